@@ -1,0 +1,48 @@
+// What a caller can choose about a target and about a run.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace regraft {
+
+/// How far a rewrite may change a model's results. Each level allows those before it.
+enum class Fidelity : std::uint8_t {
+  Exact,
+  Rounding,  ///< The same mathematics, rounded otherwise.
+  Finite,    ///< Also assumes that there is no NaN or infinity.
+  Lossy,
+};
+
+/// As files and flags write the levels, in their order.
+constexpr std::array<std::string_view, 4> kFidelityNames{"exact", "rounding", "finite", "lossy"};
+
+constexpr std::string_view to_string(Fidelity fidelity) {
+  return kFidelityNames[static_cast<std::size_t>(fidelity)];
+}
+
+struct TargetOptions {
+  /// Rule files, or folders of them. They get a stage before the target's stages and one after,
+  /// except that a rule with the id of one of the target's takes that rule's place.
+  std::vector<std::filesystem::path> rules;
+  /// RE2 patterns that match whole ids of rules and passes. `disable` wins.
+  std::vector<std::string> enable;
+  std::vector<std::string> disable;
+  /// Overrides the target's own limit.
+  std::optional<Fidelity> fidelity;
+};
+
+struct RewriteOptions {
+  /// Ends the run after this many firings.
+  std::optional<std::size_t> stop_after;
+  /// Whether the audit describes each firing and refusal, or only counts them.
+  bool detailed_audit = true;
+};
+
+}  // namespace regraft

@@ -1,0 +1,133 @@
+// regraft's C++ API.
+//
+//   regraft::Model model = regraft::Model::load("in.onnx");
+//   const regraft::Audit audit = regraft::rewrite(model, regraft::Target::load("default"));
+//   model.save("out.onnx");
+//
+// Bad input throws `regraft::Error`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "regraft/error.h"
+#include "regraft/options.h"
+
+namespace regraft {
+
+class Audit;
+class Target;
+
+std::string_view version();
+
+struct Statistics {
+  /// In subgraphs and local functions too, and with Constant nodes.
+  std::size_t nodes = 0;
+  std::map<std::string, std::size_t> ops;
+};
+
+struct SavedFiles {
+  std::uint64_t bytes = 0;          ///< With the external data.
+  std::filesystem::path data_file;  ///< Empty if there is no external data.
+  std::vector<Diagnostic> warnings;
+};
+
+/// An ONNX model. Its big tensors stay in the files that it was loaded from, so those must not be
+/// overwritten while it lives, except by `save`.
+class Model {
+ public:
+  /// A path that ends in `.onnxtxt` is in ONNX's text syntax, here and in `save`.
+  static Model load(const std::filesystem::path& path);
+
+  Model(Model&&) noexcept;
+  Model& operator=(Model&&) noexcept;
+  ~Model();
+
+  /// The model appears whole or not at all, and may take the place of its own source.
+  SavedFiles save(const std::filesystem::path& path) const;
+  /// Also writes the audit. If either cannot be written, neither is.
+  SavedFiles save(const std::filesystem::path& path, const Audit& audit,
+                  const std::filesystem::path& audit_path) const;
+
+  Statistics statistics() const;
+  /// Of the files that it was loaded from.
+  std::uint64_t loaded_bytes() const;
+  /// Of the files that `save` would write in the binary format.
+  std::uint64_t saved_bytes() const;
+
+ private:
+  struct State;
+  explicit Model(std::unique_ptr<State> state);
+  friend Audit rewrite(Model& model, const Target& target, const RewriteOptions& options);
+
+  std::unique_ptr<State> state_;
+};
+
+/// A rule, a pass or a target, for listing.
+struct Description {
+  std::string id;
+  std::string why;
+};
+
+struct RuleDescription : Description {
+  std::string source;  ///< `file:line`
+  Fidelity fidelity = Fidelity::Exact;
+  bool enabled = true;  ///< Whether the target runs it.
+};
+
+/// The stages of rules and passes that a rewrite goes through. It is immutable, and cheap to copy.
+class Target {
+ public:
+  /// A built-in target by its name, or a target file. The `Error` has every mistake in every file.
+  static Target load(std::string_view name_or_path, const TargetOptions& options = {});
+
+  const std::string& name() const;
+  std::vector<RuleDescription> rules() const;
+  const std::vector<Diagnostic>& warnings() const;
+
+ private:
+  struct State;
+  explicit Target(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  friend Audit rewrite(Model& model, const Target& target, const RewriteOptions& options);
+
+  std::shared_ptr<const State> state_;
+};
+
+/// What a rewrite did.
+class Audit {
+ public:
+  struct Tally {
+    std::size_t fired = 0;
+    std::size_t refused = 0;
+  };
+
+  /// By the id of each rule and pass that fired or was refused.
+  std::map<std::string, Tally> summary() const;
+  const std::vector<Diagnostic>& warnings() const;
+
+  /// In the format of `schemas/audit.json`. Each needs `RewriteOptions::detailed_audit`.
+  std::string to_json() const;
+  void save(const std::filesystem::path& path) const;
+
+ private:
+  struct State;
+  explicit Audit(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  friend Audit rewrite(Model& model, const Target& target, const RewriteOptions& options);
+  friend class Model;
+
+  std::shared_ptr<const State> state_;
+};
+
+/// Rewrites the model in memory. If it throws, the model is valid but partly rewritten.
+Audit rewrite(Model& model, const Target& target, const RewriteOptions& options = {});
+
+std::vector<Description> builtin_targets();
+std::vector<Description> passes();
+
+}  // namespace regraft

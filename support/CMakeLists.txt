@@ -1,0 +1,3 @@
+regraft_layer(support
+  SOURCES bytes.cc error.cc staged_file.cc text.cc
+  PUBLIC absl::function_ref)

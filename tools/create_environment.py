@@ -1,0 +1,24 @@
+"""Installs an environment file with py-rattler, for machines that have no conda tool.
+
+usage: create_environment.py ENVIRONMENT.yml PREFIX
+"""
+
+import asyncio
+import sys
+from pathlib import Path
+
+import rattler
+import yaml
+
+
+async def create(file: Path, prefix: Path) -> None:
+    environment = yaml.safe_load(file.read_text(encoding="utf-8"))
+    channels = [channel for channel in environment["channels"] if channel != "nodefaults"]
+    packages = await rattler.solve(
+        channels, environment["dependencies"], virtual_packages=rattler.VirtualPackage.detect()
+    )
+    await rattler.install(packages, target_prefix=prefix, show_progress=sys.stderr.isatty())
+
+
+if __name__ == "__main__":
+    asyncio.run(create(Path(sys.argv[1]), Path(sys.argv[2])))
