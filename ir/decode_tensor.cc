@@ -1,0 +1,194 @@
+#include "ir/decode_tensor.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "ir/fields.h"
+#include "regraft/error.h"
+
+namespace regraft::ir {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Shapes, axes and scalars are read at once, since inference will want them.
+constexpr std::uint64_t kLargestLoadedPayload = 1024;
+
+bool is_payload(int number) {
+  using enum Encoding;
+  return std::ranges::any_of(
+      std::array{Floats, Int32s, Int64s, Raw, Doubles, UInt64s},
+      [&](Encoding encoding) { return static_cast<int>(encoding) == number; });
+}
+
+bool is_inside(const fs::path& path, const fs::path& folder) {
+  const fs::path relative = path.lexically_relative(folder);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+}  // namespace
+
+std::pair<std::string_view, std::string_view> decode_entry(std::string_view message) {
+  std::pair<std::string_view, std::string_view> entry;
+  wire::for_each_field(message, [&](const wire::Field& field) {
+    if (field.number == field::entry::kKey) entry.first = field.bytes();
+    if (field.number == field::entry::kValue) entry.second = field.bytes();
+  });
+  return entry;
+}
+
+void decode_text(const wire::Field& field, std::string& text, std::string& kept) {
+  text = field.bytes();
+  if (text.empty()) kept += field.whole;
+}
+
+TensorRef TensorDecoder::decode(std::string_view message) {
+  auto tensor = std::make_shared<Tensor>();
+  std::vector<wire::Field> payloads;
+  Location location;
+  wire::for_each_field(message, [&](const wire::Field& field) {
+    using namespace field::tensor;
+    if (is_payload(field.number)) return payloads.push_back(field);
+    switch (field.number) {
+      case kDims: field.append_to(tensor->dims); break;
+      case kDataType: tensor->dtype = static_cast<DType>(field.integer()); break;
+      case kStrings: tensor->strings.emplace_back(field.bytes()); break;
+      case kName: decode_text(field, tensor->name, tensor->kept); break;
+      case kExternalData: location.insert(decode_entry(field.bytes())); break;
+      case kDataLocation:
+        tensor->external = field.integer() == 1;
+        if (tensor->external) break;
+        [[fallthrough]];
+      default: tensor->kept += field.whole;
+    }
+  });
+  if (!element_count(tensor->dims)) {
+    fail(*tensor, fmt::format("has the impossible shape {}", tensor->dims));
+  }
+
+  // Where a file fills in several fields, runtimes read `raw_data`.
+  for (const wire::Field& field : payloads) {
+    if (tensor->encoding != Encoding::Raw) tensor->encoding = static_cast<Encoding>(field.number);
+  }
+  std::erase_if(payloads, [&](const auto& field) {
+    return field.number != static_cast<int>(tensor->encoding);
+  });
+  if (tensor->external) {
+    tensor->encoding = Encoding::Raw;
+    tensor->payload = external(*tensor, std::move(location));
+  } else if (payloads.size() == 1 || tensor->encoding == Encoding::Raw) {
+    tensor->payload = embedded(payloads.back().contents);
+  } else {
+    std::string packed;
+    for (const wire::Field& field : payloads) packed += field.contents;
+    tensor->payload = Bytes(std::move(packed));
+  }
+  check_size(*tensor);
+  return tensor;
+}
+
+SparseTensorRef TensorDecoder::decode_sparse(std::string_view message) {
+  auto tensor = std::make_shared<SparseTensor>();
+  wire::for_each_field(message, [&](const wire::Field& field) {
+    switch (field.number) {
+      case field::sparse_tensor::kValues: tensor->values = decode(field.bytes()); break;
+      case field::sparse_tensor::kIndices: tensor->indices = decode(field.bytes()); break;
+      case field::sparse_tensor::kDims: field.append_to(tensor->dims); break;
+      default: tensor->kept += field.whole;
+    }
+  });
+  if (!tensor->values) throw Error(model_, "a sparse tensor has no values");
+  return tensor;
+}
+
+Bytes TensorDecoder::embedded(std::string_view contents) const {
+  if (!file_ || contents.size() <= kLargestLoadedPayload) return Bytes(std::string(contents));
+  return {file_, static_cast<std::uint64_t>(contents.data() - bytes_.data()), contents.size()};
+}
+
+Bytes TensorDecoder::external(const Tensor& tensor, Location location) {
+  const auto number = [&](std::string_view key, std::uint64_t otherwise) {
+    const std::string_view text = location[key];
+    if (text.empty()) return otherwise;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), otherwise);
+    if (error != std::errc() || end != text.end()) {
+      fail(tensor, fmt::format("has '{}' as the {} of its external data", text, key));
+    }
+    return otherwise;
+  };
+  const std::shared_ptr<const File> file = data_file(tensor, location["location"]);
+  const std::uint64_t offset = number("offset", 0);
+  std::uint64_t length = number("length", 0);
+  if (length == 0) {
+    const bool is_sized = info(tensor.dtype).bits > 0;
+    length = is_sized ? raw_size(tensor.dtype, tensor.size()) : file->size() - offset;
+  }
+  if (offset > file->size() || length > file->size() - offset) {
+    fail(tensor, fmt::format("needs {} bytes at offset {} of '{}', which has only {}", length,
+                             offset, location["location"], file->size()));
+  }
+  const Bytes range(file, offset, length);
+  return length <= kLargestLoadedPayload ? Bytes(range.read()) : range;
+}
+
+std::shared_ptr<const File> TensorDecoder::data_file(const Tensor& tensor,
+                                                     const fs::path& relative) {
+  const fs::path path = fs::absolute(model_).parent_path() / relative;
+  std::shared_ptr<const File>& file = data_files_[path];
+  if (file) return file;
+  const auto refuse = [&](std::string_view reason) {
+    fail(tensor, fmt::format("keeps its data in '{}': {}", relative.string(), reason));
+  };
+  if (relative.empty() || relative.is_absolute() || *relative.lexically_normal().begin() == "..") {
+    refuse("that is not a file in the model's folder");
+  }
+  try {
+    file = File::refer(path);
+  } catch (const Error& error) {
+    refuse(error.diagnostics().front().message);
+  }
+  // In a cache such as Hugging Face's, the model and its data are both links into one store.
+  const fs::path real = fs::canonical(path);
+  if (!is_inside(real, fs::canonical(fs::absolute(model_).parent_path())) &&
+      !is_inside(real, fs::weakly_canonical(model_).parent_path())) {
+    refuse("that is a link which leads out of the model's folder");
+  }
+  return file;
+}
+
+void TensorDecoder::check_size(const Tensor& tensor) const {
+  if (info(tensor.dtype).family == Family::Unknown) return;
+  const auto misfit = [&](std::string_view held) {
+    fail(tensor, fmt::format("is {}{}, but holds {}", info(tensor.dtype).name, tensor.dims, held));
+  };
+  if (tensor.dtype == DType::String) {
+    if (std::ssize(tensor.strings) != tensor.size())
+      misfit(fmt::format("{} strings", tensor.strings.size()));
+    return;
+  }
+  const bool is_raw = tensor.encoding == Encoding::Raw || tensor.encoding == Encoding::Absent;
+  if (!is_raw && tensor.encoding != typed_encoding(tensor.dtype))
+    misfit("elements of another type");
+  if (is_raw || tensor.encoding == Encoding::Floats || tensor.encoding == Encoding::Doubles) {
+    if (tensor.payload.size() != raw_size(tensor.dtype, tensor.size())) {
+      misfit(fmt::format("{} bytes", tensor.payload.size()));
+    }
+  } else if (tensor.payload.size() <= kLargestLoadedPayload) {
+    // Varints have to be read to be counted, so big ones are checked when they are first needed.
+    try {
+      static_cast<void>(tensor.raw());
+    } catch (const Error&) {
+      misfit("another number of elements");
+    }
+  }
+}
+
+void TensorDecoder::fail(const Tensor& tensor, std::string_view problem) const {
+  throw Error(model_, tensor.name.empty() ? fmt::format("a tensor {}", problem)
+                                          : fmt::format("tensor '{}' {}", tensor.name, problem));
+}
+
+}  // namespace regraft::ir

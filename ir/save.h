@@ -1,0 +1,33 @@
+// Writing a model's files.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+#include "ir/model.h"
+#include "regraft/error.h"
+
+namespace regraft::ir {
+
+/// Protobuf reads no message that is larger.
+constexpr std::uint64_t kLargestModelFile = (std::uint64_t{1} << 31U) - 1;
+
+struct Saved {
+  std::uint64_t size = 0;           ///< In bytes, with the external data.
+  std::filesystem::path data_file;  ///< Empty if there is no external data.
+  std::vector<Diagnostic> warnings;
+};
+
+/// Writes `.onnxtxt` as text and anything else as binary. Tensors that came from external data go
+/// to external data again, and all big ones do if the file would pass `largest_file`.
+///
+/// The data file is `PATH.data`, unless the model's source or the model now at `path` needs that
+/// name. So renaming the model into place is the only step that changes what any model means.
+Saved save_model(const Model& model, const std::filesystem::path& path,
+                 std::uint64_t largest_file = kLargestModelFile);
+
+/// How many bytes the binary form would take, with its external data.
+std::uint64_t saved_size(const Model& model);
+
+}  // namespace regraft::ir
