@@ -1,0 +1,11 @@
+// Which Casts lose nothing.
+#pragma once
+
+#include "ir/dtype.h"
+
+namespace regraft::analysis {
+
+/// Whether `to` holds every value of `from` exactly: infinities, NaN and -0 included.
+bool is_lossless(ir::DType from, ir::DType to);
+
+}  // namespace regraft::analysis

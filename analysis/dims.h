@@ -1,0 +1,101 @@
+// The algebra of symbolic dimensions.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <deque>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/polynomial.h"
+#include "ir/type.h"
+
+namespace regraft::analysis {
+
+using ir::Dim;
+
+/// Provably true, provably false, or nothing.
+using Truth = std::optional<bool>;
+
+/// The extremes of `int64` stand for no bound.
+struct Bounds {
+  std::int64_t low = std::numeric_limits<std::int64_t>::min();
+  std::int64_t high = std::numeric_limits<std::int64_t>::max();
+};
+
+/// Gives each expression over a model's unknown sizes one `Dim`, so that equal spellings are equal
+/// integers. An expression is a polynomial over atoms: sizes, and the results of `//`, `min`, `max`
+/// and broadcasting that did not simplify. Any operation on an unknown `Dim` gives an unknown one.
+///
+/// A size may be 0 or 1. That of a graph input is assumed to be below 2^31.
+class Dims {
+ public:
+  enum class Origin : std::uint8_t { GraphInput, Inner };
+
+  /// A size that is not known to equal any other.
+  Dim fresh(Origin origin);
+  /// The size that a file calls `name`. Unknown if the name is an exporter's word for "unknown".
+  Dim named(std::string_view name, Origin origin);
+
+  Dim add(Dim a, Dim b);
+  Dim subtract(Dim a, Dim b);
+  Dim multiply(Dim a, Dim b);
+  Dim product(std::span<const Dim> factors);
+  /// Unknown unless `b` divides `a` as a polynomial.
+  Dim divide_exactly(Dim a, Dim b);
+  /// As Python's `//` and `%`, where `b` is not 0.
+  Dim floor_divide(Dim a, Dim b);
+  Dim modulo(Dim a, Dim b);
+  Dim min(Dim a, Dim b);
+  Dim max(Dim a, Dim b);
+  /// The size that two sizes broadcast to, where they do.
+  Dim broadcast(Dim a, Dim b);
+  ir::Shape broadcast(const ir::Shape& a, const ir::Shape& b);
+
+  Truth equal(Dim a, Dim b);
+  Truth at_most(Dim a, Dim b);
+  Bounds bounds(Dim dim) const;
+  /// Whether the shapes of the graph's inputs settle it.
+  bool is_from_inputs(Dim dim) const;
+
+  /// `3`, `batch*seq`, `min(64, seq)`; a size without a name is `?` and a number.
+  std::string to_string(Dim dim) const;
+  /// The file's name for it, or nothing.
+  std::string name_of(Dim dim) const;
+
+ private:
+  enum class Kind : std::uint8_t { Size, FloorDivide, Min, Max, Broadcast };
+
+  struct Atom {
+    Kind kind;
+    std::vector<Dim> operands;
+    std::string name;
+    Bounds bounds;
+    bool is_from_inputs;
+    int depth = 0;
+  };
+
+  Polynomial expand(Dim dim) const;
+  Dim intern(std::optional<Polynomial> polynomial);
+  Dim add_atom(Atom atom);
+  Dim compound(Kind kind, std::vector<Dim> operands, Bounds bounds);
+  /// The atom that `dim` is, if it is one of this kind.
+  const Atom* as_atom(Dim dim, Kind kind) const;
+  /// The operands of `a` and `b`, taken apart where they are of this kind; sorted, each once.
+  std::vector<Dim> operands_of(Kind kind, Dim a, Dim b) const;
+  bool is_provably_at_most(Dim a, Dim b);
+  std::string spell(std::int32_t atom) const;
+
+  std::deque<Atom> atoms_;
+  std::deque<Polynomial> expressions_;
+  absl::flat_hash_map<Polynomial, Dim> interned_;
+  absl::flat_hash_map<std::pair<Kind, std::vector<Dim>>, Dim> compounds_;
+  absl::flat_hash_map<std::string, Dim> named_;
+};
+
+}  // namespace regraft::analysis

@@ -1,0 +1,14 @@
+// What ONNX's schemas do not say about its ops.
+#pragma once
+
+#include "ir/graph.h"
+
+namespace regraft::analysis {
+
+/// Whether the order of the node's inputs makes no difference.
+bool is_commutative(const ir::Node& node);
+
+/// Whether the node works element by element on inputs that broadcast to one another.
+bool is_broadcasting(const ir::Node& node);
+
+}  // namespace regraft::analysis

@@ -1,0 +1,91 @@
+#include "analysis/runtime.h"
+
+#include <core/session/onnxruntime_cxx_api.h>
+
+#include <cstring>
+
+namespace regraft::analysis {
+namespace {
+
+Ort::Value to_runtime(const ir::Tensor& tensor) {
+  Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(),
+                                              tensor.dims.data(), tensor.dims.size(),
+                                              static_cast<ONNXTensorElementDataType>(tensor.dtype));
+  for (std::size_t i = 0; i < tensor.strings.size(); ++i) {
+    const std::string& text = tensor.strings[i];
+    text.copy(value.GetResizedStringTensorElementBuffer(i, text.size()), text.size());
+  }
+  auto* destination = static_cast<char*>(value.GetTensorMutableRawData());
+  tensor.raw().stream(
+      [&](std::string_view piece) { destination += piece.copy(destination, piece.size()); });
+  return value;
+}
+
+ir::TensorRef from_runtime(const Ort::Value& value) {
+  if (!value || !value.IsTensor()) throw RuntimeError("an output is not a tensor");
+  const Ort::TensorTypeAndShapeInfo type = value.GetTensorTypeAndShapeInfo();
+  const auto dtype = static_cast<ir::DType>(type.GetElementType());
+  const std::size_t count = type.GetElementCount();
+  if (dtype == ir::DType::String) {
+    std::vector<std::string> strings(count);
+    for (std::size_t i = 0; i < count; ++i) strings[i] = value.GetStringTensorElement(i);
+    return ir::make_tensor(type.GetShape(), std::move(strings));
+  }
+  std::string raw(ir::raw_size(dtype, static_cast<std::int64_t>(count)), '\0');
+  if (!raw.empty()) std::memcpy(raw.data(), value.GetTensorRawData(), raw.size());
+  // The bits after the last packed element are whatever the buffer held.
+  if (const std::size_t used = count * ir::info(dtype).bits % 8; used != 0) {
+    raw.back() = static_cast<char>(static_cast<unsigned char>(raw.back()) & ((1U << used) - 1));
+  }
+  return ir::make_tensor(dtype, type.GetShape(), Bytes(std::move(raw)));
+}
+
+}  // namespace
+
+struct Session::State {
+  // The runtime counts references to one environment of its own.
+  Ort::Env environment{ORT_LOGGING_LEVEL_FATAL, "regraft"};
+  Ort::Session session{nullptr};
+  std::vector<std::string> outputs;
+};
+
+Session::Session(std::string_view encoded_model) try : state_(std::make_unique<State>()) {
+  Ort::SessionOptions options;
+  options.SetGraphOptimizationLevel(ORT_DISABLE_ALL)
+      .SetIntraOpNumThreads(1)
+      .DisableCpuMemArena()
+      .DisableMemPattern()
+      .SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
+  state_->session =
+      Ort::Session(state_->environment, encoded_model.data(), encoded_model.size(), options);
+  state_->outputs = state_->session.GetOutputNames();
+} catch (const Ort::Exception& error) {
+  throw RuntimeError(error.what());
+}
+
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+Session::~Session() = default;
+
+std::vector<ir::TensorRef> Session::run(const Feeds& feeds) try {
+  std::vector<const char*> input_names;
+  std::vector<Ort::Value> inputs;
+  for (const auto& [name, tensor] : feeds) {
+    input_names.push_back(name.c_str());
+    inputs.push_back(to_runtime(*tensor));
+  }
+  std::vector<const char*> output_names;
+  for (const std::string& name : state_->outputs) output_names.push_back(name.c_str());
+
+  std::vector<ir::TensorRef> outputs;
+  for (const Ort::Value& value :
+       state_->session.Run(Ort::RunOptions(), input_names.data(), inputs.data(), inputs.size(),
+                           output_names.data(), output_names.size())) {
+    outputs.push_back(from_runtime(value));
+  }
+  return outputs;
+} catch (const Ort::Exception& error) {
+  throw RuntimeError(error.what());
+}
+
+}  // namespace regraft::analysis

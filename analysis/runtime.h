@@ -1,0 +1,37 @@
+// ONNX Runtime, without its headers. It does all of regraft's arithmetic.
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "ir/tensor.h"
+
+namespace regraft::analysis {
+
+/// The runtime cannot load or run a model.
+struct RuntimeError : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// A model loaded on one CPU thread, with the runtime's own optimizations off.
+class Session {
+ public:
+  explicit Session(std::string_view encoded_model);
+  Session(Session&&) noexcept;
+  Session& operator=(Session&&) noexcept;
+  ~Session();
+
+  using Feeds = std::vector<std::pair<std::string, ir::TensorRef>>;
+  /// Every output, in the model's order. They must all be tensors.
+  std::vector<ir::TensorRef> run(const Feeds& feeds);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace regraft::analysis

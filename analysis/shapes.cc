@@ -1,0 +1,238 @@
+// The shapes of results, as expressions over the sizes of inputs.
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "analysis/op_traits.h"
+#include "analysis/transfer.h"
+
+namespace regraft::analysis {
+namespace {
+
+using ir::Shape;
+
+constexpr std::int64_t kBeyondAnySize = std::int64_t{1} << 62U;
+
+Dim ceil_divide(Dims& dims, Dim a, std::int64_t positive) {
+  return dims.floor_divide(dims.add(a, positive - 1), positive);
+}
+
+void broadcasting(const Transfer& t) {
+  Shape shape;
+  for (std::size_t i = 0; i < t.node.inputs.size(); ++i) {
+    if (!t.shape(i)) return;
+    shape = t.dims.broadcast(shape, *t.shape(i));
+  }
+  t.set_shape(std::move(shape));
+}
+
+void expand(const Transfer& t) {
+  const Transfer::List target = t.operand("shape");
+  if (target && t.shape(0))
+    t.set_shape(t.dims.broadcast(*t.shape(0), Shape(target->begin(), target->end())));
+}
+
+void constant_of_shape(const Transfer& t) {
+  if (const Transfer::List target = t.operand("input"))
+    t.set_shape({target->begin(), target->end()});
+}
+
+void mat_mul(const Transfer& t) {
+  const Shape* a = t.shape(0);
+  const Shape* b = t.shape(1);
+  if (!a || !b || a->size() < 2 || b->size() < 2) return;
+  Shape shape = t.dims.broadcast(Shape(a->begin(), a->end() - 2), Shape(b->begin(), b->end() - 2));
+  shape.insert(shape.end(), {(*a)[a->size() - 2], b->back()});
+  t.set_shape(std::move(shape));
+}
+
+/// The size that an entry of a Reshape's target, other than -1, gives to `axis`.
+Dim reshaped_size(const Transfer& t, Dim entry, std::size_t axis) {
+  const std::int64_t lowest = t.dims.bounds(entry).low;
+  if (lowest < 0) return {};
+  if (lowest > 0 || t.node.integer("allowzero", 0) != 0) return entry;
+  const Shape* input = t.shape(0);
+  if (!input) return {};
+  if (axis >= input->size()) return entry;  // A 0 here is an error.
+  if (entry == 0) return (*input)[axis];
+  // A computed entry that turns out 0 copies the input's size. Where that can happen only to an
+  // empty tensor, it is assumed to mean 0, as the code that was exported meant it.
+  const bool is_zero_only_if_empty =
+      t.dims.divide_exactly(t.dims.product(*input), entry).is_known();
+  return is_zero_only_if_empty ? entry : Dim();
+}
+
+void reshape(const Transfer& t) {
+  const Transfer::List target = t.operand("shape");
+  if (!target) return;
+  Shape shape;
+  for (const Dim entry : *target) shape.push_back(reshaped_size(t, entry, shape.size()));
+
+  // The count of elements settles one size, be it a -1 or an entry that is not known.
+  auto* const open = std::ranges::find(shape, Dim());
+  if (std::ranges::count(shape, Dim()) == 1 && t.shape(0)) {
+    *open = 1;
+    const Dim others = t.dims.product(shape);
+    const bool is_settled = (*target)[open - shape.begin()] == -1 || t.dims.bounds(others).low > 0;
+    *open = is_settled ? t.dims.floor_divide(t.dims.product(*t.shape(0)), others) : Dim();
+  }
+  t.set_shape(std::move(shape));
+}
+
+void flatten(const Transfer& t) {
+  if (!t.shape(0)) return;
+  const std::span<const Dim> input = *t.shape(0);
+  const std::int64_t axis = t.node.integer("axis", 1);
+  const auto split = static_cast<std::size_t>(axis < 0 ? axis + std::ssize(input) : axis);
+  if (split > input.size()) return;
+  t.set_shape({t.dims.product(input.first(split)), t.dims.product(input.subspan(split))});
+}
+
+void concat(const Transfer& t) {
+  std::optional<Shape>& shape = t.outputs[0].type.shape;
+  const auto axis = shape ? normalize_axis(t.node.integer("axis", 0), shape->size()) : std::nullopt;
+  if (!axis) return;
+  Dim total = 0;
+  for (std::size_t i = 0; i < t.node.inputs.size(); ++i) {
+    if (!t.shape(i) || t.shape(i)->size() != shape->size()) return;
+    total = t.dims.add(total, (*t.shape(i))[*axis]);
+  }
+  (*shape)[*axis] = total;
+}
+
+void split(const Transfer& t) {
+  const auto axis =
+      t.shape(0) ? normalize_axis(t.node.integer("axis", 0), t.shape(0)->size()) : std::nullopt;
+  if (!axis) return;
+  const Dim even = t.dims.divide_exactly((*t.shape(0))[*axis], std::ssize(t.outputs));
+  const Transfer::List sizes = t.operand("split", std::vector<Dim>(t.outputs.size(), even));
+  if (!sizes || sizes->size() != t.outputs.size()) return;
+  for (std::size_t i = 0; i < sizes->size(); ++i) {
+    if (!(*sizes)[i].is_known()) continue;
+    Shape shape = *t.shape(0);
+    shape[*axis] = (*sizes)[i];
+    t.set_shape(std::move(shape), i);
+  }
+}
+
+std::vector<Dim> first_axes(std::size_t count) {
+  std::vector<Dim> axes;
+  for (std::size_t axis = 0; axis < count; ++axis)
+    axes.emplace_back(static_cast<std::int64_t>(axis));
+  return axes;
+}
+
+void pad(const Transfer& t) {
+  if (!t.shape(0)) return;
+  Shape shape = *t.shape(0);
+  const Transfer::List pads = t.operand("pads");
+  const Transfer::List axes = t.operand("axes", first_axes(shape.size()));
+  if (!pads || !axes || pads->size() != 2 * axes->size()) return;
+  for (std::size_t i = 0; i < axes->size(); ++i) {
+    const auto axis = normalize_axis((*axes)[i], shape.size());
+    if (!axis) return;
+    shape[*axis] = t.dims.add(shape[*axis], t.dims.add((*pads)[i], (*pads)[axes->size() + i]));
+  }
+  t.set_shape(std::move(shape));
+}
+
+void tile(const Transfer& t) {
+  const Transfer::List repeats = t.operand("repeats");
+  if (!t.shape(0) || !repeats || repeats->size() != t.shape(0)->size()) return;
+  Shape shape = *t.shape(0);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] = t.dims.multiply(shape[axis], (*repeats)[axis]);
+  t.set_shape(std::move(shape));
+}
+
+void range(const Transfer& t) {
+  for (std::size_t i = 0; i < 3; ++i) {
+    if (!t.contents(i) || t.contents(i)->size() != 1) return;
+  }
+  const Dim step = t.contents(2)->front();
+  if (!step.is_constant() || step == 0 || step == std::numeric_limits<std::int64_t>::min()) return;
+  const Dim distance = t.dims.multiply(
+      t.dims.subtract(t.contents(1)->front(), t.contents(0)->front()), step.value() > 0 ? 1 : -1);
+  t.set_shape({t.dims.max(ceil_divide(t.dims, distance, std::abs(step.value())), 0)});
+}
+
+void slice(const Transfer& t) {
+  const auto ranges = slice_ranges(t);
+  if (!ranges) return;
+  Shape shape = *t.shape(0);
+  for (const SliceRange& range : *ranges) shape[range.axis] = range.count;
+  t.set_shape(std::move(shape));
+}
+
+constexpr auto kShapeRules = std::to_array<TransferRule>({
+    {"Concat", concat},
+    {"ConstantOfShape", constant_of_shape},
+    {"Expand", expand},
+    {"Flatten", flatten},
+    {"MatMul", mat_mul},
+    {"Pad", pad},
+    {"Range", range},
+    {"Reshape", reshape},
+    {"Slice", slice},
+    {"Split", split},
+    {"Tile", tile},
+});
+
+/// A Slice's start or end, counted from the front and brought into [low, high].
+Dim clamp_index(Dims& dims, Dim index, Dim size, Dim low, Dim high) {
+  const Bounds bounds = dims.bounds(index);
+  if (bounds.low >= 0) return dims.max(dims.min(index, high), low);
+  if (bounds.high >= 0) return {};
+  // Exporters write "from the very start" as a number that would overflow.
+  if (bounds.high < -std::min(dims.bounds(size).high, kBeyondAnySize)) return low;
+  return dims.min(dims.max(dims.add(size, index), low), high);
+}
+
+SliceRange slice_range(Dims& dims, std::size_t axis, Dim size, Dim start, Dim end, Dim step) {
+  SliceRange range{.axis = axis, .step = step};
+  if (!step.is_constant() || step == 0 || step == std::numeric_limits<std::int64_t>::min())
+    return range;
+  Dim distance;
+  if (step.value() > 0) {
+    range.first = clamp_index(dims, start, size, 0, size);
+    distance = dims.subtract(clamp_index(dims, end, size, 0, size), range.first);
+  } else if (dims.bounds(size).low > 0 &&
+             dims.bounds(end).high < std::numeric_limits<std::int32_t>::max()) {
+    const Dim last = dims.subtract(size, 1);
+    range.first = clamp_index(dims, start, size, 0, last);
+    distance = dims.subtract(range.first, clamp_index(dims, end, size, -1, last));
+  }
+  range.count = dims.max(ceil_divide(dims, distance, std::abs(step.value())), 0);
+  return range;
+}
+
+}  // namespace
+
+std::optional<std::vector<SliceRange>> slice_ranges(const Transfer& transfer) {
+  const Shape* shape = transfer.shape(0);
+  const Transfer::List starts = transfer.operand("starts");
+  const Transfer::List ends = transfer.operand("ends");
+  if (!shape || !starts || !ends) return std::nullopt;
+  const std::size_t count = starts->size();
+  const Transfer::List axes = transfer.operand("axes", first_axes(count));
+  const Transfer::List steps = transfer.operand("steps", std::vector<Dim>(count, 1));
+  if (!axes || !steps || ends->size() != count || axes->size() != count || steps->size() != count) {
+    return std::nullopt;
+  }
+  std::vector<SliceRange> ranges;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto axis = normalize_axis((*axes)[i], shape->size());
+    if (!axis) return std::nullopt;
+    ranges.push_back(
+        slice_range(transfer.dims, *axis, (*shape)[*axis], (*starts)[i], (*ends)[i], (*steps)[i]));
+  }
+  return ranges;
+}
+
+void refine_shapes(const Transfer& transfer) {
+  if (is_broadcasting(transfer.node)) return broadcasting(transfer);
+  dispatch(kShapeRules, transfer);
+}
+
+}  // namespace regraft::analysis
