@@ -1,0 +1,265 @@
+#include "matcher/builtins.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "analysis/casts.h"
+#include "matcher/convert.h"
+#include "matcher/operators.h"
+
+namespace regraft::matcher {
+namespace {
+
+using analysis::Facts;
+using Arguments = Builtin::Arguments;
+using List = Datum::List;
+
+/// For a function of one list.
+template <Datum (*Function)(const List&, Facts&)>
+Datum on_list(Arguments arguments, Facts& facts) {
+  return arguments[0].list() ? Function(*arguments[0].list(), facts) : Datum();
+}
+
+Datum length(const List& list, Facts& /*facts*/) { return std::ssize(list); }
+Datum reversed(const List& list, Facts& /*facts*/) { return List(list.rbegin(), list.rend()); }
+
+template <Truth (*Combine)(Truth, Truth), bool OfNothing>
+Datum quantify(const List& list, Facts& /*facts*/) {
+  Truth result = OfNothing;
+  for (const Datum& item : list) result = Combine(result, item.truth());
+  return result;
+}
+
+template <Operator Op, std::int64_t OfNothing>
+Datum accumulate(const List& list, Facts& facts) {
+  Datum result = OfNothing;
+  for (const Datum& item : list) result = arithmetic(Op, result, item, facts.dims());
+  return result;
+}
+
+Datum sorted(const List& list, Facts& facts) {
+  const auto is_ordered = [](const Datum& item) {
+    return item.number() && !std::isnan(*item.number());
+  };
+  if (!std::ranges::all_of(list, is_ordered)) return Unknown();
+  List result = list;
+  std::ranges::stable_sort(result, [&](const Datum& a, const Datum& b) {
+    return compare(Operator::Less, a, b, facts) == true;
+  });
+  return result;
+}
+
+Datum enumerate(const List& list, Facts& /*facts*/) {
+  List pairs;
+  for (const Datum& item : list) pairs.emplace_back(List{std::ssize(pairs), item});
+  return pairs;
+}
+
+template <bool Largest>
+Datum extreme(Arguments arguments, Facts& facts) {
+  const Arguments items =
+      arguments.size() == 1 && arguments[0].list() ? *arguments[0].list() : arguments;
+  if (items.empty()) return Unknown();
+  Datum best = items[0];
+  for (const Datum& item : items) {
+    if (compare(Largest ? Operator::Greater : Operator::Less, item, best, facts) == true) {
+      best = item;
+    } else if (compare(Largest ? Operator::LessEqual : Operator::GreaterEqual, item, best, facts) !=
+               true) {
+      best = Largest ? facts.dims().max(item.dim(), best.dim())
+                     : facts.dims().min(item.dim(), best.dim());
+    }
+  }
+  return best;
+}
+
+Datum absolute(Arguments arguments, Facts& facts) {
+  if (const auto* real = arguments[0].get<Real>())
+    return Real{std::abs(real->value), real->stored_as};
+  return facts.dims().max(arguments[0].dim(), facts.dims().multiply(arguments[0].dim(), -1));
+}
+
+Datum range(Arguments arguments, Facts& /*facts*/) {
+  if (!std::ranges::all_of(arguments,
+                           [](const Datum& bound) { return bound.integer().has_value(); }))
+    return Unknown();
+  const std::int64_t stop = *arguments[arguments.size() == 1 ? 0 : 1].integer();
+  const std::int64_t step = arguments.size() == 3 ? *arguments[2].integer() : 1;
+  List numbers;
+  for (std::int64_t next = arguments.size() == 1 ? 0 : *arguments[0].integer();
+       step > 0 ? next < stop : next > stop;) {
+    if (step == 0 || std::ssize(numbers) == kLongestList) return Unknown();
+    numbers.emplace_back(next);
+    if (__builtin_add_overflow(next, step, &next)) break;
+  }
+  return step == 0 ? Datum() : numbers;
+}
+
+Datum zip(Arguments arguments, Facts& /*facts*/) {
+  const auto fits = [&](const Datum& each) {
+    return each.list() && each.list()->size() == arguments[0].list()->size();
+  };
+  if (arguments.empty() || !std::ranges::all_of(arguments, fits)) return Unknown();
+  List rows;
+  for (std::size_t i = 0; i < arguments[0].list()->size(); ++i) {
+    List row;
+    for (const Datum& each : arguments) row.push_back((*each.list())[i]);
+    rows.emplace_back(std::move(row));
+  }
+  return rows;
+}
+
+Datum index(Arguments arguments, Facts& facts) {
+  if (!arguments[0].list()) return Unknown();
+  for (std::int64_t i = 0; i < std::ssize(*arguments[0].list()); ++i) {
+    const Truth found = equal((*arguments[0].list())[i], arguments[1], facts);
+    if (found != false) return found ? Datum(i) : Datum();
+  }
+  return Unknown();
+}
+
+Datum provable(Arguments arguments, Facts& /*facts*/) { return arguments[0].truth() == true; }
+
+Datum is_constant(Arguments arguments, Facts& facts) {
+  return std::ranges::all_of(arguments, [&](const Datum& each) {
+    if (each.list()) return is_constant(*each.list(), facts).truth() == true;
+    return each.value() ? facts.of(*each.value()).constant != nullptr : !each.is_unknown();
+  });
+}
+
+Datum is_static(Arguments arguments, Facts& facts) {
+  return std::ranges::all_of(arguments, [&](const Datum& each) {
+    return each.list() ? is_static(*each.list(), facts).truth() == true : each.number().has_value();
+  });
+}
+
+Datum elements(Arguments arguments, Facts& facts) {
+  const ir::TensorRef tensor =
+      arguments[0].is_tensor() ? fact_of(arguments[0], facts).tensor() : nullptr;
+  return tensor ? elements_of(*tensor) : Datum();
+}
+
+Datum tensor(Arguments arguments, Facts& /*facts*/) {
+  const auto* dtype = arguments[1].get<ir::DType>();
+  ir::TensorRef made = dtype ? to_tensor(arguments[0], *dtype) : nullptr;
+  return made ? Datum(std::move(made)) : Datum();
+}
+
+Datum broadcast(Arguments arguments, Facts& facts) {
+  ir::Shape result;
+  for (const Datum& each : arguments) {
+    std::optional<ir::Shape> shape =
+        each.is_tensor() ? fact_of(each, facts).type.shape : std::nullopt;
+    if (each.list() || each.is_none()) shape.emplace();
+    if (!shape) return Unknown();
+    for (const Datum& size : each.list() ? *each.list() : List()) shape->push_back(size.dim());
+    result = facts.dims().broadcast(result, *shape);
+  }
+  return Datum::list_of(result);
+}
+
+Datum lossless(Arguments arguments, Facts& /*facts*/) {
+  const auto* from = arguments[0].get<ir::DType>();
+  const auto* to = arguments[1].get<ir::DType>();
+  return from && to ? Datum(analysis::is_lossless(*from, *to)) : Datum();
+}
+
+template <bool (*Holds)(ir::DType)>
+Datum dtype_is(Arguments arguments, Facts& /*facts*/) {
+  const auto* dtype = arguments[0].get<ir::DType>();
+  return dtype ? Datum(Holds(*dtype)) : Datum();
+}
+
+Datum matches(Arguments arguments, Facts& /*facts*/) {
+  const auto* text = arguments[0].get<std::string>();
+  const auto* pattern = arguments[1].get<std::string>();
+  if (!text || !pattern) return Unknown();
+  const RE2 regex(*pattern, RE2::Quiet);
+  return regex.ok() ? Datum(RE2::FullMatch(*text, regex)) : Datum();
+}
+
+std::string check_regex(std::size_t index, const Datum& literal) {
+  if (index != 1 || !literal.get<std::string>()) return {};
+  const RE2 regex(*literal.get<std::string>(), RE2::Quiet);
+  return regex.ok() ? std::string() : "this is not a regular expression: " + regex.error();
+}
+
+}  // namespace
+
+std::size_t Builtin::fewest_arguments() const {
+  return parameters.size() - std::ranges::count(signature, '?') -
+         std::ranges::count(signature, '*');
+}
+
+std::size_t Builtin::most_arguments() const {
+  return signature.find('*') == std::string::npos ? parameters.size()
+                                                  : std::numeric_limits<std::size_t>::max();
+}
+
+Builtins standard_builtins() {
+  constexpr StaticType kList = kAny.list();
+  constexpr StaticType kNumbers = kNumber.list();
+  // clang-format off
+  std::vector<Builtin> table = {
+      {"abs(number)", "The magnitude.",
+       {kNumber}, kNumber, absolute},
+      {"all(list)", "Whether every item is true.",
+       {kList}, kBool, on_list<quantify<both, true>>},
+      {"any(list)", "Whether some item is true.",
+       {kList}, kBool, on_list<quantify<at_least_one, false>>},
+      {"broadcast(*tensors)", "The shape that tensors or shapes have together, if they broadcast.",
+       {kAny}, kNumbers, broadcast},
+      {"const(*tensors)", "Whether each is a constant, or absent.",
+       {kAny}, kBool, is_constant},
+      {"elements(tensor)", "The elements of a constant in one list, whatever its rank.",
+       {kTensor}, kList, elements},
+      {"enumerate(list)", "A pair of index and item for each item.",
+       {kList}, kList.list(), on_list<enumerate>},
+      {"index(list, item)", "Where the item first occurs.",
+       {kList, kAny}, kNumber, index},
+      {"is_float(dtype)", "Whether an element type is a floating-point one, of any width.",
+       {kDType}, kBool, dtype_is<ir::is_float>},
+      {"is_integer(dtype)", "Whether an element type is an integer one; bool is not.",
+       {kDType}, kBool, dtype_is<ir::is_integer>},
+      {"len(list)", "How many items there are.",
+       {kList}, kNumber, on_list<length>},
+      {"lossless(from, to)", "Whether the second element type holds every value of the first.",
+       {kDType, kDType}, kBool, lossless},
+      {"matches(text, regex)", "Whether an RE2 pattern matches the whole text.",
+       {kString, kString}, kBool, matches, /*takes_unknown=*/false, check_regex},
+      {"max(first, *others)", "The largest of several numbers, or of one list.",
+       {kAny, kNumber}, kNumber, extreme<true>},
+      {"min(first, *others)", "The smallest of several numbers, or of one list.",
+       {kAny, kNumber}, kNumber, extreme<false>},
+      {"prod(list)", "The product; 1 for an empty list.",
+       {kNumbers}, kNumber, on_list<accumulate<Operator::Multiply, 1>>},
+      {"provable(condition)", "The condition, but false where that is unknown.",
+       {kBool}, kBool, provable, /*takes_unknown=*/true},
+      {"range(start, stop?, step?)", "A list of integers, as in Python.",
+       {kNumber, kNumber, kNumber}, kNumbers, range},
+      {"reversed(list)", "The items, last first.",
+       {kList}, kList, on_list<reversed>},
+      {"sorted(list)", "The numbers, smallest first.",
+       {kNumbers}, kNumbers, on_list<sorted>},
+      {"static(*sizes)", "Whether each size, or list of sizes, is a plain number and not a symbol.",
+       {kAny}, kBool, is_static, /*takes_unknown=*/true},
+      {"sum(list)", "The sum; 0 for an empty list.",
+       {kNumbers}, kNumber, on_list<accumulate<Operator::Add, 0>>},
+      {"tensor(values, dtype)", "A constant of that element type, from a number or nested lists.",
+       {kAny, kDType}, kTensor, tensor},
+      {"zip(*lists)", "A list of the items at each index; unknown if the lengths differ.",
+       {kList}, kList.list(), zip},
+  };
+  // clang-format on
+  Builtins builtins;
+  for (Builtin& builtin : table) {
+    std::string name = builtin.name();
+    builtins.emplace(std::move(name), std::make_shared<Builtin>(std::move(builtin)));
+  }
+  return builtins;
+}
+
+}  // namespace regraft::matcher

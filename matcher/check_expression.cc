@@ -1,0 +1,324 @@
+#include "matcher/check_expression.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "matcher/check_call.h"
+#include "matcher/parser.h"
+#include "support/text.h"
+
+namespace regraft::matcher {
+namespace {
+
+using Kind = Expr::Kind;
+
+constexpr StaticType kList = kAny.list();
+
+constexpr auto kMembers =
+    std::to_array<std::pair<std::string_view, StaticType>>({{"dtype", kDType},
+                                                            {"name", kString},
+                                                            {"rank", kNumber},
+                                                            {"shape", kNumber.list()},
+                                                            {"value", kAny}});
+
+class Checker {
+ public:
+  Checker(Scope& scope, Effects effects) : scope_(scope), effects_(effects) {}
+
+  StaticType check(Expr& expr, std::size_t output_count = 1) {
+    switch (expr.kind) {
+      case Kind::Literal: return StaticType::of(expr.literal);
+      case Kind::Name: return name(expr);
+      case Kind::List: return list(expr);
+      case Kind::Comprehension: return comprehension(expr);
+      case Kind::Call: return expr.is_op_call() ? op_call(expr, output_count) : builtin_call(expr);
+      case Kind::Member: return member(expr);
+      case Kind::Index:
+      case Kind::Slice: return subscript(expr);
+      case Kind::Unary: return unary(expr);
+      case Kind::Binary: return binary(expr);
+      case Kind::Comparison: return comparison(expr);
+      case Kind::Conditional:
+        check(expr.operands[0]);
+        return either(check(expr.operands[1]), check(expr.operands[2]));
+      case Kind::Optional: return only_in_patterns(expr, "?");
+      default: return fail(expr.span, "this can only be an argument of an op");
+    }
+  }
+
+  StaticType expect(Expr& expr, StaticType wanted) { return require(expr, check(expr), wanted); }
+
+ private:
+  StaticType fail(const Span& span, std::string message) {
+    scope_.error(span, std::move(message));
+    return kAny;
+  }
+
+  StaticType only_in_patterns(const Expr& expr, std::string_view sign) {
+    return fail(expr.span,
+                fmt::format("'{}' belongs in a pattern only{}", sign,
+                            sign == "?" ? "; leave it out, and an absent input stays absent" : ""));
+  }
+
+  static std::string advice(const Expr& expr, StaticType actual, StaticType wanted) {
+    if (actual != kTensor || expr.kind != Kind::Name) return {};
+    const std::string_view member =
+        wanted == kDType ? "dtype" : (wanted == kString ? "name" : "value");
+    return wanted.depth > 0 ? fmt::format("; did you mean '{0}.shape' or '{0}.value'?", expr.name)
+                            : fmt::format("; did you mean '{}.{}'?", expr.name, member);
+  }
+
+  StaticType require(const Expr& expr, StaticType actual, StaticType wanted) {
+    if (compatible(actual, wanted)) return actual;
+    return fail(expr.span, fmt::format("expected {}, but this is {}{}", describe(wanted),
+                                       describe(actual), advice(expr, actual, wanted)));
+  }
+
+  /// The type of an item of a list or a call, where `*xs` stands for several.
+  StaticType item(Expr& expr) {
+    return expr.kind == Kind::Star ? expect(expr.operands[0], kList).element() : check(expr);
+  }
+
+  StaticType name(Expr& expr) {
+    const Variable* variable = expr.is_wildcard() ? nullptr : scope_.find(expr.name);
+    if (!variable || variable->origin == Variable::Origin::Class) {
+      scope_.report_unbound(expr);
+      return kAny;
+    }
+    expr.slot = variable->slot;
+    expr.let = variable->let;
+    return variable->type;
+  }
+
+  StaticType list(Expr& expr) {
+    StaticType common = kNone;
+    for (Expr& each : expr.operands) common = either(common, item(each));
+    return (common == kNone ? kAny : common).list();
+  }
+
+  StaticType comprehension(Expr& expr) {
+    const std::size_t outer = scope_.variables().size();
+    for (Expr& clause : std::span(expr.operands).subspan(1)) {
+      StaticType type = clause.kind == Kind::For ? expect(clause.operands[0], kList).element()
+                                                 : check(clause.operands[0]);
+      if (clause.operands.size() > 2)
+        type = require(clause.operands[0], type.list(), kList.list()).element().element();
+      for (Expr& target : std::span(clause.operands).subspan(1)) {
+        target.slot = scope_.declare(target, Variable::Origin::Computed, type).slot;
+      }
+    }
+    const StaticType type = check(expr.operands[0]).list();
+    scope_.truncate(outer);
+    return type;
+  }
+
+  StaticType member(Expr& expr) {
+    const StaticType owner = check(expr.operands[0]);
+    if (!compatible(owner, kTensor)) {
+      return fail(expr.span, fmt::format("only a tensor has '.{}', but '{}' is {}", expr.name,
+                                         expr.operands[0].span.text(), describe(owner)));
+    }
+    std::vector<std::string> names;
+    for (const auto& [name, type] : kMembers) {
+      if (name == expr.name) return type;
+      names.emplace_back(name);
+    }
+    const std::string advice = did_you_mean(expr.name, names);
+    return fail(
+        expr.name_span,
+        fmt::format("a tensor has no '{}'{}", expr.name,
+                    advice.empty() ? "; it has dtype, rank, shape, name and value" : advice));
+  }
+
+  StaticType subscript(Expr& expr) {
+    const StaticType type = expect(expr.operands[0], kList);
+    for (Expr& index : std::span(expr.operands).subspan(1)) expect(index, kNumber);
+    return expr.kind == Kind::Index ? type.element() : type;
+  }
+
+  StaticType unary(Expr& expr) {
+    if (expr.operators[0] == Operator::About) return only_in_patterns(expr, "~");
+    const StaticType type = check(expr.operands[0]);
+    if (expr.operators[0] == Operator::Not) return kBool;
+    return type == kTensor && effects_ == Effects::MakesNodes
+               ? kTensor
+               : require(expr.operands[0], type, kNumber);
+  }
+
+  StaticType binary(Expr& expr) {
+    const Operator op = expr.operators[0];
+    if (op == Operator::Either)
+      return fail(expr.span, "'|' belongs in a pattern only; did you mean 'or'?");
+    const StaticType left = check(expr.operands[0]);
+    const StaticType right = check(expr.operands[1]);
+    if (op == Operator::And || op == Operator::Or) return either(left, right);
+
+    const auto is_operand = [](StaticType type) {
+      return type == kTensor || type.base == StaticType::Base::Any ||
+             type.base == StaticType::Base::Number;
+    };
+    const bool makes_node =
+        effects_ == Effects::MakesNodes && op != Operator::FloorDivide && op != Operator::Modulo;
+    if (makes_node && (left == kTensor || right == kTensor) && is_operand(left) &&
+        is_operand(right))
+      return kTensor;
+    if (op == Operator::Add && (left.depth > 0 || left == kString || right.depth > 0)) {
+      const StaticType wanted = left.depth > 0 || right.depth > 0 ? kList : kString;
+      return either(require(expr.operands[0], left, wanted),
+                    require(expr.operands[1], right, wanted));
+    }
+    if (op == Operator::Multiply && (left.depth > 0) != (right.depth > 0)) {
+      require(expr.operands[left.depth > 0 ? 1 : 0], left.depth > 0 ? right : left, kNumber);
+      return left.depth > 0 ? left : right;
+    }
+    const bool is_open = require(expr.operands[0], left, kNumber) == kAny;
+    return require(expr.operands[1], right, kNumber) == kAny || is_open ? kAny : kNumber;
+  }
+
+  StaticType comparison(Expr& expr) {
+    std::vector<StaticType> types;
+    for (Expr& operand : expr.operands) types.push_back(check(operand));
+    for (std::size_t i = 0; i < expr.operators.size(); ++i) {
+      const Operator op = expr.operators[i];
+      const auto& [left, right] = std::tie(expr.operands[i], expr.operands[i + 1]);
+      if (op == Operator::In || op == Operator::NotIn) {
+        const StaticType whole =
+            types[i + 1] == kString ? kString : require(right, types[i + 1], kList).element();
+        require(left, types[i], whole);
+      } else if (op != Operator::Equal && op != Operator::NotEqual) {
+        require(left, types[i], kNumber);
+        require(right, types[i + 1], kNumber);
+      } else if (!compatible(types[i], types[i + 1])) {
+        fail(left.span.through(right.span),
+             fmt::format("cannot compare {} with {}{}{}", describe(types[i]),
+                         describe(types[i + 1]), advice(left, types[i], types[i + 1]),
+                         advice(right, types[i + 1], types[i])));
+      }
+    }
+    return kBool;
+  }
+
+  StaticType builtin_call(Expr& expr) {
+    const Definitions& definitions = scope_.compilation().definitions;
+    const auto found = definitions.builtins().find(expr.name);
+    if (found == definitions.builtins().end()) {
+      if (expr.name == "users" || definitions.patterns().contains(expr.name))
+        return only_in_patterns(expr, expr.name);
+      std::vector<std::string> known = ir::Schema::op_types("");
+      if (effects_ == Effects::None) known.clear();
+      for (const auto& [name, builtin] : definitions.builtins()) known.push_back(name);
+      return fail(expr.name_span, fmt::format("unknown function '{}'{}", expr.name,
+                                              did_you_mean(expr.name, known)));
+    }
+    if (expr.is_optional_call) only_in_patterns(expr, "?");
+    const Builtin& builtin = *(expr.builtin = found->second);
+    const bool has_run = std::ranges::count(expr.operands, Kind::Star, &Expr::kind) > 0;
+    if (!has_run && (expr.operands.size() < builtin.fewest_arguments() ||
+                     expr.operands.size() > builtin.most_arguments())) {
+      fail(expr.span, fmt::format("wrong number of arguments: it is {}", builtin.signature));
+    }
+    for (std::size_t i = 0; i < expr.operands.size(); ++i) {
+      Expr& argument = expr.operands[i];
+      const StaticType type = item(argument);
+      if (has_run || i >= builtin.most_arguments()) continue;
+      require(argument, type, builtin.parameters[std::min(i, builtin.parameters.size() - 1)]);
+      if (!builtin.check_literal || argument.kind != Kind::Literal) continue;
+      if (std::string problem = builtin.check_literal(i, argument.literal); !problem.empty())
+        fail(argument.span, std::move(problem));
+    }
+    return builtin.result;
+  }
+
+  StaticType op_call(Expr& expr, std::size_t output_count) {
+    const Compilation& compilation = scope_.compilation();
+    if (effects_ == Effects::None) {
+      std::vector<std::string> known;
+      for (const auto& [name, builtin] : compilation.definitions.builtins()) known.push_back(name);
+      return fail(expr.name_span, "only a rewrite can make nodes" + did_you_mean(expr.name, known));
+    }
+    if (expr.is_optional_call) only_in_patterns(expr, "?");
+    const std::vector<OpName> ops =
+        resolve_ops(expr.domain.value_or(""), expr.name_span, compilation.definitions);
+    if (!expr.domain && compilation.definitions.classes().contains(expr.name)) {
+      const Variable* matched = scope_.find(expr.name);
+      if (matched && matched->origin == Variable::Origin::Class) expr.slot = matched->slot;
+      if (!expr.slot && !scope_.is_open) {
+        fail(expr.name_span,
+             fmt::format(
+                 "class {} stands for the op that it matched, but the pattern does not use it",
+                 expr.name));
+      }
+    }
+    check_op_call(expr, ops, output_count, Side::Rewrite, compilation);
+    for (Expr& argument : expr.operands) {
+      if (argument.kind == Kind::DoubleStar) {
+        expect(argument.operands[0], kAttributes);
+      } else if (argument.kind == Kind::Keyword) {
+        const StaticType type = check(argument.operands[0]);
+        if (type != kTensor) require(argument.operands[0], type, keyword_type(ops, argument.name));
+      } else if (const StaticType type = item(argument);
+                 type.base == StaticType::Base::Tensor && type.depth > 0) {
+        fail(argument.span,
+             fmt::format("this is a list of tensors; did you mean '*{}'?", argument.span.text()));
+      } else if (type.base == StaticType::Base::Attributes ||
+                 type.base == StaticType::Base::DType) {
+        require(argument, type, kTensor);
+      }
+    }
+    return kTensor;
+  }
+
+  Scope& scope_;
+  Effects effects_;
+};
+
+}  // namespace
+
+StaticType check_expression(Expr& expr, Scope& scope, Effects effects, std::size_t output_count) {
+  return Checker(scope, effects).check(expr, output_count);
+}
+
+void check_guard(Expr& guard, Scope& scope) {
+  const StaticType type = check_expression(guard, scope, Effects::None);
+  if (type != kBool && type != kAny) {
+    scope.error(
+        guard.span,
+        fmt::format("a guard must be true or false, but this is {}; compare it with something",
+                    describe(type)));
+  }
+}
+
+std::vector<Expr> compile_guards(const PatternText& text, Scope& scope) {
+  Diagnostics& diagnostics = scope.compilation().definitions.diagnostics();
+  for (const auto& [name_text, value_text] : text.lets) {
+    const std::optional<Expr> name = parse_expression(name_text, diagnostics);
+    Expr value = parse_expression(value_text, diagnostics).value_or(Expr());
+    const StaticType type = check_expression(value, scope, Effects::None);
+    if (!name) continue;
+    if (name->name != name_text.text()) scope.error(name_text, "expected a name");
+    if (scope.find(name->name))
+      scope.error(name_text, fmt::format("'{}' is already bound; choose another name", name->name));
+    scope.declare(*name, Variable::Origin::Let, type).let =
+        std::make_shared<Expr>(std::move(value));
+  }
+  std::vector<Expr> guards;
+  for (const Span& line : text.where) {
+    std::optional<std::vector<Statement>> statements = parse_statements(line, diagnostics);
+    if (!statements) continue;
+    for (Statement& statement : *statements) {
+      if (!statement.targets.empty()) {
+        scope.error(
+            statement.targets[0].span,
+            "a guard binds nothing; write '==' to compare, or name the expression under 'let'");
+        continue;
+      }
+      check_guard(statement.value, scope);
+      guards.push_back(std::move(statement.value));
+    }
+  }
+  return guards;
+}
+
+}  // namespace regraft::matcher

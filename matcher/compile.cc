@@ -1,0 +1,214 @@
+#include "matcher/compile.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "matcher/check_call.h"
+#include "matcher/check_expression.h"
+#include "matcher/compile_pattern.h"
+#include "matcher/parser.h"
+#include "support/text.h"
+
+namespace regraft::matcher {
+namespace {
+
+using Kind = Expr::Kind;
+using Origin = Variable::Origin;
+
+/// What one name on the left of a rewrite's line stands for. It is not declared yet.
+Assignment::Target resolve_target(const Expr& target, const Scope& scope) {
+  const Expr& name = target_name(target);
+  const Variable* earlier = name.is_wildcard() ? nullptr : scope.find(name.name);
+  if (earlier && earlier->origin == Origin::Line)
+    return {.replaces = earlier->slot, .is_list = earlier->type.depth > 0};
+  if (earlier && earlier->origin != Origin::Computed) {
+    scope.error(name.span, fmt::format("'{}' is not the result of a line of the pattern, so it "
+                                       "cannot be defined again; choose another name",
+                                       name.name));
+  } else if (target.kind == Kind::Star && !scope.is_open) {
+    scope.error(target.span, "only a list that the pattern binds says how many outputs there are");
+  }
+  return {};
+}
+
+Assignment compile_assignment(Statement statement, std::vector<Assignment::Target> targets,
+                              Scope& scope) {
+  const bool has_list = std::ranges::any_of(targets, &Assignment::Target::is_list);
+  const bool is_op = statement.value.is_op_call();
+  const bool takes_one = targets.size() == 1 && !has_list;
+  StaticType type =
+      check_expression(statement.value, scope, Effects::MakesNodes, has_list ? 0 : targets.size());
+  if (!is_op && !takes_one) {
+    if (!compatible(type, kAny.list())) {
+      scope.error(
+          statement.value.span,
+          fmt::format("several values need an op or a list, but this is {}", describe(type)));
+    }
+    type = type.element();
+  }
+  const bool can_be_tensor =
+      type == kTensor ||
+      (type.base != StaticType::Base::Tensor && type != kNone &&
+       type.base != StaticType::Base::DType && type.base != StaticType::Base::Attributes);
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    if (targets[i].replaces && !can_be_tensor) {
+      scope.error(statement.value.span,
+                  fmt::format("expected a tensor, but this is {}", describe(type)));
+    }
+    if (i >= statement.targets.size() || target_name(statement.targets[i]).is_wildcard()) continue;
+    const StaticType each = targets[i].replaces ? kTensor : type;
+    targets[i].slot = scope
+                          .declare(target_name(statement.targets[i]), Origin::Computed,
+                                   targets[i].is_list ? each.list() : each)
+                          .slot;
+  }
+  return {std::move(targets), std::move(statement.value)};
+}
+
+void compile_rewrite(const Span& text, const CompiledBlock& pattern, Scope& scope,
+                     Program& program) {
+  std::optional<std::vector<Statement>> statements =
+      parse_statements(text, scope.compilation().definitions.diagnostics());
+  if (!statements) return;
+  const std::vector<Variable> matched = scope.variables();
+  for (Statement& statement : *statements) {
+    std::vector<Assignment::Target> targets;
+    for (const Expr& target : statement.targets) {
+      targets.push_back(resolve_target(target, scope));
+      const Expr& name = target_name(target);
+      const auto is_it = [&](const Variable& variable) {
+        return variable.name == name.name && variable.origin == Origin::Line;
+      };
+      if (!targets.back().replaces && !name.is_wildcard() && std::ranges::any_of(matched, is_it)) {
+        scope.error(name.span, fmt::format("'{}' is defined twice", name.name));
+      }
+    }
+    // A last line defines the root, unless it says what else it defines.
+    const bool is_last = &statement == &statements->back();
+    const bool is_local = targets.size() == 1 && !targets[0].replaces;
+    if (is_last && (targets.empty() || (is_local && !pattern.is_root_named)))
+      targets = pattern.root_targets;
+    if (targets.empty() && !is_last)
+      scope.error(statement.value.span, "nothing can read this line; write 'name = ...'");
+    for (const Assignment::Target& target : targets) {
+      if (target.replaces) program.redefined.push_back(*target.replaces);
+    }
+    if (targets.empty()) targets.emplace_back();
+    program.rewrite.push_back(compile_assignment(std::move(statement), std::move(targets), scope));
+  }
+
+  const auto is_redefined = [&](const Assignment::Target& root) {
+    return root.replaces && std::ranges::count(program.redefined, *root.replaces) > 0;
+  };
+  if (!scope.is_open && std::ranges::none_of(pattern.root_targets, is_redefined)) {
+    scope.error(program.rewrite.back().value.span,
+                "the rewrite must define the root, the pattern's last line, again: give this line "
+                "that name, or none");
+  }
+}
+
+void compile_shared(const RuleText& rule, const Scope& scope, Program& program) {
+  std::vector<std::string> lines;
+  for (const Variable& variable : scope.variables()) {
+    if (variable.origin == Origin::Line) lines.push_back(variable.name);
+  }
+  for (const Span& name : rule.shared) {
+    const Variable* variable = scope.find(name.text());
+    if (variable && variable->origin == Origin::Line) {
+      program.shared.push_back(variable->slot);
+    } else if (!scope.is_open) {
+      const std::string advice = did_you_mean(name.text(), lines);
+      scope.error(
+          name, fmt::format("'{}' is not the result of a line of the pattern{}", name.text(),
+                            advice.empty() ? "; give the node a line, 'name = Op(...)'" : advice));
+    }
+  }
+}
+
+}  // namespace
+
+void Definitions::add_class(const Span& name, const std::vector<Span>& members) {
+  const std::optional<Expr> parsed = parse_expression(name, diagnostics_);
+  if (!parsed) return;
+  if (parsed->kind != Kind::Name || parsed->name[0] < 'A' || parsed->name[0] > 'Z') {
+    return diagnostics_.error(name,
+                              "the name of a class of ops starts with a capital, as an op's does");
+  }
+  if (!ir::Schema::history("", parsed->name).empty()) {
+    return diagnostics_.error(
+        name, fmt::format("'{}' is an op; give the class another name", parsed->name));
+  }
+  if (members.empty()) diagnostics_.error(name, "a class needs at least one op");
+  std::vector<OpName> ops;
+  for (const Span& member : members) {
+    const std::size_t type_start = member.text().rfind('.') + 1;
+    const std::string_view domain =
+        member.text().substr(0, std::max<std::size_t>(type_start, 1) - 1);
+    std::ranges::move(
+        resolve_ops(domain, {member.snippet, member.begin + type_start, member.end}, *this),
+        std::back_inserter(ops));
+  }
+  classes_[parsed->name] = std::move(ops);
+}
+
+void Definitions::add_pattern(const Span& head, PatternText body) {
+  std::optional<Expr> call = parse_expression(head, diagnostics_);
+  if (!call) return;
+  const auto is_parameter = [&](const Expr& each) {
+    return each.kind == Kind::Name && !each.is_wildcard() &&
+           std::ranges::count(call->operands, each.name, &Expr::name) == 1;
+  };
+  if (call->kind != Kind::Call || call->is_op_call() || call->is_optional_call ||
+      !std::ranges::all_of(call->operands, is_parameter)) {
+    return diagnostics_.error(head,
+                              "expected a lower-case name and its parameters, such as 'square(v)'");
+  }
+  if (call->name == "users" || patterns_.contains(call->name)) {
+    return diagnostics_.error(call->name_span,
+                              fmt::format("there already is a pattern '{}'", call->name));
+  }
+  std::string name = call->name;
+  patterns_.emplace(std::move(name), NamedPattern{std::move(*call), std::move(body)});
+}
+
+void Definitions::check_patterns() const {
+  for (const auto& [name, pattern] : patterns_) {
+    Compilation compilation{*this};
+    Scope scope(compilation);
+    PatternCompiler(scope).compile(pattern.head, kTensor);
+  }
+}
+
+std::optional<Program> compile(const RuleText& rule, const Definitions& definitions) {
+  const std::size_t errors_before = definitions.diagnostics().error_count();
+  Compilation compilation{definitions};
+  Scope scope(compilation);
+  CompiledBlock pattern = compile_block(rule.pattern.match, scope);
+  if (!pattern.root.ops && definitions.diagnostics().error_count() == errors_before) {
+    scope.error(rule.pattern.match,
+                "the root of a pattern must always be a node; this one could match any value");
+  }
+
+  Program program{.depth = pattern.root.depth, .shares_all = rule.shares_all || !rule.rewrite};
+  for (const Variable& variable : scope.variables()) {
+    if (variable.name != "_" && scope.find(variable.name) == &variable)
+      program.names.emplace_back(variable.name, variable.slot);
+  }
+  program.guards = compile_guards(rule.pattern, scope);
+  compile_shared(rule, scope, program);
+  if (rule.rewrite) compile_rewrite(*rule.rewrite, pattern, scope, program);
+  if (definitions.diagnostics().error_count() > errors_before) return std::nullopt;
+
+  // A line beside the root that the rewrite leaves alone is context, and keeps its users.
+  for (const std::vector<Slot>& results : pattern.side_lines) {
+    if (std::ranges::find_first_of(results, program.redefined) != results.end()) continue;
+    program.shared.insert(program.shared.end(), results.begin(), results.end());
+  }
+  program.block = std::move(pattern.block);
+  program.root_ops.assign(pattern.root.ops->begin(), pattern.root.ops->end());
+  program.slot_count = compilation.slot_count;
+  return program;
+}
+
+}  // namespace regraft::matcher

@@ -1,0 +1,54 @@
+// Evaluates checked expressions.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/facts.h"
+#include "matcher/builder.h"
+#include "matcher/program.h"
+
+namespace regraft::matcher {
+
+/// Serves one state of a frame: it remembers what each `let` came to.
+class Interpreter {
+ public:
+  /// Only a rewrite needs a builder.
+  Interpreter(Frame& frame, analysis::Facts& facts, Builder* builder = nullptr)
+      : frame_(frame), facts_(facts), builder_(builder) {}
+
+  /// Throws an `Error` at the expression if it takes too many steps.
+  Datum evaluate(const Expr& expr);
+  bool proves(std::span<const Expr> guards);
+
+  /// The op and the operands of a call of an op.
+  NodeRequest request(const Expr& call);
+
+ private:
+  Datum dispatch(const Expr& expr);
+  Datum name(const Expr& expr);
+  Datum member(const Expr& expr);
+  Datum unary(const Expr& expr);
+  Datum binary(const Expr& expr);
+  Datum logical(const Expr& expr);
+  Datum comparison(const Expr& expr);
+  Datum conditional(const Expr& expr);
+  Datum call(const Expr& expr);
+  Datum build(std::string type, std::vector<Datum> inputs);
+
+  /// Appends the item, or for `*xs` the items. False if how many there are is not known.
+  bool spread(const Expr& item, Datum::List& items);
+  bool comprehend(const Expr& comprehension, std::size_t clause, Datum::List& items);
+
+  Frame& frame_;
+  analysis::Facts& facts_;
+  Builder* builder_;
+  absl::flat_hash_map<const Expr*, Datum> lets_;
+  std::size_t steps_ = 0;
+};
+
+}  // namespace regraft::matcher

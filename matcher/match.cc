@@ -1,0 +1,431 @@
+// Every method takes a continuation, `then`, which is the rest of the match. It calls that once for
+// each way in which its own part fits, stops at the first true, and undoes its bindings on return.
+
+#include "matcher/match.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+#include <span>
+
+#include "analysis/op_traits.h"
+#include "matcher/convert.h"
+#include "matcher/defaults.h"
+#include "matcher/evaluate.h"
+#include "matcher/literals.h"
+#include "matcher/operands.h"
+#include "matcher/operators.h"
+
+namespace regraft::matcher {
+namespace {
+
+using Then = absl::FunctionRef<bool()>;
+using Data = absl::InlinedVector<Datum, 4>;
+
+const ir::Value* first_output(const ir::Node& node) {
+  const auto* found =
+      std::ranges::find_if(node.outputs, [](const ir::Value* output) { return output != nullptr; });
+  return found == node.outputs.end() ? nullptr : *found;
+}
+
+bool is_named(const ir::Node& node, const OpName& name) {
+  if (node.op->type != name.type || node.op->domain != name.domain) return false;
+  return name.domain.empty() ? !node.is_opaque()
+                             : node.op->overload.empty() && !node.has_reference();
+}
+
+/// Whether the node would compute something else with fewer outputs.
+bool counts_its_outputs(const ir::Node& node) {
+  return node.is("Split") || (node.is("BatchNormalization") && node.op->opset < 14) ||
+         node.has_subgraphs();
+}
+
+void drop_trailing_absent(Data& data) {
+  while (!data.empty() && data.back().is_none()) data.pop_back();
+}
+
+/// Visits the nodes of `graph` up to `distance` steps after `value`, some twice, until `visit`
+/// returns true.
+bool any_user(const ir::Value& value, int distance, const ir::Graph& graph,
+              absl::FunctionRef<bool(const ir::Node&)> visit) {
+  return distance > 0 && std::ranges::any_of(value.uses, [&](const ir::Use& use) {
+           if (!use.node->op || use.node->graph != &graph) return false;
+           return visit(*use.node) ||
+                  std::ranges::any_of(use.node->outputs, [&](const ir::Value* output) {
+                    return output && any_user(*output, distance - 1, graph, visit);
+                  });
+         });
+}
+
+class Matcher {
+ public:
+  Matcher(const Program& program, const ir::Node& root, analysis::Facts& facts)
+      : program_(program), root_(root), facts_(facts), frame_(program.slot_count) {}
+
+  bool run(absl::FunctionRef<bool(const Frame&)> accept) {
+    return match_block(program_.block, first_output(root_), [&] {
+      return !nodes_.empty() && nodes_.front() == &root_ && numbers_keep_shapes(0) &&
+             has_no_outside_users() && proves(program_.guards) && accept(frame_);
+    });
+  }
+
+ private:
+  bool proves(std::span<const Expr> guards) { return Interpreter(frame_, facts_).proves(guards); }
+
+  template <typename T>
+  static bool with_pushed(std::vector<T>& stack, T item, Then then) {
+    stack.push_back(item);
+    const bool found = then();
+    stack.pop_back();
+    return found;
+  }
+
+  bool bind(Slot slot, const Datum& datum, Then then) {
+    if (frame_[slot]) return equal(*frame_[slot], datum, facts_) == true && then();
+    frame_[slot] = datum;
+    const bool found = then();
+    frame_[slot].reset();
+    return found;
+  }
+
+  bool match(const Pattern& pattern, const Datum& datum, Then then) {
+    return std::visit([&](const auto& form) { return match(form, datum, then); }, pattern.form);
+  }
+
+  static bool match(const Wildcard& /*wildcard*/, const Datum& /*datum*/, Then then) {
+    return then();
+  }
+
+  bool match(const Binding& binding, const Datum& datum, Then then) {
+    if (frame_[binding.slot] || !binding.definition || datum.is_none())
+      return bind(binding.slot, datum, then);
+    return bind(binding.slot, datum, [&] {
+      return match(*binding.definition, datum.list() ? item_at(datum, std::int64_t{0}) : datum,
+                   then);
+    });
+  }
+
+  bool match(const Literal& literal, const Datum& datum, Then then) {
+    if (!fits_literal(literal, datum, facts_)) return false;
+    return datum.value() ? with_pushed(numbers_, datum.value(), then) : then();
+  }
+
+  bool match(const ListPattern& list, const Datum& datum, Then then) {
+    if (!datum.is_tensor()) return datum.list() && match_sequence(list.items, *datum.list(), then);
+    const ir::TensorRef tensor = fact_of(datum, facts_).tensor();
+    return tensor && match(list, from_tensor(*tensor), then);
+  }
+
+  bool match(const Alternatives& alternatives, const Datum& datum, Then then) {
+    return std::ranges::any_of(alternatives.options,
+                               [&](const Pattern& option) { return match(option, datum, then); });
+  }
+
+  bool match(const Expansion& expansion, const Datum& datum, Then then) {
+    return match_block(*expansion.body, datum, [&] { return match_arguments(expansion, 0, then); });
+  }
+
+  bool match_arguments(const Expansion& expansion, std::size_t index, Then then) {
+    if (index == expansion.arguments.size()) return then();
+    const auto others = [&] { return match_arguments(expansion, index + 1, then); };
+    const std::optional<Datum>& bound = frame_[expansion.parameters[index]];
+    if (!bound) return others();  // It is in the other alternative.
+    return match(expansion.arguments[index], *bound, others);
+  }
+
+  bool match(const NodePattern& pattern, const Datum& datum, Then then) {
+    const ir::Value* value = datum.value();
+    if (!value) return false;
+    const ir::Node* node = value->producer;
+    if (pattern.ops.front() == OpName{"", "Constant"} && node != &root_)
+      return match_constant(pattern, *value, then);
+    if (node && node->graph == root_.graph &&
+        (!pattern.outputs.empty() || node->outputs[0] == value) &&
+        std::ranges::any_of(pattern.ops,
+                            [&](const OpName& name) { return is_named(*node, name); }) &&
+        with_pushed(nodes_, node, [&] { return match_node(pattern, *node, then); })) {
+      return true;
+    }
+    return pattern.may_be_missing && match(pattern.inputs.front(), datum, then);
+  }
+
+  /// An initializer and a Constant are the same.
+  bool match_constant(const NodePattern& pattern, const ir::Value& value, Then then) {
+    const ir::TensorRef& tensor = facts_.of(value).constant;
+    if (!tensor) return false;
+    if (pattern.keywords.empty()) return then();
+    return match(pattern.keyword_values[0],
+                 pattern.keywords[0] == "value" ? tensor : from_tensor(*tensor), then);
+  }
+
+  bool match_node(const NodePattern& pattern, const ir::Node& node, Then then) {
+    const auto operands = [&] {
+      return match_outputs(pattern, node, [&] {
+        return match_inputs(pattern, node, [&] { return match_keywords(pattern, node, 0, then); });
+      });
+    };
+    return pattern.op_slot ? bind(*pattern.op_slot, node.op, operands) : operands();
+  }
+
+  bool match_outputs(const NodePattern& pattern, const ir::Node& node, Then then) {
+    const bool takes_all = std::ranges::any_of(pattern.outputs, &Pattern::is_run);
+    const std::size_t named =
+        takes_all ? node.outputs.size() : std::max<std::size_t>(pattern.outputs.size(), 1);
+    for (std::size_t i = named; i < node.outputs.size(); ++i) {
+      if (node.outputs[i] && (!node.outputs[i]->uses.empty() || counts_its_outputs(node)))
+        return false;
+    }
+    if (pattern.outputs.empty()) return then();
+    if (node.is("Split") && !takes_all && named != node.outputs.size()) return false;
+    Data outputs(node.outputs.begin(), node.outputs.begin() + std::min(named, node.outputs.size()));
+    drop_trailing_absent(outputs);
+    return match_sequence(pattern.outputs, outputs, then);
+  }
+
+  bool match_inputs(const NodePattern& pattern, const ir::Node& node, Then then) {
+    Data inputs(node.inputs.begin(), node.inputs.end());
+    for (const std::string& keyword : pattern.keywords) {
+      const auto index = spelling_of(node, keyword).input;
+      if (index && *index < inputs.size()) inputs[*index] = None();
+    }
+    drop_trailing_absent(inputs);
+    if (match_sequence(pattern.inputs, inputs, then)) return true;
+
+    // Two runs find their operand in any place already, and more inputs have too many orders.
+    constexpr std::size_t kMostPermuted = 4;
+    if (inputs.size() > kMostPermuted ||
+        std::ranges::count_if(pattern.inputs, &Pattern::is_run) > 1 ||
+        !analysis::is_commutative(node)) {
+      return false;
+    }
+    std::array<std::size_t, kMostPermuted> order{0, 1, 2, 3};
+    while (std::next_permutation(order.begin(), order.begin() + inputs.size())) {
+      Data permuted;
+      for (std::size_t i = 0; i < inputs.size(); ++i) permuted.push_back(inputs[order[i]]);
+      if (match_sequence(pattern.inputs, permuted, then)) return true;
+    }
+    return false;
+  }
+
+  /// Past the end of `data`, everything is absent.
+  bool match_sequence(std::span<const Pattern> patterns, std::span<const Datum> data, Then then) {
+    if (patterns.empty()) return data.empty() && then();
+    const Pattern& pattern = patterns.front();
+    const std::span<const Pattern> later = patterns.subspan(1);
+    if (!pattern.is_run) {
+      const auto others = [&] {
+        return match_sequence(later, data.subspan(data.empty() ? 0 : 1), then);
+      };
+      if (!data.empty() && !data.front().is_none()) return match(pattern, data.front(), others);
+      if (!pattern.may_be_absent) return false;
+      return std::holds_alternative<Binding>(pattern.form) ? match(pattern, None(), others)
+                                                           : others();
+    }
+    // The list is made last, so that trying every length of a long run stays linear.
+    const bool is_last_run = std::ranges::none_of(later, &Pattern::is_run);
+    const std::size_t shortest =
+        is_last_run ? data.size() - std::min(data.size(), later.size()) : 0;
+    for (std::size_t length = shortest; length <= data.size(); ++length) {
+      const auto bind_run = [&] {
+        return match(pattern, Datum::list_of(data.first(length)), then);
+      };
+      const bool binds = !std::holds_alternative<Wildcard>(pattern.form);
+      if (match_sequence(later, data.subspan(length), binds ? Then(bind_run) : then)) return true;
+    }
+    return false;
+  }
+
+  bool match_keywords(const NodePattern& pattern, const ir::Node& node, std::size_t index,
+                      Then then) {
+    if (index == pattern.keywords.size()) return match_rest(pattern, node, then);
+    const std::string& keyword = pattern.keywords[index];
+    const std::optional<Datum> operand = read_operand(node, keyword, facts_);
+    return operand && match_operand(pattern.keyword_values[index], {node, keyword, *operand},
+                                    [&] { return match_keywords(pattern, node, index + 1, then); });
+  }
+
+  struct Operand {
+    const ir::Node& node;
+    std::string_view name;
+    const Datum& value;
+  };
+
+  /// Reads a literal as the node would: `axis=-1` is the last axis, however the node writes that.
+  bool match_operand(const Pattern& pattern, const Operand& operand, Then then) {
+    if (const auto* alternatives = std::get_if<Alternatives>(&pattern.form)) {
+      return std::ranges::any_of(alternatives->options, [&](const Pattern& option) {
+        return match_operand(option, operand, then);
+      });
+    }
+    const auto* literal = std::get_if<Literal>(&pattern.form);
+    if (!literal) return match(pattern, operand.value, then);
+    return match(Literal{normalize_operand(operand.node, operand.name, literal->value, facts_),
+                         literal->is_approximate},
+                 operand.value, then);
+  }
+
+  bool match_rest(const NodePattern& pattern, const ir::Node& node, Then then) {
+    if (pattern.rest && std::holds_alternative<Wildcard>(pattern.rest->form)) return then();
+    Rest rest{&node, implied_operands(node)};
+    for (const ir::Attribute& attribute : node.attributes) rest.names.emplace_back(attribute.name);
+    std::erase_if(rest.names, [&](std::string_view name) {
+      return std::ranges::any_of(pattern.keywords, [&](const std::string& keyword) {
+        return same_operand(node.op->type, keyword, name);
+      });
+    });
+    if (pattern.rest) return match(*pattern.rest, std::move(rest), then);
+    return std::ranges::all_of(
+               rest.names,
+               [&](std::string_view name) { return is_at_default(node, name, facts_); }) &&
+           then();
+  }
+
+  bool match_block(const Block& block, const Datum& datum, Then then) {
+    return match(block.root, datum, [&] { return match_later_lines(block, 0, then); });
+  }
+
+  bool match_later_lines(const Block& block, std::size_t line, Then then) {
+    const auto others = [&] { return match_later_lines(block, line + 1, then); };
+    if (line < block.searches.size()) return search(block.searches[line], others);
+    const std::size_t gathering = line - block.searches.size();
+    if (gathering < block.gatherings.size()) return gather(block.gatherings[gathering], others);
+    return proves(block.guards) && then();
+  }
+
+  /// Visits the nodes that could be the result of a searched line, from its least used anchor.
+  bool any_candidate(const Search& line, absl::FunctionRef<bool(const ir::Node&)> visit) const {
+    const ir::Value* best = nullptr;
+    int distance = 0;
+    const auto cost = [&](const ir::Value& value) {
+      return std::pair(facts_.of(value).constant != nullptr, value.uses.size());
+    };
+    for (const Search::Anchor& anchor : line.anchors) {
+      const ir::Value* value = frame_[anchor.slot] ? frame_[anchor.slot]->value() : nullptr;
+      if (!value || (best && cost(*best) <= cost(*value))) continue;
+      best = value;
+      distance = anchor.distance;
+    }
+    return best && any_user(*best, distance, *root_.graph, visit);
+  }
+
+  std::vector<const ir::Node*> candidates_in_order(const Search& line) const {
+    std::vector<const ir::Node*> nodes;
+    any_candidate(line, [&](const ir::Node& node) {
+      nodes.push_back(&node);
+      return false;
+    });
+    std::ranges::sort(nodes, {}, &ir::Node::order);
+    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+    return nodes;
+  }
+
+  bool search(const Search& line, Then then) {
+    return std::ranges::any_of(candidates_in_order(line), [&](const ir::Node* node) {
+      return std::ranges::count(nodes_, node) == 0 &&
+             match(line.pattern, first_output(*node), then);
+    });
+  }
+
+  bool fits_user(const Gathering& line, const ir::Node& node, Then then) {
+    const std::size_t first_node = nodes_.size();
+    return match(line.search.pattern, first_output(node), [&] {
+      return numbers_keep_shapes(first_node) && (!line.guard || proves({&*line.guard, 1})) &&
+             then();
+    });
+  }
+
+  bool gather(const Gathering& line, Then then) {
+    const Frame before = frame_;
+    const std::size_t node_count = nodes_.size();
+    for (const Slot slot : line.private_slots) frame_[slot].reset();
+    // Only the first of the users is the root, so that the others cost no walk over them all.
+    const bool has_earlier =
+        line.is_root && any_candidate(line.search, [&](const ir::Node& node) {
+          return node.order < root_.order && fits_user(line, node, [] { return true; });
+        });
+    const bool found = !has_earlier && bind_users(line, then);
+    frame_ = before;
+    nodes_.resize(node_count);
+    return found;
+  }
+
+  bool bind_users(const Gathering& line, Then then) {
+    Datum::List users;
+    std::vector<Datum::List> lists(line.lists.size());
+    for (const ir::Node* node : candidates_in_order(line.search)) {
+      const auto node_count = std::ssize(nodes_);
+      Frame bound;
+      std::vector<const ir::Node*> matched;
+      const bool fits = fits_user(line, *node, [&] {
+        bound = frame_;
+        matched.assign(nodes_.begin() + node_count, nodes_.end());
+        return true;
+      });
+      if (!fits) continue;
+      users.emplace_back(first_output(*node));
+      nodes_.insert(nodes_.end(), matched.begin(), matched.end());
+      for (std::size_t i = 0; i < lists.size(); ++i)
+        lists[i].push_back(bound[line.lists[i].first].value_or(None()));
+      frame_ = std::move(bound);
+      for (const Slot slot : line.private_slots) frame_[slot].reset();
+    }
+    if (line.is_root && (users.empty() || users.front().value()->producer != &root_)) return false;
+    for (std::size_t i = 0; i < lists.size(); ++i) {
+      std::optional<Datum>& list = frame_[line.lists[i].second];
+      if (list && equal(*list, lists[i], facts_) != true) return false;
+      list = std::move(lists[i]);
+    }
+    return bind(line.result, std::move(users), then);
+  }
+
+  bool numbers_keep_shapes(std::size_t first_node) {
+    return numbers_.empty() ||
+           std::ranges::none_of(std::span(nodes_).subspan(first_node), [&](const ir::Node* node) {
+             return may_widen(*node, numbers_, facts_);
+           });
+  }
+
+  absl::flat_hash_set<const ir::Value*> values_in(std::span<const Slot> slots) const {
+    absl::flat_hash_set<const ir::Value*> values;
+    for (const Slot slot : slots) {
+      const Datum bound = frame_[slot].value_or(None());
+      for (const Datum& each : bound.list() ? std::span(*bound.list()) : std::span(&bound, 1)) {
+        if (each.value()) values.insert(each.value());
+      }
+    }
+    return values;
+  }
+
+  bool has_no_outside_users() const {
+    if (program_.shares_all) return true;
+    const absl::flat_hash_set<const ir::Node*> inside(nodes_.begin(), nodes_.end());
+    const auto shared = values_in(program_.shared);
+    const auto redefined = values_in(program_.redefined);
+    const auto stays_inside = [&](const ir::Value* output) {
+      return !output || redefined.contains(output) ||
+             std::ranges::all_of(output->uses,
+                                 [&](const ir::Use& use) { return inside.contains(use.node); });
+    };
+    return std::ranges::all_of(nodes_, [&](const ir::Node* node) {
+      return std::ranges::any_of(
+                 node->outputs, [&](const ir::Value* output) { return shared.contains(output); }) ||
+             std::ranges::all_of(node->outputs, stays_inside);
+    });
+  }
+
+  const Program& program_;
+  const ir::Node& root_;
+  analysis::Facts& facts_;
+  Frame frame_;
+  std::vector<const ir::Node*> nodes_;
+  std::vector<const ir::Value*> numbers_;  ///< The constants that matched as numbers.
+};
+
+}  // namespace
+
+bool find_match(const Program& program, const ir::Node& root, analysis::Facts& facts,
+                absl::FunctionRef<bool(const Frame&)> accept) {
+  return Matcher(program, root, facts).run(accept);
+}
+
+}  // namespace regraft::matcher

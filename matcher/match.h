@@ -1,0 +1,19 @@
+// The subgraph matcher: a backtracking search from a root node.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include "analysis/facts.h"
+#include "ir/graph.h"
+#include "matcher/program.h"
+
+namespace regraft::matcher {
+
+/// Shows `accept` each way in which the program's pattern and guards fit at `root`, in a fixed
+/// order, until it returns true; and says whether it did. It may change the graph only then.
+///
+/// The work depends on the pattern and on the users that it searches, never on the graph's size.
+bool find_match(const Program& program, const ir::Node& root, analysis::Facts& facts,
+                absl::FunctionRef<bool(const Frame&)> accept);
+
+}  // namespace regraft::matcher
