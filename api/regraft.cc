@@ -1,0 +1,154 @@
+#include "regraft/regraft.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "engine/driver.h"
+#include "engine/library.h"
+#include "ir/load.h"
+#include "ir/save.h"
+#include "support/staged_file.h"
+
+namespace regraft {
+
+namespace fs = std::filesystem;
+
+struct Model::State {
+  ir::Model model;
+};
+
+struct Target::State {
+  engine::Target target;
+};
+
+struct Audit::State {
+  engine::Run run;
+  /// What the run read, and an audit must therefore not replace.
+  std::vector<fs::path> inputs;
+
+  void write_json(absl::FunctionRef<void(std::string_view)> write) const {
+    if (!run.audit.is_detailed())
+      throw Error("", "the audit has only counts; set RewriteOptions::detailed_audit");
+    run.audit.write_json(write);
+  }
+
+  void stage(const fs::path& path, StagedFile& file) const {
+    if (std::ranges::any_of(inputs,
+                            [&](const fs::path& input) { return same_file(input, path); })) {
+      throw Error(path, "the audit would replace a file that the run reads; give it another path");
+    }
+    write_json([&](std::string_view piece) { file.write(piece); });
+    file.finish();
+  }
+};
+
+std::string_view version() { return REGRAFT_VERSION; }
+
+Model::Model(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Model::Model(Model&&) noexcept = default;
+Model& Model::operator=(Model&&) noexcept = default;
+Model::~Model() = default;
+
+Model Model::load(const fs::path& path) {
+  return Model(std::make_unique<State>(ir::load_model(path)));
+}
+
+SavedFiles Model::save(const fs::path& path) const {
+  ir::Saved saved = ir::save_model(state_->model, path);
+  return {saved.size, std::move(saved.data_file), std::move(saved.warnings)};
+}
+
+SavedFiles Model::save(const fs::path& path, const Audit& audit, const fs::path& audit_path) const {
+  if (same_file(path, audit_path) || same_file(path.string() + ".data", audit_path)) {
+    throw Error(audit_path, "the audit would replace the rewritten model; give it another path");
+  }
+  StagedFile audit_file(audit_path);
+  audit.state_->stage(audit_path, audit_file);
+  SavedFiles saved = save(path);
+  audit_file.commit();
+  return saved;
+}
+
+Statistics Model::statistics() const {
+  absl::flat_hash_map<const ir::Op*, std::size_t> counts;
+  state_->model.for_each_node([&](const ir::Node& node) { ++counts[node.op]; });
+  Statistics statistics;
+  for (const auto& [op, count] : counts) {
+    statistics.nodes += count;
+    statistics.ops[op->full_name()] += count;
+  }
+  return statistics;
+}
+
+std::uint64_t Model::loaded_bytes() const { return state_->model.source_size; }
+std::uint64_t Model::saved_bytes() const { return ir::saved_size(state_->model); }
+
+Target Target::load(std::string_view name_or_path, const TargetOptions& options) {
+  return Target(std::make_shared<State>(engine::load_target(name_or_path, options)));
+}
+
+const std::string& Target::name() const { return state_->target.name; }
+const std::vector<Diagnostic>& Target::warnings() const { return state_->target.warnings; }
+
+std::vector<RuleDescription> Target::rules() const {
+  std::set<std::shared_ptr<const engine::Rule>> enabled;
+  for (const engine::Stage& stage : state_->target.stages)
+    enabled.insert(stage.rules.begin(), stage.rules.end());
+  std::vector<RuleDescription> rules;
+  for (const auto& rule : state_->target.rules) {
+    rules.push_back({{rule->author.id, rule->why},
+                     rule->author.source,
+                     rule->author.fidelity,
+                     enabled.contains(rule)});
+  }
+  return rules;
+}
+
+std::map<std::string, Audit::Tally> Audit::summary() const {
+  std::map<std::string, Tally> summary;
+  for (const auto& [id, tally] : state_->run.audit.summary())
+    summary[id] = {tally.fired, tally.refused};
+  return summary;
+}
+
+const std::vector<Diagnostic>& Audit::warnings() const { return state_->run.warnings; }
+
+std::string Audit::to_json() const {
+  std::string json;
+  state_->write_json([&](std::string_view piece) { json += piece; });
+  return json;
+}
+
+void Audit::save(const fs::path& path) const {
+  StagedFile file(path);
+  state_->stage(path, file);
+  file.commit();
+}
+
+Audit rewrite(Model& model, const Target& target, const RewriteOptions& options) {
+  ir::Model& rewritten = model.state_->model;
+  std::vector<fs::path> inputs = rewritten.source_data;
+  inputs.push_back(rewritten.source);
+  for (const auto& file : target.state_->target.rule_files) inputs.emplace_back(file->name);
+  return Audit(std::make_shared<Audit::State>(
+      engine::run_target(rewritten, target.state_->target, options), std::move(inputs)));
+}
+
+std::vector<Description> builtin_targets() {
+  std::vector<Description> targets;
+  for (const std::string& name : engine::builtin_target_names())
+    targets.push_back({name, engine::load_target(name, {}).why});
+  return targets;
+}
+
+std::vector<Description> passes() {
+  std::vector<Description> all;
+  for (const engine::Pass& pass : engine::all_passes())
+    all.push_back({std::string(pass.id), std::string(pass.why)});
+  return all;
+}
+
+}  // namespace regraft

@@ -1,0 +1,120 @@
+// `regraft rewrite`
+
+#include <fmt/format.h>
+
+#include <array>
+#include <map>
+
+#include "commands.h"
+#include "output.h"
+#include "regraft/regraft.h"
+#include "support/text.h"
+
+namespace regraft::cli {
+namespace {
+
+/// Before and after.
+using Counts = std::array<std::uint64_t, 2>;
+
+struct Summary {
+  std::string target;
+  Counts nodes, bytes;
+  std::map<std::string, Counts> changed_ops;
+  std::map<std::string, Audit::Tally> rules;
+  std::filesystem::path data_file;
+};
+
+std::map<std::string, Counts> changed_ops(const Statistics& before, const Statistics& after) {
+  std::map<std::string, Counts> ops;
+  for (const auto& [op, count] : before.ops) ops[op][0] = count;
+  for (const auto& [op, count] : after.ops) ops[op][1] = count;
+  std::erase_if(ops, [](const auto& entry) { return entry.second[0] == entry.second[1]; });
+  return ops;
+}
+
+void print_as_json(const Summary& summary, const RewriteFlags& flags) {
+  const auto change = [](const Counts& counts) {
+    return Json{{"before", counts[0]}, {"after", counts[1]}};
+  };
+  const auto path_or_null = [](const std::filesystem::path& path) {
+    return path.empty() ? Json() : Json(path.string());
+  };
+  Json json{{"model", flags.model.string()},
+            {"output", flags.dry_run ? Json() : path_or_null(flags.output)},
+            {"data_file", path_or_null(summary.data_file)},
+            {"target", summary.target},
+            {"nodes", change(summary.nodes)},
+            {"bytes", change(summary.bytes)},
+            {"ops", Json::object()},
+            {"summary", Json::object()}};
+  for (const auto& [op, counts] : summary.changed_ops) json["ops"][op] = change(counts);
+  for (const auto& [id, tally] : summary.rules)
+    json["summary"][id] = {{"fired", tally.fired}, {"refused", tally.refused}};
+  print_json(json);
+}
+
+void print_as_text(const Summary& summary, const RewriteFlags& flags) {
+  const std::string data = summary.data_file.empty() ? "" : " and " + summary.data_file.string();
+  const std::string output =
+      flags.dry_run ? "(dry run: no model is written)" : "-> " + flags.output.string() + data;
+  fmt::print("{}\n\n", printable(fmt::format("{} {}, target {}", flags.model.string(), output,
+                                             summary.target)));
+
+  Table table{{"", "before", "after"}};
+  const auto add = [&](std::string label, const Counts& counts) {
+    table.push_back({std::move(label), std::to_string(counts[0]), std::to_string(counts[1])});
+  };
+  add("bytes", summary.bytes);
+  add("nodes", summary.nodes);
+  for (const auto& [op, counts] : summary.changed_ops) add("  " + op, counts);
+  print_table(table, "<>>");
+
+  if (summary.rules.empty()) return fmt::print("\nNothing fired.\n");
+  const bool has_refusals =
+      std::ranges::any_of(summary.rules, [](const auto& rule) { return rule.second.refused > 0; });
+  table = {{"rule or pass", "fired", has_refusals ? "refused" : ""}};
+  for (const auto& [id, tally] : summary.rules) {
+    table.push_back(
+        {id, std::to_string(tally.fired), tally.refused > 0 ? std::to_string(tally.refused) : ""});
+  }
+  fmt::print("\n");
+  print_table(table, "<>>");
+  if (has_refusals && flags.audit.empty())
+    fmt::print("\nAdd --audit FILE.json to see why firings were refused.\n");
+}
+
+}  // namespace
+
+void run_rewrite(RewriteFlags flags) {
+  if (flags.output.empty() && !flags.dry_run)
+    throw Error("", "give the output with -o FILE, or pass --dry-run");
+  const Target target = Target::load(flags.target.target, flags.target.options);
+  print_diagnostics(target.warnings());
+  Model model = Model::load(flags.model);
+  const Statistics before = model.statistics();
+
+  flags.options.detailed_audit = !flags.audit.empty();
+  const Audit audit = rewrite(model, target, flags.options);
+  print_diagnostics(audit.warnings());
+
+  SavedFiles saved;
+  if (!flags.dry_run) {
+    saved = flags.audit.empty() ? model.save(flags.output)
+                                : model.save(flags.output, audit, flags.audit);
+  } else {
+    saved.bytes = model.saved_bytes();
+    if (!flags.audit.empty()) audit.save(flags.audit);
+  }
+  print_diagnostics(saved.warnings);
+
+  const Statistics after = model.statistics();
+  const Summary summary{.target = target.name(),
+                        .nodes = {before.nodes, after.nodes},
+                        .bytes = {model.loaded_bytes(), saved.bytes},
+                        .changed_ops = changed_ops(before, after),
+                        .rules = audit.summary(),
+                        .data_file = saved.data_file};
+  (flags.json ? print_as_json : print_as_text)(summary, flags);
+}
+
+}  // namespace regraft::cli

@@ -1,0 +1,15 @@
+file(GLOB_RECURSE rule_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rules/*.yaml)
+set(embed ${PROJECT_SOURCE_DIR}/cmake/embed_rules.cmake)
+add_custom_command(
+  OUTPUT builtin_files.cc
+  COMMAND ${CMAKE_COMMAND} -DRULES=${PROJECT_SOURCE_DIR}/rules -DOUTPUT=builtin_files.cc -P ${embed}
+  DEPENDS ${embed} ${rule_files}
+  VERBATIM)
+
+regraft_layer(engine
+  SOURCES
+    audit.cc builtin_files.cc commit.cc driver.cc edit.cc editor.cc library.cc lineage.cc pass.cc
+    plan.cc rule_builder.cc rule_file.cc target.cc target_file.cc yaml.cc
+    passes/prune.cc
+  PUBLIC regraft_matcher
+  PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto re2::re2 yaml-cpp::yaml-cpp)

@@ -1,0 +1,132 @@
+#include "engine/audit.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/sha.h>
+
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "matcher/convert.h"
+
+namespace regraft::engine {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormatVersion = 1;
+
+/// Names in models need not be UTF-8.
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
+Json to_json(const matcher::Datum& datum, const analysis::Dims& dims) {
+  if (datum.is_none()) return nullptr;
+  if (const auto* truth = datum.get<bool>()) return *truth;
+  if (const auto* integer = datum.get<std::int64_t>()) return *integer;
+  if (datum.get<matcher::Real>() && std::isfinite(*datum.number()))
+    return Json::parse(to_string(datum, dims));
+  if (const auto* rest = datum.get<matcher::Rest>()) {
+    Json attributes = Json::object();
+    for (const ir::Attribute& attribute : rest->node->attributes) {
+      if (std::ranges::count(rest->names, attribute.name) > 0)
+        attributes[attribute.name] = to_json(matcher::from_attribute(attribute), dims);
+    }
+    return attributes;
+  }
+  if (!datum.list()) return to_string(datum, dims);
+  Json items = Json::array();
+  for (const matcher::Datum& item : *datum.list()) items.push_back(to_json(item, dims));
+  return items;
+}
+
+Json to_json(const ir::Node& node) {
+  return {{"id", node.id}, {"op", node.op->full_name()}, {"name", node.name}};
+}
+
+Json to_json(const std::vector<const ir::Node*>& nodes) {
+  Json list = Json::array();
+  for (const ir::Node* node : nodes) list.push_back(to_json(*node));
+  return list;
+}
+
+std::string sha256(std::string_view text) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+void add_attempt(Json& entry, const Audit::Attempt& attempt, const std::string& stage) {
+  entry["rule"] = attempt.author.id;
+  entry["source"] = attempt.author.source;
+  entry["stage"] = stage;
+  entry["scope"] = attempt.scope;
+  entry["fidelity"] = to_string(attempt.author.fidelity);
+  entry["bindings"] = Json::parse(attempt.bindings);
+}
+
+}  // namespace
+
+Audit::Attempt Audit::describe(const Author& author, const Edit& edit) const {
+  if (!is_detailed_) return {author, {}, {}};
+  Json bindings = Json::object();
+  for (const auto& [name, value] : edit.changes().bindings)
+    bindings[name] = to_json(value, edit.facts().dims());
+  return {author, ir::scope_name(edit.graph()), dump(bindings)};
+}
+
+void Audit::record_firing(const Attempt& attempt, const Outcome& outcome) {
+  ++firing_count_;
+  ++summary_[attempt.author.id].fired;
+  if (!is_detailed_) return;
+  Json entry{{"step", firing_count_}};
+  add_attempt(entry, attempt, stage_);
+  entry["removed"] = to_json(outcome.removed);
+  entry["added"] = to_json(outcome.added);
+  const auto add_names = [&](const char* key, const std::vector<std::string>& names) {
+    if (!names.empty()) entry[key] = names;
+  };
+  add_names("removed_initializers", outcome.removed_initializers);
+  add_names("added_initializers", outcome.added_initializers);
+  add_names("removed_functions", outcome.removed_functions);
+  firings_.push_back(dump(entry));
+}
+
+void Audit::record_refusal(const Author& author, const Edit& edit, const ir::Node* node,
+                           std::string reason) {
+  if (!refused_.emplace(author.id, node, reason).second) return;
+  ++summary_[author.id].refused;
+  if (!is_detailed_) return;
+  Json entry{{"after_step", firing_count_}};
+  add_attempt(entry, describe(author, edit), stage_);
+  entry["node"] = node ? to_json(*node) : Json();
+  entry["reason"] = std::move(reason);
+  refusals_.push_back(dump(entry));
+}
+
+void Audit::write_json(absl::FunctionRef<void(std::string_view)> write) const {
+  const auto write_lines = [&](std::string_view open, const std::vector<std::string>& lines,
+                               std::string_view close) {
+    write(open);
+    for (const std::string& line : lines)
+      write(fmt::format("{}\n  {}", &line == lines.data() ? "" : ",", line));
+    write(close);
+  };
+  std::vector<std::string> files;
+  for (const auto& file : rule_files_)
+    files.push_back(dump({{"path", file->name}, {"hash", sha256(file->text)}}));
+  std::vector<std::string> tallies;
+  for (const auto& [id, tally] : summary_) {
+    tallies.push_back(fmt::format("{}: {}", dump(id),
+                                  dump({{"fired", tally.fired}, {"refused", tally.refused}})));
+  }
+  write(fmt::format("{{\"version\": {}, \"target\": {},\n", kFormatVersion, dump(target_)));
+  write_lines(" \"rule_files\": [", files, "],\n");
+  write_lines(" \"summary\": {", tallies, "},\n");
+  write_lines(" \"firings\": [", firings_, "],\n");
+  write_lines(" \"refusals\": [", refusals_, "]}\n");
+}
+
+}  // namespace regraft::engine

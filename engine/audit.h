@@ -1,0 +1,64 @@
+// The record of a run: what fired, what was refused, and why. `schemas/audit.json` is its format.
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/functional/function_ref.h>
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "engine/commit.h"
+#include "engine/edit.h"
+#include "engine/rule.h"
+
+namespace regraft::engine {
+
+class Audit {
+ public:
+  struct Tally {
+    std::size_t fired = 0, refused = 0;
+  };
+
+  /// An edit, described while the graph is still as its author saw it.
+  struct Attempt {
+    const Author& author;
+    std::string scope;
+    std::string bindings;  ///< In JSON.
+  };
+
+  /// Unless it is detailed, it only counts.
+  Audit(std::string target, std::vector<std::shared_ptr<const matcher::SourceFile>> rule_files,
+        bool is_detailed)
+      : target_(std::move(target)), rule_files_(std::move(rule_files)), is_detailed_(is_detailed) {}
+
+  void begin_stage(std::string name) { stage_ = std::move(name); }
+  Attempt describe(const Author& author, const Edit& edit) const;
+  void record_firing(const Attempt& attempt, const Outcome& outcome);
+  /// A stage comes back to a node until nothing fires, so a repeated refusal is not recorded again.
+  void record_refusal(const Author& author, const Edit& edit, const ir::Node* node,
+                      std::string reason);
+
+  bool is_detailed() const { return is_detailed_; }
+  std::size_t firing_count() const { return firing_count_; }
+  const std::map<std::string, Tally>& summary() const { return summary_; }
+
+  /// Gives `write` the JSON, piece by piece, with each firing on a line of its own.
+  void write_json(absl::FunctionRef<void(std::string_view)> write) const;
+
+ private:
+  std::string target_;
+  std::vector<std::shared_ptr<const matcher::SourceFile>> rule_files_;
+  bool is_detailed_;
+  std::string stage_;
+  std::size_t firing_count_ = 0;
+  std::map<std::string, Tally> summary_;
+  /// In JSON already, which takes a fraction of the memory.
+  std::vector<std::string> firings_, refusals_;
+  absl::flat_hash_set<std::tuple<std::string, const ir::Node*, std::string>> refused_;
+};
+
+}  // namespace regraft::engine

@@ -1,0 +1,177 @@
+#include "engine/driver.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <queue>
+#include <tuple>
+
+#include "engine/editor.h"
+#include "engine/rule_builder.h"
+#include "matcher/match.h"
+
+namespace regraft::engine {
+namespace {
+
+using ir::Node;
+
+/// The nodes that are still to be looked at, the earliest first: so facts are refreshed before they
+/// are read, and a chain collapses in one sweep.
+class Worklist {
+ public:
+  struct Item {
+    const Node* node;
+    int reach;  ///< How many steps of its users are to be looked at too.
+  };
+
+  void push(const Node& node, int reach) {
+    if (!node.op || !node.graph) return;
+    if (node.id >= reaches_.size()) reaches_.resize(node.id + 1, kNotQueued);
+    if (reaches_[node.id] == kNotQueued) queue_.emplace(node.graph->id, node.order, node.id, &node);
+    reaches_[node.id] = std::max(reaches_[node.id], reach);
+  }
+
+  std::optional<Item> pop() {
+    while (!queue_.empty()) {
+      const Node* node = std::get<const Node*>(queue_.top());
+      queue_.pop();
+      const int reach = std::exchange(reaches_[node->id], kNotQueued);
+      if (node->graph) return Item{node, reach};
+    }
+    return std::nullopt;
+  }
+
+ private:
+  static constexpr int kNotQueued = -1;
+  using Entry = std::tuple<std::uint32_t, std::uint64_t, std::uint32_t, const Node*>;
+  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue_;
+  std::vector<int> reaches_;
+};
+
+/// Applies one stage's rules.
+class RuleRunner {
+ public:
+  RuleRunner(const Stage& stage, Editor& editor) : editor_(editor) {
+    for (const auto& rule : stage.rules) {
+      for (const matcher::OpName& op : rule->program.root_ops) by_name_[op].push_back(rule.get());
+      reach_ = std::max(reach_, rule->program.depth - 1);
+    }
+  }
+
+  /// Tries every node that a rule is for, and then whatever each firing touches. That finds nearly
+  /// all that a firing makes possible; the next sweep finds the rest, such as a new sibling's
+  /// effect on an earlier node.
+  void sweep() {
+    if (by_name_.empty()) return;
+    editor_.model().for_each_node([&](const Node& node) {
+      if (!rules_for(node).empty()) worklist_.push(node, 0);
+    });
+    while (const std::optional<Worklist::Item> item = worklist_.pop()) {
+      const Node& node = *item->node;
+      if (editor_.facts().refresh(node)) {
+        push_users(node, reach_);
+      } else if (item->reach > 0) {
+        push_users(node, item->reach - 1);
+      }
+      if (!fire_at(node)) continue;
+      for (const Node* touched : editor_.touched()) worklist_.push(*touched, reach_);
+    }
+  }
+
+ private:
+  const std::vector<const Rule*>& rules_for(const Node& node) {
+    if (node.op->id >= by_op_.size()) by_op_.resize(node.op->id + 1);
+    std::optional<std::vector<const Rule*>>& rules = by_op_[node.op->id];
+    if (!rules) {
+      const auto found = by_name_.find({node.op->domain, node.op->type});
+      rules = found == by_name_.end() ? std::vector<const Rule*>() : found->second;
+    }
+    return *rules;
+  }
+
+  void push_users(const Node& node, int reach) {
+    for (const ir::Value* output : node.outputs) {
+      if (!output) continue;
+      for (const ir::Use& use : output->uses) worklist_.push(*use.node, reach);
+    }
+  }
+
+  bool fire_at(const Node& node) {
+    const std::vector<const Rule*>& rules = rules_for(node);
+    if (rules.empty() || node.is_unused()) return false;
+    const std::int64_t opset = editor_.model().opset("", node.graph->function);
+    return std::ranges::any_of(rules, [&](const Rule* rule) {
+      return rule->opsets.contains(opset) &&
+             matcher::find_match(
+                 rule->program, node, editor_.facts(), [&](const matcher::Frame& frame) {
+                   return editor_.apply(rule->author, node,
+                                        [&](Edit& edit) { build_rewrite(*rule, frame, edit); });
+                 });
+    });
+  }
+
+  Editor& editor_;
+  std::map<matcher::OpName, std::vector<const Rule*>> by_name_;
+  std::vector<std::optional<std::vector<const Rule*>>> by_op_;
+  int reach_ = 0;
+  Worklist worklist_;
+};
+
+/// The rules and each pass take turns, until all have had one in which nothing fired.
+void run_stage(const Stage& stage, Editor& editor) {
+  RuleRunner rules(stage, editor);
+  const std::size_t turns = 1 + stage.passes.size();
+  for (std::size_t turn = 0, quiet = 0; quiet < turns; turn = (turn + 1) % turns) {
+    const std::size_t before = editor.firing_count();
+    editor.facts().refresh_all();
+    if (turn == 0) {
+      rules.sweep();
+    } else {
+      stage.passes[turn - 1].run(editor, stage.passes[turn - 1].author);
+    }
+    quiet = editor.firing_count() == before ? quiet + 1 : 0;
+  }
+}
+
+/// Why the model has to stay as it is; empty if it does not.
+std::string reason_to_leave(const ir::Model& model) {
+  const std::int64_t opset = model.opset("");
+  if (model.has_training_info) return "its training information may refer to any of its values";
+  if (model.imports.empty() || (opset != 0 && opset < ir::kOldestOpset)) {
+    return fmt::format("its opset is older than {}", ir::kOldestOpset);
+  }
+  return {};
+}
+
+}  // namespace
+
+Run run_target(ir::Model& model, const Target& target, const RewriteOptions& options) {
+  Run run{.audit = Audit(target.name, target.rule_files, options.detailed_audit)};
+  if (target.stages.empty()) return run;
+  const auto warn = [&](std::string message) {
+    run.warnings.push_back(
+        {.severity = Severity::Warning, .message = std::move(message), .file = model.source});
+  };
+  if (const std::string reason = reason_to_leave(model); !reason.empty()) {
+    warn("the model is left as it is, since " + reason);
+    return run;
+  }
+  if (model.opset("") > ir::Schema::newest_opset("")) {
+    warn(fmt::format(
+        "opset {} is newer than {}, the newest that regraft knows, so its ops are opaque",
+        model.opset(""), ir::Schema::newest_opset("")));
+  }
+
+  Editor editor(model, run.audit, options.stop_after);
+  try {
+    for (const Stage& stage : target.stages) {
+      run.audit.begin_stage(stage.name);
+      run_stage(stage, editor);
+    }
+  } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the run ends here, as was asked.
+  }
+  return run;
+}
+
+}  // namespace regraft::engine

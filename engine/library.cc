@@ -1,0 +1,120 @@
+#include "engine/library.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <fnmatch.h>
+#include <glob.h>
+
+#include <algorithm>
+
+#include "engine/builtin_files.h"
+#include "support/bytes.h"
+#include "support/text.h"
+
+namespace regraft::engine {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kBuiltinPrefix = "builtin:";
+constexpr std::string_view kTargetFolder = "targets";
+
+bool is_yaml(const fs::path& path) {
+  return (path.extension() == ".yaml" || path.extension() == ".yml") &&
+         !path.filename().string().starts_with('.');
+}
+
+std::vector<Location> find_builtin(const std::string& pattern) {
+  std::vector<Location> found;
+  for (const BuiltinFile& file : builtin_files()) {
+    if (::fnmatch(pattern.c_str(), std::string(file.path).c_str(),
+                  FNM_PATHNAME | FNM_LEADING_DIR) == 0) {
+      found.push_back({file.path, /*is_builtin=*/true});
+    }
+  }
+  return found;
+}
+
+std::vector<fs::path> expand(const fs::path& folder, std::string_view pattern) {
+  std::error_code absent;
+  if (fs::exists(folder / pattern, absent)) return {folder / pattern};
+  std::string literal_folder;
+  for (const char character : folder.string())
+    literal_folder += character == '/' ? "/" : std::string{'\\', character};
+  glob_t matches{};
+  ::glob((fs::path(literal_folder) / pattern).c_str(), GLOB_NOSORT, nullptr, &matches);
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> release(&matches, ::globfree);
+  return {matches.gl_pathv, matches.gl_pathv + matches.gl_pathc};
+}
+
+}  // namespace
+
+std::string Location::identity() const {
+  std::error_code absent;
+  return is_builtin ? fmt::format("{}{}", kBuiltinPrefix, path.string())
+                    : fs::weakly_canonical(fs::absolute(path), absent).string();
+}
+
+std::shared_ptr<const matcher::SourceFile> Location::read() const {
+  const std::string name = path.string();
+  if (!is_builtin) return std::make_shared<matcher::SourceFile>(name, read_file(path));
+  return std::make_shared<matcher::SourceFile>(
+      name, std::string(std::ranges::find(builtin_files(), name, &BuiltinFile::path)->text));
+}
+
+std::vector<Location> find_rule_files(std::string_view reference, const fs::path& folder) {
+  if (reference.starts_with(kBuiltinPrefix))
+    return find_builtin(std::string(reference.substr(kBuiltinPrefix.size())));
+  std::vector<Location> found;
+  std::error_code unreadable;
+  for (const fs::path& path :
+       reference.empty() ? std::vector<fs::path>() : expand(folder, reference)) {
+    if (!fs::is_directory(path, unreadable)) found.push_back({path});
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(
+             path, fs::directory_options::skip_permission_denied, unreadable)) {
+      if (is_yaml(entry.path()) && !entry.is_directory(unreadable)) found.push_back({entry.path()});
+    }
+  }
+  std::ranges::sort(found, {}, &Location::path);
+  return found;
+}
+
+std::optional<Location> find_target(std::string_view reference, const fs::path& folder) {
+  if (std::ranges::count(builtin_target_names(), reference) > 0) {
+    return Location{fmt::format("{}/{}.yaml", kTargetFolder, reference), /*is_builtin=*/true};
+  }
+  std::error_code absent;
+  if (reference.empty() || !fs::exists(folder / reference, absent)) return std::nullopt;
+  return Location{folder / reference};
+}
+
+std::vector<std::string> builtin_target_names() {
+  std::vector<std::string> names;
+  for (const Location& file : find_builtin(fmt::format("{}/*.yaml", kTargetFolder)))
+    names.push_back(file.path.stem());
+  return names;
+}
+
+std::string no_rule_files(std::string_view reference, const fs::path& folder) {
+  std::vector<std::string> nearby;
+  const fs::path parent = fs::path(reference).parent_path();
+  if (reference.starts_with(kBuiltinPrefix)) {
+    for (const BuiltinFile& file : builtin_files())
+      nearby.push_back(fmt::format("{}{}", kBuiltinPrefix, file.path));
+  } else {
+    for (const fs::path& path : expand(folder / parent, "*.y*ml"))
+      nearby.push_back(parent / path.filename());
+  }
+  std::ranges::sort(nearby);
+  return fmt::format("there is no rule file at '{}'{}", reference, did_you_mean(reference, nearby));
+}
+
+std::string no_target(std::string_view reference) {
+  const std::string advice = did_you_mean(reference, builtin_target_names());
+  return fmt::format("'{}' is neither a built-in target nor a file{}", reference,
+                     advice.empty() ? fmt::format("; the built-in ones are {}",
+                                                  fmt::join(builtin_target_names(), ", "))
+                                    : advice);
+}
+
+}  // namespace regraft::engine

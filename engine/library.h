@@ -1,0 +1,41 @@
+// Finds rule and target files, among the built-in ones and on disk.
+#pragma once
+
+#include <compare>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "matcher/source.h"
+
+namespace regraft::engine {
+
+struct Location {
+  std::filesystem::path path;
+  bool is_builtin = false;
+
+  /// The same for every way to write one file's path.
+  std::string identity() const;
+  /// Throws `Error` if it cannot be read.
+  std::shared_ptr<const matcher::SourceFile> read() const;
+};
+
+/// What `reference` names, sorted: a file, a folder's YAML files at any depth, or what fits a
+/// pattern with `*`. `builtin:` in front means our own files; any other path starts from `folder`.
+std::vector<Location> find_rule_files(std::string_view reference,
+                                      const std::filesystem::path& folder = {});
+
+/// A built-in target by its name, or else a file.
+std::optional<Location> find_target(std::string_view reference,
+                                    const std::filesystem::path& folder = {});
+
+std::vector<std::string> builtin_target_names();
+
+/// Why `reference` names no rule file, or no target, with a suggestion.
+std::string no_rule_files(std::string_view reference, const std::filesystem::path& folder = {});
+std::string no_target(std::string_view reference);
+
+}  // namespace regraft::engine

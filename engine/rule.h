@@ -1,0 +1,49 @@
+// A loaded rule. It is immutable, and belongs to no model.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "matcher/program.h"
+#include "regraft/options.h"
+
+namespace regraft::engine {
+
+/// Who makes a change: a rule or a pass.
+struct Author {
+  std::string id;
+  std::string source;  ///< `file:line`
+  Fidelity fidelity = Fidelity::Exact;
+};
+
+struct OpsetRange {
+  std::int64_t first = 0;
+  std::int64_t last = std::numeric_limits<std::int64_t>::max();
+
+  bool contains(std::int64_t opset) const { return first <= opset && opset <= last; }
+};
+
+struct Example {
+  matcher::Span given;
+  std::optional<std::int64_t> opset;
+  /// What the result must match. Without it, the rule must not fire.
+  std::optional<matcher::Program> becomes;
+};
+
+struct Rule {
+  Author author;
+  matcher::Span id_span;
+  std::string why;
+  std::int64_t priority = 0;
+  bool is_enabled = true;
+  OpsetRange opsets;
+  std::map<std::string, std::int64_t> imports;
+  matcher::Program program;
+  std::vector<Example> examples;
+};
+
+}  // namespace regraft::engine

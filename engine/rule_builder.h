@@ -1,0 +1,12 @@
+// Turns a rule's rewrite into an edit, spelling each node as the model's opset wants it.
+#pragma once
+
+#include "engine/edit.h"
+#include "engine/rule.h"
+
+namespace regraft::engine {
+
+/// `frame` holds a match of the rule. Throws `Refusal`.
+void build_rewrite(const Rule& rule, const matcher::Frame& frame, Edit& edit);
+
+}  // namespace regraft::engine

@@ -1,0 +1,265 @@
+#include "engine/target.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "engine/library.h"
+#include "engine/rule_file.h"
+#include "support/text.h"
+
+namespace regraft::engine {
+namespace {
+
+using RuleRef = std::shared_ptr<const Rule>;
+
+/// A pattern of `enable` or `disable`, from a target file or from a flag.
+struct Switch {
+  std::shared_ptr<const RE2> pattern;
+  bool turns_on;
+  std::optional<Span> span;
+};
+
+/// A stage before anything is switched off.
+struct DraftStage {
+  Stage stage;
+  /// Of those that match an id, the last decides.
+  std::vector<Switch> switches;
+};
+
+struct DraftTarget {
+  std::string name;
+  std::string why;
+  std::optional<Fidelity> fidelity;
+  std::vector<DraftStage> stages;
+};
+
+bool is_switched_on(const std::string& id, bool by_default, const std::vector<Switch>& switches) {
+  for (const Switch& each : switches) {
+    if (RE2::FullMatch(id, *each.pattern)) by_default = each.turns_on;
+  }
+  return by_default;
+}
+
+class Loader {
+ public:
+  Target load(std::string_view reference, const TargetOptions& options) && {
+    DraftTarget draft;
+    if (const std::optional<Location> location = find_target(reference)) {
+      draft = load_target_file(*location);
+    } else {
+      diagnostics_.add({.message = no_target(reference)});
+    }
+    add_user_rules(options.rules, draft.stages);
+    std::vector<Switch> flags;
+    for (const std::string& pattern : options.enable)
+      add_switch(pattern, /*turns_on=*/true, std::nullopt, flags);
+    for (const std::string& pattern : options.disable)
+      add_switch(pattern, /*turns_on=*/false, std::nullopt, flags);
+
+    target_.name = std::move(draft.name);
+    target_.why = std::move(draft.why);
+    const Fidelity limit = options.fidelity.value_or(draft.fidelity.value_or(Fidelity::Rounding));
+    for (DraftStage& stage : draft.stages) {
+      stage.switches.insert(stage.switches.end(), flags.begin(), flags.end());
+      target_.stages.push_back(finish(std::move(stage), limit));
+    }
+    if (diagnostics_.error_count() == 0) report_idle_switches();
+    target_.warnings = std::move(diagnostics_).finish();
+    return std::move(target_);
+  }
+
+ private:
+  std::shared_ptr<const matcher::SourceFile> read(const Location& location) {
+    try {
+      return location.read();
+    } catch (const Error& error) {
+      diagnostics_.add(error.diagnostics().front());
+      return nullptr;
+    }
+  }
+
+  void report(const std::optional<Span>& span, std::string message, Severity severity) {
+    diagnostics_.add(span ? locate(*span, std::move(message), severity)
+                          : Diagnostic{severity, std::move(message)});
+  }
+
+  void add_switch(std::string_view pattern, bool turns_on, std::optional<Span> span,
+                  std::vector<Switch>& switches) {
+    auto regex = std::make_shared<RE2>(pattern, RE2::Quiet);
+    if (!regex->ok()) {
+      return report(span,
+                    fmt::format("'{}' is not a regular expression: {}{}", pattern, regex->error(),
+                                pattern.starts_with('*') ? "; write '.*' for any text" : ""),
+                    Severity::Error);
+    }
+    switches.push_back({std::move(regex), turns_on, std::move(span)});
+    all_switches_.push_back(switches.back());
+  }
+
+  /// Each file is read once, however many stages name it.
+  const std::vector<RuleRef>& load_rule_file(const Location& location) {
+    const auto [entry, is_new] = rule_files_.try_emplace(location.identity());
+    const auto source = is_new ? read(location) : nullptr;
+    if (!source) return entry->second;
+    target_.rule_files.push_back(source);
+    entry->second = read_rule_file(source, builtins_, diagnostics_).rules;
+    for (const RuleRef& rule : entry->second)
+      claim_id(rule, location.is_builtin ? builtin_rules_ : user_rules_);
+    return entry->second;
+  }
+
+  void claim_id(const RuleRef& rule, std::map<std::string, RuleRef>& owners) {
+    const std::string& id = rule->author.id;
+    if (const auto [owner, is_new] = owners.emplace(id, rule); !is_new) {
+      diagnostics_.error(rule->id_span,
+                         fmt::format("the id '{}' is repeated: the rule at {} has it too", id,
+                                     owner->second->author.source));
+    } else if (std::ranges::count(all_passes(), id, &Pass::id) > 0) {
+      diagnostics_.error(rule->id_span, fmt::format("the id '{}' is that of a pass", id));
+    }
+  }
+
+  DraftTarget load_referenced_target(const Span& reference, const Location& from) {
+    const std::optional<Location> location = find_target(reference.text(), from.path.parent_path());
+    constexpr std::size_t kMostTargets = 1000;
+    if (!location) {
+      diagnostics_.error(reference, no_target(reference.text()));
+    } else if (open_targets_.contains(location->identity())) {
+      diagnostics_.error(reference,
+                         fmt::format("target '{}' extends or includes itself", reference.text()));
+    } else if (++target_count_ > kMostTargets) {
+      diagnostics_.error(
+          reference, fmt::format("more than {} targets are extended or included", kMostTargets));
+    } else {
+      return load_target_file(*location);
+    }
+    return {};
+  }
+
+  DraftStage load_stage(TargetFile::Stage written, const Location& from) {
+    DraftStage draft{{.name = std::move(written.name), .passes = std::move(written.passes)}, {}};
+    for (const Span& reference : written.rules) {
+      std::vector<Location> files = find_rule_files(reference.text(), from.path.parent_path());
+      // A target may lie among its rules.
+      std::erase_if(files,
+                    [&](const Location& file) { return open_targets_.contains(file.identity()); });
+      if (files.empty())
+        diagnostics_.error(reference, no_rule_files(reference.text(), from.path.parent_path()));
+      for (const Location& file : files)
+        std::ranges::copy(load_rule_file(file), std::back_inserter(draft.stage.rules));
+    }
+    return draft;
+  }
+
+  DraftTarget load_target_file(const Location& location) {
+    const auto source = read(location);
+    if (!source) return {};
+    TargetFile file = read_target_file(source, diagnostics_);
+    open_targets_.insert(location.identity());
+    DraftTarget target =
+        file.extends ? load_referenced_target(*file.extends, location) : DraftTarget();
+    for (TargetFile::Stage& stage : file.stages) {
+      if (stage.include) {
+        std::ranges::move(load_referenced_target(*stage.include, location).stages,
+                          std::back_inserter(target.stages));
+      } else {
+        target.stages.push_back(load_stage(std::move(stage), location));
+      }
+    }
+    open_targets_.erase(location.identity());
+
+    std::vector<Switch> switches;
+    for (const Span& pattern : file.enable)
+      add_switch(pattern.text(), /*turns_on=*/true, pattern, switches);
+    for (const Span& pattern : file.disable)
+      add_switch(pattern.text(), /*turns_on=*/false, pattern, switches);
+    for (DraftStage& stage : target.stages)
+      stage.switches.insert(stage.switches.end(), switches.begin(), switches.end());
+    return {std::move(file.name), std::move(file.why),
+            file.fidelity ? file.fidelity : target.fidelity, std::move(target.stages)};
+  }
+
+  void add_user_rules(const std::vector<std::filesystem::path>& references,
+                      std::vector<DraftStage>& stages) {
+    DraftStage user{{.name = "user-first"}, {}};
+    for (const std::filesystem::path& reference : references) {
+      const std::vector<Location> files = find_rule_files(reference.string());
+      if (files.empty()) diagnostics_.add({.message = no_rule_files(reference.string())});
+      for (const Location& file : files)
+        std::ranges::copy(load_rule_file(file), std::back_inserter(user.stage.rules));
+    }
+    // These take a built-in rule's place instead.
+    std::erase_if(user.stage.rules, [&](const RuleRef& rule) {
+      const auto builtin = builtin_rules_.find(rule->author.id);
+      return builtin != builtin_rules_.end() && builtin->second != rule;
+    });
+    if (user.stage.rules.empty()) return;
+    stages.insert(stages.begin(), user);
+    user.stage.name = "user-last";
+    if (stages.size() > 1) stages.push_back(std::move(user));
+  }
+
+  Stage finish(DraftStage draft, Fidelity limit) {
+    Stage stage{.name = std::move(draft.stage.name)};
+    std::set<RuleRef> seen;
+    for (const RuleRef& written : draft.stage.rules) {
+      const auto overriding = user_rules_.find(written->author.id);
+      const RuleRef& rule = overriding == user_rules_.end() ? written : overriding->second;
+      if (!seen.insert(rule).second) continue;
+      if (ids_.insert(rule->author.id).second) target_.rules.push_back(rule);
+      if (rule->author.fidelity <= limit &&
+          is_switched_on(rule->author.id, rule->is_enabled, draft.switches)) {
+        stage.rules.push_back(rule);
+      } else if (is_switched_on(rule->author.id, /*by_default=*/false, draft.switches)) {
+        report(std::nullopt,
+               fmt::format("rule '{0}' stays off, since it is {1}; add --fidelity {1}",
+                           rule->author.id, to_string(rule->author.fidelity)),
+               Severity::Warning);
+      }
+    }
+    std::ranges::stable_sort(stage.rules, std::greater(),
+                             [](const RuleRef& rule) { return rule->priority; });
+    for (ConfiguredPass& pass : draft.stage.passes) {
+      ids_.insert(pass.author.id);
+      if (is_switched_on(pass.author.id, /*by_default=*/true, draft.switches))
+        stage.passes.push_back(std::move(pass));
+    }
+    return stage;
+  }
+
+  void report_idle_switches() {
+    const std::vector<std::string> ids(ids_.begin(), ids_.end());
+    for (const Switch& each : all_switches_) {
+      if (std::ranges::any_of(
+              ids, [&](const std::string& id) { return RE2::FullMatch(id, *each.pattern); }))
+        continue;
+      report(each.span,
+             fmt::format("'{}' matches the whole id of no rule or pass of target '{}'{}",
+                         each.pattern->pattern(), target_.name,
+                         did_you_mean(each.pattern->pattern(), ids)),
+             Severity::Warning);
+    }
+  }
+
+  const matcher::Builtins builtins_ = matcher::standard_builtins();
+  Diagnostics diagnostics_;
+  Target target_;
+  std::map<std::string, std::vector<RuleRef>> rule_files_;
+  std::map<std::string, RuleRef> builtin_rules_, user_rules_;
+  std::set<std::string> ids_;
+  std::set<std::string> open_targets_;
+  std::size_t target_count_ = 0;
+  std::vector<Switch> all_switches_;
+};
+
+}  // namespace
+
+Target load_target(std::string_view reference, const TargetOptions& options) {
+  return Loader().load(reference, options);
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,85 @@
+#include "engine/target_file.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "support/text.h"
+
+namespace regraft::engine {
+namespace {
+
+std::optional<ConfiguredPass> configure(const Span& id, const Yaml& options,
+                                        Diagnostics& diagnostics) {
+  const auto pass = std::ranges::find(all_passes(), id.text(), &Pass::id);
+  if (pass != all_passes().end()) {
+    return ConfiguredPass{{std::string(pass->id), source_of(id)},
+                          pass->configure(options.options(pass->id, pass->options))};
+  }
+  std::vector<std::string> ids;
+  for (const Pass& known : all_passes()) ids.emplace_back(known.id);
+  const std::string advice = did_you_mean(id.text(), ids);
+  diagnostics.error(
+      id, fmt::format(
+              "unknown pass '{}'{}", id.text(),
+              advice.empty() ? fmt::format("; the passes are {}", fmt::join(ids, ", ")) : advice));
+  return std::nullopt;
+}
+
+/// `prune`, or `cse: {size_limit: 100}`.
+std::optional<ConfiguredPass> read_pass(const Yaml& yaml, Diagnostics& diagnostics) {
+  if (!yaml.is_map()) {
+    const std::optional<Span> id = yaml.text();
+    return id ? configure(*id, Yaml(), diagnostics) : std::nullopt;
+  }
+  const auto entries = yaml.entries();
+  if (entries.size() == 1) return configure(entries[0].first, entries[0].second, diagnostics);
+  yaml.error("expected one pass, with its options indented under it or in braces");
+  return std::nullopt;
+}
+
+TargetFile::Stage read_stage(const Yaml& yaml, Diagnostics& diagnostics) {
+  const Yaml::Fields fields = yaml.fields("a stage", {"name", "rules", "passes", "include"});
+  if (fields["include"]) {
+    if (fields["name"] || fields["rules"] || fields["passes"]) {
+      yaml.error("'include' stands alone; give the rest a stage of its own");
+    }
+    return {.include = fields["include"].text()};
+  }
+  TargetFile::Stage stage{.name = fields.required("name").string().value_or(""),
+                          .rules = fields["rules"].texts()};
+  for (const Yaml& item : fields["passes"].items()) {
+    if (std::optional<ConfiguredPass> pass = read_pass(item, diagnostics))
+      stage.passes.push_back(std::move(*pass));
+  }
+  return stage;
+}
+
+}  // namespace
+
+TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
+                            Diagnostics& diagnostics) {
+  const std::string stem = std::filesystem::path(source->name).stem();
+  const Yaml yaml = Yaml::load(std::move(source), diagnostics);
+  if (!check_format_version(yaml)) return {};
+  if (yaml.has("rules") && !yaml.has("target") && !yaml.has("stages")) {
+    yaml.error("this is a rule file, where a target file is expected; pass it with --rules");
+    return {};
+  }
+  const Yaml::Fields fields = yaml.fields(
+      "a target file",
+      {"target", "version", "why", "extends", "fidelity", "enable", "disable", "stages"});
+  TargetFile file{.name = fields["target"].id().value_or(stem),
+                  .why = fields["why"].string().value_or(""),
+                  .extends = fields["extends"].text(),
+                  .fidelity = fields["fidelity"].fidelity(),
+                  .enable = fields["enable"].texts(),
+                  .disable = fields["disable"].texts()};
+  for (const Yaml& stage : fields["stages"].items())
+    file.stages.push_back(read_stage(stage, diagnostics));
+  return file;
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,41 @@
+// Reads a target file, as it is written: what it refers to is not looked up.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/pass.h"
+#include "matcher/source.h"
+
+namespace regraft::engine {
+
+/// A pass with its options.
+struct ConfiguredPass {
+  Author author;
+  RunPass run;
+};
+
+struct TargetFile {
+  /// A stage of its own, or the stages of the target in `include`.
+  struct Stage {
+    std::optional<Span> include;
+    std::string name;
+    std::vector<Span> rules;
+    std::vector<ConfiguredPass> passes;
+  };
+
+  std::string name;
+  std::string why;
+  std::optional<Span> extends;
+  std::optional<Fidelity> fidelity;
+  std::vector<Span> enable;
+  std::vector<Span> disable;
+  std::vector<Stage> stages;
+};
+
+TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
+                            Diagnostics& diagnostics);
+
+}  // namespace regraft::engine

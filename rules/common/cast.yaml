@@ -1,0 +1,45 @@
+version: 1
+
+rules:
+  - id: cast-noop
+    why: The value has that element type already.
+    match: Cast(x, to=t, **_)
+    where: x.dtype == t
+    rewrite: x
+    examples:
+      - given: (float[2] x) => (float[2] y) { c = Cast<to=1>(x)  y = Neg(c) }
+        becomes: Neg(x)
+      - given: (float[2] x) => (double[2] y) { c = Cast<to=11>(x)  y = Neg(c) }
+        unchanged: true
+
+  - id: cast-chain
+    why: A Cast that loses nothing adds nothing to the Cast after it.
+    match: Cast(Cast(x, to=mid, **_), to=last, **rest)
+    where:
+      - lossless(x.dtype, mid)
+      # The text of a number depends on the type that it is printed from.
+      - last != string
+      # This round trip saturates infinity, and a Cast to the same type does not.
+      - not (last == x.dtype == float8e5m2)
+      # An integer that is out of range wraps around; what a float does is not defined.
+      - not (is_integer(x.dtype) and is_float(mid) and is_integer(last)) or lossless(x.dtype, last)
+    rewrite: Cast(x, to=last, **rest)
+    shared: true
+    examples:
+      - given: (float16[2] x) => (int32[2] y) { m = Cast<to=1>(x)  y = Cast<to=6>(m) }
+        becomes: Cast(x, to=int32)
+      - why: The last Cast keeps its attributes.
+        given: |
+          (float16[2] x) => (float8e4m3fn[2] y) {
+            m = Cast<to=1>(x)
+            y = Cast<to=17, saturate=0>(m)
+          }
+        becomes: Cast(x, to=float8e4m3fn, saturate=0)
+      - given: (float[2] x) => (float[2] y) { m = Cast<to=6>(x)  y = Cast<to=1>(m) }
+        unchanged: true
+      - given: (int32[2] x) => (string[2] y) { m = Cast<to=11>(x)  y = Cast<to=8>(m) }
+        unchanged: true
+      - given: (float8e5m2[2] x) => (float8e5m2[2] y) { m = Cast<to=1>(x)  y = Cast<to=19>(m) }
+        unchanged: true
+      - given: (int8[2] x) => (uint64[2] y) { m = Cast<to=1>(x)  y = Cast<to=13>(m) }
+        unchanged: true

@@ -1,0 +1,3 @@
+regraft_layer(verify
+  SOURCES compare.cc examples.cc
+  PUBLIC regraft_engine)
