@@ -1,0 +1,157 @@
+"""What the README and the manual show is what the program does.
+
+Every `yaml` block is a whole rule or target file. One that starts with a comment such as
+`# acme/neg.yaml` is saved under that name, so that the page's other blocks can refer to it.
+"""
+
+import json
+import re
+import shlex
+
+import onnx
+import pytest
+import yaml
+from harness import ROOT, parse
+from jsonschema import validate
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def read(path):
+    return (ROOT / path).read_text(encoding="utf-8")
+
+
+def blocks(page, language="yaml"):
+    return [text for tag, text in FENCED.findall(read(page)) if tag == language]
+
+
+def prose(page):
+    return FENCED.sub("", read(page))
+
+
+def section(page, heading):
+    return prose(page).split(f"\n## {heading}\n")[1].split("\n#")[0]
+
+
+@each_page
+def test_yaml_blocks_load_and_validate(work, page):
+    files = {}
+    for index, text in enumerate(blocks(page)):
+        named = re.match(r"# (\S+\.yaml)\n", text)
+        files[work.write(named[1] if named else f"block-{index}.yaml", text)] = yaml.safe_load(text)
+    for name, document in files.items():
+        kind = "rules" if "rules" in document else "target"
+        run = work.run("list", "rules", f"--{kind}", name)
+        assert (run.returncode, run.stderr) == (0, "")
+        validate(document, json.loads(read(f"schemas/{kind}.json")))
+
+
+def test_the_readmes_rule_fires_on_the_example(work):
+    assert blocks("README.md") == [read("examples/first-rule.yaml")]
+    (work.folder / "examples").symlink_to(ROOT / "examples")
+    commands = re.findall(r"^    \./dev run (.*)", read("README.md"), re.MULTILINE)
+    for command in commands:
+        run = work.run(*shlex.split(command))
+        assert (run.returncode, run.stderr) == (0, "")
+    fired = json.loads(read(work.folder / "audit.json"))["summary"]["square-as-mul"]["fired"]
+    assert f"`square-as-mul` fired {fired} times" in read("README.md")
+    assert "Pow" not in {node.op_type for node in onnx.load(work.folder / "out.onnx").graph.node}
+
+
+def test_the_readmes_rule_keeps_the_results(work):
+    result = work.apply(blocks("README.md")[0], onnx.load(ROOT / "examples/t5-encoder.onnx"))
+    result.assert_faithful(tolerance=1e-5)
+
+
+# For each rule of the manual, a model, and the ops that the rule leaves of it.
+MANUAL_CASES = {
+    "add-neg": ("(float[2] x, float[2] w) => (float[2] y) { n = Neg(w)  y = Add(n, x) }", "Sub"),
+    "two-transposes": (
+        "(float[2,3,4] x) => (float[4,2,3] y) { t = Transpose<perm=[1,0,2]>(x)  y = Transpose(t) }",
+        "Transpose",
+    ),
+    "conv-batchnorm": (
+        """(float[1,1,4] x) => (float[1,2,4] y)
+           <float[2,1,1] w = {2, 3}, float[2] a = {1, 2}, float[2] b = {3, 4}> {
+             c = Conv(x, w)  y = BatchNormalization(c, a, b, b, a) }""",
+        "Conv",
+    ),
+    "split-then-concat": (
+        """(float[2,4] x) => (float[2,4] y) {
+             a, b = Split<axis=1, num_outputs=2>(x)  y = Concat<axis=-1>(a, b) }""",
+        "Identity",
+    ),
+    "reuse-sigmoid": (
+        "(float[2] x) => (float[2] s, float[2] y) { s = Sigmoid(x)  n = Neg(x)  y = Sigmoid(n) }",
+        "Sigmoid Sub",
+    ),
+    "sibling-matmuls": (
+        """(float[3,1] x) => (float[3,1] a, float[3,2] b, float[3,1] c)
+           <float[1,1] u = {1}, float[1,2] v = {2, 3}, float[1,1] w = {4}> {
+             a = MatMul(x, u)  b = MatMul(x, v)  c = MatMul(x, w) }""",
+        "MatMul Split",
+    ),
+    "round-twice": (
+        "(float[9] x) => (float[9] y) { a = Ceil(x)  b = Floor(a)  y = Floor(b) }",
+        "Ceil Floor",
+    ),
+    "root-of-square": ("(float[2] x) => (float[2] y) { s = Mul(x, x)  y = Sqrt(s) }", "Abs"),
+    "sum-over-ones": (
+        "(float[N,1] x) => (float[N,1] y) <int64[1] a = {-1}> { y = ReduceSum(x, a) }",
+        "Identity",
+    ),
+    "encoder-silu-to-plugin": (
+        '(float[2] x) => (float[2] "/encoder/y") { s = Sigmoid(x)  "/encoder/y" = Mul(s, x) }',
+        "Silu",
+    ),
+    "neg-neg": ("(float[2] x) => (float[2] y) { a = Neg(x)  b = Neg(a)  y = Relu(b) }", "Relu"),
+}
+MANUAL_RULES = {
+    rule["id"]: text for text in blocks("docs/rules.md") for rule in yaml.safe_load(text)["rules"]
+}
+
+
+@pytest.mark.parametrize("rule", MANUAL_RULES)
+def test_the_manuals_rules_do_what_they_say(work, rule):
+    model, ops = MANUAL_CASES[rule]
+    result = work.apply(MANUAL_RULES[rule], model, "--fidelity", "lossy")
+    assert (result.fired, result.ops) == ([rule], ops.split())
+    result.assert_valid()
+    if not any(node.domain for node in result.model.graph.node):
+        result.assert_same_outputs(tolerance=1e-5)
+
+
+def test_the_sample_audit_is_real(work):
+    model = parse(
+        "(float[2] x, float[2] w) => (float[2] y) { [neg] n = Neg(w)  [add] y = Add(x, n) }"
+    )
+    rules = work.write("mine.yaml", MANUAL_RULES["add-neg"])
+    audit = work.rewrite(model, "--target", "none", "--rules", rules).audit
+    audit["rule_files"][0]["hash"] = "..."
+    assert audit == json.loads(blocks("docs/audit.md", "json")[0])
+
+
+def test_the_table_of_builtins_is_the_programs():
+    source = re.findall(r'\{"(\w+\([^"]*\))",\s*"([^"]*)",', read("matcher/builtins.cc"))
+    table = re.findall(r"^\| `(.*?)` \| (.*) \|$", section("docs/rules.md", "Built-ins"), re.M)
+    assert source
+    assert table == source
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_relative_links_resolve(page):
+    broken = []
+    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose(page))):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []
