@@ -2,10 +2,11 @@
 
 import json
 import re
+import subprocess
 
 import onnx
 import pytest
-from harness import parse
+from harness import PROGRAM, parse
 
 RULES = """
     rules:
@@ -120,6 +121,10 @@ def test_a_pattern_that_matches_no_whole_id_does_nothing_and_gets_a_warning(work
     assert result.stderr.endswith("did you mean 'neg-neg'?\n")
 
 
+def test_a_pattern_may_start_and_end_with_a_bracket(work):
+    assert work.apply(RULES, MODEL, "--disable", "[m-n]eg-ne[f-g]").fired == ["abs-abs"]
+
+
 def test_a_pass_can_be_disabled(work):
     model = "(float[2] x) => (float[2] y) { dead = Abs(x)  y = Neg(x) }"
     assert work.apply_passes("prune", model).ops == ["Neg"]
@@ -215,6 +220,18 @@ def test_json_is_all_that_goes_to_standard_output(work):
         "ops": {"Abs": {"before": 2, "after": 1}, "Neg": {"before": 2, "after": 0}},
         "summary": {"abs-abs": {"fired": 1, "refused": 0}, "neg-neg": {"fired": 1, "refused": 0}},
     }
+
+
+def test_a_result_that_cannot_be_printed_is_an_error():
+    with open("/dev/full", "w") as full:
+        command = [PROGRAM, "list", "targets", "--json"]
+        run = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, timeout=120)
+    assert run.returncode == 2 and "error: " in run.stderr
+
+
+def test_an_empty_path_for_the_audit_is_a_usage_error(work):
+    run = work.run("rewrite", work.save(MODEL), "-o", "out.onnx", "--audit", "")
+    assert run.returncode == 2 and "--audit" in run.stderr
 
 
 def test_a_model_that_is_rewritten_in_place_keeps_its_permissions(work):

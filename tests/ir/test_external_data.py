@@ -213,6 +213,14 @@ def test_neither_the_output_nor_the_audit_may_replace_data(work, flags):
     assert files(work) == before
 
 
+def test_the_audit_may_not_replace_data_under_a_fresh_name(work):
+    save_split(work, weighted(), location="in.onnx.data")
+    before = files(work)
+    run = work.run("rewrite", "in.onnx", "-o", "in.onnx", "--audit", "in.onnx.1.data")
+    assert run.returncode == 2 and run.stderr.startswith("in.onnx.1.data: error:")
+    assert files(work) == before
+
+
 def test_more_files_than_may_be_open_at_once_become_one(work):
     def limit_descriptors():
         resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
