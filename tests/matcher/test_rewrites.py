@@ -118,6 +118,13 @@ def test_a_rewrite_that_cannot_be_built_is_refused_with_a_reason(work, dtype, re
     assert word in result.reasons[0]
 
 
+def test_a_whole_exponent_is_not_rounded(work):
+    # The nearest float16 is 2048, which is even.
+    result = work.apply(rules("Sign(x)", "x ** 2049"), unary("Sign", "float16"))
+    assert result.ops == ["Pow"]
+    result.assert_faithful(feeds={"x": [[-1, 0, 1]] * 2})
+
+
 def test_a_rewrite_may_be_a_constant(work):
     graph = "(float[2,3] x) => (int64[2] y) { y = Shape(x) }"
     result = work.apply(rules("Shape(x)", "x.shape"), graph)
