@@ -77,8 +77,6 @@ def runtime_cast(values, to, **options):
 
 
 def reference_cast(values, to, saturate=1):
-    if values.dtype == dtype(to):
-        return values  # The runtime copies; the reference would round and saturate once more.
     # ml_dtypes converts few of its types into each other. A wide type holds each of them exactly.
     if values.dtype.type.__module__ == "ml_dtypes":
         values = values.astype(np.float32 if is_float(values.dtype.name) else np.int8)
@@ -89,7 +87,8 @@ def cast_through(values, source, *targets, beside=(), **options):
     """One implementation runs a whole chain, and the chain that it is compared with."""
     cast = reference_cast if NOT_IN_THE_RUNTIME & {source, *targets, *beside} else runtime_cast
     for to in targets[:-1]:
-        values = cast(values, to)
+        # To its own type the runtime copies a value; the reference would round and saturate it.
+        values = values if cast is reference_cast and to == source else cast(values, to)
     return cast(values, targets[-1], **options)
 
 

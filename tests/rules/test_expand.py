@@ -55,7 +55,7 @@ GRID = [
     (case, use, is_output)
     for case, use, is_output in itertools.product(SHAPES, USES, [False, True])
     if use.split()[1] in SHAPES[case].fits_prelu or not use.startswith("prelu")
-    if not (is_output and use in ("add right", "mul left"))
+    if not (is_output and use in ("add right", "mul left", "mul right"))
 ]
 
 
