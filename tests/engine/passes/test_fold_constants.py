@@ -347,3 +347,15 @@ def test_a_bad_option_is_an_error_that_points_at_it(work, option):
     run = work.run("rewrite", model, "-o", "out.onnx", "--target", "t.yaml")
     assert run.returncode == 2
     assert "t.yaml:1" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("output", "weights", "call"),
+    [
+        ("float[2,0]", "float[2,0] a = {}", "LpNormalization(a)"),
+        ("float[?,0]", "float[2,0] a = {}", "Unique<axis=0>(a)"),
+        ("float[0,2]", "int64[0] a = {}, int64 d = {2}, float[2] v = {0, 1}", "OneHot(a, d, v)"),
+    ],
+)
+def test_an_empty_input_that_would_crash_the_runtime_does_no_harm(work, output, weights, call):
+    fold(work, f"() => ({output} y) <{weights}> {{ y = {call} }}").assert_valid()

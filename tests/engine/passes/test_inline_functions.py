@@ -267,3 +267,15 @@ def test_what_the_file_says_of_a_calls_result_passes_to_the_custom_op_that_makes
     assert result.ops == ["Op", "Neg"]
     assert result.model.graph.value_info == result.original.graph.value_info
     result.assert_valid()
+
+
+def test_a_loop_keeps_the_empty_inputs_that_its_schema_needs(work):
+    body = """F (a, c) => (b) {
+      b = If<then_branch=t () => (float[1,2] p) <int64 n = {1}> {
+        p = Loop<body=l (int64 i, bool go) => (bool on, float[2] s) {
+          on = Identity(go)  s = Neg(a)
+        }>(n, "")
+      }, else_branch=e () => (float[1,2] q) { q = Flatten<axis=0>(a) }>(c)
+    }"""
+    result = inline(work, calling("y = local.F(x, c)", function(body), outputs="float[1,2] y"))
+    assert_inlined(result)

@@ -239,3 +239,27 @@ def test_a_branch_with_a_node_that_has_no_outputs_stays_and_the_audit_says_why(w
     assert result.counts["If"] == result.counts["Print"] == 1
     assert "has no outputs" in result.reasons[0]
     result.assert_valid()
+
+
+def test_a_loop_keeps_the_empty_inputs_that_its_schema_needs(work):
+    branch = """t () => (float[2] p) <int64 n = {3}, int64[1] axes = {0}> {
+      rows = Loop<body=l (int64 i, bool go) => (bool on, float[2] s) {
+        on = Identity(go)  s = Neg(x)
+      }>(n, "")
+      p = ReduceSum<keepdims=0>(rows, axes)
+    }"""
+    result = inline(work, taking(branch))
+    assert result.ops == ["Loop", "ReduceSum", "Exp"]
+    assert_faithful(result)
+
+
+def test_a_custom_op_in_a_nested_subgraph_keeps_what_the_file_says_of_it(work):
+    branch = f"""t () => (float[2] p) {{
+      p = If<then_branch=u () => (float[2] q) <float[2] g> {{ g = custom.G(x)  q = Neg(g) }},
+             else_branch={OTHER}>(c)
+    }}"""
+    result = work.rewrite(taking(branch, imports={"custom": 1}))
+    inner = attributes(result.node("If"))["then_branch"]
+    declared = [(value.name, value.type) for value in inner.value_info]
+    assert declared == [(result.node("G").output[0], result.model.graph.input[0].type)]
+    result.assert_valid()
