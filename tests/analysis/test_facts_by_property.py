@@ -1,0 +1,103 @@
+"""On random graphs, every fact agrees with ONNX Runtime, and every rewrite with the original."""
+
+import functools
+
+import numpy as np
+import onnx
+import pytest
+from analysis.random_graphs import INPUTS, TYPES, RandomGraph, listed, open_session
+from analysis.written_facts import agrees, shapes_in
+from harness import parse
+
+SEEDS = range(24)
+# Lets a shape show negative elements too.
+OFFSET = 1000
+
+random_graph = functools.cache(RandomGraph)
+
+
+def with_probes(graph):
+    """The elements of each integer tensor, as a shape. This model is never run."""
+    lines = [
+        "flat = Constant<value = int64[1] {-1}>()",
+        f"offset = Constant<value = int64 {{{OFFSET}}}>()",
+        "y = Identity(c)",
+    ]
+    lines += [
+        f"{name}_wide = Cast<to=7>({name})  {name}_flat = Reshape({name}_wide, flat)"
+        f"  {name}_moved = Add({name}_flat, offset)  {name}_probe = ConstantOfShape({name}_moved)"
+        for name, value in graph.values.items()
+        if value.dtype != np.float32
+    ]
+    return parse(graph.text(["float[M] y"], "\n".join(lines)), graph.opset)
+
+
+def with_outputs(graph):
+    """Leaves most inner values to the rules, which must keep whatever is an output."""
+    model = parse(graph.text([]), graph.opset)
+    read = {name for node in model.graph.node for name in node.input}
+    outputs, lines = [], []
+    for index, (name, value) in enumerate(graph.values.items()):
+        if name in INPUTS or (name in read and index % 7):
+            continue
+        if all(run[name].ndim == value.ndim for _, run in graph.runs):
+            shape = f"[{listed('?' * value.ndim)}]" if value.ndim else ""
+            outputs.append(f"{TYPES[value.dtype.name]}{shape} {name}")
+        else:
+            outputs.append(f"int64[?] {name}_shape")
+            lines.append(f"{name}_shape = Shape({name})")
+    return parse(graph.text(outputs, "\n".join(lines)), graph.opset)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_fact_agrees_with_the_runtime(work, seed):
+    graph = random_graph(seed)
+    result = work.apply_passes("infer-shapes", with_probes(graph))
+    shapes = shapes_in(result.model.graph)
+    types = {
+        value.name: value.type.tensor_type.elem_type for value in result.model.graph.value_info
+    }
+
+    assert "cannot run" not in result.stderr
+    assert any(isinstance(size, str) for shape in shapes.values() for size in shape or [])
+    for sizes, values in graph.runs:
+        for name, value in values.items():
+            if name in INPUTS:
+                continue
+            assert types[name] == onnx.helper.np_dtype_to_tensor_dtype(value.dtype), name
+            assert agrees(shapes[name], value.shape, sizes), (
+                name,
+                shapes[name],
+                value.shape,
+                sizes,
+            )
+            probe = shapes.get(f"{name}_probe")
+            moved = value.astype(np.int64).ravel() + OFFSET
+            assert agrees(probe, moved, sizes), (name, probe, moved, sizes)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_default_target_is_faithful_and_settles(work, seed):
+    graph = random_graph(seed)
+    result = work.rewrite(with_outputs(graph))
+    result.assert_valid()
+
+    session = open_session(result.model)
+    names = [output.name for output in result.model.graph.output]
+    for sizes, values in graph.runs:
+        found = session.run(None, {name: values[name] for name in INPUTS})
+        for name, got in zip(names, found, strict=True):
+            want = values[name] if name in values else np.array(values[name[:-6]].shape, np.int64)
+            np.testing.assert_array_equal(got, want, f"{name} at {sizes}", strict=True)
+
+    again = work.rewrite(result.model)
+    assert again.fired == []
+    assert again.model.SerializeToString() == result.model.SerializeToString()
+
+
+def test_the_graphs_have_every_kind_of_step_and_are_empty_at_times():
+    graphs = [random_graph(seed) for seed in SEEDS]
+    ops = {node.op_type for graph in graphs for node in parse(graph.text([])).graph.node}
+    assert ops >= {"Slice", "Reshape", "Range", "Pad", "Split", "Expand", "Tile", "Where", "Mod"}
+    assert ops >= {"MaxPool", "Resize", "If", "Loop", "Scan"}
+    assert all(any(0 in sizes.values() for sizes, _ in graph.runs) for graph in graphs[:8])
