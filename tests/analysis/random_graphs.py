@@ -340,14 +340,17 @@ def loop(g):
 
 def scan(g):
     x, row, y, out = (g.name() for _ in range(4))
-    # The runtime's Scan crashes when it has to transpose an empty tensor.
+    state, rank, _ = g.tensor()
+    # The runtime's Scan crashes when it has to transpose an empty tensor, and it needs ranks.
     scanned, axis = g.one_of(("e", 0), ("g", 1), ("g", 2), ("g", -1))
     stacked = g.one_of(0, 1, -1) if scanned == "g" else 0
+    carried, sliced = (f"float[{listed('?' * n)}]" for n in (rank, len(INPUTS[scanned]) - 1))
+    step = g.one_of(f"Neg({row})", f"Transpose({row})", f"Concat<axis=0>({row}, {row})")
     g.node(
         f"Scan<num_scan_inputs=1, scan_input_axes=[{axis}], scan_output_axes=[{stacked}],"
-        f" body = body (float[] {x}, float[] {row}) => (float[] {y}, float[] {out})"
-        f" {{ {y} = Neg({x})  {change(g, row, out)} }}>",
-        g.tensor()[0],
+        f" body = body ({carried} {x}, {sliced} {row}) => ({carried} {y}, {sliced} {out})"
+        f" {{ {y} = Neg({x})  {out} = {step} }}>",
+        state,
         scanned,
         outputs=2,
     )
