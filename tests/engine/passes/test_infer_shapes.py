@@ -195,3 +195,19 @@ def test_a_branch_that_cannot_run_leaves_only_element_types(work):
     result = infer(work, BRANCHED.format(other=4))
     assert "Add" in result.stderr
     assert shapes_in(result.model.graph) == {"outer": None}
+
+
+def test_a_shape_from_which_onnx_would_infer_a_false_one_does_not_break_the_model(work):
+    # The runtime reverses with this end, where ONNX, once it knows the size, infers an empty slice.
+    result = infer(
+        work,
+        """
+        (float[N,3] x) => (float[?,?] y)
+            <int64[1] one = {1}, int64[1] minus = {-1}, int64[1] far = {9223372036854775807}> {
+          s = Shape(x)  t = Abs(s)  r = Reshape(x, t)
+          back = Slice(r, minus, far, one, minus)  y = Add(x, back)
+        }
+        """,
+    )
+    onnx.checker.check_model(result.original, full_check=True)
+    result.assert_faithful()
