@@ -72,6 +72,7 @@ Dim Dims::named(std::string_view name, Origin origin) {
   if (means_unknown(name)) return {};
   const Dim dim = fresh(origin);
   atoms_.back().name = name;
+  atoms_.back().is_named = true;
   named_.emplace(name, dim);
   return dim;
 }
@@ -213,11 +214,35 @@ Bounds Dims::bounds(Dim dim) const {
   return sum;
 }
 
-bool Dims::is_from_inputs(Dim dim) const {
+std::optional<std::vector<Dim>> Dims::zeroing_sizes(Dim dim) {
+  if (bounds(dim).low > 0) return std::vector<Dim>();
+  if (!dim.is_symbol()) return std::nullopt;
+  const Polynomial terms = expand(dim);
+  const auto is_size = [&](std::int32_t atom) {
+    return atoms_[atom].kind == Kind::Size && atoms_[atom].is_from_inputs;
+  };
+  if (!std::ranges::all_of(terms, [&](const Term& t) {
+        return t.coefficient > 0 && std::ranges::all_of(t.atoms, is_size);
+      })) {
+    return std::nullopt;
+  }
+  std::vector<Dim> sizes;
+  for (const std::int32_t atom : terms.front().atoms) {
+    if (std::ranges::all_of(terms,
+                            [&](const Term& t) { return std::ranges::count(t.atoms, atom) > 0; })) {
+      sizes.push_back(intern(Polynomial{Term{{atom}, 1}}));
+    }
+  }
+  return sizes;
+}
+
+bool Dims::is_from_inputs(Dim dim) const { return all_atoms(dim, &Atom::is_from_inputs); }
+
+bool Dims::all_atoms(Dim dim, bool Atom::* property) const {
   if (!dim.is_symbol()) return dim.is_known();
   return std::ranges::all_of(expressions_[dim.id()], [&](const Term& term) {
     return std::ranges::all_of(term.atoms,
-                               [&](std::int32_t atom) { return atoms_[atom].is_from_inputs; });
+                               [&](std::int32_t atom) { return atoms_[atom].*property; });
   });
 }
 
@@ -229,7 +254,12 @@ std::string Dims::to_string(Dim dim) const {
     const std::string coefficient = std::to_string(term.coefficient);
     const std::string magnitude = coefficient.substr(term.coefficient < 0 ? 1 : 0);
     if (magnitude != "1" || term.atoms.empty()) factors.push_back(magnitude);
-    for (const std::int32_t atom : term.atoms) factors.push_back(spell(atom));
+    for (const std::int32_t atom : term.atoms) {
+      // A file's name may itself be an expression, such as `past + seq`.
+      const bool needs_brackets = !as_atom(dim, Kind::Size) &&
+                                  atoms_[atom].name.find_first_of("+-*/ ") != std::string::npos;
+      factors.push_back(needs_brackets ? fmt::format("({})", spell(atom)) : spell(atom));
+    }
     if (term.coefficient < 0 || !text.empty()) text += term.coefficient < 0 ? '-' : '+';
     text += fmt::to_string(fmt::join(factors, "*"));
   }
@@ -237,8 +267,23 @@ std::string Dims::to_string(Dim dim) const {
 }
 
 std::string Dims::name_of(Dim dim) const {
-  const Atom* size = as_atom(dim, Kind::Size);
-  return size ? size->name : std::string();
+  if (!all_atoms(dim, &Atom::is_named)) return {};
+  std::string name = to_string(dim);
+  const auto namesake = named_.find(name);
+  return namesake == named_.end() || namesake->second == dim ? name : std::string();
+}
+
+Dims::Parts Dims::take_apart(Dim symbol) {
+  Polynomial terms = expand(symbol);
+  Term last = std::move(terms.back());
+  terms.pop_back();
+  if (!terms.empty()) return {Kind::Sum, {intern(Polynomial{last}), intern(terms)}};
+  if (last.coefficient != 1)
+    return {Kind::Product, {intern(Polynomial{Term{last.atoms, 1}}), last.coefficient}};
+  const std::int32_t atom = last.atoms.back();
+  last.atoms.pop_back();
+  if (last.atoms.empty()) return {atoms_[atom].kind, atoms_[atom].operands};
+  return {Kind::Product, {intern(Polynomial{last}), intern(Polynomial{Term{{atom}, 1}})}};
 }
 
 std::string Dims::spell(std::int32_t atom) const {
@@ -278,9 +323,14 @@ Dim Dims::compound(Kind kind, std::vector<Dim> operands, Bounds bounds) {
   if (const auto found = compounds_.find(std::pair(kind, operands)); found != compounds_.end()) {
     return found->second;
   }
-  Atom atom{.kind = kind, .operands = operands, .bounds = bounds, .is_from_inputs = true};
+  Atom atom{.kind = kind,
+            .operands = operands,
+            .bounds = bounds,
+            .is_from_inputs = true,
+            .is_named = true};
   for (const Dim operand : operands) {
     atom.is_from_inputs = atom.is_from_inputs && is_from_inputs(operand);
+    atom.is_named = atom.is_named && all_atoms(operand, &Atom::is_named);
     for (const Term& term : expand(operand)) {
       for (const std::int32_t inner : term.atoms)
         atom.depth = std::max(atom.depth, atoms_[inner].depth + 1);

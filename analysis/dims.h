@@ -60,23 +60,33 @@ class Dims {
   Truth equal(Dim a, Dim b);
   Truth at_most(Dim a, Dim b);
   Bounds bounds(Dim dim) const;
+  /// The sizes that make it 0 by being 0 alone. Nothing if it can be 0 in another way, as `n - 1`
+  /// can.
+  std::optional<std::vector<Dim>> zeroing_sizes(Dim dim);
   /// Whether the shapes of the graph's inputs settle it.
   bool is_from_inputs(Dim dim) const;
 
   /// `3`, `batch*seq`, `min(64, seq)`; a size without a name is `?` and a number.
   std::string to_string(Dim dim) const;
-  /// The file's name for it, or nothing.
+  /// Its spelling, if the file has a name for every size in it; otherwise nothing.
   std::string name_of(Dim dim) const;
 
- private:
-  enum class Kind : std::uint8_t { Size, FloorDivide, Min, Max, Broadcast };
+  enum class Kind : std::uint8_t { Size, FloorDivide, Min, Max, Broadcast, Sum, Product };
+  struct Parts {
+    Kind kind;
+    std::vector<Dim> operands;
+  };
+  /// The last step in computing a symbol.
+  Parts take_apart(Dim symbol);
 
+ private:
   struct Atom {
     Kind kind;
     std::vector<Dim> operands;
     std::string name;
     Bounds bounds;
     bool is_from_inputs;
+    bool is_named = false;
     int depth = 0;
   };
 
@@ -88,6 +98,7 @@ class Dims {
   const Atom* as_atom(Dim dim, Kind kind) const;
   /// The operands of `a` and `b`, taken apart where they are of this kind; sorted, each once.
   std::vector<Dim> operands_of(Kind kind, Dim a, Dim b) const;
+  bool all_atoms(Dim dim, bool Atom::* property) const;
   bool is_provably_at_most(Dim a, Dim b);
   std::string spell(std::int32_t atom) const;
 

@@ -39,15 +39,35 @@ bool is_whole(const Fact* input) {
   return true;
 }
 
-/// ONNX counts a last window that lies wholly in the padding, and the runtime leaves dilation out
-/// of SAME padding.
+/// They differ on a last window that `ceil_mode` adds, and the runtime leaves dilation out of SAME
+/// padding.
 void pool(const Transfer& t) {
   const bool is_dilated = t.node.attribute("dilations") && pads_itself(t.node);
-  const ir::Attribute* mode = t.node.attribute("auto_pad");
-  const bool is_explicit = !mode || mode->single<std::string>() == "NOTSET";
-  const bool rounds_up =
-      t.node.integer("ceil_mode", 0) != 0 && (t.node.op->opset < 22 || !is_explicit);
-  if (is_dilated || rounds_up) forget_sizes_from(t, 2);
+  if (is_dilated || t.node.integer("ceil_mode", 0) != 0) forget_sizes_from(t, 2);
+}
+
+bool any_input_size(const Transfer& t, bool (*holds)(Dim)) {
+  for (std::size_t i = 0; i < t.node.inputs.size(); ++i) {
+    if (t.shape(i) && std::ranges::any_of(*t.shape(i), holds)) return true;
+  }
+  return false;
+}
+
+/// Some of ONNX's inference functions, such as Attention's, compute with a symbol as if it were 0.
+void forget_made_up_zeros(const Transfer& t) {
+  for (Fact& output : t.outputs) {
+    if (!output.type.shape || std::ranges::count(*output.type.shape, Dim(0)) == 0) continue;
+    if (any_input_size(t, [](Dim dim) { return dim.is_symbol(); }) &&
+        !any_input_size(t, [](Dim dim) { return dim == 0; })) {
+      std::ranges::replace(*output.type.shape, Dim(0), Dim());
+    }
+  }
+}
+
+/// It also adds such a 0 to the length of the past.
+void attention(const Transfer& t) {
+  if (!t.input(4) || !any_input_size(t, [](Dim dim) { return dim.is_symbol(); })) return;
+  for (Fact& output : t.outputs.subspan(1)) output.type.shape.reset();
 }
 
 /// They split SAME padding differently, and ONNX ignores `output_padding` under it.
@@ -87,6 +107,7 @@ void einsum(const Transfer& t) {
 }
 
 constexpr auto kDisputed = std::to_array<TransferRule>({
+    {"Attention", attention},
     {"AveragePool", pool},
     {"ConvTranspose", conv_transpose},
     {"Einsum", einsum},
@@ -103,6 +124,9 @@ constexpr auto kDisputed = std::to_array<TransferRule>({
 
 }  // namespace
 
-void drop_disputed(const Transfer& transfer) { dispatch(kDisputed, transfer); }
+void drop_disputed(const Transfer& transfer) {
+  forget_made_up_zeros(transfer);
+  dispatch(kDisputed, transfer);
+}
 
 }  // namespace regraft::analysis

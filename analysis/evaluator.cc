@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/op_traits.h"
 #include "ir/encode.h"
 
 namespace regraft::analysis {
@@ -25,6 +26,10 @@ constexpr auto kSizedByValues =
     std::to_array<std::string_view>({"ConstantOfShape", "ConvTranspose", "Expand", "MaxUnpool",
                                      "OneHot", "Pad", "Range", "Resize", "Tile", "Upsample"});
 
+constexpr auto kSafeOnEmpty = std::to_array<std::string_view>(
+    {"Cast", "CastLike", "Concat", "ConstantOfShape", "Expand", "Flatten", "Gather", "Identity",
+     "Neg", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"});
+
 bool is_one_of(std::span<const std::string_view> types, const ir::Node& node) {
   return std::ranges::count(types, node.op->type) > 0;
 }
@@ -35,11 +40,55 @@ std::uint64_t size_in_bytes(const ir::Tensor& tensor) {
   return size;
 }
 
-/// Whether the outputs can be seen, before they are computed, to take more than `limit` bytes.
-bool is_sure_to_pass(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
+bool reads_only_constants(const ir::Node& node, const Facts& facts) {
+  return node.op && std::ranges::all_of(node.inputs, [&](const ir::Value* input) {
+           return !input || facts.of(*input).constant;
+         });
+}
+
+/// What the inputs take that would go with the node. A weight that others read too counts only by
+/// its share, and only if they are like this node, as the Slices that cut it up are. A draft is
+/// taken to replace the readers of its inputs.
+std::uint64_t bytes_freed(const ir::Node& node, const Facts& facts) {
+  constexpr std::uint64_t kSmallestWeight = 256;
+  std::vector<const ir::Value*> inputs(node.inputs.begin(), node.inputs.end());
+  std::ranges::sort(inputs);
+  inputs.erase(std::ranges::unique(inputs).begin(), inputs.end());
+  std::erase(inputs, nullptr);
+  std::uint64_t freed = 0;
+  for (const ir::Value* input : inputs) {
+    const std::uint64_t size = size_in_bytes(*facts.of(*input).constant);
+    if (!node.graph || size < kSmallestWeight) {
+      freed += size;
+      continue;
+    }
+    const auto is_alike = [&](const ir::Use& use) {
+      return use.node->op == node.op && reads_only_constants(*use.node, facts);
+    };
+    if (std::ranges::all_of(input->uses, is_alike))
+      freed += size * std::ranges::count(node.inputs, input) / input->uses.size();
+  }
+  return freed;
+}
+
+/// Several of the runtime's kernels crash on an empty input, and its reductions misread their axes.
+bool has_risky_empty_input(const ir::Node& node, const Facts& facts) {
+  const auto is_empty = [&](const ir::Value* input) {
+    return input && facts.of(*input).constant->size() == 0;
+  };
+  if (is_one_of(kSafeOnEmpty, node) || is_broadcasting(node)) return false;
+  // For these, an empty input after the first only means "none".
+  if (node.is("Resize") || node.op->type.starts_with("Reduce")) return is_empty(node.input(0));
+  return std::ranges::any_of(node.inputs, is_empty);
+}
+
+/// Whether the outputs can be seen, before they are computed, not to be tensors within `limit`
+/// bytes.
+bool cannot_fit(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
   return std::ranges::any_of(node.outputs, [&](const ir::Value* output) {
     if (!output) return false;
     const Fact& fact = facts.of(*output);
+    if (fact.type.kind != ir::Type::Kind::Tensor) return true;
     const auto shape = fact.static_shape();
     if (!shape) return is_one_of(kSizedByValues, node);
     const auto count = ir::element_count(*shape);
@@ -74,14 +123,11 @@ bool is_deterministic(const ir::Node& node, const Facts& facts) {
 
 std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, const Facts& facts,
                                                           std::uint64_t growth) {
-  std::uint64_t limit = growth;
-  for (const ir::Value* input : node.inputs) {
-    if (!input) continue;
-    if (!facts.of(*input).constant) return std::nullopt;
-    limit += size_in_bytes(*facts.of(*input).constant);
-  }
+  if (!reads_only_constants(node, facts)) return std::nullopt;
+  const std::uint64_t limit = growth + bytes_freed(node, facts);
   if (!is_deterministic(node, facts) || is_one_of(kQuantization, node) ||
-      is_sure_to_pass(node, facts, limit) || divides_integers_badly(node, facts)) {
+      cannot_fit(node, facts, limit) || has_risky_empty_input(node, facts) ||
+      divides_integers_badly(node, facts)) {
     return std::nullopt;
   }
   const std::optional<std::vector<TensorRef>> computed = run(node, facts);

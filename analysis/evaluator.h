@@ -23,8 +23,8 @@ class Evaluator {
   static constexpr std::uint64_t kDefaultGrowth = 4096;
 
   /// The node's outputs, null where it leaves one out. Nothing if the node has to stay: an input is
-  /// not constant, it is opaque, random or part of a quantization, its outputs would pass `growth`,
-  /// or the runtime cannot run it.
+  /// not constant, it is opaque, random or part of a quantization, the runtime cannot run it, or
+  /// the model would grow by more than `growth` bytes.
   std::optional<std::vector<ir::TensorRef>> evaluate(const ir::Node& node, const Facts& facts,
                                                      std::uint64_t growth = kDefaultGrowth);
 

@@ -91,17 +91,21 @@ std::string Facts::infer_draft(const ir::Node& node) {
   grow();
   std::string error;
   std::vector<Fact> inferred = infer(node, error);
-  std::vector<Type> types(node.outputs.size());
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (!node.outputs[i]) continue;
-    types[i] = inferred[i].type;
     facts_[node.outputs[i]->id] = {};  // An abandoned draft may have had this id.
     learn(*node.outputs[i], std::move(inferred[i]));
   }
   is_stale_[node.id] = false;
   if (!node.op->schema) return {};
-  const std::string invalid = ir::check_node(node, KnownInputs(node, *this).all(), types);
+  const std::string invalid = check(node);
   return invalid.empty() ? error : invalid;
+}
+
+std::string Facts::check(const ir::Node& node) const {
+  std::vector<Type> types;
+  for (const ir::Value* output : node.outputs) types.push_back(output ? of(*output).type : Type());
+  return ir::check_node(node, KnownInputs(node, *this).all(), types);
 }
 
 void Facts::set_draft_constant(const ir::Value& value) {
@@ -128,6 +132,8 @@ bool Facts::refresh(const ir::Node& node) {
   std::string error;
   std::vector<Fact> inferred = infer(node, error);
   is_stale_[node.id] = false;
+  contradictions_.erase(node.id);
+  if (!error.empty()) contradictions_.emplace(node.id, std::move(error));
   bool tells_more = false;
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (!node.outputs[i] || !learn(*node.outputs[i], std::move(inferred[i]))) continue;
@@ -139,6 +145,11 @@ bool Facts::refresh(const ir::Node& node) {
 
 void Facts::refresh_all() {
   for (const ir::Graph* root : model_.root_graphs()) refresh_graph(*root);
+}
+
+std::string Facts::contradiction(const ir::Node& node) const {
+  const auto found = contradictions_.find(node.id);
+  return found == contradictions_.end() ? std::string() : found->second;
 }
 
 Type Facts::declared(std::string_view declaration) {
@@ -226,7 +237,7 @@ std::vector<Fact> Facts::infer(const ir::Node& node, std::string& error) {
     ir::Inferred inferred = ir::infer_node(node, KnownInputs(node, *this).all());
     for (Type& type : inferred.outputs) outputs.push_back({.type = std::move(type)});
     error = std::move(inferred.error);
-    if (error.empty()) refine({node, *this, dims_, outputs});
+    if (error.empty() && !outputs.empty()) refine({node, *this, dims_, outputs});
   }
   infer_unvisited_subgraphs(node);
   outputs.resize(node.outputs.size());

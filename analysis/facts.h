@@ -28,6 +28,8 @@ class Facts {
 
   /// Infers a draft's outputs, and says why the draft is not valid; empty if it is.
   std::string infer_draft(const ir::Node& node);
+  /// Why a node whose values have facts breaks its schema; empty if it does not.
+  std::string check(const ir::Node& node) const;
   void set_draft_constant(const ir::Value& value);
   /// Records that `value` holds what a value with this fact held.
   void inherit(const ir::Value& value, const Fact& fact);
@@ -38,10 +40,13 @@ class Facts {
   bool refresh(const ir::Node& node);
   void refresh_all();
 
+  /// How the node's inputs or attributes contradict its op; empty if they are not known to.
+  std::string contradiction(const ir::Node& node) const;
+
   /// The type that the file declares for a value, with the file's symbols.
   ir::Type declared(const ir::Value& value);
   ir::Type declared(std::string_view declaration);
-  /// `earlier`, a declaration, with `type` in it. Only the file's own symbols are written.
+  /// `earlier`, a declaration, with `type` in it. Sizes are written in the file's own symbols.
   std::string declaration(const ir::Type& type, std::string_view earlier = {}) const;
   /// `float32[batch, 3]`.
   std::string to_string(const ir::Type& type) const;
@@ -70,6 +75,7 @@ class Facts {
   std::deque<Fact> facts_;
   std::vector<bool> is_stale_;
   absl::flat_hash_map<const ir::Graph*, bool> is_visited_;
+  absl::flat_hash_map<std::uint32_t, std::string> contradictions_;  ///< By node id.
 };
 
 }  // namespace regraft::analysis

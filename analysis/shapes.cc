@@ -47,27 +47,48 @@ void mat_mul(const Transfer& t) {
   t.set_shape(std::move(shape));
 }
 
-/// The size that an entry of a Reshape's target, other than -1, gives to `axis`.
-Dim reshaped_size(const Transfer& t, Dim entry, std::size_t axis) {
-  const std::int64_t lowest = t.dims.bounds(entry).low;
-  if (lowest < 0) return {};
-  if (lowest > 0 || t.node.integer("allowzero", 0) != 0) return entry;
-  const Shape* input = t.shape(0);
-  if (!input) return {};
-  if (axis >= input->size()) return entry;  // A 0 here is an error.
-  if (entry == 0) return (*input)[axis];
-  // A computed entry that turns out 0 copies the input's size. Where that can happen only to an
-  // empty tensor, it is assumed to mean 0, as the code that was exported meant it.
-  const bool is_zero_only_if_empty =
-      t.dims.divide_exactly(t.dims.product(*input), entry).is_known();
-  return is_zero_only_if_empty ? entry : Dim();
+/// A computed entry of a Reshape's target that turns out 0 copies the input's size instead. Says
+/// whether it gives `axis` its own value all the same, in every run in which at most one size is 0.
+/// `entries` has the copied size in place of each literal 0.
+bool means_itself(Dims& dims, const Shape& input, const Shape& entries, std::size_t axis) {
+  if (entries[axis] == input[axis]) return true;
+  const auto causes = dims.zeroing_sizes(entries[axis]);
+  return causes && std::ranges::all_of(*causes, [&](Dim cause) {
+           const auto is_zeroed = [&](Dim size) -> Truth {
+             const auto sizes = dims.zeroing_sizes(size);
+             return sizes ? Truth(std::ranges::count(*sizes, cause) > 0) : std::nullopt;
+           };
+           if (is_zeroed(input[axis]) == true) return true;
+           // Otherwise it copies a fixed size, so the input is empty and the result is not: an
+           // error.
+           const auto may_be_zero = [&](Dim entry) { return is_zeroed(entry) != false; };
+           return input[axis].is_constant() &&
+                  std::ranges::any_of(input, [&](Dim size) { return is_zeroed(size) == true; }) &&
+                  std::ranges::count_if(entries, may_be_zero) == 1;
+         });
 }
 
 void reshape(const Transfer& t) {
   const Transfer::List target = t.operand("shape");
   if (!target) return;
+  const Shape* input = t.shape(0);
+  const bool zero_copies = t.node.integer("allowzero", 0) == 0;
+  Shape entries(target->begin(), target->end());
+  for (std::size_t axis = 0; zero_copies && axis < entries.size(); ++axis) {
+    if (entries[axis] == 0) entries[axis] = input && axis < input->size() ? (*input)[axis] : Dim();
+  }
   Shape shape;
-  for (const Dim entry : *target) shape.push_back(reshaped_size(t, entry, shape.size()));
+  for (const Dim entry : entries) {
+    const std::size_t axis = shape.size();
+    const std::int64_t lowest = t.dims.bounds(entry).low;
+    // Past the input's rank there is nothing to copy, and a 0 is an error.
+    const bool is_plain =
+        !zero_copies ||
+        (input && (axis >= input->size() || means_itself(t.dims, *input, entries, axis)));
+    shape.push_back(lowest > 0 || (lowest == 0 && is_plain) || ((*target)[axis] == 0 && zero_copies)
+                        ? entry
+                        : Dim());
+  }
 
   // The count of elements settles one size, be it a -1 or an entry that is not known.
   auto* const open = std::ranges::find(shape, Dim());

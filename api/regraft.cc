@@ -16,8 +16,23 @@ namespace regraft {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+void refuse_to_replace(const fs::path& path, const std::vector<fs::path>& inputs,
+                       std::string_view what) {
+  if (std::ranges::any_of(inputs, [&](const fs::path& input) { return same_file(input, path); })) {
+    throw Error(
+        path,
+        fmt::format("the {} would replace a file that the run reads; give it another path", what));
+  }
+}
+
+}  // namespace
+
 struct Model::State {
   ir::Model model;
+  /// The rule and target files that it was rewritten by.
+  std::vector<fs::path> inputs;
 };
 
 struct Target::State {
@@ -25,21 +40,18 @@ struct Target::State {
 };
 
 struct Audit::State {
-  engine::Run run;
+  engine::Audit audit;
   /// What the run read, and an audit must therefore not replace.
   std::vector<fs::path> inputs;
 
   void write_json(absl::FunctionRef<void(std::string_view)> write) const {
-    if (!run.audit.is_detailed())
+    if (!audit.is_detailed())
       throw Error("", "the audit has only counts; set RewriteOptions::detailed_audit");
-    run.audit.write_json(write);
+    audit.write_json(write);
   }
 
   void stage(const fs::path& path, StagedFile& file) const {
-    if (std::ranges::any_of(inputs,
-                            [&](const fs::path& input) { return same_file(input, path); })) {
-      throw Error(path, "the audit would replace a file that the run reads; give it another path");
-    }
+    refuse_to_replace(path, inputs, "audit");
     write_json([&](std::string_view piece) { file.write(piece); });
     file.finish();
   }
@@ -57,12 +69,13 @@ Model Model::load(const fs::path& path) {
 }
 
 SavedFiles Model::save(const fs::path& path) const {
+  refuse_to_replace(path, state_->inputs, "model");
   ir::Saved saved = ir::save_model(state_->model, path);
   return {saved.size, std::move(saved.data_file), std::move(saved.warnings)};
 }
 
 SavedFiles Model::save(const fs::path& path, const Audit& audit, const fs::path& audit_path) const {
-  if (same_file(path, audit_path) || same_file(path.string() + ".data", audit_path)) {
+  if (ir::may_write(path, audit_path)) {
     throw Error(audit_path, "the audit would replace the rewritten model; give it another path");
   }
   StagedFile audit_file(audit_path);
@@ -84,7 +97,9 @@ Statistics Model::statistics() const {
 }
 
 std::uint64_t Model::loaded_bytes() const { return state_->model.source_size; }
-std::uint64_t Model::saved_bytes() const { return ir::saved_size(state_->model); }
+std::uint64_t Model::saved_bytes(const fs::path& path) const {
+  return ir::saved_size(state_->model, path);
+}
 
 Target Target::load(std::string_view name_or_path, const TargetOptions& options) {
   return Target(std::make_shared<State>(engine::load_target(name_or_path, options)));
@@ -109,12 +124,15 @@ std::vector<RuleDescription> Target::rules() const {
 
 std::map<std::string, Audit::Tally> Audit::summary() const {
   std::map<std::string, Tally> summary;
-  for (const auto& [id, tally] : state_->run.audit.summary())
+  for (const auto& [id, tally] : state_->audit.summary())
     summary[id] = {tally.fired, tally.refused};
   return summary;
 }
 
-const std::vector<Diagnostic>& Audit::warnings() const { return state_->run.warnings; }
+const std::vector<std::string>& Audit::interface_changes() const {
+  return state_->audit.interface_changes();
+}
+const std::vector<Diagnostic>& Audit::warnings() const { return state_->audit.warnings(); }
 
 std::string Audit::to_json() const {
   std::string json;
@@ -132,7 +150,10 @@ Audit rewrite(Model& model, const Target& target, const RewriteOptions& options)
   ir::Model& rewritten = model.state_->model;
   std::vector<fs::path> inputs = rewritten.source_data;
   inputs.push_back(rewritten.source);
-  for (const auto& file : target.state_->target.rule_files) inputs.emplace_back(file->name);
+  for (const fs::path& file : target.state_->target.files) {
+    inputs.push_back(file);
+    model.state_->inputs.push_back(file);
+  }
   return Audit(std::make_shared<Audit::State>(
       engine::run_target(rewritten, target.state_->target, options), std::move(inputs)));
 }

@@ -1,13 +1,17 @@
 // The command line: flags in, exit code out.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <csignal>
 #include <cstdio>
+#include <ranges>
 
 #include "commands.h"
 #include "regraft/regraft.h"
+#include "support/bytes.h"
 #include "support/text.h"
 
 namespace regraft::cli {
@@ -15,30 +19,102 @@ namespace {
 
 constexpr int kDone = 0, kBadInput = 2, kOurFault = 3;
 
-void add_target_flags(CLI::App& command, TargetFlags& flags) {
-  const auto add_repeatable = [&](const char* name, auto& values, const char* type,
-                                  const char* help) {
-    command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+/// A flag whose arguments go to `take` as they were typed, in order. `take` says whether one is
+/// good.
+CLI::Option* add_argument(CLI::App& command, const std::string& flag, const std::string& form,
+                          const std::string& help, std::function<bool(const std::string&)> take) {
+  const auto checked = [flag, form, take = std::move(take)](const std::string& argument) {
+    if (argument.empty() || !take(argument))
+      throw CLI::ValidationError(fmt::format("{} takes {}, not '{}'", flag,
+                                             form == "N" ? "a whole number" : form, argument));
   };
+  return command.add_option_function<std::string>(flag, checked, help)
+      ->type_name(form)
+      ->trigger_on_parse();
+}
+
+template <typename Value, typename Parse>
+void add_value(CLI::App& command, const std::string& flag, const std::string& form,
+               const std::string& help, std::optional<Value>& value, Parse parse) {
+  add_argument(command, flag, form, help, [&value, parse](const std::string& argument) {
+    return (value = parse(argument)).has_value();
+  });
+}
+
+/// A repeatable `--flag NAME=VALUE`.
+template <typename Value, typename Parse>
+void add_assignments(CLI::App& command, const std::string& flag, const std::string& form,
+                     const std::string& help, std::map<std::string, Value>& values, Parse parse) {
+  add_argument(command, flag, form, help, [&values, flag, parse](const std::string& argument) {
+    const std::size_t equals = argument.rfind('=');
+    const std::optional<Value> value = equals == std::string::npos || equals == 0
+                                           ? std::nullopt
+                                           : parse(argument.substr(equals + 1));
+    if (!value) return false;
+    const auto [entry, is_new] = values.emplace(argument.substr(0, equals), *value);
+    if (entry->second != *value)
+      throw CLI::ValidationError(fmt::format("{} gives '{}' two values", flag, entry->first));
+    return true;
+  });
+}
+
+std::optional<Fidelity> parse_fidelity(std::string_view name) {
+  const auto* found = std::ranges::find(kFidelityNames, name);
+  if (found == kFidelityNames.end()) return std::nullopt;
+  return static_cast<Fidelity>(found - kFidelityNames.begin());
+}
+
+std::optional<std::int64_t> parse_size(std::string_view text) {
+  std::int64_t size = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), size);
+  return error == std::errc() && end == text.end() && size >= 0 ? std::optional(size)
+                                                                : std::nullopt;
+}
+
+std::optional<std::vector<std::int64_t>> parse_shape(const std::string& text) {
+  std::vector<std::int64_t> sizes;
+  for (const auto& word : std::views::split(text, ',')) {
+    const std::optional<std::int64_t> size = parse_size({word.begin(), word.end()});
+    if (!size) return std::nullopt;
+    sizes.push_back(*size);
+  }
+  return sizes;
+}
+
+void add_target_flags(CLI::App& command, TargetFlags& flags) {
   command
       .add_option("--target", flags.target,
                   "A built-in target or a target file; 'none' does nothing")
       ->type_name("NAME|FILE")
       ->capture_default_str();
-  add_repeatable("--rules", flags.options.rules, "FILE|DIR",
-                 "Your own rules, run before and after the target's");
-  add_repeatable("--enable", flags.options.enable, "REGEX",
-                 "Switch on the rules and passes whose whole id matches");
-  add_repeatable("--disable", flags.options.disable, "REGEX", "Switch them off");
-  const auto set_fidelity = [&flags](const std::string& name) {
-    flags.options.fidelity =
-        static_cast<Fidelity>(std::ranges::find(kFidelityNames, name) - kFidelityNames.begin());
+  add_argument(command, "--rules", "FILE|DIR", "Your own rules, run before and after the target's",
+               [&flags](const std::string& path) {
+                 flags.options.rules.emplace_back(path);
+                 return true;
+               });
+  const auto add_switch = [&](const char* flag, bool enabled, const char* help) {
+    add_argument(command, flag, "REGEX", help, [&flags, enabled](const std::string& ids) {
+      flags.options.switches.push_back({ids, enabled});
+      return true;
+    });
   };
-  command
-      .add_option_function<std::string>("--fidelity", set_fidelity, "How far results may change")
-      ->type_name("LEVEL")
-      ->check(
-          CLI::IsMember(std::vector<std::string>(kFidelityNames.begin(), kFidelityNames.end())));
+  add_switch("--enable", true, "Switch on the rules and passes whose whole id matches");
+  add_switch("--disable", false,
+             "Switch them off; of several such flags, the last that matches wins");
+  add_value(command, "--fidelity", fmt::to_string(fmt::join(kFidelityNames, "|")),
+            "How far results may change", flags.options.fidelity, parse_fidelity);
+}
+
+void add_interface_flags(CLI::App& command, RewriteOptions& options) {
+  add_assignments(command, "--dim", "NAME=SIZE", "Pin a named dimension of the inputs",
+                  options.dims, parse_size);
+  add_assignments(command, "--shape", "INPUT=SIZE,SIZE,...", "Pin an input's shape", options.shapes,
+                  parse_shape);
+  add_assignments(command, "--const", "TENSOR=JSON", "Put a constant in a tensor's place",
+                  options.constants,
+                  [](std::string json) { return std::optional(std::move(json)); });
+  add_value(command, "--opset", "N", "Convert the model to this opset first", options.opset,
+            parse_size);
 }
 
 void add_rewrite(CLI::App& app, RewriteFlags& flags) {
@@ -49,16 +125,14 @@ void add_rewrite(CLI::App& app, RewriteFlags& flags) {
   command.add_option("-o,--output", flags.output, "Where the result goes; it may be MODEL itself")
       ->type_name("FILE");
   add_target_flags(command, flags.target);
-  command.add_option("--audit", flags.audit, "Write every firing and refusal there, as JSON")
-      ->type_name("FILE");
-  const auto is_count = [](const std::string& text) {
-    return text.empty() || text.find_first_not_of("0123456789") != std::string::npos
-               ? "expected a whole number, 0 or more"
-               : "";
-  };
-  command.add_option("--stop-after", flags.options.stop_after, "Stop after this many firings")
-      ->type_name("N")
-      ->check(is_count);
+  add_interface_flags(command, flags.options);
+  add_argument(command, "--audit", "FILE", "Write every firing and refusal there, as JSON",
+               [&flags](const std::string& path) {
+                 flags.audit = path;
+                 return true;
+               });
+  add_value(command, "--stop-after", "N", "Stop after this many firings", flags.options.stop_after,
+            parse_size);
   command.add_flag("--dry-run", flags.dry_run, "Do everything but write the model");
   command.add_flag("--json", flags.json, "Print the summary as JSON");
   command.callback([&flags] { run_rewrite(flags); });
@@ -110,6 +184,7 @@ int run(int argc, char** argv) {
                command);
     return kBadInput;
   }
+  if (std::fflush(stdout) != 0) throw_system_error("standard output", "cannot write it");
   return kDone;
 }
 

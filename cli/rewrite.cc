@@ -21,6 +21,7 @@ struct Summary {
   Counts nodes, bytes;
   std::map<std::string, Counts> changed_ops;
   std::map<std::string, Audit::Tally> rules;
+  std::vector<std::string> interface_changes;
   std::filesystem::path data_file;
 };
 
@@ -46,7 +47,8 @@ void print_as_json(const Summary& summary, const RewriteFlags& flags) {
             {"nodes", change(summary.nodes)},
             {"bytes", change(summary.bytes)},
             {"ops", Json::object()},
-            {"summary", Json::object()}};
+            {"summary", Json::object()},
+            {"interface_changes", summary.interface_changes}};
   for (const auto& [op, counts] : summary.changed_ops) json["ops"][op] = change(counts);
   for (const auto& [id, tally] : summary.rules)
     json["summary"][id] = {{"fired", tally.fired}, {"refused", tally.refused}};
@@ -68,6 +70,10 @@ void print_as_text(const Summary& summary, const RewriteFlags& flags) {
   add("nodes", summary.nodes);
   for (const auto& [op, counts] : summary.changed_ops) add("  " + op, counts);
   print_table(table, "<>>");
+
+  if (!summary.interface_changes.empty()) fmt::print("\n");
+  for (const std::string& sentence : summary.interface_changes)
+    fmt::print("{}\n", printable(sentence));
 
   if (summary.rules.empty()) return fmt::print("\nNothing fired.\n");
   const bool has_refusals =
@@ -102,7 +108,7 @@ void run_rewrite(RewriteFlags flags) {
     saved = flags.audit.empty() ? model.save(flags.output)
                                 : model.save(flags.output, audit, flags.audit);
   } else {
-    saved.bytes = model.saved_bytes();
+    saved.bytes = model.saved_bytes(flags.output);
     if (!flags.audit.empty()) audit.save(flags.audit);
   }
   print_diagnostics(saved.warnings);
@@ -113,6 +119,7 @@ void run_rewrite(RewriteFlags flags) {
                         .bytes = {model.loaded_bytes(), saved.bytes},
                         .changed_ops = changed_ops(before, after),
                         .rules = audit.summary(),
+                        .interface_changes = audit.interface_changes(),
                         .data_file = saved.data_file};
   (flags.json ? print_as_json : print_as_text)(summary, flags);
 }

@@ -106,6 +106,10 @@ void Audit::record_refusal(const Author& author, const Edit& edit, const ir::Nod
   refusals_.push_back(dump(entry));
 }
 
+void Audit::warn(Diagnostic warning) {
+  if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(std::move(warning));
+}
+
 void Audit::write_json(absl::FunctionRef<void(std::string_view)> write) const {
   const auto write_lines = [&](std::string_view open, const std::vector<std::string>& lines,
                                std::string_view close) {

@@ -42,6 +42,14 @@ class Audit {
   void record_refusal(const Author& author, const Edit& edit, const ir::Node* node,
                       std::string reason);
 
+  // For the user to read when the run ends; they are not in the JSON.
+  void warn(Diagnostic warning);
+  void note_interface_change(std::string sentence) {
+    interface_changes_.push_back(std::move(sentence));
+  }
+  const std::vector<Diagnostic>& warnings() const { return warnings_; }
+  const std::vector<std::string>& interface_changes() const { return interface_changes_; }
+
   bool is_detailed() const { return is_detailed_; }
   std::size_t firing_count() const { return firing_count_; }
   const std::map<std::string, Tally>& summary() const { return summary_; }
@@ -56,6 +64,8 @@ class Audit {
   std::string stage_;
   std::size_t firing_count_ = 0;
   std::map<std::string, Tally> summary_;
+  std::vector<Diagnostic> warnings_;
+  std::vector<std::string> interface_changes_;
   /// In JSON already, which takes a fraction of the memory.
   std::vector<std::string> firings_, refusals_;
   absl::flat_hash_set<std::tuple<std::string, const ir::Node*, std::string>> refused_;

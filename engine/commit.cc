@@ -1,11 +1,11 @@
 #include "engine/commit.h"
 
-#include <fmt/format.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "ir/encode.h"
+#include "engine/naming.h"
 
 namespace regraft::engine {
 namespace {
@@ -20,12 +20,14 @@ class Committer {
         facts_(edit.facts()),
         graph_(edit.graph()),
         changes_(edit.changes()),
-        plan_(plan) {}
+        plan_(plan),
+        namer_(model, plan.replacements.empty() ? nullptr : plan.replacements.back().old) {}
 
   Outcome run() && {
-    choose_stem();
     insert_nodes();
     for (const Plan::Replacement& each : plan_.replacements) replace(each);
+    describe_opaque_results();
+    change_declarations();
     for (const Node* node : changes_.removed_nodes) remove(*node);
     for (const Value* value : changes_.removed_initializers) orphans_.push_back(value);
     for (const ir::Function* function : changes_.removed_functions) remove(*function);
@@ -36,16 +38,6 @@ class Committer {
   }
 
  private:
-  /// New names say where they came from, unless firing after firing has made that too long.
-  void choose_stem() {
-    constexpr std::size_t kLongestStem = 200;
-    if (plan_.replacements.empty()) return;
-    const Value& old = *plan_.replacements.back().old;
-    const std::string& origin =
-        old.producer && !old.producer->name.empty() ? old.producer->name : old.name;
-    if (origin.size() <= kLongestStem) stem_ = origin + "_";
-  }
-
   void insert_nodes() {
     const Node* previous = plan_.anchor;
     for (const Node* node : plan_.nodes) {
@@ -59,16 +51,20 @@ class Committer {
 
   /// Gives a draft what it needs in the model: its constants, its subgraphs and its domain.
   void adopt(const Node& node) {
-    for (const Value* input : node.inputs) {
-      if (input) adopt_if_constant(*input);
-    }
+    ir::for_each_dependency(node, [&](const Value& value) { adopt_if_constant(value); });
+    record_added(node);
     ir::for_each_subgraph(node, [&](const ir::Graph& subgraph) {
+      if (subgraph.owner == &node)
+        return ir::for_each_node(subgraph, [&](const Node& inner) { record_added(inner); });
       for (ir::Attribute& attribute : model_.edit(*subgraph.owner).attributes) {
         if (auto* graphs = std::get_if<std::vector<const ir::Graph*>>(&attribute.values))
           std::erase(*graphs, &subgraph);
       }
       model_.edit(subgraph).owner = &node;
     });
+  }
+
+  void record_added(const Node& node) {
     if (!node.op->domain.empty()) {
       model_.add_import(graph_.function, node.op->domain, node.op->opset);
       model_.add_import(nullptr, node.op->domain, node.op->opset);
@@ -92,38 +88,60 @@ class Committer {
   void replace(const Plan::Replacement& each) {
     const Value& old = *each.old;
     const Value& replacement = *each.replacement;
+    const bool is_new = replacement.name.empty();
     adopt_if_constant(replacement);
-    if (replacement.name.empty()) facts_.inherit(replacement, facts_.of(old));
+    if (is_new) facts_.inherit(replacement, facts_.of(old));
+    const bool tells_more = facts_.of(replacement) != facts_.of(old);
     bool is_captured = false;
     for (const ir::Use& use : old.uses) {
-      facts_.invalidate(*use.node);
+      if (tells_more) facts_.invalidate(*use.node);
       outcome_.touched.push_back(use.node);
       is_captured = is_captured || use.node->graph != &graph_;
     }
-    const bool is_output = old.named_uses > 0;
     model_.replace_uses(old, replacement);
-    if (each.takes_name) pass_name_on(old, replacement, is_output);
+    if (each.takes_name) pass_name_on(old, replacement);
     if ((each.takes_name || is_captured) && !replacement.name.empty()) model_.unshadow(replacement);
     if (old.producer) outcome_.superseded.push_back(old.producer);
+    if (old.producer && is_new && replacement.producer)
+      successions_.emplace_back(old.producer, replacement.producer);
     orphans_.push_back(&old);
+    if (is_new) orphans_.push_back(&replacement);
   }
 
-  void pass_name_on(const Value& old, const Value& heir, bool is_output) {
-    const bool is_new = heir.name.empty();
+  void pass_name_on(const Value& old, const Value& heir) {
     model_.set_name(heir, old.name, *heir.graph);
     nameless_.push_back(&old);
-    if (is_new && heir.producer && old.producer)
-      successions_.emplace_back(old.producer, heir.producer);
-
     std::optional<std::string> declaration = model_.take_value_info(old);
-    const ir::Type& type = facts_.of(heir).type;
-    if (is_new && heir.producer && heir.producer->is_opaque() && !is_output &&
-        type.kind != ir::Type::Kind::Unknown) {
-      // No inference could say what an opaque node makes, in the next run or in another tool.
-      model_.set_value_info(heir, facts_.declaration(type, declaration.value_or("")));
-    } else if (declaration && heir.producer &&
-               !contradicts(facts_.declared(*declaration), type, facts_.dims())) {
+    if (declaration && heir.producer &&
+        !contradicts(facts_.declared(*declaration), facts_.of(heir).type, facts_.dims())) {
       model_.set_value_info(heir, std::move(*declaration));
+    }
+  }
+
+  /// No inference could say what a new opaque node makes, in the next run or in another tool.
+  void describe_opaque_results() {
+    for (const Node* node : outcome_.added) {
+      for (const Value* output : node->is_opaque() ? node->outputs : ir::Values()) {
+        if (!output || output->named_uses > 0 ||
+            facts_.of(*output).type.kind == ir::Type::Kind::Unknown)
+          continue;
+        const std::string earlier = model_.take_value_info(*output).value_or("");
+        model_.set_value_info(*output, facts_.declaration(facts_.of(*output).type, earlier));
+      }
+    }
+  }
+
+  void change_declarations() {
+    ir::Graph& graph = model_.edit(graph_);
+    for (const auto& [index, body] : changes_.input_declarations) graph.inputs[index].body = body;
+    for (const auto& [index, body] : changes_.output_declarations)
+      graph.output_declarations[index] = body;
+    if (changes_.value_infos) model_.set_value_infos(graph_, *changes_.value_infos);
+    if (!changes_.removed_inputs.empty()) model_.remove_inputs(changes_.removed_inputs);
+    if (changes_.opset) model_.set_opset(*changes_.opset);
+    for (const Node* node : changes_.carried_over) {
+      model_.edit(*node).op =
+          &model_.intern_op("", node->op->type, node->op->overload, *changes_.opset);
     }
   }
 
@@ -158,7 +176,8 @@ class Committer {
   }
 
   void remove_initializer(const Value& value) {
-    outcome_.removed_initializers.push_back(value.name);
+    if (std::erase(new_initializers_, &value) == 0)
+      outcome_.removed_initializers.push_back(value.name);
     model_.remove_initializer(value);
   }
 
@@ -180,37 +199,27 @@ class Committer {
     }
   }
 
-  void name_value(const Value& value, std::string_view suffix) {
-    model_.set_name(value, model_.value_names.fresh(fmt::format("{}{}", stem_, suffix)),
-                    *value.graph);
-  }
-
   void name_drafts() {
     // A draft that only a replaced but unused value needed came and went.
     std::erase_if(outcome_.added, [&](const Node* node) {
       return !node->graph && std::erase(outcome_.removed, node) > 0;
     });
-    std::erase(outcome_.removed_initializers, "");
+    for (const auto& [original, copy] : changes_.copies) {
+      if (copy->graph && enclosing_node(*copy, graph_)) namer_.name_copy(*original, *copy);
+    }
+    absl::flat_hash_set<const Node*> succeeded;
     for (const auto& [old, heir] : successions_) {
-      if (old->graph || !heir->name.empty() || std::ranges::count(inherited_, old) > 0) continue;
-      inherited_.push_back(old);
-      model_.edit(*heir).kept = ir::node_documentation(*old);
-      if (model_.node_names.is_unique(old->name)) model_.edit(*heir).name = old->name;
+      if (succeeded.insert(old).second) namer_.succeed(*old, *heir);
     }
-    for (const Node* node : outcome_.added) {
-      if (node->name.empty())
-        model_.edit(*node).name = model_.node_names.fresh(stem_ + node->op->type);
-      for (const Value* output : node->outputs) {
-        if (output && output->name.empty()) name_value(*output, node->op->type + "_output");
-      }
-    }
+    for (const Node* node : outcome_.added) namer_.name(*node);
     for (const Value* value : new_initializers_) {
-      if (!value->graph) continue;
-      if (value->name.empty()) name_value(*value, "constant");
+      namer_.name(*value, "constant");
       outcome_.added_initializers.push_back(value->name);
     }
     for (const Value* value : nameless_) {
-      if (value->graph) name_value(*value, "unused");
+      if (!value->graph) continue;
+      model_.edit(*value).name.clear();
+      namer_.name(*value, "unused");
     }
   }
 
@@ -219,21 +228,34 @@ class Committer {
   const ir::Graph& graph_;
   const Edit::Changes& changes_;
   const Plan& plan_;
+  Namer namer_;
 
   Outcome outcome_;
-  std::string stem_;
   std::vector<const Value*> orphans_;   ///< They have lost a use, perhaps their last.
   std::vector<const Value*> nameless_;  ///< They have passed their names on.
   std::vector<const Value*> new_initializers_;
   /// An old node, and the new one that makes what it made.
   std::vector<std::pair<const Node*, const Node*>> successions_;
-  std::vector<const Node*> inherited_;
 };
 
 }  // namespace
 
 Outcome commit(ir::Model& model, const Edit& edit, const Plan& plan) {
+  edit.discard_copies(plan.nodes);
   return Committer(model, edit, plan).run();
+}
+
+void Outcome::append(const Outcome& later) {
+  const auto join = [](auto& list, const auto& more) {
+    list.insert(list.end(), more.begin(), more.end());
+  };
+  join(removed, later.removed);
+  join(added, later.added);
+  join(removed_initializers, later.removed_initializers);
+  join(added_initializers, later.added_initializers);
+  join(removed_functions, later.removed_functions);
+  join(superseded, later.superseded);
+  growth += later.growth;
 }
 
 }  // namespace regraft::engine

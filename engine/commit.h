@@ -20,6 +20,8 @@ struct Outcome {
   std::vector<const ir::Node*> touched;
   /// By how much the count of nodes and their inputs has changed.
   std::int64_t growth = 0;
+
+  void append(const Outcome& later);
 };
 
 Outcome commit(ir::Model& model, const Edit& edit, const Plan& plan);

@@ -64,6 +64,7 @@ class RuleRunner {
   /// effect on an earlier node.
   void sweep() {
     if (by_name_.empty()) return;
+    editor_.facts().refresh_all();
     editor_.model().for_each_node([&](const Node& node) {
       if (!rules_for(node).empty()) worklist_.push(node, 0);
     });
@@ -119,19 +120,64 @@ class RuleRunner {
 };
 
 /// The rules and each pass take turns, until all have had one in which nothing fired.
+///
+/// Facts that were gathered along the way may be spelled otherwise than fresh ones, and so prove
+/// other things. The stage therefore ends only when it is quiet on fresh facts, which is what makes
+/// a second run change nothing.
 void run_stage(const Stage& stage, Editor& editor) {
+  editor.audit().begin_stage(stage.name);
   RuleRunner rules(stage, editor);
   const std::size_t turns = 1 + stage.passes.size();
-  for (std::size_t turn = 0, quiet = 0; quiet < turns; turn = (turn + 1) % turns) {
-    const std::size_t before = editor.firing_count();
-    editor.facts().refresh_all();
+  for (std::size_t step = 0, quiet = 0; quiet < turns; ++step) {
+    const std::size_t turn = step % turns;
+    const std::size_t before = editor.audit().firing_count();
     if (turn == 0) {
       rules.sweep();
-    } else {
-      stage.passes[turn - 1].run(editor, stage.passes[turn - 1].author);
+    } else if (const ConfiguredPass& pass = stage.passes[turn - 1];
+               !pass.runs_once || step < turns) {
+      editor.facts().refresh_all();
+      pass.run(editor, pass.author);
     }
-    quiet = editor.firing_count() == before ? quiet + 1 : 0;
+    quiet = editor.audit().firing_count() == before ? quiet + 1 : 0;
+    if (quiet == turns && !editor.has_fresh_facts()) {
+      editor.forget_facts();
+      quiet = 0;
+    }
   }
+}
+
+/// The target's stages, between those for what the options ask for.
+std::vector<Stage> stages_of(const Target& target, const RewriteOptions& options) {
+  const bool pins = !options.dims.empty() || !options.shapes.empty();
+  const auto stage = [](std::string name, std::string pass, std::string flags, RunPass run) {
+    return Stage{std::move(name),
+                 {},
+                 {{{std::move(pass), std::move(flags)}, std::move(run), /*runs_once=*/true}}};
+  };
+  std::vector<Stage> stages;
+  if (pins)
+    stages.push_back(stage("requested", "pin-shapes", "--dim, --shape",
+                           pin_shapes(options.dims, options.shapes)));
+  if (!options.constants.empty())
+    stages.push_back(
+        stage("requested", "replace-tensors", "--const", replace_tensors(options.constants)));
+  if (options.opset)
+    stages.push_back(stage("requested", "convert-opset", "--opset", convert_opset(*options.opset)));
+  stages.insert(stages.end(), target.stages.begin(), target.stages.end());
+  // Folding may have settled more of the outputs' sizes.
+  if (pins)
+    stages.push_back(stage("requested", "pin-shapes", "--dim, --shape", pin_shapes({}, {})));
+  return stages;
+}
+
+void mention_overridable_initializers(Editor& editor) {
+  constexpr std::size_t kMany = 8;
+  const std::size_t count = overridable_initializers(editor.model()).size();
+  if (count < kMany) return;
+  editor.warn(fmt::format(
+      "{} initializers are also inputs, so callers may override them and nothing is folded into "
+      "them; if no caller does, add --enable freeze-initializers",
+      count));
 }
 
 /// Why the model has to stay as it is; empty if it does not.
@@ -146,32 +192,28 @@ std::string reason_to_leave(const ir::Model& model) {
 
 }  // namespace
 
-Run run_target(ir::Model& model, const Target& target, const RewriteOptions& options) {
-  Run run{.audit = Audit(target.name, target.rule_files, options.detailed_audit)};
-  if (target.stages.empty()) return run;
-  const auto warn = [&](std::string message) {
-    run.warnings.push_back(
-        {.severity = Severity::Warning, .message = std::move(message), .file = model.source});
-  };
+Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& options) {
+  Audit audit(target.name, target.rule_files, options.detailed_audit);
+  const std::vector<Stage> stages = stages_of(target, options);
+  if (stages.empty()) return audit;
+  Editor editor(model, audit, options.stop_after);
   if (const std::string reason = reason_to_leave(model); !reason.empty()) {
-    warn("the model is left as it is, since " + reason);
-    return run;
+    if (stages.size() > target.stages.size())
+      throw Error(model.source, "the model cannot be changed, since " + reason);
+    editor.warn("the model is left as it is, since " + reason);
+    return audit;
   }
   if (model.opset("") > ir::Schema::newest_opset("")) {
-    warn(fmt::format(
+    editor.warn(fmt::format(
         "opset {} is newer than {}, the newest that regraft knows, so its ops are opaque",
         model.opset(""), ir::Schema::newest_opset("")));
   }
-
-  Editor editor(model, run.audit, options.stop_after);
   try {
-    for (const Stage& stage : target.stages) {
-      run.audit.begin_stage(stage.name);
-      run_stage(stage, editor);
-    }
+    for (const Stage& stage : stages) run_stage(stage, editor);
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the run ends here, as was asked.
   }
-  return run;
+  if (!target.stages.empty()) mention_overridable_initializers(editor);
+  return audit;
 }
 
 }  // namespace regraft::engine

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace regraft::engine {
 
 void Edit::import(std::string_view domain, std::int64_t version) {
@@ -15,10 +17,14 @@ void Edit::import(std::string_view domain, std::int64_t version) {
   changes_.imports.emplace(domain, version);
 }
 
-const ir::Op& Edit::op(std::string_view domain, std::string_view type) {
+std::int64_t Edit::opset(std::string_view domain) const {
+  if (domain.empty() && changes_.opset) return *changes_.opset;
   const auto added = changes_.imports.find(domain);
-  const std::int64_t opset =
-      added == changes_.imports.end() ? model_.opset(domain, graph_.function) : added->second;
+  return added == changes_.imports.end() ? model_.opset(domain, graph_.function) : added->second;
+}
+
+const ir::Op& Edit::op(std::string_view domain, std::string_view type) {
+  const std::int64_t opset = this->opset(domain);
   if (opset == 0) {
     throw Refusal(
         domain.empty()
@@ -38,7 +44,7 @@ const ir::Op& Edit::op(std::string_view domain, std::string_view type) {
     throw Refusal(fmt::format("opset {} has no {}", opset, op.full_name()));
   }
   // The checker wants a function's ops to mean the same at the model's opset.
-  const std::int64_t outer = model_.opset(domain);
+  const std::int64_t outer = changes_.opset ? opset : model_.opset(domain);
   if (op.schema && outer != 0 && outer != opset &&
       ir::Schema::find(domain, type, outer) != op.schema) {
     throw Refusal(fmt::format("{} differs between the function's opset {} and the model's {}",
@@ -58,14 +64,32 @@ const ir::Node& Edit::add_node(const ir::Op& op, ir::Values inputs,
     if (output) output->producer = &node;
     node.outputs.push_back(output);
   }
-  for (ir::Values* values : {&node.inputs, &node.outputs}) {
-    while (!values->empty() && !values->back()) values->pop_back();
+  trim_inputs(node);
+  while (!node.outputs.empty() && !node.outputs.back()) node.outputs.pop_back();
+  for (std::size_t i = 0; op.function && i < op.function->body->inputs.size(); ++i) {
+    // Its body may have been rewritten on the understanding that every call gives this input.
+    const ir::Value& formal = *op.function->body->inputs[i].value;
+    if (!node.input(i) && !formal.may_be_absent)
+      throw Refusal(
+          fmt::format("the new {} leaves out its input '{}'", op.full_name(), formal.name));
   }
-  if (const std::string problem = facts_.infer_draft(node); !problem.empty()) {
-    throw Refusal(
-        fmt::format("the new {} is not valid at opset {}: {}", op.full_name(), op.opset, problem));
-  }
+  check(node);
   return node;
+}
+
+void Edit::trim_inputs(ir::Node& draft) {
+  // A Loop has two inputs, even if it leaves both out.
+  const std::size_t fewest = draft.op->schema ? draft.op->schema->min_inputs() : 0;
+  while (draft.inputs.size() > fewest && !draft.inputs.back()) draft.inputs.pop_back();
+  if (draft.op->schema && draft.op->type == "Loop")
+    draft.inputs.resize(std::max(draft.inputs.size(), fewest));
+}
+
+void Edit::check(const ir::Node& draft) {
+  if (const std::string problem = facts_.infer_draft(draft); !problem.empty()) {
+    throw Refusal(fmt::format("the new {} is not valid at opset {}: {}", draft.op->full_name(),
+                              draft.op->opset, problem));
+  }
 }
 
 const ir::Value& Edit::add_constant(ir::TensorRef tensor) {
@@ -94,6 +118,38 @@ ir::Values Edit::fold(const ir::Node& node) {
 void Edit::replace(const ir::Value& old, const ir::Value& replacement) {
   if (old.graph != &graph_) throw Refusal(fmt::format("'{}' belongs to another graph", old.name));
   changes_.replacements.push_back({&old, &replacement});
+}
+
+void Edit::replace_outputs(const ir::Node& node, const ir::Values& replacements) {
+  for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+    if (!node.outputs[i] || node.outputs[i]->uses.empty()) continue;
+    if (i >= replacements.size() || !replacements[i])
+      throw Refusal(fmt::format("nothing would define '{}'", node.outputs[i]->name));
+    replace(*node.outputs[i], *replacements[i]);
+  }
+}
+
+void Edit::carry_over(const ir::Node& node) {
+  changes_.carried_over.push_back(&node);
+  if (!node.op->schema || ir::Schema::find("", node.op->type, opset("")) == node.op->schema) return;
+  // Another version of the op may take other element types, and a function may be called with any.
+  const ir::Schema& schema = *op("", node.op->type).schema;
+  for (std::size_t i = 0; graph_.function && i < std::min(node.inputs.size(), schema.max_inputs());
+       ++i) {
+    if (!node.inputs[i] || facts_.of(*node.inputs[i]).type.dtype != ir::DType::Unknown) continue;
+    if (opset("") < node.op->opset &&
+        !std::ranges::includes(schema.input_dtypes(i), node.op->schema->input_dtypes(i))) {
+      throw Refusal(
+          fmt::format("opset {} takes fewer element types there, and its function's callers choose "
+                      "the type; inline the function in an earlier run",
+                      opset("")));
+    }
+  }
+  ir::Node there = node;
+  there.op = &op("", node.op->type);
+  if (const std::string problem = facts_.check(there); !problem.empty()) {
+    throw Refusal(fmt::format("it is not valid at opset {}: {}", opset(""), problem));
+  }
 }
 
 void Edit::remove(const ir::Node& node) {

@@ -5,26 +5,80 @@
 
 namespace regraft::engine {
 
+analysis::Facts& Editor::facts() {
+  if (!facts_) {
+    facts_.emplace(model_);
+    are_facts_fresh_ = true;
+  }
+  return *facts_;
+}
+
+void Editor::walk(const ir::Graph& graph, absl::FunctionRef<void(const ir::Node&)> visit) {
+  std::vector<const ir::Node*> nodes;
+  for (const ir::Node& node : graph) nodes.push_back(&node);
+  for (const ir::Node* node : nodes) {
+    if (!node->graph) continue;
+    facts().refresh(*node);
+    visit(*node);
+  }
+}
+
+void Editor::walk_graphs(absl::FunctionRef<void(const ir::Graph&)> visit) {
+  model_.for_each_graph([&](const ir::Graph& graph) {
+    if (!graph.owner || graph.owner->graph) visit(graph);
+  });
+}
+
 bool Editor::apply(const Author& author, const ir::Graph& graph, const ir::Node* node,
                    Build build) {
   if (stop_after_ == audit_.firing_count()) throw Stopped();
-  const ir::Model::Checkpoint checkpoint = model_.checkpoint();
-  Edit edit(model_, facts_, evaluator_, graph);
+  Edit edit(model_, facts(), evaluator_, graph);
   Plan plan;
   try {
     build(edit);
     plan = plan_edit(edit);
   } catch (const Refusal& refusal) {
     audit_.record_refusal(author, edit, node, refusal.what());
-    model_.roll_back(checkpoint);
+    edit.abandon();
     return false;
   }
-  const Audit::Attempt attempt = audit_.describe(author, edit);
-  Outcome outcome = commit(model_, edit, plan);
-  audit_.record_firing(attempt, outcome);
-  lineage_.record(author, outcome);
-  touched_ = std::move(outcome.touched);
+  Audit::Attempt attempt = audit_.describe(author, edit);
+  record({std::move(attempt), commit(model_, edit, plan)});
+  if (!plan.replacements.empty()) are_facts_fresh_ = false;
   return true;
+}
+
+std::string Editor::rehearse(const ir::Graph& graph, Build build) {
+  Edit edit(model_, facts(), evaluator_, graph);
+  std::string reason;
+  try {
+    build(edit);
+    plan_edit(edit);
+  } catch (const Refusal& refusal) {
+    reason = refusal.what();
+  }
+  edit.abandon();
+  return reason;
+}
+
+void Editor::apply_as_one(absl::FunctionRef<void()> edits) {
+  is_joining_ = true;
+  edits();
+  is_joining_ = false;
+  if (joined_) record(std::move(*joined_));
+  joined_.reset();
+}
+
+void Editor::record(Firing firing) {
+  if (!is_joining_) {
+    audit_.record_firing(firing.attempt, firing.outcome);
+    lineage_.record(firing.attempt.author, firing.outcome);
+    touched_ = std::move(firing.outcome.touched);
+  } else if (joined_) {
+    joined_->outcome.append(firing.outcome);
+  } else {
+    joined_.emplace(std::move(firing));
+  }
 }
 
 }  // namespace regraft::engine

@@ -5,6 +5,7 @@
 #include <absl/functional/function_ref.h>
 
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -22,12 +23,26 @@ struct Stopped {};
 class Editor {
  public:
   Editor(ir::Model& model, Audit& audit, std::optional<std::size_t> stop_after = std::nullopt)
-      : model_(model), audit_(audit), stop_after_(stop_after), facts_(model), lineage_(model) {}
+      : model_(model), audit_(audit), stop_after_(stop_after), lineage_(model) {}
 
   const ir::Model& model() const { return model_; }
-  analysis::Facts& facts() { return facts_; }
+  Audit& audit() { return audit_; }
   analysis::Evaluator& evaluator() { return evaluator_; }
-  std::size_t firing_count() const { return audit_.firing_count(); }
+  void warn(std::string message) {
+    audit_.warn({Severity::Warning, std::move(message), model_.source});
+  }
+
+  /// Inferred when they are first asked for. The reference lasts until `forget_facts`.
+  analysis::Facts& facts();
+  void forget_facts() { facts_.reset(); }
+  /// Whether no node or constant has changed since they were inferred.
+  bool has_fresh_facts() const { return !facts_ || are_facts_fresh_; }
+
+  /// Visits in order the nodes that the graph has now, as long as they last, with their facts
+  /// refreshed. `visit` may edit.
+  void walk(const ir::Graph& graph, absl::FunctionRef<void(const ir::Node&)> visit);
+  /// Visits the graphs that there are now, as long as they last, each before those inside it.
+  void walk_graphs(absl::FunctionRef<void(const ir::Graph&)> visit);
 
   using Build = absl::FunctionRef<void(Edit&)>;
   /// Has `build` describe an edit of the node's graph, and makes it. False if it is refused, by
@@ -40,19 +55,34 @@ class Editor {
     return apply(author, graph, nullptr, build);
   }
 
+  /// Why the edit would be refused; empty if it would not. Nothing is changed or recorded.
+  std::string rehearse(const ir::Graph& graph, Build build);
+  /// Records what `edits` applies as one firing: for edits that leave a valid model only together.
+  /// Each should have been rehearsed.
+  void apply_as_one(absl::FunctionRef<void()> edits);
+
   /// `Outcome::touched` of the last firing.
   const std::vector<const ir::Node*>& touched() const { return touched_; }
 
  private:
+  struct Firing {
+    Audit::Attempt attempt;
+    Outcome outcome;
+  };
+
   bool apply(const Author& author, const ir::Graph& graph, const ir::Node* node, Build build);
+  void record(Firing firing);
 
   ir::Model& model_;
   Audit& audit_;
   std::optional<std::size_t> stop_after_;
-  analysis::Facts facts_;
+  std::optional<analysis::Facts> facts_;
+  bool are_facts_fresh_ = true;
   analysis::Evaluator evaluator_;
   Lineage lineage_;
   std::vector<const ir::Node*> touched_;
+  bool is_joining_ = false;
+  std::optional<Firing> joined_;
 };
 
 }  // namespace regraft::engine

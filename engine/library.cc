@@ -20,8 +20,7 @@ constexpr std::string_view kBuiltinPrefix = "builtin:";
 constexpr std::string_view kTargetFolder = "targets";
 
 bool is_yaml(const fs::path& path) {
-  return (path.extension() == ".yaml" || path.extension() == ".yml") &&
-         !path.filename().string().starts_with('.');
+  return path.extension() == ".yaml" || path.extension() == ".yml";
 }
 
 std::vector<Location> find_builtin(const std::string& pattern) {
@@ -47,6 +46,16 @@ std::vector<fs::path> expand(const fs::path& folder, std::string_view pattern) {
   return {matches.gl_pathv, matches.gl_pathv + matches.gl_pathc};
 }
 
+/// The YAML files in the folder that `reference` points into, written as it would be.
+std::vector<std::string> files_beside(std::string_view reference, const fs::path& folder) {
+  const fs::path parent = fs::path(reference).parent_path();
+  std::vector<std::string> files;
+  for (const fs::path& path : expand(folder / parent, "*.y*ml"))
+    files.push_back(parent / path.filename());
+  std::ranges::sort(files);
+  return files;
+}
+
 }  // namespace
 
 std::string Location::identity() const {
@@ -63,16 +72,25 @@ std::shared_ptr<const matcher::SourceFile> Location::read() const {
 }
 
 std::vector<Location> find_rule_files(std::string_view reference, const fs::path& folder) {
-  if (reference.starts_with(kBuiltinPrefix))
-    return find_builtin(std::string(reference.substr(kBuiltinPrefix.size())));
+  if (reference.starts_with(kBuiltinPrefix)) {
+    return find_builtin(std::string(reference.substr(
+        kBuiltinPrefix.size(), reference.find_last_not_of('/') + 1 - kBuiltinPrefix.size())));
+  }
   std::vector<Location> found;
   std::error_code unreadable;
   for (const fs::path& path :
        reference.empty() ? std::vector<fs::path>() : expand(folder, reference)) {
-    if (!fs::is_directory(path, unreadable)) found.push_back({path});
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(
-             path, fs::directory_options::skip_permission_denied, unreadable)) {
-      if (is_yaml(entry.path()) && !entry.is_directory(unreadable)) found.push_back({entry.path()});
+    if (!fs::is_directory(path, unreadable))
+      found.push_back({.path = path, .is_named = path == folder / reference});
+    for (fs::recursive_directory_iterator
+             entry(path, fs::directory_options::skip_permission_denied, unreadable),
+         end;
+         entry != end; ++entry) {
+      if (entry->path().filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (is_yaml(entry->path()) && !entry->is_directory(unreadable)) {
+        found.push_back({entry->path()});
+      }
     }
   }
   std::ranges::sort(found, {}, &Location::path);
@@ -96,25 +114,25 @@ std::vector<std::string> builtin_target_names() {
 }
 
 std::string no_rule_files(std::string_view reference, const fs::path& folder) {
-  std::vector<std::string> nearby;
-  const fs::path parent = fs::path(reference).parent_path();
-  if (reference.starts_with(kBuiltinPrefix)) {
-    for (const BuiltinFile& file : builtin_files())
-      nearby.push_back(fmt::format("{}{}", kBuiltinPrefix, file.path));
-  } else {
-    for (const fs::path& path : expand(folder / parent, "*.y*ml"))
-      nearby.push_back(parent / path.filename());
-  }
-  std::ranges::sort(nearby);
-  return fmt::format("there is no rule file at '{}'{}", reference, did_you_mean(reference, nearby));
+  std::vector<std::string> nearby = files_beside(reference, folder);
+  for (const BuiltinFile& file : builtin_files())
+    nearby.push_back(fmt::format("{}{}", kBuiltinPrefix, file.path));
+  const std::string prefixed = fmt::format("{}{}", kBuiltinPrefix, reference);
+  return fmt::format("there is no rule file at '{}'{}", reference,
+                     find_rule_files(prefixed).empty()
+                         ? did_you_mean(reference, nearby)
+                         : fmt::format("; did you mean '{}'?", prefixed));
 }
 
-std::string no_target(std::string_view reference) {
-  const std::string advice = did_you_mean(reference, builtin_target_names());
-  return fmt::format("'{}' is neither a built-in target nor a file{}", reference,
-                     advice.empty() ? fmt::format("; the built-in ones are {}",
-                                                  fmt::join(builtin_target_names(), ", "))
-                                    : advice);
+std::string no_target(std::string_view reference, const fs::path& folder) {
+  std::vector<std::string> nearby = builtin_target_names();
+  std::ranges::move(files_beside(reference, folder), std::back_inserter(nearby));
+  std::string advice = did_you_mean(reference, nearby);
+  if (advice.empty())
+    advice = did_you_mean(fmt::format("{}.yml", reference), files_beside(reference, folder));
+  if (advice.empty())
+    advice = fmt::format("; the built-in ones are {}", fmt::join(builtin_target_names(), ", "));
+  return fmt::format("'{}' is neither a built-in target nor a file{}", reference, advice);
 }
 
 }  // namespace regraft::engine

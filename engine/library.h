@@ -16,6 +16,7 @@ namespace regraft::engine {
 struct Location {
   std::filesystem::path path;
   bool is_builtin = false;
+  bool is_named = false;  ///< Outright, and not by a pattern or its folder.
 
   /// The same for every way to write one file's path.
   std::string identity() const;
@@ -36,6 +37,6 @@ std::vector<std::string> builtin_target_names();
 
 /// Why `reference` names no rule file, or no target, with a suggestion.
 std::string no_rule_files(std::string_view reference, const std::filesystem::path& folder = {});
-std::string no_target(std::string_view reference);
+std::string no_target(std::string_view reference, const std::filesystem::path& folder = {});
 
 }  // namespace regraft::engine

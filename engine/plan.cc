@@ -185,12 +185,13 @@ class Planner {
       if (node->graph) continue;
       ir::for_each_subgraph(*node, [&](const ir::Graph& subgraph) {
         const Node& owner = *subgraph.owner;
+        if (&owner == node) return;  // It is a copy.
         if (!moved.insert(&subgraph).second ||
             !std::ranges::all_of(owner.outputs, is_left_unused)) {
           throw Refusal(fmt::format("a subgraph of {} would be needed twice", ir::describe(owner)));
         }
         if (!node->is_opaque() &&
-            (owner.op != node->op || owner.inputs.size() != node->inputs.size() ||
+            (owner.op->type != node->op->type || owner.inputs.size() != node->inputs.size() ||
              owner.outputs.size() != node->outputs.size())) {
           throw Refusal(fmt::format("a subgraph of {} does not fit the new {}", ir::describe(owner),
                                     node->op->type));

@@ -1,4 +1,4 @@
-// Turns a rule's rewrite into an edit, spelling each node as the model's opset wants it.
+// Turns a rule's rewrite into an edit.
 #pragma once
 
 #include "engine/edit.h"

@@ -129,23 +129,25 @@ std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions) 
 
 }  // namespace
 
-RuleFile read_rule_file(std::shared_ptr<const matcher::SourceFile> source,
-                        const matcher::Builtins& builtins, Diagnostics& diagnostics) {
-  RuleFile file{.source = std::move(source)};
-  const Yaml yaml = Yaml::load(file.source, diagnostics);
-  if (!check_format_version(yaml)) return file;
-  if (yaml.has("stages") || yaml.has("target")) {
-    yaml.error("this is a target file, where a rule file is expected; pass it with --target");
-    return file;
+std::optional<std::vector<std::shared_ptr<const Rule>>> read_rule_file(
+    std::shared_ptr<const matcher::SourceFile> source, const matcher::Builtins& builtins,
+    Diagnostics& diagnostics, bool may_be_target) {
+  const Yaml yaml = Yaml::load(std::move(source), diagnostics);
+  if (!check_format_version(yaml)) return std::nullopt;
+  if (yaml.has("stages") || yaml.has("target") || yaml.has("extends")) {
+    if (!may_be_target)
+      yaml.error("this is a target file, where a rule file is expected; pass it with --target");
+    return std::nullopt;
   }
   const Yaml::Fields fields = yaml.fields("a rule file", {"rules", "version", "ops", "patterns"});
   Definitions definitions(builtins, diagnostics);
   read_definitions(fields, definitions);
+  std::vector<std::shared_ptr<const Rule>> rules;
   for (const Yaml& item : fields.required("rules").items()) {
     if (std::optional<Rule> rule = read_rule(item, definitions))
-      file.rules.push_back(std::make_shared<Rule>(std::move(*rule)));
+      rules.push_back(std::make_shared<Rule>(std::move(*rule)));
   }
-  return file;
+  return rules;
 }
 
 }  // namespace regraft::engine

@@ -17,7 +17,7 @@ namespace {
 using RuleRef = std::shared_ptr<const Rule>;
 
 /// A pattern of `enable` or `disable`, from a target file or from a flag.
-struct Switch {
+struct CompiledSwitch {
   std::shared_ptr<const RE2> pattern;
   bool turns_on;
   std::optional<Span> span;
@@ -27,7 +27,7 @@ struct Switch {
 struct DraftStage {
   Stage stage;
   /// Of those that match an id, the last decides.
-  std::vector<Switch> switches;
+  std::vector<CompiledSwitch> switches;
 };
 
 struct DraftTarget {
@@ -37,8 +37,9 @@ struct DraftTarget {
   std::vector<DraftStage> stages;
 };
 
-bool is_switched_on(const std::string& id, bool by_default, const std::vector<Switch>& switches) {
-  for (const Switch& each : switches) {
+bool is_switched_on(const std::string& id, bool by_default,
+                    const std::vector<CompiledSwitch>& switches) {
+  for (const CompiledSwitch& each : switches) {
     if (RE2::FullMatch(id, *each.pattern)) by_default = each.turns_on;
   }
   return by_default;
@@ -54,11 +55,9 @@ class Loader {
       diagnostics_.add({.message = no_target(reference)});
     }
     add_user_rules(options.rules, draft.stages);
-    std::vector<Switch> flags;
-    for (const std::string& pattern : options.enable)
-      add_switch(pattern, /*turns_on=*/true, std::nullopt, flags);
-    for (const std::string& pattern : options.disable)
-      add_switch(pattern, /*turns_on=*/false, std::nullopt, flags);
+    std::vector<CompiledSwitch> flags;
+    for (const Switch& each : options.switches)
+      add_switch(each.ids, each.enabled, std::nullopt, flags);
 
     target_.name = std::move(draft.name);
     target_.why = std::move(draft.why);
@@ -75,6 +74,7 @@ class Loader {
  private:
   std::shared_ptr<const matcher::SourceFile> read(const Location& location) {
     try {
+      if (!location.is_builtin) target_.files.push_back(location.path);
       return location.read();
     } catch (const Error& error) {
       diagnostics_.add(error.diagnostics().front());
@@ -88,7 +88,7 @@ class Loader {
   }
 
   void add_switch(std::string_view pattern, bool turns_on, std::optional<Span> span,
-                  std::vector<Switch>& switches) {
+                  std::vector<CompiledSwitch>& switches) {
     auto regex = std::make_shared<RE2>(pattern, RE2::Quiet);
     if (!regex->ok()) {
       return report(span,
@@ -105,8 +105,11 @@ class Loader {
     const auto [entry, is_new] = rule_files_.try_emplace(location.identity());
     const auto source = is_new ? read(location) : nullptr;
     if (!source) return entry->second;
+    std::optional<std::vector<RuleRef>> rules =
+        read_rule_file(source, builtins_, diagnostics_, /*may_be_target=*/!location.is_named);
+    if (!rules) return entry->second;
     target_.rule_files.push_back(source);
-    entry->second = read_rule_file(source, builtins_, diagnostics_).rules;
+    entry->second = std::move(*rules);
     for (const RuleRef& rule : entry->second)
       claim_id(rule, location.is_builtin ? builtin_rules_ : user_rules_);
     return entry->second;
@@ -127,13 +130,14 @@ class Loader {
     const std::optional<Location> location = find_target(reference.text(), from.path.parent_path());
     constexpr std::size_t kMostTargets = 1000;
     if (!location) {
-      diagnostics_.error(reference, no_target(reference.text()));
+      diagnostics_.error(reference, no_target(reference.text(), from.path.parent_path()));
     } else if (open_targets_.contains(location->identity())) {
       diagnostics_.error(reference,
                          fmt::format("target '{}' extends or includes itself", reference.text()));
     } else if (++target_count_ > kMostTargets) {
-      diagnostics_.error(
-          reference, fmt::format("more than {} targets are extended or included", kMostTargets));
+      if (target_count_ == kMostTargets + 1)
+        diagnostics_.error(
+            reference, fmt::format("more than {} targets are extended or included", kMostTargets));
     } else {
       return load_target_file(*location);
     }
@@ -143,10 +147,9 @@ class Loader {
   DraftStage load_stage(TargetFile::Stage written, const Location& from) {
     DraftStage draft{{.name = std::move(written.name), .passes = std::move(written.passes)}, {}};
     for (const Span& reference : written.rules) {
-      std::vector<Location> files = find_rule_files(reference.text(), from.path.parent_path());
-      // A target may lie among its rules.
-      std::erase_if(files,
-                    [&](const Location& file) { return open_targets_.contains(file.identity()); });
+      const std::vector<Location> files =
+          find_rule_files(reference.text(), from.path.parent_path());
+
       if (files.empty())
         diagnostics_.error(reference, no_rule_files(reference.text(), from.path.parent_path()));
       for (const Location& file : files)
@@ -172,7 +175,7 @@ class Loader {
     }
     open_targets_.erase(location.identity());
 
-    std::vector<Switch> switches;
+    std::vector<CompiledSwitch> switches;
     for (const Span& pattern : file.enable)
       add_switch(pattern.text(), /*turns_on=*/true, pattern, switches);
     for (const Span& pattern : file.disable)
@@ -192,6 +195,7 @@ class Loader {
       for (const Location& file : files)
         std::ranges::copy(load_rule_file(file), std::back_inserter(user.stage.rules));
     }
+    asked_for_.insert(user.stage.rules.begin(), user.stage.rules.end());
     // These take a built-in rule's place instead.
     std::erase_if(user.stage.rules, [&](const RuleRef& rule) {
       const auto builtin = builtin_rules_.find(rule->author.id);
@@ -214,7 +218,8 @@ class Loader {
       if (rule->author.fidelity <= limit &&
           is_switched_on(rule->author.id, rule->is_enabled, draft.switches)) {
         stage.rules.push_back(rule);
-      } else if (is_switched_on(rule->author.id, /*by_default=*/false, draft.switches)) {
+      } else if (is_switched_on(rule->author.id, rule->is_enabled && asked_for_.contains(rule),
+                                draft.switches)) {
         report(std::nullopt,
                fmt::format("rule '{0}' stays off, since it is {1}; add --fidelity {1}",
                            rule->author.id, to_string(rule->author.fidelity)),
@@ -233,7 +238,7 @@ class Loader {
 
   void report_idle_switches() {
     const std::vector<std::string> ids(ids_.begin(), ids_.end());
-    for (const Switch& each : all_switches_) {
+    for (const CompiledSwitch& each : all_switches_) {
       if (std::ranges::any_of(
               ids, [&](const std::string& id) { return RE2::FullMatch(id, *each.pattern); }))
         continue;
@@ -250,10 +255,11 @@ class Loader {
   Target target_;
   std::map<std::string, std::vector<RuleRef>> rule_files_;
   std::map<std::string, RuleRef> builtin_rules_, user_rules_;
+  std::set<RuleRef> asked_for_;  ///< With `TargetOptions::rules`.
   std::set<std::string> ids_;
   std::set<std::string> open_targets_;
   std::size_t target_count_ = 0;
-  std::vector<Switch> all_switches_;
+  std::vector<CompiledSwitch> all_switches_;
 };
 
 }  // namespace

@@ -28,6 +28,8 @@ struct Target {
   /// Every rule that the stages name, switched on or not.
   std::vector<std::shared_ptr<const Rule>> rules;
   std::vector<std::shared_ptr<const matcher::SourceFile>> rule_files;
+  /// The rule and target files that were read from disk.
+  std::vector<std::filesystem::path> files;
   std::vector<Diagnostic> warnings;
 };
 

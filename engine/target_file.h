@@ -11,12 +11,6 @@
 
 namespace regraft::engine {
 
-/// A pass with its options.
-struct ConfiguredPass {
-  Author author;
-  RunPass run;
-};
-
 struct TargetFile {
   /// A stage of its own, or the stages of the target in `include`.
   struct Stage {

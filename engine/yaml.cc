@@ -129,6 +129,13 @@ std::optional<std::int64_t> Yaml::integer() const {
   return std::nullopt;
 }
 
+std::optional<std::int64_t> Yaml::count() const {
+  const std::optional<std::int64_t> value = integer();
+  if (value.value_or(0) >= 0) return value;
+  expected("a number that is not negative");
+  return std::nullopt;
+}
+
 std::optional<bool> Yaml::boolean() const {
   bool value = false;
   if (!node_) return std::nullopt;
@@ -216,10 +223,10 @@ Yaml::Fields Yaml::fields(std::string_view what, const std::vector<std::string>&
   return fields;
 }
 
-Yaml::Fields Yaml::options(std::string_view pass, const std::vector<std::string>& keys) const {
+Yaml::Fields Yaml::options(const std::vector<std::string>& keys) const {
   if (!node_ || node_->IsNull() || (is_map() && node_->size() == 0)) return {};
-  if (!keys.empty()) return fields(fmt::format("the options of {}", pass), keys);
-  error(fmt::format("{} takes no options", pass));
+  if (!keys.empty()) return fields(fmt::format("the options of {}", key_->text()), keys);
+  error(fmt::format("{} takes no options", key_->text()));
   return {};
 }
 

@@ -38,6 +38,7 @@ class Yaml {
   bool has(const std::string& key) const;
   /// A scalar's text, or the place where something else starts.
   Span span() const;
+  Diagnostics& diagnostics() const { return *diagnostics_; }
   void error(std::string message) const { diagnostics_->error(span(), std::move(message)); }
 
   std::optional<Span> text() const;
@@ -47,6 +48,8 @@ class Yaml {
   /// Letters, digits, `-`, `_` and `.`, so that it is easy to write in a flag.
   std::optional<std::string> id() const;
   std::optional<std::int64_t> integer() const;
+  /// An integer that is not negative.
+  std::optional<std::int64_t> count() const;
   std::optional<bool> boolean() const;
   std::optional<Fidelity> fidelity() const;
 
@@ -57,7 +60,7 @@ class Yaml {
   /// A map that may have these keys. `what` is for messages: "a rule".
   Fields fields(std::string_view what, const std::vector<std::string>& keys) const;
   /// The same for a pass, whose options may be left out.
-  Fields options(std::string_view pass, const std::vector<std::string>& keys) const;
+  Fields options(const std::vector<std::string>& keys) const;
 
  private:
   Yaml child(const YAML::Node& node, std::optional<Span> key) const;

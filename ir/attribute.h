@@ -42,8 +42,8 @@ struct Attribute {
                std::vector<std::string>, std::vector<TensorRef>, std::vector<SparseTensorRef>,
                std::vector<const Graph*>>
       values;
-  bool is_reference = false;  ///< Inside a function: the caller gives the value.
-  std::string kept;           ///< Fields that regraft only carries along, in wire format.
+  std::string reference;  ///< Inside a function: the caller's attribute that gives the value.
+  std::string kept;       ///< Fields that regraft only carries along, in wire format.
 
   /// The values, if they are of that kind.
   template <typename T>

@@ -26,7 +26,6 @@ constexpr int kDeepestSubgraph = 100;
 struct NamedDeclaration {
   std::string_view name;
   std::string body;
-  std::string_view whole_field;
 };
 
 /// What a graph and a function's body have in common.
@@ -50,7 +49,7 @@ struct Scope {
 };
 
 NamedDeclaration decode_declaration(const Field& value_info) {
-  NamedDeclaration declaration{.whole_field = value_info.whole};
+  NamedDeclaration declaration;
   for_each_field(value_info.bytes(), [&](const Field& field) {
     if (field.number == field::value_info::kName) {
       declaration.name = field.bytes();
@@ -124,6 +123,8 @@ class Decoder {
     decode_graph(*graph, model_.new_graph(nullptr, nullptr), nullptr);
     for (auto& [function, fields] : bodies) define_function(*function, fields);
 
+    if (!functions.empty()) mark_absent_inputs();
+
     model_.source_size = bytes_.size();
     for (const auto& [path, file] : tensors_.data_files()) {
       model_.source_data.push_back(path);
@@ -178,7 +179,28 @@ class Decoder {
         default: function.defaults.push_back(decode_attribute(field.bytes(), nullptr, scope));
       }
     }
-    build(std::move(parts), scope, function.kept);
+    build(std::move(parts), scope);
+  }
+
+  /// A call may leave an input out, or pass on one that was left out of its own function.
+  void mark_absent_inputs() {
+    std::vector<const Value*> absent;
+    const auto mark = [&](const Node& call, std::size_t index) {
+      if (!call.op || !call.op->function || index >= call.op->function->body->inputs.size()) return;
+      const Value& input = *call.op->function->body->inputs[index].value;
+      if (!std::exchange(model_.edit(input).may_be_absent, true)) absent.push_back(&input);
+    };
+    model_.for_each_node([&](const Node& call) {
+      for (std::size_t i = 0; call.op->function && i < call.op->function->body->inputs.size();
+           ++i) {
+        if (!call.input(i)) mark(call, i);
+      }
+    });
+    while (!absent.empty()) {
+      const Value& input = *absent.back();
+      absent.pop_back();
+      for (const Use& use : input.uses) mark(*use.node, use.input);
+    }
   }
 
   void decode_graph(std::string_view message, const Graph& graph, const Scope* outer) {
@@ -211,7 +233,7 @@ class Decoder {
         default: kept += field.whole;
       }
     });
-    build(std::move(parts), scope, kept);
+    build(std::move(parts), scope);
   }
 
   /// `name` must outlive the scope.
@@ -226,14 +248,17 @@ class Decoder {
     return value;
   }
 
+  /// Of two with one name, runtimes read the last.
   Value& define_initializer(std::string_view name, Scope& scope) {
+    if (const auto earlier = scope.values.extract(name))
+      model_.remove_initializer(*earlier.mapped());
     Value& value = define(name, scope);
     model_.add_initializer(scope.graph, value);
     return value;
   }
 
   /// Defines every value before it resolves any name, since the nodes may come in any order.
-  void build(GraphParts parts, Scope& scope, std::string& kept) {
+  void build(GraphParts parts, Scope& scope) {
     Graph& graph = model_.edit(scope.graph);
     for (NamedDeclaration& input : parts.inputs) {
       const auto found = scope.values.find(input.name);
@@ -259,12 +284,12 @@ class Decoder {
     }
     for (const std::string_view name : parts.pinned_names)
       model_.add_input(*graph.pins, scope.find(name));
+    Scope strays{graph, &scope, scope.depth, {}};
     for (NamedDeclaration& entry : parts.value_infos) {
-      const Value* value = scope.find(entry.name);
-      if (!value) {
-        model_.value_names.add(entry.name);
-        kept += entry.whole_field;
-      } else if (value->graph == &graph && !value->value_info) {
+      const Value* value = strays.find(entry.name);
+      // An entry that names nothing gets a value of its own, which only holds the name.
+      if (!value) value = &define(entry.name, strays);
+      if (value->graph == &graph && !value->value_info) {
         model_.set_value_info(*value, std::move(entry.body));
       } else {
         graph.value_infos.push_back({value, std::move(entry.body)});
@@ -360,7 +385,7 @@ class Decoder {
           decode_graph(field.bytes(), graph, &scope);
           break;
         }
-        case kReference: attribute.is_reference = !field.bytes().empty(); [[fallthrough]];
+        case kReference: attribute.reference = field.bytes(); [[fallthrough]];
         default: attribute.kept += field.whole;
       }
     });

@@ -36,8 +36,12 @@ bool Node::is_unused() const {
                              [](const Value* output) { return !output || output->uses.empty(); });
 }
 
-bool Node::has_reference() const {
-  return std::ranges::any_of(attributes, &Attribute::is_reference);
+bool Node::depends_on_caller() const {
+  if (graph && !graph->function) return false;
+  return std::ranges::any_of(attributes,
+                             [](const Attribute& each) { return !each.reference.empty(); }) ||
+         std::ranges::any_of(inputs,
+                             [](const Value* input) { return input && input->may_be_absent; });
 }
 
 bool Node::has_subgraphs() const {
@@ -99,7 +103,7 @@ std::string describe(const Node& node) {
       return fmt::format("the {} node that makes '{}'", node.op->full_name(), output->name);
     }
   }
-  return fmt::format("a {} node", node.op->full_name());
+  return fmt::format("an unnamed {} node", node.op->full_name());
 }
 
 std::string scope_name(const Graph& graph) {

@@ -50,6 +50,7 @@ struct Value {
   std::vector<Use> uses;           ///< In no order. Includes captures and graph outputs.
   std::uint32_t named_uses = 0;    ///< How many of them know it by name; see `Graph::results`.
   bool is_input = false;
+  bool may_be_absent = false;  ///< An input of a function, which some call leaves out.
   TensorRef initializer;
   SparseTensorRef sparse_initializer;
   std::optional<std::uint32_t> value_info;  ///< Its place in its graph's `value_infos`.
@@ -73,9 +74,10 @@ struct Node {
   absl::InlinedVector<std::uint32_t, 4> use_positions;  ///< Of each input, in that value's `uses`.
 
   /// Whether it is anything but a plain op of ONNX's own domain, whose meaning we know.
-  bool is_opaque() const { return !op->domain.empty() || !op->schema || has_reference(); }
+  bool is_opaque() const { return !op->domain.empty() || !op->schema || depends_on_caller(); }
   bool is(std::string_view type) const { return op->type == type && !is_opaque(); }
-  bool has_reference() const;
+  /// In a function: it takes an attribute from the call, or an input that a call may leave out.
+  bool depends_on_caller() const;
   bool has_subgraphs() const;
   /// Whether nothing reads it. One that has no outputs must be there for some effect, and is not.
   bool is_unused() const;
@@ -95,6 +97,8 @@ struct Node {
 struct Declaration {
   const Value* value = nullptr;
   std::string body;
+
+  bool operator==(const Declaration&) const = default;
 };
 
 /// The main graph, a subgraph, or the body of a function.

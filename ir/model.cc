@@ -189,6 +189,25 @@ void Model::add_import(const Function* function, std::string_view domain, std::i
   (function ? edit(*function).imports : imports).push_back({std::string(domain), version});
 }
 
+void Model::remove_inputs(std::span<const Value* const> values) {
+  for (const Value* value : values) {
+    edit(*value).is_input = false;
+    if (!value->initializer && !value->sparse_initializer) edit(*value).graph = nullptr;
+  }
+  std::erase_if(graphs_.front().inputs,
+                [](const Declaration& input) { return !input.value->is_input; });
+}
+
+void Model::set_opset(std::int64_t version) {
+  const auto set_in = [&](std::vector<OpsetImport>& list) {
+    for (OpsetImport& import : list) {
+      if (canonical_domain(import.domain).empty()) import.version = version;
+    }
+  };
+  set_in(imports);
+  for (Function& function : functions_) set_in(function.imports);
+}
+
 void Model::set_name(const Value& value, std::string name, const Graph& graph) {
   if (graph.owner) nested_values_[name].push_back(&value);
   edit(value).name = std::move(name);
@@ -217,6 +236,13 @@ std::optional<std::string> Model::take_value_info(const Value& value) {
   const std::optional<std::uint32_t> place = std::exchange(edit(value).value_info, std::nullopt);
   if (!place) return std::nullopt;
   return std::exchange(edit(*value.graph).value_infos[*place], {}).body;
+}
+
+void Model::set_value_infos(const Graph& graph, std::vector<Declaration> value_infos) {
+  for (const Declaration& entry : std::exchange(edit(graph).value_infos, {})) {
+    if (entry.value && entry.value->graph == &graph) edit(*entry.value).value_info.reset();
+  }
+  for (Declaration& entry : value_infos) set_value_info(*entry.value, std::move(entry.body));
 }
 
 void Model::link_use(Node& node, std::uint32_t input) {

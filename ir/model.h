@@ -110,7 +110,11 @@ class Model {
 
   void add_initializer(const Graph& graph, const Value& value);
   void remove_initializer(const Value& value);
+  /// Of the main graph. What stays of each is its initializer, if it has one.
+  void remove_inputs(std::span<const Value* const> values);
   void add_import(const Function* function, std::string_view domain, std::int64_t version);
+  /// Changes the imports of ONNX's own domain, the functions' too, but no node.
+  void set_opset(std::int64_t version);
 
   /// Gives a value a name that it may share with values of other scopes.
   void set_name(const Value& value, std::string name, const Graph& graph);
@@ -119,6 +123,7 @@ class Model {
   void unshadow(const Value& value);
   void set_value_info(const Value& value, std::string body);
   std::optional<std::string> take_value_info(const Value& value);
+  void set_value_infos(const Graph& graph, std::vector<Declaration> value_infos);
 
  private:
   using OpKey = std::tuple<std::string, std::string, std::string, std::int64_t>;

@@ -152,8 +152,16 @@ Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest
   return saved;
 }
 
-std::uint64_t saved_size(const Model& model) {
-  const auto data_name = [&] { return model.source.filename().string() + ".data"; };
+bool may_write(const fs::path& path, const fs::path& other) {
+  if (other.extension() != ".data") return same_file(path, other);
+  const fs::path stem = fs::path(other).replace_extension();
+  return same_file(path, other) || same_file(path, stem) ||
+         same_file(path, fs::path(stem).replace_extension());
+}
+
+std::uint64_t saved_size(const Model& model, const fs::path& path) {
+  if (is_text_format(path)) return print_text_model(encode_model(model), path).text.size();
+  const auto data_name = [&] { return path.filename().string() + ".data"; };
   Layout layout = lay_out(model, data_name, kLargestModelFile);
   return layout.model.size() + layout.data_size;
 }

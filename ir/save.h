@@ -27,7 +27,10 @@ struct Saved {
 Saved save_model(const Model& model, const std::filesystem::path& path,
                  std::uint64_t largest_file = kLargestModelFile);
 
-/// How many bytes the binary form would take, with its external data.
-std::uint64_t saved_size(const Model& model);
+/// How many bytes saving to `path` would take, with the external data. Nothing is written.
+std::uint64_t saved_size(const Model& model, const std::filesystem::path& path);
+
+/// Whether saving to `path` might write `other`.
+bool may_write(const std::filesystem::path& path, const std::filesystem::path& other);
 
 }  // namespace regraft::ir

@@ -17,8 +17,20 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "raw_data is little-endian");
 
+/// A double that rounds to a narrower type as the number itself would, which its nearest need not.
+double rounded_to_odd(Number number) {
+  const double nearest = to_double(number);
+  const long double exact =
+      std::visit([](auto value) { return static_cast<long double>(value); }, number);
+  if (std::isnan(nearest) || nearest == exact || std::bit_cast<std::uint64_t>(nearest) % 2 == 1)
+    return nearest;
+  return std::nexttoward(nearest, exact);
+}
+
 std::optional<std::uint64_t> encode_number(DType dtype, Number number) {
-  if (is_float(dtype)) return encode_float(dtype, to_double(number));
+  if (is_float(dtype))
+    return encode_float(dtype,
+                        dtype == DType::Float64 ? to_double(number) : rounded_to_odd(number));
   if (const double* real = std::get_if<double>(&number)) {
     if (std::trunc(*real) != *real || *real < -0x1p63 || *real >= 0x1p64) return std::nullopt;
     number =

@@ -43,6 +43,28 @@ Diagnostic locate(std::string_view text, std::size_t offset, const std::filesyst
           .source_line = std::string(line.size() <= kLongestShownLine ? line : "")};
 }
 
+/// ONNX's parser stops at a NUL as if the text ended there, and recurses on every bracket.
+void check_parsable(std::string_view text, const std::filesystem::path& path) {
+  if (const std::size_t nul = text.find('\0'); nul != std::string_view::npos) {
+    throw Error({locate(text, nul, path, "not valid ONNX text: it has a NUL byte")});
+  }
+  constexpr int kDeepest = 300;
+  int depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '#') {
+      at = std::min(text.find('\n', at), text.size());
+    } else if (text[at] == '"') {
+      while (++at < text.size() && text[at] != '"') at += text[at] == '\\' ? 1 : 0;
+    } else if (text[at] == ')' || text[at] == '}') {
+      --depth;
+    } else if ((text[at] == '(' || text[at] == '{') && ++depth > kDeepest) {
+      throw Error({locate(
+          text, at, path,
+          fmt::format("not valid ONNX text: brackets are nested more than {} deep", kDeepest))});
+    }
+  }
+}
+
 /// The shortest text that reads back as `value`, and as a float.
 template <typename Real>
 std::string spell(Real value) {
@@ -188,6 +210,7 @@ class Printer {
 bool is_text_format(const std::filesystem::path& path) { return path.extension() == ".onnxtxt"; }
 
 std::string parse_text_model(std::string_view text, const std::filesystem::path& path) {
+  check_parsable(text, path);
   const std::string terminated(text);
   Parser parser(terminated.c_str());
   onnx::ModelProto model;
@@ -198,7 +221,7 @@ std::string parse_text_model(std::string_view text, const std::filesystem::path&
     if (!status.IsOK())
       problem = status.ErrorMessage().substr(status.ErrorMessage().rfind('\n') + 1);
   } catch (const std::logic_error&) {  // From std::stof and its like.
-    problem = "this number is out of range";
+    problem = "this number is out of range, or subnormal";
   }
   if (problem.empty() && !model.has_ir_version()) {
     throw Error(path,

@@ -13,16 +13,13 @@ namespace regraft::matcher {
 
 /// A node, as a rule writes it. Any datum in it may be unknown.
 struct NodeRequest {
-  struct Output {
-    bool is_present = true;
-    const ir::Value* replaces = nullptr;
-  };
-
   OpName op;
   std::vector<Datum> inputs;
   std::vector<std::pair<std::string, Datum>> keywords;
   std::vector<Rest> rests;
-  std::vector<Output> outputs{Output()};
+  std::vector<bool> outputs{true};  ///< Whether each is there.
+  /// The element type that the first output should have, where only numbers would decide it.
+  ir::DType wanted = ir::DType::Unknown;
 };
 
 /// Each method throws if it cannot do as asked, and that ends the rewrite.

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "analysis/casts.h"
+#include "analysis/reshape_target.h"
 #include "matcher/convert.h"
 #include "matcher/operators.h"
 
@@ -130,10 +131,25 @@ Datum is_constant(Arguments arguments, Facts& facts) {
   });
 }
 
-Datum is_static(Arguments arguments, Facts& facts) {
+template <bool (*Holds)(const Datum&, Facts&)>
+Datum all_sizes(Arguments arguments, Facts& facts) {
   return std::ranges::all_of(arguments, [&](const Datum& each) {
-    return each.list() ? is_static(*each.list(), facts).truth() == true : each.number().has_value();
+    return each.list() ? all_sizes<Holds>(*each.list(), facts).truth() == true : Holds(each, facts);
   });
+}
+
+bool is_static(const Datum& size, Facts& /*facts*/) { return size.number().has_value(); }
+bool is_from_inputs(const Datum& size, Facts& facts) {
+  return facts.dims().is_from_inputs(size.dim());
+}
+
+Datum reshape_target(Arguments arguments, Facts& facts) {
+  if (!arguments[0].is_tensor() || !arguments[1].list()) return None();
+  ir::Shape wanted;
+  for (const Datum& size : *arguments[1].list()) wanted.push_back(size.dim());
+  const auto target = analysis::constant_reshape_target(fact_of(arguments[0], facts).type.shape,
+                                                        wanted, facts.dims());
+  return target ? Datum::list_of(*target) : None();
 }
 
 Datum elements(Arguments arguments, Facts& facts) {
@@ -218,6 +234,8 @@ Builtins standard_builtins() {
        {kTensor}, kList, elements},
       {"enumerate(list)", "A pair of index and item for each item.",
        {kList}, kList.list(), on_list<enumerate>},
+      {"from_inputs(*sizes)", "Whether the shapes of the model's inputs settle each size, or list of sizes.",
+       {kAny}, kBool, all_sizes<is_from_inputs>, /*takes_unknown=*/true},
       {"index(list, item)", "Where the item first occurs.",
        {kList, kAny}, kNumber, index},
       {"is_float(dtype)", "Whether an element type is a floating-point one, of any width.",
@@ -240,12 +258,14 @@ Builtins standard_builtins() {
        {kBool}, kBool, provable, /*takes_unknown=*/true},
       {"range(start, stop?, step?)", "A list of integers, as in Python.",
        {kNumber, kNumber, kNumber}, kNumbers, range},
+      {"reshape_target(tensor, shape)", "The constant, with 0 and -1, that reshapes the tensor to the shape; or none.",
+       {kTensor, kNumbers}, kNumbers, reshape_target, /*takes_unknown=*/true},
       {"reversed(list)", "The items, last first.",
        {kList}, kList, on_list<reversed>},
       {"sorted(list)", "The numbers, smallest first.",
        {kNumbers}, kNumbers, on_list<sorted>},
       {"static(*sizes)", "Whether each size, or list of sizes, is a plain number and not a symbol.",
-       {kAny}, kBool, is_static, /*takes_unknown=*/true},
+       {kAny}, kBool, all_sizes<is_static>, /*takes_unknown=*/true},
       {"sum(list)", "The sum; 0 for an empty list.",
        {kNumbers}, kNumber, on_list<accumulate<Operator::Add, 0>>},
       {"tensor(values, dtype)", "A constant of that element type, from a number or nested lists.",

@@ -270,12 +270,6 @@ CompiledPattern PatternCompiler::expansion(const Expr& call) {
   const auto& patterns = compilation.definitions.patterns();
   const auto found = patterns.find(call.name);
   if (found == patterns.end()) {
-    // Its names are still bound, so that one mistake gives one message.
-    for (const Expr& argument : call.operands) {
-      if (argument.kind != Kind::Keyword && argument.kind != Kind::DoubleStar)
-        item(argument, kTensor);
-    }
-    scope_.is_open = true;
     if (call.name == "users")
       return fail(call.span, "users(...) needs a line of its own: ys = users(x, PATTERN)");
     std::vector<std::string> known = ir::Schema::op_types("");
@@ -292,7 +286,6 @@ CompiledPattern PatternCompiler::expansion(const Expr& call) {
     return fail(call.name_span, fmt::format("pattern '{}' uses itself", call.name));
   }
   if (call.operands.size() != head.operands.size()) {
-    scope_.is_open = true;
     return fail(call.span, fmt::format("wrong number of arguments: it is {}", head.span.text()));
   }
 
@@ -328,6 +321,7 @@ CompiledPattern PatternCompiler::expansion(const Expr& call) {
 
 CompiledPattern PatternCompiler::fail(const Span& span, std::string message) {
   scope_.error(span, std::move(message));
+  scope_.is_open = true;
   return {.ops = std::set<OpName>()};
 }
 

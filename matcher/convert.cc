@@ -119,6 +119,12 @@ Datum from_tensor(const ir::Tensor& tensor) {
   return nest(*elements.list(), tensor.dims);
 }
 
+Datum from_fact(const analysis::Fact& fact) {
+  if (const ir::TensorRef tensor = fact.tensor()) return from_tensor(*tensor);
+  const auto dims = fact.contents ? fact.static_shape() : std::nullopt;
+  return dims ? nest(List(fact.contents->begin(), fact.contents->end()), *dims) : Datum();
+}
+
 DType natural_dtype(const Datum& datum) {
   if (datum.get<std::string>()) return DType::String;
   if (datum.get<Real>()) return DType::Float32;

@@ -14,6 +14,8 @@ Datum from_attribute(const ir::Attribute& attribute);
 
 /// A number for a scalar and nested lists otherwise; unknown for a tensor too big to be a list.
 Datum from_tensor(const ir::Tensor& tensor);
+/// The same for a constant, or for a computed shape, whose elements may be symbols or unknown.
+Datum from_fact(const analysis::Fact& fact);
 /// The elements in one list, whatever the rank.
 Datum elements_of(const ir::Tensor& tensor);
 

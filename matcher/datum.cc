@@ -51,7 +51,8 @@ Truth Datum::truth() const {
   if (const std::optional<double> value = number()) return *value != 0;
   if (const auto* text = get<std::string>()) return !text->empty();
   if (const auto* rest = get<Rest>()) return !rest->names.empty();
-  return list() ? !list()->empty() : !is_none();
+  if (list()) return list()->empty() ? Truth(false) : std::nullopt;
+  return !is_none();
 }
 
 analysis::Fact fact_of(const Datum& tensor, const analysis::Facts& facts) {

@@ -32,6 +32,7 @@ struct Real {
 struct Rest {
   const ir::Node* node;
   std::vector<std::string_view> names;
+  std::span<const std::string> mentioned;
 };
 
 class Datum {
@@ -85,7 +86,7 @@ class Datum {
   ir::Dim dim() const;
   /// Of those but a symbol, or a real.
   std::optional<double> number() const;
-  /// As in Python: `none`, zero and what is empty are false.
+  /// `none`, zero and what is empty are false. Any other list is unknown: `[false]` must not pass.
   Truth truth() const;
 
  private:

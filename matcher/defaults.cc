@@ -161,7 +161,9 @@ constexpr auto kDefaults = std::to_array<Default>({
 Datum asymmetric(const Site& /*site*/) { return std::string("asymmetric"); }
 Datum output_half_pixel(const Site& /*site*/) { return std::string("output_half_pixel"); }
 Datum has_statistics(const Site& site) {
-  return std::int64_t{site.node.outputs.size() > 1 ? 1 : 0};
+  const auto present =
+      std::ssize(site.node.outputs) - std::ranges::count(site.node.outputs, nullptr);
+  return std::int64_t{present > 1 ? 1 : 0};
 }
 
 /// The runtime rounds down where it enlarges, and up where it shrinks.
@@ -169,10 +171,13 @@ Datum old_nearest_mode(const Site& site) {
   if (!site.operand_is("mode", std::string("nearest")))
     return default_operand(site.node, "nearest_mode", site.facts);
   const Datum scales = site.operand("scales");
-  const bool enlarges = scales.list() && std::ranges::all_of(*scales.list(), [](const Datum& s) {
-                          return s.number() >= 1;
-                        });
-  return enlarges ? std::string("floor") : Datum();
+  const auto all_scales = [&](Operator op) {
+    return scales.list() && std::ranges::all_of(*scales.list(), [&](const Datum& scale) {
+             return compare(op, scale, std::int64_t{1}, site.facts) == true;
+           });
+  };
+  if (all_scales(Operator::GreaterEqual)) return std::string("floor");
+  return all_scales(Operator::LessEqual) ? std::string("ceil") : Datum();
 }
 
 struct Implied {

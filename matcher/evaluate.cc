@@ -88,7 +88,7 @@ Datum Interpreter::member(const Expr& expr) {
   const analysis::Fact fact = fact_of(tensor, facts_);
   if (fact.type.kind != ir::Type::Kind::Tensor) return Unknown();
   if (expr.name == "dtype") return fact.type.dtype;
-  if (expr.name == "value") return fact.tensor() ? from_tensor(*fact.tensor()) : Datum();
+  if (expr.name == "value") return from_fact(fact);
   if (!fact.type.shape) return Unknown();
   return expr.name == "rank" ? Datum(*fact.rank()) : Datum::list_of(*fact.type.shape);
 }
@@ -114,7 +114,7 @@ Datum Interpreter::binary(const Expr& expr) {
 Datum Interpreter::logical(const Expr& expr) {
   const bool decisive = expr.operators[0] == Operator::Or;
   Datum left = evaluate(expr.operands[0]);
-  if (left.truth() == decisive) return left;
+  if (left.truth() == decisive || (decisive && left.list() && !left.list()->empty())) return left;
   Datum right = evaluate(expr.operands[1]);
   if (left.truth().has_value()) return right;
   return right.get<bool>() && *right.get<bool>() == decisive ? right : Datum();

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/op_traits.h"
+#include "matcher/operands.h"
 #include "matcher/operators.h"
 
 namespace regraft::matcher {
@@ -108,6 +109,24 @@ bool fits_literal(const Literal& literal, const Datum& datum, analysis::Facts& f
     return is_about(real->value, *literal.value.number(), real->stored_as);
   }
   return equal(literal.value, datum, facts) == true;
+}
+
+Pattern as_read_by(const ir::Node& node, std::string_view keyword, Pattern pattern,
+                   const Datum& operand, const analysis::Facts& facts) {
+  if (auto* literal = std::get_if<Literal>(&pattern.form)) {
+    // An Unsqueeze counts an axis against a rank that depends on how many there are.
+    const bool is_item = operand.list() && literal->value.integer();
+    const Datum value = normalize_operand(
+        node, keyword,
+        is_item ? Datum::List(operand.list()->size(), literal->value) : literal->value, facts);
+    literal->value = is_item ? item_at(value, std::int64_t{0}) : value;
+  }
+  auto* either = std::get_if<Alternatives>(&pattern.form);
+  auto* list = std::get_if<ListPattern>(&pattern.form);
+  if (!either && !list) return pattern;
+  for (Pattern& part : either ? either->options : list->items)
+    part = as_read_by(node, keyword, std::move(part), operand, facts);
+  return pattern;
 }
 
 bool may_widen(const ir::Node& node, std::span<const ir::Value* const> constants,

@@ -31,7 +31,7 @@ const ir::Value* first_output(const ir::Node& node) {
 bool is_named(const ir::Node& node, const OpName& name) {
   if (node.op->type != name.type || node.op->domain != name.domain) return false;
   return name.domain.empty() ? !node.is_opaque()
-                             : node.op->overload.empty() && !node.has_reference();
+                             : node.op->overload.empty() && !node.depends_on_caller();
 }
 
 /// Whether the node would compute something else with fewer outputs.
@@ -188,23 +188,48 @@ class Matcher {
       const auto index = spelling_of(node, keyword).input;
       if (index && *index < inputs.size()) inputs[*index] = None();
     }
+    const auto runs = std::ranges::count_if(pattern.inputs, &Pattern::is_run);
+    for (std::size_t i = pattern.inputs.size(); runs == 0 && i < inputs.size(); ++i) {
+      if (is_placeholder(node, i, facts_)) inputs[i] = None();
+    }
     drop_trailing_absent(inputs);
-    if (match_sequence(pattern.inputs, inputs, then)) return true;
+    // Two runs find their operand in any place already.
+    if (runs > 1 || !analysis::is_commutative(node))
+      return match_sequence(pattern.inputs, inputs, then);
+    if (runs == 1 && match_sequence(pattern.inputs, inputs, then)) return true;
+    if (runs == 0 && inputs.size() > pattern.inputs.size()) return false;
+    std::vector<bool> is_taken(inputs.size());
+    return match_unordered({pattern.inputs, inputs, is_taken}, 0, then);
+  }
 
-    // Two runs find their operand in any place already, and more inputs have too many orders.
-    constexpr std::size_t kMostPermuted = 4;
-    if (inputs.size() > kMostPermuted ||
-        std::ranges::count_if(pattern.inputs, &Pattern::is_run) > 1 ||
-        !analysis::is_commutative(node)) {
-      return false;
+  struct Pairing {
+    std::span<const Pattern> patterns;
+    std::span<const Datum> data;
+    std::vector<bool>& is_taken;
+  };
+
+  /// Gives each pattern from `next` on any datum that is still free, and a run whatever is left.
+  bool match_unordered(const Pairing& pairing, std::size_t next, Then then) {
+    const auto& [patterns, data, is_taken] = pairing;
+    if (next == patterns.size()) {
+      Datum::List left;
+      for (std::size_t i = 0; i < data.size(); ++i) {
+        if (!is_taken[i]) left.push_back(data[i]);
+      }
+      const auto run = std::ranges::find_if(patterns, &Pattern::is_run);
+      return run == patterns.end() ? left.empty() && then() : match(*run, std::move(left), then);
     }
-    std::array<std::size_t, kMostPermuted> order{0, 1, 2, 3};
-    while (std::next_permutation(order.begin(), order.begin() + inputs.size())) {
-      Data permuted;
-      for (std::size_t i = 0; i < inputs.size(); ++i) permuted.push_back(inputs[order[i]]);
-      if (match_sequence(pattern.inputs, permuted, then)) return true;
+    const auto others = [&] { return match_unordered(pairing, next + 1, then); };
+    if (patterns[next].is_run) return others();
+    bool is_any_free = false;
+    for (std::size_t i = 0; i < data.size(); ++i) {
+      if (is_taken[i]) continue;
+      is_any_free = is_taken[i] = true;
+      const bool found = match(patterns[next], data[i], others);
+      is_taken[i] = false;
+      if (found) return true;
     }
-    return false;
+    return !is_any_free && match_sequence(patterns.subspan(next, 1), {}, others);
   }
 
   /// Past the end of `data`, everything is absent.
@@ -240,33 +265,16 @@ class Matcher {
     if (index == pattern.keywords.size()) return match_rest(pattern, node, then);
     const std::string& keyword = pattern.keywords[index];
     const std::optional<Datum> operand = read_operand(node, keyword, facts_);
-    return operand && match_operand(pattern.keyword_values[index], {node, keyword, *operand},
-                                    [&] { return match_keywords(pattern, node, index + 1, then); });
-  }
-
-  struct Operand {
-    const ir::Node& node;
-    std::string_view name;
-    const Datum& value;
-  };
-
-  /// Reads a literal as the node would: `axis=-1` is the last axis, however the node writes that.
-  bool match_operand(const Pattern& pattern, const Operand& operand, Then then) {
-    if (const auto* alternatives = std::get_if<Alternatives>(&pattern.form)) {
-      return std::ranges::any_of(alternatives->options, [&](const Pattern& option) {
-        return match_operand(option, operand, then);
-      });
-    }
-    const auto* literal = std::get_if<Literal>(&pattern.form);
-    if (!literal) return match(pattern, operand.value, then);
-    return match(Literal{normalize_operand(operand.node, operand.name, literal->value, facts_),
-                         literal->is_approximate},
-                 operand.value, then);
+    if (!operand) return false;
+    const auto others = [&] { return match_keywords(pattern, node, index + 1, then); };
+    const Pattern& wanted = pattern.keyword_values[index];
+    if (std::holds_alternative<Binding>(wanted.form)) return match(wanted, *operand, others);
+    return match(as_read_by(node, keyword, wanted, *operand, facts_), *operand, others);
   }
 
   bool match_rest(const NodePattern& pattern, const ir::Node& node, Then then) {
     if (pattern.rest && std::holds_alternative<Wildcard>(pattern.rest->form)) return then();
-    Rest rest{&node, implied_operands(node)};
+    Rest rest{&node, implied_operands(node), pattern.keywords};
     for (const ir::Attribute& attribute : node.attributes) rest.names.emplace_back(attribute.name);
     std::erase_if(rest.names, [&](std::string_view name) {
       return std::ranges::any_of(pattern.keywords, [&](const std::string& keyword) {
@@ -338,11 +346,12 @@ class Matcher {
     const Frame before = frame_;
     const std::size_t node_count = nodes_.size();
     for (const Slot slot : line.private_slots) frame_[slot].reset();
-    // Only the first of the users is the root, so that the others cost no walk over them all.
-    const bool has_earlier =
-        line.is_root && any_candidate(line.search, [&](const ir::Node& node) {
-          return node.order < root_.order && fits_user(line, node, [] { return true; });
-        });
+    // Only the first of the users that is used is the root, so that the others cost no walk over
+    // them all.
+    const bool has_earlier = line.is_root && any_candidate(line.search, [&](const ir::Node& node) {
+                               return node.order < root_.order && !node.is_unused() &&
+                                      fits_user(line, node, [] { return true; });
+                             });
     const bool found = !has_earlier && bind_users(line, then);
     frame_ = before;
     nodes_.resize(node_count);
@@ -369,7 +378,8 @@ class Matcher {
       frame_ = std::move(bound);
       for (const Slot slot : line.private_slots) frame_[slot].reset();
     }
-    if (line.is_root && (users.empty() || users.front().value()->producer != &root_)) return false;
+    if (line.is_root && std::ranges::count(users, first_output(root_), &Datum::value) == 0)
+      return false;
     for (std::size_t i = 0; i < lists.size(); ++i) {
       std::optional<Datum>& list = frame_[line.lists[i].second];
       if (list && equal(*list, lists[i], facts_) != true) return false;

@@ -52,7 +52,7 @@ std::optional<Datum> read_given(const ir::Node& node, std::string_view name,
   if (const ir::Attribute* attribute = node.attribute(spelling.attribute.value_or(name)))
     return from_attribute(*attribute);
   const ir::Value* input = spelling.input ? node.input(*spelling.input) : nullptr;
-  if (!input) return None();
+  if (!input || is_placeholder(node, *spelling.input, facts)) return None();
   const ir::TensorRef tensor = facts.of(*input).tensor();
   if (!tensor) return std::nullopt;
   // Runtimes take a vector of one where a scalar is due.
@@ -105,6 +105,11 @@ std::optional<Datum> read_operand(const ir::Node& node, std::string_view name,
                            value->is_none() ? default_operand(node, name, facts) : *value, facts);
 }
 
+bool is_placeholder(const ir::Node& node, std::size_t input, const analysis::Facts& facts) {
+  return input > 0 && node.input(input) && node.is("Resize") &&
+         facts.of(*node.input(input)).type.shape == ir::Shape{0};
+}
+
 bool is_at_default(const ir::Node& node, std::string_view name, analysis::Facts& facts) {
   const std::optional<Datum> value = read_operand(node, name, facts);
   return value && node.op->schema &&
@@ -130,6 +135,10 @@ Datum normalize_operand(const ir::Node& node, std::string_view name, Datum value
   if (!value.list()) return from_front(value);
   Datum::List axes;
   std::ranges::transform(*value.list(), std::back_inserter(axes), from_front);
+  // The axes of these are a set; those of others pair up with another operand.
+  if (node.op->type.starts_with("Reduce") || node.is("Squeeze") || node.is("Unsqueeze")) {
+    std::ranges::stable_sort(axes, {}, &Datum::integer);
+  }
   return axes;
 }
 

@@ -33,6 +33,10 @@ bool same_operand(std::string_view op_type, std::string_view a, std::string_view
 std::optional<Datum> read_operand(const ir::Node& node, std::string_view name,
                                   analysis::Facts& facts);
 
+/// Whether the input is an empty tensor that only stands in for one that is left out, as Resize's
+/// are.
+bool is_placeholder(const ir::Node& node, std::size_t input, const analysis::Facts& facts);
+
 /// Whether the operand provably means what it would if the newest opset's node left it out.
 bool is_at_default(const ir::Node& node, std::string_view name, analysis::Facts& facts);
 

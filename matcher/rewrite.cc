@@ -11,11 +11,16 @@ namespace {
 
 using List = Datum::List;
 
-/// For each value that a target takes, the matched value that it replaces.
-std::vector<NodeRequest::Output> outputs_of(const Assignment::Target& target, const Frame& frame) {
+/// A value that a target takes.
+struct Output {
+  bool is_present = true;
+  const ir::Value* replaces = nullptr;
+};
+
+std::vector<Output> outputs_of(const Assignment::Target& target, const Frame& frame) {
   if (!target.replaces) return {{}};
   const Datum matched = frame[*target.replaces].value_or(None());
-  std::vector<NodeRequest::Output> outputs;
+  std::vector<Output> outputs;
   for (const Datum& each :
        matched.list() ? *matched.list() : List(target.is_list ? 0 : 1, matched)) {
     outputs.push_back({.is_present = each.value() != nullptr, .replaces = each.value()});
@@ -23,8 +28,9 @@ std::vector<NodeRequest::Output> outputs_of(const Assignment::Target& target, co
   return outputs;
 }
 
-void assign(const Assignment& line, Frame& frame, Interpreter& interpreter, Builder& builder) {
-  std::vector<NodeRequest::Output> outputs;
+void assign(const Assignment& line, Frame& frame, Interpreter& interpreter, Builder& builder,
+            const analysis::Facts& facts) {
+  std::vector<Output> outputs;
   for (const Assignment::Target& target : line.targets)
     std::ranges::copy(outputs_of(target, frame), std::back_inserter(outputs));
 
@@ -32,9 +38,11 @@ void assign(const Assignment& line, Frame& frame, Interpreter& interpreter, Buil
   if (line.value.is_op_call()) {
     // A line that defines only what the match does not have makes no node.
     results.resize(outputs.size(), None());
-    if (std::ranges::any_of(outputs, &NodeRequest::Output::is_present)) {
+    if (std::ranges::any_of(outputs, &Output::is_present)) {
       NodeRequest request = interpreter.request(line.value);
-      request.outputs = outputs;
+      request.outputs.clear();
+      for (const Output& output : outputs) request.outputs.push_back(output.is_present);
+      if (outputs[0].replaces) request.wanted = facts.of(*outputs[0].replaces).type.dtype;
       std::ranges::copy(builder.build(request), results.begin());
     }
   } else if (const Datum value = interpreter.evaluate(line.value);
@@ -62,7 +70,7 @@ void assign(const Assignment& line, Frame& frame, Interpreter& interpreter, Buil
 
 void run_rewrite(const Program& program, Frame frame, analysis::Facts& facts, Builder& builder) {
   Interpreter interpreter(frame, facts, &builder);
-  for (const Assignment& line : program.rewrite) assign(line, frame, interpreter, builder);
+  for (const Assignment& line : program.rewrite) assign(line, frame, interpreter, builder, facts);
 }
 
 }  // namespace regraft::matcher

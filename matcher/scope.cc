@@ -36,11 +36,10 @@ void Scope::report_unbound(const Expr& name) const {
   known.insert(known.end(), {"true", "false", "none"});
   for (const ir::DTypeInfo& dtype : ir::all_dtypes()) known.emplace_back(dtype.name);
   std::string advice = did_you_mean(name.name, known);
-  if (advice.empty() && !variables_.empty()) {
-    known.resize(variables_.size());
-    std::erase(known, "_");
+  known.resize(variables_.size());
+  std::erase(known, "_");
+  if (advice.empty() && !known.empty())
     advice = fmt::format("; the names here are {}", fmt::join(known, ", "));
-  }
   error(name.span, fmt::format("'{}' is not bound by the pattern{}", name.name, advice));
 }
 

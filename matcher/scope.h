@@ -69,7 +69,7 @@ class Scope {
   /// Reports a name that nothing binds, and suggests one that something does.
   void report_unbound(const Expr& name) const;
 
-  /// After a syntax error in the pattern, nobody knows which names it would have bound.
+  /// After a mistake in the pattern, nobody knows which names it would have bound.
   bool is_open = false;
 
  private:

@@ -12,6 +12,8 @@ namespace regraft::matcher {
 namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
+/// YAML's columns do not count it.
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::size_t scalar_start(std::string_view file, const Snippet& snippet) {
   std::size_t offset = 0;
@@ -60,7 +62,8 @@ Span Span::of_text(std::string origin, std::string text) {
 
 Diagnostic locate(const Span& span, std::string message, Severity severity) {
   const Snippet& snippet = *span.snippet;
-  const std::string_view file = snippet.file->text;
+  std::string_view file = snippet.file->text;
+  if (file.starts_with(kByteOrderMark)) file.remove_prefix(kByteOrderMark.size());
   std::size_t first = align(file, snippet, span.begin);
   if (first == kNowhere) first = scalar_start(file, snippet);
   const std::size_t last = span.end > span.begin ? align(file, snippet, span.end - 1) : first;

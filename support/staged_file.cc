@@ -15,6 +15,8 @@ namespace fs = std::filesystem;
 StagedFile::StagedFile(fs::path destination) : destination_(std::move(destination)) {
   std::error_code absent;
   const fs::file_status existing = fs::status(destination_, absent);
+  if (existing.type() == fs::file_type::none)
+    throw Error(destination_, "cannot write it: " + absent.message());
   if (fs::is_directory(existing) || !destination_.has_filename()) {
     throw Error(destination_, "cannot write it: this is a folder, not a file");
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cctype>
 #include <vector>
@@ -19,8 +20,12 @@ std::size_t printable_prefix(std::string_view text) {
   const auto length = static_cast<std::size_t>(std::countl_one(lead));
   if (lead < 0xC2 || length > 4 || length > text.size()) return 0;
   if (!std::ranges::all_of(text.substr(1, length - 1), is_continuation)) return 0;
-  const bool is_c1_control = lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0;
-  return is_c1_control ? 0 : length;
+  char32_t code = lead & (0x7FU >> length);
+  for (const unsigned char byte : text.substr(1, length - 1)) code = (code << 6U) | (byte & 0x3FU);
+  // By length. Below them lie the control characters, and what has a shorter form.
+  constexpr std::array<char32_t, 5> kLowest{0, 0, 0xA0, 0x800, 0x10000};
+  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+  return code >= kLowest[length] && code <= 0x10FFFF && !is_surrogate ? length : 0;
 }
 
 /// Edits between two words, case aside, where swapping two neighbours is one edit.

@@ -43,7 +43,7 @@ def test_yaml_blocks_load_and_validate(work, page):
         files[work.write(named[1] if named else f"block-{index}.yaml", text)] = yaml.safe_load(text)
     for name, document in files.items():
         kind = "rules" if "rules" in document else "target"
-        run = work.run("list", "rules", f"--{kind}", name)
+        run = work.run("list", "rules", f"--{kind}", name, "--fidelity", "lossy")
         assert (run.returncode, run.stderr) == (0, "")
         validate(document, json.loads(read(f"schemas/{kind}.json")))
 

@@ -156,7 +156,10 @@ def test_the_passes_and_their_options_are_the_programs(work):
     assert sorted(definitions["passId"]["enum"]) == sorted(options) == sorted(ids)
     for name in ids:
         run = load(work, *stage(f"name: s, passes: [{{{name}: {{zzzzzz: 1}}}}]"))
-        assert set(options[name].get("properties", [])) == keys_taken(run), name
+        if isinstance(options[name].get("additionalProperties"), dict):
+            assert run.returncode == 0, name  # Its keys are the user's own names.
+        else:
+            assert set(options[name].get("properties", [])) == keys_taken(run), name
 
 
 def test_the_audit_of_a_real_model_validates(work):

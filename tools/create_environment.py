@@ -14,9 +14,10 @@ import yaml
 async def create(file: Path, prefix: Path) -> None:
     environment = yaml.safe_load(file.read_text(encoding="utf-8"))
     channels = [channel for channel in environment["channels"] if channel != "nodefaults"]
-    packages = await rattler.solve(
-        channels, environment["dependencies"], virtual_packages=rattler.VirtualPackage.detect()
-    )
+    # rattler reads "any version, this build" only in the spelling with spaces.
+    specs = [spec.replace("=*=", " * ") for spec in environment["dependencies"]]
+    system = rattler.VirtualPackage.detect()
+    packages = await rattler.solve(channels, specs, virtual_packages=system)
     await rattler.install(packages, target_prefix=prefix, show_progress=sys.stderr.isatty())
 
 

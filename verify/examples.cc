@@ -60,7 +60,7 @@ std::string run_example(const std::shared_ptr<const engine::Rule>& rule,
   const ir::Model original = parse_example(example.given.text(), opset);
   ir::Model result = parse_example(example.given.text(), opset);
   const engine::Target alone{.stages = {{.name = "example", .rules = {rule}}}};
-  const bool has_fired = engine::run_target(result, alone, {}).audit.firing_count() > 0;
+  const bool has_fired = engine::run_target(result, alone, {}).firing_count() > 0;
 
   if (has_fired != example.becomes.has_value())
     return has_fired ? "the rule fires, and must not" : "the rule does not fire";

@@ -1,56 +1,46 @@
 // Removes what no output depends on. A firing takes along whatever it leaves unused, so this finds
 // what the model came with, and the functions that have lost their last caller.
 
-#include <absl/container/flat_hash_set.h>
-
-#include <algorithm>
+#include <absl/container/flat_hash_map.h>
 
 #include "engine/pass.h"
 
 namespace regraft::engine {
 namespace {
 
-void prune_nodes(Editor& editor, const Author& author) {
-  std::vector<const ir::Node*> nodes;
-  editor.model().for_each_node([&](const ir::Node& node) { nodes.push_back(&node); });
-  // Outer nodes first: what a dead one holds goes with it.
-  for (const ir::Node* node : nodes) {
-    if (node->graph && node->is_unused())
-      editor.apply(author, *node, [&](Edit& edit) { edit.remove(*node); });
-  }
-}
-
-void prune_initializers(Editor& editor, const Author& author) {
-  editor.model().for_each_graph([&](const ir::Graph& graph) {
-    for (const ir::Value* value : graph.initializers) {
-      if (!editor.model().is_fixed(*value) || !value->uses.empty()) continue;
-      editor.apply(author, graph, [&](Edit& edit) { edit.remove(*value); });
-    }
+void prune_graph(Editor& editor, const Author& author, const ir::Graph& graph) {
+  editor.walk(graph, [&](const ir::Node& node) {
+    if (node.is_unused()) editor.apply(author, node, [&](Edit& edit) { edit.remove(node); });
   });
+  for (const ir::Value* value : graph.initializers) {
+    if (!editor.model().is_fixed(*value) || !value->uses.empty()) continue;
+    editor.apply(author, graph, [&](Edit& edit) { edit.remove(*value); });
+  }
 }
 
+/// Callers go before what they call, so that no call is ever left without its function.
 void prune_functions(Editor& editor, const Author& author) {
-  absl::flat_hash_set<const ir::Function*> called;
-  std::vector<const ir::Graph*> pending{&editor.model().main_graph()};
-  while (!pending.empty()) {
-    const ir::Graph& graph = *pending.back();
-    pending.pop_back();
-    ir::for_each_node(graph, [&](const ir::Node& node) {
-      const ir::Function* callee = node.op->function;
-      if (callee && called.insert(callee).second)
-        std::ranges::copy(callee->graphs(), std::back_inserter(pending));
-    });
-  }
+  absl::flat_hash_map<const ir::Function*, std::size_t> calls;
+  editor.model().for_each_node([&](const ir::Node& node) { ++calls[node.op->function]; });
+  std::vector<const ir::Function*> uncalled;
   for (const ir::Function& function : editor.model().functions()) {
-    if (!function.body || called.contains(&function)) continue;
+    if (function.body && calls[&function] == 0) uncalled.push_back(&function);
+  }
+  for (std::size_t next = 0; next < uncalled.size(); ++next) {
+    const ir::Function& function = *uncalled[next];
+    for (const ir::Graph* graph : function.graphs()) {
+      ir::for_each_node(*graph, [&](const ir::Node& node) {
+        if (node.op->function && --calls[node.op->function] == 0)
+          uncalled.push_back(node.op->function);
+      });
+    }
     editor.apply(author, *function.body, [&](Edit& edit) { edit.remove(function); });
   }
 }
 
 void prune(Editor& editor, const Author& author) {
-  prune_nodes(editor, author);
+  editor.walk_graphs([&](const ir::Graph& graph) { prune_graph(editor, author, graph); });
   prune_functions(editor, author);
-  prune_initializers(editor, author);
 }
 
 }  // namespace
@@ -58,7 +48,7 @@ void prune(Editor& editor, const Author& author) {
 Pass prune_pass() {
   return {.id = "prune",
           .why = "Removes the nodes, initializers and functions that no output depends on.",
-          .configure = [](const Yaml::Fields& /*options*/) -> RunPass { return prune; }};
+          .configure = without_options<prune>};
 }
 
 }  // namespace regraft::engine

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,18 +28,32 @@ constexpr std::string_view to_string(Fidelity fidelity) {
   return kFidelityNames[static_cast<std::size_t>(fidelity)];
 }
 
+/// Turns rules and passes on or off.
+struct Switch {
+  std::string ids;  ///< An RE2 pattern that matches whole ids.
+  bool enabled = true;
+};
+
 struct TargetOptions {
   /// Rule files, or folders of them. They get a stage before the target's stages and one after,
   /// except that a rule with the id of one of the target's takes that rule's place.
   std::vector<std::filesystem::path> rules;
-  /// RE2 patterns that match whole ids of rules and passes. `disable` wins.
-  std::vector<std::string> enable;
-  std::vector<std::string> disable;
+  /// Of those that match a rule or a pass, the last decides.
+  std::vector<Switch> switches;
   /// Overrides the target's own limit.
   std::optional<Fidelity> fidelity;
 };
 
 struct RewriteOptions {
+  // These change the model's interface. They are applied in this order, before the target's stages.
+
+  /// Sizes for named dimensions of the inputs, and whole shapes for inputs.
+  std::map<std::string, std::int64_t> dims;
+  std::map<std::string, std::vector<std::int64_t>> shapes;
+  /// For each tensor to be replaced, a number or nested arrays of numbers, in JSON.
+  std::map<std::string, std::string> constants;
+  std::optional<std::int64_t> opset;
+
   /// Ends the run after this many firings.
   std::optional<std::size_t> stop_after;
   /// Whether the audit describes each firing and refusal, or only counts them.

@@ -58,8 +58,8 @@ class Model {
   Statistics statistics() const;
   /// Of the files that it was loaded from.
   std::uint64_t loaded_bytes() const;
-  /// Of the files that `save` would write in the binary format.
-  std::uint64_t saved_bytes() const;
+  /// Of the files that `save` would write.
+  std::uint64_t saved_bytes(const std::filesystem::path& path) const;
 
  private:
   struct State;
@@ -109,6 +109,8 @@ class Audit {
 
   /// By the id of each rule and pass that fired or was refused.
   std::map<std::string, Tally> summary() const;
+  /// A sentence for each change that callers of the model will notice.
+  const std::vector<std::string>& interface_changes() const;
   const std::vector<Diagnostic>& warnings() const;
 
   /// In the format of `schemas/audit.json`. Each needs `RewriteOptions::detailed_audit`.
@@ -124,7 +126,7 @@ class Audit {
   std::shared_ptr<const State> state_;
 };
 
-/// Rewrites the model in memory. If it throws, the model is valid but partly rewritten.
+/// Rewrites the model in memory. If it throws, the model may be partly rewritten.
 Audit rewrite(Model& model, const Target& target, const RewriteOptions& options = {});
 
 std::vector<Description> builtin_targets();

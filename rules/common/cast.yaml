@@ -21,6 +21,8 @@ rules:
       - last != string
       # This round trip saturates infinity, and a Cast to the same type does not.
       - not (last == x.dtype == float8e5m2)
+      # ONNX Runtime takes the -0 of these types for true.
+      - not (last == bool and x.dtype in [float8e4m3fn, float8e5m2, float4e2m1])
       # An integer that is out of range wraps around; what a float does is not defined.
       - not (is_integer(x.dtype) and is_float(mid) and is_integer(last)) or lossless(x.dtype, last)
     rewrite: Cast(x, to=last, **rest)
@@ -40,6 +42,8 @@ rules:
       - given: (int32[2] x) => (string[2] y) { m = Cast<to=11>(x)  y = Cast<to=8>(m) }
         unchanged: true
       - given: (float8e5m2[2] x) => (float8e5m2[2] y) { m = Cast<to=1>(x)  y = Cast<to=19>(m) }
+        unchanged: true
+      - given: (float8e4m3fn[2] x) => (bool[2] y) { m = Cast<to=1>(x)  y = Cast<to=9>(m) }
         unchanged: true
       - given: (int8[2] x) => (uint64[2] y) { m = Cast<to=1>(x)  y = Cast<to=13>(m) }
         unchanged: true

@@ -88,3 +88,64 @@ rules:
             y = Reshape(f, s)
           }
         unchanged: true
+
+  - id: reshape-chain-known-shape
+    why: However the last target is written, a constant can give the first input the same shape.
+    match: y = Reshape(Reshaping(x, *_, **_), _, **_)
+    where: reshape_target(x, y.shape) != none
+    rewrite: Reshape(x, shape=y.shape)
+    shared: true
+    examples:
+      - why: The 0 copies 3*N, which is what is left over.
+        given: |
+          (float[N,3,4] x) => (float[?,2,2] y) <int64[3] s = {0, 2, 2}> {
+            f = Flatten<axis=2>(x)
+            y = Reshape(f, s)
+          }
+        becomes: Reshape(x, shape=[-1, 2, 2])
+      - why: Two sizes are neither constant nor copied.
+        given: |
+          (float[2,N,M] x) => (float[?,?] y) <int64[2] s = {0, -1}> {
+            f = Flatten<axis=2>(x)
+            y = Reshape(f, s)
+          }
+        unchanged: true
+
+  - id: reshape-chain-computed-shape
+    why: Where no constant can, a shape computed from the model's inputs spares a copy of the tensor.
+    opset: ">=14"
+    match: y = Reshape(Reshaping(x, *_, **_), _, **_)
+    where: from_inputs(y.shape)
+    rewrite: Reshape(x, shape=y.shape, allowzero=1)
+    examples:
+      - given: |
+          (float[B,S,4] like, float[S,B,4] x) => (float[B,S,2,2] y) <int64[4] s = {0, 0, 2, 2}> {
+            t = Shape(like)
+            r = Reshape<allowzero=1>(x, t)
+            y = Reshape(r, s)
+          }
+        becomes: Reshape(x, Concat(*_, axis=0), allowzero=1)
+      - why: The target is an input, so nothing is known of the result's shape.
+        given: |
+          (float[1,1] x, int64[2] s) => (float[?,?] y) { f = Flatten<axis=0>(x)  y = Reshape(f, s) }
+        unchanged: true
+
+  - id: reshape-constant-target
+    why: A constant with 0 and -1 says the same as the computed target, at every size.
+    match: y = Reshape(x, s, **_)
+    let:
+      target: reshape_target(x, y.shape) or reshape_target(x, s.value)
+    where: not const(s) and target != none
+    rewrite: Reshape(x, shape=target)
+    examples:
+      - given: |
+          (float[N,M,6] x) => (float[N,M,2,3] y) <int64[2] tail = {2, -1}> {
+            head = Shape<end=2>(x)
+            s = Concat<axis=0>(head, tail)
+            y = Reshape(x, s)
+          }
+        becomes: Reshape(x, shape=[0, 0, 2, 3])
+      - why: N and M trade places, and only one of them can be left over.
+        given: |
+          (float[N,M] x, float[M,N] like) => (float[M,N] y) { s = Shape(like)  y = Reshape(x, s) }
+        unchanged: true

@@ -219,6 +219,7 @@ def test_json_is_all_that_goes_to_standard_output(work):
         "bytes": {"before": size(work, "in.onnx"), "after": size(work, "out.onnx")},
         "ops": {"Abs": {"before": 2, "after": 1}, "Neg": {"before": 2, "after": 0}},
         "summary": {"abs-abs": {"fired": 1, "refused": 0}, "neg-neg": {"fired": 1, "refused": 0}},
+        "interface_changes": [],
     }
 
 

@@ -1,0 +1,163 @@
+// Computes now what does not depend on the model's inputs, and stores each constant once.
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "engine/pass.h"
+
+namespace regraft::engine {
+namespace {
+
+using ir::Node;
+using ir::TensorRef;
+using ir::Value;
+
+struct Options {
+  std::uint64_t max_growth;
+  bool lift_constants, merge_initializers, inline_ifs;
+};
+
+/// One graph's initializers, to be found by their contents.
+class Pool {
+ public:
+  const Value* find(const ir::Tensor& tensor) const {
+    const auto found = values_.find(key_of(tensor));
+    if (found == values_.end()) return nullptr;
+    const auto equal = std::ranges::find_if(found->second, [&](const Value* value) {
+      return value->initializer && ir::identical(*value->initializer, tensor);
+    });
+    return equal == found->second.end() ? nullptr : *equal;
+  }
+
+  void add(const Value& value) { values_[key_of(*value.initializer)].push_back(&value); }
+
+ private:
+  /// Reads only the two ends of a weight: that tells nearly all of them apart.
+  static std::string key_of(const ir::Tensor& tensor) {
+    constexpr std::uint64_t kSample = 256;
+    const bool is_small = tensor.payload.size() <= 2 * kSample;
+    const Bytes bytes = is_small ? tensor.raw() : tensor.payload;
+    const std::string sample =
+        is_small ? bytes.read() : bytes.read(0, kSample) + bytes.read(bytes.size() - kSample);
+    return fmt::format("{} {} {}", static_cast<int>(tensor.dtype), fmt::join(tensor.dims, ","),
+                       sample);
+  }
+
+  absl::flat_hash_map<std::string, std::vector<const Value*>> values_;
+};
+
+class Folder {
+ public:
+  Folder(const Options& options, Editor& editor, const Author& author, const ir::Graph& graph)
+      : options_(options),
+        editor_(editor),
+        facts_(editor.facts()),
+        author_(author),
+        graph_(graph) {}
+
+  void run() {
+    if (options_.merge_initializers) merge_initializers();
+    editor_.walk(graph_, [&](const Node& node) {
+      if (node.outputs.empty() || node.is_unused() || node.is_opaque()) return;
+      if (node.is("If")) return inline_if(node);
+      if (node.outputs.size() == 1 && !node.outputs[0]) return;
+      if (node.is("Constant")) return lift(node);
+      // An Identity that carries an output's name is as small as the Constant that would replace
+      // it.
+      if (!node.is("Identity") || (node.outputs[0] && node.outputs[0]->named_uses == 0)) fold(node);
+    });
+  }
+
+ private:
+  void merge_initializers() {
+    for (const Value* value : graph_.initializers) {
+      if (!value->initializer || !editor_.model().is_fixed(*value) || value->uses.empty()) continue;
+      const Value* twin = value->named_uses == 0 ? pool_.find(*value->initializer) : nullptr;
+      if (twin) {
+        editor_.apply(author_, graph_, [&](Edit& edit) { edit.replace(*value, *twin); });
+      } else {
+        pool_.add(*value);
+      }
+    }
+  }
+
+  void lift(const Node& node) {
+    // Functions have no initializers, and before IR version 4 each would have to be an input.
+    if (!options_.lift_constants || graph_.function || editor_.model().ir_version < 4) return;
+    const Value* output = node.outputs[0];
+    if (output && output->named_uses == 0 && facts_.of(*output).constant)
+      replace(node, {facts_.of(*output).constant});
+  }
+
+  void inline_if(const Node& node) {
+    const auto condition = node.input(0) ? facts_.of(*node.input(0)).integers() : std::nullopt;
+    if (!options_.inline_ifs || !condition || condition->size() != 1) return;
+    const ir::Attribute* branch =
+        node.attribute(condition->front() != 0 ? "then_branch" : "else_branch");
+    if (!branch || !branch->single<const ir::Graph*>()) return;
+    editor_.apply(author_, node, [&](Edit& edit) {
+      edit.replace_outputs(node, edit.add_copy(*branch->single<const ir::Graph*>()));
+    });
+  }
+
+  void fold(const Node& node) {
+    // Inference may know the elements, as it does those of a Shape, without the runtime.
+    const TensorRef known =
+        node.outputs.size() == 1 ? facts_.of(*node.outputs[0]).tensor() : nullptr;
+    if (known) return replace(node, {known});
+    if (const auto tensors = editor_.evaluator().evaluate(node, facts_, options_.max_growth))
+      replace(node, *tensors);
+  }
+
+  void replace(const Node& node, const std::vector<TensorRef>& tensors) {
+    const std::size_t initializer_count = graph_.initializers.size();
+    editor_.apply(author_, node, [&](Edit& edit) {
+      for (std::size_t i = 0; i < tensors.size(); ++i) {
+        const Value* output = node.outputs[i];
+        if (!output || output->uses.empty()) continue;
+        const Value* twin = output->named_uses == 0 ? pool_.find(*tensors[i]) : nullptr;
+        edit.replace(*output, twin ? *twin : edit.add_constant(tensors[i]));
+      }
+    });
+    if (!options_.merge_initializers) return;
+    for (const Value* added : std::span(graph_.initializers).subspan(initializer_count)) {
+      if (added->initializer) pool_.add(*added);
+    }
+  }
+
+  const Options& options_;
+  Editor& editor_;
+  analysis::Facts& facts_;
+  const Author& author_;
+  const ir::Graph& graph_;
+  Pool pool_;
+};
+
+RunPass configure(const Yaml& yaml) {
+  const Yaml::Fields fields =
+      yaml.options({"max_growth", "lift_constants", "merge_initializers", "inline_ifs"});
+  const Options options{
+      .max_growth = static_cast<std::uint64_t>(
+          fields["max_growth"].count().value_or(analysis::Evaluator::kDefaultGrowth)),
+      .lift_constants = fields["lift_constants"].boolean().value_or(true),
+      .merge_initializers = fields["merge_initializers"].boolean().value_or(true),
+      .inline_ifs = fields["inline_ifs"].boolean().value_or(true)};
+  return [options](Editor& editor, const Author& author) {
+    editor.walk_graphs(
+        [&](const ir::Graph& graph) { Folder(options, editor, author, graph).run(); });
+  };
+}
+
+}  // namespace
+
+Pass fold_constants_pass() {
+  return {
+      .id = "fold-constants",
+      .why = "Computes what does not depend on the inputs' values, and stores each constant once.",
+      .configure = configure};
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,253 @@
+// Gives open dimensions of the inputs a size, and has the outputs' declarations follow.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "engine/contradictions.h"
+#include "engine/pass.h"
+#include "engine/plan.h"
+#include "support/text.h"
+
+namespace regraft::engine {
+namespace {
+
+using Sizes = std::vector<std::int64_t>;
+using Size = std::optional<std::int64_t>;
+
+class Pinner {
+ public:
+  Pinner(Editor& editor, const Author& author)
+      : editor_(editor), author_(author), graph_(editor.model().main_graph()) {
+    for (const auto& [value, body] : graph_.inputs) {
+      if (!value->graph || editor.model().is_fixed(*value)) continue;
+      input_names_.push_back(value->name);
+      for (const auto& [axis, name] : open_dimensions(body)) {
+        if (!name.empty()) dimension_names_.insert(name);
+      }
+    }
+  }
+
+  void add_dimension(const std::string& name, std::int64_t size) {
+    if (dimension_names_.contains(name)) return pin(name, size);
+    const std::string advice =
+        did_you_mean(name, std::vector(dimension_names_.begin(), dimension_names_.end()));
+    const std::string known =
+        dimension_names_.empty() ? "; none has a name, so give the whole shape with --shape"
+                                 : fmt::format("; they have {}", fmt::join(dimension_names_, ", "));
+    fail(fmt::format("no input has a dimension '{}'{}", name, advice.empty() ? known : advice));
+  }
+
+  void add_shape(const std::string& name, const Sizes& sizes) {
+    if (std::ranges::count(input_names_, name) == 0) {
+      const std::string advice = did_you_mean(name, input_names_);
+      return fail(fmt::format(
+          "there is no input '{}'{}", name,
+          advice.empty() ? fmt::format("; the inputs are {}", fmt::join(input_names_, ", "))
+                         : advice));
+    }
+    const ir::Declaration& input = *std::ranges::find(
+        graph_.inputs, name, [](const ir::Declaration& each) { return each.value->name; });
+    analysis::Facts& facts = editor_.facts();
+    const ir::Type declared = facts.declared(input.body);
+    const auto fits = [](ir::Dim dim, std::int64_t size) {
+      return !dim.is_constant() || dim == size;
+    };
+    if (declared.kind != ir::Type::Kind::Tensor ||
+        (declared.shape && !std::ranges::equal(*declared.shape, sizes, fits))) {
+      return fail(fmt::format("input '{}' is {}, and cannot have the shape {}", name,
+                              facts.to_string(declared), sizes));
+    }
+    shapes_[input.value] = sizes;
+    // A name means one size, in every input that has it.
+    for (const auto& [axis, dimension] : open_dimensions(input.body)) {
+      if ((*declared.shape)[axis].is_symbol()) pin(dimension, sizes[axis]);
+    }
+  }
+
+  void run() {
+    check_defaults();
+    if (!errors_.empty()) throw Error(std::move(errors_));
+    const auto pin_all = [&] {
+      editor_.apply_as_one([&] {
+        pin_inputs();
+        editor_.walk_graphs([&](const ir::Graph& graph) { pin_value_infos(graph); });
+        pin_outputs();
+      });
+    };
+    if (dims_.empty() && shapes_.empty()) return pin_all();
+    change_on_request(editor_, "at these sizes", pin_all);
+  }
+
+ private:
+  static std::vector<std::pair<std::size_t, std::string>> open_dimensions(
+      std::string_view declaration) {
+    std::vector<std::pair<std::size_t, std::string>> open;
+    ir::pin_dimensions(declaration, [&](std::size_t axis, std::string_view name) {
+      open.emplace_back(axis, name);
+      return Size();
+    });
+    return open;
+  }
+
+  void fail(std::string message) {
+    errors_.push_back({.message = std::move(message), .file = editor_.model().source});
+  }
+
+  void pin(const std::string& name, std::int64_t size) {
+    const auto [earlier, is_new] = dims_.emplace(name, size);
+    if (earlier->second != size)
+      fail(fmt::format("dimension '{}' is given both {} and {}", name, earlier->second, size));
+  }
+
+  Size size_named(std::string_view name) const {
+    const auto found = dims_.find(name);
+    return found == dims_.end() ? Size() : found->second;
+  }
+
+  std::string pinned(const ir::Declaration& input) const {
+    const auto shape = shapes_.find(input.value);
+    const bool has_shape = shape != shapes_.end();
+    if (ir::Type type = editor_.facts().declared(input.body); has_shape && !type.shape) {
+      type.shape.emplace(shape->second.begin(), shape->second.end());
+      return editor_.facts().declaration(type, input.body);
+    }
+    return ir::pin_dimensions(input.body, [&](std::size_t axis, std::string_view name) {
+      return has_shape ? shape->second[axis] : size_named(name);
+    });
+  }
+
+  void check_defaults() {
+    for (const ir::Declaration& input : graph_.inputs) {
+      const ir::TensorRef& tensor = input.value->initializer;
+      if (!tensor || pinned(input) == input.body) continue;
+      analysis::Facts& facts = editor_.facts();
+      const ir::Type type = facts.declared(pinned(input));
+      if (contradicts(type, analysis::Fact::of(tensor).type, facts.dims())) {
+        fail(fmt::format("input '{}' would be {}, but its default has the shape {}",
+                         input.value->name, facts.to_string(type), tensor->dims));
+      }
+    }
+  }
+
+  void pin_inputs() {
+    std::vector<std::size_t> changed;
+    for (std::size_t i = 0; i < graph_.inputs.size(); ++i) {
+      if (graph_.inputs[i].value->graph && pinned(graph_.inputs[i]) != graph_.inputs[i].body)
+        changed.push_back(i);
+    }
+    if (changed.empty()) return;
+    editor_.apply(author_, graph_, [&](Edit& edit) {
+      for (const std::size_t i : changed) edit.redeclare_input(i, pinned(graph_.inputs[i]));
+      for (const auto& [name, size] : dims_) edit.bind(name, size);
+    });
+    for (const std::size_t i : changed)
+      note("Input", graph_.inputs[i].value->name, graph_.inputs[i].body);
+    editor_.forget_facts();
+  }
+
+  /// What the file says of opaque nodes is believed, and so has to follow. Other entries go if they
+  /// are now false.
+  void pin_value_infos(const ir::Graph& graph) {
+    if (graph.function || (dims_.empty() && shapes_.empty())) return;
+    analysis::Facts& facts = editor_.facts();
+    std::vector<ir::Declaration> entries;
+    bool has_changed = false;
+    for (const auto& [value, body] : graph.value_infos) {
+      if (!value || value->graph != &graph) continue;
+      if (value->producer && value->producer->is_opaque()) {
+        entries.push_back({value, ir::pin_dimensions(body, [&](std::size_t, std::string_view name) {
+                             return size_named(name);
+                           })});
+        has_changed = has_changed || entries.back().body != body;
+      } else if (contradicts(facts.declared(body), facts.of(*value).type, facts.dims())) {
+        has_changed = true;
+      } else {
+        entries.push_back({value, body});
+      }
+    }
+    if (!has_changed) return;
+    editor_.apply(author_, graph, [&](Edit& edit) { edit.annotate(std::move(entries)); });
+    editor_.forget_facts();
+  }
+
+  void pin_outputs() {
+    for (std::size_t i = 0; i < graph_.output_declarations.size(); ++i) {
+      const ir::Value& output = *graph_.results->inputs[i];
+      const analysis::Fact fact = editor_.facts().of(output);
+      const std::optional<ir::Shape> declared =
+          editor_.facts().declared(graph_.output_declarations[i]).shape;
+      const bool is_inferred = declared && fact.rank() == std::ssize(*declared);
+      std::string body = ir::pin_dimensions(
+          graph_.output_declarations[i], [&](std::size_t axis, std::string_view name) {
+            // Exporters name an output's dimensions freely, so a name counts only where nothing
+            // else can.
+            if (is_inferred && (*fact.type.shape)[axis].is_constant())
+              return Size((*fact.type.shape)[axis].value());
+            return output.producer && output.producer->is_opaque() ? size_named(name) : Size();
+          });
+      if (body == graph_.output_declarations[i]) continue;
+      editor_.apply(author_, graph_,
+                    [&](Edit& edit) { edit.redeclare_output(i, std::move(body)); });
+      note("Output", output.name, graph_.output_declarations[i]);
+    }
+  }
+
+  void note(std::string_view role, std::string_view name, std::string_view declaration) {
+    analysis::Facts& facts = editor_.facts();
+    editor_.audit().note_interface_change(fmt::format(
+        "{} '{}' is now {}.", role, name, facts.to_string(facts.declared(declaration))));
+  }
+
+  Editor& editor_;
+  const Author& author_;
+  const ir::Graph& graph_;
+  std::vector<std::string> input_names_;
+  std::set<std::string> dimension_names_;
+  std::map<std::string, std::int64_t, std::less<>> dims_;
+  std::map<const ir::Value*, Sizes> shapes_;
+  std::vector<Diagnostic> errors_;
+};
+
+RunPass configure(const Yaml& yaml) {
+  const Yaml::Fields fields = yaml.options({"dims", "shapes"});
+  std::map<std::string, std::int64_t> dims;
+  std::map<std::string, Sizes> shapes;
+  for (const auto& [name, size] : fields["dims"].entries())
+    dims.emplace(name.text(), size.count().value_or(0));
+  for (const auto& [name, list] : fields["shapes"].entries()) {
+    Sizes& sizes = shapes[std::string(name.text())];
+    for (const Yaml& size : list.items()) sizes.push_back(size.count().value_or(0));
+  }
+  return pin_shapes(std::move(dims), std::move(shapes));
+}
+
+}  // namespace
+
+RunPass pin_shapes(std::map<std::string, std::int64_t> dims, std::map<std::string, Sizes> shapes) {
+  const auto is_negative = [](std::int64_t size) { return size < 0; };
+  if (std::ranges::any_of(dims, [&](const auto& entry) { return is_negative(entry.second); }) ||
+      std::ranges::any_of(shapes, [&](const auto& entry) {
+        return std::ranges::any_of(entry.second, is_negative);
+      })) {
+    throw Error("", "a pinned size cannot be negative");
+  }
+  return
+      [dims = std::move(dims), shapes = std::move(shapes)](Editor& editor, const Author& author) {
+        Pinner pinner(editor, author);
+        for (const auto& [name, size] : dims) pinner.add_dimension(name, size);
+        for (const auto& [name, sizes] : shapes) pinner.add_shape(name, sizes);
+        pinner.run();
+      };
+}
+
+Pass pin_shapes_pass() {
+  return {.id = "pin-shapes",
+          .why = "Gives open dimensions of the inputs a size; the outputs' declarations follow.",
+          .configure = configure,
+          .runs_once = true};
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,26 @@
+version: 1
+
+rules:
+  - id: slice-reverse-to-start
+    why: >
+      In reverse, ONNX Runtime reads the largest end as "to the start", and ONNX's inference as
+      "nothing". Once shapes are known the two collide, so write what the runtime does.
+    match: Slice(x, starts=s, ends=e, axes=a, steps=t)
+    let:
+      ambiguous: >
+        [step < 0 and end in [2147483647, 9223372036854775807] for end, step in zip(e, t)]
+    where: any(ambiguous)
+    rewrite: |
+      ends = [-9223372036854775807 if wrong else end for end, wrong in zip(e, ambiguous)]
+      Slice(x, starts=s, ends=ends, axes=a, steps=t)
+    examples:
+      - given: |
+          (float[N] x) => (float[N] y) <int64[1] last = {-1}, int64[1] end = {2147483647}> {
+            y = Slice(x, last, end, last, last)
+          }
+        becomes: Slice(x, starts=[-1], ends=[-9223372036854775807], axes=[0], steps=[-1])
+      - given: |
+          (float[N] x) => (float[?] y) <int64[1] one = {1}, int64[1] end = {2147483647}> {
+            y = Slice(x, one, end)
+          }
+        unchanged: true
