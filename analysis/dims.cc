@@ -270,7 +270,9 @@ std::string Dims::name_of(Dim dim) const {
   if (!all_atoms(dim, &Atom::is_named)) return {};
   std::string name = to_string(dim);
   const auto namesake = named_.find(name);
-  return namesake == named_.end() || namesake->second == dim ? name : std::string();
+  const bool is_taken =
+      namesake != named_.end() && namesake->second != dim && is_from_inputs(namesake->second);
+  return is_taken ? std::string() : name;
 }
 
 Dims::Parts Dims::take_apart(Dim symbol) {

@@ -1,8 +1,10 @@
 // Writes what inference knows into `value_info`, for viewers and compilers.
 
+#include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "engine/contradictions.h"
 #include "engine/pass.h"
@@ -24,14 +26,56 @@ std::string_view entry_of(const Value& value) {
                           : std::string_view();
 }
 
+/// A Slice that the runtime takes in reverse to the start, and ONNX's inference, once it knows a
+/// size, takes to be empty.
+bool is_ambiguous_slice(const Node& node, analysis::Facts& facts) {
+  if (!node.is("Slice") || !node.input(2) || !node.input(4)) return false;
+  const auto ends = facts.of(*node.inputs[2]).integers();
+  const auto steps = facts.of(*node.inputs[4]).integers();
+  for (std::size_t i = 0; ends && steps && i < std::min(ends->size(), steps->size()); ++i) {
+    if ((*steps)[i] < 0 && (*ends)[i] >= std::numeric_limits<std::int32_t>::max()) return true;
+  }
+  return false;
+}
+
+using Withheld = absl::flat_hash_set<const Value*>;
+
+/// A runtime refuses a model once ONNX's inference fails in it, even in a branch that is never
+/// taken. So it is not shown the shapes that lead up to a node where that would happen.
+Withheld shapes_to_withhold(Editor& editor, std::span<const Contradiction> contradictions) {
+  std::vector<const Node*> pending;
+  for (const Contradiction& each : contradictions) {
+    if (!each.output && each.node->graph->owner) pending.push_back(each.node);
+  }
+  editor.model().for_each_node([&](const Node& node) {
+    if (is_ambiguous_slice(node, editor.facts())) pending.push_back(&node);
+  });
+  Withheld withheld;
+  while (!pending.empty()) {
+    const Node& node = *pending.back();
+    pending.pop_back();
+    ir::for_each_dependency(node, [&](const Value& value) {
+      // A subgraph's input comes from what its owner reads.
+      const Node* source = value.is_input ? value.graph->owner : value.producer;
+      if (withheld.insert(&value).second && source) pending.push_back(source);
+    });
+    ir::for_each_subgraph(node, [&](const ir::Graph& graph) {
+      ir::for_each_node(graph, [&](const Node& inner) {
+        withheld.insert(inner.outputs.begin(), inner.outputs.end());
+      });
+    });
+  }
+  return withheld;
+}
+
 std::vector<Declaration> value_infos_of(const ir::Graph& graph, analysis::Facts& facts,
-                                        bool with_shapes) {
+                                        const Withheld& withheld) {
   std::vector<Declaration> entries;
   for (const Node& node : graph) {
     for (const Value* output : node.outputs) {
       if (!output) continue;
       ir::Type type = facts.of(*output).type;
-      if (!with_shapes)
+      if (withheld.contains(output))
         type = type.kind == ir::Type::Kind::Tensor ? ir::Type::tensor(type.dtype) : ir::Type();
       const auto is_result = [&](const ir::Use& use) { return use.node == graph.results; };
       if (node.is_opaque() || !is_typed(type)) {
@@ -45,8 +89,9 @@ std::vector<Declaration> value_infos_of(const ir::Graph& graph, analysis::Facts&
   return entries;
 }
 
-void annotate(Editor& editor, const Author& author, const ir::Graph& graph, bool with_shapes) {
-  std::vector<Declaration> entries = value_infos_of(graph, editor.facts(), with_shapes);
+void annotate(Editor& editor, const Author& author, const ir::Graph& graph,
+              const Withheld& withheld) {
+  std::vector<Declaration> entries = value_infos_of(graph, editor.facts(), withheld);
   std::vector<Declaration> present = graph.value_infos;
   std::erase_if(present,
                 [](const Declaration& entry) { return !entry.value || !entry.value->graph; });
@@ -75,13 +120,10 @@ RunPass configure(const Yaml& yaml) {
   return [is_strict](Editor& editor, const Author& author) {
     const std::vector<Contradiction> contradictions = find_contradictions(editor);
     report(editor, contradictions, is_strict);
-    // A runtime that is shown why a branch cannot run refuses the model, even if it is never taken.
-    const bool with_shapes = std::ranges::none_of(contradictions, [](const Contradiction& each) {
-      return !each.output && each.node->graph->owner;
-    });
+    const Withheld withheld = shapes_to_withhold(editor, contradictions);
     editor.walk_graphs([&](const ir::Graph& graph) {
       // The types in a function depend on its caller.
-      if (!graph.function) annotate(editor, author, graph, with_shapes);
+      if (!graph.function) annotate(editor, author, graph, withheld);
     });
   };
 }

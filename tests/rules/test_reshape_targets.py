@@ -124,9 +124,16 @@ def test_a_target_that_holds_zero_does_not_stop_a_chain(work, targets, constant,
         result.assert_faithful(dims)
 
 
-@pytest.mark.parametrize("there", ["b, s, two, four", "rows, width", "s, b, eight"])
+@pytest.mark.parametrize("there", ["b, s, two, four", "rows, width"])
 def test_there_and_back_leaves_no_reshape(work, there):
     result = work.rewrite(reshapes(there, "b, s, width"))
     assert result.ops == ["Abs", "Neg"]
+    for dims in FULL:
+        result.assert_faithful(dims)
+
+
+def test_a_computed_entry_that_may_copy_another_symbol_is_not_trusted(work):
+    result = work.rewrite(reshapes("s, b, eight", "b, s, width"))
+    assert "Reshape" in result.ops
     for dims in FULL:
         result.assert_faithful(dims)
