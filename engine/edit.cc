@@ -109,10 +109,10 @@ const ir::Value& Edit::add_constant_node(ir::TensorRef tensor) {
 ir::Values Edit::fold(const ir::Node& node) {
   const auto tensors = node.is("Constant") ? std::nullopt : evaluator_.evaluate(node, facts_);
   if (!tensors) return node.outputs;
-  ir::Values constants;
+  std::vector<const ir::Value*> constants;
   for (const ir::TensorRef& tensor : *tensors)
     constants.push_back(tensor ? &add_constant(tensor) : nullptr);
-  return constants;
+  return {constants.begin(), constants.end()};
 }
 
 void Edit::replace(const ir::Value& old, const ir::Value& replacement) {

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import onnx
 import pytest
-from harness import all_nodes, parse
+from harness import ROOT, all_nodes, parse
 
 SEEDS = range(int(os.environ.get("REGRAFT_SEEDS", 12)))
 DECLARATIONS = {"float": "float[3]", "double": "double[3]", "int64": "int64[3]", "bool": "bool"}
@@ -191,3 +191,11 @@ def test_a_random_graph_keeps_its_meaning_and_settles_in_one_run(work, seed, fla
     assert again.returncode == 0, again.stderr
     first, second = [(work.folder / name).read_bytes() for name in ("out.onnx", "again.onnx")]
     assert first == second, again.stdout
+
+
+def test_a_real_export_keeps_its_dynamic_sizes_and_few_shape_nodes(work):
+    result = work.rewrite(onnx.load(ROOT / "examples/t5-encoder.onnx"))
+    assert result.counts["Shape"] <= 2
+    assert result.counts["Concat"] == 0
+    for dims in ({"batch": 3, "seq": 7}, {"batch": 1, "seq": 1}):
+        result.assert_faithful(dims)
