@@ -198,4 +198,5 @@ def test_a_real_export_keeps_its_dynamic_sizes_and_few_shape_nodes(work):
     assert result.counts["Shape"] <= 2
     assert result.counts["Concat"] == 0
     for dims in ({"batch": 3, "seq": 7}, {"batch": 1, "seq": 1}):
-        result.assert_faithful(dims)
+        # The runtime has another MatMul kernel for a weight that folding has made constant.
+        result.assert_faithful(dims, tolerance=1e-5)
