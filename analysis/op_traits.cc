@@ -7,27 +7,38 @@
 namespace regraft::analysis {
 namespace {
 
+enum Inputs : std::uint8_t {
+  /// The first is the data, and the result has its shape. Any others are parameters: PRelu's slope
+  /// broadcasts to the data, but not the other way.
+  kFirst,
+  kBroadcast,
+  kCommute,  ///< They broadcast, and their order makes no difference.
+};
+
 struct Elementwise {
   std::string_view type;
-  bool commutes;
+  Inputs inputs = kFirst;
   int broadcasts_since = 7;
 };
 
-// Sorted by name. PRelu is not here: its slope broadcasts to its data, but not the other way.
+/// The ops that work element by element, and do not care about rank. Sorted by name.
+// clang-format off
 constexpr auto kElementwise = std::to_array<Elementwise>({
-    {"Add", true},       {"And", true},
-    {"BitShift", false}, {"BitwiseAnd", true},
-    {"BitwiseOr", true}, {"BitwiseXor", true},
-    {"Div", false},      {"Equal", true},
-    {"Greater", false},  {"GreaterOrEqual", false},
-    {"Less", false},     {"LessOrEqual", false},
-    {"Max", true, 8},    {"Mean", true, 8},
-    {"Min", true, 8},    {"Mod", false},
-    {"Mul", true},       {"Or", true},
-    {"Pow", false},      {"StringConcat", false},
-    {"Sub", false},      {"Sum", true, 8},
-    {"Where", false},    {"Xor", true},
+    {"Abs"}, {"Acos"}, {"Acosh"}, {"Add", kCommute}, {"And", kCommute}, {"Asin"}, {"Asinh"},
+    {"Atan"}, {"Atanh"}, {"BitShift", kBroadcast}, {"BitwiseAnd", kCommute}, {"BitwiseNot"},
+    {"BitwiseOr", kCommute}, {"BitwiseXor", kCommute}, {"Cast"}, {"CastLike"}, {"Ceil"}, {"Celu"},
+    {"Clip"}, {"Cos"}, {"Cosh"}, {"Div", kBroadcast}, {"Elu"}, {"Equal", kCommute}, {"Erf"},
+    {"Exp"}, {"Floor"}, {"Gelu"}, {"Greater", kBroadcast}, {"GreaterOrEqual", kBroadcast},
+    {"HardSigmoid"}, {"HardSwish"}, {"Identity"}, {"IsInf"}, {"IsNaN"}, {"LeakyRelu"},
+    {"Less", kBroadcast}, {"LessOrEqual", kBroadcast}, {"Log"}, {"Max", kCommute, 8},
+    {"Mean", kCommute, 8}, {"Min", kCommute, 8}, {"Mish"}, {"Mod", kBroadcast}, {"Mul", kCommute},
+    {"Neg"}, {"Not"}, {"Or", kCommute}, {"PRelu"}, {"Pow", kBroadcast}, {"Reciprocal"}, {"Relu"},
+    {"Round"}, {"Selu"}, {"Shrink"}, {"Sigmoid"}, {"Sign"}, {"Sin"}, {"Sinh"}, {"Softplus"},
+    {"Softsign"}, {"Sqrt"}, {"StringConcat", kBroadcast}, {"Sub", kBroadcast},
+    {"Sum", kCommute, 8}, {"Swish"}, {"Tan"}, {"Tanh"}, {"ThresholdedRelu"}, {"Where", kBroadcast},
+    {"Xor", kCommute},
 });
+// clang-format on
 static_assert(std::ranges::is_sorted(kElementwise, {}, &Elementwise::type));
 
 const Elementwise* find(const ir::Node& node) {
@@ -40,12 +51,17 @@ const Elementwise* find(const ir::Node& node) {
 
 bool is_commutative(const ir::Node& node) {
   const Elementwise* op = find(node);
-  return op && op->commutes;
+  return op && op->inputs == kCommute;
 }
 
 bool is_broadcasting(const ir::Node& node) {
   const Elementwise* op = find(node);
-  return op && node.op->opset >= op->broadcasts_since;
+  return op && op->inputs != kFirst && node.op->opset >= op->broadcasts_since;
+}
+
+bool is_elementwise_in(const ir::Node& node, std::size_t input) {
+  const Elementwise* op = find(node);
+  return op && (op->inputs == kFirst ? input == 0 : is_broadcasting(node));
 }
 
 }  // namespace regraft::analysis

@@ -11,4 +11,8 @@ bool is_commutative(const ir::Node& node);
 /// Whether the node works element by element on inputs that broadcast to one another.
 bool is_broadcasting(const ir::Node& node);
 
+/// Whether the node works element by element on this input, so that leading axes of size 1 there
+/// only add such axes to the result.
+bool is_elementwise_in(const ir::Node& node, std::size_t input);
+
 }  // namespace regraft::analysis

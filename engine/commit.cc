@@ -1,7 +1,5 @@
 #include "engine/commit.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -111,6 +109,7 @@ class Committer {
   void pass_name_on(const Value& old, const Value& heir) {
     model_.set_name(heir, old.name, *heir.graph);
     nameless_.push_back(&old);
+    namer_.note_given_away(old);
     std::optional<std::string> declaration = model_.take_value_info(old);
     if (declaration && heir.producer &&
         !contradicts(facts_.declared(*declaration), facts_.of(heir).type, facts_.dims())) {
@@ -207,10 +206,7 @@ class Committer {
     for (const auto& [original, copy] : changes_.copies) {
       if (copy->graph && enclosing_node(*copy, graph_)) namer_.name_copy(*original, *copy);
     }
-    absl::flat_hash_set<const Node*> succeeded;
-    for (const auto& [old, heir] : successions_) {
-      if (succeeded.insert(old).second) namer_.succeed(*old, *heir);
-    }
+    for (const auto& [old, heir] : successions_) namer_.succeed(*old, *heir);
     for (const Node* node : outcome_.added) namer_.name(*node);
     for (const Value* value : new_initializers_) {
       namer_.name(*value, "constant");

@@ -92,6 +92,14 @@ void Edit::check(const ir::Node& draft) {
   }
 }
 
+const ir::Node& Edit::add_variant(const ir::Node& node, ir::Values inputs) {
+  std::vector<bool> outputs;
+  for (const ir::Value* output : node.outputs) outputs.push_back(output != nullptr);
+  const ir::Node& variant = add_node(*node.op, std::move(inputs), node.attributes, outputs);
+  changes_.copies.emplace_back(&node, &variant);
+  return variant;
+}
+
 const ir::Value& Edit::add_constant(ir::TensorRef tensor) {
   if (graph_.function) return add_constant_node(std::move(tensor));
   ir::Value& value = model_.new_value();

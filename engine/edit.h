@@ -83,6 +83,8 @@ class Edit {
   const ir::Node& add_node(const ir::Op& op, ir::Values inputs,
                            std::vector<ir::Attribute> attributes = {},
                            const std::vector<bool>& outputs = {true});
+  /// The same node on other inputs. If the original goes with the edit, this keeps its names.
+  const ir::Node& add_variant(const ir::Node& node, ir::Values inputs);
   /// An initializer where there can be one, and a Constant elsewhere.
   const ir::Value& add_constant(ir::TensorRef tensor);
   const ir::Value& add_constant_node(ir::TensorRef tensor);

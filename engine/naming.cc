@@ -16,7 +16,7 @@ Namer::Namer(ir::Model& model, const ir::Value* origin) : model_(model) {
 }
 
 void Namer::succeed(const ir::Node& old, const ir::Node& heir) {
-  if (old.graph || !heir.name.empty()) return;
+  if (old.graph || !heir.name.empty() || !succeeded_.insert(&old).second) return;
   if (heir.kept.empty()) model_.edit(heir).kept = ir::node_documentation(old);
   if (model_.node_names.is_unique(old.name)) model_.edit(heir).name = old.name;
 }
@@ -30,7 +30,8 @@ void Namer::name_copy(const ir::Node& original, const ir::Node& copy) {
     const ir::Value* output = copy.outputs[i];
     if (!output || !output->name.empty()) continue;
     const std::string& name = original.outputs[i]->name;
-    const bool is_free = !original.graph && model_.value_names.is_unique(name);
+    const bool is_free = !original.graph && !given_away_.contains(original.outputs[i]) &&
+                         model_.value_names.is_unique(name);
     model_.set_name(*output, is_free ? name : model_.value_names.fresh(prefix + name),
                     *output->graph);
   }

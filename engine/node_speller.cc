@@ -272,6 +272,12 @@ const ir::Node& spell_node(const NodeRequest& request, Edit& edit) {
   return NodeSpeller(request, edit).build();
 }
 
+const ir::Value* add_op(Edit& edit, std::string type, std::vector<Datum> inputs,
+                        std::vector<std::pair<std::string, Datum>> keywords) {
+  const NodeRequest request{{"", std::move(type)}, std::move(inputs), std::move(keywords)};
+  return edit.fold(spell_node(request, edit))[0];
+}
+
 const ir::Value& spell_value(const Datum& datum, DType dtype, std::string_view what, Edit& edit,
                              std::span<const Datum> nearby) {
   if (datum.value()) return *datum.value();

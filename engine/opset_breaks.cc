@@ -32,7 +32,7 @@ void softmax(Conversion& c) {
     if (is_last || std::ranges::count(*shape, ir::Dim(0)) > 0) return;
   }
   c.require(c.goes_up(), c.node.op->type + " over one inner axis");
-  c.request.inputs[0] = c.add("Flatten", {c.node.inputs[0]}, {{"axis", axis}});
+  c.request.inputs[0] = add_op(c.edit, "Flatten", {c.node.inputs[0]}, {{"axis", axis}});
   c.set("axis", kOne);
   c.shaped_like = c.node.inputs[0];
 }
@@ -243,15 +243,6 @@ bool Conversion::operand_is(std::string_view name, const Datum& value) const {
 void Conversion::set(std::string name, Datum value) {
   std::erase_if(request.keywords, [&](const auto& keyword) { return keyword.first == name; });
   request.keywords.emplace_back(std::move(name), std::move(value));
-}
-
-const ir::Value* Conversion::add(std::string type, std::vector<Datum> inputs,
-                                 Keywords keywords) const {
-  return spell_node({.op = {"", std::move(type)},
-                     .inputs = std::move(inputs),
-                     .keywords = std::move(keywords)},
-                    edit)
-      .outputs[0];
 }
 
 void Conversion::require(bool holds, std::string_view what) const {

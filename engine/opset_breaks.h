@@ -14,8 +14,6 @@ namespace regraft::engine {
 
 /// One node on its way to the edit's opset.
 struct Conversion {
-  using Keywords = std::vector<std::pair<std::string, matcher::Datum>>;
-
   const ir::Node& node;
   Edit& edit;
   matcher::NodeRequest request;  ///< The new node, as far as it has been worked out.
@@ -29,8 +27,7 @@ struct Conversion {
 
   /// `none` leaves the operand out.
   void set(std::string name, matcher::Datum value);
-  const ir::Value* add(std::string type, std::vector<matcher::Datum> inputs,
-                       Keywords keywords = {}) const;
+
   /// Refuses the conversion, since the opset has no `what`, unless the condition holds.
   void require(bool holds, std::string_view what) const;
 };

@@ -53,8 +53,10 @@ Pass freeze_initializers_pass();
 Pass infer_shapes_pass();
 Pass inline_functions_pass();
 Pass pin_shapes_pass();
+Pass promote_rank_pass();
 Pass prune_pass();
 Pass replace_tensors_pass();
+Pass restore_outputs_pass();
 Pass share_shapes_pass();
 
 // Those that `RewriteOptions` can ask for too. Each throws `Error` for what does not fit the model.

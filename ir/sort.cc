@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace regraft::ir {
 
@@ -13,7 +14,7 @@ Ordering order_by_dependency(std::span<const Node* const> roots,
     bool leaving;
   };
   std::vector<Step> stack;
-  for (auto root = roots.rbegin(); root != roots.rend(); ++root) stack.push_back({*root, false});
+  for (const Node* root : roots | std::views::reverse) stack.push_back({root, false});
 
   Ordering ordering;
   absl::flat_hash_map<const Node*, bool> is_listed;  // False while the walk is inside the node.

@@ -54,7 +54,8 @@ void check_parsable(std::string_view text, const std::filesystem::path& path) {
     if (text[at] == '#') {
       at = std::min(text.find('\n', at), text.size());
     } else if (text[at] == '"') {
-      while (++at < text.size() && text[at] != '"') at += text[at] == '\\' ? 1 : 0;
+      ++at;
+      while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
     } else if (text[at] == ')' || text[at] == '}') {
       --depth;
     } else if ((text[at] == '(' || text[at] == '{') && ++depth > kDeepest) {

@@ -29,12 +29,13 @@ bool take_varint(std::string_view& bytes, std::uint64_t& value) {
 }  // namespace
 
 std::int64_t Field::integer() const {
-  if (!is_varint) throw Malformed("a number was expected", whole.data());
+  if (!is_varint) throw Malformed("a number was expected", std::to_address(whole.begin()));
   return static_cast<std::int64_t>(varint);
 }
 
 std::string_view Field::bytes() const {
-  if (!is_delimited) throw Malformed("a string or a message was expected", whole.data());
+  if (!is_delimited)
+    throw Malformed("a string or a message was expected", std::to_address(whole.begin()));
   return contents;
 }
 
@@ -43,12 +44,13 @@ void Field::append_to(std::vector<std::int64_t>& integers) const {
   const auto append = [&](std::uint64_t value) {
     integers.push_back(static_cast<std::int64_t>(value));
   };
-  if (!for_each_varint(bytes(), append)) throw Malformed("a number is cut short", whole.data());
+  if (!for_each_varint(bytes(), append))
+    throw Malformed("a number is cut short", std::to_address(whole.begin()));
 }
 
 void Field::append_to(std::vector<float>& floats) const {
   if (is_varint || contents.size() % sizeof(float) != 0) {
-    throw Malformed("floats were expected", whole.data());
+    throw Malformed("floats were expected", std::to_address(whole.begin()));
   }
   for (std::size_t at = 0; at < contents.size(); at += sizeof(float)) {
     std::memcpy(&floats.emplace_back(), &contents[at], sizeof(float));
@@ -85,7 +87,7 @@ Field take_field(std::string_view& message) {
   require(length <= message.size());
   field.contents = message.substr(0, length);
   message.remove_prefix(length);
-  field.whole = {start, message.data()};
+  field.whole = std::string_view(start, message.data() - start);
   return field;
 }
 

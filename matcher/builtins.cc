@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "analysis/casts.h"
+#include "analysis/interface.h"
 #include "analysis/reshape_target.h"
 #include "matcher/convert.h"
 #include "matcher/operators.h"
@@ -134,7 +135,8 @@ Datum is_constant(Arguments arguments, Facts& facts) {
 template <bool (*Holds)(const Datum&, Facts&)>
 Datum all_sizes(Arguments arguments, Facts& facts) {
   return std::ranges::all_of(arguments, [&](const Datum& each) {
-    return each.list() ? all_sizes<Holds>(*each.list(), facts).truth() == true : Holds(each, facts);
+    return each.list() ? all_sizes<Holds>(*each.list(), facts).truth().value_or(false)
+                       : Holds(each, facts);
   });
 }
 
@@ -189,6 +191,16 @@ Datum dtype_is(Arguments arguments, Facts& /*facts*/) {
   return dtype ? Datum(Holds(*dtype)) : Datum();
 }
 
+template <bool (*Holds)(const ir::Value&)>
+Datum value_is(Arguments arguments, Facts& /*facts*/) {
+  return arguments[0].value() && Holds(*arguments[0].value());
+}
+
+Datum made_by(Arguments arguments, Facts& /*facts*/) {
+  const ir::Value* value = arguments[0].value();
+  return value && value->producer ? Datum(value->producer->op->full_name()) : None();
+}
+
 Datum matches(Arguments arguments, Facts& /*facts*/) {
   const auto* text = arguments[0].get<std::string>();
   const auto* pattern = arguments[1].get<std::string>();
@@ -240,12 +252,18 @@ Builtins standard_builtins() {
        {kList, kAny}, kNumber, index},
       {"is_float(dtype)", "Whether an element type is a floating-point one, of any width.",
        {kDType}, kBool, dtype_is<ir::is_float>},
+      {"is_input(tensor)", "Whether it is an input of the model.",
+       {kTensor}, kBool, value_is<analysis::is_model_input>},
       {"is_integer(dtype)", "Whether an element type is an integer one; bool is not.",
        {kDType}, kBool, dtype_is<ir::is_integer>},
+      {"is_output(tensor)", "Whether it is an output of the model.",
+       {kTensor}, kBool, value_is<analysis::is_model_output>},
       {"len(list)", "How many items there are.",
        {kList}, kNumber, on_list<length>},
       {"lossless(from, to)", "Whether the second element type holds every value of the first.",
        {kDType, kDType}, kBool, lossless},
+      {"made_by(tensor)", "The op that makes it, with its domain, as a string; or none.",
+       {kTensor}, kString, made_by},
       {"matches(text, regex)", "Whether an RE2 pattern matches the whole text.",
        {kString, kString}, kBool, matches, /*takes_unknown=*/false, check_regex},
       {"max(first, *others)", "The largest of several numbers, or of one list.",

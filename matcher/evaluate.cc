@@ -197,14 +197,15 @@ bool Interpreter::comprehend(const Expr& comprehension, std::size_t clause, List
            (!*subject.truth() || comprehend(comprehension, clause + 1, items));
   }
   const std::span<const Expr> names = std::span(step.operands).subspan(1);
-  return subject.list() && std::ranges::all_of(*subject.list(), [&](const Datum& item) {
-           if (names.size() > 1 && (!item.list() || item.list()->size() != names.size()))
-             return false;
-           for (std::size_t i = 0; i < names.size(); ++i)
-             frame_[*names[i].slot] = names.size() > 1 ? (*item.list())[i] : item;
-           ++steps_;
-           return comprehend(comprehension, clause + 1, items);
-         });
+  if (!subject.list()) return false;
+  for (const Datum& item : *subject.list()) {
+    if (names.size() > 1 && (!item.list() || item.list()->size() != names.size())) return false;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      frame_[*names[i].slot] = names.size() > 1 ? (*item.list())[i] : item;
+    }
+    if (!comprehend(comprehension, clause + 1, items)) return false;
+  }
+  return true;
 }
 
 }  // namespace regraft::matcher

@@ -27,7 +27,9 @@ def with_headers(source: Path) -> list[Path]:
 
 
 def passes(source: Path, command: list[str], cache: Path) -> bool:
-    state = [command, *((str(path), path.read_bytes()) for path in SETTINGS + with_headers(source))]
+    local = [folder / ".clang-tidy" for folder in source.parents[:-1]]
+    files = SETTINGS + [path for path in local if path.is_file()] + with_headers(source)
+    state = [command, *((str(path), path.read_bytes()) for path in files)]
     stamp = cache / hashlib.sha256(repr(state).encode()).hexdigest()
     if stamp.exists():
         return True

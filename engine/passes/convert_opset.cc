@@ -120,8 +120,8 @@ void convert(const Node& node, std::int64_t opset, Edit& edit) {
   ir::Values outputs = spell_node(conversion.request, edit).outputs;
   if (const ir::Value* like = conversion.shaped_like) {
     const Datum allowzero = opset >= 14 ? Datum(std::int64_t{1}) : matcher::None();
-    outputs = {conversion.add("Reshape", {outputs[0], conversion.add("Shape", {like})},
-                              {{"allowzero", allowzero}})};
+    outputs = {add_op(edit, "Reshape", {outputs[0], add_op(edit, "Shape", {like})},
+                      {{"allowzero", allowzero}})};
   }
   if (node.is_unused()) return edit.remove(node);
   edit.replace_outputs(node, outputs);

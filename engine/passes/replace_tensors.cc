@@ -170,8 +170,8 @@ class Replacer {
     analysis::Fact fact = facts_.of(value);
     const std::vector<ir::Declaration>& inputs = value.graph->inputs;
     const auto input = std::ranges::find(inputs, &value, &ir::Declaration::value);
-    const analysis::Fact declared{.type = input == inputs.end() ? facts_.declared(value)
-                                                                : facts_.declared(input->body)};
+    analysis::Fact declared{.type = input == inputs.end() ? facts_.declared(value)
+                                                          : facts_.declared(input->body)};
     if (!fact.static_shape() && declared.static_shape() &&
         !contradicts(fact.type, declared.type, facts_.dims()))
       return declared;
@@ -194,7 +194,7 @@ class Replacer {
     const std::int64_t count = ir::element_count(*dims).value_or(kMostElements + 1);
     if (count > kMostElements)
       throw Refusal(fmt::format("it is {}, which is more than {} elements", type, kMostElements));
-    if (!entry.dims.empty() && entry.dims != *dims && !(count == 0 && entry.numbers.empty())) {
+    if (!entry.dims.empty() && entry.dims != *dims && (count != 0 || !entry.numbers.empty())) {
       throw Refusal(fmt::format("it is {}, and the value has the shape {}", type, entry.dims));
     }
     if (ir::TensorRef tensor = make_constant(

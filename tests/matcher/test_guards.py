@@ -172,6 +172,8 @@ BUILTINS = {
     "from_inputs(u.shape)": False,
     "reshape_target(s, [N, M, 2, 2]) == [0, 0, 2, 2]": True,
     "reshape_target(s, [M, N, 4]) == none": True,
+    "is_input(x) and not is_input(m) and not is_output(x)": True,
+    "made_by(x) == none": True,
     "reversed(s.shape) == [4, M, N]": True,
     "sorted([3, -1, 2.5]) == [-1, 2.5, 3]": True,
     "sorted([N, 1]) == [1, N]": UNKNOWN,

@@ -31,7 +31,7 @@ TEST_P(BuiltinRule, HasItsReasonAndExamplesOfBothKinds) {
 
 INSTANTIATE_TEST_SUITE_P(
     Library, BuiltinRule,
-    testing::ValuesIn(engine::load_target("none", {.rules = {"builtin:common"}}).rules),
+    testing::ValuesIn(engine::load_target("none", {.rules = {"builtin:*"}}).rules),
     [](const auto& rule) {
       std::string name = rule.param->author.id;
       std::ranges::replace(name, '-', '_');
