@@ -165,6 +165,7 @@ def test_the_passes_and_their_options_are_the_programs(work):
 def test_the_audit_of_a_real_model_validates(work):
     examples = ROOT / "examples"
     flags = ["--rules", examples / "first-rule.yaml", "--dry-run", "--audit", "audit.json"]
+    flags += ["--shape", "input_ids=1,4", "--const", "attention_mask=1", "--opset", "21"]
     run = work.run("rewrite", examples / "t5-encoder.onnx", *flags)
     assert run.returncode == 0, run.stderr
     audit = json.loads((work.folder / "audit.json").read_text())
