@@ -9,13 +9,6 @@ namespace {
 
 using ir::DType;
 
-bool holds(DType dtype, double value) {
-  const std::optional<std::uint64_t> bits = ir::encode_float(dtype, value);
-  if (!bits) return false;
-  const double stored = ir::decode_float(dtype, *bits);
-  return std::isnan(value) || (stored == value && std::signbit(stored) == std::signbit(value));
-}
-
 bool is_integral(DType dtype) { return ir::is_integer(dtype) || dtype == DType::Bool; }
 
 bool float_holds_float(DType to, DType from) {
@@ -29,18 +22,26 @@ bool float_holds_float(DType to, DType from) {
                        kInfinity,
                        std::numeric_limits<double>::quiet_NaN()};
   return ir::info(to).mantissa_bits >= ir::info(from).mantissa_bits &&
-         std::ranges::all_of(probes,
-                             [&](double value) { return !holds(from, value) || holds(to, value); });
+         std::ranges::all_of(probes, [&](double value) {
+           return !holds_exactly(from, value) || holds_exactly(to, value);
+         });
 }
 
 bool float_holds_integers(DType to, ir::IntegerRange range) {
   const std::uint64_t first_gap = std::uint64_t{2} << ir::info(to).mantissa_bits;
-  return range.highest < first_gap && holds(to, 0) &&
-         holds(to, static_cast<double>(range.lowest)) &&
-         holds(to, static_cast<double>(range.highest));
+  return range.highest < first_gap && holds_exactly(to, 0) &&
+         holds_exactly(to, static_cast<double>(range.lowest)) &&
+         holds_exactly(to, static_cast<double>(range.highest));
 }
 
 }  // namespace
+
+bool holds_exactly(DType dtype, double value) {
+  const std::optional<std::uint64_t> bits = ir::encode_float(dtype, value);
+  if (!bits) return false;
+  const double stored = ir::decode_float(dtype, *bits);
+  return std::isnan(value) || (stored == value && std::signbit(stored) == std::signbit(value));
+}
 
 bool is_lossless(DType from, DType to) {
   if (from == to) return ir::info(from).family != ir::Family::Unknown;

@@ -5,6 +5,9 @@
 
 namespace regraft::analysis {
 
+/// Whether a floating-point type has `value` itself, with its sign.
+bool holds_exactly(ir::DType dtype, double value);
+
 /// Whether `to` holds every value of `from` exactly: infinities, NaN and -0 included.
 bool is_lossless(ir::DType from, ir::DType to);
 

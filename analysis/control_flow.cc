@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/facts.h"
+#include "analysis/transfer.h"
 
 namespace regraft::analysis {
 namespace {
@@ -39,9 +40,7 @@ std::optional<std::int64_t> scan_axis(const ir::Node& node, std::string_view nam
                                       std::size_t index, std::int64_t rank) {
   const ir::Attribute* axes = node.attribute(name);
   if (axes && index >= axes->all<std::int64_t>().size()) return std::nullopt;
-  const std::int64_t axis = axes ? axes->all<std::int64_t>()[index] : 0;
-  if (axis < -rank || axis >= rank) return std::nullopt;
-  return axis < 0 ? axis + rank : axis;
+  return normalize_axis(axes ? axes->all<std::int64_t>()[index] : 0, rank);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/op_traits.h"
 #include "analysis/transfer.h"
 
 namespace regraft::analysis {
@@ -19,11 +20,6 @@ void forget_sizes_from(const Transfer& t, std::size_t first_axis) {
 
 void forget_sizes(const Transfer& t) { forget_sizes_from(t, 0); }
 void forget_rank(const Transfer& t) { t.outputs[0].type.shape.reset(); }
-
-bool pads_itself(const ir::Node& node) {
-  const ir::Attribute* mode = node.attribute("auto_pad");
-  return mode && mode->single<std::string>().starts_with("SAME");
-}
 
 /// Whether an input is a constant of whole numbers, on which float arithmetic is exact.
 bool is_whole(const Fact* input) {

@@ -64,4 +64,9 @@ bool is_elementwise_in(const ir::Node& node, std::size_t input) {
   return op && (op->inputs == kFirst ? input == 0 : is_broadcasting(node));
 }
 
+bool pads_itself(const ir::Node& node) {
+  const ir::Attribute* mode = node.attribute("auto_pad");
+  return mode && mode->single<std::string>().starts_with("SAME");
+}
+
 }  // namespace regraft::analysis

@@ -15,4 +15,7 @@ bool is_broadcasting(const ir::Node& node);
 /// only add such axes to the result.
 bool is_elementwise_in(const ir::Node& node, std::size_t input);
 
+/// Whether `auto_pad` has the node work its padding out from the size of its input.
+bool pads_itself(const ir::Node& node);
+
 }  // namespace regraft::analysis

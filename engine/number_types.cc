@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/casts.h"
 #include "matcher/convert.h"
 
 namespace regraft::engine {
@@ -19,9 +20,7 @@ bool keeps_integers(DType dtype, const Datum& datum) {
   if (datum.list())
     return std::ranges::all_of(*datum.list(),
                                [&](const Datum& item) { return keeps_integers(dtype, item); });
-  if (!datum.integer()) return true;
-  const std::optional<std::uint64_t> bits = ir::encode_float(dtype, *datum.number());
-  return bits && ir::decode_float(dtype, *bits) == *datum.number();
+  return !datum.integer() || analysis::holds_exactly(dtype, *datum.number());
 }
 
 }  // namespace

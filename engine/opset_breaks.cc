@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/casts.h"
 #include "engine/node_speller.h"
 #include "engine/plan.h"
 #include "matcher/convert.h"
@@ -71,8 +72,7 @@ void float_operands(Conversion& c) {
     const auto* real = value.get<matcher::Real>();
     if (!real || !std::isfinite(real->value)) continue;
     if (!c.goes_up()) {
-      const std::optional<std::uint64_t> bits = ir::encode_float(ir::DType::Float32, real->value);
-      c.require(bits && ir::decode_float(ir::DType::Float32, *bits) == real->value,
+      c.require(analysis::holds_exactly(ir::DType::Float32, real->value),
                 fmt::format("'{}' that is not a float32", name));
     } else if (ir::is_float(dtype) && c.node.is("Clip")) {
       value = matcher::Real{

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "analysis/op_traits.h"
 #include "matcher/convert.h"
 #include "matcher/operands.h"
 #include "matcher/operators.h"
@@ -36,12 +37,7 @@ struct Site {
 
 Datum repeated(std::int64_t value, Count count) { return count ? List(*count, value) : Datum(); }
 
-Datum first_axes(Count count) {
-  if (!count) return Unknown();
-  List axes;
-  for (std::int64_t axis = 0; axis < *count; ++axis) axes.emplace_back(axis);
-  return axes;
-}
+Datum first_axes(Count count) { return count ? leading_axes(*count) : Datum(); }
 
 std::size_t weight_input(const Site& site) { return site.node.is("QLinearConv") ? 3 : 1; }
 
@@ -224,9 +220,8 @@ std::optional<Datum> overriding_meaning(const ir::Node& node, std::string_view n
     if (row.operand == name && applies(row, node)) return row.value({node, facts});
   }
   if (name == "pads") {
-    const ir::Attribute* automatic = node.attribute("auto_pad");
-    const bool is_derived = (automatic && automatic->single<std::string>().starts_with("SAME")) ||
-                            (node.is("ConvTranspose") && node.attribute("output_shape"));
+    const bool is_derived =
+        analysis::pads_itself(node) || (node.is("ConvTranspose") && node.attribute("output_shape"));
     if (is_derived) return Unknown();
   }
   if (name == "axes" && given.list() && given.list()->empty()) {

@@ -142,6 +142,12 @@ Datum normalize_operand(const ir::Node& node, std::string_view name, Datum value
   return axes;
 }
 
+Datum::List leading_axes(std::int64_t count) {
+  Datum::List axes;
+  while (std::ssize(axes) < count) axes.emplace_back(std::ssize(axes));
+  return axes;
+}
+
 std::optional<StaticType> operand_type(std::span<const ir::Schema> history,
                                        std::string_view op_type, std::string_view name) {
   std::optional<StaticType> type;

@@ -44,6 +44,9 @@ bool is_at_default(const ir::Node& node, std::string_view name, analysis::Facts&
 Datum normalize_operand(const ir::Node& node, std::string_view name, Datum value,
                         const analysis::Facts& facts);
 
+/// `[0, 1, ..., count - 1]`
+Datum::List leading_axes(std::int64_t count);
+
 /// The type of an operand that some version of the op has; nothing if none has it.
 std::optional<StaticType> operand_type(std::span<const ir::Schema> history,
                                        std::string_view op_type, std::string_view name);

@@ -156,6 +156,18 @@ def assert_audit_is_complete(result):
     assert +nodes == Counter(map(label, all_nodes(result.model)))
 
 
+def sole_bindings(result):
+    """What the one firing bound, or None if nothing fired. Nothing may have been refused."""
+    assert result.reasons == []
+    (firing,) = result.audit["firings"] or [{"bindings": None}]
+    return firing["bindings"]
+
+
+def assert_binds(found, expected):
+    assert (found is None) == (expected is None), found
+    assert {name: found[name] for name in expected or {}} == (expected or {})
+
+
 class Workspace:
     """A folder in which the program runs."""
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "analysis/interface.h"
 #include "engine/contradictions.h"
 #include "engine/pass.h"
 
@@ -77,11 +78,10 @@ std::vector<Declaration> value_infos_of(const ir::Graph& graph, analysis::Facts&
       ir::Type type = facts.of(*output).type;
       if (withheld.contains(output))
         type = type.kind == ir::Type::Kind::Tensor ? ir::Type::tensor(type.dtype) : ir::Type();
-      const auto is_result = [&](const ir::Use& use) { return use.node == graph.results; };
       if (node.is_opaque() || !is_typed(type)) {
         // Nothing says that what the file has is stale.
         if (output->value_info) entries.push_back({output, std::string(entry_of(*output))});
-      } else if (output->named_uses == 0 || std::ranges::none_of(output->uses, is_result)) {
+      } else if (!analysis::is_graph_output(*output)) {
         entries.push_back({output, facts.declaration(type, entry_of(*output))});
       }
     }

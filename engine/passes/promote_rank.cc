@@ -33,11 +33,7 @@ struct Member {
 using Region = std::vector<Member>;
 
 /// The axes that promotion prepends to a tensor of this rank.
-Datum::List new_axes(std::int64_t rank) {
-  Datum::List axes;
-  for (std::int64_t axis = rank; axis < kPromotedRank; ++axis) axes.emplace_back(axis - rank);
-  return axes;
-}
+Datum::List new_axes(std::int64_t rank) { return matcher::leading_axes(kPromotedRank - rank); }
 
 class Promoter {
  public:

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 
+#include "analysis/interface.h"
 #include "engine/contradictions.h"
 #include "engine/pass.h"
 #include "engine/plan.h"
@@ -147,8 +148,7 @@ class Replacer {
   };
 
   bool is_interface(const Value& value) const {
-    return value.is_input && value.graph == &editor_.model().main_graph() &&
-           !editor_.model().is_fixed(value);
+    return analysis::is_model_input(value) && !editor_.model().is_fixed(value);
   }
 
   void describe(const Replacement& replacement, Edit& edit) const {

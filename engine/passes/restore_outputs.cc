@@ -9,6 +9,7 @@
 #include "engine/node_speller.h"
 #include "engine/pass.h"
 #include "matcher/convert.h"
+#include "matcher/operands.h"
 #include "matcher/operators.h"
 
 namespace regraft::engine {
@@ -18,12 +19,7 @@ using analysis::kPromotedRank;
 using ir::Node;
 using ir::Value;
 using matcher::Datum;
-
-Datum::List leading_axes(std::int64_t count) {
-  Datum::List axes;
-  while (std::ssize(axes) < count) axes.emplace_back(std::ssize(axes));
-  return axes;
-}
+using matcher::leading_axes;
 
 /// The axes of size 1 without which `from` is `to`; leading ones by preference.
 std::optional<Datum::List> dropped_unit_axes(const ir::Shape& from, const ir::Shape& to) {

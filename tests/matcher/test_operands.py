@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import attributes, parse
+from harness import assert_binds, attributes, parse, sole_bindings
 
 INPUTS = "float[2,3] a, float[2,1,3,1] u, float[1,2,4,4] image, float[2,2,3,3] w, int64[1] runtime"
 CONSTANTS = """int64[1] zero = {0}, int64[1] one = {1}, int64[1] last = {-1}, int64[0] no = {},
@@ -22,16 +22,9 @@ def find(work):
     def run(opset, match, nodes, outputs=""):
         graph = f"({INPUTS}) => (y {outputs}) <{CONSTANTS}> {{ {nodes} }}"
         result = work.apply(rules(match, "test.Found()"), parse(graph, opset, imports={"test": 1}))
-        assert result.reasons == []
-        (firing,) = result.audit["firings"] or [{"bindings": NO}]
-        return firing["bindings"]
+        return sole_bindings(result)
 
     return run
-
-
-def assert_binds(found, expected):
-    assert (found is NO) == (expected is NO), found
-    assert {name: found[name] for name in expected or {}} == (expected or {})
 
 
 # fmt: off

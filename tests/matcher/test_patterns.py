@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import parse
+from harness import assert_binds, parse, sole_bindings
 
 DEFINITIONS = {
     "ops": {"Unary": ["Relu", "Neg"], "Plugin": ["com.acme.Foo", "Abs"]},
@@ -27,16 +27,9 @@ def find(work):
         graph = f"({INPUTS}) => (y {outputs}) <{constants}> {{ {nodes} }}"
         model = parse(graph, imports={"com.acme": 1})
         result = work.apply(json.dumps({**DEFINITIONS, "rules": [rule | keys]}), model)
-        assert result.reasons == []
-        (firing,) = result.audit["firings"] or [{"bindings": NO}]
-        return firing["bindings"]
+        return sole_bindings(result)
 
     return run
-
-
-def assert_binds(found, expected):
-    assert (found is NO) == (expected is NO), found
-    assert {name: found[name] for name in expected or {}} == (expected or {})
 
 
 # fmt: off
