@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/constant_range.h"
 #include "engine/node_speller.h"
 #include "engine/number_types.h"
 #include "matcher/builder.h"
@@ -14,7 +15,8 @@ using matcher::NodeRequest;
 
 class RuleBuilder final : public matcher::Builder {
  public:
-  explicit RuleBuilder(Edit& edit) : edit_(edit) {}
+  RuleBuilder(Fidelity fidelity, Edit& edit)
+      : regroups_(fidelity == Fidelity::Rounding || fidelity == Fidelity::Finite), edit_(edit) {}
 
   /// The type of `Sqrt(4)` is a guess until something reads it: `x / Sqrt(4)` builds it again, in
   /// the type of `x`.
@@ -29,7 +31,10 @@ class RuleBuilder final : public matcher::Builder {
       if (const auto dtype = dictated_dtype(op, firm, i, request.wanted, edit_.facts()))
         request.inputs[i] = in_type(written.inputs[i], *dtype);
     }
-    ir::Values outputs = edit_.fold(spell_node(request, edit_));
+    const ir::Node& node = spell_node(request, edit_);
+    ir::Values outputs = edit_.fold(node);
+    if (regroups_ && outputs.size() == 1 && outputs[0] != node.outputs[0])
+      check_range(node, *edit_.facts().of(*outputs[0]).constant, edit_.facts());
     outputs.resize(request.outputs.size());
     if (outputs.size() == 1 && is_typed_by_numbers(op, firm)) guesses_.emplace(outputs[0], written);
     return outputs;
@@ -62,6 +67,7 @@ class RuleBuilder final : public matcher::Builder {
     return build(again).front();
   }
 
+  bool regroups_;
   Edit& edit_;
   /// The results whose element type only numbers decided, with what made them.
   absl::flat_hash_map<const ir::Value*, NodeRequest> guesses_;
@@ -77,7 +83,7 @@ void build_rewrite(const Rule& rule, const matcher::Frame& frame, Edit& edit) {
       edit.offer_sizes_of(*bound.value());
   }
   for (const auto& [domain, version] : rule.imports) edit.import(domain, version);
-  RuleBuilder builder(edit);
+  RuleBuilder builder(rule.author.fidelity, edit);
   matcher::run_rewrite(rule.program, frame, edit.facts(), builder);
   const auto is_felt = [](const Edit::Replacement& each) {
     return each.old != each.replacement && !each.old->uses.empty();

@@ -59,7 +59,9 @@ void read_definitions(const Yaml::Fields& file, Definitions& definitions) {
     }
     if (text) definitions.add_pattern(head, std::move(*text));
   }
-  definitions.check_patterns();
+  for (const auto& [head, body] : file["functions"].entries())
+    definitions.add_function(head, body.expression().value_or(Span::of_text("", "none")));
+  definitions.check();
 }
 
 Example read_example(const Yaml& yaml, const Definitions& definitions) {
@@ -129,9 +131,10 @@ std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions) 
 
 }  // namespace
 
-std::optional<std::vector<std::shared_ptr<const Rule>>> read_rule_file(
-    std::shared_ptr<const matcher::SourceFile> source, const matcher::Builtins& builtins,
-    Diagnostics& diagnostics, bool may_be_target) {
+std::optional<RuleFile> read_rule_file(std::shared_ptr<const matcher::SourceFile> source,
+                                       const matcher::Builtins& builtins,
+                                       const FindDefinitions& find_definitions,
+                                       Diagnostics& diagnostics, bool may_be_target) {
   const Yaml yaml = Yaml::load(std::move(source), diagnostics);
   if (!check_format_version(yaml)) return std::nullopt;
   if (yaml.has("stages") || yaml.has("target") || yaml.has("extends")) {
@@ -139,15 +142,23 @@ std::optional<std::vector<std::shared_ptr<const Rule>>> read_rule_file(
       yaml.error("this is a target file, where a rule file is expected; pass it with --target");
     return std::nullopt;
   }
-  const Yaml::Fields fields = yaml.fields("a rule file", {"rules", "version", "ops", "patterns"});
-  Definitions definitions(builtins, diagnostics);
-  read_definitions(fields, definitions);
-  std::vector<std::shared_ptr<const Rule>> rules;
-  for (const Yaml& item : fields.required("rules").items()) {
-    if (std::optional<Rule> rule = read_rule(item, definitions))
-      rules.push_back(std::make_shared<Rule>(std::move(*rule)));
+  const Yaml::Fields fields =
+      yaml.fields("a rule file", {"rules", "version", "use", "ops", "patterns", "functions"});
+  const auto definitions = std::make_shared<Definitions>(builtins, diagnostics);
+  for (const Span& reference : fields["use"].texts()) {
+    auto used = find_definitions(reference);
+    // Without its names, every rule would be a mistake.
+    if (!used) return RuleFile{.definitions = definitions};
+    definitions->use(std::move(used));
   }
-  return rules;
+  read_definitions(fields, *definitions);
+  RuleFile file{.definitions = definitions};
+  const bool defines = fields["ops"] || fields["patterns"] || fields["functions"];
+  for (const Yaml& item : (defines ? fields["rules"] : fields.required("rules")).items()) {
+    if (std::optional<Rule> rule = read_rule(item, *definitions))
+      file.rules.push_back(std::make_shared<Rule>(std::move(*rule)));
+  }
+  return file;
 }
 
 }  // namespace regraft::engine

@@ -1,19 +1,34 @@
 // Reads a rule file.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "engine/rule.h"
 #include "matcher/builtins.h"
+#include "matcher/definitions.h"
 #include "matcher/source.h"
 
 namespace regraft::engine {
 
+struct RuleFile {
+  std::vector<std::shared_ptr<const Rule>> rules;
+  /// For the files that use this one. They refer to the built-ins and diagnostics that read it.
+  std::shared_ptr<const matcher::Definitions> definitions;
+};
+
+/// The definitions of the file that an item of `use` names. Null, after an error, if it has none.
+using FindDefinitions =
+    std::function<std::shared_ptr<const matcher::Definitions>(const matcher::Span& reference)>;
+
 /// Reports every mistake. If there are errors, the rules serve only to find more of them. Nothing
 /// for a target file, which is a mistake unless `may_be_target`.
-std::optional<std::vector<std::shared_ptr<const Rule>>> read_rule_file(
-    std::shared_ptr<const matcher::SourceFile> source, const matcher::Builtins& builtins,
-    matcher::Diagnostics& diagnostics, bool may_be_target = false);
+std::optional<RuleFile> read_rule_file(std::shared_ptr<const matcher::SourceFile> source,
+                                       const matcher::Builtins& builtins,
+                                       const FindDefinitions& find_definitions,
+                                       matcher::Diagnostics& diagnostics,
+                                       bool may_be_target = false);
 
 }  // namespace regraft::engine

@@ -100,24 +100,51 @@ class Loader {
     all_switches_.push_back(switches.back());
   }
 
-  /// Each file is read once, however many stages name it.
-  const std::vector<RuleRef>& load_rule_file(const Location& location) {
+  /// Each file is read once, however many stages and files name it. It has no definitions if it
+  /// cannot be read.
+  const RuleFile& read_once(const Location& location) {
     const auto [entry, is_new] = rule_files_.try_emplace(location.identity());
     const auto source = is_new ? read(location) : nullptr;
     if (!source) return entry->second;
-    std::optional<std::vector<RuleRef>> rules =
-        read_rule_file(source, builtins_, diagnostics_, /*may_be_target=*/!location.is_named);
-    if (!rules) return entry->second;
+    open_rule_files_.insert(entry->first);
+    std::optional<RuleFile> file = read_rule_file(
+        source, builtins_, [&](const Span& reference) { return load_used(reference, location); },
+        diagnostics_, /*may_be_target=*/!location.is_named);
+    open_rule_files_.erase(entry->first);
+    if (!file) return entry->second;
     target_.rule_files.push_back(source);
-    entry->second = std::move(*rules);
-    for (const RuleRef& rule : entry->second)
+    return entry->second = std::move(*file);
+  }
+
+  std::shared_ptr<const matcher::Definitions> load_used(const Span& reference,
+                                                        const Location& from) {
+    constexpr std::size_t kDeepestUse = 100;
+    std::vector<Location> files = find_rule_files(reference.text(), from.path.parent_path());
+    if (files.empty()) {
+      diagnostics_.error(reference, no_rule_files(reference.text(), from.path.parent_path()));
+    } else if (files.size() > 1) {
+      diagnostics_.error(reference, "this names several files; give 'use' a list of single files");
+    } else if (open_rule_files_.contains(files[0].identity())) {
+      diagnostics_.error(reference, fmt::format("'{}' uses itself", reference.text()));
+    } else if (open_rule_files_.size() > kDeepestUse) {
+      diagnostics_.error(reference, fmt::format("files are used more than {} deep", kDeepestUse));
+    } else {
+      files[0].is_named = true;
+      return read_once(files[0]).definitions;
+    }
+    return nullptr;
+  }
+
+  const std::vector<RuleRef>& load_rule_file(const Location& location) {
+    const std::vector<RuleRef>& rules = read_once(location).rules;
+    for (const RuleRef& rule : rules)
       claim_id(rule, location.is_builtin ? builtin_rules_ : user_rules_);
-    return entry->second;
+    return rules;
   }
 
   void claim_id(const RuleRef& rule, std::map<std::string, RuleRef>& owners) {
     const std::string& id = rule->author.id;
-    if (const auto [owner, is_new] = owners.emplace(id, rule); !is_new) {
+    if (const auto [owner, is_new] = owners.emplace(id, rule); owner->second != rule) {
       diagnostics_.error(rule->id_span,
                          fmt::format("the id '{}' is repeated: the rule at {} has it too", id,
                                      owner->second->author.source));
@@ -253,11 +280,11 @@ class Loader {
   const matcher::Builtins builtins_ = matcher::standard_builtins();
   Diagnostics diagnostics_;
   Target target_;
-  std::map<std::string, std::vector<RuleRef>> rule_files_;
+  std::map<std::string, RuleFile> rule_files_;
   std::map<std::string, RuleRef> builtin_rules_, user_rules_;
   std::set<RuleRef> asked_for_;  ///< With `TargetOptions::rules`.
   std::set<std::string> ids_;
-  std::set<std::string> open_targets_;
+  std::set<std::string> open_targets_, open_rule_files_;
   std::size_t target_count_ = 0;
   std::vector<CompiledSwitch> all_switches_;
 };

@@ -1,5 +1,6 @@
 #include "matcher/builtins.h"
 
+#include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include "analysis/casts.h"
 #include "analysis/interface.h"
 #include "analysis/reshape_target.h"
+#include "analysis/thresholds.h"
 #include "matcher/convert.h"
 #include "matcher/operators.h"
 
@@ -196,6 +198,21 @@ Datum value_is(Arguments arguments, Facts& /*facts*/) {
   return arguments[0].value() && Holds(*arguments[0].value());
 }
 
+Datum use_count(Arguments arguments, Facts& /*facts*/) {
+  return arguments[0].value() ? std::ssize(arguments[0].value()->uses) : 0;
+}
+
+Datum is_thresholded(Arguments arguments, Facts& facts) {
+  return arguments[0].value() && analysis::is_thresholded(*arguments[0].value(), facts);
+}
+
+Datum split(Arguments arguments, Facts& /*facts*/) {
+  const auto* text = arguments[0].get<std::string>();
+  const auto* separator = arguments[1].get<std::string>();
+  if (!text || !separator) return Unknown();
+  return Datum::list_of(std::vector<std::string>(absl::StrSplit(*text, *separator)));
+}
+
 Datum made_by(Arguments arguments, Facts& /*facts*/) {
   const ir::Value* value = arguments[0].value();
   return value && value->producer ? Datum(value->producer->op->full_name()) : None();
@@ -258,6 +275,8 @@ Builtins standard_builtins() {
        {kDType}, kBool, dtype_is<ir::is_integer>},
       {"is_output(tensor)", "Whether it is an output of the model.",
        {kTensor}, kBool, value_is<analysis::is_model_output>},
+      {"is_thresholded(tensor)", "Whether elementwise ops lead it to a comparison or a rounding, where a last digit can decide.",
+       {kTensor}, kBool, is_thresholded},
       {"len(list)", "How many items there are.",
        {kList}, kNumber, on_list<length>},
       {"lossless(from, to)", "Whether the second element type holds every value of the first.",
@@ -282,12 +301,16 @@ Builtins standard_builtins() {
        {kList}, kList, on_list<reversed>},
       {"sorted(list)", "The numbers, smallest first.",
        {kNumbers}, kNumbers, on_list<sorted>},
+      {"split(text, separator)", "The pieces between separators; with an empty one, the characters.",
+       {kString, kString}, kString.list(), split},
       {"static(*sizes)", "Whether each size, or list of sizes, is a plain number and not a symbol.",
        {kAny}, kBool, all_sizes<is_static>, /*takes_unknown=*/true},
       {"sum(list)", "The sum; 0 for an empty list.",
        {kNumbers}, kNumber, on_list<accumulate<Operator::Add, 0>>},
       {"tensor(values, dtype)", "A constant of that element type, from a number or nested lists.",
        {kAny, kDType}, kTensor, tensor},
+      {"use_count(tensor)", "How many inputs of nodes, and outputs of graphs, read it; 0 if it is absent.",
+       {kTensor}, kNumber, use_count},
       {"zip(*lists)", "A list of the items at each index; unknown if the lengths differ.",
        {kList}, kList.list(), zip},
   };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "matcher/check_call.h"
+#include "matcher/compile_pattern.h"
 #include "matcher/parser.h"
 #include "support/text.h"
 
@@ -15,6 +16,9 @@ namespace {
 using Kind = Expr::Kind;
 
 constexpr StaticType kList = kAny.list();
+
+/// Each call is a copy of the function, so calls of calls multiply.
+constexpr std::size_t kMostCalls = 1000;
 
 constexpr auto kMembers =
     std::to_array<std::pair<std::string_view, StaticType>>({{"dtype", kDType},
@@ -33,7 +37,12 @@ class Checker {
       case Kind::Name: return name(expr);
       case Kind::List: return list(expr);
       case Kind::Comprehension: return comprehension(expr);
-      case Kind::Call: return expr.is_op_call() ? op_call(expr, output_count) : builtin_call(expr);
+      case Kind::Call:
+        if (expr.is_op_call()) return op_call(expr, output_count);
+        if (expr.is_optional_call) only_in_patterns(expr, "?");
+        return scope_.definitions().functions().contains(expr.name) ? function_call(expr)
+                                                                    : builtin_call(expr);
+      case Kind::Test: return test(expr);
       case Kind::Member: return member(expr);
       case Kind::Index:
       case Kind::Slice: return subscript(expr);
@@ -200,8 +209,61 @@ class Checker {
     return kBool;
   }
 
+  StaticType test(Expr& expr) {
+    const Expr& written = expr.operands[1];
+    if (!compatible(check(expr.operands[0]), kTensor) || written.kind == Kind::Name)
+      return fail(written.span, "'is' takes 'none' or a tensor's pattern; write '==' to compare");
+    const std::vector<Variable> outer = scope_.variables();
+    CompiledPattern compiled = PatternCompiler(scope_).compile(written, kTensor);
+    scope_.truncate(outer.size());
+    expr.pattern = std::make_shared<Pattern>(std::move(compiled.pattern));
+    for (const Variable& variable : outer) {
+      if (compiled.mentioned.contains(variable.slot))
+        expr.operands.push_back({.kind = Kind::Name, .slot = variable.slot, .let = variable.let});
+    }
+    return kBool;
+  }
+
+  /// The body is checked anew at each call, with the types of its arguments.
+  StaticType function_call(Expr& expr) {
+    Compilation& compilation = scope_.compilation();
+    const auto& [head, lines, home] = *scope_.definitions().functions().at(expr.name);
+    if (std::ranges::count(compilation.expanding, &head) > 0)
+      return fail(expr.name_span, fmt::format("function '{}' calls itself", expr.name));
+    if (expr.operands.size() != head.operands.size())
+      return fail(expr.span, fmt::format("wrong number of arguments: it is {}", head.span.text()));
+    if (++compilation.call_count > kMostCalls + 1) return kAny;
+    if (compilation.call_count > kMostCalls)
+      return fail(expr.span, fmt::format("the rule makes more than {} calls", kMostCalls));
+
+    Function function;
+    Scope inner(compilation, *home);
+    const auto declare = [&](const Expr& name, StaticType type) {
+      return inner.declare(name, Variable::Origin::Computed, type).slot;
+    };
+    for (std::size_t i = 0; i < head.operands.size(); ++i)
+      function.parameters.push_back(declare(head.operands[i], check(expr.operands[i])));
+    compilation.expanding.push_back(&head);
+    Checker body(inner, effects_);
+    for (Statement line : std::span(lines).first(lines.size() - 1)) {
+      const StaticType type = body.check(line.value);
+      if (line.targets.size() == 1 && line.targets[0].kind == Kind::Name) {
+        function.lines.emplace_back(declare(line.targets[0], type), std::move(line.value));
+      } else {
+        fail(line.value.span, "a function's lines are 'name = ...', but for the last");
+      }
+    }
+    if (!lines.back().targets.empty())
+      fail(lines.back().targets[0].span, "a function's last line is its result, and has no name");
+    function.result = lines.back().value;
+    const StaticType result = body.check(function.result);
+    compilation.expanding.pop_back();
+    expr.function = std::make_shared<Function>(std::move(function));
+    return result;
+  }
+
   StaticType builtin_call(Expr& expr) {
-    const Definitions& definitions = scope_.compilation().definitions;
+    const Definitions& definitions = scope_.definitions();
     const auto found = definitions.builtins().find(expr.name);
     if (found == definitions.builtins().end()) {
       if (expr.name == "users" || definitions.patterns().contains(expr.name))
@@ -209,10 +271,10 @@ class Checker {
       std::vector<std::string> known = ir::Schema::op_types("");
       if (effects_ == Effects::None) known.clear();
       for (const auto& [name, builtin] : definitions.builtins()) known.push_back(name);
+      for (const auto& [name, function] : definitions.functions()) known.push_back(name);
       return fail(expr.name_span, fmt::format("unknown function '{}'{}", expr.name,
                                               did_you_mean(expr.name, known)));
     }
-    if (expr.is_optional_call) only_in_patterns(expr, "?");
     const Builtin& builtin = *(expr.builtin = found->second);
     const bool has_run = std::ranges::count(expr.operands, Kind::Star, &Expr::kind) > 0;
     if (!has_run && (expr.operands.size() < builtin.fewest_arguments() ||
@@ -235,13 +297,13 @@ class Checker {
     const Compilation& compilation = scope_.compilation();
     if (effects_ == Effects::None) {
       std::vector<std::string> known;
-      for (const auto& [name, builtin] : compilation.definitions.builtins()) known.push_back(name);
+      for (const auto& [name, builtin] : scope_.definitions().builtins()) known.push_back(name);
       return fail(expr.name_span, "only a rewrite can make nodes" + did_you_mean(expr.name, known));
     }
     if (expr.is_optional_call) only_in_patterns(expr, "?");
     const std::vector<OpName> ops =
-        resolve_ops(expr.domain.value_or(""), expr.name_span, compilation.definitions);
-    if (!expr.domain && compilation.definitions.classes().contains(expr.name)) {
+        resolve_ops(expr.domain.value_or(""), expr.name_span, scope_.definitions());
+    if (!expr.domain && scope_.definitions().classes().contains(expr.name)) {
       const Variable* matched = scope_.find(expr.name);
       if (matched && matched->origin == Variable::Origin::Class) expr.slot = matched->slot;
       if (!expr.slot && !scope_.is_open) {
@@ -291,7 +353,7 @@ void check_guard(Expr& guard, Scope& scope) {
 }
 
 std::vector<Expr> compile_guards(const PatternText& text, Scope& scope) {
-  Diagnostics& diagnostics = scope.compilation().definitions.diagnostics();
+  Diagnostics& diagnostics = scope.compilation().diagnostics;
   for (const auto& [name_text, value_text] : text.lets) {
     const std::optional<Expr> name = parse_expression(name_text, diagnostics);
     Expr value = parse_expression(value_text, diagnostics).value_or(Expr());

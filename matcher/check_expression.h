@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "matcher/compile.h"
+#include "matcher/definitions.h"
 #include "matcher/scope.h"
 #include "matcher/static_type.h"
 #include "matcher/syntax.h"

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "matcher/check_call.h"
 #include "matcher/check_expression.h"
 #include "matcher/compile_pattern.h"
 #include "matcher/parser.h"
@@ -17,7 +16,7 @@ using Kind = Expr::Kind;
 using Origin = Variable::Origin;
 
 /// What one name on the left of a rewrite's line stands for. It is not declared yet.
-Assignment::Target resolve_target(const Expr& target, const Scope& scope) {
+Assignment::Target resolve_target(const Expr& target, const Statement& line, const Scope& scope) {
   const Expr& name = target_name(target);
   const Variable* earlier = name.is_wildcard() ? nullptr : scope.find(name.name);
   if (earlier && earlier->origin == Origin::Line)
@@ -26,8 +25,13 @@ Assignment::Target resolve_target(const Expr& target, const Scope& scope) {
     scope.error(name.span, fmt::format("'{}' is not the result of a line of the pattern, so it "
                                        "cannot be defined again; choose another name",
                                        name.name));
+  } else if (target.kind == Kind::Star && line.targets.size() == 1 && line.value.is_op_call() &&
+             line.value.name == "Split") {
+    return {.is_list = true};
   } else if (target.kind == Kind::Star && !scope.is_open) {
-    scope.error(target.span, "only a list that the pattern binds says how many outputs there are");
+    scope.error(target.span,
+                "only a list that the pattern binds, or a Split's 'split', says how many outputs "
+                "there are");
   }
   return {};
 }
@@ -69,13 +73,13 @@ Assignment compile_assignment(Statement statement, std::vector<Assignment::Targe
 void compile_rewrite(const Span& text, const CompiledBlock& pattern, Scope& scope,
                      Program& program) {
   std::optional<std::vector<Statement>> statements =
-      parse_statements(text, scope.compilation().definitions.diagnostics());
+      parse_statements(text, scope.compilation().diagnostics);
   if (!statements) return;
   const std::vector<Variable> matched = scope.variables();
   for (Statement& statement : *statements) {
     std::vector<Assignment::Target> targets;
     for (const Expr& target : statement.targets) {
-      targets.push_back(resolve_target(target, scope));
+      targets.push_back(resolve_target(target, statement, scope));
       const Expr& name = target_name(target);
       const auto is_it = [&](const Variable& variable) {
         return variable.name == name.name && variable.origin == Origin::Line;
@@ -128,62 +132,10 @@ void compile_shared(const RuleText& rule, const Scope& scope, Program& program) 
 
 }  // namespace
 
-void Definitions::add_class(const Span& name, const std::vector<Span>& members) {
-  const std::optional<Expr> parsed = parse_expression(name, diagnostics_);
-  if (!parsed) return;
-  if (parsed->kind != Kind::Name || parsed->name[0] < 'A' || parsed->name[0] > 'Z') {
-    return diagnostics_.error(name,
-                              "the name of a class of ops starts with a capital, as an op's does");
-  }
-  if (!ir::Schema::history("", parsed->name).empty()) {
-    return diagnostics_.error(
-        name, fmt::format("'{}' is an op; give the class another name", parsed->name));
-  }
-  if (members.empty()) diagnostics_.error(name, "a class needs at least one op");
-  std::vector<OpName> ops;
-  for (const Span& member : members) {
-    const std::size_t type_start = member.text().rfind('.') + 1;
-    const std::string_view domain =
-        member.text().substr(0, std::max<std::size_t>(type_start, 1) - 1);
-    std::ranges::move(
-        resolve_ops(domain, {member.snippet, member.begin + type_start, member.end}, *this),
-        std::back_inserter(ops));
-  }
-  classes_[parsed->name] = std::move(ops);
-}
-
-void Definitions::add_pattern(const Span& head, PatternText body) {
-  std::optional<Expr> call = parse_expression(head, diagnostics_);
-  if (!call) return;
-  const auto is_parameter = [&](const Expr& each) {
-    return each.kind == Kind::Name && !each.is_wildcard() &&
-           std::ranges::count(call->operands, each.name, &Expr::name) == 1;
-  };
-  if (call->kind != Kind::Call || call->is_op_call() || call->is_optional_call ||
-      !std::ranges::all_of(call->operands, is_parameter)) {
-    return diagnostics_.error(head,
-                              "expected a lower-case name and its parameters, such as 'square(v)'");
-  }
-  if (call->name == "users" || patterns_.contains(call->name)) {
-    return diagnostics_.error(call->name_span,
-                              fmt::format("there already is a pattern '{}'", call->name));
-  }
-  std::string name = call->name;
-  patterns_.emplace(std::move(name), NamedPattern{std::move(*call), std::move(body)});
-}
-
-void Definitions::check_patterns() const {
-  for (const auto& [name, pattern] : patterns_) {
-    Compilation compilation{*this};
-    Scope scope(compilation);
-    PatternCompiler(scope).compile(pattern.head, kTensor);
-  }
-}
-
 std::optional<Program> compile(const RuleText& rule, const Definitions& definitions) {
   const std::size_t errors_before = definitions.diagnostics().error_count();
-  Compilation compilation{definitions};
-  Scope scope(compilation);
+  Compilation compilation{definitions.diagnostics()};
+  Scope scope(compilation, definitions);
   CompiledBlock pattern = compile_block(rule.pattern.match, scope);
   if (!pattern.root.ops && definitions.diagnostics().error_count() == errors_before) {
     scope.error(rule.pattern.match,

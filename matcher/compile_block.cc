@@ -55,11 +55,15 @@ Line compile_users_line(const Statement& statement, PatternCompiler& compiler, S
     scope.is_open = true;
     return line;
   }
+  const Variable* earlier = scope.find(call.operands[0].name);
+  const std::optional<Variable> list =
+      earlier && earlier->type == kTensor.list() ? std::optional(*earlier) : std::nullopt;
+  // Inside the line, a list's name stands for one item.
+  if (list) scope.declare(call.operands[0], Variable::Origin::Operand, kTensor);
   compiler.compile(call.operands[0], kTensor);
   const Variable* variable_used = scope.find(call.operands[0].name);
   const Slot used = variable_used ? variable_used->slot : 0;
-  const std::size_t first_private = scope.variables().size();
-  const Slot first_slot = scope.compilation().slot_count;
+  const PatternCompiler::Mark start = compiler.mark();
   line.compiled = compiler.compile(call.operands[1], kTensor);
   Gathering& gathering = line.gathering.emplace(Gathering{.search = {line.compiled.pattern, {}}});
   if (line.compiled.anchors.contains(used) && line.compiled.anchors[used] > 0) {
@@ -69,22 +73,12 @@ Line compile_users_line(const Statement& statement, PatternCompiler& compiler, S
                 fmt::format("this must be a node that reads '{}'", call.operands[0].name));
   }
   if (call.operands.size() == 3) check_guard(gathering.guard.emplace(call.operands[2]), scope);
-  for (Slot slot = first_slot; slot < scope.compilation().slot_count; ++slot)
-    gathering.private_slots.push_back(slot);
-
-  // From here on, each of the pattern's own names is a list. A class still stands for one op.
-  const std::vector<Variable> own(
-      scope.variables().begin() + static_cast<std::ptrdiff_t>(first_private),
-      scope.variables().end());
-  for (const Variable& variable : own) {
-    if (variable.origin == Variable::Origin::Class) {
-      std::erase(gathering.private_slots, variable.slot);
-    } else {
-      gathering.lists.emplace_back(
-          variable.slot,
-          scope.declare({.name = variable.name}, variable.origin, variable.type.list()).slot);
-    }
+  gathering.names = compiler.collect_since(start);
+  if (list) {
+    gathering.items = list->slot;
+    scope.restore(*list);
   }
+
   const Expr& name = target_name(statement.targets[0]);
   if (!name.is_wildcard() && scope.find(name.name))
     scope.error(name.span, fmt::format("'{}' is already in use", name.name));
@@ -117,7 +111,7 @@ bool plan_search(std::vector<Line>& lines, std::set<Slot>& bound, CompiledBlock&
 }  // namespace
 
 CompiledBlock compile_block(const Span& text, Scope& scope) {
-  Diagnostics& diagnostics = scope.compilation().definitions.diagnostics();
+  Diagnostics& diagnostics = scope.compilation().diagnostics;
   const std::size_t errors_before = diagnostics.error_count();
   std::optional<std::vector<Statement>> statements = parse_statements(text, diagnostics);
   if (!statements) {
@@ -134,20 +128,25 @@ CompiledBlock compile_block(const Span& text, Scope& scope) {
                                               : compile_node_line(statement, compiler, scope));
   }
 
-  block.root = lines.back().compiled;
+  // The users of a list are found from the node that makes it.
+  const bool follows_list =
+      lines.size() > 1 && lines.back().gathering && lines.back().gathering->items;
+  Line& root = lines[lines.size() - (follows_list ? 2 : 1)];
+  block.root = root.compiled;
   block.root_targets = lines.back().targets;
   block.block.root = block.root.pattern;
-  if (lines.back().gathering) lines.back().gathering->is_root = true;
+  if (root.gathering) root.gathering->is_root = true;
   std::vector<Line> searched;
-  std::ranges::copy_if(std::span(lines).first(lines.size() - 1), std::back_inserter(searched),
-                       [](const Line& line) { return !line.gathering; });
+  std::ranges::copy_if(lines, std::back_inserter(searched),
+                       [&](const Line& line) { return !line.gathering && &line != &root; });
   std::set<Slot> bound = block.root.mentioned;
   while (plan_search(searched, bound, block)) {
   }
 
   for (Line& line : lines) {
     if (!line.gathering || line.gathering->search.anchors.empty()) continue;
-    if (!bound.contains(line.gathering->search.anchors[0].slot)) searched.push_back(line);
+    if (!bound.contains(line.gathering->items.value_or(line.gathering->search.anchors[0].slot)))
+      searched.push_back(line);
     if (!line.gathering->is_root) block.side_lines.push_back(line.results());
     std::erase_if(searched, [&](const Line& other) {
       return !other.gathering && std::ranges::any_of(other.results(), [&](Slot slot) {

@@ -38,6 +38,18 @@ std::optional<Datum> constant_value(const Expr& expr) {
   return std::nullopt;
 }
 
+/// `a * b` as `Mul(a, b)`, unless it is arithmetic on numbers.
+std::optional<Expr> as_op_call(const Expr& expr) {
+  if (expr.kind != Kind::Unary && expr.kind != Kind::Binary) return std::nullopt;
+  const std::string type = tensor_op(expr.operators[0]);
+  if (type.empty() || constant_value(expr)) return std::nullopt;
+  return Expr{.kind = Kind::Call,
+              .span = expr.span,
+              .operands = expr.operands,
+              .name = type,
+              .name_span = Span::of_text("", type)};
+}
+
 /// Adds what `part` binds to `whole`, where it lies `distance` nodes behind the result.
 Pattern absorb(CompiledPattern& whole, CompiledPattern part, int distance, bool is_certain = true) {
   whole.depth = std::max(whole.depth, part.depth + distance);
@@ -76,6 +88,8 @@ CompiledPattern PatternCompiler::compile(const Expr& expr, StaticType wanted) {
         fmt::format("with its named patterns written out, the pattern has more than {} parts",
                     kLargestPattern));
   }
+  if (const std::optional<Expr> call = wanted == kTensor ? as_op_call(expr) : std::nullopt)
+    return node(*call);
   switch (expr.kind) {
     case Kind::Name: return name(expr, wanted);
     case Kind::List:
@@ -165,9 +179,7 @@ CompiledPattern PatternCompiler::literal(const Expr& expr, StaticType wanted) {
   const std::optional<Datum> value = constant_value(is_approximate ? expr.operands[0] : expr);
   if (!value || value->is_unknown()) {
     return fail(expr.span,
-                wanted == kTensor && expr.kind == Kind::Binary
-                    ? "a pattern has no arithmetic; write the op, such as Add(a, b)"
-                    : "a pattern computes nothing; bind a name here, and compare it under 'where'");
+                "a pattern computes nothing; bind a name here, and compare it under 'where'");
   }
   if (is_approximate && !value->number()) return fail(expr.span, "'~' needs a number");
   const StaticType type = StaticType::of(*value);
@@ -200,10 +212,42 @@ CompiledPattern PatternCompiler::list(const Expr& expr, StaticType wanted) {
 
 CompiledPattern PatternCompiler::item(const Expr& expr, StaticType wanted) {
   if (expr.kind != Kind::Star) return compile(expr, wanted);
-  if (expr.operands[0].kind != Kind::Name) return fail(expr.span, "'*' needs a name, or '_'");
+  if (expr.operands[0].kind != Kind::Name) return each(expr.operands[0], wanted);
   CompiledPattern run = name(expr.operands[0], wanted.list());
   run.pattern.is_run = true;
   return run;
+}
+
+CompiledPattern PatternCompiler::each(const Expr& expr, StaticType wanted) {
+  const Mark start = mark();
+  CompiledPattern compiled;
+  auto item = std::make_shared<Pattern>(absorb(compiled, compile(expr, wanted), 0, false));
+  Each run{std::move(item), collect_since(start)};
+  for (const auto& [slot, list] : run.names.lists) compiled.mentioned.insert(list);
+  compiled.pattern = {.form = std::move(run), .is_run = true};
+  return compiled;
+}
+
+PatternCompiler::Mark PatternCompiler::mark() const {
+  return {scope_.variables().size(), scope_.compilation().slot_count};
+}
+
+Collection PatternCompiler::collect_since(Mark start) {
+  Collection names;
+  for (Slot slot = start.slot_count; slot < scope_.compilation().slot_count; ++slot)
+    names.private_slots.push_back(slot);
+  const auto declared = std::span(scope_.variables()).subspan(start.variable_count);
+  for (const Variable& variable : std::vector(declared.begin(), declared.end())) {
+    // A class still stands for one op.
+    if (variable.origin == Variable::Origin::Class) {
+      std::erase(names.private_slots, variable.slot);
+    } else {
+      const Expr name{.name = variable.name};
+      names.lists.emplace_back(variable.slot,
+                               scope_.declare(name, variable.origin, variable.type.list()).slot);
+    }
+  }
+  return names;
 }
 
 CompiledPattern PatternCompiler::alternatives(const Expr& expr, StaticType wanted) {
@@ -225,12 +269,11 @@ CompiledPattern PatternCompiler::alternatives(const Expr& expr, StaticType wante
 }
 
 CompiledPattern PatternCompiler::node(const Expr& call) {
-  const Compilation& compilation = scope_.compilation();
   NodePattern node{
-      .ops = resolve_ops(call.domain.value_or(""), call.name_span, compilation.definitions),
+      .ops = resolve_ops(call.domain.value_or(""), call.name_span, scope_.definitions()),
       .may_be_missing = call.is_optional_call};
-  check_op_call(call, node.ops, std::exchange(output_count_, 1), Side::Pattern, compilation);
-  if (!call.domain && compilation.definitions.classes().contains(call.name)) {
+  check_op_call(call, node.ops, std::exchange(output_count_, 1), Side::Pattern, scope_.compilation());
+  if (!call.domain && scope_.definitions().classes().contains(call.name)) {
     const Variable* earlier = scope_.find(call.name);
     if (earlier && earlier->origin != Variable::Origin::Class)
       scope_.error(call.name_span, fmt::format("'{}' is also the name of a value", call.name));
@@ -267,33 +310,34 @@ CompiledPattern PatternCompiler::node(const Expr& call) {
 
 CompiledPattern PatternCompiler::expansion(const Expr& call) {
   Compilation& compilation = scope_.compilation();
-  const auto& patterns = compilation.definitions.patterns();
+  const auto& patterns = scope_.definitions().patterns();
   const auto found = patterns.find(call.name);
   if (found == patterns.end()) {
     if (call.name == "users")
       return fail(call.span, "users(...) needs a line of its own: ys = users(x, PATTERN)");
     std::vector<std::string> known = ir::Schema::op_types("");
     for (const auto& [name, pattern] : patterns) known.push_back(name);
-    const bool is_builtin = compilation.definitions.builtins().contains(call.name);
+    const bool is_function = scope_.definitions().builtins().contains(call.name) ||
+                             scope_.definitions().functions().contains(call.name);
     return fail(
         call.name_span,
-        is_builtin
+        is_function
             ? fmt::format("'{}' is a function for guards; call it under 'where'", call.name)
             : fmt::format("unknown pattern '{}'{}", call.name, did_you_mean(call.name, known)));
   }
-  const auto& [head, text] = found->second;
-  if (std::ranges::count(compilation.expanding, call.name) > 0) {
+  const auto& [head, text, home] = *found->second;
+  if (std::ranges::count(compilation.expanding, &head) > 0) {
     return fail(call.name_span, fmt::format("pattern '{}' uses itself", call.name));
   }
   if (call.operands.size() != head.operands.size()) {
     return fail(call.span, fmt::format("wrong number of arguments: it is {}", head.span.text()));
   }
 
-  Scope inner(compilation);
-  compilation.expanding.push_back(call.name);
+  Scope inner(compilation, *home);
+  compilation.expanding.push_back(&head);
   CompiledBlock body = compile_block(text.match, inner);
-  compilation.expanding.pop_back();
   body.block.guards = compile_guards(text, inner);
+  compilation.expanding.pop_back();
 
   CompiledPattern compiled{.depth = body.root.depth, .ops = body.root.ops};
   Expansion expansion{.body = std::make_shared<Block>(std::move(body.block))};

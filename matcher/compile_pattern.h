@@ -33,11 +33,20 @@ class PatternCompiler {
   /// `a, b = value`. Declares the targets, and returns what the line's node has to fit.
   CompiledPattern compile_line(const std::vector<Expr>& targets, const Expr& value);
 
+  struct Mark {
+    std::size_t variable_count;
+    Slot slot_count;
+  };
+  Mark mark() const;
+  /// From here on, each name that was declared since `start` is a list.
+  Collection collect_since(Mark start);
+
  private:
   CompiledPattern name(const Expr& expr, StaticType wanted);
   CompiledPattern literal(const Expr& expr, StaticType wanted);
   CompiledPattern list(const Expr& expr, StaticType wanted);
   CompiledPattern item(const Expr& expr, StaticType wanted);
+  CompiledPattern each(const Expr& expr, StaticType wanted);
   CompiledPattern alternatives(const Expr& expr, StaticType wanted);
   CompiledPattern node(const Expr& call);
   CompiledPattern expansion(const Expr& call);

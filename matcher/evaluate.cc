@@ -6,6 +6,7 @@
 
 #include "matcher/builtins.h"
 #include "matcher/convert.h"
+#include "matcher/match.h"
 #include "matcher/operators.h"
 
 namespace regraft::matcher {
@@ -16,17 +17,6 @@ using List = Datum::List;
 
 /// Each expression is a step, and so is each item of a list that one makes.
 constexpr std::size_t kMostSteps = 20'000'000;
-
-std::string tensor_op(Operator op) {
-  switch (op) {
-    case Operator::Add: return "Add";
-    case Operator::Subtract: return "Sub";
-    case Operator::Multiply: return "Mul";
-    case Operator::Divide: return "Div";
-    case Operator::Power: return "Pow";
-    default: return {};
-  }
-}
 
 }  // namespace
 
@@ -57,7 +47,8 @@ Datum Interpreter::dispatch(const Expr& expr) {
         return Unknown();
       return items;
     case Kind::Comprehension: return comprehend(expr, 1, items) ? std::move(items) : Datum();
-    case Kind::Call: return call(expr);
+    case Kind::Call: return expr.function ? call_function(expr) : call(expr);
+    case Kind::Test: return test(expr);
     case Kind::Member: return member(expr);
     case Kind::Index:
     case Kind::Slice:
@@ -147,6 +138,22 @@ Datum Interpreter::call(const Expr& expr) {
       arguments.size() <= builtin.most_arguments() &&
       (builtin.takes_unknown || std::ranges::none_of(arguments, &Datum::is_unknown));
   return is_callable ? builtin.call(arguments, facts_) : Datum();
+}
+
+Datum Interpreter::call_function(const Expr& expr) {
+  const auto& [parameters, lines, result] = *expr.function;
+  for (std::size_t i = 0; i < parameters.size(); ++i)
+    frame_[parameters[i]] = evaluate(expr.operands[i]);
+  for (const auto& [slot, value] : lines) frame_[slot] = evaluate(value);
+  return evaluate(result);
+}
+
+Datum Interpreter::test(const Expr& expr) {
+  const Datum subject = evaluate(expr.operands[0]);
+  if (subject.is_unknown()) return Unknown();
+  Frame frame = frame_;
+  for (const Expr& shared : std::span(expr.operands).subspan(2)) frame[*shared.slot] = name(shared);
+  return fits(*expr.pattern, subject, std::move(frame), facts_);
 }
 
 Datum Interpreter::build(std::string type, std::vector<Datum> inputs) {

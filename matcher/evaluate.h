@@ -38,6 +38,8 @@ class Interpreter {
   Datum comparison(const Expr& expr);
   Datum conditional(const Expr& expr);
   Datum call(const Expr& expr);
+  Datum call_function(const Expr& expr);
+  Datum test(const Expr& expr);
   Datum build(std::string type, std::vector<Datum> inputs);
 
   /// Appends the item, or for `*xs` the items. False if how many there are is not known.

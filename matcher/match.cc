@@ -3,8 +3,6 @@
 
 #include "matcher/match.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 #include <span>
 
@@ -13,6 +11,7 @@
 #include "matcher/defaults.h"
 #include "matcher/evaluate.h"
 #include "matcher/literals.h"
+#include "matcher/neighbours.h"
 #include "matcher/operands.h"
 #include "matcher/operators.h"
 
@@ -44,29 +43,24 @@ void drop_trailing_absent(Data& data) {
   while (!data.empty() && data.back().is_none()) data.pop_back();
 }
 
-/// Visits the nodes of `graph` up to `distance` steps after `value`, some twice, until `visit`
-/// returns true.
-bool any_user(const ir::Value& value, int distance, const ir::Graph& graph,
-              absl::FunctionRef<bool(const ir::Node&)> visit) {
-  return distance > 0 && std::ranges::any_of(value.uses, [&](const ir::Use& use) {
-           if (!use.node->op || use.node->graph != &graph) return false;
-           return visit(*use.node) ||
-                  std::ranges::any_of(use.node->outputs, [&](const ir::Value* output) {
-                    return output && any_user(*output, distance - 1, graph, visit);
-                  });
-         });
-}
-
 class Matcher {
  public:
-  Matcher(const Program& program, const ir::Node& root, analysis::Facts& facts)
-      : program_(program), root_(root), facts_(facts), frame_(program.slot_count) {}
+  /// Only nodes of `graph` match.
+  Matcher(const ir::Graph* graph, Frame frame, analysis::Facts& facts)
+      : graph_(graph), facts_(facts), frame_(std::move(frame)) {}
 
-  bool run(absl::FunctionRef<bool(const Frame&)> accept) {
-    return match_block(program_.block, first_output(root_), [&] {
-      return !nodes_.empty() && nodes_.front() == &root_ && numbers_keep_shapes(0) &&
-             has_no_outside_users() && proves(program_.guards) && accept(frame_);
+  bool run(const Program& program, const ir::Node& root,
+           absl::FunctionRef<bool(const Frame&)> accept) {
+    root_ = &root;
+    return match_block(program.block, first_output(root), [&] {
+      return !nodes_.empty() && nodes_.front() == root_ && numbers_keep_shapes(0) &&
+             has_no_outside_users(program, frame_, nodes_) && proves(program.guards) &&
+             accept(frame_);
     });
+  }
+
+  bool run(const Pattern& pattern, const Datum& datum) {
+    return match(pattern, datum, [&] { return numbers_keep_shapes(0); });
   }
 
  private:
@@ -137,9 +131,9 @@ class Matcher {
     const ir::Value* value = datum.value();
     if (!value) return false;
     const ir::Node* node = value->producer;
-    if (pattern.ops.front() == OpName{"", "Constant"} && node != &root_)
+    if (pattern.ops.front() == OpName{"", "Constant"} && node != root_)
       return match_constant(pattern, *value, then);
-    if (node && node->graph == root_.graph &&
+    if (node && node->graph == graph_ &&
         (!pattern.outputs.empty() || node->outputs[0] == value) &&
         std::ranges::any_of(pattern.ops,
                             [&](const OpName& name) { return is_named(*node, name); }) &&
@@ -300,92 +294,119 @@ class Matcher {
     return proves(block.guards) && then();
   }
 
-  /// Visits the nodes that could be the result of a searched line, from its least used anchor.
-  bool any_candidate(const Search& line, absl::FunctionRef<bool(const ir::Node&)> visit) const {
-    const ir::Value* best = nullptr;
-    int distance = 0;
-    const auto cost = [&](const ir::Value& value) {
-      return std::pair(facts_.of(value).constant != nullptr, value.uses.size());
-    };
-    for (const Search::Anchor& anchor : line.anchors) {
-      const ir::Value* value = frame_[anchor.slot] ? frame_[anchor.slot]->value() : nullptr;
-      if (!value || (best && cost(*best) <= cost(*value))) continue;
-      best = value;
-      distance = anchor.distance;
-    }
-    return best && any_user(*best, distance, *root_.graph, visit);
-  }
-
-  std::vector<const ir::Node*> candidates_in_order(const Search& line) const {
-    std::vector<const ir::Node*> nodes;
-    any_candidate(line, [&](const ir::Node& node) {
-      nodes.push_back(&node);
-      return false;
-    });
-    std::ranges::sort(nodes, {}, &ir::Node::order);
-    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
-    return nodes;
-  }
-
   bool search(const Search& line, Then then) {
-    return std::ranges::any_of(candidates_in_order(line), [&](const ir::Node* node) {
+    return graph_ && std::ranges::any_of(candidates_in_order(line, frame_, *graph_, facts_), [&](const ir::Node* node) {
       return std::ranges::count(nodes_, node) == 0 &&
              match(line.pattern, first_output(*node), then);
     });
   }
 
-  bool fits_user(const Gathering& line, const ir::Node& node, Then then) {
-    const std::size_t first_node = nodes_.size();
-    return match(line.search.pattern, first_output(node), [&] {
-      return numbers_keep_shapes(first_node) && (!line.guard || proves({&*line.guard, 1})) &&
-             then();
+  /// Gives a collection's lists one more item each, from the first way in which `fit` calls its
+  /// continuation. The nodes and the other names of that way stay matched until `restoring` ends.
+  bool collect(const Collection& names, std::vector<Datum::List>& lists,
+               absl::FunctionRef<bool(Then)> fit) {
+    const std::size_t node_count = nodes_.size();
+    Frame bound;
+    std::vector<const ir::Node*> matched;
+    for (const Slot slot : names.private_slots) frame_[slot].reset();
+    const bool found = fit([&] {
+      bound = frame_;
+      matched.assign(nodes_.begin() + static_cast<std::ptrdiff_t>(node_count), nodes_.end());
+      return numbers_keep_shapes(node_count);
     });
+    if (!found) return false;
+    nodes_.insert(nodes_.end(), matched.begin(), matched.end());
+    for (std::size_t i = 0; i < lists.size(); ++i)
+      lists[i].push_back(bound[names.lists[i].first].value_or(None()));
+    frame_ = std::move(bound);
+    return true;
   }
 
-  bool gather(const Gathering& line, Then then) {
+  bool bind_lists(const Collection& names, std::vector<Datum::List> lists, Then then) {
+    for (std::size_t i = 0; i < lists.size(); ++i) {
+      std::optional<Datum>& list = frame_[names.lists[i].second];
+      if (list && equal(*list, lists[i], facts_) != true) return false;
+      list = std::move(lists[i]);
+    }
+    return then();
+  }
+
+  bool restoring(Then attempt) {
     const Frame before = frame_;
     const std::size_t node_count = nodes_.size();
-    for (const Slot slot : line.private_slots) frame_[slot].reset();
-    // Only the first of the users that is used is the root, so that the others cost no walk over
-    // them all.
-    const bool has_earlier = line.is_root && any_candidate(line.search, [&](const ir::Node& node) {
-                               return node.order < root_.order && !node.is_unused() &&
-                                      fits_user(line, node, [] { return true; });
-                             });
-    const bool found = !has_earlier && bind_users(line, then);
+    const bool found = attempt();
     frame_ = before;
     nodes_.resize(node_count);
     return found;
   }
 
-  bool bind_users(const Gathering& line, Then then) {
-    Datum::List users;
-    std::vector<Datum::List> lists(line.lists.size());
-    for (const ir::Node* node : candidates_in_order(line.search)) {
-      const auto node_count = std::ssize(nodes_);
-      Frame bound;
-      std::vector<const ir::Node*> matched;
-      const bool fits = fits_user(line, *node, [&] {
-        bound = frame_;
-        matched.assign(nodes_.begin() + node_count, nodes_.end());
-        return true;
-      });
-      if (!fits) continue;
-      users.emplace_back(first_output(*node));
-      nodes_.insert(nodes_.end(), matched.begin(), matched.end());
-      for (std::size_t i = 0; i < lists.size(); ++i)
-        lists[i].push_back(bound[line.lists[i].first].value_or(None()));
-      frame_ = std::move(bound);
-      for (const Slot slot : line.private_slots) frame_[slot].reset();
-    }
-    if (line.is_root && std::ranges::count(users, first_output(root_), &Datum::value) == 0)
-      return false;
-    for (std::size_t i = 0; i < lists.size(); ++i) {
-      std::optional<Datum>& list = frame_[line.lists[i].second];
-      if (list && equal(*list, lists[i], facts_) != true) return false;
-      list = std::move(lists[i]);
-    }
-    return bind(line.result, std::move(users), then);
+  bool match(const Each& run, const Datum& datum, Then then) {
+    const Datum items = datum;  // It may lie in the frame, which is about to change.
+    return items.list() && restoring([&] {
+      std::vector<Datum::List> lists(run.names.lists.size());
+      for (const Datum& item : *items.list()) {
+        if (!collect(run.names, lists, [&](Then fits) { return match(*run.item, item, fits); }))
+          return false;
+      }
+      return bind_lists(run.names, std::move(lists), then);
+    });
+  }
+
+  bool fits_user(const Gathering& line, const Datum& user, Then then) {
+    return match(line.search.pattern, user,
+                 [&] { return (!line.guard || proves({&*line.guard, 1})) && then(); });
+  }
+
+  bool has_earlier_user(const Gathering& line) {
+    for (const Slot slot : line.names.private_slots) frame_[slot].reset();
+    const std::size_t node_count = nodes_.size();
+    return any_candidate(line.search, frame_, *graph_, facts_, [&](const ir::Node& node) {
+      return node.order < root_->order && !node.is_unused() &&
+             fits_user(line, first_output(node), [&] { return numbers_keep_shapes(node_count); });
+    });
+  }
+
+  /// For each item, the first user that fits; or the item itself, if the pattern allows that.
+  bool gather_for_items(const Gathering& line, Then then) {
+    const Datum items = frame_[*line.items].value_or(None());
+    return graph_ && items.list() && restoring([&] {
+      Datum::List users;
+      std::vector<Datum::List> lists(line.names.lists.size());
+      for (const Datum& item : *items.list()) {
+        frame_[line.search.anchors[0].slot] = item;
+        Datum::List candidates;
+        for (const ir::Node* node : candidates_in_order(line.search, frame_, *graph_, facts_))
+          candidates.emplace_back(first_output(*node));
+        candidates.push_back(item);
+        const auto user = std::ranges::find_if(candidates, [&](const Datum& each) {
+          return collect(line.names, lists, [&](Then fits) { return fits_user(line, each, fits); });
+        });
+        if (user == candidates.end()) return false;
+        users.push_back(*user);
+      }
+      return bind_lists(line.names, std::move(lists),
+                        [&] { return bind(line.result, std::move(users), then); });
+    });
+  }
+
+  bool gather(const Gathering& line, Then then) {
+    if (line.items) return gather_for_items(line, then);
+    // Only the first of the users that is used is the root, so that the others cost no walk over
+    // them all.
+    const bool has_root = line.is_root && root_;
+    return graph_ && restoring([&] {
+      if (has_root && has_earlier_user(line)) return false;
+      Datum::List users;
+      std::vector<Datum::List> lists(line.names.lists.size());
+      for (const ir::Node* node : candidates_in_order(line.search, frame_, *graph_, facts_)) {
+        if (collect(line.names, lists, [&](Then fits) { return fits_user(line, first_output(*node), fits); }))
+          users.emplace_back(first_output(*node));
+      }
+      if (has_root && std::ranges::count(users, first_output(*root_), &Datum::value) == 0)
+        return false;
+      return bind_lists(line.names, std::move(lists),
+                        [&] { return bind(line.result, std::move(users), then); });
+    });
   }
 
   bool numbers_keep_shapes(std::size_t first_node) {
@@ -395,36 +416,8 @@ class Matcher {
            });
   }
 
-  absl::flat_hash_set<const ir::Value*> values_in(std::span<const Slot> slots) const {
-    absl::flat_hash_set<const ir::Value*> values;
-    for (const Slot slot : slots) {
-      const Datum bound = frame_[slot].value_or(None());
-      for (const Datum& each : bound.list() ? std::span(*bound.list()) : std::span(&bound, 1)) {
-        if (each.value()) values.insert(each.value());
-      }
-    }
-    return values;
-  }
-
-  bool has_no_outside_users() const {
-    if (program_.shares_all) return true;
-    const absl::flat_hash_set<const ir::Node*> inside(nodes_.begin(), nodes_.end());
-    const auto shared = values_in(program_.shared);
-    const auto redefined = values_in(program_.redefined);
-    const auto stays_inside = [&](const ir::Value* output) {
-      return !output || redefined.contains(output) ||
-             std::ranges::all_of(output->uses,
-                                 [&](const ir::Use& use) { return inside.contains(use.node); });
-    };
-    return std::ranges::all_of(nodes_, [&](const ir::Node* node) {
-      return std::ranges::any_of(
-                 node->outputs, [&](const ir::Value* output) { return shared.contains(output); }) ||
-             std::ranges::all_of(node->outputs, stays_inside);
-    });
-  }
-
-  const Program& program_;
-  const ir::Node& root_;
+  const ir::Graph* graph_;
+  const ir::Node* root_ = nullptr;  ///< Of a rule's pattern.
   analysis::Facts& facts_;
   Frame frame_;
   std::vector<const ir::Node*> nodes_;
@@ -435,7 +428,12 @@ class Matcher {
 
 bool find_match(const Program& program, const ir::Node& root, analysis::Facts& facts,
                 absl::FunctionRef<bool(const Frame&)> accept) {
-  return Matcher(program, root, facts).run(accept);
+  return Matcher(root.graph, Frame(program.slot_count), facts).run(program, root, accept);
+}
+
+bool fits(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts) {
+  const ir::Graph* graph = datum.value() ? datum.value()->graph : nullptr;
+  return Matcher(graph, std::move(frame), facts).run(pattern, datum);
 }
 
 }  // namespace regraft::matcher

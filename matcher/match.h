@@ -16,4 +16,7 @@ namespace regraft::matcher {
 bool find_match(const Program& program, const ir::Node& root, analysis::Facts& facts,
                 absl::FunctionRef<bool(const Frame&)> accept);
 
+/// Whether a datum fits a pattern, given what `frame` binds already. Its nodes may have any users.
+bool fits(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts);
+
 }  // namespace regraft::matcher

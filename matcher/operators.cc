@@ -171,6 +171,18 @@ Datum arithmetic(Operator op, const Datum& a, const Datum& b, analysis::Dims& di
   return sequence_arithmetic(op, a, b);
 }
 
+std::string tensor_op(Operator op) {
+  switch (op) {
+    case Operator::Add: return "Add";
+    case Operator::Subtract: return "Sub";
+    case Operator::Multiply: return "Mul";
+    case Operator::Divide: return "Div";
+    case Operator::Power: return "Pow";
+    case Operator::Negate: return "Neg";
+    default: return {};
+  }
+}
+
 Datum item_at(const Datum& list, const Datum& index) {
   if (!list.list() || !index.integer()) return Unknown();
   const std::int64_t size = std::ssize(*list.list());

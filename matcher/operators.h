@@ -32,4 +32,7 @@ Datum slice_of(const Datum& list, const Datum& start, const Datum& stop, const D
 /// No list that a rule makes or reads is longer.
 constexpr std::int64_t kLongestList = 1 << 20;
 
+/// The op that an operator stands for between tensors; empty if there is none.
+std::string tensor_op(Operator op);
+
 }  // namespace regraft::matcher

@@ -204,8 +204,6 @@ class Parser {
           !(infix.second.empty() || at(infix.second, 1)))
         continue;
       next_ += infix.second.empty() ? 1 : 2;
-      if (infix.first == "is" && !at("none"))
-        expected("'none' after 'is'", "; write '==' to compare");
       return &infix;
     }
     return nullptr;
@@ -217,6 +215,13 @@ class Parser {
     Expr left = prefixed(lowest);
     bool in_chain = false;
     while (const Infix* infix = accept_infix(lowest)) {
+      if (infix->first == "is" && !at("none")) {
+        left = make(Kind::Test, start, list_of(std::move(left), operation(kEither)));
+        if (infix->op == Operator::NotEqual)
+          left = make(Kind::Unary, start, list_of(std::move(left)), Operator::Not);
+        in_chain = false;
+        continue;
+      }
       const bool compares = infix->precedence == kComparison;
       std::vector<Operator> operators =
           compares && in_chain ? left.operators : std::vector<Operator>();

@@ -15,7 +15,6 @@
 namespace regraft::matcher {
 
 struct Block;
-struct Pattern;
 
 struct OpName {
   std::string domain;
@@ -69,8 +68,23 @@ struct Expansion {
   std::vector<Pattern> arguments;
 };
 
+/// The names of a pattern that is matched many times, each of which then stands for a list.
+struct Collection {
+  /// Bound anew each time.
+  std::vector<Slot> private_slots;
+  /// For each of the pattern's names, its private slot and the slot of its list.
+  std::vector<std::pair<Slot, Slot>> lists;
+};
+
+/// `*Transpose(xs)`: a run whose items all fit one pattern.
+struct Each {
+  std::shared_ptr<const Pattern> item;
+  Collection names;
+};
+
 struct Pattern {
-  std::variant<Wildcard, Binding, Literal, ListPattern, Alternatives, NodePattern, Expansion> form;
+  std::variant<Wildcard, Binding, Literal, ListPattern, Alternatives, NodePattern, Expansion, Each>
+      form;
   bool may_be_absent = false;  ///< `b?`
   bool is_run = false;         ///< `*xs`
 };
@@ -91,10 +105,9 @@ struct Gathering {
   std::optional<Expr> guard;
   Slot result = 0;
   bool is_root = false;
-  /// Bound anew for each user.
-  std::vector<Slot> private_slots;
-  /// For each of the pattern's names, its private slot and the slot of its list.
-  std::vector<std::pair<Slot, Slot>> lists;
+  /// If `x` is a list, its slot. The search then starts from each item in turn.
+  std::optional<Slot> items;
+  Collection names;
 };
 
 /// The lines of one `match`, in the order in which they are tried.
@@ -103,6 +116,13 @@ struct Block {
   std::vector<Search> searches;
   std::vector<Gathering> gatherings;
   std::vector<Expr> guards;  ///< Of a named pattern.
+};
+
+/// A call of a file's function: a copy of its body, with slots of its own.
+struct Function {
+  std::vector<Slot> parameters;
+  std::vector<std::pair<Slot, Expr>> lines;
+  Expr result;
 };
 
 /// A line of a rewrite.

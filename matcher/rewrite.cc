@@ -28,8 +28,25 @@ std::vector<Output> outputs_of(const Assignment::Target& target, const Frame& fr
   return outputs;
 }
 
+/// `*parts = Split(x, split=sizes)`
+List split_into_list(const Expr& call, Interpreter& interpreter, Builder& builder) {
+  NodeRequest request = interpreter.request(call);
+  const auto sizes =
+      std::ranges::find(request.keywords, "split", &std::pair<std::string, Datum>::first);
+  if (sizes == request.keywords.end() || !sizes->second.list() || sizes->second.list()->empty())
+    builder.refuse("no list in 'split' says how many outputs the new Split has");
+  request.outputs.assign(sizes->second.list()->size(), true);
+  const ir::Values parts = builder.build(request);
+  return {parts.begin(), parts.end()};
+}
+
 void assign(const Assignment& line, Frame& frame, Interpreter& interpreter, Builder& builder,
             const analysis::Facts& facts) {
+  if (const Assignment::Target& first = line.targets[0]; first.is_list && !first.replaces) {
+    List parts = split_into_list(line.value, interpreter, builder);
+    if (first.slot) frame[*first.slot] = std::move(parts);
+    return;
+  }
   std::vector<Output> outputs;
   for (const Assignment::Target& target : line.targets)
     std::ranges::copy(outputs_of(target, frame), std::back_inserter(outputs));

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "matcher/compile.h"
+#include "matcher/definitions.h"
 #include "matcher/program.h"
 #include "matcher/static_type.h"
 
@@ -29,27 +29,31 @@ struct Variable {
   std::shared_ptr<const Pattern> definition;
 };
 
-/// What the scopes of one rule, and of the named patterns that it uses, have in common.
+/// What the scopes of one rule, and of the named patterns and functions that it uses, have in
+/// common.
 struct Compilation {
-  const Definitions& definitions;
+  Diagnostics& diagnostics;
   Slot slot_count = 0;
-  /// The named patterns that are being expanded.
-  std::vector<std::string> expanding;
+  /// The heads of the named patterns and functions that are being written out.
+  std::vector<const Expr*> expanding;
   std::size_t pattern_size = 0;
+  std::size_t call_count = 0;
 
   void error(const Span& span, std::string message) const {
-    definitions.diagnostics().error(span, std::move(message));
+    diagnostics.error(span, std::move(message));
   }
   void warning(const Span& span, std::string message) const {
-    definitions.diagnostics().warning(span, std::move(message));
+    diagnostics.warning(span, std::move(message));
   }
 };
 
 class Scope {
  public:
-  explicit Scope(Compilation& compilation) : compilation_(compilation) {}
+  Scope(Compilation& compilation, const Definitions& definitions)
+      : compilation_(compilation), definitions_(definitions) {}
 
   Compilation& compilation() const { return compilation_; }
+  const Definitions& definitions() const { return definitions_; }
   void error(const Span& span, std::string message) const {
     compilation_.error(span, std::move(message));
   }
@@ -58,6 +62,9 @@ class Scope {
   const Variable* find(std::string_view name) const;
   /// Gives the name a new slot, and hides any earlier variable of that name.
   Variable& declare(const Expr& name, Variable::Origin origin, StaticType type);
+
+  /// Brings back a variable that a later one has hidden.
+  void restore(Variable variable) { variables_.push_back(std::move(variable)); }
 
   /// Records the line that the variable in `slot` is a result of.
   void define(Slot slot, std::shared_ptr<const Pattern> definition);
@@ -74,6 +81,7 @@ class Scope {
 
  private:
   Compilation& compilation_;
+  const Definitions& definitions_;
   std::vector<Variable> variables_;
 };
 

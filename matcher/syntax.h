@@ -13,6 +13,8 @@
 namespace regraft::matcher {
 
 struct Builtin;
+struct Function;
+struct Pattern;
 
 /// Where a match keeps what a name binds.
 using Slot = std::uint32_t;
@@ -60,6 +62,7 @@ struct Expr {
     Unary,          ///< The operand.
     Binary,         ///< The two operands.
     Comparison,     ///< One more than there are `operators`: `a < b <= c`.
+    Test,           ///< `v is PATTERN`: v and the pattern, then the names that it shares.
     Conditional,    ///< `a if c else b`: c, a and b.
     Optional,       ///< `b?`: b.
   };
@@ -79,6 +82,8 @@ struct Expr {
   std::optional<Slot> slot;  ///< Of a name, or of a call's class of ops.
   std::shared_ptr<const Expr> let;
   std::shared_ptr<const Builtin> builtin;
+  std::shared_ptr<const Function> function;
+  std::shared_ptr<const Pattern> pattern;  ///< Of a test.
 
   bool is_wildcard() const { return kind == Kind::Name && name == "_"; }
   /// `Capitalized(...)` and `domain.anything(...)` are ops.

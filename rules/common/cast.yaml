@@ -47,3 +47,52 @@ rules:
         unchanged: true
       - given: (int8[2] x) => (uint64[2] y) { m = Cast<to=1>(x)  y = Cast<to=13>(m) }
         unchanged: true
+
+  - id: castlike-as-cast
+    why: The other tensor's element type is known, so it need not be read.
+    match: CastLike(x, like, **attrs)
+    where: like.dtype != none
+    rewrite: Cast(x, to=like.dtype, **attrs)
+    examples:
+      - given: (float[2] x, int32[5] like) => (int32[2] y) { y = CastLike(x, like) }
+        becomes: Cast(x, to=int32)
+      - why: A function's callers choose the type.
+        given: |
+          <ir_version: 10, opset_import: ["" : 21, "local" : 1]>
+          main (float[2] x, int32[5] like) => (int32[2] y) { y = local.Convert(x, like) }
+          <domain: "local", opset_import: ["" : 21]>
+          Convert (a, b) => (c) { c = CastLike(a, b) }
+        unchanged: true
+
+  - id: cast-of-fill
+    why: One element can be cast now, in place of all of them later.
+    match: Cast(ConstantOfShape(shape, value=fill), to=t)
+    where: t in [float16, float32, float64, int8, int16, int32, int64, uint8, bool]
+    rewrite: ConstantOfShape(shape, value=Cast(fill, to=t))
+    examples:
+      - given: |
+          (float[N] x) => (int32[N] y) {
+            s = Shape(x)
+            f = ConstantOfShape<value=float[1] {2.7}>(s)
+            y = Cast<to=6>(f)
+          }
+        becomes: y = ConstantOfShape(_, value=2)
+      - given: (float[N] x) => (string[N] y) { s = Shape(x)  f = ConstantOfShape(s)  y = Cast<to=8>(f) }
+        unchanged: true
+
+  - id: softmax-without-upcast
+    why: >
+      Two Casts go. Enable it for a runtime whose float16 Softmax adds up in float32; in any other
+      the sum loses digits.
+    enabled: false
+    fidelity: rounding
+    match: Cast(Softmax(Cast(x, to=float32), **attrs), to=float16)
+    where: x.dtype == float16
+    rewrite: Softmax(x, **attrs)
+    examples:
+      - given: |
+          (float16[4] x) => (float16[4] y) { w = Cast<to=1>(x)  s = Softmax(w)  y = Cast<to=10>(s) }
+        becomes: Softmax(x)
+      - given: |
+          (int32[4] x) => (float16[4] y) { w = Cast<to=1>(x)  s = Softmax(w)  y = Cast<to=10>(s) }
+        unchanged: true

@@ -1,10 +1,10 @@
 version: 1
+use: builtin:definitions.yaml
 
 ops:
-  # Never PRelu, whose data does not broadcast to its slope.
-  Broadcasting: [Add, Sub, Mul, Div, Mod, Pow, Max, Min, Sum, Mean, Where, And, Or, Xor,
-                 Equal, Less, LessOrEqual, Greater, GreaterOrEqual,
-                 BitShift, BitwiseAnd, BitwiseOr, BitwiseXor]
+  # Not Div or Mod: an Expand to nothing may be all that keeps an integer from a divisor of 0.
+  Total: [Add, Sub, Mul, Pow, Max, Min, Where, And, Or, Xor,
+          Equal, Less, LessOrEqual, Greater, GreaterOrEqual]
 
 rules:
   - id: expand-before-broadcast
@@ -58,5 +58,82 @@ rules:
           (float[3] x, float[2,3] slope) => (float[2,3] y) <int64[2] s = {2, 3}> {
             e = Expand(x, s)
             y = PRelu(e, slope)
+          }
+        unchanged: true
+
+  - id: fill-before-broadcast
+    why: The op would broadcast one element to the same shape by itself.
+    match: y = Broadcasting(*before, ConstantOfShape(_, value=fill), *after, **attrs)
+    where: len(before + after) > 0 and broadcast(*before, *after) == y.shape
+    rewrite: y = Broadcasting(*before, Reshape(fill, shape=[]), *after, **attrs)
+    shared: true
+    examples:
+      - given: |
+          (float[N] x) => (float[N] y) {
+            s = Shape(x)
+            f = ConstantOfShape<value=float[1] {2}>(s)
+            y = Min(x, f)
+          }
+        becomes: Min(x, 2)
+      - given: |
+          (float[1] x, float[N] like) => (float[N] y) {
+            s = Shape(like)
+            f = ConstantOfShape(s)
+            y = Add(x, f)
+          }
+        unchanged: true
+
+  - id: expand-after-broadcast
+    why: The op has fewer elements to work on, and the next may make the Expand needless.
+    match: y = Total(*before, Expand(x, shape), *after, **attrs)
+    where: not provable(broadcast(*before, x, *after) == y.shape)
+    rewrite: y = Expand(Total(*before, x, *after, **attrs), shape)
+    examples:
+      - given: |
+          (bool[3] c, float a, float b) => (float[2,3] y) <int64[2] s = {2, 3}> {
+            e = Expand(c, s)
+            y = Where(e, a, b)
+          }
+        becomes: Expand(Where(c, a, b), [2, 3])
+      - given: |
+          (float[3] x, float a) => (float[2,3] y, float[2,3] e) <int64[2] s = {2, 3}> {
+            e = Expand(x, s)
+            y = Add(e, a)
+          }
+        unchanged: true
+
+  - id: expand-after-unary
+    why: The op has fewer elements to work on, and the next may make the Expand needless.
+    match: y = Unary(Expand(x, shape), *bounds, **attrs)
+    # ONNX Runtime cannot expand the narrowest types.
+    where: y.dtype in [bool, int32, int64, float16, float32, float64]
+    rewrite: Expand(Unary(x, *bounds, **attrs), shape)
+    examples:
+      - given: (float[3] x) => (int32[2,3] y) <int64[2] s = {2, 3}> { e = Expand(x, s)  y = Cast<to=6>(e) }
+        becomes: Expand(Cast(x, to=int32), [2, 3])
+      - given: |
+          (float[3] x) => (float[2,3] y, float[2,3] e) <int64[2] s = {2, 3}> {
+            e = Expand(x, s)
+            y = Exp(e)
+          }
+        unchanged: true
+
+  - id: expand-chain
+    why: The second Expand gets there by itself.
+    match: y = Expand(Expand(x, _), shape)
+    where: broadcast(x, shape.value) == y.shape
+    rewrite: Expand(x, shape)
+    shared: true
+    examples:
+      - given: |
+          (float[1] x) => (float[2,3] y) <int64[1] row = {3}, int64[2] s = {2, 3}> {
+            e = Expand(x, row)
+            y = Expand(e, s)
+          }
+        becomes: Expand(x, [2, 3])
+      - given: |
+          (float[1] x) => (float[2,3] y) <int64[1] row = {3}, int64[2] s = {2, 1}> {
+            e = Expand(x, row)
+            y = Expand(e, s)
           }
         unchanged: true

@@ -1,13 +1,14 @@
 version: 1
+use: builtin:definitions.yaml
 
-ops:
-  # They keep the elements and their order, and change only the shape.
-  Reshaping: [Reshape, Flatten, Squeeze, Unsqueeze]
+functions:
+  unit_axes(shape): "[axis for axis, size in enumerate(shape) if provable(size == 1)]"
+  without_ones(shape): "[size for size in shape if not provable(size == 1)]"
 
 rules:
   - id: reshape-noop
     why: The value has that shape already.
-    match: y = Reshape(x, _, **_)
+    match: y = Reshaping(x, *_, **_)
     where: y.shape == x.shape
     rewrite: x
     examples:
@@ -21,6 +22,29 @@ rules:
           (float[N,3] x) => (float[3,N] y) <int64[2] s = {3, -1}> {
             r = Reshape(x, s)
             y = Neg(r)
+          }
+        unchanged: true
+
+  - id: reshape-round-trip
+    why: The second change of shape undoes the first.
+    match: y = reshaped(reshaped(x))
+    where: y.shape == x.shape
+    rewrite: x
+    shared: true
+    examples:
+      - given: |
+          (float[N,M] x) => (float[N,M] y) <int64[1] a = {1}, int64[1] b = {-2}> {
+            u = Unsqueeze(x, a)
+            s = Squeeze(u, b)
+            y = Neg(s)
+          }
+        becomes: Neg(x)
+      - why: This Transpose moves elements.
+        given: |
+          (float[4] x) => (float[2,2] y) <int64[2] s = {2, 2}> {
+            r = Reshape(x, s)
+            t = Transpose(r)
+            y = Transpose(t)
           }
         unchanged: true
 
@@ -90,8 +114,8 @@ rules:
         unchanged: true
 
   - id: reshape-chain-known-shape
-    why: However the last target is written, a constant can give the first input the same shape.
-    match: y = Reshape(Reshaping(x, *_, **_), _, **_)
+    why: However the two steps are written, a constant can give the first input the same shape.
+    match: y = reshaped(reshaped(x))
     where: reshape_target(x, y.shape) != none
     rewrite: Reshape(x, shape=y.shape)
     shared: true
@@ -148,4 +172,157 @@ rules:
       - why: N and M trade places, and only one of them can be left over.
         given: |
           (float[N,M] x, float[M,N] like) => (float[M,N] y) { s = Shape(like)  y = Reshape(x, s) }
+        unchanged: true
+
+  - id: reshape-as-unsqueeze
+    why: Only axes of size 1 come or go, which takes one node and no computed shape.
+    match: y = reshaped(reshaped(x)) | Reshape(x, target, **_)
+    where:
+      - target is none or not const(target)
+      - x.rank != y.rank
+      - without_ones(y.shape) == x.shape or without_ones(x.shape) == y.shape
+    rewrite: >
+      Unsqueeze(x, axes=unit_axes(y.shape)) if y.rank > x.rank
+      else Squeeze(x, axes=unit_axes(x.shape))
+    shared: true
+    examples:
+      - given: |
+          (float[N,M] x) => (float[N,1,M] y) <int64[1] one = {1}> {
+            n = Shape<end=1>(x)
+            m = Shape<start=1>(x)
+            s = Concat<axis=0>(n, one, m)
+            y = Reshape<allowzero=1>(x, s)
+          }
+        becomes: Unsqueeze(x, axes=[1])
+      - given: |
+          (float[N,M] x, float[M,1,N] like) => (float[M,1,N] y) {
+            s = Shape(like)
+            y = Reshape<allowzero=1>(x, s)
+          }
+        unchanged: true
+
+  - id: unsqueeze-chain
+    why: One Unsqueeze can add all the axes.
+    priority: 1
+    match: y = Unsqueeze(Unsqueeze(x, axes=first), axes=second)
+    let:
+      places: "[axis for axis in range(y.rank) if axis not in second]"
+    where: static(y.rank)
+    rewrite: Unsqueeze(x, axes=sorted(second + [places[axis] for axis in first]))
+    shared: true
+    examples:
+      - given: |
+          (float[N] x) => (float[1,N,1] y) <int64[1] a = {1}, int64[1] b = {0}> {
+            u = Unsqueeze(x, a)
+            y = Unsqueeze(u, b)
+          }
+        becomes: Unsqueeze(x, axes=[0, 2])
+      - given: |
+          (float[N] x, int64[1] a) => (float[?,?,?] y) { u = Unsqueeze(x, a)  y = Unsqueeze(u, a) }
+        unchanged: true
+
+  - id: squeeze-chain
+    why: One Squeeze can take all the axes.
+    priority: 1
+    match: Squeeze(Squeeze(x, axes=first), axes=second)
+    let:
+      places: "[axis for axis in range(x.rank) if axis not in first]"
+    where: len(first) > 0 and len(second) > 0 and static(x.rank)
+    rewrite: Squeeze(x, axes=sorted(first + [places[axis] for axis in second]))
+    shared: true
+    examples:
+      - given: |
+          (float[1,N,1] x) => (float[N] y) <int64[1] a = {0}, int64[1] b = {-1}> {
+            s = Squeeze(x, a)
+            y = Squeeze(s, b)
+          }
+        becomes: Squeeze(x, axes=[0, 2])
+      - why: Without axes, it depends on N what the second takes.
+        given: |
+          (float[1,N,2] x) => (float[?,?] y) <int64[1] a = {0}> { s = Squeeze(x, a)  y = Squeeze(s) }
+        unchanged: true
+
+  - id: reshape-across-elementwise
+    why: The op does not care about the shape, so only the last one counts.
+    match: |
+      y = Reshaping(Unary(reshaped(x), *bounds, **attrs), *_, **_)
+    where: y.shape == x.shape or reshape_target(x, y.shape) != none
+    rewrite: |
+      result = Unary(x, *bounds, **attrs)
+      result if provable(y.shape == x.shape) else Reshape(result, shape=y.shape)
+    examples:
+      - given: |
+          (float[N,2,3] x) => (float[N,2,3] y) <int64[3] s = {0, 2, 3}> {
+            f = Flatten(x)
+            r = Relu(f)
+            y = Reshape(r, s)
+          }
+        becomes: y = Relu(x)
+      - given: |
+          (float[N,2,3] x) => (float[N,2,3] y) <int64[3] s = {0, 2, 3}> {
+            f = Flatten(x)
+            r = Softmax(f)
+            y = Reshape(r, s)
+          }
+        unchanged: true
+
+  - id: reduce-keepdims
+    why: A reduction can keep or drop its axes by itself.
+    match: |
+      y = (Unsqueeze(Reduce(x, axes=a, keepdims=0, **_), axes=a)
+           | Squeeze(Reduce(x, axes=a, keepdims=1, **_), axes=a))
+    where: len(a) > 0 and min(a) >= 0
+    rewrite: Reduce(x, axes=a, keepdims=1 if made_by(y) == "Unsqueeze" else 0)
+    examples:
+      - given: |
+          (float[2,3] x) => (float[2,1] y) <int64[1] a = {-1}> {
+            r = ReduceSum<keepdims=0>(x, a)
+            y = Unsqueeze(r, a)
+          }
+        becomes: ReduceSum(x, axes=[1], keepdims=1)
+      - given: |
+          (float[2,3] x) => (float[1,2] y) <int64[1] a = {1}, int64[1] b = {0}> {
+            r = ReduceSum<keepdims=0>(x, a)
+            y = Unsqueeze(r, b)
+          }
+        unchanged: true
+
+  - id: pad-between-squeezes
+    why: Exporters add an axis for a Pad that does not need it.
+    match: Squeeze(Pad(Unsqueeze(x, axes=[a]), pads=p, constant_value=fill, mode=mode), axes=[a])
+    let:
+      added: "[a, a + x.rank + 1]"
+    where:
+      - all(p[i] == 0 for i in added)
+      # ONNX Runtime's other modes want an axis in front of those that they pad.
+      - a < x.rank and x.rank >= 2
+    rewrite: |
+      pads = [size for i, size in enumerate(p) if i not in added]
+      Pad(x, pads=pads, constant_value=fill, mode=mode)
+    examples:
+      - given: |
+          (float[N,4] x) => (float[N,7] y) <int64[1] a = {1}, int64[6] p = {0, 0, 1, 0, 0, 2}> {
+            u = Unsqueeze(x, a)
+            e = Pad<mode="reflect">(u, p)
+            y = Squeeze(e, a)
+          }
+        becomes: Pad(x, [0, 1, 0, 2], 0, mode="reflect")
+      - given: |
+          (float[N,4] x) => (float[N,4] y) <int64[1] a = {1}, int64[6] p = {0, 1, 0, 0, -1, 0}> {
+            u = Unsqueeze(x, a)
+            e = Pad(u, p)
+            y = Squeeze(e, a)
+          }
+        unchanged: true
+
+  - id: flatten-as-reshape
+    why: For a runtime that has no Flatten. It saves no node.
+    enabled: false
+    match: y = Flatten(x, **_)
+    where: reshape_target(x, y.shape) != none
+    rewrite: Reshape(x, shape=y.shape)
+    examples:
+      - given: (float[N,2,3] x) => (float[N,6] y) { y = Flatten(x) }
+        becomes: Reshape(x, shape=[0, 6])
+      - given: (float[2,N,M] x) => (float[?,?] y) { y = Flatten<axis=2>(x) }
         unchanged: true

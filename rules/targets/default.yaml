@@ -7,7 +7,28 @@ disable: [freeze-initializers, inline-functions]
 stages:
   - name: prepare
     passes: [freeze-initializers, inline-functions]
+  # Written-out ops are found first, before any of their steps is moved or folded away.
   - name: simplify
+    rules:
+      - builtin:common/noop.yaml
+      - builtin:common/respell.yaml
+      - builtin:common/cast.yaml
+      - builtin:common/activation.yaml
+      - builtin:common/norm.yaml
+      - builtin:common/rotary.yaml
+      - builtin:common/attention.yaml
+      - builtin:common/algebra.yaml
+      - builtin:common/clamp.yaml
+      - builtin:common/expand.yaml
+      - builtin:common/mask.yaml
+      - builtin:common/reshape.yaml
+      - builtin:common/sequence.yaml
+      - builtin:common/shape.yaml
+      - builtin:common/slice.yaml
+      - builtin:common/transpose.yaml
+      - builtin:common/gemm.yaml
+    passes: [fold-constants, share-shapes, cse, prune]
+  - name: fuse
     rules: ["builtin:common/*.yaml"]
     passes: [fold-constants, share-shapes, cse, prune]
   - name: annotate

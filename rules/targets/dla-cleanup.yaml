@@ -2,6 +2,7 @@ version: 1
 target: dla-cleanup
 why: Brings elementwise work to rank 4 for NVIDIA's DLA, and keeps results and interface as they are.
 fidelity: exact
+disable: [castlike-as-cast, cast-of-fill]
 stages:
   # A needless Reshape, or an unused node, would hold promotion back.
   - name: tidy
@@ -15,5 +16,5 @@ stages:
     passes: [restore-outputs]
   # Ranges and Slices are respelled only where folding would make ONNX's checker refuse them.
   - name: finish
-    rules: ["builtin:common/cast.yaml", "builtin:common/range.yaml", "builtin:common/slice.yaml"]
+    rules: ["builtin:common/cast.yaml", "builtin:common/respell.yaml"]
     passes: [fold-constants, prune]

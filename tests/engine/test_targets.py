@@ -155,7 +155,7 @@ def test_a_glob_passes_over_the_other_targets_of_its_folder(work):
     assert result.fired == ["neg", "abs", "relu"]
 
 
-@pytest.mark.parametrize("path", ["common/identity.yaml", "common/i*.yaml", "common", "common/"])
+@pytest.mark.parametrize("path", ["common/noop.yaml", "common/i*.yaml", "common", "common/"])
 def test_builtin_names_our_own_rule_files(work, path):
     text = f"stages: [{{name: ours, rules: ['builtin:{path}']}}]"
     assert staged(run_target(work, text, model=IDENTITY)) == ["ours:identity"]
@@ -234,7 +234,7 @@ def test_a_user_rule_with_a_built_in_id_takes_the_place_of_that_rule(work):
           i = Identity(x)  c = Cast<to=11>(i)  j = Identity(c)  y = Neg(j)
         }
     """
-    text = "stages: [{name: ours, rules: ['builtin:common/identity.yaml']}]"
+    text = "stages: [{name: ours, rules: ['builtin:common/noop.yaml']}]"
     result = run_target(work, text, "--rules", write_rules(work, "mine.yaml", mine), model=model)
     assert (staged(result), result.ops) == (["ours:identity"], ["Identity", "Cast", "Neg"])
     assert result.audit["firings"][0]["source"] == "mine.yaml:1"
@@ -247,7 +247,7 @@ def test_a_user_rule_with_a_built_in_id_runs_where_the_target_lacks_that_rule(wo
 
 def test_a_rule_of_a_target_takes_the_place_of_the_built_in_rule_that_it_inherits(work):
     write_rules(work, "mine.yaml", {**NEG, "id": "identity"})
-    work.write("base.yaml", "stages: [{name: ours, rules: ['builtin:common/identity.yaml']}]")
+    work.write("base.yaml", "stages: [{name: ours, rules: ['builtin:common/noop.yaml']}]")
     text = "{extends: base.yaml, stages: [{name: own, rules: [mine.yaml]}]}"
     assert run_target(work, text, model=IDENTITY).ops == ["Identity", "Neg"]
 

@@ -6,7 +6,7 @@ from harness import parse, run_model
 
 
 def simplify(work, model):
-    return work.apply_builtin("common/identity.yaml", model)
+    return work.apply_builtin("common/noop.yaml", model)
 
 
 @pytest.mark.parametrize(

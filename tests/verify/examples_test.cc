@@ -47,9 +47,9 @@ std::string run_on_relu(const std::string& match, const std::string& rewrite,
   matcher::Diagnostics diagnostics;
   const RuleRef rule =
       engine::read_rule_file(std::make_shared<matcher::SourceFile>("test.yaml", text),
-                             matcher::standard_builtins(), diagnostics)
+                             matcher::standard_builtins(), {}, diagnostics)
           .value()
-          .at(0);
+          .rules.at(0);
   std::move(diagnostics).finish();
   return run_example(rule, rule->examples[0]);
 }

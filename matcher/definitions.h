@@ -1,0 +1,70 @@
+// What the rules of one file can use besides their own names.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "matcher/builtins.h"
+#include "matcher/program.h"
+#include "matcher/source.h"
+
+namespace regraft::matcher {
+
+/// A pattern with its guards: a rule's, or a named one.
+struct PatternText {
+  Span match;
+  std::vector<std::pair<Span, Span>> lets;  ///< Each a name and an expression.
+  std::vector<Span> where;
+};
+
+/// A file's own definitions hide those of the files that it uses, and those hide the built-in
+/// functions. So a name that is added to either never changes what a file means.
+class Definitions {
+ public:
+  template <typename Body>
+  struct Named {
+    Expr head;  ///< A call whose arguments are the parameters.
+    Body body;
+    const Definitions* home;  ///< Where the names in the body are looked up.
+  };
+  template <typename Body>
+  using Table = std::map<std::string, std::shared_ptr<const Named<Body>>>;
+
+  Definitions(const Builtins& builtins, Diagnostics& diagnostics)
+      : builtins_(builtins), diagnostics_(diagnostics) {}
+  Definitions(const Definitions&) = delete;
+  Definitions& operator=(const Definitions&) = delete;
+
+  /// Takes on all that another file can name. Comes before the file's own definitions.
+  void use(std::shared_ptr<const Definitions> other);
+  /// `Name: [Op, ...]`. A member may be an earlier class.
+  void add_class(const Span& name, const std::vector<Span>& members);
+  /// `name(parameters): body`
+  void add_pattern(const Span& head, PatternText body);
+  void add_function(const Span& head, const Span& body);
+  /// Reports the mistakes in the file's own patterns and functions, whether rules use them or not.
+  void check() const;
+
+  const Builtins& builtins() const { return builtins_; }
+  Diagnostics& diagnostics() const { return diagnostics_; }
+  const std::map<std::string, std::vector<OpName>>& classes() const { return classes_; }
+  const Table<PatternText>& patterns() const { return patterns_; }
+  const Table<std::vector<Statement>>& functions() const { return functions_; }
+
+ private:
+  template <typename Body>
+  void add(Table<Body>& table, std::string_view kind, const Span& head, Body body);
+
+  const Builtins& builtins_;
+  Diagnostics& diagnostics_;
+  std::vector<std::shared_ptr<const Definitions>> used_;
+  std::map<std::string, std::vector<OpName>> classes_;
+  Table<PatternText> patterns_;
+  Table<std::vector<Statement>> functions_;
+};
+
+}  // namespace regraft::matcher

@@ -1,0 +1,83 @@
+#include "matcher/neighbours.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+
+namespace regraft::matcher {
+namespace {
+
+/// Visits the nodes of `graph` up to `distance` steps after `value`, some twice, until `visit`
+/// returns true.
+bool any_user(const ir::Value& value, int distance, const ir::Graph& graph,
+              absl::FunctionRef<bool(const ir::Node&)> visit) {
+  return distance > 0 && std::ranges::any_of(value.uses, [&](const ir::Use& use) {
+           if (!use.node->op || use.node->graph != &graph) return false;
+           return visit(*use.node) ||
+                  std::ranges::any_of(use.node->outputs, [&](const ir::Value* output) {
+                    return output && any_user(*output, distance - 1, graph, visit);
+                  });
+         });
+}
+
+absl::flat_hash_set<const ir::Value*> values_in(std::span<const Slot> slots, const Frame& frame) {
+  absl::flat_hash_set<const ir::Value*> values;
+  for (const Slot slot : slots) {
+    const Datum bound = frame[slot].value_or(None());
+    for (const Datum& each : bound.list() ? std::span(*bound.list()) : std::span(&bound, 1)) {
+      if (each.value()) values.insert(each.value());
+    }
+  }
+  return values;
+}
+
+}  // namespace
+
+bool any_candidate(const Search& line, const Frame& frame, const ir::Graph& graph,
+                   const analysis::Facts& facts, absl::FunctionRef<bool(const ir::Node&)> visit) {
+  const ir::Value* best = nullptr;
+  int distance = 0;
+  const auto cost = [&](const ir::Value& value) {
+    return std::pair(facts.of(value).constant != nullptr, value.uses.size());
+  };
+  for (const Search::Anchor& anchor : line.anchors) {
+    const ir::Value* value = frame[anchor.slot] ? frame[anchor.slot]->value() : nullptr;
+    if (!value || (best && cost(*best) <= cost(*value))) continue;
+    best = value;
+    distance = anchor.distance;
+  }
+  return best && any_user(*best, distance, graph, visit);
+}
+
+std::vector<const ir::Node*> candidates_in_order(const Search& line, const Frame& frame,
+                                                 const ir::Graph& graph,
+                                                 const analysis::Facts& facts) {
+  std::vector<const ir::Node*> nodes;
+  any_candidate(line, frame, graph, facts, [&](const ir::Node& node) {
+    nodes.push_back(&node);
+    return false;
+  });
+  std::ranges::sort(nodes, {}, &ir::Node::order);
+  nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+  return nodes;
+}
+
+bool has_no_outside_users(const Program& program, const Frame& frame,
+                          std::span<const ir::Node* const> nodes) {
+  if (program.shares_all) return true;
+  const absl::flat_hash_set<const ir::Node*> inside(nodes.begin(), nodes.end());
+  const auto shared = values_in(program.shared, frame);
+  const auto redefined = values_in(program.redefined, frame);
+  const auto stays_inside = [&](const ir::Value* output) {
+    return !output || redefined.contains(output) ||
+           std::ranges::all_of(output->uses,
+                               [&](const ir::Use& use) { return inside.contains(use.node); });
+  };
+  return std::ranges::all_of(nodes, [&](const ir::Node* node) {
+    return std::ranges::any_of(node->outputs,
+                               [&](const ir::Value* output) { return shared.contains(output); }) ||
+           std::ranges::all_of(node->outputs, stays_inside);
+  });
+}
+
+}  // namespace regraft::matcher

@@ -1,0 +1,166 @@
+# Attention masks. Exporters build them from grids of positions, and add them in every layer.
+version: 1
+use: builtin:definitions.yaml
+
+patterns:
+  # 0, 1, 2 and so on along one axis. The other axes have size 1.
+  positions(): Unsqueeze(Range(0, _, 1), axes=_)
+
+functions:
+  long_axis(steps): "[axis for axis, size in enumerate(steps.shape) if not provable(size == 1)][0]"
+  # Whether the two count off the rows and the columns of the matrix, in that order.
+  covers(rows, columns, matrix): >
+    rows.rank == columns.rank and long_axis(rows) < long_axis(columns)
+    and [rows.shape[long_axis(rows)], columns.shape[long_axis(columns)]] == matrix.shape
+  as_laid_out(matrix, rank, rows, columns): >
+    Unsqueeze(matrix, axes=[i for i in range(rank) if i not in [long_axis(rows), long_axis(columns)]])
+
+rules:
+  - id: positions-are-nonnegative
+    why: A count from 0 is never below it.
+    match: y = GreaterOrEqual(positions(), 0)
+    where: from_inputs(y.shape)
+    rewrite: Expand(tensor(true, bool), y.shape)
+    shared: true
+    examples:
+      - given: |
+          (float[N] x) => (bool[N,1] y) <int64 zero = {0}, int64 one = {1}, int64[1] a = {1}> {
+            n = Size(x)
+            r = Range(zero, n, one)
+            u = Unsqueeze(r, a)
+            y = GreaterOrEqual(u, zero)
+          }
+        becomes: Expand(true, _)
+      - given: |
+          (float[N] x) => (bool[N,1] y) <int64 zero = {0}, int64 one = {1}, int64[1] a = {1}> {
+            n = Size(x)
+            r = Range(zero, n, one)
+            u = Unsqueeze(r, a)
+            y = Greater(u, zero)
+          }
+        unchanged: true
+
+  - id: gather-whole-matrix
+    why: The indices name every element of the flattened matrix, in order.
+    match: |
+      rows = positions()
+      columns = positions()
+      flat = reshaped(matrix)
+      y = Gather(flat, rows * width + columns, axis=0)
+    where:
+      - covers(rows, columns, matrix) and flat.shape[0] == prod(matrix.shape)
+      - all(size == 1 for size in flat.shape[1:])
+      - width.value == matrix.shape[1] or width.value == [matrix.shape[1]]
+    rewrite: as_laid_out(matrix, y.rank, rows, columns)
+    shared: true
+    examples:
+      - given: |
+          (float[B,S] m) => (float[B,1,S,1] y)
+          <int64 zero = {0}, int64 one = {1}, int64[2] last = {1, 2}, int64[2] first = {0, 1}> {
+            shape = Shape(m)
+            b = Gather(shape, zero)
+            s = Gather(shape, one)
+            bs = Range(zero, b, one)
+            ss = Range(zero, s, one)
+            rows = Unsqueeze(bs, last)
+            columns = Unsqueeze(ss, first)
+            starts = Mul(rows, s)
+            i = Add(starts, columns)
+            flat = Flatten<axis=2>(m)
+            y = Gather(flat, i)
+          }
+        becomes: Unsqueeze(m, axes=[1, 3])
+      - why: The rows are one element apart, so they overlap.
+        given: |
+          (float[B,S] m) => (float[B,S,1] y)
+          <int64 zero = {0}, int64 one = {1}, int64[1] last = {1}, int64[1] first = {0}> {
+            shape = Shape(m)
+            b = Gather(shape, zero)
+            s = Gather(shape, one)
+            bs = Range(zero, b, one)
+            ss = Range(zero, s, one)
+            rows = Unsqueeze(bs, last)
+            columns = Unsqueeze(ss, first)
+            starts = Mul(rows, one)
+            i = Add(starts, columns)
+            flat = Flatten<axis=2>(m)
+            y = Gather(flat, i)
+          }
+        unchanged: true
+
+  - id: gathernd-whole-matrix
+    why: The pairs of indices name every element of the matrix, in order.
+    match: |
+      rows = positions()
+      columns = positions()
+      pairs = Concat(Unsqueeze(Expand(rows, _), axes=[-1]), Unsqueeze(Expand(columns, _), axes=[-1]),
+                     axis=-1)
+      y = GatherND(matrix, pairs)
+    where: covers(rows, columns, matrix) and y.shape == broadcast(rows, columns) and y.rank > 2
+    rewrite: as_laid_out(matrix, y.rank, rows, columns)
+    shared: true
+    examples:
+      - given: |
+          (float[B,S] m, float[B,1,S] like) => (float[B,1,S] y)
+          <int64 zero = {0}, int64 one = {1}, int64[2] last = {1, 2}, int64[2] first = {0, 1},
+           int64[1] end = {-1}> {
+            shape = Shape(m)
+            b = Gather(shape, zero)
+            s = Gather(shape, one)
+            bs = Range(zero, b, one)
+            ss = Range(zero, s, one)
+            rows = Unsqueeze(bs, last)
+            columns = Unsqueeze(ss, first)
+            whole = Shape(like)
+            i = Expand(rows, whole)
+            j = Expand(columns, whole)
+            ii = Unsqueeze(i, end)
+            jj = Unsqueeze(j, end)
+            pairs = Concat<axis=-1>(ii, jj)
+            y = GatherND(m, pairs)
+          }
+        becomes: Unsqueeze(m, axes=[1])
+      - why: The pairs name column and row, so this transposes.
+        given: |
+          (float[S,S] m, float[S,1,S] like) => (float[S,1,S] y)
+          <int64 zero = {0}, int64 one = {1}, int64[2] last = {1, 2}, int64[2] first = {0, 1},
+           int64[1] end = {-1}> {
+            shape = Shape(m)
+            s = Gather(shape, one)
+            ss = Range(zero, s, one)
+            rows = Unsqueeze(ss, last)
+            columns = Unsqueeze(ss, first)
+            whole = Shape(like)
+            i = Expand(rows, whole)
+            j = Expand(columns, whole)
+            ii = Unsqueeze(i, end)
+            jj = Unsqueeze(j, end)
+            pairs = Concat<axis=-1>(jj, ii)
+            y = GatherND(m, pairs)
+          }
+        unchanged: true
+
+  - id: masks-added-once
+    why: Every layer adds the same two masks to its scores, so `cse` can keep one sum of the two.
+    fidelity: rounding
+    match: Softmax(scores + bias + mask, **attrs)
+    where: is_wide(scores) and use_count(scores) == 1 and use_count(bias) > 1 and use_count(mask) > 1
+    rewrite: Softmax(scores + (bias + mask), **attrs)
+    examples:
+      - given: |
+          (float[2,3] s, float[2,3] t, float[3] bias, float[2,1] mask) => (float[2,3] y, float[2,3] z) {
+            s1 = Add(s, bias)
+            s2 = Add(s1, mask)
+            y = Softmax(s2)
+            t1 = Add(t, bias)
+            t2 = Add(t1, mask)
+            z = Softmax(t2)
+          }
+        becomes: z = Softmax(t + (bias + mask))
+      - given: |
+          (float[2,3] s, float[3] bias, float[2,1] mask) => (float[2,3] y) {
+            s1 = Add(s, bias)
+            s2 = Add(s1, mask)
+            y = Softmax(s2)
+          }
+        unchanged: true

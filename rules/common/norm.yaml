@@ -1,0 +1,231 @@
+# Normalizations. One rule finds the bare op, and others move scales and shifts into it.
+version: 1
+use: builtin:definitions.yaml
+
+ops:
+  # Their parameters lie along the last axes, or along the channels.
+  TrailingNorm: [LayerNormalization, RMSNormalization]
+  ChannelNorm: [BatchNormalization, InstanceNormalization, GroupNormalization]
+
+patterns:
+  mean(x, axes): ReduceMean(x, axes=axes, keepdims=1)
+  square(x): x ** 2 | x * x
+  # x / sqrt(mean(x ** 2) + eps), over its last axes.
+  over_rms(x, axes, eps):
+    match: |
+      spread = mean(square(x), axes) + eps
+      x / Sqrt(spread) | x * (Reciprocal(Sqrt(spread)) | 1 / Sqrt(spread) | spread ** -0.5)
+    where:
+      - is_usual_float(x) and is_scalar(eps, x) and number(eps) >= 0
+      - len(axes) > 0 and axes == range(axes[0], x.rank) and static(x.shape[axes[0]:])
+
+functions:
+  ones(shape, dtype): Reshape(tensor([1] * prod(shape), dtype), shape=shape)
+  # Whether c is a constant that broadcasts to a norm's parameters, and does not widen x.
+  fits(c, scale, x): const(c) and c.rank <= x.rank and broadcast(c, scale) == padded(scale.shape, c.rank)
+  like(c, scale): Reshape(c * ones(scale.shape, c.dtype), shape=scale.shape)
+  # Before opset 21, a GroupNormalization has its parameters for each group.
+  has_channels(norm, x, scale, shift): >
+    foldable(scale) and const(shift) and scale.shape == [x.shape[1]] and scale.dtype == x.dtype
+    and (made_by(norm) != "BatchNormalization" or norm is batchnorm(_, _, _, _, _, _))
+
+rules:
+  - id: layer-norm
+    why: This is a LayerNormalization, so far with a scale of 1.
+    fidelity: rounding
+    opset: ">=17"
+    match: over_rms(x - mean(x, axes), axes, eps)
+    rewrite: LayerNormalization(x, ones(x.shape[axes[0]:], x.dtype), axis=axes[0] - x.rank, epsilon=number(eps))
+    examples:
+      - given: |
+          (float[N,4] x) => (float[N,4] y) <int64[1] a = {-1}, float two = {2}, float eps = {0.25}> {
+            m = ReduceMean(x, a)
+            d = Sub(x, m)
+            p = Pow(d, two)
+            v = ReduceMean(p, a)
+            s = Add(v, eps)
+            r = Sqrt(s)
+            y = Div(d, r)
+          }
+        becomes: LayerNormalization(x, 1, epsilon=0.25)
+      - why: The axis is not the last.
+        given: |
+          (float[4,4] x) => (float[4,4] y) <int64[1] a = {0}, float two = {2}, float eps = {0.25}> {
+            m = ReduceMean(x, a)
+            d = Sub(x, m)
+            p = Pow(d, two)
+            v = ReduceMean(p, a)
+            s = Add(v, eps)
+            r = Sqrt(s)
+            y = Div(d, r)
+          }
+        unchanged: true
+
+  - id: rms-norm
+    why: This is an RMSNormalization, so far with a scale of 1.
+    fidelity: rounding
+    opset: ">=23"
+    match: over_rms(x, axes, eps)
+    rewrite: RMSNormalization(x, ones(x.shape[axes[0]:], x.dtype), axis=axes[0] - x.rank, epsilon=number(eps))
+    examples:
+      - given: |
+          (float[N,4] x) => (float[N,4] y) <int64[1] a = {-1}, float eps = {0.25}> {
+            p = Mul(x, x)
+            v = ReduceMean(p, a)
+            s = Add(v, eps)
+            r = Sqrt(s)
+            i = Reciprocal(r)
+            y = Mul(x, i)
+          }
+        becomes: RMSNormalization(x, 1, epsilon=0.25)
+      - given: |
+          (float[N,4] x) => (float[N,4] y) <int64[1] a = {-1}, float four = {4}, float eps = {0.25}> {
+            p = Pow(x, four)
+            v = ReduceMean(p, a)
+            s = Add(v, eps)
+            r = Sqrt(s)
+            y = Div(x, r)
+          }
+        unchanged: true
+
+  - id: norm-without-upcast
+    why: The op takes its statistics in float32 by itself.
+    fidelity: rounding
+    match: Cast(TrailingNorm(Cast(x, to=float32), scale, axis=a, epsilon=eps), to=float16)
+    where: x.dtype == float16 and all(e == 1 for e in elements(scale))
+    rewrite: TrailingNorm(x, Cast(scale, to=float16), axis=a, epsilon=eps)
+    examples:
+      - given: |
+          (float16[N,2] x) => (float16[N,2] y) <float[2] scale = {1, 1}> {
+            w = Cast<to=1>(x)
+            n = LayerNormalization(w, scale)
+            y = Cast<to=10>(n)
+          }
+        becomes: y = LayerNormalization(x, 1)
+      - given: |
+          (float16[N,2] x) => (float16[N,2] y) <float[2] scale = {1, 0.1}> {
+            w = Cast<to=1>(x)
+            n = LayerNormalization(w, scale)
+            y = Cast<to=10>(n)
+          }
+        unchanged: true
+
+  - id: norm-scale
+    why: The factors can go into the op's own scale and bias.
+    fidelity: rounding
+    match: Scale(TrailingNorm(x, scale, bias?, **attrs), c)
+    where: foldable(scale) and (bias is none or (const(bias) and bias.shape == scale.shape)) and fits(c, scale, x)
+    rewrite: TrailingNorm(x, Scale(scale, like(c, scale)), bias and Scale(bias, like(c, scale)), **attrs)
+    examples:
+      - given: |
+          (float[N,2] x) => (float[N,2] y) <float[2] p = {1, 2}, float[1,2] c = {3, 4}> {
+            n = LayerNormalization(x, p, p)
+            y = Mul(c, n)
+          }
+        becomes: LayerNormalization(x, [3, 8], [3, 8])
+      - why: The factors are for the rows.
+        given: |
+          (float[2,2] x) => (float[2,2] y) <float[2] p = {1, 2}, float[2,1] c = {3, 4}> {
+            n = LayerNormalization(x, p)
+            y = Mul(c, n)
+          }
+        unchanged: true
+
+  - id: layer-norm-shift
+    why: The terms can go into the op's own bias.
+    fidelity: rounding
+    match: Shift(LayerNormalization(x, scale, bias?, **attrs), c)
+    where: foldable(c) and (bias is none or (const(bias) and bias.shape == scale.shape)) and fits(c, scale, x)
+    rewrite: LayerNormalization(x, scale, Shift(bias or 0, like(c, scale)), **attrs)
+    examples:
+      - given: |
+          (float[N,2] x, float[2] scale) => (float[N,2] y) <float[2] c = {3, 4}> {
+            n = LayerNormalization(x, scale)
+            y = Add(n, c)
+          }
+        becomes: LayerNormalization(x, scale, [3, 4])
+      - given: |
+          (float[2] x, float[2] scale) => (float[1,2] y) <float[1,2] c = {3, 4}> {
+            n = LayerNormalization(x, scale)
+            y = Add(n, c)
+          }
+        unchanged: true
+
+  - id: group-norm
+    why: An InstanceNormalization of groups of channels is a GroupNormalization.
+    fidelity: rounding
+    opset: ">=21"
+    match: |
+      groups = Reshape(x, _, **_)
+      y = Reshape(InstanceNormalization(groups, scale, shift, epsilon=eps), _, **_)
+    let:
+      count: groups.shape[1]
+      owners: "[channel * count // x.shape[1] for channel in range(x.shape[1])]"
+    where:
+      - is_usual_float(x) and const(scale, shift) and x.rank >= 3 and y.shape == x.shape
+      - groups.shape[0] == x.shape[0] and static(count, x.shape[1]) and x.shape[1] % count == 0
+    rewrite: GroupNormalization(x, Gather(scale, owners), Gather(shift, owners), num_groups=count, epsilon=eps)
+    examples:
+      - given: |
+          (float[N,4,3] x) => (float[N,4,3] y) <int64[3] g = {0, 2, -1}, float[2] p = {1, 2}> {
+            r = Reshape(x, g)
+            n = InstanceNormalization(r, p, p)
+            s = Shape(x)
+            y = Reshape(n, s)
+          }
+        becomes: GroupNormalization(x, [1, 1, 2, 2], [1, 1, 2, 2], num_groups=2)
+      - why: A group ends in the middle of a channel.
+        given: |
+          (float[N,3,4] x) => (float[N,3,4] y) <int64[3] g = {0, 2, -1}, float[2] p = {1, 2}> {
+            r = Reshape(x, g)
+            n = InstanceNormalization(r, p, p)
+            s = Shape(x)
+            y = Reshape(n, s)
+          }
+        unchanged: true
+
+  - id: channel-norm-scale
+    why: A factor for each channel can go into the op's own scale and shift.
+    fidelity: rounding
+    match: |
+      norm = ChannelNorm(x, scale, shift, *statistics, **attrs)
+      Scale(norm, c)
+    where: has_channels(norm, x, scale, shift) and along(c, x.rank, 1, x.shape[1])
+    rewrite: |
+      factors = spread(c, x.shape[1])
+      ChannelNorm(x, Scale(scale, factors), Scale(shift, factors), *statistics, **attrs)
+    examples:
+      - given: |
+          (float[N,2,2] x) => (float[N,2,2] y) <float[2] p = {1, 2}, float[2,1] c = {3, 4}> {
+            n = BatchNormalization(x, p, p, p, p)
+            y = Mul(n, c)
+          }
+        becomes: BatchNormalization(x, [3, 8], [3, 8], [1, 2], [1, 2])
+      - given: |
+          (float[N,2,2] x) => (float[N,2,2] y) <float[2] p = {1, 2}> {
+            n = InstanceNormalization(x, p, p)
+            y = Mul(n, p)
+          }
+        unchanged: true
+
+  - id: channel-norm-shift
+    why: A term for each channel can go into the op's own shift.
+    fidelity: rounding
+    match: |
+      norm = ChannelNorm(x, scale, shift, *statistics, **attrs)
+      Shift(norm, c)
+    where: has_channels(norm, x, scale, shift) and along(c, x.rank, 1, x.shape[1])
+    rewrite: ChannelNorm(x, scale, Shift(shift, spread(c, x.shape[1])), *statistics, **attrs)
+    examples:
+      - given: |
+          (float[N,2,2] x) => (float[N,2,2] y) <float[2] p = {1, 2}, float[2,1] c = {3, 4}> {
+            n = InstanceNormalization(x, p, p)
+            y = Add(n, c)
+          }
+        becomes: InstanceNormalization(x, [1, 2], [4, 6])
+      - given: |
+          (float[N,2,2] x) => (float[N,2,2] y) <float[2] p = {1, 2}> {
+            n = InstanceNormalization(x, p, p)
+            y = Add(n, p)
+          }
+        unchanged: true

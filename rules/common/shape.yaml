@@ -1,0 +1,85 @@
+# Arithmetic on sizes. Most of it goes without rules: `fold-constants` writes out the sizes that are
+# fixed, and `share-shapes` computes each of the others once.
+version: 1
+use: builtin:definitions.yaml
+
+ops:
+  Measuring: [Shape, Size]
+  Picking: [Gather, Slice, Where]
+
+rules:
+  - id: shape-of-elementwise
+    why: The input has the same shape, and the op may then have no reader left.
+    match: Measuring(Unary(x, *_, **_), **attrs)
+    rewrite: Measuring(x, **attrs)
+    shared: true
+    examples:
+      - given: (float[N] x) => (int64[1] y) { c = Cast<to=6>(x)  y = Shape(c) }
+        becomes: Shape(x)
+      - given: (float[N] x) => (int64[2] y) { n = NonZero(x)  y = Shape(n) }
+        unchanged: true
+
+  - id: gather-as-vector
+    why: With a vector for an index, the Gather keeps the axis by itself.
+    match: Unsqueeze(Gather(x, i, axis=a), axes=[a])
+    where: const(i) and i.rank == 0 and a >= 0
+    rewrite: Gather(x, Unsqueeze(i, axes=[0]), axis=a)
+    examples:
+      - given: |
+          (float[N,M] x) => (int64[1] y) <int64 i = {1}, int64[1] a = {0}> {
+            s = Shape(x)
+            m = Gather(s, i)
+            y = Unsqueeze(m, a)
+          }
+        becomes: Gather(Shape(x), [1])
+      - given: |
+          (float[2,3] x) => (float[3,1] y) <int64 i = {1}, int64[1] a = {1}> {
+            g = Gather(x, i)
+            y = Unsqueeze(g, a)
+          }
+        unchanged: true
+
+  - id: shape-range
+    why: A Shape can give a range of the sizes by itself.
+    opset: ">=15"
+    match: |
+      y = (Gather(Shape(x), indices=[first])
+           | Slice(Shape(x), starts=[first], ends=[_], axes=[0], steps=[1]))
+    let:
+      start: max(first + x.rank, 0) if first < 0 else first
+    where: static(start, y.shape)
+    rewrite: Shape(x, start=start, end=start + y.shape[0])
+    examples:
+      - given: (float[N,M] x) => (int64[1] y) <int64[1] i = {-1}> { s = Shape(x)  y = Gather(s, i) }
+        becomes: Shape(x, start=1, end=2)
+      - given: (float[N,M] x) => (int64 y) <int64 i = {-1}> { s = Shape(x)  y = Gather(s, i) }
+        unchanged: true
+
+  - id: pick-from-sizes
+    why: What is picked from a list of sizes can be listed outright.
+    match: y = Picking(*before, Concat(*pieces, axis=0), *after, **_)
+    let:
+      sizes: "[piece.value for piece in pieces]"
+    where:
+      - y.dtype == int64 and y.rank == 1 and not static(y.value) and const(*before, *after)
+      - all(static(size) or any(provable([size] == each) for each in sizes) for size in y.value)
+    rewrite: |
+      Concat(*[[size] if static(size) else [p for p in pieces if provable(p.value == [size])][0]
+               for size in y.value], axis=0)
+    shared: true
+    examples:
+      - why: This is how PyTorch writes the -1 of an `expand`.
+        given: |
+          (float[N] x) => (int64[2] y)
+          <int64[1] keep = {-1}, bool[2] is_kept = {0, 1}, int64[2] ones = {1, 1}> {
+            n = Shape(x)
+            s = Concat<axis=0>(n, keep)
+            y = Where(is_kept, ones, s)
+          }
+        becomes: y = Concat(Shape(x), [1], axis=0)
+      - given: |
+          (int64[1] a, int64[1] b) => (int64[2] y) <bool[2] c = {0, 1}, int64[2] ones = {1, 1}> {
+            s = Concat<axis=0>(a, b)
+            y = Where(c, ones, s)
+          }
+        unchanged: true

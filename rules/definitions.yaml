@@ -1,0 +1,120 @@
+# The words that the built-in rules share. A file gets them with `use: builtin:definitions.yaml`.
+version: 1
+
+ops:
+  # Each element of the result comes from the same element of the first input. Only Clip has more
+  # inputs, and those are scalars.
+  Unary: [Abs, Acos, Acosh, Asin, Asinh, Atan, Atanh, BitwiseNot, Cast, Ceil, Celu, Clip, Cos, Cosh,
+          Elu, Erf, Exp, Floor, Gelu, HardSigmoid, HardSwish, IsInf, IsNaN, LeakyRelu, Log, Mish,
+          Neg, Not, Reciprocal, Relu, Round, Selu, Shrink, Sigmoid, Sign, Sin, Sinh, Softplus,
+          Softsign, Sqrt, Swish, Tan, Tanh, ThresholdedRelu]
+  # Never PRelu, whose data does not broadcast to its slope.
+  Broadcasting: [Add, Sub, Mul, Div, Mod, Pow, Max, Min, Sum, Mean, Where, And, Or, Xor,
+                 Equal, Less, LessOrEqual, Greater, GreaterOrEqual,
+                 BitShift, BitwiseAnd, BitwiseOr, BitwiseXor]
+  # They keep the elements and their order, and change only the shape.
+  Reshaping: [Reshape, Flatten, Squeeze, Unsqueeze]
+  Reduce: [ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin,
+           ReduceProd, ReduceSum, ReduceSumSquare]
+  # `Scale(x, c)` finds x * c, c * x and x / c, but never c / x. Shift is the same.
+  Scale: [Mul, Div]
+  Shift: [Add, Sub]
+
+patterns:
+  # A Transpose that moves only axes of size 1 is a change of shape too.
+  reshaped(x):
+    match: Reshaping(x, *_, **_) | Transpose(x, perm=p)
+    let:
+      moved: "[axis for axis in p if not provable(x.shape[axis] == 1)]"
+    where: p is none or moved == sorted(moved)
+
+  # A BatchNormalization at inference, with one constant of each kind for each channel.
+  batchnorm(x, scale, shift, mean, var, eps):
+    match: y = BatchNormalization(x, scale, shift, mean, var, epsilon=eps, momentum=_)
+    where:
+      - foldable(scale) and const(shift, mean, var)
+      - scale.dtype == mean.dtype == x.dtype
+
+  # Each row along one axis, several times in its place.
+  repeated(x):
+    match: |
+      single = reshaped(x)
+      wide = Expand(single, _)
+      y = Reshape(wide, _, **_)
+    let:
+      axis: first_difference(x.shape, y.shape)
+      times: wide.shape[axis + 1]
+      front: x.shape[:axis + 1]
+      back: x.shape[axis + 1:]
+    where:
+      - static(times, x.shape[axis]) and times > 1
+      - single.shape == front + [1] + back and wide.shape == front + [times] + back
+      - y.shape == front[:-1] + [front[-1] * times] + back
+
+  nonnegative():
+    match: y = Relu(_) | Abs(_) | HardSigmoid(_, **_) | Clip(_, min=low, max=high)
+    where: is_float(y.dtype) and (low is none or 0 <= low <= high)
+
+  # The last steps of a written-out Gelu or normalization. A runtime that has one kernel for the
+  # whole would no longer find it if a rule took these away.
+  fused_by_runtimes():
+    match: Add?(Cast?(_ * (1 + (Erf(_) | Tanh(_))) | _ / Sqrt(_) | _ * Reciprocal(_), **_) * _, _)
+
+  # The result of a product with weights, which can take in a scale. It may have been cut into
+  # heads since, as long as nothing else reads it on the way.
+  projected():
+    match: |
+      product = MatMul(_, w) | Gemm(_, w, b?, **_)
+      biased = Add?(product, bias)
+      moved = Transpose?(heads_of(biased), **_)
+      part = part_of(moved) | moved
+      y = Transpose?(heads_of(part), **_)
+    where:
+      - foldable(w) and w.rank == 2 and is_wide(w) and const(b, bias)
+      - all(use_count(v) == 1 for v in [product, biased, moved, part, y])
+  heads_of(x):
+    match: y = Reshape?(x, _, **_)
+    where: use_count(y) == 1
+  part_of(x): "*_, part, *_ = Split(x, _?, **_); part"
+
+functions:
+  # With 16 bits, a new order of operations may overflow where the old one did not.
+  is_wide(x): x.dtype in [float32, float64]
+  # ONNX Runtime has most activations and fused ops for these two alone.
+  is_usual_float(x): x.dtype in [float16, float32]
+
+  # A float constant that a rule may replace. A weight that others read would be stored twice.
+  foldable(w): >
+    const(w) and (is_wide(w) or w.dtype == float16)
+    and (use_count(w) == 1 or w.rank <= 1 or prod(w.shape) <= 256)
+  # A runtime needs to see these products and their weights as the quantizer left them.
+  is_quantized(x): made_by(x) == "DequantizeLinear"
+
+  # Whether c broadcasts to x, and leaves its shape as it is.
+  within(c, x): c.rank == 0 or broadcast(c, x) == x.shape
+  is_scalar(c, x): const(c) and prod(c.shape) == 1 and (c.rank == 0 or c.rank <= x.rank)
+  number(c): elements(c)[0]
+  # Adding a large constant costs digits, and some models do it for just that.
+  is_modest(c): const(c) and all(abs(e) <= 256 for e in elements(c))
+
+  padded(shape, rank): "[1] * (rank - len(shape)) + shape"
+  # Whether c is a constant that varies along one axis at most, of this size, in this rank.
+  along(c, rank, axis, size): >
+    const(c) and c.rank <= rank and
+    all(n == 1 or (i == axis and n == size) for i, n in enumerate(padded(c.shape, rank)))
+  # Such a constant as a vector of that size.
+  spread(c, size): Reshape(c, shape=[-1]) * ([1] * size)
+
+  # What a BatchNormalization makes of one value for each channel, and what it multiplies by.
+  normalize(values, scale, shift, mean, var, eps): |
+    row = Reshape(values, shape=[1, -1])
+    Reshape(BatchNormalization(row, scale, shift, mean, var, epsilon=eps), shape=[-1])
+  gain(scale, var, eps): |
+    zeros = tensor([0] * scale.shape[0], scale.dtype)
+    normalize(zeros + 1, scale, zeros, zeros, var, eps)
+
+  inverse(perm): "[index(perm, axis) for axis in range(len(perm))]"
+  # The permutation that exchanges an axis and the next.
+  swapping(axis, rank): range(axis) + [axis + 1, axis] + range(axis + 2, rank)
+  first_difference(a, b): >
+    [i for i in range(min(len(a), len(b))) if not provable(a[i] == b[i])][0]
