@@ -178,6 +178,23 @@ void range(const Transfer& t) {
   t.set_shape({t.dims.max(ceil_divide(t.dims, distance, std::abs(step.value())), 0)});
 }
 
+/// A scale of 1 keeps a size, whatever the others do to theirs.
+void resize(const Transfer& t) {
+  const auto index = t.node.op->schema->input_named("scales");
+  const Fact* scales = index ? t.input(*index) : nullptr;
+  const ir::Attribute* mode = t.node.attribute("coordinate_transformation_mode");
+  std::optional<Shape>& shape = t.outputs[0].type.shape;
+  if (!scales || !scales->constant || !shape || !t.shape(0) || t.node.attribute("axes") ||
+      scales->constant->size() != std::ssize(*shape) || t.shape(0)->size() != shape->size() ||
+      scales->type.dtype != ir::DType::Float32 ||
+      (mode && mode->single<std::string>() == "tf_crop_and_resize"))
+    return;
+  const ir::Elements factors(*scales->constant);
+  for (std::int64_t axis = 0; axis < factors.size(); ++axis) {
+    if (ir::to_double(factors[axis]) == 1) (*shape)[axis] = (*t.shape(0))[axis];
+  }
+}
+
 void slice(const Transfer& t) {
   const auto ranges = slice_ranges(t);
   if (!ranges) return;
@@ -195,9 +212,11 @@ constexpr auto kShapeRules = std::to_array<TransferRule>({
     {"Pad", pad},
     {"Range", range},
     {"Reshape", reshape},
+    {"Resize", resize},
     {"Slice", slice},
     {"Split", split},
     {"Tile", tile},
+    {"Upsample", resize},
 });
 
 /// A Slice's start or end, counted from the front and brought into [low, high].

@@ -13,9 +13,9 @@ namespace {
 constexpr auto kSteps = std::to_array<std::string_view>(
     {"Ceil", "Floor", "Mod", "Range", "Resize", "Round", "Shrink", "Sign", "ThresholdedRelu"});
 
-constexpr auto kMoves = std::to_array<std::string_view>(
-    {"Concat", "Expand", "Flatten", "Gather", "Reshape", "Slice", "Split", "Squeeze", "Tile",
-     "Transpose", "Unsqueeze"});
+constexpr auto kMoves =
+    std::to_array<std::string_view>({"Concat", "Expand", "Flatten", "Gather", "Reshape", "Slice",
+                                     "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"});
 
 bool is_one_of(std::span<const std::string_view> types, const ir::Node& node) {
   return std::ranges::any_of(types, [&](std::string_view type) { return node.is(type); });

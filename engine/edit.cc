@@ -114,8 +114,9 @@ const ir::Value& Edit::add_constant_node(ir::TensorRef tensor) {
   return *add_node(op("", "Constant"), {}, {std::move(value)}).outputs[0];
 }
 
-ir::Values Edit::fold(const ir::Node& node) {
-  const auto tensors = node.is("Constant") ? std::nullopt : evaluator_.evaluate(node, facts_);
+ir::Values Edit::fold(const ir::Node& node, std::uint64_t growth) {
+  const auto tensors =
+      node.is("Constant") ? std::nullopt : evaluator_.evaluate(node, facts_, growth);
   if (!tensors) return node.outputs;
   std::vector<const ir::Value*> constants;
   for (const ir::TensorRef& tensor : *tensors)

@@ -89,7 +89,7 @@ class Edit {
   const ir::Value& add_constant(ir::TensorRef tensor);
   const ir::Value& add_constant_node(ir::TensorRef tensor);
   /// The node's outputs, or new constants in their place if it can be evaluated.
-  ir::Values fold(const ir::Node& node);
+  ir::Values fold(const ir::Node& node, std::uint64_t growth = analysis::Evaluator::kDefaultGrowth);
 
   /// Copies a graph's nodes into this one, and returns what its outputs have become. For a
   /// function's body, `call` gives the inputs and the attributes. In `inline.cc`.

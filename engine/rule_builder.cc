@@ -15,8 +15,14 @@ using matcher::NodeRequest;
 
 class RuleBuilder final : public matcher::Builder {
  public:
-  RuleBuilder(Fidelity fidelity, Edit& edit)
-      : regroups_(fidelity == Fidelity::Rounding || fidelity == Fidelity::Finite), edit_(edit) {}
+  RuleBuilder(Fidelity fidelity, Edit& edit) : regroups_(fidelity != Fidelity::Exact), edit_(edit) {
+    // On the way to new weights lie constants as large as the old ones, or of twice their width.
+    for (const auto& [name, bound] : edit.changes().bindings) {
+      const ir::Tensor* weight =
+          regroups_ && bound.value() ? edit.facts().of(*bound.value()).constant.get() : nullptr;
+      if (weight) growth_ = std::max(growth_, 2 * ir::raw_size(weight->dtype, weight->size()));
+    }
+  }
 
   /// The type of `Sqrt(4)` is a guess until something reads it: `x / Sqrt(4)` builds it again, in
   /// the type of `x`.
@@ -32,7 +38,7 @@ class RuleBuilder final : public matcher::Builder {
         request.inputs[i] = in_type(written.inputs[i], *dtype);
     }
     const ir::Node& node = spell_node(request, edit_);
-    ir::Values outputs = edit_.fold(node);
+    ir::Values outputs = edit_.fold(node, growth_);
     if (regroups_ && outputs.size() == 1 && outputs[0] != node.outputs[0])
       check_range(node, *edit_.facts().of(*outputs[0]).constant, edit_.facts());
     outputs.resize(request.outputs.size());
@@ -68,6 +74,7 @@ class RuleBuilder final : public matcher::Builder {
   }
 
   bool regroups_;
+  std::uint64_t growth_ = analysis::Evaluator::kDefaultGrowth;
   Edit& edit_;
   /// The results whose element type only numbers decided, with what made them.
   absl::flat_hash_map<const ir::Value*, NodeRequest> guesses_;

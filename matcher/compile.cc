@@ -32,6 +32,7 @@ Assignment::Target resolve_target(const Expr& target, const Statement& line, con
     scope.error(target.span,
                 "only a list that the pattern binds, or a Split's 'split', says how many outputs "
                 "there are");
+    return {.is_list = true};
   }
   return {};
 }

@@ -272,7 +272,8 @@ CompiledPattern PatternCompiler::node(const Expr& call) {
   NodePattern node{
       .ops = resolve_ops(call.domain.value_or(""), call.name_span, scope_.definitions()),
       .may_be_missing = call.is_optional_call};
-  check_op_call(call, node.ops, std::exchange(output_count_, 1), Side::Pattern, scope_.compilation());
+  check_op_call(call, node.ops, std::exchange(output_count_, 1), Side::Pattern,
+                scope_.compilation());
   if (!call.domain && scope_.definitions().classes().contains(call.name)) {
     const Variable* earlier = scope_.find(call.name);
     if (earlier && earlier->origin != Variable::Origin::Class)

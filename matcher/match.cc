@@ -133,8 +133,7 @@ class Matcher {
     const ir::Node* node = value->producer;
     if (pattern.ops.front() == OpName{"", "Constant"} && node != root_)
       return match_constant(pattern, *value, then);
-    if (node && node->graph == graph_ &&
-        (!pattern.outputs.empty() || node->outputs[0] == value) &&
+    if (node && node->graph == graph_ && (!pattern.outputs.empty() || node->outputs[0] == value) &&
         std::ranges::any_of(pattern.ops,
                             [&](const OpName& name) { return is_named(*node, name); }) &&
         with_pushed(nodes_, node, [&] { return match_node(pattern, *node, then); })) {
@@ -295,10 +294,11 @@ class Matcher {
   }
 
   bool search(const Search& line, Then then) {
-    return graph_ && std::ranges::any_of(candidates_in_order(line, frame_, *graph_, facts_), [&](const ir::Node* node) {
-      return std::ranges::count(nodes_, node) == 0 &&
-             match(line.pattern, first_output(*node), then);
-    });
+    return graph_ && std::ranges::any_of(candidates_in_order(line, frame_, *graph_, facts_),
+                                         [&](const ir::Node* node) {
+                                           return std::ranges::count(nodes_, node) == 0 &&
+                                                  match(line.pattern, first_output(*node), then);
+                                         });
   }
 
   /// Gives a collection's lists one more item each, from the first way in which `fit` calls its
@@ -343,13 +343,14 @@ class Matcher {
   bool match(const Each& run, const Datum& datum, Then then) {
     const Datum items = datum;  // It may lie in the frame, which is about to change.
     return items.list() && restoring([&] {
-      std::vector<Datum::List> lists(run.names.lists.size());
-      for (const Datum& item : *items.list()) {
-        if (!collect(run.names, lists, [&](Then fits) { return match(*run.item, item, fits); }))
-          return false;
-      }
-      return bind_lists(run.names, std::move(lists), then);
-    });
+             std::vector<Datum::List> lists(run.names.lists.size());
+             for (const Datum& item : *items.list()) {
+               if (!collect(run.names, lists,
+                            [&](Then fits) { return match(*run.item, item, fits); }))
+                 return false;
+             }
+             return bind_lists(run.names, std::move(lists), then);
+           });
   }
 
   bool fits_user(const Gathering& line, const Datum& user, Then then) {
@@ -370,23 +371,25 @@ class Matcher {
   bool gather_for_items(const Gathering& line, Then then) {
     const Datum items = frame_[*line.items].value_or(None());
     return graph_ && items.list() && restoring([&] {
-      Datum::List users;
-      std::vector<Datum::List> lists(line.names.lists.size());
-      for (const Datum& item : *items.list()) {
-        frame_[line.search.anchors[0].slot] = item;
-        Datum::List candidates;
-        for (const ir::Node* node : candidates_in_order(line.search, frame_, *graph_, facts_))
-          candidates.emplace_back(first_output(*node));
-        candidates.push_back(item);
-        const auto user = std::ranges::find_if(candidates, [&](const Datum& each) {
-          return collect(line.names, lists, [&](Then fits) { return fits_user(line, each, fits); });
-        });
-        if (user == candidates.end()) return false;
-        users.push_back(*user);
-      }
-      return bind_lists(line.names, std::move(lists),
-                        [&] { return bind(line.result, std::move(users), then); });
-    });
+             Datum::List users;
+             std::vector<Datum::List> lists(line.names.lists.size());
+             for (const Datum& item : *items.list()) {
+               frame_[line.search.anchors[0].slot] = item;
+               Datum::List candidates;
+               for (const ir::Node* node :
+                    candidates_in_order(line.search, frame_, *graph_, facts_))
+                 candidates.emplace_back(first_output(*node));
+               candidates.push_back(item);
+               const auto user = std::ranges::find_if(candidates, [&](const Datum& each) {
+                 return collect(line.names, lists,
+                                [&](Then fits) { return fits_user(line, each, fits); });
+               });
+               if (user == candidates.end()) return false;
+               users.push_back(*user);
+             }
+             return bind_lists(line.names, std::move(lists),
+                               [&] { return bind(line.result, std::move(users), then); });
+           });
   }
 
   bool gather(const Gathering& line, Then then) {
@@ -395,18 +398,20 @@ class Matcher {
     // them all.
     const bool has_root = line.is_root && root_;
     return graph_ && restoring([&] {
-      if (has_root && has_earlier_user(line)) return false;
-      Datum::List users;
-      std::vector<Datum::List> lists(line.names.lists.size());
-      for (const ir::Node* node : candidates_in_order(line.search, frame_, *graph_, facts_)) {
-        if (collect(line.names, lists, [&](Then fits) { return fits_user(line, first_output(*node), fits); }))
-          users.emplace_back(first_output(*node));
-      }
-      if (has_root && std::ranges::count(users, first_output(*root_), &Datum::value) == 0)
-        return false;
-      return bind_lists(line.names, std::move(lists),
-                        [&] { return bind(line.result, std::move(users), then); });
-    });
+             if (has_root && has_earlier_user(line)) return false;
+             Datum::List users;
+             std::vector<Datum::List> lists(line.names.lists.size());
+             for (const ir::Node* node :
+                  candidates_in_order(line.search, frame_, *graph_, facts_)) {
+               if (collect(line.names, lists,
+                           [&](Then fits) { return fits_user(line, first_output(*node), fits); }))
+                 users.emplace_back(first_output(*node));
+             }
+             if (has_root && std::ranges::count(users, first_output(*root_), &Datum::value) == 0)
+               return false;
+             return bind_lists(line.names, std::move(lists),
+                               [&] { return bind(line.result, std::move(users), then); });
+           });
   }
 
   bool numbers_keep_shapes(std::size_t first_node) {

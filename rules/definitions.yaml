@@ -31,23 +31,26 @@ patterns:
   # A BatchNormalization at inference, with one constant of each kind for each channel.
   batchnorm(x, scale, shift, mean, var, eps):
     match: y = BatchNormalization(x, scale, shift, mean, var, epsilon=eps, momentum=_)
-    where:
-      - foldable(scale) and const(shift, mean, var)
-      - scale.dtype == mean.dtype == x.dtype
+    where: const(scale, shift, mean, var) and scale.dtype == mean.dtype == x.dtype
 
-  # Each row along one axis, several times in its place.
-  repeated(x):
+  zeros(): filled_with_zeros() | part_of(filled_with_zeros()) | Slice(filled_with_zeros(), *_, **_)
+  filled_with_zeros():
+    match: Expand(zero, _) | ConstantOfShape(_, value=0) | zero
+    where: zero is none or (const(zero) and all(e == 0 for e in elements(zero)))
+
+  # Each row along one axis, several times in its place. `single` has a 1 after that axis, and
+  # `wide` has the number of times there.
+  repeated(single, wide):
     match: |
-      single = reshaped(x)
       wide = Expand(single, _)
-      y = Reshape(wide, _, **_)
+      y = Reshaping(wide, *_, **_)
     let:
-      axis: first_difference(x.shape, y.shape)
+      axis: first_difference(single.shape, wide.shape) - 1
       times: wide.shape[axis + 1]
-      front: x.shape[:axis + 1]
-      back: x.shape[axis + 1:]
+      front: single.shape[:axis + 1]
+      back: single.shape[axis + 2:]
     where:
-      - static(times, x.shape[axis]) and times > 1
+      - axis >= 0 and static(times, front[-1]) and times > 1
       - single.shape == front + [1] + back and wide.shape == front + [times] + back
       - y.shape == front[:-1] + [front[-1] * times] + back
 
@@ -70,7 +73,7 @@ patterns:
       part = part_of(moved) | moved
       y = Transpose?(heads_of(part), **_)
     where:
-      - foldable(w) and w.rank == 2 and is_wide(w) and const(b, bias)
+      - scalable(w) and w.rank == 2 and const(b, bias)
       - all(use_count(v) == 1 for v in [product, biased, moved, part, y])
   heads_of(x):
     match: y = Reshape?(x, _, **_)
@@ -87,6 +90,8 @@ functions:
   foldable(w): >
     const(w) and (is_wide(w) or w.dtype == float16)
     and (use_count(w) == 1 or w.rank <= 1 or prod(w.shape) <= 256)
+  # Float16 weights would be rounded anew, which adds up over the layers of a model.
+  scalable(w): foldable(w) and is_wide(w)
   # A runtime needs to see these products and their weights as the quantizer left them.
   is_quantized(x): made_by(x) == "DequantizeLinear"
 
@@ -105,13 +110,9 @@ functions:
   # Such a constant as a vector of that size.
   spread(c, size): Reshape(c, shape=[-1]) * ([1] * size)
 
-  # What a BatchNormalization makes of one value for each channel, and what it multiplies by.
-  normalize(values, scale, shift, mean, var, eps): |
-    row = Reshape(values, shape=[1, -1])
-    Reshape(BatchNormalization(row, scale, shift, mean, var, epsilon=eps), shape=[-1])
-  gain(scale, var, eps): |
-    zeros = tensor([0] * scale.shape[0], scale.dtype)
-    normalize(zeros + 1, scale, zeros, zeros, var, eps)
+  # What a BatchNormalization multiplies each channel by, and what it makes of a bias.
+  gain(scale, var, eps): scale / Sqrt(var + eps)
+  normalized(b, factors, shift, mean): ((b or 0) - mean) * factors + shift
 
   inverse(perm): "[index(perm, axis) for axis in range(len(perm))]"
   # The permutation that exchanges an axis and the next.

@@ -7,6 +7,8 @@ Every `yaml` block is a whole rule or target file. One that starts with a commen
 import json
 import re
 import shlex
+import subprocess
+import sys
 
 import onnx
 import pytest
@@ -106,6 +108,15 @@ MANUAL_CASES = {
         '(float[2] x) => (float[2] "/encoder/y") { s = Sigmoid(x)  "/encoder/y" = Mul(s, x) }',
         "Silu",
     ),
+    "concat-of-negs": (
+        "(float[1] a, float[2] b) => (float[3] y) { m = Neg(a)  n = Neg(b)  y = Concat<axis=0>(m, n) }",
+        "Concat Neg",
+    ),
+    "halve-into-weights": (
+        """(float[3,1] x) => (float[3,2] y) <float[1,2] w = {2, 4}, float two = {2}> {
+             p = MatMul(x, w)  y = Div(p, two) }""",
+        "MatMul",
+    ),
     "neg-neg": ("(float[2] x) => (float[2] y) { a = Neg(x)  b = Neg(a)  y = Relu(b) }", "Relu"),
 }
 MANUAL_RULES = {
@@ -138,6 +149,11 @@ def test_the_table_of_builtins_is_the_programs():
     table = re.findall(r"^\| `(.*?)` \| (.*) \|$", section("docs/rules.md", "Built-ins"), re.M)
     assert source
     assert table == source
+
+
+def test_the_catalogue_is_current():
+    made = subprocess.check_output([sys.executable, ROOT / "tools/catalogue.py"], text=True)
+    assert made == read("docs/catalogue.md"), "run the command at the top of tools/catalogue.py"
 
 
 def anchors(page):

@@ -38,7 +38,7 @@ def test_the_schema_is_one(kind):
 @pytest.mark.parametrize("path", OUR_FILES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_our_files_validate(path):
     document = yaml.safe_load(path.read_text())
-    assert problems("rules" if "rules" in document else "target", document) == []
+    assert problems("target" if "target" in document else "rules", document) == []
 
 
 def test_the_example_points_editors_at_its_schema():
@@ -56,6 +56,7 @@ def test_the_example_points_editors_at_its_schema():
         ("rules", "rules: [{id: a, match: Shape(x), rewrite: [1, 2]}]"),
         ("rules", "{version: 1, ops: {A: Neg, B: [A, com.acme.Op]}, rules: []}"),
         ("rules", "{patterns: {f(v): Neg(v), g(v): {match: f(v), where: const(v)}}, rules: []}"),
+        ("rules", "{use: 'builtin:definitions.yaml', functions: {f(v): v.rank, g(): [1]}}"),
         rule("where: const(x)"),
         rule("where: [const(x), true]"),
         rule("where: , let: , imports: , examples: "),
@@ -95,6 +96,8 @@ def test_both_accept(work, kind, text):
         ("rules", "{ops: {Empty: []}, rules: []}"),
         ("rules", "{patterns: {square: Neg(v)}, rules: []}"),
         ("rules", "{patterns: {f(v): {where: const(v)}}, rules: []}"),
+        ("rules", "functions: {square: v * v}"),
+        ("rules", "use: builtin:definitions.yaml"),
         rule("were: const(x)"),
         rule("where: {a: b}"),
         rule("let: [a]"),

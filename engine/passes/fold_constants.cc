@@ -20,6 +20,15 @@ struct Options {
   bool lift_constants, merge_initializers, inline_ifs;
 };
 
+/// A big model can afford a bigger table: a 500th of its weights.
+std::uint64_t default_growth(const ir::Model& model) {
+  std::uint64_t weights = 0;
+  for (const Value* value : model.main_graph().initializers) {
+    if (value->initializer) weights += value->initializer->payload.size();
+  }
+  return std::max(analysis::Evaluator::kDefaultGrowth, weights / 500);
+}
+
 /// One graph's initializers, to be found by their contents.
 class Pool {
  public:
@@ -139,13 +148,13 @@ class Folder {
 RunPass configure(const Yaml& yaml) {
   const Yaml::Fields fields =
       yaml.options({"max_growth", "lift_constants", "merge_initializers", "inline_ifs"});
-  const Options options{
-      .max_growth = static_cast<std::uint64_t>(
-          fields["max_growth"].count().value_or(analysis::Evaluator::kDefaultGrowth)),
-      .lift_constants = fields["lift_constants"].boolean().value_or(true),
-      .merge_initializers = fields["merge_initializers"].boolean().value_or(true),
-      .inline_ifs = fields["inline_ifs"].boolean().value_or(true)};
-  return [options](Editor& editor, const Author& author) {
+  const std::optional<std::int64_t> max_growth = fields["max_growth"].count();
+  const Options written{.lift_constants = fields["lift_constants"].boolean().value_or(true),
+                        .merge_initializers = fields["merge_initializers"].boolean().value_or(true),
+                        .inline_ifs = fields["inline_ifs"].boolean().value_or(true)};
+  return [written, max_growth](Editor& editor, const Author& author) {
+    Options options = written;
+    options.max_growth = max_growth ? *max_growth : default_growth(editor.model());
     editor.walk_graphs(
         [&](const ir::Graph& graph) { Folder(options, editor, author, graph).run(); });
   };

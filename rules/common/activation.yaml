@@ -84,7 +84,8 @@ rules:
     rewrite: Gelu(x)
     examples:
       - given: |
-          (float[8] x) => (float[8] y) <float root = {1.4142135}, float one = {1}, float half = {0.5}> {
+          (float[8] x) => (float[8] y)
+          <float root = {1.4142135}, float one = {1}, float half = {0.5}> {
             d = Div(x, root)
             e = Erf(d)
             s = Add(e, one)
@@ -114,7 +115,8 @@ rules:
     examples:
       - given: |
           (float[8] x) => (float[8] y)
-          <float three = {3}, float a = {0.044715}, float b = {0.7978846}, float one = {1}, float half = {0.5}> {
+          <float three = {3}, float a = {0.044715}, float b = {0.7978846}, float one = {1},
+           float half = {0.5}> {
             h = Mul(x, half)
             cube = Pow(x, three)
             small = Mul(cube, a)
@@ -127,7 +129,8 @@ rules:
         becomes: Gelu(x, approximate="tanh")
       - given: |
           (float[8] x) => (float[8] y)
-          <float two = {2}, float a = {0.044715}, float b = {0.7978846}, float one = {1}, float half = {0.5}> {
+          <float two = {2}, float a = {0.044715}, float b = {0.7978846}, float one = {1},
+           float half = {0.5}> {
             h = Mul(x, half)
             square = Pow(x, two)
             small = Mul(square, a)
@@ -148,5 +151,6 @@ rules:
     examples:
       - given: (float[8] x) => (float[8] y) { s = Softplus(x)  t = Tanh(s)  y = Mul(x, t) }
         becomes: Mish(x)
-      - given: (float[8] x, float[8] z) => (float[8] y) { s = Softplus(z)  t = Tanh(s)  y = Mul(x, t) }
+      - given: |
+          (float[8] x, float[8] z) => (float[8] y) { s = Softplus(z)  t = Tanh(s)  y = Mul(x, t) }
         unchanged: true

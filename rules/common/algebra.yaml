@@ -13,7 +13,7 @@ ops:
 
 functions:
   # Two constants become one that is no larger than the larger.
-  can_join(a, b): foldable(a) and foldable(b) and (within(a, b) or within(b, a))
+  can_join(a, b): scalable(a) and scalable(b) and (within(a, b) or within(b, a))
 
 rules:
   - id: add-zero
@@ -116,7 +116,11 @@ rules:
         unchanged: true
       - why: 41 * (1 / 41) is just under 1.
         given: |
-          (float[2] a, float[2] b) => (float[2] y) { r = Reciprocal(b)  p = Mul(r, a)  y = Floor(p) }
+          (float[2] a, float[2] b) => (float[2] y) {
+            r = Reciprocal(b)
+            p = Mul(r, a)
+            y = Floor(p)
+          }
         unchanged: true
 
   - id: scale-chain
@@ -125,11 +129,14 @@ rules:
     match: |
       inner = Scale(x, a)
       y = OuterScale(inner, b)
-    where: is_wide(x) and can_join(a, b) and not is_thresholded(y)
+    where: can_join(a, b) and not is_thresholded(y)
     rewrite: Scale(x, a * b if made_by(inner) == made_by(y) else a / b)
     examples:
       - given: |
-          (float[2] x) => (float[2] y) <float a = {6}, float b = {3}> { d = Div(x, a)  y = Mul(b, d) }
+          (float[2] x) => (float[2] y) <float a = {6}, float b = {3}> {
+            d = Div(x, a)
+            y = Mul(b, d)
+          }
         becomes: x / 2
       - why: A bucket's number must not change in the last digit.
         given: |
@@ -149,11 +156,14 @@ rules:
     match: |
       inner = Shift(x, a)
       y = OuterShift(inner, b)
-    where: is_wide(x) and can_join(a, b) and is_modest(a) and is_modest(b) and not is_thresholded(y)
+    where: can_join(a, b) and is_modest(a) and is_modest(b) and not is_thresholded(y)
     rewrite: Shift(x, a + b if made_by(inner) == made_by(y) else a - b)
     examples:
       - given: |
-          (float[2] x) => (float[2] y) <float a = {6}, float b = {2}> { s = Sub(x, a)  y = Add(s, b) }
+          (float[2] x) => (float[2] y) <float a = {6}, float b = {2}> {
+            s = Sub(x, a)
+            y = Add(s, b)
+          }
         becomes: x - 4
       - why: This rounds x to a whole number.
         given: (float[2] x) => (float[2] y) <float a = {12582912}> { s = Add(x, a)  y = Sub(s, a) }
@@ -177,7 +187,8 @@ rules:
     rewrite: Where(c, b, a)
     shared: true
     examples:
-      - given: (bool[4] c, float[4] a, float[4] b) => (float[4] y) { n = Not(c)  y = Where(n, a, b) }
+      - given: |
+          (bool[4] c, float[4] a, float[4] b) => (float[4] y) { n = Not(c)  y = Where(n, a, b) }
         becomes: Where(c, b, a)
       - given: (bool[4] c, float[4] a, float[4] b) => (float[4] y) { y = Where(c, a, b) }
         unchanged: true

@@ -11,13 +11,16 @@ patterns:
   masked(scores, mask, hidden, shown, fill):
     match: scores + mask | Where(hidden, fill, scores) | Where(shown, scores, fill) | scores
     where: fill is none or (is_scalar(fill, scores) and number(fill) <= -1e38)
+  softmax(x): Softmax(x, axis=3) | Cast(Softmax(Cast(x, to=float32), axis=3), to=float16)
   # PyTorch's exporters give a row that is masked all along zeros for weights.
   nan_as_zero(x): Where(IsNaN(x), 0, x)
   heads_first(x): Transpose(x, perm=[0, 2, 1, 3])
+  # Each head of x, several times in its place. x may have a 1 after the heads.
   grouped(x):
-    match: y = repeated(x) | Gather(x, indices=i, axis=1)
+    match: y = repeated(x, _) | Gather(x, indices=i, axis=1) | Expand(x, _)
     where:
-      - x.shape[0] == y.shape[0] and x.shape[2:] == y.shape[2:] and y.shape[1] % x.shape[1] == 0
+      - x.shape[0] == y.shape[0] and x.shape[-2:] == y.shape[2:] and y.shape[1] > x.shape[1] > 0
+      - y.shape[1] % x.shape[1] == 0 and (x.rank == 4 or (x.rank == 5 and x.shape[2] == 1))
       - i is none or i == [head * x.shape[1] // len(i) for head in range(len(i))]
 
 functions:
@@ -27,6 +30,7 @@ functions:
   scale_of(scale, q): q.shape[3] ** -0.5 if scale is none else scale
   # ONNX Runtime does not broadcast a mask along its last two axes.
   full(mask, sizes): mask if provable(mask.shape[-2:] == sizes) else Expand(mask, sizes)
+  ungrouped(x): Squeeze(x, axes=[2]) if x.rank == 5 else x
   joined(heads): Reshape(heads, shape=[0, 0, heads.shape[2] * heads.shape[3]])
   nan_as_zero(x): Where(IsNaN(x), 0, x)
 
@@ -38,7 +42,7 @@ rules:
     match: |
       scores = Scale?(MatMul(q, keys), c)
       logits = masked(scores, mask, hidden, shown, fill)
-      weights = Softmax(logits, axis=3) | Cast(Softmax(Cast(logits, to=float32), axis=3), to=float16)
+      weights = softmax(logits)
       guarded = nan_as_zero(weights)
       MatMul(guarded | weights, v)
     let:
@@ -57,7 +61,8 @@ rules:
       nan_as_zero(result) if guarded else result
     examples:
       - given: |
-          (float[B,2,S,4] q, float[B,2,4,T] k, float[B,2,T,3] v, float[B,1,1,T] mask) => (float[B,2,S,3] y)
+          (float[B,2,S,4] q, float[B,2,4,T] k, float[B,2,T,3] v, float[B,1,1,T] mask) =>
+          (float[B,2,S,3] y)
           <float two = {2}> {
             p = MatMul(q, k)
             s = Div(p, two)
@@ -67,7 +72,8 @@ rules:
           }
         becomes: Attention(q, Transpose(k, **_), v, Expand(mask, _), scale=0.5)
       - given: |
-          (float[B,2,S,4] q, float[B,1,4,T] k, float[B,1,T,3] v, bool[S,T] hidden) => (float[B,2,S,3] y)
+          (float[B,2,S,4] q, float[B,1,4,T] k, float[B,1,T,3] v, bool[S,T] hidden) =>
+          (float[B,2,S,3] y)
           <float fill = {-inf}, float zero = {0}> {
             p = MatMul(q, k)
             m = Where(hidden, fill, p)
@@ -139,7 +145,8 @@ rules:
         becomes: Attention(q, k, k, scale=2)
       - why: The keys of the past are not scaled.
         given: |
-          (float[1,2,3,4] q, float[1,2,3,4] k) => (float[1,2,3,4] y, float[1,2,6,4] ks, float[1,2,6,4] vs)
+          (float[1,2,3,4] q, float[1,2,3,4] k) =>
+          (float[1,2,3,4] y, float[1,2,6,4] ks, float[1,2,6,4] vs)
           <float c = {4}> {
             s = Mul(k, c)
             y, ks, vs = Attention(q, s, k, , k, k)
@@ -151,7 +158,7 @@ rules:
     opset: ">=23"
     match: Attention(q, grouped(k), grouped(v), mask?, scale=scale, is_causal=causal)
     where: q.rank == 4 and k.shape[1] == v.shape[1]
-    rewrite: Attention(q, k, v, mask, scale=scale, is_causal=causal)
+    rewrite: Attention(q, ungrouped(k), ungrouped(v), mask, scale=scale, is_causal=causal)
     shared: true
     examples:
       - given: |
@@ -162,7 +169,7 @@ rules:
             r = Reshape(w, s)
             y = Attention(q, r, r)
           }
-        becomes: Attention(q, k, k)
+        becomes: Attention(q, Squeeze(Unsqueeze(k, axes=[2]), axes=[2]), _)
       - why: The heads take turns, where the op has each serve its neighbours.
         given: |
           (float[B,4,3,2] q, float[B,2,3,2] k) => (float[B,4,3,2] y) <int64[4] i = {0, 1, 0, 1}> {

@@ -1,3 +1,4 @@
+# Changes of element type.
 version: 1
 
 rules:
@@ -77,7 +78,8 @@ rules:
             y = Cast<to=6>(f)
           }
         becomes: y = ConstantOfShape(_, value=2)
-      - given: (float[N] x) => (string[N] y) { s = Shape(x)  f = ConstantOfShape(s)  y = Cast<to=8>(f) }
+      - given: |
+          (float[N] x) => (string[N] y) { s = Shape(x)  f = ConstantOfShape(s)  y = Cast<to=8>(f) }
         unchanged: true
 
   - id: softmax-without-upcast

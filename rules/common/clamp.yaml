@@ -75,9 +75,13 @@ rules:
     rewrite: Extreme(x, Extreme(*bounds))
     examples:
       - given: |
-          (float[8] x) => (float[8] y) <float a = {1}, float b = {2}> { m = Min(a, x)  y = Min(m, b) }
+          (float[8] x) => (float[8] y) <float a = {1}, float b = {2}> {
+            m = Min(a, x)
+            y = Min(m, b)
+          }
         becomes: Min(x, 1)
-      - given: (float[8] x, float b) => (float[8] y) <float a = {1}> { m = Min(x, a)  y = Min(m, b) }
+      - given: |
+          (float[8] x, float b) => (float[8] y) <float a = {1}> { m = Min(x, a)  y = Min(m, b) }
         unchanged: true
 
   - id: min-max-as-clip
@@ -96,7 +100,10 @@ rules:
         becomes: Clip(x, -1, 2)
       - why: The bounds cross, so the last one wins. In a Clip it is the upper.
         given: |
-          (float[8] x) => (float[8] y) <float a = {1}, float b = {2}> { m = Min(x, a)  y = Max(m, b) }
+          (float[8] x) => (float[8] y) <float a = {1}, float b = {2}> {
+            m = Min(x, a)
+            y = Max(m, b)
+          }
         unchanged: true
       - given: |
           (float[8] x) => (float[1,8] y) <float a = {1}, float[1,1] b = {2}> {

@@ -12,21 +12,30 @@ functions:
   # A value for each channel, laid out to broadcast to the weights' first axis, or to their second.
   by_rows(values, w): Reshape(values, shape=[-1] + [1] * (w.rank - 1))
   by_columns(values, w, group): |
-    rows = Gather(Reshape(values, shape=[group, -1]), [i * group // w.shape[0] for i in range(w.shape[0])])
+    owners = [row * group // w.shape[0] for row in range(w.shape[0])]
+    rows = Gather(Reshape(values, shape=[group, -1]), owners)
     Reshape(rows, shape=w.shape[:2] + [1] * (w.rank - 2))
   by_outputs(values, conv, w, group): >
     by_rows(values, w) if made_by(conv) == "Conv" else by_columns(values, w, group)
+  widened(t): Cast(t, to=float32)
 
 rules:
   - id: conv-zero-bias
     why: It adds nothing.
     fidelity: rounding
-    match: Convolution(x, w, 0, **attrs)
+    match: Convolution(x, w, b, **attrs)
+    where: b is zeros()
     rewrite: Convolution(x, w, **attrs)
     examples:
-      - given: (float[1,1,3] x, float[2,1,1] w) => (float[1,2,3] y) <float[2] b = {0, 0}> { y = Conv(x, w, b) }
+      - given: |
+          (float[1,1,3] x, float[2,1,1] w) => (float[1,2,3] y) <float[2] b = {0, 0}> {
+            y = Conv(x, w, b)
+          }
         becomes: Conv(x, w)
-      - given: (float[1,1,3] x, float[2,1,1] w) => (float[1,2,3] y) <float[2] b = {0, 1}> { y = Conv(x, w, b) }
+      - given: |
+          (float[1,1,3] x, float[2,1,1] w) => (float[1,2,3] y) <float[2] b = {0, 1}> {
+            y = Conv(x, w, b)
+          }
         unchanged: true
 
   - id: conv-batchnorm
@@ -35,11 +44,11 @@ rules:
     match: |
       conv = Convolution(x, w, b?, group=group, **attrs)
       batchnorm(conv, scale, shift, mean, var, eps)
-    where: foldable(w) and const(b)
+    where: scalable(w) and const(b)
     rewrite: |
-      weights = w * by_outputs(gain(scale, var, eps), conv, w, group)
-      bias = normalize(b or scale * 0, scale, shift, mean, var, eps)
-      Convolution(x, weights, bias, group=group, **attrs)
+      factors = gain(scale, var, eps)
+      weights = w * by_outputs(factors, conv, w, group)
+      Convolution(x, weights, normalized(b, factors, shift, mean), group=group, **attrs)
     examples:
       - given: |
           (float[1,1,3] x) => (float[1,2,3] y) <float[2,1,1] w = {1, 2}, float[2] p = {3, 4}> {
@@ -61,13 +70,43 @@ rules:
           }
         unchanged: true
 
+  - id: conv-batchnorm-float16
+    why: The same in float16, where the new weights are rounded to 11 bits in every layer.
+    fidelity: lossy
+    match: |
+      conv = Convolution(x, w, b?, group=group, **attrs)
+      BatchNormalization(conv, scale, shift, mean, var, epsilon=eps, momentum=_)
+    where: w.dtype == float16 and foldable(w) and const(b, scale, shift, mean, var)
+    rewrite: |
+      factors = gain(widened(scale), widened(var), eps)
+      weights = widened(w) * by_outputs(factors, conv, w, group)
+      bias = normalized(b and widened(b), factors, widened(shift), widened(mean))
+      Convolution(x, Cast(weights, to=float16), Cast(bias, to=float16), group=group, **attrs)
+    examples:
+      - why: ONNX's text syntax gives a float16 by its bits. These are 1 and 2.
+        given: |
+          (float16[1,1,3] x) => (float16[1,1,3] y)
+          <float16[1,1,1] w = {15360}, float16[1] p = {16384}> {
+            c = Conv(x, w)
+            y = BatchNormalization(c, p, p, p, p)
+          }
+        becomes: y = Conv(x, _, _)
+      - why: These are 512, and the new weight would overflow.
+        given: |
+          (float16[1,1,3] x) => (float16[1,1,3] y)
+          <float16[1,1,1] w = {24576}, float16[1] scale = {24576}, float16[1] p = {15360}> {
+            c = Conv(x, w)
+            y = BatchNormalization(c, scale, p, p, p)
+          }
+        unchanged: true
+
   - id: conv-scale
     why: A factor for each channel can go into the weights and the bias.
     fidelity: rounding
     match: |
       conv = Convolution(x, w, b?, group=group, **attrs)
       Scale(conv, c)
-    where: foldable(w) and const(b) and is_per_channel(c, conv, w, group)
+    where: scalable(w) and const(b) and is_per_channel(c, conv, w, group)
     rewrite: |
       factors = spread(c, channels(conv, w, group))
       weights = Scale(w, by_outputs(factors, conv, w, group))
@@ -86,9 +125,9 @@ rules:
             y = Mul(conv, c)
           }
         unchanged: true
-      - why: The new weight would be no float16.
+      - why: The new weight would overflow.
         given: |
-          (float16[1,1,2] x) => (float16[1,1,2] y) <float16[1,1,1] w = {24576}, float16 c = {24576}> {
+          (float[1,1,2] x) => (float[1,1,2] y) <float[1,1,1] w = {1e20}, float c = {1e20}> {
             conv = Conv(x, w)
             y = Mul(conv, c)
           }
@@ -100,8 +139,12 @@ rules:
     match: |
       conv = Convolution(x, w, b?, group=group, **attrs)
       Shift(conv, c)
-    where: foldable(c) and const(b) and is_per_channel(c, conv, w, group) and not is_quantized(w)
-    rewrite: Convolution(x, w, Shift(b or 0, spread(c, channels(conv, w, group))), group=group, **attrs)
+    where:
+      - foldable(c) and const(b) and is_per_channel(c, conv, w, group)
+      - is_modest(c) and not is_quantized(w)
+    rewrite: |
+      bias = Shift(b or 0, spread(c, channels(conv, w, group)))
+      Convolution(x, w, bias, group=group, **attrs)
     examples:
       - given: |
           (float[1,1,2] x, float[2,1,1] w) => (float[1,2,2] y) <float c = {3}> {
@@ -125,7 +168,7 @@ rules:
     let:
       inputs: w.shape[1] * group
     where:
-      - foldable(w) and is_wide(w) and along(c, w.rank, 1, inputs) and within(c, x)
+      - scalable(w) and along(c, w.rank, 1, inputs) and within(c, x)
       - scaled is not fused_by_runtimes()
     rewrite: Conv(x, Scale(w, by_columns(spread(c, inputs), w, group)), b, group=group, **attrs)
     examples:
@@ -179,12 +222,13 @@ rules:
     fidelity: rounding
     match: Conv(batchnorm(x, scale, shift, mean, var, eps), w, b?, group=group, pads=pads, **attrs)
     where:
-      - foldable(w) and const(b) and is_wide(w) and is_modest(mean)
+      - scalable(w) and const(b) and is_modest(mean)
       - all(size == 0 for size in pads)
     rewrite: |
-      terms = w * by_columns(normalize(scale * 0, scale, shift, mean, var, eps), w, group)
+      factors = gain(scale, var, eps)
+      terms = w * by_columns(normalized(none, factors, shift, mean), w, group)
       bias = (b or 0) + ReduceSum(terms, axes=range(1, w.rank), keepdims=0)
-      Conv(x, w * by_columns(gain(scale, var, eps), w, group), bias, group=group, **attrs)
+      Conv(x, w * by_columns(factors, w, group), bias, group=group, **attrs)
     examples:
       - given: |
           (float[1,2,3] x) => (float[1,1,3] y) <float[1,2,1] w = {1, 2}, float[2] p = {3, 4}> {
@@ -206,7 +250,7 @@ rules:
     let:
       outputs: mix.shape[0]
     where:
-      - foldable(w) and foldable(mix) and const(b, c) and is_wide(w)
+      - scalable(w) and scalable(mix) and const(b, c)
       - all(size == 1 for size in mix.shape[2:]) and mix.shape[1] == w.shape[0]
       - x.shape[1] == w.shape[1]
       - outputs * prod(w.shape[1:]) <= prod(w.shape) + prod(mix.shape)
@@ -224,7 +268,8 @@ rules:
         becomes: Conv(x, [[[31, 42]]], [21])
       - why: The first is a bottleneck, and one Conv would be more work.
         given: |
-          (float[1,3,2] x) => (float[1,3,2] y) <float[1,3,1] w = {1, 2, 3}, float[3,1,1] m = {1, 2, 3}> {
+          (float[1,3,2] x) => (float[1,3,2] y)
+          <float[1,3,1] w = {1, 2, 3}, float[3,1,1] m = {1, 2, 3}> {
             c = Conv(x, w)
             y = Conv(c, m)
           }

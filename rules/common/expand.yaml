@@ -1,3 +1,4 @@
+# Expands and fills that a broadcast makes needless.
 version: 1
 use: builtin:definitions.yaml
 
@@ -109,7 +110,11 @@ rules:
     where: y.dtype in [bool, int32, int64, float16, float32, float64]
     rewrite: Expand(Unary(x, *bounds, **attrs), shape)
     examples:
-      - given: (float[3] x) => (int32[2,3] y) <int64[2] s = {2, 3}> { e = Expand(x, s)  y = Cast<to=6>(e) }
+      - given: |
+          (float[3] x) => (int32[2,3] y) <int64[2] s = {2, 3}> {
+            e = Expand(x, s)
+            y = Cast<to=6>(e)
+          }
         becomes: Expand(Cast(x, to=int32), [2, 3])
       - given: |
           (float[3] x) => (float[2,3] y, float[2,3] e) <int64[2] s = {2, 3}> {

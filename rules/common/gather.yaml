@@ -52,16 +52,22 @@ rules:
           }
         becomes: Gather(x, [1, 2, 0])
       - why: The rows are single elements.
-        given: (float[3] x) => (float[3] y) <int64[2] s = {1, 2}> { a, b = Split(x, s)  y = Concat<axis=0>(b, a) }
+        given: |
+          (float[3] x) => (float[3] y) <int64[2] s = {1, 2}> {
+            a, b = Split(x, s)
+            y = Concat<axis=0>(b, a)
+          }
         unchanged: true
 
   - id: repeat-as-gather
     why: Each row is repeated in its place, as the keys and values of grouped heads are.
-    match: y = repeated(x)
+    match: y = repeated(single, wide)
     let:
-      axis: first_difference(x.shape, y.shape)
-    where: y.shape[axis] <= 4096 and has_long_rows(x, axis)
-    rewrite: Gather(x, [i // (y.shape[axis] // x.shape[axis]) for i in range(y.shape[axis])], axis=axis)
+      axis: first_difference(single.shape, wide.shape) - 1
+    where: single is reshaped(_) and y.shape[axis] <= 4096 and has_long_rows(y, axis)
+    rewrite: |
+      rows = [i // wide.shape[axis + 1] for i in range(y.shape[axis])]
+      Gather(Squeeze(single, axes=[axis + 1]), rows, axis=axis)
     examples:
       - given: |
           (float[N,2,4] x) => (float[N,4,4] y)
@@ -70,7 +76,7 @@ rules:
             w = Expand(u, e)
             y = Reshape(w, s)
           }
-        becomes: Gather(x, [0, 0, 1, 1], axis=1)
+        becomes: Gather(Squeeze(Unsqueeze(x, axes=[2]), axes=[2]), [0, 0, 1, 1], axis=1)
       - why: The whole is repeated, and not each row.
         given: |
           (float[N,2,4] x) => (float[N,4,4] y)

@@ -19,11 +19,18 @@ rules:
     where: are_plain_matrices(a, b) and within(c, product)
     rewrite: Gemm(a, b, c)
     examples:
-      - given: (float[N,3] a, float[3,2] b, float[2] c) => (float[N,2] y) { p = MatMul(a, b)  y = Add(c, p) }
+      - given: |
+          (float[N,3] a, float[3,2] b, float[2] c) => (float[N,2] y) {
+            p = MatMul(a, b)
+            y = Add(c, p)
+          }
         becomes: Gemm(a, b, c)
       - why: N may be 1, and a Gemm's bias cannot widen its result.
         given: |
-          (float[N,3] a, float[3,2] b, float[4,2] c) => (float[4,2] y) { p = MatMul(a, b)  y = Add(p, c) }
+          (float[N,3] a, float[3,2] b, float[4,2] c) => (float[4,2] y) {
+            p = MatMul(a, b)
+            y = Add(p, c)
+          }
         unchanged: true
 
   - id: transposed-matmul-as-gemm
@@ -39,7 +46,8 @@ rules:
     examples:
       - given: (float[2,3] a, float[4,3] b) => (float[2,4] y) { t = Transpose(b)  y = MatMul(a, t) }
         becomes: Gemm(a, b, transB=1)
-      - given: (float[5,2,3] a, float[4,3] b) => (float[5,2,4] y) { t = Transpose(b)  y = MatMul(a, t) }
+      - given: |
+          (float[5,2,3] a, float[4,3] b) => (float[5,2,4] y) { t = Transpose(b)  y = MatMul(a, t) }
         unchanged: true
 
   - id: transpose-into-gemm
@@ -54,10 +62,17 @@ rules:
            transB=flipped(tb) if b else tb, **attrs)
     shared: true
     examples:
-      - given: (float[2,3] a, float[3,4] b) => (float[2,4] y) { t = Transpose(b)  y = Gemm<transB=1>(a, t) }
+      - given: |
+          (float[2,3] a, float[3,4] b) => (float[2,4] y) {
+            t = Transpose(b)
+            y = Gemm<transB=1>(a, t)
+          }
         becomes: Gemm(a, b)
       - given: |
-          (float[2,2] a, float[2,2] b) => (float[2,2] y) { t = Transpose<perm=[0,1]>(a)  y = Gemm(t, b) }
+          (float[2,2] a, float[2,2] b) => (float[2,2] y) {
+            t = Transpose<perm=[0,1]>(a)
+            y = Gemm(t, b)
+          }
         unchanged: true
 
   - id: gemm-transposed
@@ -67,10 +82,17 @@ rules:
     where: not is_quantized(b)
     rewrite: Gemm(b, a, transA=flipped(tb), transB=flipped(ta), **attrs)
     examples:
-      - given: (float[2,3] a, float[4,3] b) => (float[4,2] y) { g = Gemm<transB=1>(a, b)  y = Transpose(g) }
+      - given: |
+          (float[2,3] a, float[4,3] b) => (float[4,2] y) {
+            g = Gemm<transB=1>(a, b)
+            y = Transpose(g)
+          }
         becomes: Gemm(b, a, transB=1)
       - given: |
-          (float[2,3] a, float[3,2] b, float[2] c) => (float[2,2] y) { g = Gemm(a, b, c)  y = Transpose(g) }
+          (float[2,3] a, float[3,2] b, float[2] c) => (float[2,2] y) {
+            g = Gemm(a, b, c)
+            y = Transpose(g)
+          }
         unchanged: true
 
   - id: gemm-add
@@ -89,20 +111,26 @@ rules:
           }
         becomes: Gemm(a, b, c, alpha=2)
       - given: |
-          (float[2,3] a, float[3,2] b, float[1,1,2] c) => (float[1,2,2] y) { g = Gemm(a, b)  y = Add(g, c) }
+          (float[2,3] a, float[3,2] b, float[1,1,2] c) => (float[1,2,2] y) {
+            g = Gemm(a, b)
+            y = Add(g, c)
+          }
         unchanged: true
 
   - id: gemm-zero-bias
     why: It adds nothing.
     fidelity: rounding
     opset: ">=11"
-    match: Gemm(a, b, 0, **attrs)
+    match: Gemm(a, b, c, **attrs)
+    where: c is zeros()
     rewrite: Gemm(a, b, **attrs)
     examples:
-      - given: (float[2,3] a, float[3,2] b) => (float[2,2] y) <float[2] c = {0, 0}> { y = Gemm(a, b, c) }
+      - given: |
+          (float[2,3] a, float[3,2] b) => (float[2,2] y) <float[2] c = {0, 0}> { y = Gemm(a, b, c) }
         becomes: Gemm(a, b)
       - opset: 9
-        given: (float[2,3] a, float[3,2] b) => (float[2,2] y) <float[2] c = {0, 0}> { y = Gemm(a, b, c) }
+        given: |
+          (float[2,3] a, float[3,2] b) => (float[2,2] y) <float[2] c = {0, 0}> { y = Gemm(a, b, c) }
         unchanged: true
 
   - id: gemm-between-reshapes
@@ -143,15 +171,22 @@ rules:
     fidelity: rounding
     match: y = MatMul(x, w) + c
     where:
-      - x.rank > 2 and w.rank == 2 and has_gemm(x) and c.shape == w.shape[1:] and not is_quantized(w)
+      - x.rank > 2 and w.rank == 2 and has_gemm(x) and not is_quantized(w)
+      - c.shape == w.shape[1:]
       - static(w.shape) and min(w.shape) > 0 and len([n for n in y.shape if not static(n)]) <= 1
     rewrite: Reshape(Gemm(Reshape(x, shape=[-1, w.shape[0]]), w, c), shape=y.shape)
     examples:
       - given: |
-          (float[N,4,3] x, float[3,2] w, float[2] c) => (float[N,4,2] y) { p = MatMul(x, w)  y = Add(p, c) }
+          (float[N,4,3] x, float[3,2] w, float[2] c) => (float[N,4,2] y) {
+            p = MatMul(x, w)
+            y = Add(p, c)
+          }
         becomes: Reshape(Gemm(Reshape(x, [-1, 3]), w, c), [-1, 4, 2])
       - given: |
-          (float[N,4,3] x, float[3,2] w, float[4,2] c) => (float[N,4,2] y) { p = MatMul(x, w)  y = Add(p, c) }
+          (float[N,4,3] x, float[3,2] w, float[4,2] c) => (float[N,4,2] y) {
+            p = MatMul(x, w)
+            y = Add(p, c)
+          }
         unchanged: true
 
   - id: matmul-between-reshapes
@@ -181,7 +216,8 @@ rules:
           }
         becomes: y = MatMul(a, b)
       - given: |
-          (float[2,4] a, float[2,2] w) => (float[2,4] y) <int64[2] l = {4, 2}, int64[2] s = {2, 4}> {
+          (float[2,4] a, float[2,2] w) => (float[2,4] y)
+          <int64[2] l = {4, 2}, int64[2] s = {2, 4}> {
             left = Reshape(a, l)
             p = MatMul(left, w)
             y = Reshape(p, s)
@@ -209,12 +245,15 @@ rules:
     rewrite: MatMul(a, b if perm == sorted(perm) else Transpose(b, perm=perm))
     examples:
       - given: |
-          (float[2,3,4] a, float[2,4,5] b) => (float[2,3,5] y) { y = Einsum<equation="bij, bjk->bik">(a, b) }
+          (float[2,3,4] a, float[2,4,5] b) => (float[2,3,5] y) {
+            y = Einsum<equation="bij, bjk->bik">(a, b)
+          }
         becomes: MatMul(a, b)
       - given: |
           (float[2,3,2] a) => (float[2,3,1] y) <float[1,2] w = {1, 2}> {
             y = Einsum<equation="bij,kj->bik">(a, w)
           }
         becomes: MatMul(a, [[1], [2]])
-      - given: (float[3,3] a, float[3,3] b) => (float[3,3] y) { y = Einsum<equation="ij,jk->ki">(a, b) }
+      - given: |
+          (float[3,3] a, float[3,3] b) => (float[3,3] y) { y = Einsum<equation="ij,jk->ki">(a, b) }
         unchanged: true

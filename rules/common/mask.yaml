@@ -5,6 +5,7 @@ use: builtin:definitions.yaml
 patterns:
   # 0, 1, 2 and so on along one axis. The other axes have size 1.
   positions(): Unsqueeze(Range(0, _, 1), axes=_)
+  coordinate(steps): Unsqueeze(Expand(steps, _), axes=[-1])
 
 functions:
   long_axis(steps): "[axis for axis, size in enumerate(steps.shape) if not provable(size == 1)][0]"
@@ -12,8 +13,9 @@ functions:
   covers(rows, columns, matrix): >
     rows.rank == columns.rank and long_axis(rows) < long_axis(columns)
     and [rows.shape[long_axis(rows)], columns.shape[long_axis(columns)]] == matrix.shape
-  as_laid_out(matrix, rank, rows, columns): >
-    Unsqueeze(matrix, axes=[i for i in range(rank) if i not in [long_axis(rows), long_axis(columns)]])
+  as_laid_out(matrix, rank, rows, columns): |
+    long_axes = [long_axis(rows), long_axis(columns)]
+    Unsqueeze(matrix, axes=[axis for axis in range(rank) if axis not in long_axes])
 
 rules:
   - id: positions-are-nonnegative
@@ -93,9 +95,7 @@ rules:
     match: |
       rows = positions()
       columns = positions()
-      pairs = Concat(Unsqueeze(Expand(rows, _), axes=[-1]), Unsqueeze(Expand(columns, _), axes=[-1]),
-                     axis=-1)
-      y = GatherND(matrix, pairs)
+      y = GatherND(matrix, Concat(coordinate(rows), coordinate(columns), axis=-1))
     where: covers(rows, columns, matrix) and y.shape == broadcast(rows, columns) and y.rank > 2
     rewrite: as_laid_out(matrix, y.rank, rows, columns)
     shared: true
@@ -144,11 +144,14 @@ rules:
     why: Every layer adds the same two masks to its scores, so `cse` can keep one sum of the two.
     fidelity: rounding
     match: Softmax(scores + bias + mask, **attrs)
-    where: is_wide(scores) and use_count(scores) == 1 and use_count(bias) > 1 and use_count(mask) > 1
+    where:
+      - is_wide(scores) and use_count(scores) == 1
+      - use_count(bias) > 1 and use_count(mask) > 1
     rewrite: Softmax(scores + (bias + mask), **attrs)
     examples:
       - given: |
-          (float[2,3] s, float[2,3] t, float[3] bias, float[2,1] mask) => (float[2,3] y, float[2,3] z) {
+          (float[2,3] s, float[2,3] t, float[3] bias, float[2,1] mask) =>
+          (float[2,3] y, float[2,3] z) {
             s1 = Add(s, bias)
             s2 = Add(s1, mask)
             y = Softmax(s2)

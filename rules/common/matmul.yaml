@@ -8,7 +8,7 @@ patterns:
     match: |
       product = MatMul(x, w)
       product + b | product
-    where: foldable(w) and w.rank == 2 and (b is none or along(b, 1, 0, w.shape[1]))
+    where: scalable(w) and w.rank == 2 and (b is none or along(b, 1, 0, w.shape[1]))
 
 functions:
   # Whether c is a constant that varies only along the last axis of x, and does not widen it.
@@ -45,7 +45,7 @@ rules:
     fidelity: rounding
     match: y = Scale(Gemm(x, w, b?, transB=tb, **attrs), c)
     where:
-      - foldable(w) and (b is none or (foldable(b) and b.rank <= 1))
+      - scalable(w) and (b is none or (foldable(b) and b.rank <= 1))
       - along(c, 2, 1, w.shape[0 if tb else 1]) and not is_thresholded(y)
     rewrite: |
       weights = Scale(w, as_column(c) if tb else as_row(c))
@@ -72,7 +72,7 @@ rules:
       y = Shift(product, c)
     where:
       - foldable(b) and b.rank <= 1 and along(c, 2, 1, product.shape[1])
-      - not is_quantized(w) and not is_thresholded(y)
+      - is_modest(c) and not is_quantized(w) and not is_thresholded(y)
     rewrite: Gemm(x, w, Shift(b * beta, as_row(c)), **attrs)
     examples:
       - given: |
@@ -93,12 +93,11 @@ rules:
     why: At inference a BatchNormalization is a scale and a shift of each column.
     fidelity: rounding
     match: batchnorm(Gemm(x, w, b?, transB=tb, beta=beta, **attrs), scale, shift, mean, var, eps)
-    where: foldable(w) and (b is none or along(b, 2, 1, scale.shape[0]))
+    where: scalable(w) and (b is none or along(b, 2, 1, scale.shape[0]))
     rewrite: |
       factors = gain(scale, var, eps)
-      bias = spread(b, scale.shape[0]) * beta if b else scale * 0
-      Gemm(x, w * (as_column(factors) if tb else factors), normalize(bias, scale, shift, mean, var, eps),
-           transB=tb, **attrs)
+      bias = normalized(b and as_row(b) * beta, factors, shift, mean)
+      Gemm(x, w * (as_column(factors) if tb else factors), bias, transB=tb, **attrs)
     examples:
       - given: |
           (float[N,1] x) => (float[N,2] y) <float[2,1] w = {1, 2}, float[2] p = {3, 4}> {
@@ -119,8 +118,8 @@ rules:
     match: batchnorm(Transpose?(linear(x, w, b), perm=p), scale, shift, mean, var, eps)
     where: x.rank >= 2 and (p[1] if p is not none else 1) == x.rank - 1
     rewrite: |
-      bias = normalize(spread(b, scale.shape[0]) if b else scale * 0, scale, shift, mean, var, eps)
-      result = linear(x, w * gain(scale, var, eps), bias)
+      factors = gain(scale, var, eps)
+      result = linear(x, w * factors, normalized(b, factors, shift, mean))
       result if p is none else Transpose(result, perm=p)
     examples:
       - given: |
@@ -143,9 +142,9 @@ rules:
     fidelity: rounding
     match: |
       scaled = Scale(x, c)
-      y = MatMul(scaled, w) | Gemm(scaled, w, b?, transB=tb, **attrs)
+      y = MatMul(scaled, w) | Gemm(scaled, w, b?, transA=0, transB=tb, **attrs)
     where:
-      - foldable(w) and w.rank == 2 and is_wide(w) and not is_thresholded(y)
+      - scalable(w) and w.rank == 2 and not is_thresholded(y)
       - is_row_for(c, x, w.shape[1 if tb else 0]) and within(c, x)
       - scaled is not fused_by_runtimes()
     rewrite: |
@@ -158,9 +157,17 @@ rules:
             y = MatMul(s, w)
           }
         becomes: MatMul(x, [[3], [8]])
+      - why: The input is read transposed, so the factors are for the result's rows.
+        given: |
+          (float[2,2] x) => (float[2,1] y) <float[2,1] w = {1, 2}, float[2] c = {3, 4}> {
+            s = Mul(c, x)
+            y = Gemm<transA=1>(s, w)
+          }
+        unchanged: true
       - why: The factors are a normalization's, which a runtime does in one kernel.
         given: |
-          (float[N,2] x, float[N,1] v) => (float[N,1] y) <float[2,1] w = {1, 2}, float[2] c = {3, 4}> {
+          (float[N,2] x, float[N,1] v) => (float[N,1] y)
+          <float[2,1] w = {1, 2}, float[2] c = {3, 4}> {
             r = Sqrt(v)
             n = Div(x, r)
             s = Mul(c, n)
@@ -183,7 +190,8 @@ rules:
       linear(x, w, bias) if tb is none else Gemm(x, w, bias, transB=tb)
     examples:
       - given: |
-          (float[N,2] x) => (float[N,1] y) <float[1,2] w = {1, 2}, float[2] c = {3, 4}, float b = {1}> {
+          (float[N,2] x) => (float[N,1] y)
+          <float[1,2] w = {1, 2}, float[2] c = {3, 4}, float b = {1}> {
             s = Sub(x, c)
             y = Gemm<transB=1>(s, w, b)
           }
@@ -201,7 +209,7 @@ rules:
     fidelity: rounding
     match: y = MatMul(linear(x, w, b), next)
     where:
-      - foldable(next) and next.rank == 2 and is_wide(next) and not is_thresholded(y)
+      - scalable(next) and next.rank == 2 and not is_thresholded(y)
       - w.shape[0] * next.shape[1] <= prod(w.shape) + prod(next.shape)
     rewrite: linear(x, MatMul(w, next), b and MatMul(spread(b, w.shape[1]), next))
     examples:
@@ -224,7 +232,7 @@ rules:
     fidelity: rounding
     match: MatMul(Slice(table, starts, ends, axes=a), w)
     where:
-      - foldable(table) and const(w) and w.rank == 2 and w.shape[1] <= w.shape[0]
+      - scalable(table) and const(w) and w.rank == 2 and w.shape[1] <= w.shape[0]
       - table.rank - 1 not in a
     rewrite: Slice(MatMul(table, w), starts, ends, axes=a)
     examples:

@@ -9,11 +9,6 @@ ops:
   Recurrent: [RNN, GRU, LSTM]
   WithStatistics: [MaxPool, LayerNormalization, Dropout]
 
-patterns:
-  zeros():
-    match: Expand(zero, _) | ConstantOfShape(_, value=0) | zero
-    where: zero is none or (const(zero) and all(e == 0 for e in elements(zero)))
-
 rules:
   - id: identity
     why: It changes nothing.
@@ -113,8 +108,7 @@ rules:
 
   - id: slice-noop
     why: It takes every element, in order.
-    match: |
-      y = (Slice(x, starts=starts, ends=ends, axes=_, steps=steps) | Slice(x, *_, steps=steps))
+    match: y = Slice(x, starts=starts, ends=ends, axes=_, steps=steps) | Slice(x, *_, steps=steps)
     let:
       is_open: all(s == 0 for s in starts) and all(e == 9223372036854775807 for e in ends)
     where: all(step == 1 for step in steps) and (is_open or y.shape == x.shape)
@@ -206,13 +200,15 @@ rules:
       - given: |
           (float[1,1,4] x) => (float[1,1,4] y) { p = AveragePool<kernel_shape=[1]>(x)  y = Neg(p) }
         becomes: Neg(x)
-      - given: (float[1,1,4] x) => (float[1,1,2] y) { y = MaxPool<kernel_shape=[1], strides=[2]>(x) }
+      - given: |
+          (float[1,1,4] x) => (float[1,1,2] y) { y = MaxPool<kernel_shape=[1], strides=[2]>(x) }
         unchanged: true
 
   - id: resize-noop
     why: At a scale of 1, each point is sampled where it lies.
-    match: Resize(x, scales=scales, mode="nearest" | "linear", nearest_mode=_, cubic_coeff_a=_,
-                  coordinate_transformation_mode="half_pixel" | "pytorch_half_pixel" | "asymmetric")
+    match: |
+      Resize(x, scales=scales, mode="nearest" | "linear", nearest_mode=_, cubic_coeff_a=_,
+             coordinate_transformation_mode="half_pixel" | "pytorch_half_pixel" | "asymmetric")
     where: all(scale == 1 for scale in scales)
     rewrite: x
     examples:
@@ -261,8 +257,7 @@ rules:
 
   - id: zero-state
     why: A recurrent layer starts from zeros by itself.
-    match: |
-      *outputs = Recurrent(x, w, r, b?, lengths?, h, c?, peepholes?, **attrs)
+    match: "*outputs = Recurrent(x, w, r, b?, lengths?, h, c?, peepholes?, **attrs)"
     where: h is zeros() and (c is none or c is zeros())
     rewrite: outputs = Recurrent(x, w, r, b, lengths, none, none, peepholes, **attrs)
     examples:

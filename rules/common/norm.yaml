@@ -22,7 +22,9 @@ patterns:
 functions:
   ones(shape, dtype): Reshape(tensor([1] * prod(shape), dtype), shape=shape)
   # Whether c is a constant that broadcasts to a norm's parameters, and does not widen x.
-  fits(c, scale, x): const(c) and c.rank <= x.rank and broadcast(c, scale) == padded(scale.shape, c.rank)
+  fits(c, scale, x): >
+    const(c) and c.rank <= x.rank and broadcast(c, scale) == padded(scale.shape, c.rank)
+  is_bias_for(bias, scale): bias is none or (const(bias) and bias.shape == scale.shape)
   like(c, scale): Reshape(c * ones(scale.shape, c.dtype), shape=scale.shape)
   # Before opset 21, a GroupNormalization has its parameters for each group.
   has_channels(norm, x, scale, shift): >
@@ -35,10 +37,13 @@ rules:
     fidelity: rounding
     opset: ">=17"
     match: over_rms(x - mean(x, axes), axes, eps)
-    rewrite: LayerNormalization(x, ones(x.shape[axes[0]:], x.dtype), axis=axes[0] - x.rank, epsilon=number(eps))
+    rewrite: |
+      scale = ones(x.shape[axes[0]:], x.dtype)
+      LayerNormalization(x, scale, axis=-len(axes), epsilon=number(eps))
     examples:
       - given: |
-          (float[N,4] x) => (float[N,4] y) <int64[1] a = {-1}, float two = {2}, float eps = {0.25}> {
+          (float[N,4] x) => (float[N,4] y)
+          <int64[1] a = {-1}, float two = {2}, float eps = {0.25}> {
             m = ReduceMean(x, a)
             d = Sub(x, m)
             p = Pow(d, two)
@@ -66,7 +71,9 @@ rules:
     fidelity: rounding
     opset: ">=23"
     match: over_rms(x, axes, eps)
-    rewrite: RMSNormalization(x, ones(x.shape[axes[0]:], x.dtype), axis=axes[0] - x.rank, epsilon=number(eps))
+    rewrite: |
+      scale = ones(x.shape[axes[0]:], x.dtype)
+      RMSNormalization(x, scale, axis=-len(axes), epsilon=number(eps))
     examples:
       - given: |
           (float[N,4] x) => (float[N,4] y) <int64[1] a = {-1}, float eps = {0.25}> {
@@ -79,7 +86,8 @@ rules:
           }
         becomes: RMSNormalization(x, 1, epsilon=0.25)
       - given: |
-          (float[N,4] x) => (float[N,4] y) <int64[1] a = {-1}, float four = {4}, float eps = {0.25}> {
+          (float[N,4] x) => (float[N,4] y)
+          <int64[1] a = {-1}, float four = {4}, float eps = {0.25}> {
             p = Pow(x, four)
             v = ReduceMean(p, a)
             s = Add(v, eps)
@@ -114,8 +122,10 @@ rules:
     why: The factors can go into the op's own scale and bias.
     fidelity: rounding
     match: Scale(TrailingNorm(x, scale, bias?, **attrs), c)
-    where: foldable(scale) and (bias is none or (const(bias) and bias.shape == scale.shape)) and fits(c, scale, x)
-    rewrite: TrailingNorm(x, Scale(scale, like(c, scale)), bias and Scale(bias, like(c, scale)), **attrs)
+    where: foldable(scale) and is_bias_for(bias, scale) and fits(c, scale, x)
+    rewrite: |
+      factors = like(c, scale)
+      TrailingNorm(x, Scale(scale, factors), bias and Scale(bias, factors), **attrs)
     examples:
       - given: |
           (float[N,2] x) => (float[N,2] y) <float[2] p = {1, 2}, float[1,2] c = {3, 4}> {
@@ -135,7 +145,7 @@ rules:
     why: The terms can go into the op's own bias.
     fidelity: rounding
     match: Shift(LayerNormalization(x, scale, bias?, **attrs), c)
-    where: foldable(c) and (bias is none or (const(bias) and bias.shape == scale.shape)) and fits(c, scale, x)
+    where: foldable(c) and is_modest(c) and is_bias_for(bias, scale) and fits(c, scale, x)
     rewrite: LayerNormalization(x, scale, Shift(bias or 0, like(c, scale)), **attrs)
     examples:
       - given: |
@@ -164,7 +174,9 @@ rules:
     where:
       - is_usual_float(x) and const(scale, shift) and x.rank >= 3 and y.shape == x.shape
       - groups.shape[0] == x.shape[0] and static(count, x.shape[1]) and x.shape[1] % count == 0
-    rewrite: GroupNormalization(x, Gather(scale, owners), Gather(shift, owners), num_groups=count, epsilon=eps)
+    rewrite: |
+      GroupNormalization(x, Gather(scale, owners), Gather(shift, owners), num_groups=count,
+                         epsilon=eps)
     examples:
       - given: |
           (float[N,4,3] x) => (float[N,4,3] y) <int64[3] g = {0, 2, -1}, float[2] p = {1, 2}> {
@@ -214,7 +226,7 @@ rules:
     match: |
       norm = ChannelNorm(x, scale, shift, *statistics, **attrs)
       Shift(norm, c)
-    where: has_channels(norm, x, scale, shift) and along(c, x.rank, 1, x.shape[1])
+    where: has_channels(norm, x, scale, shift) and along(c, x.rank, 1, x.shape[1]) and is_modest(c)
     rewrite: ChannelNorm(x, scale, Shift(shift, spread(c, x.shape[1])), *statistics, **attrs)
     examples:
       - given: |

@@ -70,7 +70,8 @@ rules:
                   count_include_pad=counts, auto_pad="NOTSET" | "VALID")
     where: (counts == 1 or max(own) == 0) and is_narrow(together(own, pads), kernel)
     rewrite: |
-      AveragePool(x, kernel_shape=kernel, strides=strides, pads=together(own, pads), count_include_pad=1)
+      AveragePool(x, kernel_shape=kernel, strides=strides, pads=together(own, pads),
+                  count_include_pad=1)
     examples:
       - given: |
           (float[1,1,3] x) => (float[1,1,3] y) <int64[6] p = {0, 0, 1, 0, 0, 1}> {
@@ -115,7 +116,8 @@ rules:
     why: For a runtime that has no `auto_pad`. It saves no node.
     enabled: false
     match: |
-      Windowed(x, *others, auto_pad=mode, kernel_shape=kernel, strides=strides, dilations=gaps, **attrs)
+      Windowed(x, *others, auto_pad=mode, kernel_shape=kernel, strides=strides, dilations=gaps,
+               **attrs)
     let:
       totals: >
         [max((size - 1) // stride * stride + window - size, 0)

@@ -1,3 +1,4 @@
+# Changes of shape that keep the elements in order.
 version: 1
 use: builtin:definitions.yaml
 
@@ -136,7 +137,7 @@ rules:
         unchanged: true
 
   - id: reshape-chain-computed-shape
-    why: Where no constant can, a shape computed from the model's inputs spares a copy of the tensor.
+    why: Where no constant can, a shape computed from the model's inputs spares a copy.
     opset: ">=14"
     match: y = Reshape(Reshaping(x, *_, **_), _, **_)
     where: from_inputs(y.shape)
@@ -239,7 +240,10 @@ rules:
         becomes: Squeeze(x, axes=[0, 2])
       - why: Without axes, it depends on N what the second takes.
         given: |
-          (float[1,N,2] x) => (float[?,?] y) <int64[1] a = {0}> { s = Squeeze(x, a)  y = Squeeze(s) }
+          (float[1,N,2] x) => (float[?,?] y) <int64[1] a = {0}> {
+            s = Squeeze(x, a)
+            y = Squeeze(s)
+          }
         unchanged: true
 
   - id: reshape-across-elementwise
@@ -268,11 +272,12 @@ rules:
 
   - id: reduce-keepdims
     why: A reduction can keep or drop its axes by itself.
-    match: |
-      y = (Unsqueeze(Reduce(x, axes=a, keepdims=0, **_), axes=a)
-           | Squeeze(Reduce(x, axes=a, keepdims=1, **_), axes=a))
-    where: len(a) > 0 and min(a) >= 0
-    rewrite: Reduce(x, axes=a, keepdims=1 if made_by(y) == "Unsqueeze" else 0)
+    match: y = Reshaping(Reduce(x, axes=a, **_), *_, **_)
+    let:
+      kept: "[1 if axis in a else size for axis, size in enumerate(x.shape)]"
+      dropped: "[size for axis, size in enumerate(x.shape) if axis not in a]"
+    where: len(a) > 0 and (y.shape == kept or y.shape == dropped)
+    rewrite: Reduce(x, axes=a, keepdims=1 if y.rank == x.rank else 0)
     examples:
       - given: |
           (float[2,3] x) => (float[2,1] y) <int64[1] a = {-1}> {

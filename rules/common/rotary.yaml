@@ -24,11 +24,13 @@ patterns:
       - all(items[i::width] == items[i + width // 2::width] for i in range(width // 2))
 
 functions:
-  is_table_for(t, x): t is doubled() and within(t, x) and t.shape[-1] == x.shape[3] and padded(t.shape, 4)[1] == 1
+  is_table_for(t, x): >
+    t is doubled() and within(t, x) and t.shape[-1] == x.shape[3] and padded(t.shape, 4)[1] == 1
   # ONNX Runtime does not broadcast it.
   cache(t, x): |
-    half = Slice(t, starts=[0], ends=[x.shape[3] // 2], axes=[-1])
-    Expand(Squeeze(half, axes=[1]) if t.rank == 4 else half, [x.shape[0], x.shape[2], x.shape[3] // 2])
+    pairs = x.shape[3] // 2
+    half = Slice(t, starts=[0], ends=[pairs], axes=[-1])
+    Expand(Squeeze(half, axes=[1]) if t.rank == 4 else half, [x.shape[0], x.shape[2], pairs])
 
 rules:
   - id: rotary-embedding
@@ -78,14 +80,16 @@ rules:
     rewrite: RotaryEmbedding(x, cos, sin, positions, interleaved=pairs, rotary_embedding_dim=size)
     examples:
       - given: |
-          (float[B,2,S,6] x, float[B,S,1] cos, float[B,S,1] sin) => (float[B,2,S,6] y) <int64[2] s = {2, 4}> {
+          (float[B,2,S,6] x, float[B,S,1] cos, float[B,S,1] sin) => (float[B,2,S,6] y)
+          <int64[2] s = {2, 4}> {
             first, rest = Split<axis=-1>(x, s)
             r = RotaryEmbedding(first, cos, sin)
             y = Concat<axis=-1>(r, rest)
           }
         becomes: RotaryEmbedding(x, cos, sin, rotary_embedding_dim=2)
       - given: |
-          (float[B,2,S,6] x, float[B,S,1] cos, float[B,S,1] sin) => (float[B,2,S,6] y) <int64[2] s = {4, 2}> {
+          (float[B,2,S,6] x, float[B,S,1] cos, float[B,S,1] sin) => (float[B,2,S,6] y)
+          <int64[2] s = {4, 2}> {
             rest, last = Split<axis=-1>(x, s)
             r = RotaryEmbedding(last, cos, sin)
             y = Concat<axis=-1>(rest, r)
@@ -98,20 +102,22 @@ rules:
     match: |
       heads = Reshape(x, *target, **reshape)
       RotaryEmbedding(Transpose(heads, perm=[0, 2, 1, 3]), *tables, num_heads=_, **attrs)
-    where: x.rank == 3 and static(heads.shape[2:]) and x.shape == heads.shape[:2] + [prod(heads.shape[2:])]
+    where: static(heads.shape[2:]) and x.shape == heads.shape[:2] + [prod(heads.shape[2:])]
     rewrite: |
       rotated = RotaryEmbedding(x, *tables, num_heads=heads.shape[2], **attrs)
       Transpose(Reshape(rotated, *target, **reshape), perm=[0, 2, 1, 3])
     examples:
       - given: |
-          (float[B,S,8] x, float[B,S,2] cos, float[B,S,2] sin) => (float[B,2,S,4] y) <int64[4] s = {0, 0, 2, 4}> {
+          (float[B,S,8] x, float[B,S,2] cos, float[B,S,2] sin) => (float[B,2,S,4] y)
+          <int64[4] s = {0, 0, 2, 4}> {
             r = Reshape(x, s)
             t = Transpose<perm=[0,2,1,3]>(r)
             y = RotaryEmbedding(t, cos, sin)
           }
         becomes: Transpose(Reshape(RotaryEmbedding(x, cos, sin, num_heads=2), _), perm=[0, 2, 1, 3])
       - given: |
-          (float[B,2,8] x, float[B,2,2] cos, float[B,2,2] sin) => (float[B,2,2,4] y) <int64[4] s = {0, 0, 2, 4}> {
+          (float[B,2,8] x, float[B,2,2] cos, float[B,2,2] sin) => (float[B,2,2,4] y)
+          <int64[4] s = {0, 0, 2, 4}> {
             r = Reshape(x, s)
             y = RotaryEmbedding(r, cos, sin)
           }

@@ -26,7 +26,10 @@ rules:
           }
         becomes: MatMul(MatMul(x, _) / 4, k)
       - given: |
-          (float[2,2] q, float[2,3] k) => (float[2,3] y) <float c = {4}> { p = MatMul(q, k)  y = Div(p, c) }
+          (float[2,2] q, float[2,3] k) => (float[2,3] y) <float c = {4}> {
+            p = MatMul(q, k)
+            y = Div(p, c)
+          }
         unchanged: true
 
   - id: scale-before-transpose
@@ -88,7 +91,8 @@ rules:
       *before, part, *after = Split(x, axis=a, split=sizes, **_)
       y = Scale(part, c)
     let:
-      factors: "[number(c) if i == len(before) else 1 for i, size in enumerate(sizes) for _ in range(size)]"
+      factors: >
+        [number(c) if i == len(before) else 1 for i, size in enumerate(sizes) for _ in range(size)]
     where: part is projected() and is_scalar(c, part) and static(sizes) and sum(sizes) <= 65536
     rewrite: |
       column = Reshape(tensor(factors, c.dtype), shape=[-1] + [1] * (x.rank - 1 - a))

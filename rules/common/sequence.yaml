@@ -72,7 +72,8 @@ rules:
             y = ConcatFromSequence<axis=-1, new_axis=1>(s)
           }
         becomes: Concat(Unsqueeze(a, axes=[1]), Unsqueeze(b, axes=[1]), axis=1)
-      - given: (float[N] a) => (float[N] y) { s = SplitToSequence(a)  y = ConcatFromSequence<axis=0>(s) }
+      - given: |
+          (float[N] a) => (float[N] y) { s = SplitToSequence(a)  y = ConcatFromSequence<axis=0>(s) }
         unchanged: true
 
   - id: split-to-sequence
@@ -91,7 +92,8 @@ rules:
       - all(-len(sizes) <= number(place) < len(sizes) for place in places)
     rewrite: |
       *parts = Split(x, axis=a, split=sizes)
-      ys = [part if keeps else Squeeze(part, axes=[a]) for part in [parts[number(i)] for i in places]]
+      taken = [parts[number(place)] for place in places]
+      ys = [part if keeps else Squeeze(part, axes=[a]) for part in taken]
     examples:
       - given: |
           (float[5] x) => (float[1] last, float[2] first) <int64 two = {2}, int64 zero = {0}> {
@@ -106,5 +108,9 @@ rules:
             y = SequenceAt(s, one)
           }
         becomes: y = Squeeze(_, axes=[0])
-      - given: (float[N] x) => (float[1] y) <int64 i = {0}> { s = SplitToSequence(x)  y = SequenceAt(s, i) }
+      - given: |
+          (float[N] x) => (float[1] y) <int64 i = {0}> {
+            s = SplitToSequence(x)
+            y = SequenceAt(s, i)
+          }
         unchanged: true

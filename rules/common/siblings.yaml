@@ -44,7 +44,7 @@ rules:
     fidelity: rounding
     match: |
       *parts = Split(x, axis=-1, split=sizes, **_)
-      ys = users(parts, Add?(parts, biases), biases is none or (foldable(biases) and biases.rank == 1))
+      ys = users(parts, Add?(parts, biases), biases is none or foldable(biases))
     where:
       - len([b for b in biases if b is not none]) >= 2 and static(sizes)
       - all(b is none or b.shape == [size] for b, size in zip(biases, sizes))
@@ -53,7 +53,8 @@ rules:
       ys = Split(x + bias, axis=-1, split=sizes)
     examples:
       - given: |
-          (float[N,3] x) => (float[N,1] q, float[N,1] k, float[N,1] v) <float[1] b = {1}, float[1] c = {2}> {
+          (float[N,3] x) => (float[N,1] q, float[N,1] k, float[N,1] v)
+          <float[1] b = {1}, float[1] c = {2}> {
             first, k, last = Split<axis=1, num_outputs=3>(x)
             q = Add(b, first)
             v = Add(last, c)
@@ -81,17 +82,21 @@ rules:
       - len(ys) >= 2 and static(head, counts) and min(head + counts) > 0
       - all(y.shape == x.shape[:axis] + [n] + head for y, n in zip(ys, counts))
       - all(part.shape[axis] == n * prod(head) for part, n in zip(parts, counts))
-    rewrite: ys = Split(Reshape(x, shape=[0] * axis + [sum(counts)] + head), axis=axis, split=counts)
+    rewrite: |
+      heads = Reshape(x, shape=[0] * axis + [sum(counts)] + head)
+      ys = Split(heads, axis=axis, split=counts)
     examples:
       - given: |
-          (float[N,6] x) => (float[N,2,2] q, float[N,1,2] k) <int64[2] n = {4, 2}, int64[3] s = {0, -1, 2}> {
+          (float[N,6] x) => (float[N,2,2] q, float[N,1,2] k)
+          <int64[2] n = {4, 2}, int64[3] s = {0, -1, 2}> {
             a, b = Split<axis=1>(x, n)
             q = Reshape(a, s)
             k = Reshape(b, s)
           }
         becomes: q, k = Split(Reshape(x, [0, 3, 2]), [2, 1], axis=1)
       - given: |
-          (float[N,6] x) => (float[N,2,2] q, float[N,2,1] k) <int64[2] n = {4, 2}, int64[3] s = {0, 2, -1}> {
+          (float[N,6] x) => (float[N,2,2] q, float[N,2,1] k)
+          <int64[2] n = {4, 2}, int64[3] s = {0, 2, -1}> {
             a, b = Split<axis=1>(x, n)
             q = Reshape(a, s)
             k = Reshape(b, s)
@@ -122,11 +127,14 @@ rules:
           q, keys, v = Split(Transpose(x, perm=[1, 0, 2]), _)
           k = Transpose(keys, perm=[0, 2, 1])
       - given: |
-          (float[2,2] x) => (float[1,2] q, float[2,1] k) { a, k = Split<axis=1, num_outputs=2>(x)  q = Transpose(a) }
+          (float[2,2] x) => (float[1,2] q, float[2,1] k) {
+            a, k = Split<axis=1, num_outputs=2>(x)
+            q = Transpose(a)
+          }
         unchanged: true
 
   - id: rotation-sign-into-sine
-    why: Every layer rotates by the same sines, so `cse` can keep one copy of them with the sign in it.
+    why: Every layer rotates by the same sines, so `cse` can keep one signed copy of them.
     match: |
       turned = Concat(-high, low, axis=-1)
       turned * sin

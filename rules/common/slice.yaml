@@ -76,7 +76,10 @@ rules:
     rewrite: Concat(*before, *inner, *after, axis=a)
     examples:
       - given: |
-          (float[1] a, float[2] b) => (float[4] y) { c = Concat<axis=0>(a, b)  y = Concat<axis=-1>(a, c) }
+          (float[1] a, float[2] b) => (float[4] y) {
+            c = Concat<axis=0>(a, b)
+            y = Concat<axis=-1>(a, c)
+          }
         becomes: Concat(a, a, b, axis=0)
       - given: |
           (float[1,1] a, float[1,2] b) => (float[2,2] y) {
@@ -183,7 +186,8 @@ rules:
           }
         becomes: q, k = Split(Transpose(Reshape(x, [0, 4, 3]), perm=[1, 0, 2]), [2, 2])
       - given: |
-          (float[N,12] x) => (float[N,6] q, float[N,6] k) <int64[3] s = {0, 2, 6}, int64[1] a = {0}> {
+          (float[N,12] x) => (float[N,6] q, float[N,6] k)
+          <int64[3] s = {0, 2, 6}, int64[1] a = {0}> {
             stack = Reshape(x, s)
             front = Transpose<perm=[1,0,2]>(stack)
             first, second = Split<num_outputs=2>(front)

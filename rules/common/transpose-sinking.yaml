@@ -26,7 +26,8 @@ functions:
   untransposed(c, perm): >
     c if prod(c.shape) == 1
     else Transpose(Reshape(c, shape=padded(c.shape, len(perm))), perm=inverse(perm))
-  can_follow(c, perm): const(c) and c.rank <= len(perm) and (use_count(c) == 1 or prod(c.shape) <= 4096)
+  can_follow(c, perm): >
+    const(c) and c.rank <= len(perm) and (use_count(c) == 1 or prod(c.shape) <= 4096)
 
 rules:
   - id: transpose-after-unary
@@ -87,7 +88,9 @@ rules:
     match: Transpose(Broadcasting(*before, Transpose(x, perm=p), *after, **attrs), perm=q)
     let:
       other: (before + after)[0]
-    where: len(before + after) == 1 and q == inverse(p) and other.rank == len(p) and not const(other)
+    where:
+      - len(before + after) == 1 and q == inverse(p)
+      - other.rank == len(p) and not const(other)
     rewrite: |
       moved = Transpose(other, perm=q)
       Broadcasting(*([moved, x] if len(before) > 0 else [x, moved]), **attrs)
@@ -100,7 +103,11 @@ rules:
           }
         becomes: Transpose(b) - x
       - given: |
-          (float[2,3] x, float[2] b) => (float[2,3] y) { t = Transpose(x)  s = Sub(b, t)  y = Transpose(s) }
+          (float[2,3] x, float[2] b) => (float[2,3] y) {
+            t = Transpose(x)
+            s = Sub(b, t)
+            y = Transpose(s)
+          }
         unchanged: true
 
   - id: transpose-after-concat
@@ -119,7 +126,11 @@ rules:
             y = Concat<axis=1>(s, t)
           }
         becomes: Transpose(Concat(a, b, axis=0))
-      - given: (float[2,3] a, float[3,1] b) => (float[3,3] y) { s = Transpose(a)  y = Concat<axis=1>(s, b) }
+      - given: |
+          (float[2,3] a, float[3,1] b) => (float[3,3] y) {
+            s = Transpose(a)
+            y = Concat<axis=1>(s, b)
+          }
         unchanged: true
 
   - id: transpose-after-reduce
@@ -147,7 +158,10 @@ rules:
           }
         becomes: Transpose(ReduceMax(x, axes=[0], keepdims=0))
       - given: |
-          (float[2,3] x, int64[1] a) => (float[?] y) { t = Transpose(x)  y = ReduceSum<keepdims=0>(t, a) }
+          (float[2,3] x, int64[1] a) => (float[?] y) {
+            t = Transpose(x)
+            y = ReduceSum<keepdims=0>(t, a)
+          }
         unchanged: true
 
   - id: transpose-after-slice
@@ -178,10 +192,12 @@ rules:
       result = AlongAxis(x, axis=p[a])
       result if q == inverse(p) else Transpose(result, perm=[p[i] for i in q])
     examples:
-      - given: (float[2,3] x) => (float[2,3] y) { t = Transpose(x)  s = Softmax(t)  y = Transpose(s) }
+      - given: |
+          (float[2,3] x) => (float[2,3] y) { t = Transpose(x)  s = Softmax(t)  y = Transpose(s) }
         becomes: y = Softmax(x, axis=0)
       - opset: 11
-        given: (float[2,3] x) => (float[2,3] y) { t = Transpose(x)  s = Softmax(t)  y = Transpose(s) }
+        given: |
+          (float[2,3] x) => (float[2,3] y) { t = Transpose(x)  s = Softmax(t)  y = Transpose(s) }
         unchanged: true
 
   - id: pad-between-transposes
@@ -199,5 +215,9 @@ rules:
             y = Transpose(e)
           }
         becomes: y = Pad(x, pads=[0, 1, 2, 0], constant_value=0)
-      - given: (float[2,3] x) => (float[4,4] y) <int64[4] p = {1, 0, 0, 2}> { t = Transpose(x)  y = Pad(t, p) }
+      - given: |
+          (float[2,3] x) => (float[4,4] y) <int64[4] p = {1, 0, 0, 2}> {
+            t = Transpose(x)
+            y = Pad(t, p)
+          }
         unchanged: true

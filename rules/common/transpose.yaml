@@ -18,7 +18,8 @@ rules:
             y = Transpose<perm=[0,2,1]>(t)
           }
         becomes: Transpose(x, perm=[1, 2, 0])
-      - given: (float[2,3] x) => (float[2,3] y) { t = Transpose(x)  s = Softmax(t)  y = Transpose(s) }
+      - given: |
+          (float[2,3] x) => (float[2,3] y) { t = Transpose(x)  s = Softmax(t)  y = Transpose(s) }
         unchanged: true
 
   - id: transpose-of-flattened-batch
@@ -30,14 +31,16 @@ rules:
     rewrite: Transpose(x, perm=swapping(x.rank - 2, x.rank))
     examples:
       - given: |
-          (float[2,2,3,4] x) => (float[2,2,4,3] y) <int64[3] f = {-1, 3, 4}, int64[4] s = {2, 2, 4, 3}> {
+          (float[2,2,3,4] x) => (float[2,2,4,3] y)
+          <int64[3] f = {-1, 3, 4}, int64[4] s = {2, 2, 4, 3}> {
             r = Reshape(x, f)
             t = Transpose<perm=[0,2,1]>(r)
             y = Reshape(t, s)
           }
         becomes: Transpose(x, perm=[0, 1, 3, 2])
       - given: |
-          (float[2,2,3,4] x) => (float[2,2,4,3] y) <int64[3] f = {-1, 6, 4}, int64[4] s = {2, 2, 4, 3}> {
+          (float[2,2,3,4] x) => (float[2,2,4,3] y)
+          <int64[3] f = {-1, 6, 4}, int64[4] s = {2, 2, 4, 3}> {
             r = Reshape(x, f)
             t = Transpose<perm=[0,2,1]>(r)
             y = Reshape(t, s)
@@ -57,10 +60,13 @@ rules:
     where:
       - y.shape[cut + 2:] == t.shape[cut + 1:] and prod(y.shape[cut:cut + 2]) == t.shape[cut]
       - y.rank == t.rank + 1 and reshape_target(x, shape) != none
-    rewrite: Transpose(Reshape(x, shape=shape), perm=moved[:cut + 1] + [p[cut] + 1] + moved[cut + 1:])
+    rewrite: |
+      perm = moved[:cut + 1] + [p[cut] + 1] + moved[cut + 1:]
+      Transpose(Reshape(x, shape=shape), perm=perm)
     examples:
       - given: |
-          (float[5,N,6] x) => (float[N,2,5,3] y) <int64[3] f = {5, -1, 3}, int64[4] s = {-1, 2, 5, 3}> {
+          (float[5,N,6] x) => (float[N,2,5,3] y)
+          <int64[3] f = {5, -1, 3}, int64[4] s = {-1, 2, 5, 3}> {
             r = Reshape(x, f)
             t = Transpose<perm=[1,0,2]>(r)
             y = Reshape(t, s)
@@ -93,7 +99,10 @@ rules:
           }
         becomes: Transpose(Reshape(x, [2, 3]), perm=[1, 0])
       - given: |
-          (float[1,2,3] x) => (float[3,2] y) <int64[1] a = {2}> { t = Transpose(x)  y = Squeeze(t, a) }
+          (float[1,2,3] x) => (float[3,2] y) <int64[1] a = {2}> {
+            t = Transpose(x)
+            y = Squeeze(t, a)
+          }
         unchanged: true
 
   - id: depth-to-space

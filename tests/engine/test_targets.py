@@ -155,7 +155,7 @@ def test_a_glob_passes_over_the_other_targets_of_its_folder(work):
     assert result.fired == ["neg", "abs", "relu"]
 
 
-@pytest.mark.parametrize("path", ["common/noop.yaml", "common/i*.yaml", "common", "common/"])
+@pytest.mark.parametrize("path", ["common/noop.yaml", "common/no*.yaml", "common", "common/"])
 def test_builtin_names_our_own_rule_files(work, path):
     text = f"stages: [{{name: ours, rules: ['builtin:{path}']}}]"
     assert staged(run_target(work, text, model=IDENTITY)) == ["ours:identity"]

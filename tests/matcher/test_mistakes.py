@@ -54,7 +54,7 @@ IN_PATTERNS = {
     'match: Softmax(x, axis=§"last")': "expected a number",
     "match: Softmax(x, axis=§x)": "elsewhere in the pattern",
     "match: Reshape(x, shape=§Shape(z))": "by position",
-    "match: Relu(§x + z)": "Add(a, b)",
+    "match: Relu(§x // z)": "computes nothing",
     "match: Mul(x, §const(z))": "under 'where'",
     "match: §x": "must describe a node",
     "match: §Cast?(x, to=_)": "must always be a node",
@@ -81,6 +81,10 @@ IN_GUARDS = {
     "where: x.rank §= 1": "'=='",
     "where: x.rank > 1 §&& x.rank < 4": "write 'and'",
     'where: matches(x.name, §"(")': "regular expression",
+    "where: x is §x": "'=='",
+    "where: x.rank is §2": "'=='",
+    "where: x is §Rleu(_)": "did you mean 'Relu'?",
+    "where: x is Abs(z) and §z.rank == 1": "'z' is not bound",
     "let: {§x: 1}": "already bound",
 }
 
@@ -92,6 +96,7 @@ IN_REWRITES = {
     "rewrite: §x = Abs(x)": "cannot be defined again",
     "rewrite: Add(x, §x?)": "pattern only",
     "match: y = Neg(x)\nrewrite: z = §Abs(x)": "must define the root",
+    'rewrite: "§*ys = Abs(x); ys[0]"': "how many outputs",
     "match: Sum(*xs)\nrewrite: Max(§xs)": "did you mean '*xs'?",
 }
 
@@ -143,6 +148,16 @@ IN_FILES = {
     "patterns:\n  square(v): Mul(v, v)\n" + rule_with("match: §sqare(x)"): "'square'?",
     "ops:\n  Unary: [Relu]\n" + rule_with("rewrite: §Unary(x)"): "does not use it",
     rule_with("") + "  - {id: §r, match: Abs(x), rewrite: x}\n": "my.yaml:2",
+    "functions:\n  f(v): §f(v)\n": "calls itself",
+    "functions:\n  f(v): v + §w\n": "'w' is not bound",
+    "functions:\n  f(v): §r = v\n": "has no name",
+    "functions:\n  f(v): §Neg(v); v\n": "'name = ...'",
+    "functions:\n  f(v): v\n" + rule_with("rewrite: §f(x, x)"): "it is f(v)",
+    "functions:\n  f(v): §Neg(v)\n" + rule_with("where: f(x) == x"): "only a rewrite",
+    "functions:\n  half(v): v / 2\n" + rule_with("rewrite: §hlaf(x)"): "'half'?",
+    "use: §builtin:definition.yaml\nrules: []\n": "'builtin:definitions.yaml'?",
+    "use: §builtin:common\nrules: []\n": "several files",
+    "use: §my.yaml\nrules: []\n": "uses itself",
     "§stages: []\n": "--target",
 }
 

@@ -60,7 +60,7 @@ GRID = [
 
 
 def simplify(work, model):
-    return work.apply_builtin("common/expand.yaml", model)
+    return work.apply_builtin("common/expand.yaml", model, "--disable", "expand-after-.*")
 
 
 def tensor(shape):

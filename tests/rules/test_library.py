@@ -1,0 +1,150 @@
+"""The rules together, on whole layers. Each rule alone is tested by its examples."""
+
+from collections import Counter
+
+import numpy as np
+import onnx
+import pytest
+from harness import parse
+
+
+def with_weights(text, opset, dtype=np.float32, **shapes):
+    """The model with seeded, positive weights of these shapes."""
+    model, random = parse(text, opset), np.random.default_rng(0)
+    for name, shape in shapes.items():
+        values = random.uniform(0.05, 0.4, shape).astype(dtype)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(values, name))
+    return model
+
+
+def rotation(x):
+    return f"""
+        {x}0 = Slice({x}, zero, two, last)  {x}1 = Slice({x}, two, end, last)
+        {x}n = Neg({x}1)  {x}t = Concat<axis=-1>({x}n, {x}0)
+        {x}c = Mul({x}, cos)  {x}s = Mul({x}t, sin)  {x}r = Add({x}c, {x}s)"""
+
+
+def heads(x):
+    return f"""
+        {x}m = MatMul(x, w{x})  {x}b = Add({x}m, b{x})
+        {x}h = Reshape({x}b, split)  {x} = Transpose<perm=[0,2,1,3]>({x}h)"""
+
+
+def repeat(x):
+    return f"{x}u = Unsqueeze({x}, two)  {x}e = Expand({x}u, twice)  {x}g = Reshape({x}e, grouped)"
+
+
+def attention(between, q, k, v, kv_size):
+    text = f"""(float[B,5,16] x, float[B,1,1,5] mask, float[5,2] angles) => (float[B,5,16] y)
+        <int64[4] split = {{0, 0, -1, 4}}, int64[3] joined = {{0, 0, 16}}, float root = {{2}},
+         int64[1] zero = {{0}}, int64[1] two = {{2}}, int64[1] end = {{99}}, int64[1] last = {{-1}},
+         int64[5] twice = {{1, 2, 2, 5, 4}}, int64[4] grouped = {{0, 4, 5, 4}}> {{
+        {heads("q")} {heads("k")} {heads("v")} {between}
+        keys = Transpose<perm=[0,1,3,2]>({k})
+        product = MatMul({q}, keys)  scores = Div(product, root)  logits = Add(scores, mask)
+        weights = Softmax<axis=-1>(logits)  mixed = MatMul(weights, {v})
+        back = Transpose<perm=[0,2,1,3]>(mixed)  y = Reshape(back, joined) }}"""
+    sizes = {"q": 16, "k": kv_size, "v": kv_size}
+    weights = {f"w{x}": (16, n) for x, n in sizes.items()} | {f"b{x}": n for x, n in sizes.items()}
+    return with_weights(text, 17, **weights)
+
+
+PLAIN = attention("", "q", "k", "v", 16)
+TABLES = "both = Concat<axis=-1>(angles, angles)  cos = Cos(both)  sin = Sin(both)"
+ROTARY = attention(
+    f"{TABLES} {rotation('q')} {rotation('k')} {repeat('kr')} {repeat('v')}", "qr", "krg", "vg", 8
+)
+
+
+def check(result):
+    for batch in 1, 3:
+        result.assert_faithful({"B": batch}, tolerance=1e-4)
+
+
+def test_the_projections_of_attention_become_one_and_take_in_the_scale(work):
+    result = work.rewrite(PLAIN)
+    assert " ".join(result.ops) == (
+        "MatMul Add Reshape Transpose Split Transpose MatMul Add Softmax MatMul Transpose Reshape"
+    )
+    check(result)
+
+
+def test_queries_and_keys_are_rotated_together_and_heads_repeated_by_gather(work):
+    result = work.rewrite(ROTARY)
+    assert [result.counts[op] for op in ("MatMul", "Neg", "Gather", "Expand")] == [3, 0, 2, 0]
+    assert "rotation-before-split" in result.fired
+    check(result)
+
+
+@pytest.mark.parametrize(("model", "rotations"), [(PLAIN, 0), (ROTARY, 2)], ids=["plain", "rotary"])
+def test_at_opset_23_no_head_is_cut_outside_the_ops(work, model, rotations):
+    result = work.rewrite(model, "--opset", "23")
+    ops = ("MatMul", "Attention", "RotaryEmbedding", "Transpose", "Reshape")
+    assert [result.counts[op] for op in ops] == [1, 1, rotations, 0, 0]
+    check(result)
+
+
+@pytest.mark.parametrize("model", [PLAIN, ROTARY], ids=["plain", "rotary"])
+def test_a_second_run_changes_nothing(work, model):
+    assert work.rewrite(work.rewrite(model).model).fired == []
+
+
+def test_transposes_between_channels_last_convolutions_cancel(work):
+    def conv(source, name):
+        return f"""{name}i = Transpose<perm=[0,3,1,2]>({source})  {name}c = Conv({name}i, w{name})
+                   {name} = Transpose<perm=[0,2,3,1]>({name}c)"""
+
+    text = f"""(float[B,3,3,2] x) => (float[B,2] y) <int64[2] space = {{1, 2}}> {{
+        {conv("x", "a")}  scaled = Mul(a, scale)  shifted = Add(scaled, shift)
+        gate = Sigmoid(shifted)  swish = Mul(shifted, gate)
+        {conv("swish", "b")}  sum = Add(b, swish)  r = Relu(sum)
+        y = ReduceMean<keepdims=0>(r, space) }}"""
+    result = work.rewrite(
+        with_weights(text, 18, wa=(2, 2, 1, 1), wb=(2, 2, 1, 1), scale=2, shift=2)
+    )
+    assert " ".join(result.ops) == "Transpose Conv Sigmoid Mul Conv Add Relu ReduceMean"
+    check(result)
+
+
+def test_a_weight_that_two_layers_read_is_not_stored_twice(work):
+    text = """(float[1,32] x, float[1,32] z) => (float[1,32] y) {
+        a = MatMul(x, w)  b = MatMul(z, w)  scaled = Mul(a, c)  y = Max(scaled, b) }"""
+    assert work.rewrite(with_weights(text, 18, w=(32, 32), c=32)).counts["Mul"] == 1
+
+
+@pytest.mark.parametrize(("flags", "ops"), [((), 2), (("--fidelity", "lossy"), 1)])
+def test_float16_weights_are_rounded_anew_only_on_request(work, flags, ops):
+    text = """(float16[1,2,3] x) => (float16[1,2,3] y) {
+        c = Conv(x, w)  y = BatchNormalization(c, p, p, p, p) }"""
+    result = work.rewrite(with_weights(text, 18, np.float16, w=(2, 2, 1), p=2), *flags)
+    assert len(result.ops) == ops
+    assert {tensor.data_type for tensor in result.model.graph.initializer} == {
+        onnx.TensorProto.FLOAT16
+    }
+    result.assert_faithful(tolerance=2e-3)
+
+
+def test_a_quantized_layer_keeps_its_structure(work):
+    text = """(float[2,2] x) => (float[2,2] y)
+        <int8[2,2] w = {1, 2, 3, 4}, float s = {0.5}, int8 z = {0}, float[2] b = {1, 2}> {
+        q = QuantizeLinear(x, s, z)  d = DequantizeLinear(q, s, z)  dw = DequantizeLinear(w, s, z)
+        p = MatMul(d, dw)  biased = Add(p, b)  scaled = Mul(biased, b)
+        qy = QuantizeLinear(scaled, s, z)  y = DequantizeLinear(qy, s, z) }"""
+    result = work.rewrite(text)
+    assert result.counts == Counter(node.op_type for node in result.original.graph.node)
+
+
+@pytest.mark.parametrize(("options", "is_folded"), [("", True), (": {max_growth: 4096}", False)])
+def test_a_big_model_affords_a_bigger_table(work, options, is_folded):
+    text = """(float[1,2000] x) => (float[1,2000] y) <float one = {1}, int64[1] n = {2000}> {
+        ones = Expand(one, n)  p = MatMul(x, w)  y = Add(p, ones) }"""
+    result = work.apply_passes(f"fold-constants{options}", with_weights(text, 18, w=(2000, 2000)))
+    assert ("Expand" not in result.ops) == is_folded
+
+
+def test_a_resize_keeps_the_sizes_that_it_scales_by_one(work):
+    result = work.rewrite("""(float[N,5] x) => (float[N,?] y) <float[2] s = {1, 0.7}> {
+        r = Resize(x, , s)  y = Neg(r) }""")
+    (resized,) = result.model.graph.value_info
+    assert resized.type.tensor_type.shape.dim[0].dim_param == "N"
+    result.assert_faithful()
