@@ -10,7 +10,7 @@
 #include "engine/library.h"
 #include "ir/load.h"
 #include "ir/save.h"
-#include "support/staged_file.h"
+#include "state.h"
 
 namespace regraft {
 
@@ -29,33 +29,17 @@ void refuse_to_replace(const fs::path& path, const std::vector<fs::path>& inputs
 
 }  // namespace
 
-struct Model::State {
-  ir::Model model;
-  /// The rule and target files that it was rewritten by.
-  std::vector<fs::path> inputs;
-};
+void Audit::State::write_json(absl::FunctionRef<void(std::string_view)> write) const {
+  if (!audit.is_detailed())
+    throw Error("", "the audit has only counts; set RewriteOptions::detailed_audit");
+  audit.write_json(write);
+}
 
-struct Target::State {
-  engine::Target target;
-};
-
-struct Audit::State {
-  engine::Audit audit;
-  /// What the run read, and an audit must therefore not replace.
-  std::vector<fs::path> inputs;
-
-  void write_json(absl::FunctionRef<void(std::string_view)> write) const {
-    if (!audit.is_detailed())
-      throw Error("", "the audit has only counts; set RewriteOptions::detailed_audit");
-    audit.write_json(write);
-  }
-
-  void stage(const fs::path& path, StagedFile& file) const {
-    refuse_to_replace(path, inputs, "audit");
-    write_json([&](std::string_view piece) { file.write(piece); });
-    file.finish();
-  }
-};
+void Audit::State::stage(const fs::path& path, StagedFile& file) const {
+  refuse_to_replace(path, inputs, "audit");
+  write_json([&](std::string_view piece) { file.write(piece); });
+  file.finish();
+}
 
 std::string_view version() { return REGRAFT_VERSION; }
 
@@ -79,7 +63,7 @@ SavedFiles Model::save(const fs::path& path, const Audit& audit, const fs::path&
     throw Error(audit_path, "the audit would replace the rewritten model; give it another path");
   }
   StagedFile audit_file(audit_path);
-  audit.state_->stage(audit_path, audit_file);
+  Access::state(audit).stage(audit_path, audit_file);
   SavedFiles saved = save(path);
   audit_file.commit();
   return saved;
@@ -147,15 +131,15 @@ void Audit::save(const fs::path& path) const {
 }
 
 Audit rewrite(Model& model, const Target& target, const RewriteOptions& options) {
-  ir::Model& rewritten = model.state_->model;
+  ir::Model& rewritten = Access::state(model).model;
   std::vector<fs::path> inputs = rewritten.source_data;
   inputs.push_back(rewritten.source);
-  for (const fs::path& file : target.state_->target.files) {
+  for (const fs::path& file : Access::state(target).target.files) {
     inputs.push_back(file);
-    model.state_->inputs.push_back(file);
+    Access::state(model).inputs.push_back(file);
   }
-  return Audit(std::make_shared<Audit::State>(
-      engine::run_target(rewritten, target.state_->target, options), std::move(inputs)));
+  return Access::make<Audit>(engine::run_target(rewritten, Access::state(target).target, options),
+                             std::move(inputs));
 }
 
 std::vector<Description> builtin_targets() {

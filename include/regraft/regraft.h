@@ -64,7 +64,7 @@ class Model {
  private:
   struct State;
   explicit Model(std::unique_ptr<State> state);
-  friend Audit rewrite(Model& model, const Target& target, const RewriteOptions& options);
+  friend struct Access;
 
   std::unique_ptr<State> state_;
 };
@@ -94,7 +94,7 @@ class Target {
  private:
   struct State;
   explicit Target(std::shared_ptr<const State> state) : state_(std::move(state)) {}
-  friend Audit rewrite(Model& model, const Target& target, const RewriteOptions& options);
+  friend struct Access;
 
   std::shared_ptr<const State> state_;
 };
@@ -120,8 +120,7 @@ class Audit {
  private:
   struct State;
   explicit Audit(std::shared_ptr<const State> state) : state_(std::move(state)) {}
-  friend Audit rewrite(Model& model, const Target& target, const RewriteOptions& options);
-  friend class Model;
+  friend struct Access;
 
   std::shared_ptr<const State> state_;
 };

@@ -1,0 +1,46 @@
+// What lies behind the public classes.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "engine/audit.h"
+#include "engine/target.h"
+#include "ir/model.h"
+#include "regraft/regraft.h"
+#include "support/staged_file.h"
+
+namespace regraft {
+
+struct Model::State {
+  ir::Model model;
+  /// The rule and target files that it was rewritten by.
+  std::vector<std::filesystem::path> inputs;
+};
+
+struct Target::State {
+  engine::Target target;
+};
+
+struct Audit::State {
+  engine::Audit audit;
+  /// What the run read, and an audit must therefore not replace.
+  std::vector<std::filesystem::path> inputs;
+
+  void write_json(absl::FunctionRef<void(std::string_view)> write) const;
+  void stage(const std::filesystem::path& path, StagedFile& file) const;
+};
+
+/// The one friend of the public classes.
+struct Access {
+  template <typename Public>
+  static auto& state(const Public& object) {
+    return *object.state_;
+  }
+  template <typename Public, typename... Fields>
+  static Public make(Fields&&... fields) {
+    return Public(std::make_unique<typename Public::State>(std::forward<Fields>(fields)...));
+  }
+};
+
+}  // namespace regraft
