@@ -84,8 +84,16 @@ void resize(const Transfer& t) {
   if (!is_exact) forget_sizes(t);
 }
 
-/// Empty axes squeeze nothing by ONNX, and every unit dimension in the runtime.
+/// Before opset 11 ONNX passes over a negative axis, which the runtime counts from the back.
+void unsqueeze(const Transfer& t) {
+  const Transfer::List axes = t.operand("axes");
+  const auto is_negative = [](Dim axis) { return axis.is_constant() && axis.value() < 0; };
+  if (t.node.op->opset < 11 && axes && std::ranges::any_of(*axes, is_negative)) forget_rank(t);
+}
+
+/// Also, empty axes squeeze nothing by ONNX, and every unit dimension in the runtime.
 void squeeze(const Transfer& t) {
+  unsqueeze(t);
   const Transfer::List axes = t.operand("axes", std::vector<Dim>{0});
   if (!axes || axes->empty()) forget_rank(t);
 }
@@ -115,6 +123,7 @@ constexpr auto kDisputed = std::to_array<TransferRule>({
     {"STFT", forget_sizes},   // They differ on what `onesided` defaults to.
     {"Slice", forget_sizes},  // The runtime reads an end of INT_MAX as "to the end" in reverse too.
     {"Squeeze", squeeze},
+    {"Unsqueeze", unsqueeze},
     {"Upsample", resize},
 });
 

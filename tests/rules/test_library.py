@@ -148,3 +148,11 @@ def test_a_resize_keeps_the_sizes_that_it_scales_by_one(work):
     (resized,) = result.model.graph.value_info
     assert resized.type.tensor_type.shape.dim[0].dim_param == "N"
     result.assert_faithful()
+
+
+def test_a_negative_axis_before_opset_11_is_no_reason_to_remove_an_unsqueeze(work):
+    text = """(float[2,3] x) => (float[?] y) <int64[1] flat = {-1}, int64[3] s = {1, 2, 1}> {
+        u = Unsqueeze<axes=[-2]>(x)  e = Expand(u, s)  y = Reshape(e, flat) }"""
+    result = work.rewrite(parse(text, opset=10))
+    assert "Unsqueeze" in result.ops
+    result.assert_same_outputs()
