@@ -40,27 +40,39 @@ ir::TensorRef from_runtime(const Ort::Value& value) {
   return ir::make_tensor(dtype, type.GetShape(), Bytes(std::move(raw)));
 }
 
-}  // namespace
-
-struct Session::State {
-  // The runtime counts references to one environment of its own.
-  Ort::Env environment{ORT_LOGGING_LEVEL_FATAL, "regraft"};
-  Ort::Session session{nullptr};
-  std::vector<std::string> outputs;
-};
-
-Session::Session(std::string_view encoded_model) try : state_(std::make_unique<State>()) {
+Ort::SessionOptions plain_options() {
   Ort::SessionOptions options;
   options.SetGraphOptimizationLevel(ORT_DISABLE_ALL)
       .SetIntraOpNumThreads(1)
       .DisableCpuMemArena()
       .DisableMemPattern()
       .SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
-  state_->session =
-      Ort::Session(state_->environment, encoded_model.data(), encoded_model.size(), options);
-  state_->outputs = state_->session.GetOutputNames();
-} catch (const Ort::Exception& error) {
-  throw RuntimeError(error.what());
+  return options;
+}
+
+}  // namespace
+
+struct Session::State {
+  /// `model` is a path, or bytes and their count.
+  template <typename... Model>
+  explicit State(Model... model) try
+      : session(environment, model..., plain_options()), outputs(session.GetOutputNames()) {
+  } catch (const Ort::Exception& error) {
+    throw RuntimeError(error.what());
+  }
+
+  // The runtime counts references to one environment of its own.
+  Ort::Env environment{ORT_LOGGING_LEVEL_FATAL, "regraft"};
+  Ort::Session session;
+  std::vector<std::string> outputs;
+};
+
+Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Session::Session(std::string_view encoded_model)
+    : Session(std::make_unique<State>(static_cast<const void*>(encoded_model.data()),
+                                      encoded_model.size())) {}
+Session Session::open(const std::filesystem::path& path) {
+  return Session(std::make_unique<State>(path.c_str()));
 }
 
 Session::Session(Session&&) noexcept = default;

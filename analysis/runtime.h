@@ -1,6 +1,7 @@
 // ONNX Runtime, without its headers. It does all of regraft's arithmetic.
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -21,6 +22,8 @@ struct RuntimeError : std::runtime_error {
 class Session {
  public:
   explicit Session(std::string_view encoded_model);
+  /// For a model with external data.
+  static Session open(const std::filesystem::path& path);
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
   ~Session();
@@ -31,6 +34,7 @@ class Session {
 
  private:
   struct State;
+  explicit Session(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;
 };
 

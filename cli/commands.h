@@ -1,10 +1,13 @@
-// The commands, once their flags are parsed. Bad input throws `regraft::Error`.
+// The commands, once their flags are parsed. Bad input throws `regraft::Error`, and false means
+// that the answer is no.
 #pragma once
 
 #include <filesystem>
 #include <string>
 
+#include "regraft/compare.h"
 #include "regraft/options.h"
+#include "regraft/rule_tests.h"
 
 namespace regraft::cli {
 
@@ -17,10 +20,28 @@ struct RewriteFlags {
   std::filesystem::path model, output, audit;
   TargetFlags target;
   RewriteOptions options;
+  bool verify = false;
+  CompareOptions compare;
   bool dry_run = false;
   bool json = false;
 };
-void run_rewrite(RewriteFlags flags);
+bool run_rewrite(RewriteFlags flags);
+
+struct VerifyFlags {
+  std::filesystem::path original, other;
+  CompareOptions options;
+  std::optional<Fidelity> fidelity;
+  bool json = false;
+};
+bool run_verify(VerifyFlags flags);
+
+struct TestFlags {
+  std::vector<std::filesystem::path> files;
+  std::string only = ".*";
+  std::optional<std::int64_t> fuzz, seed;
+  bool json = false;
+};
+bool run_test(const TestFlags& flags);
 
 struct ListFlags {
   std::string what;  ///< `rules`, `passes` or `targets`.

@@ -17,7 +17,7 @@
 namespace regraft::cli {
 namespace {
 
-constexpr int kDone = 0, kBadInput = 2, kOurFault = 3;
+constexpr int kDone = 0, kNo = 1, kBadInput = 2, kOurFault = 3;
 
 /// A flag whose arguments go to `take` as they were typed, in order. `take` says whether one is
 /// good.
@@ -71,6 +71,13 @@ std::optional<std::int64_t> parse_size(std::string_view text) {
                                                                 : std::nullopt;
 }
 
+std::optional<double> parse_tolerance(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() && value >= 0 ? std::optional(value)
+                                                                 : std::nullopt;
+}
+
 std::optional<std::vector<std::int64_t>> parse_shape(const std::string& text) {
   std::vector<std::int64_t> sizes;
   for (const auto& word : std::views::split(text, ',')) {
@@ -117,7 +124,16 @@ void add_interface_flags(CLI::App& command, RewriteOptions& options) {
             parse_size);
 }
 
-void add_rewrite(CLI::App& app, RewriteFlags& flags) {
+void add_compare_flags(CLI::App& command, CompareOptions& options) {
+  add_assignments(
+      command, "--input", "NAME=FILE.npy", "Feed this to an input", options.inputs,
+      [](const std::string& path) { return std::optional<std::filesystem::path>(path); });
+  add_value(command, "--atol", "NUMBER", "Allow this much error", options.atol, parse_tolerance);
+  add_value(command, "--rtol", "NUMBER", "Allow this much error for each unit of a value",
+            options.rtol, parse_tolerance);
+}
+
+void add_rewrite(CLI::App& app, RewriteFlags& flags, bool& is_yes) {
   CLI::App& command = *app.add_subcommand("rewrite", "Rewrite a model, and say what changed");
   command.footer(
       "Example: regraft rewrite model.onnx -o out.onnx --rules mine.yaml --audit audit.json");
@@ -133,9 +149,48 @@ void add_rewrite(CLI::App& app, RewriteFlags& flags) {
                });
   add_value(command, "--stop-after", "N", "Stop after this many firings", flags.options.stop_after,
             parse_size);
+  CLI::Option* verify = command.add_flag(
+      "--verify", flags.verify, "Run both models first, and name the rule at fault if they differ");
+  add_compare_flags(command, flags.compare);
+  for (const char* flag : {"--input", "--atol", "--rtol"}) command.get_option(flag)->needs(verify);
   command.add_flag("--dry-run", flags.dry_run, "Do everything but write the model");
   command.add_flag("--json", flags.json, "Print the summary as JSON");
-  command.callback([&flags] { run_rewrite(flags); });
+  command.callback([&] { is_yes = run_rewrite(flags); });
+}
+
+void add_verify(CLI::App& app, VerifyFlags& flags, bool& is_yes) {
+  CLI::App& command = *app.add_subcommand("verify", "Run two models, and say whether they agree");
+  command.footer("Example: regraft verify model.onnx out.onnx --dim seq=128");
+  command.add_option("ORIGINAL", flags.original, "A .onnx or .onnxtxt file")
+      ->type_name("")
+      ->required();
+  command.add_option("OTHER", flags.other, "The model that is to stand in for it")
+      ->type_name("")
+      ->required();
+  add_assignments(command, "--dim", "NAME=SIZE", "Run at this size of a named dimension",
+                  flags.options.dims, parse_size);
+  add_assignments(command, "--shape", "INPUT=SIZE,SIZE,...", "Run at this shape of an input",
+                  flags.options.shapes, parse_shape);
+  add_compare_flags(command, flags.options);
+  add_value(command, "--fidelity", fmt::to_string(fmt::join(kFidelityNames, "|")),
+            "Sets the tolerance; rounding if left out", flags.fidelity, parse_fidelity);
+  command.add_flag("--json", flags.json, "Print the result as JSON");
+  command.callback([&] { is_yes = run_verify(flags); });
+}
+
+void add_test(CLI::App& app, TestFlags& flags, bool& is_yes) {
+  CLI::App& command =
+      *app.add_subcommand("test", "Run the examples of rules, and hunt for counterexamples");
+  command.footer("Example: regraft test mine.yaml --fuzz 500");
+  command.add_option("FILES", flags.files, "Rule files or folders; the built-in rules if left out")
+      ->type_name("");
+  command.add_option("--only", flags.only, "Only the rules whose whole id matches")
+      ->type_name("REGEX");
+  add_value(command, "--fuzz", "N", "Also try each rule on this many made-up graphs", flags.fuzz,
+            parse_size);
+  add_value(command, "--seed", "N", "Make up other graphs", flags.seed, parse_size);
+  command.add_flag("--json", flags.json, "Print the results as JSON");
+  command.callback([&] { is_yes = run_test(flags); });
 }
 
 void add_list(CLI::App& app, ListFlags& flags) {
@@ -171,7 +226,12 @@ int run(int argc, char** argv) {
   app.require_subcommand(1);
   RewriteFlags rewrite;
   ListFlags list;
-  add_rewrite(app, rewrite);
+  VerifyFlags verify;
+  TestFlags test;
+  bool is_yes = true;
+  add_rewrite(app, rewrite, is_yes);
+  add_verify(app, verify, is_yes);
+  add_test(app, test, is_yes);
   add_list(app, list);
   try {
     app.parse(argc, argv);
@@ -185,7 +245,7 @@ int run(int argc, char** argv) {
     return kBadInput;
   }
   if (std::fflush(stdout) != 0) throw_system_error("standard output", "cannot write it");
-  return kDone;
+  return is_yes ? kDone : kNo;
 }
 
 }  // namespace

@@ -8,6 +8,8 @@
 
 namespace regraft::cli {
 
+void print_line(std::string_view line) { fmt::print("{}\n", printable(line)); }
+
 void print_json(const Json& json) {
   fmt::print("{}\n", json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace));
 }

@@ -13,6 +13,8 @@ namespace regraft::cli {
 using Json = nlohmann::ordered_json;
 using Table = std::vector<std::vector<std::string>>;
 
+/// Control characters are escaped.
+void print_line(std::string_view line);
 void print_json(const Json& json);
 void print_diagnostics(const std::vector<Diagnostic>& diagnostics);
 

@@ -8,7 +8,9 @@
 #include "commands.h"
 #include "output.h"
 #include "regraft/regraft.h"
+#include "support/staged_file.h"
 #include "support/text.h"
+#include "verify.h"
 
 namespace regraft::cli {
 namespace {
@@ -23,6 +25,7 @@ struct Summary {
   std::map<std::string, Audit::Tally> rules;
   std::vector<std::string> interface_changes;
   std::filesystem::path data_file;
+  std::optional<Comparison> comparison;
 };
 
 std::map<std::string, Counts> changed_ops(const Statistics& before, const Statistics& after) {
@@ -52,6 +55,7 @@ void print_as_json(const Summary& summary, const RewriteFlags& flags) {
   for (const auto& [op, counts] : summary.changed_ops) json["ops"][op] = change(counts);
   for (const auto& [id, tally] : summary.rules)
     json["summary"][id] = {{"fired", tally.fired}, {"refused", tally.refused}};
+  if (summary.comparison) json["verification"] = to_json(*summary.comparison);
   print_json(json);
 }
 
@@ -89,9 +93,50 @@ void print_as_text(const Summary& summary, const RewriteFlags& flags) {
     fmt::print("\nAdd --audit FILE.json to see why firings were refused.\n");
 }
 
+/// Beside where the output would have gone. Empty if there is no example.
+std::filesystem::path save_example(const Comparison::Culprit& culprit, const RewriteFlags& flags) {
+  if (culprit.example.empty()) return {};
+  const std::filesystem::path base = flags.output.empty() ? flags.model.filename() : flags.output;
+  std::filesystem::path path =
+      base.parent_path() / fmt::format("{}.{}.onnxtxt", base.stem().string(), culprit.rule);
+  if (same_file(path, flags.model)) return {};
+  StagedFile file(path);
+  file.write(culprit.example);
+  file.commit();
+  return path;
+}
+
+void report_failure(const Comparison& comparison, const RewriteFlags& flags) {
+  const std::optional<Comparison::Culprit>& culprit = comparison.culprit;
+  const std::string example = culprit ? save_example(*culprit, flags).string() : "";
+  if (flags.json) {
+    Json verification = to_json(comparison);
+    if (culprit) verification["culprit"]["example"] = example.empty() ? Json() : Json(example);
+    return print_json(
+        {{"model", flags.model.string()}, {"output", nullptr}, {"verification", verification}});
+  }
+  print_comparison(comparison);
+  if (!culprit)
+    return print_line("No model is written. Without --verify, it is written unchecked.");
+  print_line("");
+  print_line(fmt::format("The first firing that breaks it is step {}, of '{}' ({}), at",
+                         culprit->step, culprit->rule, culprit->source));
+  for (const std::string& node : culprit->nodes) print_line("  " + node);
+  if (!example.empty()) {
+    print_line(
+        fmt::format(culprit->example_fails
+                        ? fmt::runtime("The rule is wrong on {} too; paste that into its examples.")
+                        : fmt::runtime("That part of the graph is in {}."),
+                    example));
+  }
+  print_line("");
+  print_line("No model is written. To go on without the rule, add");
+  print_line("  --disable " + culprit->rule);
+}
+
 }  // namespace
 
-void run_rewrite(RewriteFlags flags) {
+bool run_rewrite(RewriteFlags flags) {
   if (flags.output.empty() && !flags.dry_run)
     throw Error("", "give the output with -o FILE, or pass --dry-run");
   const Target target = Target::load(flags.target.target, flags.target.options);
@@ -102,6 +147,13 @@ void run_rewrite(RewriteFlags flags) {
   flags.options.detailed_audit = !flags.audit.empty();
   const Audit audit = rewrite(model, target, flags.options);
   print_diagnostics(audit.warnings());
+
+  std::optional<Comparison> comparison;
+  if (flags.verify) comparison = check_rewrite(model, target, flags.options, audit, flags.compare);
+  if (comparison && comparison->verdict != Comparison::Verdict::Agree) {
+    report_failure(*comparison, flags);
+    return false;
+  }
 
   SavedFiles saved;
   if (!flags.dry_run) {
@@ -120,8 +172,14 @@ void run_rewrite(RewriteFlags flags) {
                         .changed_ops = changed_ops(before, after),
                         .rules = audit.summary(),
                         .interface_changes = audit.interface_changes(),
-                        .data_file = saved.data_file};
+                        .data_file = saved.data_file,
+                        .comparison = comparison};
   (flags.json ? print_as_json : print_as_text)(summary, flags);
+  if (comparison && !flags.json) {
+    print_line("");
+    print_comparison(*comparison);
+  }
+  return true;
 }
 
 }  // namespace regraft::cli

@@ -14,6 +14,7 @@
 #include "engine/commit.h"
 #include "engine/edit.h"
 #include "engine/rule.h"
+#include "engine/trail.h"
 
 namespace regraft::engine {
 
@@ -50,6 +51,9 @@ class Audit {
   const std::vector<Diagnostic>& warnings() const { return warnings_; }
   const std::vector<std::string>& interface_changes() const { return interface_changes_; }
 
+  Trail& trail() { return trail_; }
+  const Trail& trail() const { return trail_; }
+
   bool is_detailed() const { return is_detailed_; }
   std::size_t firing_count() const { return firing_count_; }
   const std::map<std::string, Tally>& summary() const { return summary_; }
@@ -62,6 +66,7 @@ class Audit {
   std::vector<std::shared_ptr<const matcher::SourceFile>> rule_files_;
   bool is_detailed_;
   std::string stage_;
+  Trail trail_;
   std::size_t firing_count_ = 0;
   std::map<std::string, Tally> summary_;
   std::vector<Diagnostic> warnings_;

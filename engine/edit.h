@@ -21,6 +21,11 @@ struct Refusal : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+/// The edit would change a type or a shape, so its author is wrong, and not just out of luck.
+struct Mistake : Refusal {
+  using Refusal::Refusal;
+};
+
 class Edit {
  public:
   struct Replacement {

@@ -38,6 +38,8 @@ bool Editor::apply(const Author& author, const ir::Graph& graph, const ir::Node*
     build(edit);
     plan = plan_edit(edit);
   } catch (const Refusal& refusal) {
+    audit_.trail().refusal = refusal.what();
+    if (dynamic_cast<const Mistake*>(&refusal)) audit_.trail().mistake = refusal.what();
     audit_.record_refusal(author, edit, node, refusal.what());
     edit.abandon();
     return false;
@@ -72,6 +74,7 @@ void Editor::apply_as_one(absl::FunctionRef<void()> edits) {
 void Editor::record(Firing firing) {
   if (!is_joining_) {
     audit_.record_firing(firing.attempt, firing.outcome);
+    audit_.trail().follow(firing.attempt.author, firing.outcome);
     lineage_.record(firing.attempt.author, firing.outcome);
     touched_ = std::move(firing.outcome.touched);
   } else if (joined_) {

@@ -76,7 +76,7 @@ class Planner {
              (dims.equal(a, b) == false || (dims.is_from_inputs(a) && dims.is_from_inputs(b)));
     };
     if (differs(before, after, may_differ)) {
-      throw Refusal(fmt::format("'{}' would change from {} to {}", old.name,
+      throw Mistake(fmt::format("'{}' would change from {} to {}", old.name,
                                 facts_.to_string(before), facts_.to_string(after)));
     }
     if (old.named_uses == 0) return;

@@ -191,4 +191,13 @@ std::string check_model(std::string_view encoded) {
   return {};
 }
 
+std::string check_model_file(const std::string& path) {
+  try {
+    onnx::checker::check_model(path, /*full_check=*/true);
+  } catch (const std::exception& error) {
+    return first_line(error.what());
+  }
+  return {};
+}
+
 }  // namespace regraft::ir

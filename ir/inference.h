@@ -31,5 +31,7 @@ std::string check_node(const Node& node, std::span<const KnownInput> inputs,
 
 /// What ONNX's full checker, with strict inference, has against an encoded model; empty if nothing.
 std::string check_model(std::string_view encoded);
+/// The same for a model with external data.
+std::string check_model_file(const std::string& path);
 
 }  // namespace regraft::ir

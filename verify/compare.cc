@@ -1,135 +1,198 @@
 #include "verify/compare.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 
-#include "analysis/runtime.h"
-#include "ir/encode.h"
-#include "ir/inference.h"
+#include "analysis/evaluator.h"
+#include "verify/dice.h"
+#include "verify/exported.h"
+#include "verify/interface.h"
 
 namespace regraft::verify {
 namespace {
 
+using analysis::RuntimeError;
 using analysis::Session;
+using Verdict = Comparison::Verdict;
 
-/// What a caller sees of a model.
-auto interface_of(const ir::Model& model) {
-  const ir::Graph& graph = model.main_graph();
-  std::vector<std::pair<std::string, std::string>> declarations;
-  for (const auto& [value, body] : graph.inputs) {
-    if (value->graph && !model.is_fixed(*value)) declarations.emplace_back(value->name, body);
-  }
-  for (std::size_t i = 0; i < graph.results->inputs.size(); ++i) {
-    declarations.emplace_back(graph.results->inputs[i]->name, graph.output_declarations[i]);
-  }
-  return declarations;
+/// The runtime's message on one line, without the places in its own sources.
+std::string plain_words(const RuntimeError& error) {
+  std::string words = error.what();
+  RE2::GlobalReplace(&words, R"(\S*/\S+\.(?:cc|h):\d+ .*?\)(?: const)?(?: \[with .*?\])? )", "");
+  RE2::GlobalReplace(&words, R"(Load model from \S+ failed:)", "");
+  RE2::GlobalReplace(&words, R"(\s+)", " ");
+  RE2::Replace(&words, R"([ .]+$)", "");
+  return words;
 }
 
-/// Integers are small and not negative, so that they can be indices.
-ir::TensorRef random_tensor(ir::DType dtype, std::vector<std::int64_t> dims, std::mt19937& random) {
-  const auto count = static_cast<std::size_t>(ir::element_count(dims).value_or(0));
-  if (dtype == ir::DType::String)
-    return ir::make_tensor(std::move(dims), std::vector<std::string>(count, "1"));
-  std::vector<ir::Number> numbers(count);
-  for (ir::Number& number : numbers) {
-    number = ir::is_float(dtype) ? ir::Number(std::uniform_real_distribution(-4.0, 4.0)(random))
-                                 : static_cast<std::int64_t>(random() % 2);
-  }
-  return ir::make_tensor(dtype, std::move(dims), numbers);
+std::string find_random_node(const ir::Model& model) {
+  const analysis::Facts facts(model);
+  std::string found;
+  model.for_each_node([&](const ir::Node& node) {
+    if (found.empty() && !node.is_opaque() && !node.has_subgraphs() && !node.is_unused() &&
+        !analysis::is_deterministic(node, facts))
+      found = fmt::format("{} is random", ir::describe(node));
+  });
+  return found;
 }
 
-/// Every dimension that the model leaves open gets `open_size`.
-Session::Feeds make_feeds(const ir::Model& model, std::int64_t open_size) {
-  std::mt19937 random(open_size);
-  Session::Feeds feeds;
-  for (const auto& [value, body] : model.main_graph().inputs) {
-    if (value->initializer) continue;
-    const ir::Type type = ir::declared_type(body, [](std::string_view) { return ir::Dim(); });
-    std::vector<std::int64_t> dims;
-    for (const ir::Dim dim : type.shape.value_or(ir::Shape{ir::Dim()}))
-      dims.push_back(dim.is_constant() ? dim.value() : open_size);
-    ir::TensorRef tensor = random_tensor(type.dtype, std::move(dims), random);
-    if (!tensor)
-      throw analysis::RuntimeError(
-          fmt::format("no values can be made up for input '{}'", value->name));
-    feeds.emplace_back(value->name, std::move(tensor));
+bool says_something(const ir::TensorRef& output) {
+  if (!ir::is_float(output->dtype)) return true;
+  const ir::Elements elements(*output);
+  for (std::int64_t i = 0; i < elements.size(); ++i) {
+    if (!std::isnan(ir::to_double(elements[i]))) return true;
   }
-  return feeds;
+  return elements.size() == 0;
 }
 
-std::string tensor_difference(const ir::Tensor& want, const ir::Tensor& got, Fidelity fidelity) {
-  if (want.dtype != got.dtype || want.dims != got.dims) {
-    return fmt::format("is {}{} instead of {}{}", ir::info(got.dtype).name, got.dims,
-                       ir::info(want.dtype).name, want.dims);
+ir::TensorRef nudged(const ir::TensorRef& tensor, Dice& dice) {
+  if (!ir::is_float(tensor->dtype)) return tensor;
+  const ir::Elements elements(*tensor);
+  std::vector<ir::Number> numbers;
+  for (std::int64_t i = 0; i < elements.size(); ++i) {
+    const double value = ir::to_double(elements[i]);
+    const double step = std::isfinite(value) ? ir::float_spacing(tensor->dtype, value) : 0;
+    numbers.emplace_back(value + (step * dice.pick({-2, -1, 1, 2})));
   }
-  if (!ir::is_float(want.dtype)) return ir::identical(want, got) ? "" : "has other values";
-  const ir::Elements wanted(want);
-  const ir::Elements found(got);
-  double largest = 0;
-  for (std::int64_t i = 0; i < wanted.size(); ++i) {
-    if (std::isfinite(ir::to_double(wanted[i])))
-      largest = std::max(largest, std::abs(ir::to_double(wanted[i])));
-  }
-  constexpr double kRelativeTolerance = 1e-5;
-  const double tolerance =
-      fidelity == Fidelity::Exact
-          ? 0
-          : std::max(kRelativeTolerance * largest, 2 * ir::float_spacing(want.dtype, largest));
-  for (std::int64_t i = 0; i < wanted.size(); ++i) {
-    const double a = ir::to_double(wanted[i]);
-    const double b = ir::to_double(found[i]);
-    if (a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= tolerance) continue;
-    return fmt::format("has {} instead of {} at element {}", b, a, i);
-  }
-  return {};
+  const ir::TensorRef moved = ir::make_tensor(tensor->dtype, tensor->dims, numbers);
+  return moved ? moved : tensor;
 }
 
-std::string output_difference(const ir::Model& model, std::string_view original,
-                              std::string_view result, Fidelity fidelity) {
-  std::string cannot_run;
-  bool has_run = false;
-  for (const std::int64_t open_size : {1, 2, 3, 4}) {
-    Session::Feeds feeds;
-    std::vector<ir::TensorRef> wanted;
-    try {
-      feeds = make_feeds(model, open_size);
-      wanted = Session(original).run(feeds);
-    } catch (const analysis::RuntimeError& error) {
-      cannot_run = error.what();  // It need not take every size.
-      continue;
-    }
-    has_run = true;
-    const std::vector<ir::TensorRef> found = Session(result).run(feeds);
-    for (std::size_t i = 0; i < wanted.size(); ++i) {
-      const std::string difference = tensor_difference(*wanted[i], *found[i], fidelity);
-      if (!difference.empty())
-        return fmt::format("output '{}' {}", model.main_graph().results->inputs[i]->name,
-                           difference);
-    }
-  }
-  return has_run ? "" : "the original does not run: " + cannot_run;
+std::string at_sizes(const Feeding& feeding) {
+  return feeding.sizes.empty() ? "" : ", with " + feeding.sizes;
 }
 
 }  // namespace
 
-std::string find_difference(const ir::Model& original, const ir::Model& result, Fidelity fidelity) {
-  const std::string before = ir::encode_model(original);
-  const std::string after = ir::encode_model(result);
-  if (const std::string problem = ir::check_model(before); !problem.empty())
-    return "the original is not valid: " + problem;
-  if (const std::string problem = ir::check_model(after); !problem.empty())
-    return "the result is not valid: " + problem;
-  if (interface_of(original) != interface_of(result))
-    return "the inputs or outputs are declared otherwise";
+Reference::Reference(const ir::Model& original, CompareOptions options,
+                     std::span<const Recipe> recipes, std::size_t enough)
+    : original_(original), options_(std::move(options)) {
+  const Feeder feeder(original, options_);
+  const Exported exported(original);
+  complaint_ = exported.check();
+  obstacle_ = find_random_node(original);
+  if (!obstacle_.empty()) return;
+  std::optional<Session> session;
   try {
-    return output_difference(original, before, after, fidelity);
-  } catch (const analysis::RuntimeError& error) {
-    return fmt::format("the result does not run: {}", error.what());
+    session = exported.open();
+  } catch (const RuntimeError& error) {
+    obstacle_ = "ONNX Runtime cannot load the original: " + plain_words(error);
+    return;
   }
+  for (const Recipe& recipe : recipes) {
+    try {
+      Feeding feeding = feeder.make(recipe);
+      std::vector<ir::TensorRef> outputs = session->run(feeding.feeds);
+      if (std::ranges::any_of(outputs, says_something)) {
+        runs_.push_back({std::move(feeding), std::move(outputs)});
+      } else if (obstacle_.empty()) {
+        obstacle_ = "the original gives nothing but NaN on these inputs";
+      }
+    } catch (const RuntimeError& error) {
+      if (obstacle_.empty())
+        obstacle_ = "the original does not run on these inputs: " + plain_words(error);
+    }
+    if (runs_.size() == enough) break;
+  }
+  if (!runs_.empty()) obstacle_.clear();
+}
+
+Comparison Reference::compare(const ir::Model& other, const Tolerance& tolerance,
+                              bool may_lose_defaults) const {
+  Comparison result;
+  const auto conclude = [&](Verdict verdict, std::string reason) {
+    result.verdict = verdict;
+    result.reason = std::move(reason);
+    return result;
+  };
+  const Exported exported(other);
+  if (!complaint_.empty()) {
+    result.notes.push_back(
+        "ONNX's checker refuses the original, so it is not asked about the "
+        "other: " +
+        complaint_);
+  } else if (const std::string problem = exported.check(); !problem.empty()) {
+    return conclude(Verdict::Differ, "ONNX's checker refuses the new model: " + problem);
+  }
+  std::string changed = interface_difference(original_, other, options_, may_lose_defaults);
+  if (!changed.empty()) return conclude(Verdict::Differ, std::move(changed));
+  if (!obstacle_.empty()) return conclude(Verdict::NotVerified, obstacle_);
+
+  std::optional<Session> session;
+  try {
+    session = exported.open();
+  } catch (const RuntimeError& error) {
+    // It may be right, on a runtime that has the op.
+    const bool lacks_op = RE2::PartialMatch(
+        error.what(), "not a registered function/op|Could not find an implementation");
+    return conclude(lacks_op ? Verdict::NotVerified : Verdict::Differ,
+                    "ONNX Runtime cannot load the new model: " + plain_words(error));
+  }
+  run_all(*session, tolerance, result);
+  if (!result.reason.empty()) result.verdict = Verdict::Differ;
+  return result;
+}
+
+void Reference::run_all(Session& session, const Tolerance& tolerance, Comparison& result) const {
+  for (const ir::Value* output : original_.main_graph().results->inputs)
+    result.outputs.push_back({.name = output->name});
+  for (const auto& [feeding, expected] : runs_) {
+    result.runs.push_back(feeding.sizes);
+    std::vector<ir::TensorRef> found;
+    try {
+      found = session.run(feeding.feeds);
+    } catch (const RuntimeError& error) {
+      result.outputs.clear();
+      result.reason =
+          fmt::format("the new model does not run{}: {}", at_sizes(feeding), plain_words(error));
+      return;
+    }
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      Comparison::Output& output = result.outputs[i];
+      const auto [error, allowed, fault] = measure(*expected[i], *found[i], tolerance);
+      if (std::pair(!fault.empty(), error) >= std::pair(!output.agrees, output.largest_error))
+        output = {output.name, error, allowed, fault.empty()};
+      if (!fault.empty() && result.reason.empty())
+        result.reason = fmt::format("output '{}' {}{}", output.name, fault, at_sizes(feeding));
+    }
+  }
+}
+
+bool Reference::is_as_declared() const {
+  const auto fits = [](const std::string& declaration, const ir::TensorRef& output) {
+    const ir::Type type =
+        ir::declared_type(declaration, [](std::string_view) { return ir::Dim(); });
+    return !type.shape ||
+           std::ranges::equal(*type.shape, output->dims, [](ir::Dim dim, std::int64_t size) {
+             return !dim.is_constant() || dim == size;
+           });
+  };
+  return std::ranges::all_of(runs_, [&](const Run& run) {
+    return std::ranges::equal(original_.main_graph().output_declarations, run.outputs, fits);
+  });
+}
+
+bool Reference::is_well_conditioned(const Tolerance& tolerance) const try {
+  Session session = Exported(original_).open();
+  Dice dice(0);
+  constexpr int kRounds = 4;
+  for (int round = 0; round < kRounds; ++round) {
+    for (const auto& [feeding, expected] : runs_) {
+      Session::Feeds feeds = feeding.feeds;
+      for (auto& [name, tensor] : feeds) tensor = nudged(tensor, dice);
+      const auto stays = [&](const ir::TensorRef& before, const ir::TensorRef& after) {
+        const Deviation moved = measure(*before, *after, tolerance);
+        return moved.error <= moved.allowed / 2;
+      };
+      if (!std::ranges::equal(expected, session.run(feeds), stays)) return false;
+    }
+  }
+  return true;
+} catch (const RuntimeError&) {
+  return false;
 }
 
 }  // namespace regraft::verify

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/driver.h"
+#include "engine/yaml.h"
 #include "ir/decode.h"
 #include "ir/encode.h"
 #include "ir/text_format.h"
@@ -41,34 +41,75 @@ bool occurs(const matcher::Program& pattern, const ir::Model& model) {
   return found;
 }
 
-}  // namespace
-
-ir::Model parse_example(std::string_view text, std::int64_t opset) {
+/// Its header and its graph's name may be left out. Throws `Error`.
+ir::Model parse(const engine::Rule& rule, const engine::Example& example) {
+  const std::int64_t opset =
+      example.opset.value_or(std::clamp(kExampleOpset, rule.opsets.first, rule.opsets.last));
+  std::string_view text = example.given.text();
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+  std::string imports = fmt::format(R"("" : {})", opset);
+  for (const auto& [domain, version] : rule.imports)
+    imports += fmt::format(R"(, "{}" : {})", domain, version);
   const std::string header =
-      text.starts_with('<') ? ""
-                            : fmt::format(R"(<ir_version: 10, opset_import: ["" : {}]> )", opset);
+      text.starts_with('<') ? "" : fmt::format("<ir_version: 10, opset_import: [{}]> ", imports);
   const std::string whole =
       fmt::format("{}{}{}", header, text.starts_with('(') ? "example " : "", text);
   return ir::decode_model(ir::parse_text_model(whole, "example"), "example");
 }
 
-std::string run_example(const std::shared_ptr<const engine::Rule>& rule,
-                        const engine::Example& example) {
-  const std::int64_t opset =
-      example.opset.value_or(std::clamp(kExampleOpset, rule->opsets.first, rule->opsets.last));
-  const ir::Model original = parse_example(example.given.text(), opset);
-  ir::Model result = parse_example(example.given.text(), opset);
-  const engine::Target alone{.stages = {{.name = "example", .rules = {rule}}}};
-  const bool has_fired = engine::run_target(result, alone, {}).firing_count() > 0;
-
-  if (has_fired != example.becomes.has_value())
-    return has_fired ? "the rule fires, and must not" : "the rule does not fire";
-  if (example.becomes && !occurs(*example.becomes, result)) {
-    return "the result does not match 'becomes':\n" +
-           ir::print_text_model(ir::encode_model(result), "example").text;
+void run_example(const RuleRef& rule, const engine::Example& example, RuleTest& test) {
+  const std::string source = engine::source_of(example.given);
+  const ir::Model original = parse(*rule, example);
+  ir::Model result = parse(*rule, example);
+  const engine::Audit audit = apply_alone(rule, result);
+  const bool has_fired = audit.firing_count() > 0;
+  const auto fail = [&](std::string reason) {
+    test.failures.push_back(
+        {source, std::move(reason),
+         has_fired ? ir::print_text_model(ir::encode_model(result), "example").text : ""});
+  };
+  if (has_fired && !example.becomes) return fail("the rule fires, and must not");
+  if (!has_fired && example.becomes) {
+    return fail(audit.summary().empty() ? "the rule does not fire"
+                                        : "the firing is refused: " + audit.trail().refusal);
   }
-  return find_difference(original, result, rule->author.fidelity);
+  if (has_fired && !occurs(*example.becomes, result))
+    return fail("the result does not match 'becomes'");
+
+  const Reference reference(original, {});
+  if (!reference.complaint().empty())
+    return fail("ONNX's checker refuses the example: " + reference.complaint());
+  if (!has_fired) return;
+  const Fidelity fidelity = rule->author.fidelity;
+  const Comparison found =
+      reference.compare(result, {.fidelity = fidelity, .is_strict = fidelity != Fidelity::Lossy});
+  if (found.verdict == Comparison::Verdict::NotVerified) {
+    test.warnings.push_back(
+        fmt::format("the outputs of the example at {} are not verified: {}", source, found.reason));
+  } else if (found.verdict == Comparison::Verdict::Differ) {
+    fail(found.reason);
+  }
+}
+
+}  // namespace
+
+std::optional<ir::Model> try_parse(const engine::Rule& rule, const engine::Example& example) try {
+  return parse(rule, example);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+RuleTest run_examples(const RuleRef& rule) {
+  RuleTest test{.examples = rule->examples.size()};
+  if (rule->examples.empty()) test.warnings.emplace_back("it has no example");
+  for (const engine::Example& example : rule->examples) {
+    try {
+      run_example(rule, example, test);
+    } catch (const Error& error) {
+      test.failures.push_back({engine::source_of(example.given), error.diagnostics()[0].message});
+    }
+  }
+  return test;
 }
 
 }  // namespace regraft::verify

@@ -2,23 +2,23 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
-#include <string>
-#include <string_view>
+#include <optional>
 
 #include "engine/rule.h"
 #include "ir/model.h"
+#include "regraft/rule_tests.h"
+#include "verify/trial.h"
 
 namespace regraft::verify {
 
 /// The opset of an example that names none.
 constexpr std::int64_t kExampleOpset = 21;
 
-/// A model in ONNX's text syntax, whose header and graph name may be left out. Throws `Error`.
-ir::Model parse_example(std::string_view text, std::int64_t opset = kExampleOpset);
+/// The example's `given`; nothing if it has a mistake, which `run_examples` reports.
+std::optional<ir::Model> try_parse(const engine::Rule& rule, const engine::Example& example);
 
-/// Rewrites the example with that rule alone, and says what is wrong; empty if nothing is.
-std::string run_example(const std::shared_ptr<const engine::Rule>& rule,
-                        const engine::Example& example);
+/// Rewrites each example with that rule alone. It must fire or not, as the example says, and its
+/// result must match `becomes`, pass ONNX's full checker, and give the same outputs.
+RuleTest run_examples(const RuleRef& rule);
 
 }  // namespace regraft::verify

@@ -26,7 +26,7 @@ rules:
       - not (last == bool and x.dtype in [float8e4m3fn, float8e5m2, float4e2m1])
       # An integer that is out of range wraps around; what a float does is not defined.
       - not (is_integer(x.dtype) and is_float(mid) and is_integer(last)) or lossless(x.dtype, last)
-    rewrite: Cast(x, to=last, **rest)
+    rewrite: x if x.dtype == last else Cast(x, to=last, **rest)
     shared: true
     examples:
       - given: (float16[2] x) => (int32[2] y) { m = Cast<to=1>(x)  y = Cast<to=6>(m) }

@@ -4,9 +4,10 @@
 
 #include <gtest/gtest.h>
 
+#include "ir/decode.h"
 #include "ir/encode.h"
 #include "ir/inference.h"
-#include "verify/examples.h"
+#include "ir/text_format.h"
 
 namespace regraft::engine {
 namespace {
@@ -28,15 +29,18 @@ class EditorTest : public testing::Test {
     EXPECT_EQ(audit_.firing_count(), 0);
   }
 
-  ir::Model model_ = verify::parse_example(R"(
-    (float[2] x, bool c) => (float[2] y) {
+  ir::Model model_ = ir::decode_model(ir::parse_text_model(R"(
+    <ir_version: 10, opset_import: ["" : 21]>
+    test (float[2] x, bool c) => (float[2] y) {
       r = Relu(x)
       y = If(c) <then_branch = outer () => (float[2] a) {
                    a = If(c) <then_branch = yes () => (float[2] n) { n = Neg(r) },
                               else_branch = no () => (float[2] e) { e = Exp(r) }>
                  },
                  else_branch = other () => (float[2] b) { b = Abs(r) }>
-    })");
+    })",
+                                                           "test"),
+                                      "test");
   const std::string original_ = ir::encode_model(model_);
   const Author author_{"test", "test"};
   Audit audit_{"test", {}, /*is_detailed=*/true};

@@ -1,0 +1,31 @@
+#include "regraft/rule_tests.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "state.h"
+#include "verify/examples.h"
+#include "verify/fuzz/fuzz.h"
+#include "verify/shadow.h"
+
+namespace regraft {
+
+RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOptions& options) {
+  const std::vector<verify::RuleRef>& rules = Access::state(target).target.rules;
+  const auto rule =
+      std::ranges::find_if(rules, [&](const auto& each) { return each->author.id == id; });
+  if (rule == rules.end())
+    throw Error("", fmt::format("target '{}' has no rule '{}'", target.name(), id));
+  RuleTest test = verify::run_examples(*rule);
+  if (const verify::RuleRef earlier = verify::find_shadowing_rule(*rule, rules)) {
+    test.warnings.push_back(
+        fmt::format("wherever it matches, '{}' ({}) is tried first and matches too; move it up, or "
+                    "give it a higher priority",
+                    earlier->author.id, earlier->author.source));
+  }
+  if (options.fuzz > 0) test.fuzzing = verify::fuzz(*rule, options.fuzz, options.seed);
+  return test;
+}
+
+}  // namespace regraft

@@ -1,0 +1,77 @@
+// Do two models agree? And if a rewrite broke one, which firing did?
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "regraft/options.h"
+
+namespace regraft {
+
+class Audit;
+class Model;
+class Target;
+
+/// Whatever is left open is made up from how the model uses its inputs.
+struct CompareOptions {
+  /// A `.npy` file for each of these inputs.
+  std::map<std::string, std::filesystem::path> inputs;
+  /// Sizes for named dimensions of the inputs, and whole shapes for inputs.
+  std::map<std::string, std::int64_t> dims;
+  std::map<std::string, std::vector<std::int64_t>> shapes;
+
+  /// A float may be off by `atol + rtol * abs(expected)`. If one is given, the other is 0.
+  std::optional<double> atol, rtol;
+  /// Without those, this and the element type set the tolerance.
+  Fidelity fidelity = Fidelity::Rounding;
+};
+
+struct Comparison {
+  enum class Verdict : std::uint8_t {
+    Agree,
+    Differ,
+    NotVerified,  ///< The first model could not be run, so nothing has been shown.
+  };
+
+  /// Over all runs.
+  struct Output {
+    std::string name;
+    double largest_error = 0;  ///< Infinite where a shape, a NaN or an infinity differs.
+    double allowed = 0;        ///< At the element that has that error.
+    bool agrees = true;
+  };
+
+  /// The first firing after which the model was no longer right.
+  struct Culprit {
+    std::size_t step = 0;  ///< As in the audit.
+    std::string rule;
+    std::string source;  ///< `file:line`
+    std::vector<std::string> nodes;
+    /// Those nodes as a small model in ONNX's text syntax; empty if they cannot be cut out.
+    std::string example;
+    bool example_fails = false;  ///< Whether the rule alone is wrong on it too.
+  };
+
+  Verdict verdict = Verdict::Agree;
+  std::string reason;             ///< Empty if they agree.
+  std::vector<std::string> runs;  ///< The sizes of each: `batch=2, seq=3`.
+  std::vector<Output> outputs;
+  std::vector<std::string> notes;
+  std::optional<Culprit> culprit;  ///< Only from `check_rewrite`.
+};
+
+/// Runs ONNX's full checker, compares the interfaces, and runs both models in ONNX Runtime.
+Comparison compare(const Model& original, const Model& other, const CompareOptions& options = {});
+
+/// The same for a model that `rewrite` has changed, against the file that it was loaded from. What
+/// fired sets the fidelity. If they differ, the rewrite is repeated until the culprit is found.
+Comparison check_rewrite(const Model& rewritten, const Target& target,
+                         const RewriteOptions& rewrite_options, const Audit& audit,
+                         const CompareOptions& options = {});
+
+}  // namespace regraft

@@ -1,0 +1,51 @@
+#include "support/isolated.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <utility>
+
+#include "support/bytes.h"
+
+namespace regraft {
+namespace {
+
+[[noreturn]] void be_child(int channel, absl::FunctionRef<void(Report)> work) noexcept {
+  constexpr rlimit kSeconds{20, 20}, kBytes{rlim_t{4} << 30U, rlim_t{4} << 30U}, kNoCore{0, 0};
+  ::setrlimit(RLIMIT_CPU, &kSeconds);
+  ::setrlimit(RLIMIT_DATA, &kBytes);
+  ::setrlimit(RLIMIT_CORE, &kNoCore);
+  // A crash is an answer here, and its last words are not for the user.
+  ::close(STDERR_FILENO);
+  std::FILE* stream = ::fdopen(channel, "w");
+  work([&](std::string_view message) {
+    fmt::print(stream, "{}{}", message.substr(0, message.find('\0')), '\0');
+    static_cast<void>(std::fflush(stream));
+  });
+  ::_exit(0);
+}
+
+}  // namespace
+
+std::vector<std::string> run_isolated(absl::FunctionRef<void(Report)> work) {
+  std::array<int, 2> ends{};
+  if (::pipe(ends.data()) != 0) throw_system_error("", "cannot make a pipe");
+  const Stream channel(::fdopen(ends[0], "r"));
+  const pid_t child = ::fork();
+  if (child == 0) be_child(ends[1], work);
+  ::close(ends[1]);
+  if (child < 0) throw_system_error("", "cannot start a process");
+  std::vector<std::string> messages;
+  std::string message;
+  for (int byte = 0; (byte = std::fgetc(channel.get())) != EOF;)
+    byte == 0 ? messages.push_back(std::exchange(message, {}))
+              : message.push_back(static_cast<char>(byte));
+  ::waitpid(child, nullptr, 0);
+  return messages;
+}
+
+}  // namespace regraft

@@ -1,0 +1,144 @@
+#include "verify/bisect.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "engine/driver.h"
+#include "ir/load.h"
+#include "verify/compare.h"
+#include "verify/shrink.h"
+
+namespace regraft::verify {
+namespace {
+
+using ir::Node;
+using Verdict = Comparison::Verdict;
+
+struct Replay {
+  ir::Model model;
+  engine::Audit audit;
+};
+
+Replay replay(const std::filesystem::path& source, const engine::Target& target,
+              RewriteOptions options, std::optional<std::size_t> steps) {
+  ir::Model model = ir::load_model(source);
+  options.stop_after = steps;
+  options.detailed_audit = false;
+  engine::Audit audit = engine::run_target(model, target, options);
+  return {std::move(model), std::move(audit)};
+}
+
+std::vector<const Node*> nodes_with(const std::vector<std::uint32_t>& ids, const ir::Model& model) {
+  std::vector<const Node*> nodes;
+  model.for_each_node([&](const Node& node) {
+    if (std::ranges::count(ids, node.id) > 0) nodes.push_back(&node);
+  });
+  return nodes;
+}
+
+/// With the inputs' sizes fixed, inference knows those of the values in between.
+void pin_inputs(ir::Model& model, const analysis::Session::Feeds& feeds) {
+  for (ir::Declaration& input : model.edit(model.main_graph()).inputs) {
+    for (const auto& [name, tensor] : feeds) {
+      if (name != input.value->name) continue;
+      input.body = ir::pin_dimensions(input.body, [&](std::size_t axis, std::string_view) {
+        return std::optional(tensor->dims[axis]);
+      });
+    }
+  }
+}
+
+/// Adds the nodes of the same graph that make the inputs of these.
+void widen(std::vector<const Node*>& region, const analysis::Facts& facts) {
+  std::set<const Node*> nodes(region.begin(), region.end());
+  for (const Node* node : region) {
+    for (const ir::Value* input : node->inputs) {
+      if (input && input->producer && input->graph == node->graph && !facts.of(*input).constant)
+        nodes.insert(input->producer);
+    }
+  }
+  region.assign(nodes.begin(), nodes.end());
+  std::ranges::sort(region, {}, &Node::order);
+}
+
+/// Cuts out ever more of what lies before the replaced nodes, until the rule alone is wrong on it.
+void add_example(Comparison::Culprit& culprit, const ir::Model& model, const engine::Trail& firing,
+                 const RuleRef& rule) {
+  std::vector<const Node*> region = nodes_with(firing.superseded, model);
+  if (region.empty()) return;
+  std::erase_if(region,
+                [graph = region[0]->graph](const Node* node) { return node->graph != graph; });
+  std::vector<std::string> outputs;
+  for (const Node* node : region) {
+    for (const ir::Value* output : node->outputs) {
+      if (output && !output->uses.empty()) outputs.push_back(output->name);
+    }
+  }
+  analysis::Facts facts(model);
+  std::optional<Sketch> shown = Sketch::cut_out(region, outputs, model, facts);
+  if (rule) {
+    const Referee referee(rule);
+    bool has_fired = false;
+    constexpr int kContext = 4;  // Guards may look further than the pattern.
+    for (int depth = 1; depth <= rule->program.depth + kContext; ++depth, widen(region, facts)) {
+      const std::optional<Sketch> sketch = Sketch::cut_out(region, outputs, model, facts);
+      const Finding finding = sketch ? referee.judge(*sketch) : Finding();
+      if (finding.kind == Finding::Kind::Wrong) {
+        shown = shrink({*sketch, finding.reason}, referee).sketch;
+        culprit.example_fails = true;
+        break;
+      }
+      if (finding.kind == Finding::Kind::Right && !std::exchange(has_fired, true)) shown = sketch;
+    }
+  }
+  if (shown) culprit.example = shown->text();
+}
+
+Comparison::Culprit describe(std::size_t step, Replay before, const engine::Trail& firing,
+                             const engine::Target& target, const Reference& reference) {
+  Comparison::Culprit culprit{step, firing.author.id, firing.author.source};
+  std::vector<std::uint32_t> ids = firing.removed;
+  ids.insert(ids.end(), firing.superseded.begin(), firing.superseded.end());
+  for (const Node* node : nodes_with(ids, before.model)) {
+    if (!node->is("Constant")) culprit.nodes.push_back(ir::describe(*node));
+  }
+  if (reference.obstacle().empty()) pin_inputs(before.model, reference.first_feeds());
+  const auto rule = std::ranges::find(target.rules, firing.author.id,
+                                      [](const RuleRef& each) { return each->author.id; });
+  add_example(culprit, before.model, firing, rule == target.rules.end() ? nullptr : *rule);
+  return culprit;
+}
+
+}  // namespace
+
+Comparison check_rewrite(const ir::Model& result, const engine::Target& target,
+                         const RewriteOptions& rewrite_options, const engine::Audit& audit,
+                         const CompareOptions& options) {
+  // Pinned sizes and constants change the model on purpose, and are the first firings of any run.
+  RewriteOptions requested = rewrite_options;
+  requested.opset.reset();
+  const Replay baseline = replay(result.source, {}, requested, rewrite_options.stop_after);
+  const Reference reference(baseline.model, options);
+  const Tolerance tolerance{audit.trail().fidelity, options.atol, options.rtol};
+  const auto check = [&](const ir::Model& model) {
+    return reference.compare(model, tolerance, /*may_lose_defaults=*/true);
+  };
+  Comparison comparison = check(result);
+  if (comparison.verdict != Verdict::Differ) return comparison;
+
+  const auto after = [&](std::size_t steps) {
+    return replay(result.source, target, rewrite_options, steps);
+  };
+  std::size_t right = std::min(baseline.audit.firing_count(), audit.firing_count());
+  std::size_t wrong = audit.firing_count();
+  if (right == wrong) return comparison;
+  while (wrong - right > 1) {
+    const std::size_t middle = std::midpoint(right, wrong);
+    (check(after(middle).model).verdict == Verdict::Differ ? wrong : right) = middle;
+  }
+  comparison.culprit = describe(wrong, after(right), after(wrong).audit.trail(), target, reference);
+  return comparison;
+}
+
+}  // namespace regraft::verify

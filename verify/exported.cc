@@ -1,0 +1,39 @@
+#include "verify/exported.h"
+
+#include <cstdlib>
+
+#include "ir/encode.h"
+#include "ir/inference.h"
+#include "ir/save.h"
+
+namespace regraft::verify {
+
+namespace fs = std::filesystem;
+
+Exported::Exported(const ir::Model& model) {
+  constexpr std::uint64_t kLargestInMemory = 64U << 20U;
+  ir::wire::Message whole = ir::encode_model(model, [](const ir::Tensor&) { return std::nullopt; });
+  if (whole.size() <= kLargestInMemory) {
+    encoded_ = std::move(whole).flatten();
+    return;
+  }
+  std::string name = fs::temp_directory_path() / "regraft-XXXXXX";
+  if (!::mkdtemp(name.data())) throw_system_error(name, "cannot make a temporary folder");
+  folder_.path = name;
+  ir::save_model(model, file(), kLargestInMemory);
+}
+
+Exported::Folder::~Folder() {
+  std::error_code ignored;
+  if (!path.empty()) fs::remove_all(path, ignored);
+}
+
+std::string Exported::check() const {
+  return folder_.path.empty() ? ir::check_model(encoded_) : ir::check_model_file(file());
+}
+
+analysis::Session Exported::open() const {
+  return folder_.path.empty() ? analysis::Session(encoded_) : analysis::Session::open(file());
+}
+
+}  // namespace regraft::verify

@@ -1,0 +1,70 @@
+#include "verify/input_roles.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <string_view>
+#include <vector>
+
+namespace regraft::verify {
+namespace {
+
+/// Their results hold elements of their first input.
+constexpr auto kCarriers = std::to_array<std::string_view>(
+    {"Cast", "Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice", "Split", "Squeeze",
+     "Tile", "Transpose", "Unsqueeze"});
+
+constexpr auto kIndexed = std::to_array<std::string_view>(
+    {"Gather", "GatherElements", "GatherND", "ScatterElements", "ScatterND"});
+
+struct Operand {
+  std::string_view op;
+  std::uint32_t input;
+};
+constexpr auto kPositive = std::to_array<Operand>(
+    {{"Div", 1}, {"GRU", 4}, {"LSTM", 4}, {"Mod", 1}, {"RNN", 4}, {"Range", 2}, {"TopK", 1}});
+
+bool is_one_of(std::span<const std::string_view> types, const ir::Node& node) {
+  return std::ranges::any_of(types, [&](std::string_view type) { return node.is(type); });
+}
+
+/// How many there are to pick from. A size that is open may be 1.
+std::int64_t choices(const ir::Node& node, const analysis::Facts& facts) {
+  const std::optional<ir::Shape>& shape = facts.of(*node.inputs[0]).type.shape;
+  if (!shape || shape->empty()) return 1;
+  const auto fixed = [](ir::Dim size) { return size.is_constant() ? size.value() : 1; };
+  if (node.op->type.ends_with("ND")) return fixed(std::ranges::min(*shape, {}, fixed));
+  const std::int64_t axis = node.integer("axis", 0);
+  const std::size_t place = axis < 0 ? axis + std::ssize(*shape) : axis;
+  return place < shape->size() ? fixed((*shape)[place]) : 1;
+}
+
+}  // namespace
+
+InputRole role_of(const ir::Value& input, const analysis::Facts& facts) {
+  InputRole role{.is_mask = RE2::PartialMatch(input.name, "(?i)mask")};
+  std::vector<const ir::Value*> open{&input};
+  std::set<const ir::Value*> seen;
+  while (!open.empty()) {
+    const ir::Value& value = *open.back();
+    open.pop_back();
+    for (const auto& [node, place] : value.uses) {
+      if (!node->op) continue;
+      if (place == 1 && node->input(0) && is_one_of(kIndexed, *node))
+        role.index_limit = std::min(choices(*node, facts), role.index_limit.value_or(INT64_MAX));
+      role.is_positive |= std::ranges::any_of(
+          kPositive, [&](const Operand& each) { return node->is(each.op) && place == each.input; });
+      role.is_mask |= node->is("Cast") && ir::is_integer(facts.of(input).type.dtype) &&
+                      node->integer("to", 0) == static_cast<std::int64_t>(ir::DType::Bool);
+      if (!node->is("Concat") && (place != 0 || !is_one_of(kCarriers, *node))) continue;
+      for (const ir::Value* output : node->outputs) {
+        if (output && seen.insert(output).second) open.push_back(output);
+      }
+    }
+  }
+  return role;
+}
+
+}  // namespace regraft::verify
