@@ -21,6 +21,7 @@ foreach(package absl CLI11 fmt nlohmann_json ONNX onnxruntime re2 yaml-cpp)
 endforeach()
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
+include(cmake/embed.cmake)
 include(cmake/layer.cmake)
 
 # A folder uses only those above it.

@@ -1,10 +1,6 @@
-file(GLOB_RECURSE rule_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rules/*.yaml)
-set(embed ${PROJECT_SOURCE_DIR}/cmake/embed_rules.cmake)
-add_custom_command(
-  OUTPUT builtin_files.cc
-  COMMAND ${CMAKE_COMMAND} -DRULES=${PROJECT_SOURCE_DIR}/rules -DOUTPUT=builtin_files.cc -P ${embed}
-  DEPENDS ${embed} ${rule_files}
-  VERBATIM)
+regraft_embed(builtin_files.cc
+  FOLDER ${PROJECT_SOURCE_DIR}/rules SUFFIXES .yaml
+  HEADER engine/builtin_files.h FUNCTION regraft::engine::builtin_files)
 
 regraft_layer(engine
   SOURCES
