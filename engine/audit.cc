@@ -7,6 +7,8 @@
 #include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <ranges>
+#include <utility>
 
 #include "matcher/convert.h"
 
@@ -14,8 +16,6 @@ namespace regraft::engine {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-constexpr int kFormatVersion = 1;
 
 /// Names in models need not be UTF-8.
 std::string dump(const Json& json) {
@@ -42,13 +42,43 @@ Json to_json(const matcher::Datum& datum, const analysis::Dims& dims) {
   return items;
 }
 
-Json to_json(const ir::Node& node) {
-  return {{"id", node.id}, {"op", node.op->full_name()}, {"name", node.name}};
+/// For the values that go by another name than they have now.
+using Names = absl::flat_hash_map<const ir::Value*, std::string_view>;
+
+Json to_json(const ir::Values& values, const Names& names) {
+  Json list = Json::array();
+  for (const ir::Value* value : values) {
+    const auto other = names.find(value);
+    list.push_back(other != names.end() ? other->second : value ? value->name : std::string_view());
+  }
+  return list;
 }
 
-Json to_json(const std::vector<const ir::Node*>& nodes) {
+Json to_json(const ir::Node& node, const ir::Values& inputs, const Names& names = {}) {
+  return {{"id", node.id},
+          {"op", node.op->full_name()},
+          {"name", node.name},
+          {"inputs", to_json(inputs, names)},
+          {"outputs", to_json(node.outputs, names)}};
+}
+
+Names names_before(const Outcome& outcome) {
+  Names names;
+  for (const Outcome::Replaced& each : outcome.replaced) {
+    names.emplace(each.old, each.old_name);
+    if (!each.replacement_name.empty()) names.emplace(each.replacement, each.replacement_name);
+  }
+  return names;
+}
+
+Json replacements(const Outcome& outcome) {
   Json list = Json::array();
-  for (const ir::Node* node : nodes) list.push_back(to_json(*node));
+  for (const Outcome::Replaced& each : outcome.replaced) {
+    if (!each.replacement->graph) continue;  // Nothing read the old value, so both are gone.
+    const bool is_new = each.replacement_name.empty();
+    list.push_back(
+        {{"old", each.old_name}, {"new", is_new ? each.replacement->name : each.replacement_name}});
+  }
   return list;
 }
 
@@ -69,6 +99,14 @@ void add_attempt(Json& entry, const Audit::Attempt& attempt, const std::string& 
 
 }  // namespace
 
+void Audit::record_input(const ir::Model& model) {
+  if (!is_detailed_) return;
+  model.for_each_node([&](const ir::Node& node) {
+    kept_[node.id] = dump(to_json(node, node.inputs));
+    inputs_[&node] = node.inputs;
+  });
+}
+
 Audit::Attempt Audit::describe(const Author& author, const Edit& edit) const {
   if (!is_detailed_) return {author, {}, {}};
   Json bindings = Json::object();
@@ -83,14 +121,23 @@ void Audit::record_firing(const Attempt& attempt, const Outcome& outcome) {
   if (!is_detailed_) return;
   Json entry{{"step", firing_count_}};
   add_attempt(entry, attempt, stage_);
-  entry["removed"] = to_json(outcome.removed);
-  entry["added"] = to_json(outcome.added);
-  const auto add_names = [&](const char* key, const std::vector<std::string>& names) {
-    if (!names.empty()) entry[key] = names;
+  const Names names = names_before(outcome);
+  Json removed = Json::array(), added = Json::array();
+  for (const ir::Node* node : outcome.removed) {
+    removed.push_back(to_json(*node, inputs_[node], names));
+    kept_.erase(node->id);
+  }
+  for (const ir::Node* node : outcome.added) added.push_back(to_json(*node, node->inputs));
+  for (const ir::Node* node : outcome.touched) inputs_[node] = node->inputs;
+  entry["removed"] = std::move(removed);
+  entry["added"] = std::move(added);
+  const auto add_unless_empty = [&](const char* key, Json list) {
+    if (!list.empty()) entry[key] = std::move(list);
   };
-  add_names("removed_initializers", outcome.removed_initializers);
-  add_names("added_initializers", outcome.added_initializers);
-  add_names("removed_functions", outcome.removed_functions);
+  add_unless_empty("replaced", replacements(outcome));
+  add_unless_empty("removed_initializers", outcome.removed_initializers);
+  add_unless_empty("added_initializers", outcome.added_initializers);
+  add_unless_empty("removed_functions", outcome.removed_functions);
   firings_.push_back(dump(entry));
 }
 
@@ -101,7 +148,7 @@ void Audit::record_refusal(const Author& author, const Edit& edit, const ir::Nod
   if (!is_detailed_) return;
   Json entry{{"after_step", firing_count_}};
   add_attempt(entry, describe(author, edit), stage_);
-  entry["node"] = node ? to_json(*node) : Json();
+  entry["node"] = node ? to_json(*node, node->inputs) : Json();
   entry["reason"] = std::move(reason);
   refusals_.push_back(dump(entry));
 }
@@ -111,11 +158,10 @@ void Audit::warn(Diagnostic warning) {
 }
 
 void Audit::write_json(absl::FunctionRef<void(std::string_view)> write) const {
-  const auto write_lines = [&](std::string_view open, const std::vector<std::string>& lines,
-                               std::string_view close) {
+  const auto write_lines = [&](std::string_view open, const auto& lines, std::string_view close) {
     write(open);
-    for (const std::string& line : lines)
-      write(fmt::format("{}\n  {}", &line == lines.data() ? "" : ",", line));
+    for (std::string_view comma; const std::string& line : lines)
+      write(fmt::format("{}\n  {}", std::exchange(comma, ","), line));
     write(close);
   };
   std::vector<std::string> files;
@@ -130,7 +176,8 @@ void Audit::write_json(absl::FunctionRef<void(std::string_view)> write) const {
   write_lines(" \"rule_files\": [", files, "],\n");
   write_lines(" \"summary\": {", tallies, "},\n");
   write_lines(" \"firings\": [", firings_, "],\n");
-  write_lines(" \"refusals\": [", refusals_, "]}\n");
+  write_lines(" \"refusals\": [", refusals_, "],\n");
+  write_lines(" \"kept\": [", std::views::values(kept_), "]}\n");
 }
 
 }  // namespace regraft::engine

@@ -1,6 +1,7 @@
 // The record of a run: what fired, what was refused, and why. `schemas/audit.json` is its format.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>
 
@@ -14,11 +15,14 @@
 #include "engine/commit.h"
 #include "engine/edit.h"
 #include "engine/rule.h"
+#include "engine/timings.h"
 
 namespace regraft::engine {
 
 class Audit {
  public:
+  static constexpr int kFormatVersion = 1;
+
   struct Tally {
     std::size_t fired = 0, refused = 0;
   };
@@ -35,6 +39,8 @@ class Audit {
         bool is_detailed)
       : target_(std::move(target)), rule_files_(std::move(rule_files)), is_detailed_(is_detailed) {}
 
+  /// Comes before the first firing.
+  void record_input(const ir::Model& model);
   void begin_stage(std::string name) { stage_ = std::move(name); }
   Attempt describe(const Author& author, const Edit& edit) const;
   void record_firing(const Attempt& attempt, const Outcome& outcome);
@@ -49,6 +55,8 @@ class Audit {
   }
   const std::vector<Diagnostic>& warnings() const { return warnings_; }
   const std::vector<std::string>& interface_changes() const { return interface_changes_; }
+  Timings& timings() { return timings_; }
+  const Timings& timings() const { return timings_; }
 
   bool is_detailed() const { return is_detailed_; }
   std::size_t firing_count() const { return firing_count_; }
@@ -66,8 +74,13 @@ class Audit {
   std::map<std::string, Tally> summary_;
   std::vector<Diagnostic> warnings_;
   std::vector<std::string> interface_changes_;
+  Timings timings_;
   /// In JSON already, which takes a fraction of the memory.
   std::vector<std::string> firings_, refusals_;
+  /// The input's nodes that no firing has removed, by id, in JSON too.
+  std::map<std::uint32_t, std::string> kept_;
+  /// What each node read after the last firing: a removed node no longer knows.
+  absl::flat_hash_map<const ir::Node*, ir::Values> inputs_;
   absl::flat_hash_set<std::tuple<std::string, const ir::Node*, std::string>> refused_;
 };
 

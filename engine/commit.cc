@@ -22,6 +22,9 @@ class Committer {
         namer_(model, plan.replacements.empty() ? nullptr : plan.replacements.back().old) {}
 
   Outcome run() && {
+    for (const Plan::Replacement& each : plan_.replacements)
+      outcome_.replaced.push_back(
+          {each.old, each.replacement, each.old->name, each.replacement->name});
     insert_nodes();
     for (const Plan::Replacement& each : plan_.replacements) replace(each);
     describe_opaque_results();
@@ -250,7 +253,9 @@ void Outcome::append(const Outcome& later) {
   join(removed_initializers, later.removed_initializers);
   join(added_initializers, later.added_initializers);
   join(removed_functions, later.removed_functions);
+  join(replaced, later.replaced);
   join(superseded, later.superseded);
+  join(touched, later.touched);
   growth += later.growth;
 }
 

@@ -11,8 +11,15 @@ namespace regraft::engine {
 
 /// What one firing did. A removed node keeps its id, its op and its name.
 struct Outcome {
+  /// With the names that the two values had before it. A draft had none.
+  struct Replaced {
+    const ir::Value *old, *replacement;
+    std::string old_name, replacement_name;
+  };
+
   std::vector<const ir::Node*> removed, added;  ///< With what their subgraphs hold, by id.
   std::vector<std::string> removed_initializers, added_initializers, removed_functions;
+  std::vector<Replaced> replaced;
 
   /// The nodes whose outputs were replaced, removed or not.
   std::vector<const ir::Node*> superseded;

@@ -103,6 +103,7 @@ class RuleRunner {
     if (rules.empty() || node.is_unused()) return false;
     const std::int64_t opset = editor_.model().opset("", node.graph->function);
     return std::ranges::any_of(rules, [&](const Rule* rule) {
+      const Timings::Lap lap = editor_.audit().timings().time(rule->author);
       return rule->opsets.contains(opset) &&
              matcher::find_match(
                  rule->program, node, editor_.facts(), [&](const matcher::Frame& frame) {
@@ -126,6 +127,7 @@ class RuleRunner {
 /// a second run change nothing.
 void run_stage(const Stage& stage, Editor& editor) {
   editor.audit().begin_stage(stage.name);
+  const Timings::Lap stage_lap = editor.audit().timings().time_stage(stage.name);
   RuleRunner rules(stage, editor);
   const std::size_t turns = 1 + stage.passes.size();
   for (std::size_t step = 0, quiet = 0; quiet < turns; ++step) {
@@ -136,6 +138,7 @@ void run_stage(const Stage& stage, Editor& editor) {
     } else if (const ConfiguredPass& pass = stage.passes[turn - 1];
                !pass.runs_once || step < turns) {
       editor.facts().refresh_all();
+      const Timings::Lap lap = editor.audit().timings().time(pass.author);
       pass.run(editor, pass.author);
     }
     quiet = editor.audit().firing_count() == before ? quiet + 1 : 0;
@@ -194,6 +197,8 @@ std::string reason_to_leave(const ir::Model& model) {
 
 Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& options) {
   Audit audit(target.name, target.rule_files, options.detailed_audit);
+  audit.record_input(model);
+  if (options.timed) audit.timings().enable();
   const std::vector<Stage> stages = stages_of(target, options);
   if (stages.empty()) return audit;
   Editor editor(model, audit, options.stop_after);

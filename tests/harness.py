@@ -154,6 +154,7 @@ def assert_audit_is_complete(result):
         )
         nodes.update((node["op"], node["name"]) for node in firing["added"])
     assert +nodes == Counter(map(label, all_nodes(result.model)))
+    assert Counter((node["op"], node["name"]) for node in result.audit["kept"]) <= nodes
 
 
 def sole_bindings(result):

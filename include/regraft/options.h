@@ -58,6 +58,8 @@ struct RewriteOptions {
   std::optional<std::size_t> stop_after;
   /// Whether the audit describes each firing and refusal, or only counts them.
   bool detailed_audit = true;
+  /// Whether to measure the time of each stage, rule and pass, for the report.
+  bool timed = false;
 };
 
 }  // namespace regraft

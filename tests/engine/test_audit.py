@@ -47,17 +47,22 @@ def without_ids(nodes):
     return [(node["op"], node["name"]) for node in nodes]
 
 
+def wiring(nodes):
+    return [(node["outputs"], node["op"], node["inputs"]) for node in nodes]
+
+
 def assert_ids_are_consistent(audit):
     """An id stands for one node, which is added at most once and then removed at most once."""
     labels, removed = {}, set()
     for firing in audit["firings"]:
         for node in firing["removed"]:
             assert node["id"] not in removed
-            assert labels.setdefault(node["id"], node) == node
+            assert labels.setdefault(node["id"], without_ids([node])) == without_ids([node])
             removed.add(node["id"])
         for node in firing["added"]:
             assert node["id"] not in labels
-            labels[node["id"]] = node
+            labels[node["id"]] = without_ids([node])
+    assert not {node["id"] for node in audit["kept"]} & labels.keys()
 
 
 def test_a_firing_has_the_documented_fields(work):
@@ -68,7 +73,7 @@ def test_a_firing_has_the_documented_fields(work):
     result = work.rewrite(model, "--target", work.write("target.yaml", text))
     result.assert_faithful()
     audit = result.audit
-    assert [*audit] == ["version", "target", "rule_files", "summary", "firings", "refusals"]
+    assert [*audit] == ["version", "target", "rule_files", "summary", "firings", "refusals", "kept"]
     assert (audit["version"], audit["target"], audit["refusals"]) == (1, "casts", [])
     assert [file["path"] for file in audit["rule_files"]] == ["common/cast.yaml"]
     assert audit["summary"] == {"cast-chain": {"fired": 1, "refused": 0}}
@@ -83,7 +88,9 @@ def test_a_firing_has_the_documented_fields(work):
 
 
 def test_a_run_that_does_nothing_has_an_empty_audit(work):
-    assert work.rewrite(NESTED, "--target", "none").audit == {
+    result = work.rewrite(NESTED, "--target", "none")
+    assert len(result.audit.pop("kept")) == len(all_nodes(result.original))
+    assert result.audit == {
         "version": 1,
         "target": "none",
         "rule_files": [],
@@ -155,6 +162,31 @@ def test_a_node_that_one_firing_adds_keeps_its_id_when_the_next_removes_it(work)
     assert (first["step"], second["step"]) == (1, 2)
     assert first["added"] == second["removed"]
     assert_ids_are_consistent(result.audit)
+
+
+def test_nodes_are_wired_as_they_were_when_the_firing_came(work):
+    model = """
+        (float[2] x) => (float[2] y) <float k = {2}> {
+          a = Neg(x)  b = Neg(a)  d = Div(b, k)  y = Clip(d, , k)
+        }
+    """
+    audit = work.apply(RULES, model).audit
+    first, second = audit["firings"]
+    assert wiring(first["removed"]) == [(["a"], "Neg", ["x"]), (["b"], "Neg", ["a"])]
+    assert first["replaced"] == [{"old": "b", "new": "x"}]
+    assert wiring(second["removed"]) == [(["d"], "Div", ["x", "k"])]
+    assert wiring(second["added"]) == [(["d"], "Mul", ["x", *second["added_initializers"]])]
+    assert second["replaced"] == [{"old": "d", "new": "d"}]
+    assert wiring(audit["kept"]) == [(["y"], "Clip", ["d", "", "k"])]
+
+
+def test_a_value_that_takes_an_outputs_name_is_recorded_by_its_own(work):
+    model = "(float[2] x) => (float[2] y) { t = Abs(x)  a = Neg(t)  y = Neg(a) }"
+    result = work.apply(RULES, model)
+    (firing,) = result.audit["firings"]
+    assert result.node("Abs").output == ["y"]
+    assert wiring(firing["removed"]) == [(["a"], "Neg", ["t"]), (["y"], "Neg", ["a"])]
+    assert firing["replaced"] == [{"old": "y", "new": "t"}]
 
 
 def test_constant_nodes_are_recorded(work):
