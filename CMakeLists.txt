@@ -31,6 +31,7 @@ add_subdirectory(analysis)
 add_subdirectory(matcher)
 add_subdirectory(engine)
 add_subdirectory(verify)
+add_subdirectory(report)
 add_subdirectory(api)
 add_subdirectory(cli)
 

@@ -1,5 +1,5 @@
-add_library(regraft STATIC regraft.cc)
+add_library(regraft STATIC audit_query.cc regraft.cc)
 add_library(regraft::regraft ALIAS regraft)
 target_include_directories(regraft PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(regraft PRIVATE REGRAFT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(regraft PRIVATE regraft_common regraft_engine)
+target_link_libraries(regraft PRIVATE regraft_common regraft_engine regraft_report)

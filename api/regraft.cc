@@ -10,6 +10,7 @@
 #include "engine/library.h"
 #include "ir/load.h"
 #include "ir/save.h"
+#include "report/page.h"
 #include "state.h"
 
 namespace regraft {
@@ -29,16 +30,32 @@ void refuse_to_replace(const fs::path& path, const std::vector<fs::path>& inputs
 
 }  // namespace
 
-void Audit::State::write_json(absl::FunctionRef<void(std::string_view)> write) const {
+const engine::Audit& Audit::State::detailed() const {
   if (!audit.is_detailed())
     throw Error("", "the audit has only counts; set RewriteOptions::detailed_audit");
-  audit.write_json(write);
+  return audit;
 }
 
-void Audit::State::stage(const fs::path& path, StagedFile& file) const {
-  refuse_to_replace(path, inputs, "audit");
-  write_json([&](std::string_view piece) { file.write(piece); });
-  file.finish();
+std::list<StagedFile> Audit::State::stage(const AuditPaths& paths, const fs::path& model) const {
+  std::list<StagedFile> files;
+  const auto begin = [&](const fs::path& path, std::string_view what) {
+    refuse_to_replace(path, inputs, what);
+    if (!model.empty() && ir::may_write(model, path)) {
+      throw Error(
+          path,
+          fmt::format("the {} would replace the rewritten model; give it another path", what));
+    }
+    return [&file = files.emplace_back(path)](std::string_view piece) { file.write(piece); };
+  };
+  if (!paths.json.empty()) detailed().write_json(begin(paths.json, "audit"));
+  if (!paths.report.empty()) {
+    if (!paths.json.empty() && same_file(paths.json, paths.report))
+      throw Error(paths.report, "the report would replace the audit; give it another path");
+    report::write_page(model_name, Access::state(target).target, detailed(),
+                       begin(paths.report, "report"));
+  }
+  for (StagedFile& file : files) file.finish();
+  return files;
 }
 
 std::string_view version() { return REGRAFT_VERSION; }
@@ -58,14 +75,11 @@ SavedFiles Model::save(const fs::path& path) const {
   return {saved.size, std::move(saved.data_file), std::move(saved.warnings)};
 }
 
-SavedFiles Model::save(const fs::path& path, const Audit& audit, const fs::path& audit_path) const {
-  if (ir::may_write(path, audit_path)) {
-    throw Error(audit_path, "the audit would replace the rewritten model; give it another path");
-  }
-  StagedFile audit_file(audit_path);
-  Access::state(audit).stage(audit_path, audit_file);
+SavedFiles Model::save(const fs::path& path, const Audit& audit,
+                       const AuditPaths& audit_paths) const {
+  std::list<StagedFile> audit_files = Access::state(audit).stage(audit_paths, path);
   SavedFiles saved = save(path);
-  audit_file.commit();
+  for (StagedFile& file : audit_files) file.commit();
   return saved;
 }
 
@@ -120,14 +134,12 @@ const std::vector<Diagnostic>& Audit::warnings() const { return state_->audit.wa
 
 std::string Audit::to_json() const {
   std::string json;
-  state_->write_json([&](std::string_view piece) { json += piece; });
+  state_->detailed().write_json([&](std::string_view piece) { json += piece; });
   return json;
 }
 
-void Audit::save(const fs::path& path) const {
-  StagedFile file(path);
-  state_->stage(path, file);
-  file.commit();
+void Audit::save(const AuditPaths& paths) const {
+  for (StagedFile& file : state_->stage(paths, /*model=*/{})) file.commit();
 }
 
 Audit rewrite(Model& model, const Target& target, const RewriteOptions& options) {
@@ -139,7 +151,8 @@ Audit rewrite(Model& model, const Target& target, const RewriteOptions& options)
     Access::state(model).inputs.push_back(file);
   }
   return Access::make<Audit>(engine::run_target(rewritten, Access::state(target).target, options),
-                             std::move(inputs));
+                             std::move(inputs), fs::path(rewritten.source).filename().string(),
+                             target);
 }
 
 std::vector<Description> builtin_targets() {

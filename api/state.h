@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <list>
+#include <string>
 #include <vector>
 
 #include "engine/audit.h"
@@ -26,9 +28,13 @@ struct Audit::State {
   engine::Audit audit;
   /// What the run read, and an audit must therefore not replace.
   std::vector<std::filesystem::path> inputs;
+  std::string model_name;
+  Target target;
 
-  void write_json(absl::FunctionRef<void(std::string_view)> write) const;
-  void stage(const std::filesystem::path& path, StagedFile& file) const;
+  const engine::Audit& detailed() const;
+  /// Writes the files under temporary names, for the caller to commit. None may be among those of
+  /// `model`, unless that is empty.
+  std::list<StagedFile> stage(const AuditPaths& paths, const std::filesystem::path& model) const;
 };
 
 /// The one friend of the public classes.

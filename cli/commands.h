@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "regraft/audit_query.h"
 #include "regraft/options.h"
 
 namespace regraft::cli {
@@ -14,13 +15,21 @@ struct TargetFlags {
 };
 
 struct RewriteFlags {
-  std::filesystem::path model, output, audit;
+  std::filesystem::path model, output, audit, report;
   TargetFlags target;
   RewriteOptions options;
   bool dry_run = false;
   bool json = false;
 };
 void run_rewrite(RewriteFlags flags);
+
+struct AuditFlags {
+  std::filesystem::path file;
+  AuditQuery query;
+  bool json = false;
+};
+/// False if nothing matches.
+bool run_audit(const AuditFlags& flags);
 
 struct ListFlags {
   std::string what;  ///< `rules`, `passes` or `targets`.

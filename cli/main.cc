@@ -17,7 +17,7 @@
 namespace regraft::cli {
 namespace {
 
-constexpr int kDone = 0, kBadInput = 2, kOurFault = 3;
+constexpr int kDone = 0, kNo = 1, kBadInput = 2, kOurFault = 3;
 
 /// A flag whose arguments go to `take` as they were typed, in order. `take` says whether one is
 /// good.
@@ -131,11 +131,31 @@ void add_rewrite(CLI::App& app, RewriteFlags& flags) {
                  flags.audit = path;
                  return true;
                });
+  add_argument(command, "--report", "FILE", "Write a page there that shows the run, in HTML",
+               [&flags](const std::string& path) {
+                 flags.report = path;
+                 return true;
+               });
   add_value(command, "--stop-after", "N", "Stop after this many firings", flags.options.stop_after,
             parse_size);
   command.add_flag("--dry-run", flags.dry_run, "Do everything but write the model");
   command.add_flag("--json", flags.json, "Print the summary as JSON");
   command.callback([&flags] { run_rewrite(flags); });
+}
+
+void add_audit(CLI::App& app, AuditFlags& flags, int& exit_code) {
+  CLI::App& command =
+      *app.add_subcommand("audit", "Summarize an audit, or trace a node through it");
+  command.footer("Example: regraft audit audit.json --node '/encoder/Add.*'");
+  command.add_option("FILE", flags.file, "What 'rewrite --audit' wrote")->type_name("")->required();
+  command
+      .add_option("--rule", flags.query.rule, "Only the rules and passes whose whole id matches")
+      ->type_name("REGEX");
+  command
+      .add_option("--node", flags.query.node, "Trace the nodes whose whole name or output matches")
+      ->type_name("REGEX");
+  command.add_flag("--json", flags.json, "Print the answer as JSON");
+  command.callback([&flags, &exit_code] { exit_code = run_audit(flags) ? kDone : kNo; });
 }
 
 void add_list(CLI::App& app, ListFlags& flags) {
@@ -169,9 +189,12 @@ int run(int argc, char** argv) {
   CLI::App app("Rewrites ONNX models by rules that live in YAML files.", "regraft");
   app.set_version_flag("--version", fmt::format("regraft {}", version()));
   app.require_subcommand(1);
+  int exit_code = kDone;
   RewriteFlags rewrite;
+  AuditFlags audit;
   ListFlags list;
   add_rewrite(app, rewrite);
+  add_audit(app, audit, exit_code);
   add_list(app, list);
   try {
     app.parse(argc, argv);
@@ -185,7 +208,7 @@ int run(int argc, char** argv) {
     return kBadInput;
   }
   if (std::fflush(stdout) != 0) throw_system_error("standard output", "cannot write it");
-  return kDone;
+  return exit_code;
 }
 
 }  // namespace

@@ -85,7 +85,7 @@ void print_as_text(const Summary& summary, const RewriteFlags& flags) {
   }
   fmt::print("\n");
   print_table(table, "<>>");
-  if (has_refusals && flags.audit.empty())
+  if (has_refusals && !flags.options.detailed_audit)
     fmt::print("\nAdd --audit FILE.json to see why firings were refused.\n");
 }
 
@@ -99,17 +99,17 @@ void run_rewrite(RewriteFlags flags) {
   Model model = Model::load(flags.model);
   const Statistics before = model.statistics();
 
-  flags.options.detailed_audit = !flags.audit.empty();
+  flags.options.detailed_audit = !flags.audit.empty() || !flags.report.empty();
+  flags.options.timed = !flags.report.empty();
   const Audit audit = rewrite(model, target, flags.options);
   print_diagnostics(audit.warnings());
 
   SavedFiles saved;
   if (!flags.dry_run) {
-    saved = flags.audit.empty() ? model.save(flags.output)
-                                : model.save(flags.output, audit, flags.audit);
+    saved = model.save(flags.output, audit, {flags.audit, flags.report});
   } else {
     saved.bytes = model.saved_bytes(flags.output);
-    if (!flags.audit.empty()) audit.save(flags.audit);
+    audit.save({flags.audit, flags.report});
   }
   print_diagnostics(saved.warnings);
 

@@ -142,6 +142,8 @@ def test_the_sample_audit_is_real(work):
     audit = work.rewrite(model, "--target", "none", "--rules", rules).audit
     audit["rule_files"][0]["hash"] = "..."
     assert audit == json.loads(blocks("docs/audit.md", "json")[0])
+    command, _, answer = blocks("docs/audit.md", "console")[0].partition("\n")
+    assert work.run(*shlex.split(command.removeprefix("$ regraft"))).stdout == answer
 
 
 def test_the_table_of_builtins_is_the_programs():

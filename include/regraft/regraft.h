@@ -38,6 +38,12 @@ struct SavedFiles {
   std::vector<Diagnostic> warnings;
 };
 
+/// Where the record of a run goes. An empty path asks for no such file.
+struct AuditPaths {
+  std::filesystem::path json;    ///< In the format of `schemas/audit.json`.
+  std::filesystem::path report;  ///< A page of HTML, with times if `RewriteOptions::timed` was set.
+};
+
 /// An ONNX model. Its big tensors stay in the files that it was loaded from, so those must not be
 /// overwritten while it lives, except by `save`.
 class Model {
@@ -51,9 +57,9 @@ class Model {
 
   /// The model appears whole or not at all, and may take the place of its own source.
   SavedFiles save(const std::filesystem::path& path) const;
-  /// Also writes the audit. If either cannot be written, neither is.
+  /// Also writes the audit. If one file cannot be written, none is.
   SavedFiles save(const std::filesystem::path& path, const Audit& audit,
-                  const std::filesystem::path& audit_path) const;
+                  const AuditPaths& audit_paths) const;
 
   Statistics statistics() const;
   /// Of the files that it was loaded from.
@@ -113,9 +119,10 @@ class Audit {
   const std::vector<std::string>& interface_changes() const;
   const std::vector<Diagnostic>& warnings() const;
 
-  /// In the format of `schemas/audit.json`. Each needs `RewriteOptions::detailed_audit`.
+  /// In the format of `schemas/audit.json`. Needs `RewriteOptions::detailed_audit`.
   std::string to_json() const;
-  void save(const std::filesystem::path& path) const;
+  /// Needs the same. If one file cannot be written, none is.
+  void save(const AuditPaths& paths) const;
 
  private:
   struct State;

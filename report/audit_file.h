@@ -1,0 +1,26 @@
+// Reads a saved audit back.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "regraft/audit_query.h"
+
+namespace regraft::report {
+
+using Node = AuditExcerpt::Node;
+using Firing = AuditExcerpt::Firing;
+using Refusal = AuditExcerpt::Refusal;
+
+struct AuditFile {
+  std::string target;
+  std::vector<Firing> firings;  ///< Their steps count up from 1.
+  std::vector<Refusal> refusals;
+  std::vector<Node> kept;
+};
+
+/// Throws an `Error` that names the line or the field at fault. Unknown fields are let be.
+AuditFile read_audit(const std::filesystem::path& path);
+
+}  // namespace regraft::report
