@@ -21,6 +21,7 @@ foreach(package absl CLI11 fmt nlohmann_json ONNX onnxruntime re2 yaml-cpp)
 endforeach()
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
+include(cmake/embed.cmake)
 include(cmake/layer.cmake)
 
 # A folder uses only those above it.
@@ -30,6 +31,7 @@ add_subdirectory(analysis)
 add_subdirectory(matcher)
 add_subdirectory(engine)
 add_subdirectory(verify)
+add_subdirectory(report)
 add_subdirectory(api)
 add_subdirectory(cli)
 

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <string>
 
+#include "regraft/audit_query.h"
 #include "regraft/compare.h"
 #include "regraft/options.h"
 #include "regraft/rule_tests.h"
@@ -17,7 +18,7 @@ struct TargetFlags {
 };
 
 struct RewriteFlags {
-  std::filesystem::path model, output, audit;
+  std::filesystem::path model, output, audit, report;
   TargetFlags target;
   RewriteOptions options;
   bool verify = false;
@@ -42,6 +43,13 @@ struct TestFlags {
   bool json = false;
 };
 bool run_test(const TestFlags& flags);
+
+struct AuditFlags {
+  std::filesystem::path file;
+  AuditQuery query;
+  bool json = false;
+};
+bool run_audit(const AuditFlags& flags);
 
 struct ListFlags {
   std::string what;  ///< `rules`, `passes` or `targets`.

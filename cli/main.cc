@@ -147,6 +147,11 @@ void add_rewrite(CLI::App& app, RewriteFlags& flags, bool& is_yes) {
                  flags.audit = path;
                  return true;
                });
+  add_argument(command, "--report", "FILE", "Write a page there that shows the run, in HTML",
+               [&flags](const std::string& path) {
+                 flags.report = path;
+                 return true;
+               });
   add_value(command, "--stop-after", "N", "Stop after this many firings", flags.options.stop_after,
             parse_size);
   CLI::Option* verify = command.add_flag(
@@ -193,6 +198,21 @@ void add_test(CLI::App& app, TestFlags& flags, bool& is_yes) {
   command.callback([&] { is_yes = run_test(flags); });
 }
 
+void add_audit(CLI::App& app, AuditFlags& flags, bool& is_yes) {
+  CLI::App& command =
+      *app.add_subcommand("audit", "Summarize an audit, or trace a node through it");
+  command.footer("Example: regraft audit audit.json --node '/encoder/Add.*'");
+  command.add_option("FILE", flags.file, "What 'rewrite --audit' wrote")->type_name("")->required();
+  command
+      .add_option("--rule", flags.query.rule, "Only the rules and passes whose whole id matches")
+      ->type_name("REGEX");
+  command
+      .add_option("--node", flags.query.node, "Trace the nodes whose whole name or output matches")
+      ->type_name("REGEX");
+  command.add_flag("--json", flags.json, "Print the answer as JSON");
+  command.callback([&] { is_yes = run_audit(flags); });
+}
+
 void add_list(CLI::App& app, ListFlags& flags) {
   CLI::App& command =
       *app.add_subcommand("list", "List a target's rules, the passes, or the built-in targets");
@@ -225,6 +245,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", fmt::format("regraft {}", version()));
   app.require_subcommand(1);
   RewriteFlags rewrite;
+  AuditFlags audit;
   ListFlags list;
   VerifyFlags verify;
   TestFlags test;
@@ -232,6 +253,7 @@ int run(int argc, char** argv) {
   add_rewrite(app, rewrite, is_yes);
   add_verify(app, verify, is_yes);
   add_test(app, test, is_yes);
+  add_audit(app, audit, is_yes);
   add_list(app, list);
   try {
     app.parse(argc, argv);
