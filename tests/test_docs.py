@@ -109,7 +109,8 @@ MANUAL_CASES = {
         "Silu",
     ),
     "concat-of-negs": (
-        "(float[1] a, float[2] b) => (float[3] y) { m = Neg(a)  n = Neg(b)  y = Concat<axis=0>(m, n) }",
+        """(float[1] a, float[2] b) => (float[3] y) {
+             m = Neg(a)  n = Neg(b)  y = Concat<axis=0>(m, n) }""",
         "Concat Neg",
     ),
     "halve-into-weights": (

@@ -1,4 +1,4 @@
-"""Prints docs/catalogue.md from the rule files: ./dev python tools/catalogue.py > docs/catalogue.md"""
+"""Prints the catalogue of the rules: ./dev python tools/catalogue.py > docs/catalogue.md"""
 
 import itertools
 from collections.abc import Iterator

@@ -162,16 +162,30 @@ void Reference::run_all(Session& session, const Tolerance& tolerance, Comparison
 }
 
 bool Reference::is_as_declared() const {
-  const auto fits = [](const std::string& declaration, const ir::TensorRef& output) {
-    const ir::Type type =
-        ir::declared_type(declaration, [](std::string_view) { return ir::Dim(); });
-    return !type.shape ||
-           std::ranges::equal(*type.shape, output->dims, [](ir::Dim dim, std::int64_t size) {
-             return !dim.is_constant() || dim == size;
-           });
-  };
+  const ir::Graph& graph = original_.main_graph();
   return std::ranges::all_of(runs_, [&](const Run& run) {
-    return std::ranges::equal(original_.main_graph().output_declarations, run.outputs, fits);
+    std::map<std::string, std::int64_t> sizes;
+    bool fits = true;
+    const auto hold_against = [&](std::string_view declaration, const ir::Tensor& tensor) {
+      const std::string pinned =
+          ir::pin_dimensions(declaration, [&](std::size_t axis, std::string_view name) {
+            const std::int64_t size = axis < tensor.dims.size() ? tensor.dims[axis] : 0;
+            return name.empty() ? size : sizes.emplace(name, size).first->second;
+          });
+      const auto shape =
+          ir::declared_type(pinned, [](std::string_view) { return ir::Dim(); }).shape;
+      fits =
+          fits && (!shape || std::ranges::equal(*shape, tensor.dims, {}, {},
+                                                [](std::int64_t size) { return ir::Dim(size); }));
+    };
+    for (const auto& [value, declaration] : graph.inputs) {
+      for (const auto& [name, tensor] : run.feeding.feeds) {
+        if (name == value->name) hold_against(declaration, *tensor);
+      }
+    }
+    for (std::size_t i = 0; i < run.outputs.size(); ++i)
+      hold_against(graph.output_declarations[i], *run.outputs[i]);
+    return fits;
   });
 }
 

@@ -38,7 +38,7 @@ std::int64_t draw_integer(DType dtype, const InputRole& role, Values values, Dic
     return dice.between(std::max(low, lowest), static_cast<std::int64_t>(std::min(high, highest)));
   };
   if (role.index_limit) return within(0, std::max<std::int64_t>(*role.index_limit, 1) - 1);
-  if (role.is_positive) return within(1, values == Values::Positive ? 1 : 3);
+  if (role.is_count) return within(1, values == Values::Positive ? 1 : 3);
   switch (values) {
     case Values::Plain: return within(0, dtype == DType::UInt8 ? 255 : 3);
     case Values::Positive: return within(0, 1);

@@ -23,8 +23,19 @@ struct Operand {
   std::string_view op;
   std::uint32_t input;
 };
-constexpr auto kPositive = std::to_array<Operand>(
-    {{"Div", 1}, {"GRU", 4}, {"LSTM", 4}, {"Mod", 1}, {"RNN", 4}, {"Range", 2}, {"TopK", 1}});
+constexpr auto kCounts = std::to_array<Operand>({{"ConstantOfShape", 0},
+                                                 {"Div", 1},
+                                                 {"Expand", 1},
+                                                 {"GRU", 4},
+                                                 {"LSTM", 4},
+                                                 {"Mod", 1},
+                                                 {"Pad", 1},
+                                                 {"RNN", 4},
+                                                 {"Range", 0},
+                                                 {"Range", 1},
+                                                 {"Range", 2},
+                                                 {"Tile", 1},
+                                                 {"TopK", 1}});
 
 bool is_one_of(std::span<const std::string_view> types, const ir::Node& node) {
   return std::ranges::any_of(types, [&](std::string_view type) { return node.is(type); });
@@ -54,8 +65,8 @@ InputRole role_of(const ir::Value& input, const analysis::Facts& facts) {
       if (!node->op) continue;
       if (place == 1 && node->input(0) && is_one_of(kIndexed, *node))
         role.index_limit = std::min(choices(*node, facts), role.index_limit.value_or(INT64_MAX));
-      role.is_positive |= std::ranges::any_of(
-          kPositive, [&](const Operand& each) { return node->is(each.op) && place == each.input; });
+      role.is_count |= std::ranges::any_of(
+          kCounts, [&](const Operand& each) { return node->is(each.op) && place == each.input; });
       role.is_mask |= node->is("Cast") && ir::is_integer(facts.of(input).type.dtype) &&
                       node->integer("to", 0) == static_cast<std::int64_t>(ir::DType::Bool);
       if (!node->is("Concat") && (place != 0 || !is_one_of(kCarriers, *node))) continue;

@@ -10,8 +10,8 @@ namespace regraft::verify {
 
 struct InputRole {
   bool is_mask = false;
-  /// It counts or divides, so 0 will not do.
-  bool is_positive = false;
+  /// It counts or divides, so it is small, and more than 0.
+  bool is_count = false;
   /// It picks among this many.
   std::optional<std::int64_t> index_limit;
 };

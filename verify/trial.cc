@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "engine/driver.h"
 #include "ir/encode.h"
 #include "support/isolated.h"
 #include "verify/compare.h"
+#include "verify/undefined.h"
 
 namespace regraft::verify {
 namespace {
@@ -38,7 +40,9 @@ std::vector<Recipe> recipes_for(const Sketch& sketch, Fidelity fidelity) {
     }
   }
   if (fidelity != Fidelity::Exact) return recipes;
-  add(Values::Large, own);
+  // What an integer power overflows to is not defined.
+  const auto is_power = [](const Sketch::Node& node) { return node.op.type == "Pow"; };
+  if (std::ranges::none_of(sketch.nodes, is_power)) add(Values::Large, own);
   const auto is_ieee = [](const Sketch::Node& node) {
     return std::ranges::count(kIeee, node.op.type) > 0;
   };
@@ -56,6 +60,7 @@ bool has_empty_input(const Sketch& sketch) {
 Finding run_both(const Sketch& sketch, const ir::Model* result, const std::string& reason,
                  Fidelity fidelity, absl::FunctionRef<void()> before_result_runs) {
   const ir::Model original = *sketch.build();
+  if (is_undefined(original)) return {};
   const std::vector<Recipe> recipes = recipes_for(sketch, fidelity);
   const Reference reference(original, {}, recipes, recipes.size());
   if (!reference.complaint().empty() || !reference.obstacle().empty() ||
@@ -69,10 +74,14 @@ Finding run_both(const Sketch& sketch, const ir::Model* result, const std::strin
   Comparison found = reference.compare(*result, tolerance);
   if (found.verdict == Verdict::Agree) return {Kind::Right};
   if (found.verdict == Verdict::NotVerified) return {Kind::Unchecked, found.reason};
-  // Many of the runtime's kernels refuse an empty tensor that the specification allows.
-  if (found.outputs.empty())
-    return {!found.runs.empty() && has_empty_input(sketch) ? Kind::Unchecked : Kind::Wrong,
-            found.reason};
+  // Many of the runtime's kernels refuse an empty tensor, or mistreat it. Only shapes are sure
+  // then.
+  const bool shapes_agree = !std::ranges::any_of(
+      found.outputs,
+      [](const Comparison::Output& output) { return std::isinf(output.largest_error); });
+  if (!found.runs.empty() && shapes_agree && has_empty_input(sketch))
+    return {Kind::Unchecked, "with an empty input, " + found.reason};
+  if (found.outputs.empty()) return {Kind::Wrong, found.reason};
   if (fidelity == Fidelity::Lossy) return {Kind::Right};
   if (fidelity != Fidelity::Exact)
     return reference.is_well_conditioned(tolerance) ? Finding{Kind::Wrong, found.reason}

@@ -31,6 +31,8 @@ functions:
   # ONNX Runtime does not broadcast a mask along its last two axes.
   full(mask, sizes): mask if provable(mask.shape[-2:] == sizes) else Expand(mask, sizes)
   ungrouped(x): Squeeze(x, axes=[2]) if x.rank == 5 else x
+  # ONNX Runtime 1.24 misreads grouped float16 heads once they are joined.
+  can_join(q, q_heads, kv_heads): q.dtype != float16 or q_heads == kv_heads
   joined(heads): Reshape(heads, shape=[0, 0, heads.shape[2] * heads.shape[3]])
   nan_as_zero(x): Where(IsNaN(x), 0, x)
 
@@ -215,7 +217,7 @@ rules:
     match: |
       heads_first(Attention(heads_first(q), heads_first(k), heads_first(v), mask?,
                             scale=scale, is_causal=causal))
-    where: static(q.shape[2:], k.shape[2:], v.shape[2:])
+    where: static(q.shape[2:], k.shape[2:], v.shape[2:]) and can_join(q, q.shape[2], k.shape[2])
     rewrite: |
       result = Attention(joined(q), joined(k), joined(v), mask, scale=scale, is_causal=causal,
                          q_num_heads=q.shape[2], kv_num_heads=k.shape[2])
@@ -243,7 +245,7 @@ rules:
     match: |
       q, k, v = Split(heads_first(x), axis=1, split=heads, **_)
       heads_first(Attention(q, k, v, mask?, scale=scale, is_causal=causal))
-    where: static(x.shape[2:], heads)
+    where: static(x.shape[2:], heads) and can_join(q, heads[0], heads[1])
     rewrite: |
       *parts = Split(joined(x), axis=2, split=[count * x.shape[3] for count in heads])
       result = Attention(*parts, mask, scale=scale, is_causal=causal,

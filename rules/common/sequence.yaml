@@ -54,6 +54,13 @@ rules:
           }
         becomes: SequenceConstruct(a, b)
       - given: |
+          (float[2] a, float[2] b) => (float[4] y) {
+            one = SequenceConstruct(a)
+            two = SequenceInsert(one, b)
+            y = ConcatFromSequence<axis=0>(two)
+          }
+        becomes: SequenceConstruct(a, b)
+      - given: |
           (float[2] a, float[2] b) => (float[4] y) <int64 first = {0}> {
             one = SequenceConstruct(a)
             two = SequenceInsert(one, b, first)
