@@ -62,27 +62,40 @@ void widen(std::vector<const Node*>& region, const analysis::Facts& facts) {
   std::ranges::sort(region, {}, &Node::order);
 }
 
-/// Cuts out ever more of what lies before the replaced nodes, until the rule alone is wrong on it.
-void add_example(Comparison::Culprit& culprit, const ir::Model& model, const engine::Trail& firing,
-                 const RuleRef& rule) {
-  std::vector<const Node*> region = nodes_with(firing.superseded, model);
+/// The region's outputs are the values that it touches and that others read too, so that guards
+/// which count users see what they saw.
+std::optional<Sketch> cut_out(const std::vector<const Node*>& region, const ir::Model& model,
+                              analysis::Facts& facts) {
+  const auto is_outside = [&](const ir::Use& use) {
+    return std::ranges::count(region, use.node) == 0;
+  };
+  std::vector<std::string> outputs;
+  for (const Node* node : region) {
+    for (const ir::Values* values : {&node->outputs, &node->inputs}) {
+      for (const ir::Value* value : *values) {
+        if (value && !facts.of(*value).tensor() && std::ranges::any_of(value->uses, is_outside) &&
+            std::ranges::count(outputs, value->name) == 0)
+          outputs.push_back(value->name);
+      }
+    }
+  }
+  return Sketch::cut_out(region, std::move(outputs), model, facts);
+}
+
+/// Cuts out ever more of what lies before the firing's nodes, until the rule alone is wrong on it.
+void add_example(Comparison::Culprit& culprit, std::vector<const Node*> region,
+                 const ir::Model& model, const RuleRef& rule) {
   if (region.empty()) return;
   std::erase_if(region,
                 [graph = region[0]->graph](const Node* node) { return node->graph != graph; });
-  std::vector<std::string> outputs;
-  for (const Node* node : region) {
-    for (const ir::Value* output : node->outputs) {
-      if (output && !output->uses.empty()) outputs.push_back(output->name);
-    }
-  }
   analysis::Facts facts(model);
-  std::optional<Sketch> shown = Sketch::cut_out(region, outputs, model, facts);
+  std::optional<Sketch> shown = cut_out(region, model, facts);
   if (rule) {
     const Referee referee(rule);
     bool has_fired = false;
     constexpr int kContext = 4;  // Guards may look further than the pattern.
     for (int depth = 1; depth <= rule->program.depth + kContext; ++depth, widen(region, facts)) {
-      const std::optional<Sketch> sketch = Sketch::cut_out(region, outputs, model, facts);
+      const std::optional<Sketch> sketch = cut_out(region, model, facts);
       const Finding finding = sketch ? referee.judge(*sketch) : Finding();
       if (finding.kind == Finding::Kind::Wrong) {
         shown = shrink({*sketch, finding.reason}, referee).sketch;
@@ -100,13 +113,13 @@ Comparison::Culprit describe(std::size_t step, Replay before, const engine::Trai
   Comparison::Culprit culprit{step, firing.author.id, firing.author.source};
   std::vector<std::uint32_t> ids = firing.removed;
   ids.insert(ids.end(), firing.superseded.begin(), firing.superseded.end());
-  for (const Node* node : nodes_with(ids, before.model)) {
-    if (!node->is("Constant")) culprit.nodes.push_back(ir::describe(*node));
-  }
+  std::vector<const Node*> nodes = nodes_with(ids, before.model);
+  std::erase_if(nodes, [](const Node* node) { return node->is("Constant"); });
+  for (const Node* node : nodes) culprit.nodes.push_back(ir::describe(*node));
   if (reference.obstacle().empty()) pin_inputs(before.model, reference.first_feeds());
   const auto rule = std::ranges::find(target.rules, firing.author.id,
                                       [](const RuleRef& each) { return each->author.id; });
-  add_example(culprit, before.model, firing, rule == target.rules.end() ? nullptr : *rule);
+  add_example(culprit, nodes, before.model, rule == target.rules.end() ? nullptr : *rule);
   return culprit;
 }
 

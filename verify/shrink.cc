@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "verify/alterations.h"
@@ -91,8 +92,26 @@ bool use_the_usual_opset(const Sketch& sketch, Offer offer) {
          offer([](Sketch& copy) { copy.imports[""] = kExampleOpset; });
 }
 
+bool shorten_names(const Sketch& /*sketch*/, Offer offer) {
+  return offer([](Sketch& copy) {
+    std::map<std::string, std::string> names{{"", ""}};
+    std::map<char, int> counts;
+    const auto rename = [&](std::string& name, char kind) {
+      if (!names.contains(name)) names[name] = kind + std::to_string(++counts[kind]);
+      name = names[name];
+    };
+    for (Sketch::Input& input : copy.inputs) rename(input.name, input.constant ? 'c' : 'x');
+    for (Sketch::Node& node : copy.nodes) {
+      for (std::string& name : node.inputs) rename(name, 't');
+      for (std::string& name : node.outputs) rename(name, 't');
+    }
+    for (std::string& name : copy.outputs) rename(name, 't');
+  });
+}
+
 constexpr std::array kSimplifications{drop_outputs,    drop_nodes,      lower_sizes,
-                                      drop_attributes, simplify_inputs, use_the_usual_opset};
+                                      drop_attributes, simplify_inputs, use_the_usual_opset,
+                                      shorten_names};
 
 }  // namespace
 
