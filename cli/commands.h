@@ -7,6 +7,7 @@
 
 #include "regraft/audit_query.h"
 #include "regraft/compare.h"
+#include "regraft/explain.h"
 #include "regraft/options.h"
 #include "regraft/rule_tests.h"
 
@@ -50,6 +51,26 @@ struct AuditFlags {
   bool json = false;
 };
 bool run_audit(const AuditFlags& flags);
+
+struct SearchFlags {
+  std::filesystem::path model;
+  Query query;
+  RewriteOptions interface;
+  bool all = false;
+  bool json = false;
+};
+/// False if nothing matches.
+bool run_search(const SearchFlags& flags);
+
+struct ExplainFlags {
+  std::filesystem::path model;
+  Question question;
+  TargetFlags target;
+  RewriteOptions options;
+  bool all = false;
+  bool json = false;
+};
+void run_explain(const ExplainFlags& flags);
 
 struct ListFlags {
   std::string what;  ///< `rules`, `passes` or `targets`.

@@ -213,6 +213,46 @@ void add_audit(CLI::App& app, AuditFlags& flags, bool& is_yes) {
   command.callback([&] { is_yes = run_audit(flags); });
 }
 
+void add_search(CLI::App& app, SearchFlags& flags, bool& is_yes) {
+  CLI::App& command = *app.add_subcommand("search", "Show where a pattern occurs in a model");
+  command.footer("Example: regraft search model.onnx 'Add(MatMul(x, w), b)' --where 'const(w, b)'");
+  command.add_option("MODEL", flags.model, "A .onnx or .onnxtxt file")->type_name("")->required();
+  command.add_option("PATTERN", flags.query.pattern, "As in a rule's 'match'; ';' separates lines")
+      ->type_name("")
+      ->required();
+  add_argument(command, "--where", "GUARD", "Keep the matches for which this is provably true",
+               [&flags](const std::string& guard) {
+                 flags.query.where.push_back(guard);
+                 return true;
+               });
+  add_argument(command, "--use", "FILE", "A rule file whose definitions the pattern may name",
+               [&flags](const std::string& path) {
+                 flags.query.use.emplace_back(path);
+                 return true;
+               });
+  add_interface_flags(command, flags.interface);
+  command.add_flag("--all", flags.all, "If nothing matches, show every miss");
+  command.add_flag("--json", flags.json, "Print the matches as JSON");
+  command.callback([&] { is_yes = run_search(flags); });
+}
+
+void add_explain(CLI::App& app, ExplainFlags& flags) {
+  CLI::App& command = *app.add_subcommand("explain", "Say why a rule did not fire");
+  command.footer("Example: regraft explain model.onnx my-rule --rules mine.yaml --at conv3");
+  command.add_option("MODEL", flags.model, "A .onnx or .onnxtxt file")->type_name("")->required();
+  command.add_option("RULE", flags.question.rule, "The rule's id")->type_name("")->required();
+  add_argument(command, "--at", "NODE", "Only this node, by its name or an output's",
+               [&flags](const std::string& name) {
+                 flags.question.at = name;
+                 return true;
+               });
+  add_target_flags(command, flags.target);
+  add_interface_flags(command, flags.options);
+  command.add_flag("--all", flags.all, "Show every miss, and not only the nearest");
+  command.add_flag("--json", flags.json, "Print the explanation as JSON");
+  command.callback([&flags] { run_explain(flags); });
+}
+
 void add_list(CLI::App& app, ListFlags& flags) {
   CLI::App& command =
       *app.add_subcommand("list", "List a target's rules, the passes, or the built-in targets");
@@ -246,6 +286,8 @@ int run(int argc, char** argv) {
   app.require_subcommand(1);
   RewriteFlags rewrite;
   AuditFlags audit;
+  SearchFlags search;
+  ExplainFlags explain;
   ListFlags list;
   VerifyFlags verify;
   TestFlags test;
@@ -254,6 +296,8 @@ int run(int argc, char** argv) {
   add_verify(app, verify, is_yes);
   add_test(app, test, is_yes);
   add_audit(app, audit, is_yes);
+  add_search(app, search, is_yes);
+  add_explain(app, explain);
   add_list(app, list);
   try {
     app.parse(argc, argv);

@@ -101,6 +101,7 @@ class RuleRunner {
   bool fire_at(const Node& node) {
     const std::vector<const Rule*>& rules = rules_for(node);
     if (rules.empty() || node.is_unused()) return false;
+    if (editor_.observer) editor_.observer->rules_come_to(node, editor_.facts());
     const std::int64_t opset = editor_.model().opset("", node.graph->function);
     return std::ranges::any_of(rules, [&](const Rule* rule) {
       const Timings::Lap lap = editor_.audit().timings().time(rule->author);
@@ -128,6 +129,7 @@ class RuleRunner {
 void run_stage(const Stage& stage, Editor& editor) {
   editor.audit().begin_stage(stage.name);
   const Timings::Lap stage_lap = editor.audit().timings().time_stage(stage.name);
+  if (editor.observer) editor.observer->stage_begins(stage, editor.facts());
   RuleRunner rules(stage, editor);
   const std::size_t turns = 1 + stage.passes.size();
   for (std::size_t step = 0, quiet = 0; quiet < turns; ++step) {
@@ -195,13 +197,15 @@ std::string reason_to_leave(const ir::Model& model) {
 
 }  // namespace
 
-Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& options) {
+Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& options,
+                 Observer* observer) {
   Audit audit(target.name, target.rule_files, options.detailed_audit);
   audit.record_input(model);
   if (options.timed) audit.timings().enable();
   const std::vector<Stage> stages = stages_of(target, options);
   if (stages.empty()) return audit;
   Editor editor(model, audit, options.stop_after);
+  editor.observer = observer;
   if (const std::string reason = reason_to_leave(model); !reason.empty()) {
     if (stages.size() > target.stages.size())
       throw Error(model.source, "the model cannot be changed, since " + reason);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/audit.h"
+#include "engine/observer.h"
 #include "engine/target.h"
 #include "ir/model.h"
 
@@ -9,6 +10,7 @@ namespace regraft::engine {
 
 /// Makes the changes that `options` ask for, and then runs each stage until nothing in it fires.
 /// Throws `Error` if that would never be, or if what is asked for does not fit the model.
-Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& options);
+Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& options,
+                 Observer* observer = nullptr);
 
 }  // namespace regraft::engine

@@ -41,6 +41,7 @@ bool Editor::apply(const Author& author, const ir::Graph& graph, const ir::Node*
     audit_.trail().refusal = refusal.what();
     if (dynamic_cast<const Mistake*>(&refusal)) audit_.trail().mistake = refusal.what();
     audit_.record_refusal(author, edit, node, refusal.what());
+    if (observer) observer->refused(author, refusal.what());
     edit.abandon();
     return false;
   }
@@ -76,6 +77,7 @@ void Editor::record(Firing firing) {
     audit_.record_firing(firing.attempt, firing.outcome);
     audit_.trail().follow(firing.attempt.author, firing.outcome);
     lineage_.record(firing.attempt.author, firing.outcome);
+    if (observer) observer->fired(firing.attempt.author, firing.outcome, facts());
     touched_ = std::move(firing.outcome.touched);
   } else if (joined_) {
     joined_->outcome.append(firing.outcome);

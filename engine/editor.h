@@ -14,6 +14,7 @@
 #include "engine/audit.h"
 #include "engine/edit.h"
 #include "engine/lineage.h"
+#include "engine/observer.h"
 
 namespace regraft::engine {
 
@@ -24,6 +25,8 @@ class Editor {
  public:
   Editor(ir::Model& model, Audit& audit, std::optional<std::size_t> stop_after = std::nullopt)
       : model_(model), audit_(audit), stop_after_(stop_after), lineage_(model) {}
+
+  Observer* observer = nullptr;
 
   const ir::Model& model() const { return model_; }
   Audit& audit() { return audit_; }

@@ -9,6 +9,7 @@
 
 #include "engine/library.h"
 #include "engine/rule_file.h"
+#include "matcher/compile.h"
 #include "support/text.h"
 
 namespace regraft::engine {
@@ -61,14 +62,26 @@ class Loader {
 
     target_.name = std::move(draft.name);
     target_.why = std::move(draft.why);
-    const Fidelity limit = options.fidelity.value_or(draft.fidelity.value_or(Fidelity::Rounding));
+    target_.limit = options.fidelity.value_or(draft.fidelity.value_or(Fidelity::Rounding));
     for (DraftStage& stage : draft.stages) {
       stage.switches.insert(stage.switches.end(), flags.begin(), flags.end());
-      target_.stages.push_back(finish(std::move(stage), limit));
+      target_.stages.push_back(finish(std::move(stage), target_.limit));
     }
     if (diagnostics_.error_count() == 0) report_idle_switches();
     target_.warnings = std::move(diagnostics_).finish();
     return std::move(target_);
+  }
+
+  LoadedPattern load(matcher::PatternText text, const std::vector<Span>& used) && {
+    matcher::Definitions definitions(builtins_, diagnostics_);
+    for (const Span& reference : used) {
+      if (auto other = load_used(reference, Location())) definitions.use(std::move(other));
+    }
+    std::optional<matcher::Program> program;
+    if (diagnostics_.error_count() == 0)
+      program = compile({.pattern = std::move(text)}, definitions);
+    std::vector<Diagnostic> warnings = std::move(diagnostics_).finish();
+    return {std::move(*program), std::move(warnings)};
   }
 
  private:
@@ -293,6 +306,10 @@ class Loader {
 
 Target load_target(std::string_view reference, const TargetOptions& options) {
   return Loader().load(reference, options);
+}
+
+LoadedPattern load_pattern(matcher::PatternText text, const std::vector<Span>& used) {
+  return Loader().load(std::move(text), used);
 }
 
 }  // namespace regraft::engine

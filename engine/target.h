@@ -2,6 +2,7 @@
 // belongs to no model.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@
 
 #include "engine/rule.h"
 #include "engine/target_file.h"
+#include "matcher/definitions.h"
 #include "regraft/error.h"
 #include "regraft/options.h"
 
@@ -19,6 +21,10 @@ struct Stage {
   /// In the order in which they are tried: by priority, and then as they were written.
   std::vector<std::shared_ptr<const Rule>> rules;
   std::vector<ConfiguredPass> passes;
+
+  bool has(const Rule& rule) const {
+    return std::ranges::any_of(rules, [&](const auto& each) { return each.get() == &rule; });
+  }
 };
 
 struct Target {
@@ -31,10 +37,20 @@ struct Target {
   /// The rule and target files that were read from disk.
   std::vector<std::filesystem::path> files;
   std::vector<Diagnostic> warnings;
+  Fidelity limit = Fidelity::Rounding;
 };
 
 /// `reference` is a built-in target's name, or a file. Throws one `Error` with every mistake in
 /// every file.
 Target load_target(std::string_view reference, const TargetOptions& options);
+
+struct LoadedPattern {
+  matcher::Program program;
+  std::vector<Diagnostic> warnings;
+};
+
+/// Compiles a pattern that is in no file, as if it were in one whose `use` is `used`. Throws as
+/// `load_target` does.
+LoadedPattern load_pattern(matcher::PatternText text, const std::vector<Span>& used);
 
 }  // namespace regraft::engine

@@ -153,6 +153,10 @@ std::optional<Program> compile(const RuleText& rule, const Definitions& definiti
   if (rule.rewrite) compile_rewrite(*rule.rewrite, pattern, scope, program);
   if (definitions.diagnostics().error_count() > errors_before) return std::nullopt;
 
+  // A pattern alone is read as a rule that replaces its root.
+  for (const Assignment::Target& root : pattern.root_targets) {
+    if (!rule.rewrite && root.replaces) program.redefined.push_back(*root.replaces);
+  }
   // A line beside the root that the rewrite leaves alone is context, and keeps its users.
   for (const std::vector<Slot>& results : pattern.side_lines) {
     if (std::ranges::find_first_of(results, program.redefined) != results.end()) continue;

@@ -81,6 +81,12 @@ bool name_outputs(Pattern& pattern, const std::vector<Pattern>& outputs) {
 }  // namespace
 
 CompiledPattern PatternCompiler::compile(const Expr& expr, StaticType wanted) {
+  CompiledPattern compiled = dispatch(expr, wanted);
+  compiled.pattern.span = expr.span;
+  return compiled;
+}
+
+CompiledPattern PatternCompiler::dispatch(const Expr& expr, StaticType wanted) {
   if (++scope_.compilation().pattern_size > kLargestPattern) {
     if (scope_.compilation().pattern_size > kLargestPattern + 1) return {};
     return fail(
@@ -128,7 +134,8 @@ CompiledPattern PatternCompiler::compile_line(const std::vector<Expr>& targets, 
     const Expr& name = target_name(target);
     Pattern& output = outputs.emplace_back(
         Pattern{.may_be_absent = target.kind == Kind::Optional || name.is_wildcard(),
-                .is_run = target.kind == Kind::Star});
+                .is_run = target.kind == Kind::Star,
+                .span = target.span});
     if (name.is_wildcard() && targets.size() > 1) continue;
     if (!name.is_wildcard() && scope_.find(name.name)) {
       scope_.error(name.span, fmt::format("'{}' is already in use; a line must define a new name, "
@@ -148,7 +155,7 @@ CompiledPattern PatternCompiler::compile_line(const std::vector<Expr>& targets, 
   for (const Slot slot : slots) lines_[slot] = line;
   const auto definition = std::make_shared<const Pattern>(line.pattern);
   for (const Slot slot : slots) scope_.define(slot, definition);
-  if (!names_outputs) line.pattern = {Binding{slots[0], definition}};
+  if (!names_outputs) line.pattern = {.form = Binding{slots[0], definition}, .span = value.span};
   return line;
 }
 
@@ -215,6 +222,7 @@ CompiledPattern PatternCompiler::item(const Expr& expr, StaticType wanted) {
   if (expr.operands[0].kind != Kind::Name) return each(expr.operands[0], wanted);
   CompiledPattern run = name(expr.operands[0], wanted.list());
   run.pattern.is_run = true;
+  run.pattern.span = expr.operands[0].span;
   return run;
 }
 
@@ -224,7 +232,7 @@ CompiledPattern PatternCompiler::each(const Expr& expr, StaticType wanted) {
   auto item = std::make_shared<Pattern>(absorb(compiled, compile(expr, wanted), 0, false));
   Each run{std::move(item), collect_since(start)};
   for (const auto& [slot, list] : run.names.lists) compiled.mentioned.insert(list);
-  compiled.pattern = {.form = std::move(run), .is_run = true};
+  compiled.pattern = {.form = std::move(run), .is_run = true, .span = expr.span};
   return compiled;
 }
 

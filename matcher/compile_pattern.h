@@ -42,6 +42,7 @@ class PatternCompiler {
   Collection collect_since(Mark start);
 
  private:
+  CompiledPattern dispatch(const Expr& expr, StaticType wanted);
   CompiledPattern name(const Expr& expr, StaticType wanted);
   CompiledPattern literal(const Expr& expr, StaticType wanted);
   CompiledPattern list(const Expr& expr, StaticType wanted);

@@ -8,54 +8,35 @@
 
 #include "analysis/op_traits.h"
 #include "matcher/convert.h"
-#include "matcher/defaults.h"
 #include "matcher/evaluate.h"
 #include "matcher/literals.h"
 #include "matcher/neighbours.h"
+#include "matcher/node_parts.h"
 #include "matcher/operands.h"
 #include "matcher/operators.h"
+#include "matcher/witness.h"
 
 namespace regraft::matcher {
 namespace {
 
 using Then = absl::FunctionRef<bool()>;
-using Data = absl::InlinedVector<Datum, 4>;
-
-const ir::Value* first_output(const ir::Node& node) {
-  const auto* found =
-      std::ranges::find_if(node.outputs, [](const ir::Value* output) { return output != nullptr; });
-  return found == node.outputs.end() ? nullptr : *found;
-}
-
-bool is_named(const ir::Node& node, const OpName& name) {
-  if (node.op->type != name.type || node.op->domain != name.domain) return false;
-  return name.domain.empty() ? !node.is_opaque()
-                             : node.op->overload.empty() && !node.depends_on_caller();
-}
-
-/// Whether the node would compute something else with fewer outputs.
-bool counts_its_outputs(const ir::Node& node) {
-  return node.is("Split") || (node.is("BatchNormalization") && node.op->opset < 14) ||
-         node.has_subgraphs();
-}
-
-void drop_trailing_absent(Data& data) {
-  while (!data.empty() && data.back().is_none()) data.pop_back();
-}
 
 class Matcher {
  public:
   /// Only nodes of `graph` match.
-  Matcher(const ir::Graph* graph, Frame frame, analysis::Facts& facts)
-      : graph_(graph), facts_(facts), frame_(std::move(frame)) {}
+  Matcher(const ir::Graph* graph, Frame frame, analysis::Facts& facts, Witness* witness)
+      : graph_(graph), facts_(facts), witness_(witness), frame_(std::move(frame)) {
+    if (witness_) witness_->follow(frame_, nodes_, numbers_);
+  }
 
   bool run(const Program& program, const ir::Node& root,
            absl::FunctionRef<bool(const Frame&)> accept) {
     root_ = &root;
     return match_block(program.block, first_output(root), [&] {
+      if (witness_) witness_->see_whole(program, root);
       return !nodes_.empty() && nodes_.front() == root_ && numbers_keep_shapes(0) &&
-             has_no_outside_users(program, frame_, nodes_) && proves(program.guards) &&
-             accept(frame_);
+             (program.shares_all || !outside_use(program, frame_, nodes_)) &&
+             proves(program.guards) && accept(frame_);
     });
   }
 
@@ -65,6 +46,11 @@ class Matcher {
 
  private:
   bool proves(std::span<const Expr> guards) { return Interpreter(frame_, facts_).proves(guards); }
+
+  /// Runs `attempt`, which matches `part`, under the eyes of the witness if there is one.
+  bool watched(Then then, const auto& attempt, const auto&... part) {
+    return witness_ ? witness_->watch(part..., attempt, then) : attempt(then);
+  }
 
   template <typename T>
   static bool with_pushed(std::vector<T>& stack, T item, Then then) {
@@ -83,7 +69,10 @@ class Matcher {
   }
 
   bool match(const Pattern& pattern, const Datum& datum, Then then) {
-    return std::visit([&](const auto& form) { return match(form, datum, then); }, pattern.form);
+    const auto attempt = [&](Then rest) {
+      return std::visit([&](const auto& form) { return match(form, datum, rest); }, pattern.form);
+    };
+    return watched(then, attempt, pattern, datum);
   }
 
   static bool match(const Wildcard& /*wildcard*/, const Datum& /*datum*/, Then then) {
@@ -133,9 +122,7 @@ class Matcher {
     const ir::Node* node = value->producer;
     if (pattern.ops.front() == OpName{"", "Constant"} && node != root_)
       return match_constant(pattern, *value, then);
-    if (node && node->graph == graph_ && (!pattern.outputs.empty() || node->outputs[0] == value) &&
-        std::ranges::any_of(pattern.ops,
-                            [&](const OpName& name) { return is_named(*node, name); }) &&
+    if (node && node->graph == graph_ && is_made_as(*value, pattern) &&
         with_pushed(nodes_, node, [&] { return match_node(pattern, *node, then); })) {
       return true;
     }
@@ -161,31 +148,15 @@ class Matcher {
   }
 
   bool match_outputs(const NodePattern& pattern, const ir::Node& node, Then then) {
-    const bool takes_all = std::ranges::any_of(pattern.outputs, &Pattern::is_run);
-    const std::size_t named =
-        takes_all ? node.outputs.size() : std::max<std::size_t>(pattern.outputs.size(), 1);
-    for (std::size_t i = named; i < node.outputs.size(); ++i) {
-      if (node.outputs[i] && (!node.outputs[i]->uses.empty() || counts_its_outputs(node)))
-        return false;
-    }
+    if (unmentioned_output(pattern, node)) return false;
     if (pattern.outputs.empty()) return then();
-    if (node.is("Split") && !takes_all && named != node.outputs.size()) return false;
-    Data outputs(node.outputs.begin(), node.outputs.begin() + std::min(named, node.outputs.size()));
-    drop_trailing_absent(outputs);
-    return match_sequence(pattern.outputs, outputs, then);
+    const std::optional<Data> outputs = named_outputs(pattern, node);
+    return outputs && match_sequence(pattern.outputs, *outputs, then);
   }
 
   bool match_inputs(const NodePattern& pattern, const ir::Node& node, Then then) {
-    Data inputs(node.inputs.begin(), node.inputs.end());
-    for (const std::string& keyword : pattern.keywords) {
-      const auto index = spelling_of(node, keyword).input;
-      if (index && *index < inputs.size()) inputs[*index] = None();
-    }
+    const Data inputs = positional_inputs(pattern, node, facts_);
     const auto runs = std::ranges::count_if(pattern.inputs, &Pattern::is_run);
-    for (std::size_t i = pattern.inputs.size(); runs == 0 && i < inputs.size(); ++i) {
-      if (is_placeholder(node, i, facts_)) inputs[i] = None();
-    }
-    drop_trailing_absent(inputs);
     // Two runs find their operand in any place already.
     if (runs > 1 || !analysis::is_commutative(node))
       return match_sequence(pattern.inputs, inputs, then);
@@ -267,13 +238,7 @@ class Matcher {
 
   bool match_rest(const NodePattern& pattern, const ir::Node& node, Then then) {
     if (pattern.rest && std::holds_alternative<Wildcard>(pattern.rest->form)) return then();
-    Rest rest{&node, implied_operands(node), pattern.keywords};
-    for (const ir::Attribute& attribute : node.attributes) rest.names.emplace_back(attribute.name);
-    std::erase_if(rest.names, [&](std::string_view name) {
-      return std::ranges::any_of(pattern.keywords, [&](const std::string& keyword) {
-        return same_operand(node.op->type, keyword, name);
-      });
-    });
+    Rest rest = unmentioned_attributes(pattern, node);
     if (pattern.rest) return match(*pattern.rest, std::move(rest), then);
     return std::ranges::all_of(
                rest.names,
@@ -287,13 +252,19 @@ class Matcher {
 
   bool match_later_lines(const Block& block, std::size_t line, Then then) {
     const auto others = [&] { return match_later_lines(block, line + 1, then); };
-    if (line < block.searches.size()) return search(block.searches[line], others);
+    if (line < block.searches.size()) return match_line(block.searches[line], others);
     const std::size_t gathering = line - block.searches.size();
-    if (gathering < block.gatherings.size()) return gather(block.gatherings[gathering], others);
-    return proves(block.guards) && then();
+    if (gathering < block.gatherings.size()) return match_line(block.gatherings[gathering], others);
+    if (proves(block.guards)) return then();
+    if (witness_) witness_->see_unproved(block.guards);
+    return false;
   }
 
-  bool search(const Search& line, Then then) {
+  bool match_line(const auto& line, Then then) {
+    return watched(then, [&](Then rest) { return find(line, rest); }, line);
+  }
+
+  bool find(const Search& line, Then then) {
     return graph_ && std::ranges::any_of(candidates_in_order(line, frame_, *graph_, facts_),
                                          [&](const ir::Node* node) {
                                            return std::ranges::count(nodes_, node) == 0 &&
@@ -392,7 +363,7 @@ class Matcher {
            });
   }
 
-  bool gather(const Gathering& line, Then then) {
+  bool find(const Gathering& line, Then then) {
     if (line.items) return gather_for_items(line, then);
     // Only the first of the users that is used is the root, so that the others cost no walk over
     // them all.
@@ -424,6 +395,7 @@ class Matcher {
   const ir::Graph* graph_;
   const ir::Node* root_ = nullptr;  ///< Of a rule's pattern.
   analysis::Facts& facts_;
+  Witness* witness_;
   Frame frame_;
   std::vector<const ir::Node*> nodes_;
   std::vector<const ir::Value*> numbers_;  ///< The constants that matched as numbers.
@@ -432,13 +404,14 @@ class Matcher {
 }  // namespace
 
 bool find_match(const Program& program, const ir::Node& root, analysis::Facts& facts,
-                absl::FunctionRef<bool(const Frame&)> accept) {
-  return Matcher(root.graph, Frame(program.slot_count), facts).run(program, root, accept);
+                absl::FunctionRef<bool(const Frame&)> accept, Witness* witness) {
+  return Matcher(root.graph, Frame(program.slot_count), facts, witness).run(program, root, accept);
 }
 
-bool fits(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts) {
+bool fits(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts,
+          Witness* witness) {
   const ir::Graph* graph = datum.value() ? datum.value()->graph : nullptr;
-  return Matcher(graph, std::move(frame), facts).run(pattern, datum);
+  return Matcher(graph, std::move(frame), facts, witness).run(pattern, datum);
 }
 
 }  // namespace regraft::matcher

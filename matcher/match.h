@@ -9,14 +9,17 @@
 
 namespace regraft::matcher {
 
+class Witness;
+
 /// Shows `accept` each way in which the program's pattern and guards fit at `root`, in a fixed
 /// order, until it returns true; and says whether it did. It may change the graph only then.
 ///
 /// The work depends on the pattern and on the users that it searches, never on the graph's size.
 bool find_match(const Program& program, const ir::Node& root, analysis::Facts& facts,
-                absl::FunctionRef<bool(const Frame&)> accept);
+                absl::FunctionRef<bool(const Frame&)> accept, Witness* witness = nullptr);
 
 /// Whether a datum fits a pattern, given what `frame` binds already. Its nodes may have any users.
-bool fits(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts);
+bool fits(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts,
+          Witness* witness = nullptr);
 
 }  // namespace regraft::matcher

@@ -62,22 +62,22 @@ std::vector<const ir::Node*> candidates_in_order(const Search& line, const Frame
   return nodes;
 }
 
-bool has_no_outside_users(const Program& program, const Frame& frame,
-                          std::span<const ir::Node* const> nodes) {
-  if (program.shares_all) return true;
+const ir::Use* outside_use(const Program& program, const Frame& frame,
+                           std::span<const ir::Node* const> nodes) {
   const absl::flat_hash_set<const ir::Node*> inside(nodes.begin(), nodes.end());
   const auto shared = values_in(program.shared, frame);
   const auto redefined = values_in(program.redefined, frame);
-  const auto stays_inside = [&](const ir::Value* output) {
-    return !output || redefined.contains(output) ||
-           std::ranges::all_of(output->uses,
-                               [&](const ir::Use& use) { return inside.contains(use.node); });
-  };
-  return std::ranges::all_of(nodes, [&](const ir::Node* node) {
-    return std::ranges::any_of(node->outputs,
-                               [&](const ir::Value* output) { return shared.contains(output); }) ||
-           std::ranges::all_of(node->outputs, stays_inside);
-  });
+  const auto is_shared = [&](const ir::Value* output) { return shared.contains(output); };
+  for (const ir::Node* node : nodes) {
+    if (std::ranges::any_of(node->outputs, is_shared)) continue;
+    for (const ir::Value* output : node->outputs) {
+      if (!output || redefined.contains(output)) continue;
+      for (const ir::Use& use : output->uses) {
+        if (!inside.contains(use.node)) return &use;
+      }
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace regraft::matcher

@@ -21,8 +21,9 @@ std::vector<const ir::Node*> candidates_in_order(const Search& line, const Frame
                                                  const ir::Graph& graph,
                                                  const analysis::Facts& facts);
 
-/// Whether the matched nodes are read only by each other, but for those that the program exempts.
-bool has_no_outside_users(const Program& program, const Frame& frame,
-                          std::span<const ir::Node* const> nodes);
+/// A use of a matched node by one that is not matched, but for the values that the program shares
+/// by name or defines again. Null if there is none.
+const ir::Use* outside_use(const Program& program, const Frame& frame,
+                           std::span<const ir::Node* const> nodes);
 
 }  // namespace regraft::matcher

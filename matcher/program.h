@@ -87,6 +87,7 @@ struct Pattern {
       form;
   bool may_be_absent = false;  ///< `b?`
   bool is_run = false;         ///< `*xs`
+  Span span;
 };
 
 /// A line that is reached forward, through the users of a value that is already bound.
