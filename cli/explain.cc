@@ -33,7 +33,7 @@ void run_explain(const ExplainFlags& flags) {
     fmt::print("\n");
     print_line("Next: " + explanation.advice);
   } else if (question.at.empty() && !explanation.misses.empty() && !flags.all) {
-    fmt::print("\nFor one node that you expected it at, add --at NODE.\n");
+    fmt::print("\nTo ask about one node, add --at NODE.\n");
   }
 }
 

@@ -77,6 +77,11 @@ class Examiner {
   Finding describe(const Expr& condition) && {
     std::vector<Span> path = std::move(finding_.path);
     path.push_back(condition.span);
+    if (is_failed_test(condition)) {
+      Finding misfit = diagnose_test(condition);
+      misfit.path.insert(misfit.path.begin(), path.begin(), path.end());
+      return misfit;
+    }
     finding_.topic = verdict(condition);
     finding_.reason = "the guard " + finding_.topic;
     if (is_operator(condition, Operator::Or)) {
@@ -180,8 +185,8 @@ class Examiner {
     clauses_.clear();
     minds_symbols_ = !evaluate(condition).truth() || calls(condition, "static") ||
                      calls(condition, "from_inputs");
-    if (condition.kind == Kind::Test && evaluate(condition).truth() == false) {
-      describe_test(condition);
+    if (is_failed_test(condition)) {
+      add_clause(diagnose_test(condition).reason);
     } else {
       add_terms(condition);
     }
@@ -190,11 +195,15 @@ class Examiner {
     return clauses_.empty() ? "" : fmt::format(": {}", fmt::join(clauses_, "; "));
   }
 
-  void describe_test(const Expr& test) {
+  bool is_failed_test(const Expr& condition) {
+    return condition.kind == Kind::Test && evaluate(condition).truth() == false;
+  }
+
+  Finding diagnose_test(const Expr& test) {
     Frame frame = frame_;
     for (const Expr& shared : std::span(test.operands).subspan(2))
       frame[*shared.slot] = evaluate(shared);
-    add_clause(diagnose(*test.pattern, evaluate(test.operands[0]), frame, facts_).reason);
+    return diagnose(*test.pattern, evaluate(test.operands[0]), frame, facts_);
   }
 
   /// Goes down through the logic to what it compares or asks about.

@@ -131,6 +131,9 @@ class PartExaminer {
       finding.details = {
           fmt::format("the rank of '{}' is unknown, because {}", input->name, cause.clause)};
       finding.advice = std::move(cause.advice);
+    } else if (input && keyword.starts_with("ax") && facts_.of(*input).rank()) {
+      finding.details = {fmt::format("axes count from the front, and '{}' has rank {}", input->name,
+                                     *facts_.of(*input).rank())};
     }
     return in_node(node, std::move(finding));
   }

@@ -25,6 +25,14 @@ bool delegates(const Pattern& part) {
                     std::holds_alternative<Expansion>(part.form);
 }
 
+/// Breaks ties among the data that a part is tried on. A number was meant for the input that is a
+/// constant, and nothing for the first item of an empty run, which is unknown.
+std::size_t plausibility(const Pattern& part, const Datum& datum, const analysis::Facts& facts) {
+  if (datum.is_unknown()) return 0;
+  const bool is_constant = datum.value() && facts.of(*datum.value()).constant;
+  return is_constant && std::holds_alternative<Literal>(part.form) ? 2 : 1;
+}
+
 }  // namespace
 
 void Witness::follow(const Frame& frame, const std::vector<const ir::Node*>& nodes,
@@ -61,8 +69,7 @@ bool Witness::watch(const Pattern& part, Datum datum, Attempt attempt, Then then
         pattern && value && is_made_as(*value, *pattern) ? value->producer : nullptr;
     auto* misfit = std::get_if<Misfit>(&inside.culprit);
     const bool got_nowhere =
-        misfit &&
-        inside.progress <= Progress{.nodes = nodes_->size(), .parts = parts_, .conditions = 1};
+        misfit && inside.progress.nodes == nodes_->size() && inside.progress.parts == parts_;
     if (has_culprit(inside) && !(got_nowhere && delegates(part))) {
       if (misfit && node && !misfit->node) std::tie(misfit->node, misfit->owner) = {node, pattern};
       if (inside.path.front().snippet != part.span.snippet)
@@ -72,9 +79,7 @@ bool Witness::watch(const Pattern& part, Datum datum, Attempt attempt, Then then
     Ending own = ending_here(Misfit{part, datum}, part.span);
     if (node) own.nodes.push_back(node);
     own.progress.nodes = own.nodes.size();
-    // Of the inputs that a number is tried on, a constant is the one that was meant.
-    if (value && facts_.of(*value).constant && std::holds_alternative<Literal>(part.form))
-      own.progress.conditions = 1;
+    own.progress.conditions = plausibility(part, datum, facts_);
     own.progress = std::max(own.progress, inside.progress);
     return own;
   });

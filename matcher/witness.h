@@ -24,7 +24,8 @@ struct Progress {
 
   Phase phase = Phase::Pattern;
   std::size_t nodes = 0, parts = 0;  ///< That fit, until all do.
-  std::size_t conditions = 0;        ///< That were proved, of the guards that then failed.
+  std::size_t conditions =
+      0;  ///< That were proved before a guard failed; for a part, a tie-breaker.
 
   auto operator<=>(const Progress&) const = default;
 };

@@ -40,29 +40,95 @@ def parts(miss):
 
 # A pattern, a graph, the part to blame, and what is said of it.
 PATTERN_CASES = [
-    ("Gemm(x, w)", "y = Gemm<transB=1>(x, w)", "Gemm(x, w)", "`transB` is 1, and the pattern does not mention it"),
-    ("Gemm(x, w)", "y = Gemm(x, w, w)", "Gemm(x, w)", "the input `C` is 'w', and the pattern does not mention it"),
-    ("Gemm(x, w, c)", "y = Gemm(x, w)", "Gemm(x, w, c)", "the input `C` is absent, and the pattern needs `c`"),
-    ("Neg(Gemm(x, w, transA=1))", "[g] t = Gemm(x, w)  y = Neg(t)", "1", "in Gemm node 'g', `transA` is 0, not 1"),
-    ("Gemm(x, w, transA=t, transB=t)", "y = Gemm<transB=1>(x, w)", "t", "`transB` is 1, but `t` is 0 elsewhere"),
+    (
+        "Gemm(x, w)",
+        "y = Gemm<transB=1>(x, w)",
+        "Gemm(x, w)",
+        "`transB` is 1, and the pattern does not mention it",
+    ),
+    (
+        "Gemm(x, w)",
+        "y = Gemm(x, w, w)",
+        "Gemm(x, w)",
+        "the input `C` is 'w', and the pattern does not mention it",
+    ),
+    (
+        "Gemm(x, w, c)",
+        "y = Gemm(x, w)",
+        "Gemm(x, w, c)",
+        "the input `C` is absent, and the pattern needs `c`",
+    ),
+    (
+        "Neg(Gemm(x, w, transA=1))",
+        "[g] t = Gemm(x, w)  y = Neg(t)",
+        "1",
+        "in Gemm node 'g', `transA` is 0, not 1",
+    ),
+    (
+        "Gemm(x, w, transA=t, transB=t)",
+        "y = Gemm<transB=1>(x, w)",
+        "t",
+        "`transB` is 1, but `t` is 0 elsewhere",
+    ),
     ("Neg(Relu(x))", "t = Abs(x)  y = Neg(t)", "Relu(x)", "'t' is made by Abs, not by Relu"),
     ("Neg(Relu(x))", "y = Neg(x)", "Relu(x)", "'x' is an input of the model, not made by Relu"),
     ("Neg(Relu(x) | Erf(x))", "t = Abs(x)  y = Neg(t)", "Relu(x) | Erf(x)", "not by Erf or Relu"),
     ("Neg(Abs?(Relu(x)))", "t = Erf(x)  y = Neg(t)", "Abs?(Relu(x))", "not by Abs or Relu"),
     ("Neg(square(x))", "t = Abs(x)  y = Neg(t)", "square(x)", "not by Mul or Pow"),
     ("Neg(Relu(x))", "t = acme.Relu(x)  y = Neg(t)", "Relu(x)", "made by acme.Relu, not by Relu"),
-    ("Sub(x, x)", "y = Sub(x, w)", "x", "`x` is 'w' (float32[2, 2], an input of the model) here, but 'x'"),
-    ("Rounding(Rounding(x))", "t = Ceil(x)  y = Floor(t)", "Rounding(x)", "the op is Ceil, but its class is Floor"),
-    ("Neg(Dropout(x))", "t, m = Dropout(x)  n = Not(m)  y = Neg(t)", "Dropout(x)", "'m' is an output too"),
-    ("Not(Dropout(x))", "t, m = Dropout(x)  n = Not(m)  y = Neg(t)", "Dropout(x)", "'m' is not the first output"),
-    ("Expand(x, shape=s)", "t = acme.Foo(x)  y = Expand(x, t)", "Expand(x, shape=s)", "`shape` is 't'"),
+    (
+        "Sub(x, x)",
+        "y = Sub(x, w)",
+        "x",
+        "`x` is 'w' (float32[2, 2], an input of the model) here, but 'x'",
+    ),
+    (
+        "Rounding(Rounding(x))",
+        "t = Ceil(x)  y = Floor(t)",
+        "Rounding(x)",
+        "the op is Ceil, but its class is Floor",
+    ),
+    (
+        "Neg(Dropout(x))",
+        "t, m = Dropout(x)  n = Not(m)  y = Neg(t)",
+        "Dropout(x)",
+        "'m' is an output too",
+    ),
+    (
+        "Not(Dropout(x))",
+        "t, m = Dropout(x)  n = Not(m)  y = Neg(t)",
+        "Dropout(x)",
+        "'m' is not the first output",
+    ),
+    (
+        "Expand(x, shape=s)",
+        "t = acme.Foo(x)  y = Expand(x, t)",
+        "Expand(x, shape=s)",
+        "`shape` is 't'",
+    ),
     ("s = Sigmoid(x); Neg(x)", "y = Neg(x)", "Sigmoid(x)", "no other node that follows 'x'"),
-    ("Sum(*Neg(xs), x)", "a = Neg(x)  b = Abs(x)  c = Erf(x)  y = Sum(a, b, c)", "Neg(xs)", "not by Neg"),
+    (
+        "Sum(*Neg(xs), x)",
+        "a = Neg(x)  b = Abs(x)  c = Erf(x)  y = Sum(a, b, c)",
+        "Neg(xs)",
+        "not by Neg",
+    ),
+    (
+        "*ps = Split(x, **_); Concat(*_, *ps, axis=0)",
+        "y = Concat<axis=0>(x, w)",
+        "Split(x, **_)",
+        "not made by Split",
+    ),
     # Of the orders of a commutative op's inputs, the one that comes further.
-    ("Add(Neg(Relu(x)), w)", "a = Abs(x)  b = Neg(a)  y = Add(w, b)", "Relu(x)", "'a' is made by Abs"),
+    (
+        "Add(Neg(Relu(x)), w)",
+        "a = Abs(x)  b = Neg(a)  y = Add(w, b)",
+        "Relu(x)",
+        "'a' is made by Abs",
+    ),
     # An alternative that fails is no reason, if another fits.
     ("Sub(Neg(Neg(x)) | x, Relu(w))", "a = Neg(x)  y = Sub(a, w)", "Relu(w)", "not made by Relu"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("match", "body", "part", "reason"), PATTERN_CASES)
@@ -113,16 +179,24 @@ def test_a_graph_output_is_a_user(work):
 GUARD_CASES = [
     ("x.rank == 2 and w.rank == 3 and x.rank == 4", ["w.rank == 3"], "is false: `w.rank` is 2"),
     ("is_small(w)", ["is_small(w)", "count < 2"], "is false: `count` is 4"),
-    ("is_small(x)", ["is_small(x)", "is_matrix(w)", "const(w)"], "`w` is 'x' (float32[2, 2], an input"),
+    (
+        "is_small(x)",
+        ["is_small(x)", "is_matrix(w)", "const(w)"],
+        "`w` is 'x' (float32[2, 2], an input",
+    ),
     ("tall", ["tall", "rows > 2"], "is false: `rows` is 2"),
     ("const(w, x)", ["const(w, x)"], "is false: `x` is 'x' (float32[2, 2], an input of the model)"),
     ("all(e < 3 for e in elements(w))", ["e < 3"], "is false: `e` is 3"),
     ("w is none or w.rank == 1", ["w.rank == 1"], "is false: `w.rank` is 2"),
     ("not is_matrix(w)", ["not is_matrix(w)"], "`w.rank` is 2"),
-    ("x is Relu(_)", ["x is Relu(_)"], "is false: 'x' is an input of the model, not made by Relu"),
-    ("x.shape[5] == 1", ["x.shape[5] == 1"], "cannot be proved: `x.shape[5]` is unknown; `x.shape` is [2, 2]"),
+    ("x is Relu(_)", ["x is Relu(_)", "Relu(_)"], "'x' is an input of the model, not made by Relu"),
+    (
+        "x.shape[5] == 1",
+        ["x.shape[5] == 1"],
+        "cannot be proved: `x.shape[5]` is unknown; `x.shape` is [2, 2]",
+    ),
     ("x.value == 1", ["x.value == 1"], "cannot be proved: `x.value` is unknown; `x` is 'x'"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("guard", "path", "reason"), GUARD_CASES)
@@ -152,11 +226,26 @@ def test_the_order_of_inputs_that_proves_more_is_explained(work):
 
 # What makes `t`, from which inputs, and why `t.shape` is not known.
 UNKNOWN_CASES = [
-    ("[f] u = acme.Foo(x)  t = Abs(u)", "float[2,2] x", "`x.shape` is unknown, because acme.Foo node 'f' is opaque", "value_info"),
-    ("t = Abs(x)", "float[] x", "`x.shape` is unknown, because the input 'x' declares no shape", "--shape x="),
+    (
+        "[f] u = acme.Foo(x)  t = Abs(u)",
+        "float[2,2] x",
+        "`x.shape` is unknown, because acme.Foo node 'f' is opaque",
+        "value_info",
+    ),
+    (
+        "t = Abs(x)",
+        "float[] x",
+        "`x.shape` is unknown, because the input 'x' declares no shape",
+        "--shape x=",
+    ),
     ("t = Abs(x)", "float[N,2] x", "`x.shape[0]` is N", "--dim N="),
-    ("[e] u = Expand(x, s)  t = Abs(u)", "float x, int64[2] s", "because the sizes of the result of Expand node 'e' cannot be inferred", ""),
-]  # fmt: skip
+    (
+        "[e] u = Expand(x, s)  t = Abs(u)",
+        "float x, int64[2] s",
+        "because the sizes of the result of Expand node 'e' cannot be inferred",
+        "",
+    ),
+]
 
 
 @pytest.mark.parametrize(("body", "inputs", "reason", "advice"), UNKNOWN_CASES)
