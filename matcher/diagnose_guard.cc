@@ -154,15 +154,16 @@ class Examiner {
     if (step.kind == Kind::If)
       return subject.truth() == true && bind_failing_item(comprehension, clause + 1);
     const std::span<const Expr> names = std::span(step.operands).subspan(1);
-    return subject.list() && std::ranges::any_of(*subject.list(), [&](const Datum& item) {
-             if (names.size() > 1 && (!item.list() || item.list()->size() != names.size()))
-               return false;
-             for (std::size_t i = 0; i < names.size(); ++i) {
-               frame_[*names[i].slot] = names.size() > 1 ? (*item.list())[i] : item;
-               definitions_[*names[i].slot] = step.operands.data();
-             }
-             return bind_failing_item(comprehension, clause + 1);
-           });
+    if (!subject.list()) return false;
+    for (const Datum& item : *subject.list()) {
+      if (names.size() > 1 && (!item.list() || item.list()->size() != names.size())) return false;
+      for (std::size_t i = 0; i < names.size(); ++i) {
+        frame_[*names[i].slot] = names.size() > 1 ? (*item.list())[i] : item;
+        definitions_[*names[i].slot] = step.operands.data();
+      }
+      if (bind_failing_item(comprehension, clause + 1)) return true;
+    }
+    return false;
   }
 
   std::string verdict(const Expr& condition) {

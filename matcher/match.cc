@@ -311,8 +311,8 @@ class Matcher {
     return found;
   }
 
-  bool match(const Each& run, const Datum& datum, Then then) {
-    const Datum items = datum;  // It may lie in the frame, which is about to change.
+  /// `items` is a copy, since it may lie in the frame, which is about to change.
+  bool match(const Each& run, Datum items, Then then) {
     return items.list() && restoring([&] {
              std::vector<Datum::List> lists(run.names.lists.size());
              for (const Datum& item : *items.list()) {
