@@ -48,8 +48,6 @@ Json to_json(const Misses& misses) {
   return json;
 }
 
-void print_line(std::string_view text) { fmt::print("{}\n", printable(text)); }
-
 void print_misses(const Misses& misses, std::size_t most_groups, bool all) {
   std::size_t hidden = 0;
   for (std::size_t i = 0; i < misses.size(); ++i) {

@@ -15,9 +15,6 @@ std::string describe(const Root& root);
 Json to_json(const Root& root);
 Json to_json(const Misses& misses);
 
-/// Prints a line of text that may hold names from a model.
-void print_line(std::string_view text);
-
 /// Prints one miss for each of the first `most_groups` groups, or with `all`, every miss.
 void print_misses(const Misses& misses, std::size_t most_groups, bool all);
 
