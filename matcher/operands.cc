@@ -138,6 +138,8 @@ Datum normalize_operand(const ir::Node& node, std::string_view name, Datum value
   // The axes of these are a set; those of others pair up with another operand.
   if (node.op->type.starts_with("Reduce") || node.is("Squeeze") || node.is("Unsqueeze")) {
     std::ranges::stable_sort(axes, {}, &Datum::integer);
+    if (!node.is("Unsqueeze"))
+      axes.erase(std::ranges::unique(axes, {}, &Datum::integer).begin(), axes.end());
   }
   return axes;
 }

@@ -114,6 +114,8 @@ functions:
   gain(scale, var, eps): scale / Sqrt(var + eps)
   normalized(b, factors, shift, mean): ((b or 0) - mean) * factors + shift
 
+  # For guards whose work grows with the square of a list.
+  are_few(items): len(items) <= 1024
   inverse(perm): "[index(perm, axis) for axis in range(len(perm))]"
   # The permutation that exchanges an axis and the next.
   swapping(axis, rank): range(axis) + [axis + 1, axis] + range(axis + 2, rank)

@@ -154,6 +154,32 @@ def test_the_table_of_builtins_is_the_programs():
     assert table == source
 
 
+def test_the_tutorial_goes_as_it_says(work):
+    """Files are saved and commands run in order. A `text` block is from the command before it."""
+    (work.folder / "examples").symlink_to(ROOT / "examples")
+    steps = re.findall(
+        r"^```(\w+)\n(.*?)^```$|^    regraft ([^\n]*)", read("docs/tutorial.md"), re.M | re.S
+    )
+    codes = []
+    for language, text, command in steps:
+        if language == "yaml":
+            work.write(text.split()[1], text)
+        elif command:
+            run = work.run(*shlex.split(command))
+            codes.append(run.returncode)
+        else:
+            for excerpt in text.split("...\n"):
+                assert " ".join(excerpt.split()) in " ".join(run.stdout.split())
+    assert codes == [0, 0, 0, 1, 0, 0, 0]
+
+
+def test_the_readme_shows_the_real_summary(work):
+    run = work.run("rewrite", ROOT / "examples/t5-encoder.onnx", "-o", "out.onnx")
+    shown = blocks("README.md", "text")[0].splitlines()[1:]
+    printed = [line.split() for line in run.stdout.splitlines()]
+    assert [line for line in shown if "..." not in line and line.split() not in printed] == []
+
+
 def test_the_catalogue_is_current():
     made = subprocess.check_output([sys.executable, ROOT / "tools/catalogue.py"], text=True)
     assert made == read("docs/catalogue.md"), "run the command at the top of tools/catalogue.py"

@@ -95,7 +95,8 @@ rules:
         split.value if split and split.rank == 1
         else [min(step, total - start) for start in range(0, total, step)]
     where:
-      - const(split) and min(sizes) > 0 and (keeps == 1 or split is none)
+      - const(split) and are_few(sizes) and min(sizes) > 0
+      - keeps == 1 or split is none
       - all(-len(sizes) <= number(place) < len(sizes) for place in places)
     rewrite: |
       *parts = Split(x, axis=a, split=sizes)

@@ -110,7 +110,7 @@ rules:
       ys = users(parts, Transpose(parts, perm=perms))
     let:
       p: "[perm for perm in perms if count(perms, perm) >= 2][0]"
-    where: static(p, sizes)
+    where: are_few(ys) and static(p, sizes)
     rewrite: |
       *moved = Split(Transpose(x, perm=p), axis=index(p, a), split=sizes)
       ys = [part if perm == p else Transpose(part, perm=[index(p, axis) for axis in perm])

@@ -43,16 +43,17 @@ rules:
     let:
       axis: axes[0]
       firsts: "[from_front(start, x.shape[axis]) for start in starts]"
-      sizes: "[ys[index(firsts, first)].shape[axis] for first in sorted(firsts)]"
+      in_order: sorted(firsts)
+      sizes: "[ys[index(firsts, first)].shape[axis] for first in in_order]"
     where:
-      - len(ys) >= 2 and all(each == axis for each in axes)
+      - len(ys) >= 2 and are_few(ys) and all(each == axis for each in axes)
       - static(x.shape[axis]) and sum(sizes) == x.shape[axis] and min(sizes) > 0
-      - sorted(firsts) == offsets(sizes)
+      - in_order == offsets(sizes)
       # The lists of sizes are left to `share-shapes`.
       - x.rank > 1 or x.dtype != int64
     rewrite: |
       *parts = Split(x, axis=axis, split=sizes)
-      ys = [parts[index(offsets(sizes), first)] for first in firsts]
+      ys = [parts[index(in_order, first)] for first in firsts]
     examples:
       - given: |
           (float[5] x) => (float[3] b, float[2] a)
@@ -92,9 +93,8 @@ rules:
     why: The parts are put back as they were.
     match: |
       *parts = Split(x, _?, axis=a, **_)
-      Concat(*before, *parts, *after, axis=a)
-    where: len(parts) > 1
-    rewrite: Concat(*before, x, *after, axis=a) if len(before + after) > 0 else x
+      Concat(*parts, axis=a)
+    rewrite: x
     shared: true
     examples:
       - given: |
@@ -136,7 +136,7 @@ rules:
     let:
       sizes: "[piece.shape[a] for piece in pieces]"
       piece: pieces[index(offsets(sizes), from_front(start, sum(sizes)))]
-    where: static(sizes) and piece.shape == y.shape
+    where: are_few(pieces) and static(sizes) and piece.shape == y.shape
     rewrite: piece
     shared: true
     examples:

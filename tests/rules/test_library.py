@@ -156,3 +156,14 @@ def test_a_negative_axis_before_opset_11_is_no_reason_to_remove_an_unsqueeze(wor
     result = work.rewrite(parse(text, opset=10))
     assert "Unsqueeze" in result.ops
     result.assert_same_outputs()
+
+
+@pytest.mark.parametrize(("count", "splits"), [(1000, 1), (3000, 0)])
+def test_an_unrolled_loop_stays_within_the_limit_on_steps(work, count, splits):
+    bounds = ", ".join(f"int64[1] b{i} = {{{i}}}" for i in range(count + 1))
+    steps = " ".join(f"s{i} = Slice(x, b{i}, b{i + 1})  e{i} = Exp(s{i})" for i in range(count))
+    joined = ", ".join(f"e{i}" for i in range(count))
+    result = work.rewrite(f"""(float[{count}] x) => (float[2] y) <{bounds}> {{
+        {steps}  all = Concat<axis=0>({joined})  y = Slice(all, b1, b3) }}""")
+    assert result.counts["Split"] == splits
+    result.assert_faithful()
