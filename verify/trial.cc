@@ -20,6 +20,19 @@ using Verdict = Comparison::Verdict;
 constexpr auto kIeee = std::to_array<std::string_view>(
     {"Abs", "Add", "Div", "Identity", "Mul", "Neg", "Reciprocal", "Sqrt", "Sub"});
 
+/// ONNX does not say what comes of that.
+bool may_overflow_integers(const Sketch& sketch) {
+  constexpr auto kGrowing = std::to_array<std::string_view>(
+      {"Add", "Gemm", "MatMul", "Mul", "Pow", "ReduceProd", "ReduceSum", "Sub"});
+  const auto grows = [&](const Sketch::Node& node) {
+    return std::ranges::count(kGrowing, node.op.type) > 0;
+  };
+  const auto is_integer = [](const Sketch::Input& input) {
+    return !input.constant && ir::is_integer(input.dtype);
+  };
+  return std::ranges::any_of(sketch.nodes, grows) && std::ranges::any_of(sketch.inputs, is_integer);
+}
+
 std::vector<Recipe> recipes_for(const Sketch& sketch, Fidelity fidelity) {
   Recipe own;
   for (const Sketch::Input& input : sketch.inputs) {
@@ -40,9 +53,7 @@ std::vector<Recipe> recipes_for(const Sketch& sketch, Fidelity fidelity) {
     }
   }
   if (fidelity != Fidelity::Exact) return recipes;
-  // What an integer power overflows to is not defined.
-  const auto is_power = [](const Sketch::Node& node) { return node.op.type == "Pow"; };
-  if (std::ranges::none_of(sketch.nodes, is_power)) add(Values::Large, own);
+  if (!may_overflow_integers(sketch)) add(Values::Large, own);
   const auto is_ieee = [](const Sketch::Node& node) {
     return std::ranges::count(kIeee, node.op.type) > 0;
   };
