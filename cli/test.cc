@@ -56,7 +56,7 @@ void print_graph(std::string_view graph) {
 
 void print_fuzzing(const RuleTest::Fuzzing& fuzzing) {
   if (fuzzing.unchecked > 0)
-    print_line(fmt::format("  warning: {} could not be run: {}",
+    print_line(fmt::format("  warning: {} could not be judged: {}",
                            counted(fuzzing.unchecked, "result"), fuzzing.why_unchecked));
   if (fuzzing.counterexample) {
     print_line(fmt::format("  counterexample: {}", fuzzing.counterexample->reason));

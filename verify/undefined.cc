@@ -48,6 +48,13 @@ bool has_oversized_window(const ir::Node& node, const ir::Shape& shape, analysis
   return false;
 }
 
+bool has_misshapen_bias(const ir::Node& node, const analysis::Facts& facts) {
+  if ((!node.is("Conv") && !node.is("ConvTranspose")) || !node.input(2)) return false;
+  const std::optional<ir::Shape>& result = facts.of(*node.outputs[0]).type.shape;
+  return result && result->size() > 1 &&
+         facts.of(*node.input(2)).type.shape != ir::Shape{(*result)[1]};
+}
+
 }  // namespace
 
 bool is_undefined(const ir::Model& model) {
@@ -55,7 +62,8 @@ bool is_undefined(const ir::Model& model) {
   for (const ir::Node& node : model.main_graph()) {
     if (!node.input(0) || !facts.of(*node.input(0)).type.shape) continue;
     const ir::Shape shape = *facts.of(*node.input(0)).type.shape;
-    if (reflects_too_much(node, shape, facts) || has_oversized_window(node, shape, facts))
+    if (reflects_too_much(node, shape, facts) || has_oversized_window(node, shape, facts) ||
+        has_misshapen_bias(node, facts))
       return true;
   }
   return false;

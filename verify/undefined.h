@@ -5,8 +5,8 @@
 
 namespace regraft::verify {
 
-/// Whether a Pad reflects more than there is, or a window is larger than what it slides over. The
-/// runtime then reads beyond its input, or makes a size up.
+/// Whether a Pad reflects more than there is, a window is larger than what it slides over, or a
+/// bias does not fit its Conv. The runtime then reads beyond an input, or makes a size up.
 bool is_undefined(const ir::Model& model);
 
 }  // namespace regraft::verify

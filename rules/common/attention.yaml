@@ -28,8 +28,11 @@ functions:
   # ONNX Runtime refuses any other scale.
   is_scale(value): 1e-30 < value < 1e30
   scale_of(scale, q): q.shape[3] ** -0.5 if scale is none else scale
-  # ONNX Runtime does not broadcast a mask along its last two axes.
-  full(mask, sizes): mask if provable(mask.shape[-2:] == sizes) else Expand(mask, sizes)
+  # ONNX Runtime does not broadcast a mask along its last two axes, and its releases differ on what
+  # the first of three means.
+  full(mask, sizes): |
+    whole = mask if provable(mask.shape[-2:] == sizes) else Expand(mask, sizes)
+    Unsqueeze(whole, axes=[0]) if mask.rank == 3 else whole
   ungrouped(x): Squeeze(x, axes=[2]) if x.rank == 5 else x
   # ONNX Runtime 1.24 misreads grouped float16 heads once they are joined.
   can_join(q, q_heads, kv_heads): q.dtype != float16 or q_heads == kv_heads
@@ -85,6 +88,16 @@ rules:
             y = MatMul(safe, v)
           }
         becomes: nan_as_zero(Attention(q, _, v, Where(hidden, -inf, 0), scale=1))
+      - why: The mask has one matrix for each head.
+        given: |
+          (float[B,2,3,4] q, float[B,2,4,3] k, float[B,2,3,4] v, float[2,3,3] mask) =>
+          (float[B,2,3,4] y) {
+            p = MatMul(q, k)
+            m = Add(p, mask)
+            w = Softmax(m)
+            y = MatMul(w, v)
+          }
+        becomes: Attention(q, _, v, Unsqueeze(mask, axes=[0]), scale=1)
       - why: The Softmax is over the queries.
         given: |
           (float[B,2,3,4] q, float[B,2,4,3] k, float[B,2,3,4] v) => (float[B,2,3,4] y) {
@@ -217,7 +230,9 @@ rules:
     match: |
       heads_first(Attention(heads_first(q), heads_first(k), heads_first(v), mask?,
                             scale=scale, is_causal=causal))
-    where: static(q.shape[2:], k.shape[2:], v.shape[2:]) and can_join(q, q.shape[2], k.shape[2])
+    where:
+      - static(q.shape[2:], k.shape[2:], v.shape[2:]) and can_join(q, q.shape[2], k.shape[2])
+      - q.shape[0] == k.shape[0] == v.shape[0]
     rewrite: |
       result = Attention(joined(q), joined(k), joined(v), mask, scale=scale, is_causal=causal,
                          q_num_heads=q.shape[2], kv_num_heads=k.shape[2])

@@ -68,10 +68,14 @@ rules:
     match: |
       AveragePool(bordered(x, pads, 0), kernel_shape=kernel, strides=strides, pads=own,
                   count_include_pad=counts, auto_pad="NOTSET" | "VALID")
-    where: (counts == 1 or max(own) == 0) and is_narrow(together(own, pads), kernel)
+    let:
+      total: together(own, pads)
+    where:
+      - (counts == 1 or max(own) == 0) and is_narrow(total, kernel)
+      # From opset 19, ONNX Runtime mixes the axes up when it counts the padding.
+      - len(kernel) == 1 or min(total) == max(total)
     rewrite: |
-      AveragePool(x, kernel_shape=kernel, strides=strides, pads=together(own, pads),
-                  count_include_pad=1)
+      AveragePool(x, kernel_shape=kernel, strides=strides, pads=total, count_include_pad=1)
     examples:
       - given: |
           (float[1,1,3] x) => (float[1,1,3] y) <int64[6] p = {0, 0, 1, 0, 0, 1}> {
@@ -79,6 +83,12 @@ rules:
             y = AveragePool<kernel_shape=[3]>(e)
           }
         becomes: AveragePool(x, kernel_shape=[3], pads=[1, 1], count_include_pad=1)
+      - given: |
+          (float[1,1,1,3] x) => (float[1,1,1,1] y) <int64[8] p = {0, 0, 1, 0, 0, 0, 1, 0}> {
+            e = Pad(x, p)
+            y = AveragePool<kernel_shape=[3,3]>(e)
+          }
+        unchanged: true
       - why: The Pad's zeros count, and the pool's own do not.
         given: |
           (float[1,1,3] x) => (float[1,1,4] y) <int64[6] p = {0, 0, 1, 0, 0, 1}> {

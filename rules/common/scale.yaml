@@ -13,7 +13,9 @@ rules:
     match: |
       product = MatMul(a, b)
       y = Scale(product, c)
-    where: is_scalar(c, product) and (a is projected() or b is projected()) and not const(b)
+    where:
+      - is_scalar(c, product) and 1e-9 < abs(number(c)) < 1e9
+      - (a is projected() or b is projected()) and not const(b)
     rewrite: |
       factor = Reshape(c, shape=[])
       MatMul(Scale(a, factor), b) if a is projected() else MatMul(a, Scale(b, factor))

@@ -313,7 +313,7 @@ class Instantiator::NodeMaker {
 
   void add_input(const Pattern* pattern) {
     const std::size_t index = node_.inputs.size();
-    if (!pattern) return node_.inputs.push_back("");
+    if (!pattern) return node_.inputs.resize(index + 1);
     if (index >= site_.schema.max_inputs()) throw DeadEnd();
     const std::string_view name = site_.schema.input(index).name;
     Wish wish{.dtype = dtype_of(index), .is_data = index == 0};
