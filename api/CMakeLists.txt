@@ -1,4 +1,5 @@
-add_library(regraft STATIC audit_query.cc compare.cc explain.cc regraft.cc rule_tests.cc)
+regraft_sources(sources)
+add_library(regraft STATIC ${sources})
 add_library(regraft::regraft ALIAS regraft)
 target_include_directories(regraft PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(regraft PRIVATE REGRAFT_VERSION="${PROJECT_VERSION}")

@@ -8,10 +8,17 @@
 
 #include "commands.h"
 #include "output.h"
+#include "regraft/audit_query.h"
 #include "support/text.h"
 
 namespace regraft::cli {
 namespace {
+
+struct AuditFlags {
+  std::filesystem::path file;
+  AuditQuery query;
+  bool json = false;
+};
 
 using Node = AuditExcerpt::Node;
 using Firing = AuditExcerpt::Firing;
@@ -179,9 +186,7 @@ void print_as_json(const AuditExcerpt& excerpt, const AuditQuery& query) {
   print_json(json);
 }
 
-}  // namespace
-
-bool run_audit(const AuditFlags& flags) {
+bool run(const AuditFlags& flags) {
   const AuditExcerpt excerpt = query_audit(flags.file, flags.query);
   if (flags.json) {
     print_as_json(excerpt, flags.query);
@@ -195,6 +200,22 @@ bool run_audit(const AuditFlags& flags) {
     print_overview(excerpt);
   }
   return !excerpt.miss;
+}
+
+void declare(Flags& flags, AuditFlags& given) {
+  flags.path({"FILE", "", "What 'rewrite --audit' wrote"}, given.file);
+  flags.value({"--rule", "REGEX", "Only the rules and passes whose whole id matches"},
+              given.query.rule, parse_text);
+  flags.value({"--node", "REGEX", "Trace the nodes whose whole name or output matches"},
+              given.query.node, parse_text);
+  flags.toggle("--json", "Print the answer as JSON", given.json);
+}
+
+}  // namespace
+
+Command audit_command() {
+  return make_command("audit", "Summarize an audit, or trace a node through it",
+                      "audit.json --node '/encoder/Add.*'", declare, run);
 }
 
 }  // namespace regraft::cli

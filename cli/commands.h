@@ -1,82 +1,46 @@
-// The commands, once their flags are parsed. Bad input throws `regraft::Error`, and false means
-// that the answer is no.
+// The commands. Each has a file, with its flags and what it does.
 #pragma once
 
-#include <filesystem>
-#include <string>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <type_traits>
 
-#include "regraft/audit_query.h"
-#include "regraft/compare.h"
-#include "regraft/explain.h"
-#include "regraft/options.h"
-#include "regraft/rule_tests.h"
+#include "flags.h"
 
 namespace regraft::cli {
 
-struct TargetFlags {
-  std::string target = "default";
-  TargetOptions options;
+struct Command {
+  std::string_view name;
+  std::string_view help;
+  std::string_view example;  ///< What follows the name.
+  std::function<void(Flags&)> declare;
+  /// Once the flags are parsed. Bad input throws `Error`, and false means that the answer is no.
+  std::function<bool()> run;
 };
 
-struct RewriteFlags {
-  std::filesystem::path model, output, audit, report;
-  TargetFlags target;
-  RewriteOptions options;
-  bool verify = false;
-  CompareOptions compare;
-  bool dry_run = false;
-  bool json = false;
-};
-bool run_rewrite(RewriteFlags flags);
+/// A command whose flags fill a `Given`. If it answers no question, `run` returns nothing.
+template <typename Given, typename Run>
+Command make_command(std::string_view name, std::string_view help, std::string_view example,
+                     void (*declare)(Flags&, Given&), Run run) {
+  const auto given = std::make_shared<Given>();
+  const auto answer = [=] {
+    if constexpr (std::is_void_v<decltype(run(*given))>) {
+      run(*given);
+      return true;
+    } else {
+      return run(*given);
+    }
+  };
+  return {name, help, example, [=](Flags& flags) { declare(flags, *given); }, answer};
+}
 
-struct VerifyFlags {
-  std::filesystem::path original, other;
-  CompareOptions options;
-  std::optional<Fidelity> fidelity;
-  bool json = false;
-};
-bool run_verify(VerifyFlags flags);
-
-struct TestFlags {
-  std::vector<std::filesystem::path> files;
-  std::string only = ".*";
-  std::optional<std::int64_t> fuzz, seed;
-  bool json = false;
-};
-bool run_test(const TestFlags& flags);
-
-struct AuditFlags {
-  std::filesystem::path file;
-  AuditQuery query;
-  bool json = false;
-};
-bool run_audit(const AuditFlags& flags);
-
-struct SearchFlags {
-  std::filesystem::path model;
-  Query query;
-  RewriteOptions interface;
-  bool all = false;
-  bool json = false;
-};
-/// False if nothing matches.
-bool run_search(const SearchFlags& flags);
-
-struct ExplainFlags {
-  std::filesystem::path model;
-  Question question;
-  TargetFlags target;
-  RewriteOptions options;
-  bool all = false;
-  bool json = false;
-};
-void run_explain(const ExplainFlags& flags);
-
-struct ListFlags {
-  std::string what;  ///< `rules`, `passes` or `targets`.
-  TargetFlags target;
-  bool json = false;
-};
-void run_list(const ListFlags& flags);
+Command audit_command();
+Command explain_command();
+Command list_command();
+Command rewrite_command();
+Command search_command();
+Command test_command();
+Command verify_command();
 
 }  // namespace regraft::cli

@@ -4,11 +4,23 @@
 
 #include "commands.h"
 #include "misses.h"
+#include "regraft/explain.h"
 #include "regraft/regraft.h"
 
 namespace regraft::cli {
 
-void run_explain(const ExplainFlags& flags) {
+namespace {
+
+struct ExplainFlags {
+  std::filesystem::path model;
+  Question question;
+  TargetFlags target;
+  RewriteOptions options;
+  bool all = false;
+  bool json = false;
+};
+
+void run(const ExplainFlags& flags) {
   const Target target = Target::load(flags.target.target, flags.target.options);
   print_diagnostics(target.warnings());
   const Question& question = flags.question;
@@ -35,6 +47,27 @@ void run_explain(const ExplainFlags& flags) {
   } else if (question.at.empty() && !explanation.misses.empty() && !flags.all) {
     fmt::print("\nTo ask about one node, add --at NODE.\n");
   }
+}
+
+void declare(Flags& flags, ExplainFlags& given) {
+  add_model(flags, given.model);
+  flags.text({"RULE", "", "The rule's id"}, given.question.rule);
+  flags.each({"--at", "NODE", "Only this node, by its name or an output's"},
+             [&given](const std::string& name) {
+               given.question.at = name;
+               return true;
+             });
+  add_target_flags(flags, given.target);
+  add_interface_flags(flags, given.options);
+  flags.toggle("--all", "Show every miss, and not only the nearest", given.all);
+  flags.toggle("--json", "Print the explanation as JSON", given.json);
+}
+
+}  // namespace
+
+Command explain_command() {
+  return make_command("explain", "Say why a rule did not fire",
+                      "model.onnx my-rule --rules mine.yaml --at conv3", declare, run);
 }
 
 }  // namespace regraft::cli

@@ -9,6 +9,12 @@
 namespace regraft::cli {
 namespace {
 
+struct ListFlags {
+  std::string what;  ///< `rules`, `passes` or `targets`.
+  TargetFlags target;
+  bool json = false;
+};
+
 std::string on_one_line(std::string text) {
   std::ranges::replace(text, '\n', ' ');
   return text;
@@ -31,9 +37,7 @@ void list_rules(const ListFlags& flags) {
   flags.json ? print_json(json) : print_table(table, "<<<<<");
 }
 
-}  // namespace
-
-void run_list(const ListFlags& flags) {
+void run(const ListFlags& flags) {
   if (flags.what == "rules") return list_rules(flags);
   Json json = Json::array();
   Table table;
@@ -42,6 +46,19 @@ void run_list(const ListFlags& flags) {
     table.push_back({each.id, on_one_line(each.why)});
   }
   flags.json ? print_json(json) : print_table(table, "<<");
+}
+
+void declare(Flags& flags, ListFlags& given) {
+  flags.choice({"WHAT", "", ""}, {"rules", "passes", "targets"}, given.what);
+  add_target_flags(flags, given.target);
+  flags.toggle("--json", "Print the list as JSON", given.json);
+}
+
+}  // namespace
+
+Command list_command() {
+  return make_command("list", "List a target's rules, the passes, or the built-in targets",
+                      "rules --rules mine.yaml", declare, run);
 }
 
 }  // namespace regraft::cli

@@ -15,6 +15,16 @@
 namespace regraft::cli {
 namespace {
 
+struct RewriteFlags {
+  std::filesystem::path model, output, audit, report;
+  TargetFlags target;
+  RewriteOptions options;
+  bool verify = false;
+  CompareOptions compare;
+  bool dry_run = false;
+  bool json = false;
+};
+
 /// Before and after.
 using Counts = std::array<std::uint64_t, 2>;
 
@@ -134,9 +144,7 @@ void report_failure(const Comparison& comparison, const RewriteFlags& flags) {
   print_line("  --disable " + culprit->rule);
 }
 
-}  // namespace
-
-bool run_rewrite(RewriteFlags flags) {
+bool run(RewriteFlags flags) {
   if (flags.output.empty() && !flags.dry_run)
     throw Error("", "give the output with -o FILE, or pass --dry-run");
   const Target target = Target::load(flags.target.target, flags.target.options);
@@ -180,6 +188,37 @@ bool run_rewrite(RewriteFlags flags) {
     print_comparison(*comparison);
   }
   return true;
+}
+
+void declare(Flags& flags, RewriteFlags& given) {
+  add_model(flags, given.model);
+  flags.path({"-o,--output", "FILE", "Where the result goes; it may be MODEL itself"},
+             given.output);
+  add_target_flags(flags, given.target);
+  add_interface_flags(flags, given.options);
+  const auto add_file = [&](const char* name, const char* help, std::filesystem::path& file) {
+    flags.each({name, "FILE", help}, [&file](const std::string& path) {
+      file = path;
+      return true;
+    });
+  };
+  add_file("--audit", "Write every firing and refusal there, as JSON", given.audit);
+  add_file("--report", "Write a page there that shows the run, in HTML", given.report);
+  flags.value({"--stop-after", "N", "Stop after this many firings"}, given.options.stop_after,
+              parse_size);
+  flags.toggle("--verify", "Run both models first, and name the rule at fault if they differ",
+               given.verify);
+  add_compare_flags(flags, given.compare);
+  for (const char* name : {"--input", "--atol", "--rtol"}) flags.needs(name, "--verify");
+  flags.toggle("--dry-run", "Do everything but write the model", given.dry_run);
+  flags.toggle("--json", "Print the summary as JSON", given.json);
+}
+
+}  // namespace
+
+Command rewrite_command() {
+  return make_command("rewrite", "Rewrite a model, and say what changed",
+                      "model.onnx -o out.onnx --rules mine.yaml --audit audit.json", declare, run);
 }
 
 }  // namespace regraft::cli

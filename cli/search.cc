@@ -7,10 +7,19 @@
 
 #include "commands.h"
 #include "misses.h"
+#include "regraft/explain.h"
 #include "regraft/regraft.h"
 
 namespace regraft::cli {
 namespace {
+
+struct SearchFlags {
+  std::filesystem::path model;
+  Query query;
+  RewriteOptions interface;
+  bool all = false;
+  bool json = false;
+};
 
 void print_as_json(const SearchResult& result) {
   Json matches = Json::array();
@@ -49,9 +58,7 @@ void print_matches(const std::vector<Match>& matches) {
   fmt::print("\n");
 }
 
-}  // namespace
-
-bool run_search(const SearchFlags& flags) {
+bool run(const SearchFlags& flags) {
   Model model = Model::load(flags.model);
   print_diagnostics(rewrite(model, Target::load("none"), flags.interface).warnings());
   const SearchResult result = search(model, flags.query);
@@ -68,6 +75,25 @@ bool run_search(const SearchFlags& flags) {
     print_misses(result.misses, 1, flags.all);
   }
   return !result.matches.empty();
+}
+
+void declare(Flags& flags, SearchFlags& given) {
+  add_model(flags, given.model);
+  flags.text({"PATTERN", "", "As in a rule's 'match'; ';' separates lines"}, given.query.pattern);
+  flags.list({"--where", "GUARD", "Keep the matches for which this is provably true"},
+             given.query.where);
+  flags.list({"--use", "FILE", "A rule file whose definitions the pattern may name"},
+             given.query.use);
+  add_interface_flags(flags, given.interface);
+  flags.toggle("--all", "If nothing matches, show every miss", given.all);
+  flags.toggle("--json", "Print the matches as JSON", given.json);
+}
+
+}  // namespace
+
+Command search_command() {
+  return make_command("search", "Show where a pattern occurs in a model",
+                      "model.onnx 'Add(MatMul(x, w), b)' --where 'const(w, b)'", declare, run);
 }
 
 }  // namespace regraft::cli

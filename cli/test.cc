@@ -10,10 +10,18 @@
 #include "commands.h"
 #include "output.h"
 #include "regraft/regraft.h"
+#include "regraft/rule_tests.h"
 #include "support/text.h"
 
 namespace regraft::cli {
 namespace {
+
+struct TestFlags {
+  std::vector<std::filesystem::path> files;
+  std::string only = ".*";
+  std::optional<std::int64_t> fuzz, seed;
+  bool json = false;
+};
 
 enum Status : std::uint8_t { kPassed, kFailed, kUntested };
 constexpr std::array<std::string_view, 3> kStatusNames{"passed", "failed", "untested"};
@@ -101,9 +109,7 @@ std::vector<RuleDescription> chosen_rules(const Target& target, const std::strin
   return rules;
 }
 
-}  // namespace
-
-bool run_test(const TestFlags& flags) {
+bool run(const TestFlags& flags) {
   const Target target = Target::load(
       "none",
       {.rules = flags.files.empty() ? std::vector<std::filesystem::path>{"builtin:*"} : flags.files,
@@ -132,6 +138,22 @@ bool run_test(const TestFlags& flags) {
              counts[kPassed], counts[kFailed], counts[kUntested]);
   if (has_passed && options.fuzz == 0) print_line("Add --fuzz 500 to hunt for counterexamples.");
   return has_passed;
+}
+
+void declare(Flags& flags, TestFlags& given) {
+  flags.paths({"FILES", "", "Rule files or folders; the built-in rules if left out"}, given.files);
+  flags.text({"--only", "REGEX", "Only the rules whose whole id matches"}, given.only);
+  flags.value({"--fuzz", "N", "Also try each rule on this many made-up graphs"}, given.fuzz,
+              parse_size);
+  flags.value({"--seed", "N", "Make up other graphs"}, given.seed, parse_size);
+  flags.toggle("--json", "Print the results as JSON", given.json);
+}
+
+}  // namespace
+
+Command test_command() {
+  return make_command("test", "Run the examples of rules, and hunt for counterexamples",
+                      "mine.yaml --fuzz 500", declare, run);
 }
 
 }  // namespace regraft::cli

@@ -66,7 +66,16 @@ void print_comparison(const Comparison& comparison) {
   for (const std::string& run : sizes) print_line("  " + run);
 }
 
-bool run_verify(VerifyFlags flags) {
+namespace {
+
+struct VerifyFlags {
+  std::filesystem::path original, other;
+  CompareOptions options;
+  std::optional<Fidelity> fidelity;
+  bool json = false;
+};
+
+bool run(VerifyFlags flags) {
   flags.options.fidelity = flags.fidelity.value_or(flags.options.fidelity);
   const Model original = Model::load(flags.original);
   const Comparison comparison = compare(original, Model::load(flags.other), flags.options);
@@ -74,6 +83,25 @@ bool run_verify(VerifyFlags flags) {
   if (!flags.json && comparison.verdict == Verdict::Differ)
     print_line("If regraft made the second, 'regraft rewrite --verify' finds the rule at fault.");
   return comparison.verdict == Verdict::Agree;
+}
+
+void declare(Flags& flags, VerifyFlags& given) {
+  flags.path({"ORIGINAL", "", "A .onnx or .onnxtxt file"}, given.original);
+  flags.path({"OTHER", "", "The model that is to stand in for it"}, given.other);
+  flags.assignments({"--dim", "NAME=SIZE", "Run at this size of a named dimension"},
+                    given.options.dims, parse_size);
+  flags.assignments({"--shape", "INPUT=SIZE,SIZE,...", "Run at this shape of an input"},
+                    given.options.shapes, parse_shape);
+  add_compare_flags(flags, given.options);
+  add_fidelity_flag(flags, "Sets the tolerance; rounding if left out", given.fidelity);
+  flags.toggle("--json", "Print the result as JSON", given.json);
+}
+
+}  // namespace
+
+Command verify_command() {
+  return make_command("verify", "Run two models, and say whether they agree",
+                      "model.onnx out.onnx --dim seq=128", declare, run);
 }
 
 }  // namespace regraft::cli

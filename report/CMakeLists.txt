@@ -3,6 +3,6 @@ regraft_embed(page_files.cc
   HEADER report/page.h FUNCTION regraft::report::page_files)
 
 regraft_layer(report
-  SOURCES ancestry.cc audit_file.cc page.cc page_files.cc query.cc
+  GENERATED page_files.cc
   PUBLIC regraft_engine
   PRIVATE absl::strings nlohmann_json::nlohmann_json re2::re2)

@@ -103,7 +103,10 @@ void change_attribute(const Subject& s) {
   if (auto* integers = std::get_if<std::vector<std::int64_t>>(&attribute.values);
       integers && !integers->empty() && attribute.name != "to") {
     std::int64_t& value = s.dice.pick(*integers);
-    value = near(value, s.dice);
+    // A flag means something only at 0 and 1, and runtimes read other values as they please.
+    const bool is_flag = attribute.type == ir::AttributeType::Int && (value == 0 || value == 1) &&
+                         attribute.name != "axis";
+    value = is_flag ? 1 - value : near(value, s.dice);
     if (s.dice.chance(0.3)) s.dice.shuffle(*integers);
   } else {
     std::erase_if(s.node.attributes,
