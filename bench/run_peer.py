@@ -1,42 +1,57 @@
-"""Simplifies a model with one peer, at its default options. peers.py runs this in a subprocess.
+"""Simplifies a model with one peer, at its default options, and prints the seconds that the peer's
+own call took. The other scripts run this in a subprocess.
 
 usage: python bench/run_peer.py PEER IN.onnx OUT.onnx
 """
 
 import sys
+import time
+from collections.abc import Callable
+from typing import Any
 
-import onnx
+# Each function imports only what its own peer needs: a process is charged for no other's start-up,
+# and one that fails to load takes no other with it.
 
-# Each function imports its own peer, so that one that fails to load takes no other with it.
+
+def run_on_proto(simplify: Callable[[Any], Any], source: str, out: str) -> float:
+    import onnx
+
+    model = onnx.load(source)
+    start = time.perf_counter()
+    result = simplify(model)
+    seconds = time.perf_counter() - start
+    onnx.save(result, out)
+    return seconds
 
 
-def run_onnxsim(source: str, out: str) -> None:
+def run_onnxsim(source: str, out: str) -> float:
     import onnxsim
 
-    result, _ = onnxsim.simplify(onnx.load(source))
-    onnx.save(result, out)
+    return run_on_proto(lambda model: onnxsim.simplify(model)[0], source, out)
 
 
-def run_onnxslim(source: str, out: str) -> None:
+def run_onnxslim(source: str, out: str) -> float:
     import onnxslim
 
-    onnx.save(onnxslim.slim(onnx.load(source)), out)
+    return run_on_proto(onnxslim.slim, source, out)
 
 
-def run_onnxscript(source: str, out: str) -> None:
+def run_onnxscript(source: str, out: str) -> float:
     import onnxscript.optimizer
 
-    onnx.save(onnxscript.optimizer.optimize(onnx.load(source)), out)
+    return run_on_proto(onnxscript.optimizer.optimize, source, out)
 
 
-def run_ort_basic(source: str, out: str) -> None:
-    """The higher levels write ops that only ONNX Runtime knows."""
+def run_ort_basic(source: str, out: str) -> float:
+    """The higher levels write ops that only ONNX Runtime knows. Its one call reads and writes."""
     import onnxruntime as ort
 
     options = ort.SessionOptions()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.optimized_model_filepath = out
+    start = time.perf_counter()
     ort.InferenceSession(source, options, ["CPUExecutionProvider"])
+    return time.perf_counter() - start
 
 
 PEERS = {
@@ -48,4 +63,4 @@ PEERS = {
 
 if __name__ == "__main__":
     peer, source, out = sys.argv[1:]
-    PEERS[peer](source, out)
+    print(PEERS[peer](source, out))
