@@ -24,7 +24,15 @@ RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOpti
                     "give it a higher priority",
                     earlier->author.id, earlier->author.source));
   }
-  if (options.fuzz > 0) test.fuzzing = verify::fuzz(*rule, options.fuzz, options.seed);
+  if (options.fuzz == 0) return test;
+  // With the parameters of the first example on which it fires, since by default it may never.
+  const auto shown = std::ranges::find_if((*rule)->examples, [](const engine::Example& example) {
+    return example.becomes.has_value();
+  });
+  test.fuzzing = verify::fuzz(shown == (*rule)->examples.end()
+                                  ? *rule
+                                  : std::make_shared<engine::Rule>((*rule)->under(*shown)),
+                              options.fuzz, options.seed);
   return test;
 }
 

@@ -18,6 +18,8 @@ void add_target_flags(Flags& flags, TargetFlags& target) {
   add_switch("--enable", true, "Switch on the rules and passes whose whole id matches");
   add_switch("--disable", false,
              "Switch them off; of several such flags, the last that matches wins");
+  flags.assignments({"--set", "NAME=VALUE", "Give one of the target's parameters a value"},
+                    target.options.parameters, parse_text);
   add_fidelity_flag(flags, "How far results may change", target.options.fidelity);
 }
 

@@ -55,8 +55,11 @@ class RuleRunner {
  public:
   RuleRunner(const Stage& stage, Editor& editor) : editor_(editor) {
     for (const auto& rule : stage.rules) {
-      for (const matcher::OpName& op : rule->program.root_ops) by_name_[op].push_back(rule.get());
-      reach_ = std::max(reach_, rule->program.depth - 1);
+      for (const matcher::Program& program : rule->programs) {
+        for (const matcher::OpName& op : program.root_ops)
+          by_name_[op].emplace_back(rule.get(), &program);
+        reach_ = std::max(reach_, program.depth - 1);
+      }
     }
   }
 
@@ -82,12 +85,14 @@ class RuleRunner {
   }
 
  private:
-  const std::vector<const Rule*>& rules_for(const Node& node) {
+  using Candidate = std::pair<const Rule*, const matcher::Program*>;
+
+  const std::vector<Candidate>& rules_for(const Node& node) {
     if (node.op->id >= by_op_.size()) by_op_.resize(node.op->id + 1);
-    std::optional<std::vector<const Rule*>>& rules = by_op_[node.op->id];
+    std::optional<std::vector<Candidate>>& rules = by_op_[node.op->id];
     if (!rules) {
       const auto found = by_name_.find({node.op->domain, node.op->type});
-      rules = found == by_name_.end() ? std::vector<const Rule*>() : found->second;
+      rules = found == by_name_.end() ? std::vector<Candidate>() : found->second;
     }
     return *rules;
   }
@@ -100,24 +105,25 @@ class RuleRunner {
   }
 
   bool fire_at(const Node& node) {
-    const std::vector<const Rule*>& rules = rules_for(node);
+    const std::vector<Candidate>& rules = rules_for(node);
     if (rules.empty() || node.is_unused()) return false;
     if (editor_.observer) editor_.observer->rules_come_to(node, editor_.facts());
     const std::int64_t opset = editor_.model().opset("", node.graph->function);
-    return std::ranges::any_of(rules, [&](const Rule* rule) {
+    return std::ranges::any_of(rules, [&](const Candidate& candidate) {
+      const auto& [rule, program] = candidate;
       const Timings::Lap lap = editor_.audit().timings().time(rule->author);
       return rule->opsets.contains(opset) &&
-             matcher::find_match(
-                 rule->program, node, editor_.facts(), [&](const matcher::Frame& frame) {
-                   return editor_.apply(rule->author, node,
-                                        [&](Edit& edit) { build_rewrite(*rule, frame, edit); });
-                 });
+             matcher::find_match(*program, node, editor_.facts(), [&](const matcher::Frame& frame) {
+               return editor_.apply(rule->author, node, [&](Edit& edit) {
+                 build_rewrite(*rule, *program, frame, edit);
+               });
+             });
     });
   }
 
   Editor& editor_;
-  std::map<matcher::OpName, std::vector<const Rule*>> by_name_;
-  std::vector<std::optional<std::vector<const Rule*>>> by_op_;
+  std::map<matcher::OpName, std::vector<Candidate>> by_name_;
+  std::vector<std::optional<std::vector<Candidate>>> by_op_;
   int reach_ = 0;
   Worklist worklist_;
 };

@@ -129,7 +129,7 @@ std::vector<const Site*> sites_asked_for(const RuleWatcher& watcher, const std::
 /// Fills in the summary and the advice for a rule that was free to fire.
 void summarize(Explanation& explanation, const Rule& rule, const RuleWatcher& watcher,
                std::span<const Site* const> sites) {
-  const std::string ops = fmt::to_string(fmt::join(root_op_names(rule.program), " or "));
+  const std::string ops = fmt::to_string(fmt::join(root_op_names(rule.programs), " or "));
   const std::optional<Root>& named = watcher.named();
   const std::string times = counted(explanation.fired, "time");
   const auto missed = static_cast<std::size_t>(

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "matcher/node_parts.h"
 #include "matcher/provenance.h"
@@ -21,9 +22,17 @@ bool has_root_op(const matcher::Program& program, const ir::Node& node) {
   });
 }
 
-std::vector<std::string> root_op_names(const matcher::Program& program) {
+bool has_root_op(const Rule& rule, const ir::Node& node) {
+  return std::ranges::any_of(
+      rule.programs, [&](const matcher::Program& program) { return has_root_op(program, node); });
+}
+
+std::vector<std::string> root_op_names(std::span<const matcher::Program> programs) {
+  std::set<matcher::OpName> ops;
+  for (const matcher::Program& program : programs)
+    ops.insert(program.root_ops.begin(), program.root_ops.end());
   std::vector<std::string> names;
-  for (const matcher::OpName& op : program.root_ops)
+  for (const matcher::OpName& op : ops)
     names.push_back(ir::Op{.domain = op.domain, .type = op.type}.full_name());
   return names;
 }

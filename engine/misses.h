@@ -1,9 +1,11 @@
 // From the matcher's findings to the misses that users read.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
+#include "engine/rule.h"
 #include "matcher/finding.h"
 #include "matcher/witness.h"
 #include "regraft/explain.h"
@@ -14,7 +16,8 @@ Root as_root(const ir::Node& node);
 
 /// Whether the node bears the name of an op that the program's root may be.
 bool has_root_op(const matcher::Program& program, const ir::Node& node);
-std::vector<std::string> root_op_names(const matcher::Program& program);
+bool has_root_op(const Rule& rule, const ir::Node& node);
+std::vector<std::string> root_op_names(std::span<const matcher::Program> programs);
 
 struct RankedMiss {
   Root root;

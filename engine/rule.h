@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "matcher/definitions.h"
 #include "matcher/program.h"
 #include "regraft/options.h"
 
@@ -32,6 +33,9 @@ struct Example {
   std::optional<std::int64_t> opset;
   /// What the result must match. Without it, the rule must not fire.
   std::optional<matcher::Program> becomes;
+  /// Its `set`, and if it has one, the rule's programs under that.
+  matcher::Settings settings;
+  std::vector<matcher::Program> programs;
 };
 
 struct Rule {
@@ -42,8 +46,14 @@ struct Rule {
   bool is_enabled = true;
   OpsetRange opsets;
   std::map<std::string, std::int64_t> imports;
-  matcher::Program program;
+  /// One for each row of its table, or else one.
+  std::vector<matcher::Program> programs;
   std::vector<Example> examples;
+
+  /// Whether a pattern and its guards fit there, whatever the opset.
+  bool matches(const ir::Node& root, analysis::Facts& facts) const;
+  /// The rule as an example sees it, with the parameters that the example sets.
+  Rule under(const Example& example) const;
 };
 
 }  // namespace regraft::engine

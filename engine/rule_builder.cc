@@ -82,16 +82,17 @@ class RuleBuilder final : public matcher::Builder {
 
 }  // namespace
 
-void build_rewrite(const Rule& rule, const matcher::Frame& frame, Edit& edit) {
-  for (const auto& [name, slot] : rule.program.names) {
+void build_rewrite(const Rule& rule, const matcher::Program& program, const matcher::Frame& frame,
+                   Edit& edit) {
+  for (const auto& [name, slot] : program.names) {
     const Datum bound = frame[slot].value_or(matcher::None());
     edit.bind(name, bound);
-    if (bound.value() && std::ranges::count(rule.program.redefined, slot) == 0)
+    if (bound.value() && std::ranges::count(program.redefined, slot) == 0)
       edit.offer_sizes_of(*bound.value());
   }
   for (const auto& [domain, version] : rule.imports) edit.import(domain, version);
   RuleBuilder builder(rule.author.fidelity, edit);
-  matcher::run_rewrite(rule.program, frame, edit.facts(), builder);
+  matcher::run_rewrite(program, frame, edit.facts(), builder);
   const auto is_felt = [](const Edit::Replacement& each) {
     return each.old != each.replacement && !each.old->uses.empty();
   };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "engine/table.h"
 #include "engine/yaml.h"
 #include "ir/schema.h"
 #include "matcher/compile.h"
@@ -14,61 +15,40 @@ namespace {
 
 using matcher::Definitions;
 
-/// `13`, `>=13`, `>=11, <18`.
-OpsetRange read_opset_range(const Yaml& yaml) {
-  OpsetRange range;
-  const std::optional<std::string> text = yaml.string();
-  if (!text) return range;
-  const RE2 bound(R"(\s*(<=|>=|==|<|>|)\s*(\d{1,6})\s*(?:,|$))");
-  std::string_view rest = *text;
-  std::string relation;
-  for (std::int64_t opset = 0; RE2::Consume(&rest, bound, &relation, &opset);) {
-    if (!relation.starts_with('<'))
-      range.first = std::max(range.first, relation == ">" ? opset + 1 : opset);
-    if (!relation.starts_with('>'))
-      range.last = std::min(range.last, relation == "<" ? opset - 1 : opset);
+/// One program for each row. After a mistake, an empty one.
+std::vector<matcher::Program> compile_rows(const matcher::RuleText& written,
+                                           std::span<const Row> rows,
+                                           const Definitions& definitions) {
+  std::vector<matcher::Program> programs;
+  for (const Row& row : rows) {
+    const std::size_t errors_before = definitions.diagnostics().error_count();
+    matcher::RuleText text = written;
+    text.pattern = row.fill(written.pattern);
+    if (written.rewrite) text.rewrite = row.fill(*written.rewrite);
+    const bool is_filled = definitions.diagnostics().error_count() == errors_before;
+    programs.push_back(
+        (is_filled ? compile(text, definitions) : std::nullopt).value_or(matcher::Program()));
   }
-  if (!rest.empty() || text->empty()) {
-    yaml.error(R"(expected opsets in quotes, such as ">=13" or ">=11, <18")");
-  } else if (range.first > range.last) {
-    yaml.error("no opset is in this range");
-  }
-  return range;
+  return programs;
 }
 
-std::optional<matcher::PatternText> read_pattern(const Yaml::Fields& fields) {
-  const std::optional<Span> match = fields.required("match").text();
-  matcher::PatternText text{.where = fields["where"].texts()};
-  for (const auto& [name, value] : fields["let"].entries()) {
-    text.lets.emplace_back(name, value.expression().value_or(Span::of_text("", "none")));
+matcher::Settings read_settings(const Yaml& yaml, const Parameters& parameters) {
+  matcher::Settings settings;
+  for (const auto& [name, value] : yaml.entries()) {
+    const std::optional<Span> text = value.text();
+    if (auto datum = text ? parameters.read(name, *text) : std::nullopt)
+      settings.emplace(name.text(), std::move(*datum));
   }
-  if (!match) return std::nullopt;
-  text.match = *match;
-  return text;
+  return settings;
 }
 
-void read_definitions(const Yaml::Fields& file, Definitions& definitions) {
-  for (const auto& [name, members] : file["ops"].entries())
-    definitions.add_class(name, members.texts());
-  for (const auto& [head, body] : file["patterns"].entries()) {
-    std::optional<matcher::PatternText> text;
-    if (body.is_map()) {
-      text = read_pattern(body.fields("a named pattern", {"match", "let", "where"}));
-    } else if (const std::optional<Span> match = body.text()) {
-      text = {.match = *match};
-    }
-    if (text) definitions.add_pattern(head, std::move(*text));
-  }
-  for (const auto& [head, body] : file["functions"].entries())
-    definitions.add_function(head, body.expression().value_or(Span::of_text("", "none")));
-  definitions.check();
-}
-
-Example read_example(const Yaml& yaml, const Definitions& definitions) {
+Example read_example(const Yaml& yaml, const Definitions& definitions,
+                     const Parameters& parameters) {
   const Yaml::Fields fields =
-      yaml.fields("an example", {"given", "becomes", "unchanged", "opset", "why"});
+      yaml.fields("an example", {"given", "becomes", "unchanged", "opset", "set", "why"});
   Example example{.given = fields.required("given").text().value_or(Span()),
-                  .opset = fields["opset"].integer()};
+                  .opset = fields["opset"].integer(),
+                  .settings = read_settings(fields["set"], parameters)};
   fields["why"].text();
   if (yaml.is_map() &&
       static_cast<bool>(fields["becomes"]) == fields["unchanged"].boolean().value_or(false)) {
@@ -99,10 +79,11 @@ std::map<std::string, std::int64_t> read_imports(const Yaml& yaml, Diagnostics& 
   return imports;
 }
 
-std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions) {
+std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions,
+                              const Parameters& parameters) {
   const Yaml::Fields fields =
-      yaml.fields("a rule", {"id", "why", "match", "let", "where", "rewrite", "shared", "fidelity",
-                             "priority", "enabled", "opset", "imports", "examples"});
+      yaml.fields("a rule", {"id", "why", "for", "match", "let", "where", "rewrite", "shared",
+                             "fidelity", "priority", "enabled", "opset", "imports", "examples"});
   const std::optional<std::string> id = fields.required("id").id();
   Rule rule{.author = {.id = id.value_or(""),
                        .fidelity = fields["fidelity"].fidelity().value_or(Fidelity::Exact)},
@@ -116,12 +97,17 @@ std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions) 
   matcher::RuleText text{.rewrite = fields.required("rewrite").expression(),
                          .shares_all = !shared.is_list() && shared.boolean().value_or(false),
                          .shared = shared.is_list() ? shared.texts() : std::vector<Span>()};
-  if (std::optional<matcher::PatternText> pattern = read_pattern(fields)) {
-    text.pattern = std::move(*pattern);
-    rule.program = compile(text, definitions).value_or(matcher::Program());
-  }
+  const std::vector<Row> rows = read_table(fields["for"]);
   for (const Yaml& example : fields["examples"].items())
-    rule.examples.push_back(read_example(example, definitions));
+    rule.examples.push_back(read_example(example, definitions, parameters));
+  if (auto pattern = read_pattern(fields, fields["where"].texts())) {
+    text.pattern = std::move(*pattern);
+    rule.programs = compile_rows(text, rows, definitions);
+    for (Example& example : rule.examples) {
+      text.settings = example.settings;
+      if (!text.settings.empty()) example.programs = compile_rows(text, rows, definitions);
+    }
+  }
 
   if (!id) return std::nullopt;
   rule.id_span = fields["id"].span();
@@ -132,30 +118,23 @@ std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions) 
 }  // namespace
 
 std::optional<RuleFile> read_rule_file(std::shared_ptr<const matcher::SourceFile> source,
-                                       const matcher::Builtins& builtins,
-                                       const FindDefinitions& find_definitions,
-                                       Diagnostics& diagnostics, bool may_be_target) {
-  const Yaml yaml = Yaml::load(std::move(source), diagnostics);
+                                       const Surroundings& surroundings, bool may_be_target) {
+  const Yaml yaml = Yaml::load(std::move(source), surroundings.diagnostics);
   if (!check_format_version(yaml)) return std::nullopt;
-  if (yaml.has("stages") || yaml.has("target") || yaml.has("extends")) {
+  if (yaml.has("stages") || yaml.has("target") || yaml.has("extends") || yaml.has("supports")) {
     if (!may_be_target)
       yaml.error("this is a target file, where a rule file is expected; pass it with --target");
     return std::nullopt;
   }
-  const Yaml::Fields fields =
-      yaml.fields("a rule file", {"rules", "version", "use", "ops", "patterns", "functions"});
-  const auto definitions = std::make_shared<Definitions>(builtins, diagnostics);
-  for (const Span& reference : fields["use"].texts()) {
-    auto used = find_definitions(reference);
-    // Without its names, every rule would be a mistake.
-    if (!used) return RuleFile{.definitions = definitions};
-    definitions->use(std::move(used));
-  }
-  read_definitions(fields, *definitions);
+  const Yaml::Fields fields = yaml.fields(
+      "a rule file", {"rules", "version", "use", "parameters", "ops", "patterns", "functions"});
+  const auto definitions = read_definitions(fields, surroundings);
   RuleFile file{.definitions = definitions};
-  const bool defines = fields["ops"] || fields["patterns"] || fields["functions"];
+  if (!definitions) return file;
+  const bool defines =
+      fields["parameters"] || fields["ops"] || fields["patterns"] || fields["functions"];
   for (const Yaml& item : (defines ? fields["rules"] : fields.required("rules")).items()) {
-    if (std::optional<Rule> rule = read_rule(item, *definitions))
+    if (std::optional<Rule> rule = read_rule(item, *definitions, surroundings.parameters))
       file.rules.push_back(std::make_shared<Rule>(std::move(*rule)));
   }
   return file;

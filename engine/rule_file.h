@@ -1,13 +1,12 @@
 // Reads a rule file.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "engine/file_parts.h"
 #include "engine/rule.h"
-#include "matcher/builtins.h"
 #include "matcher/definitions.h"
 #include "matcher/source.h"
 
@@ -19,16 +18,10 @@ struct RuleFile {
   std::shared_ptr<const matcher::Definitions> definitions;
 };
 
-/// The definitions of the file that an item of `use` names. Null, after an error, if it has none.
-using FindDefinitions =
-    std::function<std::shared_ptr<const matcher::Definitions>(const matcher::Span& reference)>;
-
 /// Reports every mistake. If there are errors, the rules serve only to find more of them. Nothing
 /// for a target file, which is a mistake unless `may_be_target`.
 std::optional<RuleFile> read_rule_file(std::shared_ptr<const matcher::SourceFile> source,
-                                       const matcher::Builtins& builtins,
-                                       const FindDefinitions& find_definitions,
-                                       matcher::Diagnostics& diagnostics,
+                                       const Surroundings& surroundings,
                                        bool may_be_target = false);
 
 }  // namespace regraft::engine

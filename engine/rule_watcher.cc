@@ -5,12 +5,25 @@
 #include <algorithm>
 
 #include "matcher/diagnose.h"
-#include "matcher/match.h"
 
 namespace regraft::engine {
 namespace {
 
 using State = RuleWatcher::Site::State;
+
+/// Of the rule's programs for the root's op, the first that comes nearest to matching.
+std::pair<const matcher::Program*, matcher::Ending> nearest_row(const Rule& rule,
+                                                                const ir::Node& root,
+                                                                analysis::Facts& facts) {
+  std::pair<const matcher::Program*, matcher::Ending> nearest;
+  for (const matcher::Program& program : rule.programs) {
+    if (!has_root_op(program, root)) continue;
+    matcher::Ending ending = nearest_match(program, root, facts);
+    if (!nearest.first || ending.progress > nearest.second.progress)
+      nearest = {&program, std::move(ending)};
+  }
+  return nearest;
+}
 
 }  // namespace
 
@@ -39,12 +52,12 @@ void RuleWatcher::finish() {
 void RuleWatcher::survey(analysis::Facts& facts) {
   model_.for_each_node([&](const ir::Node& node) {
     learn_names(node);
-    if (has_root_op(rule_.program, node)) look_at(node, /*is_rules_turn=*/false, facts);
+    if (has_root_op(rule_, node)) look_at(node, /*is_rules_turn=*/false, facts);
   });
 }
 
 void RuleWatcher::rules_come_to(const ir::Node& node, analysis::Facts& facts) {
-  if (!is_in_stage_ || !has_root_op(rule_.program, node)) return;
+  if (!is_in_stage_ || !has_root_op(rule_, node)) return;
   look_at(node, /*is_rules_turn=*/true, facts);
   current_ = &site_of(node);
 }
@@ -117,7 +130,7 @@ void RuleWatcher::look_at(const ir::Node& node, bool is_rules_turn, analysis::Fa
   Site& site = site_of(node);
   site.is_named |= is_named(node);
   if (site.state >= State::Refused) return;
-  const matcher::Ending ending = nearest_match(rule_.program, node, facts);
+  const auto [program, ending] = nearest_row(rule_, node, facts);
   site.has_named_part |=
       std::ranges::any_of(ending.nodes, [&](const ir::Node* each) { return is_named(*each); });
 
@@ -130,13 +143,13 @@ void RuleWatcher::look_at(const ir::Node& node, bool is_rules_turn, analysis::Fa
     for (const ir::Node* matched : ending.nodes) dependents_[matched].push_back(&site);
   } else if (site.state == State::Fits && may_yet_fire()) {
     site.state = State::Spoiled;
-    site.miss.finding = diagnose(rule_.program, ending, facts);
+    site.miss.finding = diagnose(*program, ending, facts);
     site.miss.finding.details.emplace_back("it matched earlier, before other firings nearby");
   } else if (site.state == State::Unmet || (site.state == State::Missed && is_rules_turn &&
                                             ending.progress >= site.miss.progress)) {
     site.state = is_rules_turn ? State::Missed : State::Unmet;
     site.fate.clear();
-    site.miss = {as_root(node), ending.progress, diagnose(rule_.program, ending, facts)};
+    site.miss = {as_root(node), ending.progress, diagnose(*program, ending, facts)};
   }
 }
 
@@ -147,8 +160,7 @@ void RuleWatcher::check_spoiled(const ir::Node& changed, const Author& author,
   for (Site* site : dependents->second) {
     if (site->state != State::Fits) continue;
     const ir::Node& root = *site->node;
-    if (root.graph && find_match(rule_.program, root, facts, [](const auto&) { return true; }))
-      continue;
+    if (root.graph && rule_.matches(root, facts)) continue;
     site->state = State::Spoiled;
     matcher::Finding& finding = site->miss.finding;
     finding = {
@@ -157,8 +169,8 @@ void RuleWatcher::check_spoiled(const ir::Node& changed, const Author& author,
                     root.graph ? "changed the match" : "took the node", step_),
         fmt::format("to let the rule have it, add --disable {}", author.id)};
     if (!root.graph) continue;
-    const matcher::Ending ending = nearest_match(rule_.program, root, facts);
-    finding.details = {"after that, " + diagnose(rule_.program, ending, facts).reason};
+    const auto [program, ending] = nearest_row(rule_, root, facts);
+    finding.details = {"after that, " + diagnose(*program, ending, facts).reason};
   }
 }
 

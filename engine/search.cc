@@ -63,7 +63,8 @@ Match describe_match(const matcher::Program& program, const matcher::Ending& end
 SearchResult search_model(const ir::Model& model, const Query& query) {
   LoadedPattern pattern = load_query(query);
   matcher::Program& program = pattern.program;
-  SearchResult result{.root_ops = root_op_names(program), .warnings = std::move(pattern.warnings)};
+  SearchResult result{.root_ops = root_op_names({&program, 1}),
+                      .warnings = std::move(pattern.warnings)};
   analysis::Facts facts(model);
 
   // Matched as a rule would be, a way that lacks only `shared` is the nearest to a match.

@@ -49,9 +49,10 @@ bool is_switched_on(const std::string& id, bool by_default,
 class Loader {
  public:
   Target load(std::string_view reference, const TargetOptions& options) && {
+    for (const auto& [name, value] : options.parameters) parameters_.set_by_flag(name, value);
     DraftTarget draft;
     if (const std::optional<Location> location = find_target(reference)) {
-      draft = load_target_file(*location);
+      draft = load_target_file(*location, /*is_included=*/false);
     } else {
       diagnostics_.add({.message = no_target(reference)});
     }
@@ -67,6 +68,10 @@ class Loader {
       stage.switches.insert(stage.switches.end(), flags.begin(), flags.end());
       target_.stages.push_back(finish(std::move(stage), target_.limit));
     }
+    target_.parameters = std::move(parameters_).finish();
+    if (!supports_->empty()) target_.supports = supports_;
+    target_.reference = reference;
+    target_.options = options;
     if (diagnostics_.error_count() == 0) report_idle_switches();
     target_.warnings = std::move(diagnostics_).finish();
     return std::move(target_);
@@ -113,6 +118,11 @@ class Loader {
     all_switches_.push_back(switches.back());
   }
 
+  Surroundings surroundings_of(const Location& location) {
+    return {builtins_, parameters_, diagnostics_,
+            [this, location](const Span& reference) { return load_used(reference, location); }};
+  }
+
   /// Each file is read once, however many stages and files name it. It has no definitions if it
   /// cannot be read.
   const RuleFile& read_once(const Location& location) {
@@ -120,9 +130,8 @@ class Loader {
     const auto source = is_new ? read(location) : nullptr;
     if (!source) return entry->second;
     open_rule_files_.insert(entry->first);
-    std::optional<RuleFile> file = read_rule_file(
-        source, builtins_, [&](const Span& reference) { return load_used(reference, location); },
-        diagnostics_, /*may_be_target=*/!location.is_named);
+    std::optional<RuleFile> file =
+        read_rule_file(source, surroundings_of(location), /*may_be_target=*/!location.is_named);
     open_rule_files_.erase(entry->first);
     if (!file) return entry->second;
     target_.rule_files.push_back(source);
@@ -166,7 +175,8 @@ class Loader {
     }
   }
 
-  DraftTarget load_referenced_target(const Span& reference, const Location& from) {
+  DraftTarget load_referenced_target(const Span& reference, const Location& from,
+                                     bool is_included) {
     const std::optional<Location> location = find_target(reference.text(), from.path.parent_path());
     constexpr std::size_t kMostTargets = 1000;
     if (!location) {
@@ -179,7 +189,7 @@ class Loader {
         diagnostics_.error(
             reference, fmt::format("more than {} targets are extended or included", kMostTargets));
     } else {
-      return load_target_file(*location);
+      return load_target_file(*location, is_included);
     }
     return {};
   }
@@ -195,20 +205,33 @@ class Loader {
       for (const Location& file : files)
         std::ranges::copy(load_rule_file(file), std::back_inserter(draft.stage.rules));
     }
+    std::vector<CompiledSwitch> except;
+    for (const Span& pattern : written.except)
+      add_switch(pattern.text(), /*turns_on=*/false, pattern, except);
+    std::erase_if(draft.stage.rules, [&](const RuleRef& rule) {
+      if (is_switched_on(rule->author.id, /*by_default=*/true, except)) return false;
+      excepted_ids_.insert(rule->author.id);
+      return true;
+    });
     return draft;
   }
 
-  DraftTarget load_target_file(const Location& location) {
+  /// Of an included target, and of what that extends, `set` and `supports` do not count.
+  DraftTarget load_target_file(const Location& location, bool is_included) {
     const auto source = read(location);
     if (!source) return {};
     TargetFile file = read_target_file(source, diagnostics_);
     open_targets_.insert(location.identity());
+    if (!is_included) parameters_.set(file.fields["set"]);
     DraftTarget target =
-        file.extends ? load_referenced_target(*file.extends, location) : DraftTarget();
+        file.extends ? load_referenced_target(*file.extends, location, is_included) : DraftTarget();
+    const auto definitions = read_definitions(file.fields, surroundings_of(location));
+    if (definitions && !is_included) supports_->read(file.fields["supports"], *definitions);
     for (TargetFile::Stage& stage : file.stages) {
       if (stage.include) {
-        std::ranges::move(load_referenced_target(*stage.include, location).stages,
-                          std::back_inserter(target.stages));
+        std::ranges::move(
+            load_referenced_target(*stage.include, location, /*is_included=*/true).stages,
+            std::back_inserter(target.stages));
       } else {
         target.stages.push_back(load_stage(std::move(stage), location));
       }
@@ -277,6 +300,7 @@ class Loader {
   }
 
   void report_idle_switches() {
+    ids_.merge(excepted_ids_);
     const std::vector<std::string> ids(ids_.begin(), ids_.end());
     for (const CompiledSwitch& each : all_switches_) {
       if (std::ranges::any_of(
@@ -290,13 +314,18 @@ class Loader {
     }
   }
 
-  const matcher::Builtins builtins_ = matcher::standard_builtins();
+  const std::shared_ptr<Supports> supports_ = std::make_shared<Supports>();
+  const matcher::Builtins builtins_ = matcher::standard_builtins(
+      [supports = supports_](const ir::Node& node, analysis::Facts& facts) {
+        return supports->accepts(node, facts);
+      });
   Diagnostics diagnostics_;
+  Parameters parameters_{diagnostics_};
   Target target_;
   std::map<std::string, RuleFile> rule_files_;
   std::map<std::string, RuleRef> builtin_rules_, user_rules_;
   std::set<RuleRef> asked_for_;  ///< With `TargetOptions::rules`.
-  std::set<std::string> ids_;
+  std::set<std::string> ids_, excepted_ids_;
   std::set<std::string> open_targets_, open_rule_files_;
   std::size_t target_count_ = 0;
   std::vector<CompiledSwitch> all_switches_;

@@ -8,7 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/parameters.h"
 #include "engine/rule.h"
+#include "engine/supports.h"
 #include "engine/target_file.h"
 #include "matcher/definitions.h"
 #include "regraft/error.h"
@@ -38,6 +40,11 @@ struct Target {
   std::vector<std::filesystem::path> files;
   std::vector<Diagnostic> warnings;
   Fidelity limit = Fidelity::Rounding;
+  std::shared_ptr<const Supports> supports;  ///< Null if it does not say what it runs.
+  std::map<std::string, Parameter> parameters;
+  /// What it was loaded from, so that it can be loaded otherwise.
+  std::string reference;
+  TargetOptions options;
 };
 
 /// `reference` is a built-in target's name, or a file. Throws one `Error` with every mistake in

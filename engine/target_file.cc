@@ -41,15 +41,17 @@ std::optional<ConfiguredPass> read_pass(const Yaml& yaml, Diagnostics& diagnosti
 }
 
 TargetFile::Stage read_stage(const Yaml& yaml, Diagnostics& diagnostics) {
-  const Yaml::Fields fields = yaml.fields("a stage", {"name", "rules", "passes", "include"});
+  const Yaml::Fields fields =
+      yaml.fields("a stage", {"name", "rules", "except", "passes", "include"});
   if (fields["include"]) {
-    if (fields["name"] || fields["rules"] || fields["passes"]) {
+    if (fields["name"] || fields["rules"] || fields["except"] || fields["passes"]) {
       yaml.error("'include' stands alone; give the rest a stage of its own");
     }
     return {.include = fields["include"].text()};
   }
   TargetFile::Stage stage{.name = fields.required("name").string().value_or(""),
-                          .rules = fields["rules"].texts()};
+                          .rules = fields["rules"].texts(),
+                          .except = fields["except"].texts()};
   for (const Yaml& item : fields["passes"].items()) {
     if (std::optional<ConfiguredPass> pass = read_pass(item, diagnostics))
       stage.passes.push_back(std::move(*pass));
@@ -68,15 +70,17 @@ TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
     yaml.error("this is a rule file, where a target file is expected; pass it with --rules");
     return {};
   }
-  const Yaml::Fields fields = yaml.fields(
-      "a target file",
-      {"target", "version", "why", "extends", "fidelity", "enable", "disable", "stages"});
+  const Yaml::Fields fields =
+      yaml.fields("a target file",
+                  {"target", "version", "why", "extends", "fidelity", "enable", "disable", "stages",
+                   "supports", "parameters", "set", "use", "ops", "patterns", "functions"});
   TargetFile file{.name = fields["target"].id().value_or(stem),
                   .why = fields["why"].string().value_or(""),
                   .extends = fields["extends"].text(),
                   .fidelity = fields["fidelity"].fidelity(),
                   .enable = fields["enable"].texts(),
-                  .disable = fields["disable"].texts()};
+                  .disable = fields["disable"].texts(),
+                  .fields = fields};
   for (const Yaml& stage : fields["stages"].items())
     file.stages.push_back(read_stage(stage, diagnostics));
   return file;

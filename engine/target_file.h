@@ -17,6 +17,7 @@ struct TargetFile {
     std::optional<Span> include;
     std::string name;
     std::vector<Span> rules;
+    std::vector<Span> except;  ///< Patterns of ids.
     std::vector<ConfiguredPass> passes;
   };
 
@@ -27,6 +28,8 @@ struct TargetFile {
   std::vector<Span> enable;
   std::vector<Span> disable;
   std::vector<Stage> stages;
+  /// For `set`, `supports` and the definitions, which are read among other files.
+  Yaml::Fields fields;
 };
 
 TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,

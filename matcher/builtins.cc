@@ -206,6 +206,15 @@ Datum is_thresholded(Arguments arguments, Facts& facts) {
   return arguments[0].value() && analysis::is_thresholded(*arguments[0].value(), facts);
 }
 
+bool is_supported(const Datum& datum, const Runs& runs, Facts& facts) {
+  if (datum.list()) {
+    return std::ranges::all_of(*datum.list(),
+                               [&](const Datum& each) { return is_supported(each, runs, facts); });
+  }
+  const ir::Value* value = datum.value();
+  return !value || !value->producer || facts.of(*value).constant || runs(*value->producer, facts);
+}
+
 Datum split(Arguments arguments, Facts& /*facts*/) {
   const auto* text = arguments[0].get<std::string>();
   const auto* separator = arguments[1].get<std::string>();
@@ -244,9 +253,12 @@ std::size_t Builtin::most_arguments() const {
                                                   : std::numeric_limits<std::size_t>::max();
 }
 
-Builtins standard_builtins() {
+Builtins standard_builtins(Runs runs) {
   constexpr StaticType kList = kAny.list();
   constexpr StaticType kNumbers = kNumber.list();
+  const auto supported = [runs = std::move(runs)](Arguments arguments, Facts& facts) -> Datum {
+    return is_supported(Datum::list_of(arguments), runs, facts);
+  };
   // clang-format off
   std::vector<Builtin> table = {
       {"abs(number)", "The magnitude.",
@@ -307,6 +319,8 @@ Builtins standard_builtins() {
        {kAny}, kBool, all_sizes<is_static>, /*takes_unknown=*/true},
       {"sum(list)", "The sum; 0 for an empty list.",
        {kNumbers}, kNumber, on_list<accumulate<Operator::Add, 0>>},
+      {"supported(*tensors)", "Whether the target's `supports` accept the node that makes each; true of an input, a constant or an absent one.",
+       {kAny}, kBool, supported},
       {"tensor(values, dtype)", "A constant of that element type, from a number or nested lists.",
        {kAny, kDType}, kTensor, tensor},
       {"use_count(tensor)", "How many inputs of nodes, and outputs of graphs, read it; 0 if it is absent.",

@@ -38,6 +38,9 @@ struct Builtin {
 
 using Builtins = std::map<std::string, std::shared_ptr<const Builtin>, std::less<>>;
 
-Builtins standard_builtins();
+/// Whether the target runs a node.
+using Runs = std::function<bool(const ir::Node&, analysis::Facts&)>;
+
+Builtins standard_builtins(Runs runs);
 
 }  // namespace regraft::matcher

@@ -15,7 +15,7 @@ namespace {
 
 using Kind = Expr::Kind;
 
-struct Version {
+struct OpVersion {
   std::string_view type;
   ir::Schema schema;
 };
@@ -49,7 +49,7 @@ Arguments classify(const Expr& call, const Compilation& compilation) {
   return arguments;
 }
 
-bool fits_inputs(const Arguments& arguments, const Version& version) {
+bool fits_inputs(const Arguments& arguments, const OpVersion& version) {
   std::set<std::size_t> by_keyword;
   for (const Expr* keyword : arguments.keywords) {
     if (const auto index = spelling_of(version.schema, version.type, keyword->name).input)
@@ -65,7 +65,7 @@ bool fits_inputs(const Arguments& arguments, const Version& version) {
   return true;
 }
 
-std::string missing_attribute(const Arguments& arguments, const Version& version) {
+std::string missing_attribute(const Arguments& arguments, const OpVersion& version) {
   for (const std::string& name : version.schema.attribute_names()) {
     const auto is_it = [&](const Expr* keyword) {
       return same_operand(version.type, keyword->name, name);
@@ -77,7 +77,7 @@ std::string missing_attribute(const Arguments& arguments, const Version& version
 }
 
 /// `Conv(X, W, B?)`
-std::string signature(const Version& version) {
+std::string signature(const OpVersion& version) {
   constexpr std::array<std::string_view, 3> kBefore{"", "", "*"}, kAfter{"", "?", ""};
   std::vector<std::string> inputs;
   for (std::size_t i = 0; i < version.schema.declared_inputs(); ++i) {
@@ -137,7 +137,7 @@ std::vector<OpName> resolve_ops(std::string_view domain, const Span& name,
 void check_op_call(const Expr& call, std::span<const OpName> ops, std::size_t output_count,
                    Side side, const Compilation& compilation) {
   const Arguments arguments = classify(call, compilation);
-  std::vector<Version> versions;
+  std::vector<OpVersion> versions;
   for (const OpName& op : ops) {
     const std::vector<ir::Schema> history = ir::Schema::history(op.domain, op.type);
     if (history.empty()) return;  // A custom op may take anything.
@@ -146,21 +146,22 @@ void check_op_call(const Expr& call, std::span<const OpName> ops, std::size_t ou
   if (versions.empty()) return;
   const bool keywords_are_known = check_keywords(call, arguments, ops, compilation);
 
-  const Version newest = versions.front();
+  const OpVersion newest = versions.front();
   if (std::ranges::none_of(
-          versions, [&](const Version& v) { return output_count <= v.schema.max_outputs(); })) {
+          versions, [&](const OpVersion& v) { return output_count <= v.schema.max_outputs(); })) {
     compilation.error(call.name_span,
                       fmt::format("{} has at most {}, not {}", call.name,
                                   counted(newest.schema.max_outputs(), "output"), output_count));
   }
   if (!keywords_are_known) return;
-  std::erase_if(versions, [&](const Version& version) { return !fits_inputs(arguments, version); });
+  std::erase_if(versions,
+                [&](const OpVersion& version) { return !fits_inputs(arguments, version); });
   if (versions.empty()) {
     return compilation.error(
         call.span, fmt::format("wrong number of inputs: {} is given {}, but it is {}", call.name,
                                counted(arguments.positional, "input"), signature(newest)));
   }
-  const auto is_complete = [&](const Version& version) {
+  const auto is_complete = [&](const OpVersion& version) {
     return missing_attribute(arguments, version).empty();
   };
   if (arguments.has_rest || std::ranges::any_of(versions, is_complete)) return;

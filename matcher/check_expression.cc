@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "matcher/check_call.h"
+#include "matcher/compile_lines.h"
 #include "matcher/compile_pattern.h"
 #include "matcher/parser.h"
 #include "support/text.h"
@@ -92,6 +93,7 @@ class Checker {
 
   StaticType name(Expr& expr) {
     const Variable* variable = expr.is_wildcard() ? nullptr : scope_.find(expr.name);
+    if (!variable && scope_.definitions().parameters().contains(expr.name)) return parameter(expr);
     if (!variable || variable->origin == Variable::Origin::Class) {
       scope_.report_unbound(expr);
       return kAny;
@@ -99,6 +101,17 @@ class Checker {
     expr.slot = variable->slot;
     expr.let = variable->let;
     return variable->type;
+  }
+
+  /// It reads as a `let` whose expression is the value.
+  StaticType parameter(Expr& expr) {
+    Compilation& compilation = scope_.compilation();
+    const Settings& values = compilation.settings.contains(expr.name)
+                                 ? compilation.settings
+                                 : scope_.definitions().parameters();
+    expr.slot = compilation.slot_count++;
+    expr.let = std::make_shared<Expr>(Expr{.span = expr.span, .literal = values.at(expr.name)});
+    return StaticType::of(expr.let->literal);
   }
 
   StaticType list(Expr& expr) {
@@ -186,13 +199,30 @@ class Checker {
     return require(expr.operands[1], right, kNumber) == kAny || is_open ? kAny : kNumber;
   }
 
+  void require_version(const Expr& expr, StaticType type) {
+    const auto is_amiss = [](const Expr& each) {
+      return each.kind == Kind::Literal && !each.literal.version();
+    };
+    if (is_amiss(expr) ||
+        (expr.kind == Kind::List && std::ranges::any_of(expr.operands, is_amiss))) {
+      fail(expr.span, R"(expected a version, in quotes: "1.20.1")");
+    } else if (type != kString) {
+      require(expr, type, kVersion);
+    }
+  }
+
   StaticType comparison(Expr& expr) {
     std::vector<StaticType> types;
     for (Expr& operand : expr.operands) types.push_back(check(operand));
     for (std::size_t i = 0; i < expr.operators.size(); ++i) {
       const Operator op = expr.operators[i];
       const auto& [left, right] = std::tie(expr.operands[i], expr.operands[i + 1]);
-      if (op == Operator::In || op == Operator::NotIn) {
+      if (types[i] == kVersion || types[i + 1] == kVersion) {
+        require_version(left, types[i]);
+        const bool is_among = op == Operator::In || op == Operator::NotIn;
+        require_version(right,
+                        is_among ? require(right, types[i + 1], kList).element() : types[i + 1]);
+      } else if (op == Operator::In || op == Operator::NotIn) {
         const StaticType whole =
             types[i + 1] == kString ? kString : require(right, types[i + 1], kList).element();
         require(left, types[i], whole);
@@ -244,19 +274,15 @@ class Checker {
     for (std::size_t i = 0; i < head.operands.size(); ++i)
       function.parameters.push_back(declare(head.operands[i], check(expr.operands[i])));
     compilation.expanding.push_back(&head);
-    Checker body(inner, effects_);
-    for (Statement line : std::span(lines).first(lines.size() - 1)) {
-      const StaticType type = body.check(line.value);
-      if (line.targets.size() == 1 && line.targets[0].kind == Kind::Name) {
-        function.lines.emplace_back(declare(line.targets[0], type), std::move(line.value));
-      } else {
-        fail(line.value.span, "a function's lines are 'name = ...', but for the last");
-      }
-    }
-    if (!lines.back().targets.empty())
+    for (const Statement& line : std::span(lines).first(lines.size() - 1))
+      function.lines.push_back(compile_local_line(line, inner, effects_));
+    if (lines.back().is_loop()) {
+      fail(lines.back().value.span, "a function's last line is its result, and cannot be a loop");
+    } else if (!lines.back().targets.empty()) {
       fail(lines.back().targets[0].span, "a function's last line is its result, and has no name");
+    }
     function.result = lines.back().value;
-    const StaticType result = body.check(function.result);
+    const StaticType result = Checker(inner, effects_).check(function.result);
     compilation.expanding.pop_back();
     expr.function = std::make_shared<Function>(std::move(function));
     return result;
@@ -275,6 +301,8 @@ class Checker {
       return fail(expr.name_span, fmt::format("unknown function '{}'{}", expr.name,
                                               did_you_mean(expr.name, known)));
     }
+    if (expr.name == "supported" && scope_.compilation().defines_support)
+      fail(expr.name_span, "an entry of 'supports' says what is supported, and cannot ask it");
     const Builtin& builtin = *(expr.builtin = found->second);
     const bool has_run = std::ranges::count(expr.operands, Kind::Star, &Expr::kind) > 0;
     if (!has_run && (expr.operands.size() < builtin.fewest_arguments() ||

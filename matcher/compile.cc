@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "matcher/check_expression.h"
+#include "matcher/compile_lines.h"
 #include "matcher/compile_pattern.h"
 #include "matcher/parser.h"
 #include "support/text.h"
@@ -12,72 +13,20 @@
 namespace regraft::matcher {
 namespace {
 
-using Kind = Expr::Kind;
 using Origin = Variable::Origin;
-
-/// What one name on the left of a rewrite's line stands for. It is not declared yet.
-Assignment::Target resolve_target(const Expr& target, const Statement& line, const Scope& scope) {
-  const Expr& name = target_name(target);
-  const Variable* earlier = name.is_wildcard() ? nullptr : scope.find(name.name);
-  if (earlier && earlier->origin == Origin::Line)
-    return {.replaces = earlier->slot, .is_list = earlier->type.depth > 0};
-  if (earlier && earlier->origin != Origin::Computed) {
-    scope.error(name.span, fmt::format("'{}' is not the result of a line of the pattern, so it "
-                                       "cannot be defined again; choose another name",
-                                       name.name));
-  } else if (target.kind == Kind::Star && line.targets.size() == 1 && line.value.is_op_call() &&
-             line.value.name == "Split") {
-    return {.is_list = true};
-  } else if (target.kind == Kind::Star && !scope.is_open) {
-    scope.error(target.span,
-                "only a list that the pattern binds, or a Split's 'split', says how many outputs "
-                "there are");
-    return {.is_list = true};
-  }
-  return {};
-}
-
-Assignment compile_assignment(Statement statement, std::vector<Assignment::Target> targets,
-                              Scope& scope) {
-  const bool has_list = std::ranges::any_of(targets, &Assignment::Target::is_list);
-  const bool is_op = statement.value.is_op_call();
-  const bool takes_one = targets.size() == 1 && !has_list;
-  StaticType type =
-      check_expression(statement.value, scope, Effects::MakesNodes, has_list ? 0 : targets.size());
-  if (!is_op && !takes_one) {
-    if (!compatible(type, kAny.list())) {
-      scope.error(
-          statement.value.span,
-          fmt::format("several values need an op or a list, but this is {}", describe(type)));
-    }
-    type = type.element();
-  }
-  const bool can_be_tensor =
-      type == kTensor ||
-      (type.base != StaticType::Base::Tensor && type != kNone &&
-       type.base != StaticType::Base::DType && type.base != StaticType::Base::Attributes);
-  for (std::size_t i = 0; i < targets.size(); ++i) {
-    if (targets[i].replaces && !can_be_tensor) {
-      scope.error(statement.value.span,
-                  fmt::format("expected a tensor, but this is {}", describe(type)));
-    }
-    if (i >= statement.targets.size() || target_name(statement.targets[i]).is_wildcard()) continue;
-    const StaticType each = targets[i].replaces ? kTensor : type;
-    targets[i].slot = scope
-                          .declare(target_name(statement.targets[i]), Origin::Computed,
-                                   targets[i].is_list ? each.list() : each)
-                          .slot;
-  }
-  return {std::move(targets), std::move(statement.value)};
-}
 
 void compile_rewrite(const Span& text, const CompiledBlock& pattern, Scope& scope,
                      Program& program) {
   std::optional<std::vector<Statement>> statements =
-      parse_statements(text, scope.compilation().diagnostics);
+      parse_statements(text, scope.compilation().diagnostics, Loops::Allowed);
   if (!statements) return;
   const std::vector<Variable> matched = scope.variables();
   for (Statement& statement : *statements) {
+    if (statement.is_loop()) {
+      program.rewrite.push_back(
+          compile_local_line(std::move(statement), scope, Effects::MakesNodes));
+      continue;
+    }
     std::vector<Assignment::Target> targets;
     for (const Expr& target : statement.targets) {
       targets.push_back(resolve_target(target, statement, scope));
@@ -100,7 +49,8 @@ void compile_rewrite(const Span& text, const CompiledBlock& pattern, Scope& scop
       if (target.replaces) program.redefined.push_back(*target.replaces);
     }
     if (targets.empty()) targets.emplace_back();
-    program.rewrite.push_back(compile_assignment(std::move(statement), std::move(targets), scope));
+    program.rewrite.push_back(
+        compile_assignment(std::move(statement), std::move(targets), scope, Effects::MakesNodes));
   }
 
   const auto is_redefined = [&](const Assignment::Target& root) {
@@ -135,7 +85,9 @@ void compile_shared(const RuleText& rule, const Scope& scope, Program& program) 
 
 std::optional<Program> compile(const RuleText& rule, const Definitions& definitions) {
   const std::size_t errors_before = definitions.diagnostics().error_count();
-  Compilation compilation{definitions.diagnostics()};
+  Compilation compilation{.diagnostics = definitions.diagnostics(),
+                          .settings = rule.settings,
+                          .defines_support = rule.defines_support};
   Scope scope(compilation, definitions);
   CompiledBlock pattern = compile_block(rule.pattern.match, scope);
   if (!pattern.root.ops && definitions.diagnostics().error_count() == errors_before) {

@@ -16,6 +16,10 @@ struct RuleText {
   std::optional<Span> rewrite;
   bool shares_all = false;
   std::vector<Span> shared;
+  /// Values for parameters, in place of those that the definitions have.
+  Settings settings;
+  /// Whether it says what a target supports, and so cannot ask that.
+  bool defines_support = false;
 };
 
 /// Nothing if the rule has errors.

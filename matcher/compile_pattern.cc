@@ -162,6 +162,12 @@ CompiledPattern PatternCompiler::compile_line(const std::vector<Expr>& targets, 
 CompiledPattern PatternCompiler::name(const Expr& expr, StaticType wanted) {
   if (expr.is_wildcard()) return {};
   const Variable* variable = scope_.find(expr.name);
+  if (!variable && scope_.definitions().parameters().contains(expr.name)) {
+    scope_.compilation().warning(
+        expr.span, fmt::format("this binds a new name, which hides the parameter '{}'; to compare "
+                               "with that, bind another name and add a guard",
+                               expr.name));
+  }
   if (!variable) variable = &scope_.declare(expr, Variable::Origin::Operand, wanted);
   const bool mixes_tensors = (variable->type.base == StaticType::Base::Tensor) !=
                              (wanted.base == StaticType::Base::Tensor);

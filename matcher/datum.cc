@@ -46,6 +46,11 @@ std::optional<double> Datum::number() const {
   return constant ? std::optional(static_cast<double>(*constant)) : std::nullopt;
 }
 
+std::optional<Version> Datum::version() const {
+  if (const auto* text = get<std::string>()) return Version::parse(*text);
+  return get<Version>() ? std::optional(*get<Version>()) : std::nullopt;
+}
+
 Truth Datum::truth() const {
   if (is_unknown() || get<ir::Dim>()) return std::nullopt;
   if (const std::optional<double> value = number()) return *value != 0;
@@ -71,6 +76,7 @@ std::string to_string(const Datum& datum, const analysis::Dims& dims) {
                                                  : fmt::to_string(real->value);
   }
   if (const auto* text = datum.get<std::string>()) return *text;
+  if (const auto* version = datum.get<Version>()) return to_string(*version);
   if (const auto* op = datum.get<const ir::Op*>()) return (*op)->full_name();
   if (const auto* tensor = datum.get<ir::TensorRef>()) {
     return fmt::format("{}{}", ir::info((*tensor)->dtype).name, (*tensor)->dims);

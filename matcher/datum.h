@@ -12,6 +12,7 @@
 
 #include "analysis/facts.h"
 #include "ir/graph.h"
+#include "matcher/version.h"
 
 namespace regraft::matcher {
 
@@ -48,6 +49,7 @@ class Datum {
   Datum(std::int64_t integer) : value_(integer) {}
   Datum(Real real) : value_(real) {}
   Datum(std::string text) : value_(std::move(text)) {}
+  Datum(Version version) : value_(version) {}
   Datum(ir::DType dtype);
   Datum(ir::Dim dim);
   Datum(List list) : value_(std::make_shared<const List>(std::move(list))) {}
@@ -86,13 +88,15 @@ class Datum {
   ir::Dim dim() const;
   /// Of those but a symbol, or a real.
   std::optional<double> number() const;
+  /// Of a version, or of a string that spells one.
+  std::optional<Version> version() const;
   /// `none`, zero and what is empty are false. Any other list is unknown: `[false]` must not pass.
   Truth truth() const;
 
  private:
   std::variant<Unknown, None, bool, std::int64_t, Real, std::string, ir::DType, ir::Dim,
                std::shared_ptr<const List>, const ir::Value*, ir::TensorRef, const ir::Attribute*,
-               const ir::Op*, std::shared_ptr<const Rest>>
+               const ir::Op*, std::shared_ptr<const Rest>, Version>
       value_;
 };
 

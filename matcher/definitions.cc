@@ -17,6 +17,7 @@ void Definitions::use(std::shared_ptr<const Definitions> other) {
   for (const auto& [name, ops] : other->classes_) classes_[name] = ops;
   for (const auto& [name, pattern] : other->patterns_) patterns_[name] = pattern;
   for (const auto& [name, function] : other->functions_) functions_[name] = function;
+  for (const auto& [name, value] : other->parameters_) parameters_[name] = value;
   used_.push_back(std::move(other));
 }
 
@@ -72,7 +73,7 @@ void Definitions::add_pattern(const Span& head, PatternText body) {
 void Definitions::add_function(const Span& head, const Span& body) {
   // After a mistake the function is still there, so that its calls are not reported too.
   add(functions_, "function", head,
-      parse_statements(body, diagnostics_).value_or(std::vector<Statement>(1)));
+      parse_statements(body, diagnostics_, Loops::Allowed).value_or(std::vector<Statement>(1)));
 }
 
 void Definitions::check() const {

@@ -21,6 +21,9 @@ struct PatternText {
   std::vector<Span> where;
 };
 
+/// Values of parameters, by name.
+using Settings = std::map<std::string, Datum, std::less<>>;
+
 /// A file's own definitions hide those of the files that it uses, and those hide the built-in
 /// functions. So a name that is added to either never changes what a file means.
 class Definitions {
@@ -46,6 +49,9 @@ class Definitions {
   /// `name(parameters): body`
   void add_pattern(const Span& head, PatternText body);
   void add_function(const Span& head, const Span& body);
+  void add_parameter(std::string name, Datum value) {
+    parameters_[std::move(name)] = std::move(value);
+  }
   /// Reports the mistakes in the file's own patterns and functions, whether rules use them or not.
   void check() const;
 
@@ -54,6 +60,7 @@ class Definitions {
   const std::map<std::string, std::vector<OpName>>& classes() const { return classes_; }
   const Table<PatternText>& patterns() const { return patterns_; }
   const Table<std::vector<Statement>>& functions() const { return functions_; }
+  const Settings& parameters() const { return parameters_; }
 
  private:
   template <typename Body>
@@ -65,6 +72,7 @@ class Definitions {
   std::map<std::string, std::vector<OpName>> classes_;
   Table<PatternText> patterns_;
   Table<std::vector<Statement>> functions_;
+  Settings parameters_;
 };
 
 }  // namespace regraft::matcher

@@ -122,7 +122,11 @@ class Examiner {
     const auto& [parameters, lines, result] = *expr.function;
     for (std::size_t i = 0; i < parameters.size(); ++i)
       definitions_[parameters[i]] = &expr.operands[i];
-    for (const auto& [slot, value] : lines) definitions_[slot] = &value;
+    for (const Assignment& line : lines) {
+      for (const Slot slot : line.carried) definitions_.erase(slot);
+      if (line.body.empty() && line.targets.size() == 1 && line.targets[0].slot)
+        definitions_[*line.targets[0].slot] = &line.value;
+    }
     return &result;
   }
 

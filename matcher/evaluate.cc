@@ -144,7 +144,7 @@ Datum Interpreter::call_function(const Expr& expr) {
   const auto& [parameters, lines, result] = *expr.function;
   for (std::size_t i = 0; i < parameters.size(); ++i)
     frame_[parameters[i]] = evaluate(expr.operands[i]);
-  for (const auto& [slot, value] : lines) frame_[slot] = evaluate(value);
+  run(lines);
   return evaluate(result);
 }
 

@@ -25,10 +25,19 @@ class Interpreter {
   Datum evaluate(const Expr& expr);
   bool proves(std::span<const Expr> guards);
 
-  /// The op and the operands of a call of an op.
-  NodeRequest request(const Expr& call);
+  /// Runs the lines of a rewrite or of a function.
+  void run(std::span<const Assignment> lines);
 
  private:
+  // rewrite.cc
+  void assign(const Assignment& line);
+  void repeat(const Assignment& loop);
+  Datum::List split_into_list(const Expr& call);
+  /// Ends a rewrite. In a guard, what the line would have assigned is unknown.
+  void give_up(const Assignment& line, std::string reason);
+
+  /// The op and the operands of a call of an op.
+  NodeRequest request(const Expr& call);
   Datum dispatch(const Expr& expr);
   Datum name(const Expr& expr);
   Datum member(const Expr& expr);
@@ -50,6 +59,7 @@ class Interpreter {
   analysis::Facts& facts_;
   Builder* builder_;
   absl::flat_hash_map<const Expr*, Datum> lets_;
+  std::size_t rounds_ = 0;  ///< Of loops.
   std::size_t steps_ = 0;
 };
 

@@ -24,12 +24,18 @@ std::partial_ordering order_numbers(const Datum& a, const Datum& b) {
   return exact(a, b) <=> exact(b, a);
 }
 
+bool are_versions(const Datum& a, const Datum& b) {
+  return (a.get<Version>() || b.get<Version>()) && a.version() && b.version();
+}
+
 Truth at_most(const Datum& a, const Datum& b, analysis::Dims& dims) {
+  if (are_versions(a, b)) return a.version() <= b.version();
   if (a.number() && b.number()) return std::is_lteq(order_numbers(a, b));
   return dims.at_most(a.dim(), b.dim());
 }
 
 Truth less(const Datum& a, const Datum& b, analysis::Dims& dims) {
+  if (are_versions(a, b)) return a.version() < b.version();
   if (a.number() && b.number()) return std::is_lt(order_numbers(a, b));
   return negate(dims.at_most(b.dim(), a.dim()));
 }
@@ -139,6 +145,7 @@ Truth equal(const Datum& a, const Datum& b, analysis::Facts& facts) {
   }
   if (a.get<std::string>() && b.get<std::string>())
     return *a.get<std::string>() == *b.get<std::string>();
+  if (are_versions(a, b)) return a.version() == b.version();
   if (a.get<const ir::Op*>() && b.get<const ir::Op*>())
     return *a.get<const ir::Op*>() == *b.get<const ir::Op*>();
   if (a.get<Rest>() && b.get<Rest>()) return equal_rests(*a.get<Rest>(), *b.get<Rest>(), facts);

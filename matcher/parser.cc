@@ -69,18 +69,9 @@ std::optional<std::string> as_domain(const Expr& expr) {
 
 class Parser {
  public:
-  explicit Parser(const Span& source) : tokens_(tokenize(source)) {}
+  Parser(const Span& source, Loops loops) : tokens_(tokenize(source)), loops_(loops) {}
 
-  std::vector<Statement> statements() {
-    std::vector<Statement> all;
-    skip_line_breaks();
-    do {
-      all.push_back(statement());
-      if (peek().kind != Token::Kind::LineBreak) expect_end();
-      skip_line_breaks();
-    } while (peek().kind != Token::Kind::End);
-    return all;
-  }
+  std::vector<Statement> statements() { return block(std::nullopt); }
 
   Expr whole_expression() {
     std::erase_if(tokens_, [](const Token& token) { return token.kind == Token::Kind::LineBreak; });
@@ -166,6 +157,45 @@ class Parser {
     if (!at_name()) expected("a name");
     const Span span = tokens_[next_++].span;
     return named(make(Kind::Name, span), span);
+  }
+
+  /// How far the line of the next token is indented.
+  std::size_t indentation() const {
+    const std::string_view before =
+        std::string_view(peek().span.snippet->text).substr(0, peek().span.begin);
+    const std::string_view line = before.substr(before.rfind('\n') + 1);
+    return std::min(line.find_first_not_of(" \t"), line.size());
+  }
+
+  /// Up to the end; or for a loop's body, up to a line that is indented no further than `head`.
+  std::vector<Statement> block(std::optional<std::size_t> head) {
+    const auto goes_on = [&] {
+      bool is_same_line = true;
+      for (std::size_t i = next_ - 1; tokens_[i].kind == Token::Kind::LineBreak; --i)
+        is_same_line = is_same_line && tokens_[i].span.text() == ";";
+      return peek().kind != Token::Kind::End && (!head || is_same_line || indentation() > *head);
+    };
+    std::vector<Statement> all;
+    skip_line_breaks();
+    if (head && !goes_on()) expected("the loop's lines, indented under it");
+    do {
+      all.push_back(at("for") ? loop() : statement());
+      if (!all.back().is_loop() && peek().kind != Token::Kind::LineBreak) expect_end();
+      skip_line_breaks();
+    } while (goes_on());
+    return all;
+  }
+
+  Statement loop() {
+    if (loops_ == Loops::Refused)
+      throw SyntaxError{peek().span, "only a rewrite or a function can have a loop"};
+    const std::size_t head = indentation();
+    check_depth(++depth_, peek().span);
+    std::vector<Expr> parts = clause().operands;
+    expect(":");
+    Statement loop{{parts.begin() + 1, parts.end()}, std::move(parts[0]), block(head)};
+    --depth_;
+    return loop;
   }
 
   Statement statement() {
@@ -362,15 +392,16 @@ class Parser {
   }
 
   std::vector<Token> tokens_;
+  Loops loops_;
   std::size_t next_ = 0;
   int depth_ = 0;
 };
 
 template <typename Result>
 std::optional<Result> parse(const Span& source, Diagnostics& diagnostics,
-                            Result (Parser::*production)()) {
+                            Result (Parser::*production)(), Loops loops) {
   try {
-    Parser parser(source);
+    Parser parser(source, loops);
     return (parser.*production)();
   } catch (const SyntaxError& error) {
     diagnostics.error(error.span, error.message);
@@ -380,13 +411,13 @@ std::optional<Result> parse(const Span& source, Diagnostics& diagnostics,
 
 }  // namespace
 
-std::optional<std::vector<Statement>> parse_statements(const Span& source,
-                                                       Diagnostics& diagnostics) {
-  return parse(source, diagnostics, &Parser::statements);
+std::optional<std::vector<Statement>> parse_statements(const Span& source, Diagnostics& diagnostics,
+                                                       Loops loops) {
+  return parse(source, diagnostics, &Parser::statements, loops);
 }
 
 std::optional<Expr> parse_expression(const Span& source, Diagnostics& diagnostics) {
-  return parse(source, diagnostics, &Parser::whole_expression);
+  return parse(source, diagnostics, &Parser::whole_expression, Loops::Refused);
 }
 
 std::optional<Datum> constant_named(std::string_view word) {

@@ -1,7 +1,8 @@
 // From tokens to expressions.
 //
 //   statements  = statement {line-break statement}
-//   statement   = [target {"," target} "="] expression
+//   statement   = [target {"," target} "="] expression | loop
+//   loop        = "for" name {"," name} "in" operation ":" statements, on that line or indented
 //   target      = name | "*" name | name "?"
 //   expression  = operation ["if" operation "else" expression]
 //   operation   = Python's operators at Python's precedence, with "|" for alternatives
@@ -19,9 +20,11 @@
 
 namespace regraft::matcher {
 
+enum class Loops : std::uint8_t { Refused, Allowed };
+
 /// Each gives nothing after reporting a syntax error. There is at least one statement.
-std::optional<std::vector<Statement>> parse_statements(const Span& source,
-                                                       Diagnostics& diagnostics);
+std::optional<std::vector<Statement>> parse_statements(const Span& source, Diagnostics& diagnostics,
+                                                       Loops loops = Loops::Refused);
 std::optional<Expr> parse_expression(const Span& source, Diagnostics& diagnostics);
 
 /// The datum that a reserved word stands for: `true`, `false`, `none`, `inf`, or an element type.

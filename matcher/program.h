@@ -119,14 +119,7 @@ struct Block {
   std::vector<Expr> guards;  ///< Of a named pattern.
 };
 
-/// A call of a file's function: a copy of its body, with slots of its own.
-struct Function {
-  std::vector<Slot> parameters;
-  std::vector<std::pair<Slot, Expr>> lines;
-  Expr result;
-};
-
-/// A line of a rewrite.
+/// A line of a rewrite or of a function.
 struct Assignment {
   struct Target {
     std::optional<Slot> slot;      ///< Where later lines find it; none for `_`.
@@ -135,6 +128,17 @@ struct Assignment {
   };
   std::vector<Target> targets;
   Expr value;
+  /// Of a loop: what is run each time that the targets have taken an item of the value.
+  std::vector<Assignment> body;
+  /// Of a loop: the slots from before it that its body assigns.
+  std::vector<Slot> carried;
+};
+
+/// A call of a file's function: a copy of its body, with slots of its own.
+struct Function {
+  std::vector<Slot> parameters;
+  std::vector<Assignment> lines;
+  Expr result;
 };
 
 struct Program {

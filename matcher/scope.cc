@@ -33,6 +33,7 @@ void Scope::report_unbound(const Expr& name) const {
   if (is_open) return;
   std::vector<std::string> known;
   for (const Variable& variable : variables_) known.push_back(variable.name);
+  for (const auto& [parameter, value] : definitions_.parameters()) known.push_back(parameter);
   known.insert(known.end(), {"true", "false", "none"});
   for (const ir::DTypeInfo& dtype : ir::all_dtypes()) known.emplace_back(dtype.name);
   std::string advice = did_you_mean(name.name, known);

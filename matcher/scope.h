@@ -27,12 +27,15 @@ struct Variable {
   Slot slot = 0;
   std::shared_ptr<const Expr> let;
   std::shared_ptr<const Pattern> definition;
+  bool is_carried = false;  ///< By a loop, whose lines assign it in its own slot.
 };
 
 /// What the scopes of one rule, and of the named patterns and functions that it uses, have in
 /// common.
 struct Compilation {
   Diagnostics& diagnostics;
+  Settings settings;
+  bool defines_support = false;
   Slot slot_count = 0;
   /// The heads of the named patterns and functions that are being written out.
   std::vector<const Expr*> expanding;

@@ -48,6 +48,22 @@ std::size_t align(std::string_view file, const Snippet& snippet, std::size_t ind
   return found;
 }
 
+/// For a span of a snippet that was put together.
+Span as_written(const Span& span) {
+  const auto piece_at = [&](std::size_t offset) -> const Piece& {
+    return *std::prev(std::ranges::upper_bound(span.snippet->pieces, offset, {}, &Piece::begin));
+  };
+  const Piece& first = piece_at(span.begin);
+  const Piece& last = piece_at(std::max(span.end, span.begin + 1) - 1);
+  const std::size_t begin = first.text.begin + span.begin - first.begin;
+  const std::size_t end = last.text.begin + span.end - last.begin;
+  if (&first == &last && first.text.snippet->file == span.snippet->file)
+    return {first.text.snippet, begin, end};
+  return {first.place.snippet,
+          first.text.snippet == first.place.snippet ? begin : first.place.begin,
+          last.text.snippet == last.place.snippet ? end : last.place.end};
+}
+
 }  // namespace
 
 Span Span::whole(Snippet snippet) {
@@ -62,6 +78,7 @@ Span Span::of_text(std::string origin, std::string text) {
 
 Diagnostic locate(const Span& span, std::string message, Severity severity) {
   const Snippet& snippet = *span.snippet;
+  if (!snippet.pieces.empty()) return locate(as_written(span), std::move(message), severity);
   std::string_view file = snippet.file->text;
   if (file.starts_with(kByteOrderMark)) file.remove_prefix(kByteOrderMark.size());
   std::size_t first = align(file, snippet, span.begin);

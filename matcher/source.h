@@ -16,12 +16,16 @@ struct SourceFile {
   std::string text;
 };
 
+struct Piece;
+
 /// A YAML scalar. Its text is not a plain piece of its file: quotes, indentation and line breaks
 /// have been taken out.
 struct Snippet {
   std::shared_ptr<const SourceFile> file;
   std::string text;
   int line = 0, column = 0;  ///< Where the scalar starts, from 0, the column in bytes.
+  /// If the text was put together from other snippets, where each part of it is written, in order.
+  std::vector<Piece> pieces;
 };
 
 /// A range of a snippet's text.
@@ -37,6 +41,13 @@ struct Span {
     return std::string_view(snippet->text).substr(begin, end - begin);
   }
   Span through(const Span& last) const { return {snippet, begin, last.end}; }
+};
+
+/// A part of a snippet that was put together.
+struct Piece {
+  std::size_t begin = 0;  ///< In that snippet.
+  Span text;              ///< What it is a copy of.
+  Span place;             ///< What it stands for: the same, or a `$name`.
 };
 
 /// Finds the span in its file.

@@ -15,6 +15,7 @@ StaticType StaticType::of(const Datum& literal) {
   if (literal.get<bool>()) return kBool;
   if (literal.get<ir::DType>()) return kDType;
   if (literal.get<std::string>()) return kString;
+  if (literal.get<Version>()) return kVersion;
   if (!literal.list()) return literal.number() ? kNumber : kAny;
   return literal.list()->empty() ? kAny.list() : of(literal.list()->front()).list();
 }
@@ -47,7 +48,8 @@ std::string describe(StaticType type) {
                                                 {"a string", " of strings"},
                                                 {"an element type", " of element types"},
                                                 {"a tensor", " of tensors"},
-                                                {"a set of attributes", " of sets of attributes"}});
+                                                {"a set of attributes", " of sets of attributes"},
+                                                {"a version", " of versions"}});
   const Words& words = kWords[static_cast<std::size_t>(type.base)];
   if (type.depth == 0) return std::string(words.one);
   return "a list" + std::string(type.depth == 1 ? words.many : " of lists");

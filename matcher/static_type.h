@@ -9,7 +9,17 @@ namespace regraft::matcher {
 class Datum;
 
 struct StaticType {
-  enum class Base : std::uint8_t { Any, None, Bool, Number, String, DType, Tensor, Attributes };
+  enum class Base : std::uint8_t {
+    Any,
+    None,
+    Bool,
+    Number,
+    String,
+    DType,
+    Tensor,
+    Attributes,
+    Version
+  };
 
   Base base = Base::Any;
   int depth = 0;  ///< How many lists are around it. `Any` may itself be a list.
@@ -27,7 +37,8 @@ struct StaticType {
 constexpr StaticType kAny{StaticType::Base::Any}, kNone{StaticType::Base::None},
     kBool{StaticType::Base::Bool}, kNumber{StaticType::Base::Number},
     kString{StaticType::Base::String}, kDType{StaticType::Base::DType},
-    kTensor{StaticType::Base::Tensor}, kAttributes{StaticType::Base::Attributes};
+    kTensor{StaticType::Base::Tensor}, kAttributes{StaticType::Base::Attributes},
+    kVersion{StaticType::Base::Version};
 
 /// Whether a datum could be of both types. `none` goes with anything; a bool and an element type go
 /// with a number, since ONNX stores them as such.

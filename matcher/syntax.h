@@ -92,10 +92,13 @@ struct Expr {
   }
 };
 
-/// A line of a pattern or of a rewrite: `value`, or `a, b = value`.
+/// A line of a pattern or of a rewrite: `value`, `a, b = value`, or `for a, b in value: body`.
 struct Statement {
   std::vector<Expr> targets;  ///< Names, each perhaps in a `Star` or an `Optional`.
   Expr value;
+  std::vector<Statement> body;
+
+  bool is_loop() const { return !body.empty(); }
 };
 
 /// The name in a statement's target.

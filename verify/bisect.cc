@@ -94,7 +94,8 @@ void add_example(Comparison::Culprit& culprit, std::vector<const Node*> region,
     const Referee referee(rule);
     bool has_fired = false;
     constexpr int kContext = 4;  // Guards may look further than the pattern.
-    for (int depth = 1; depth <= rule->program.depth + kContext; ++depth, widen(region, facts)) {
+    const int reach = std::ranges::max_element(rule->programs, {}, &matcher::Program::depth)->depth;
+    for (int depth = 1; depth <= reach + kContext; ++depth, widen(region, facts)) {
       const std::optional<Sketch> sketch = cut_out(region, model, facts);
       const Finding finding = sketch ? referee.judge(*sketch) : Finding();
       if (finding.kind == Finding::Kind::Wrong) {

@@ -61,7 +61,8 @@ void run_example(const RuleRef& rule, const engine::Example& example, RuleTest& 
   const std::string source = engine::source_of(example.given);
   const ir::Model original = parse(*rule, example);
   ir::Model result = parse(*rule, example);
-  const engine::Audit audit = apply_alone(rule, result);
+  const engine::Audit audit =
+      apply_alone(std::make_shared<engine::Rule>(rule->under(example)), result);
   const bool has_fired = audit.firing_count() > 0;
   const auto fail = [&](std::string reason) {
     test.failures.push_back(

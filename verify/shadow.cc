@@ -3,12 +3,17 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "matcher/match.h"
+#include "engine/misses.h"
 #include "verify/examples.h"
 #include "verify/fuzz/instantiate.h"
 
 namespace regraft::verify {
 namespace {
+
+bool share_a_root(const engine::Rule& a, const engine::Rule& b) {
+  const std::vector<std::string> roots = engine::root_op_names(a.programs);
+  return std::ranges::find_first_of(roots, engine::root_op_names(b.programs)) != roots.end();
+}
 
 /// Rules of other folders are taken to be for other stages.
 std::vector<RuleRef> tried_before(const RuleRef& rule, std::span<const RuleRef> all) {
@@ -24,10 +29,7 @@ std::vector<RuleRef> tried_before(const RuleRef& rule, std::span<const RuleRef> 
     const bool runs_too =
         other->is_enabled && folder(other) == folder(rule) &&
         other->author.fidelity <= std::max(rule->author.fidelity, Fidelity::Rounding);
-    const auto& roots = rule->program.root_ops;
-    if (goes_first && runs_too &&
-        std::ranges::find_first_of(roots, other->program.root_ops) != roots.end())
-      earlier.push_back(other);
+    if (goes_first && runs_too && share_a_root(*rule, *other)) earlier.push_back(other);
   }
   return earlier;
 }
@@ -43,8 +45,7 @@ RuleRef find_shadowing_rule(const RuleRef& rule, std::span<const RuleRef> all) {
     analysis::Facts facts(*model);
     for (const ir::Node& node : model->main_graph()) {
       const auto matches = [&](const RuleRef& each) {
-        return each->opsets.contains(model->opset("")) &&
-               matcher::find_match(each->program, node, facts, [](const auto&) { return true; });
+        return each->opsets.contains(model->opset("")) && each->matches(node, facts);
       };
       if (!matches(rule)) continue;
       const auto first = std::ranges::find_if(earlier, matches);

@@ -42,6 +42,8 @@ struct TargetOptions {
   std::vector<Switch> switches;
   /// Overrides the target's own limit.
   std::optional<Fidelity> fidelity;
+  /// Values for the target's parameters, as a file would write them.
+  std::map<std::string, std::string> parameters;
 };
 
 struct RewriteOptions {
