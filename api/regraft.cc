@@ -132,6 +132,16 @@ const std::vector<std::string>& Audit::interface_changes() const {
 }
 const std::vector<Diagnostic>& Audit::warnings() const { return state_->audit.warnings(); }
 
+std::vector<Audit::StageTime> Audit::timings() const {
+  using Seconds = std::chrono::duration<double>;
+  std::vector<StageTime> stages;
+  for (const engine::Timings::OfStage& stage : state_->audit.timings().stages()) {
+    StageTime& times = stages.emplace_back(stage.name, Seconds(stage.total).count());
+    for (const auto& [id, time] : stage.authors) times.seconds_by_id[id] = Seconds(time).count();
+  }
+  return stages;
+}
+
 std::string Audit::to_json() const {
   std::string json;
   state_->detailed().write_json([&](std::string_view piece) { json += piece; });

@@ -10,6 +10,7 @@
 #include "regraft/regraft.h"
 #include "support/staged_file.h"
 #include "support/text.h"
+#include "timings.h"
 #include "verify.h"
 
 namespace regraft::cli {
@@ -22,6 +23,7 @@ struct RewriteFlags {
   bool verify = false;
   CompareOptions compare;
   bool dry_run = false;
+  bool timings = false;
   bool json = false;
 };
 
@@ -36,6 +38,7 @@ struct Summary {
   std::vector<std::string> interface_changes;
   std::filesystem::path data_file;
   std::optional<Comparison> comparison;
+  Timings timings;
 };
 
 std::map<std::string, Counts> changed_ops(const Statistics& before, const Statistics& after) {
@@ -66,6 +69,7 @@ void print_as_json(const Summary& summary, const RewriteFlags& flags) {
   for (const auto& [id, tally] : summary.rules)
     json["summary"][id] = {{"fired", tally.fired}, {"refused", tally.refused}};
   if (summary.comparison) json["verification"] = to_json(*summary.comparison);
+  if (flags.timings) json["timings"] = to_json(summary.timings);
   print_json(json);
 }
 
@@ -147,18 +151,26 @@ void report_failure(const Comparison& comparison, const RewriteFlags& flags) {
 bool run(RewriteFlags flags) {
   if (flags.output.empty() && !flags.dry_run)
     throw Error("", "give the output with -o FILE, or pass --dry-run");
+  Timings timings;
   const Target target = Target::load(flags.target.target, flags.target.options);
+  timings.end_step("target");
   print_diagnostics(target.warnings());
   Model model = Model::load(flags.model);
   const Statistics before = model.statistics();
+  timings.end_step("read");
 
   flags.options.detailed_audit = !flags.audit.empty() || !flags.report.empty();
-  flags.options.timed = !flags.report.empty();
+  flags.options.timed = flags.timings || !flags.report.empty();
   const Audit audit = rewrite(model, target, flags.options);
+  timings.end_step("rewrite");
+  timings.stages = audit.timings();
   print_diagnostics(audit.warnings());
 
   std::optional<Comparison> comparison;
-  if (flags.verify) comparison = check_rewrite(model, target, flags.options, audit, flags.compare);
+  if (flags.verify) {
+    comparison = check_rewrite(model, target, flags.options, audit, flags.compare);
+    timings.end_step("verify");
+  }
   if (comparison && comparison->verdict != Comparison::Verdict::Agree) {
     report_failure(*comparison, flags);
     return false;
@@ -171,6 +183,7 @@ bool run(RewriteFlags flags) {
     saved.bytes = model.saved_bytes(flags.output);
     audit.save({flags.audit, flags.report});
   }
+  timings.end_step("write");
   print_diagnostics(saved.warnings);
 
   const Statistics after = model.statistics();
@@ -181,11 +194,16 @@ bool run(RewriteFlags flags) {
                         .rules = audit.summary(),
                         .interface_changes = audit.interface_changes(),
                         .data_file = saved.data_file,
-                        .comparison = comparison};
+                        .comparison = comparison,
+                        .timings = std::move(timings)};
   (flags.json ? print_as_json : print_as_text)(summary, flags);
   if (comparison && !flags.json) {
     print_line("");
     print_comparison(*comparison);
+  }
+  if (flags.timings && !flags.json) {
+    print_line("");
+    print_timings(summary.timings);
   }
   return true;
 }
@@ -211,6 +229,7 @@ void declare(Flags& flags, RewriteFlags& given) {
   add_compare_flags(flags, given.compare);
   for (const char* name : {"--input", "--atol", "--rtol"}) flags.needs(name, "--verify");
   flags.toggle("--dry-run", "Do everything but write the model", given.dry_run);
+  flags.toggle("--timings", "Show the time by stage, pass and rule", given.timings);
   flags.toggle("--json", "Print the summary as JSON", given.json);
 }
 

@@ -113,11 +113,20 @@ class Audit {
     std::size_t refused = 0;
   };
 
+  struct StageTime {
+    std::string name;
+    double seconds = 0;  ///< More than the sum below: inference is no rule's or pass's.
+    /// By the id of each rule and pass. A rule's time includes its matches that failed.
+    std::map<std::string, double> seconds_by_id;
+  };
+
   /// By the id of each rule and pass that fired or was refused.
   std::map<std::string, Tally> summary() const;
   /// A sentence for each change that callers of the model will notice.
   const std::vector<std::string>& interface_changes() const;
   const std::vector<Diagnostic>& warnings() const;
+  /// In the order in which the stages ran. Empty unless `RewriteOptions::timed` was set.
+  std::vector<StageTime> timings() const;
 
   /// In the format of `schemas/audit.json`. Needs `RewriteOptions::detailed_audit`.
   std::string to_json() const;
