@@ -20,8 +20,6 @@ namespace {
 using wire::Field;
 using wire::for_each_field;
 
-constexpr int kDeepestSubgraph = 100;
-
 /// A `ValueInfoProto`, split in two.
 struct NamedDeclaration {
   std::string_view name;
@@ -101,7 +99,10 @@ class Decoder {
     for_each_field(bytes_, [&](const Field& field) {
       switch (field.number) {
         case field::model::kIrVersion: model_.ir_version = field.integer(); break;
-        case field::model::kGraph: graph = field.bytes(); break;
+        case field::model::kGraph:
+          // Protobuf would merge them.
+          if (std::exchange(graph, field.bytes())) fail("the file holds two main graphs");
+          break;
         case field::model::kOpsetImport:
           model_.imports.push_back(decode_import(field.bytes()));
           break;

@@ -9,6 +9,9 @@
 
 namespace regraft::ir {
 
+/// Whatever walks a model recurses on its subgraphs.
+constexpr int kDeepestSubgraph = 100;
+
 /// Accepts what runtimes accept, and sorts the nodes if it must. Throws `Error` for bytes that are
 /// no model, and for a graph with a cycle, an undefined value or a value that is defined twice.
 ///

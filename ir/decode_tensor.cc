@@ -8,6 +8,7 @@
 
 #include "ir/fields.h"
 #include "regraft/error.h"
+#include "support/file_kind.h"
 
 namespace regraft::ir {
 namespace {
@@ -27,6 +28,24 @@ bool is_payload(int number) {
 bool is_inside(const fs::path& path, const fs::path& folder) {
   const fs::path relative = path.lexically_relative(folder);
   return !relative.empty() && *relative.begin() != "..";
+}
+
+/// Whether `payload` is exactly `count` varints. It has to be read, but not decoded.
+bool holds_varints(const Bytes& payload, std::uint64_t count) {
+  const auto is_last_byte = [](unsigned char byte) { return byte < 0x80; };
+  std::uint64_t found = 0;
+  bool is_whole = true;
+  payload.stream([&](std::string_view piece) {
+    found += std::ranges::count_if(piece, is_last_byte);
+    is_whole = piece.empty() || is_last_byte(piece.back());
+  });
+  return is_whole && found == count;
+}
+
+/// What a data file that is too short may be instead, as the end of a message.
+std::string stand_in_hint(const std::shared_ptr<const File>& file) {
+  const auto kind = guess_file_kind(Bytes(file, 0, file->size()).read(0, kLargestLoadedPayload));
+  return kind ? ": " + kind->instead_of("the data") : "";
 }
 
 }  // namespace
@@ -101,6 +120,8 @@ SparseTensorRef TensorDecoder::decode_sparse(std::string_view message) {
     }
   });
   if (!tensor->values) throw Error(model_, "a sparse tensor has no values");
+  if (!element_count(tensor->dims))
+    fail(*tensor->values, fmt::format("has the impossible shape {}", tensor->dims));
   return tensor;
 }
 
@@ -127,8 +148,8 @@ Bytes TensorDecoder::external(const Tensor& tensor, Location location) {
     length = is_sized ? raw_size(tensor.dtype, tensor.size()) : file->size() - offset;
   }
   if (offset > file->size() || length > file->size() - offset) {
-    fail(tensor, fmt::format("needs {} bytes at offset {} of '{}', which has only {}", length,
-                             offset, location["location"], file->size()));
+    fail(tensor, fmt::format("needs {} bytes at offset {} of '{}', which has only {}{}", length,
+                             offset, location["location"], file->size(), stand_in_hint(file)));
   }
   const Bytes range(file, offset, length);
   return length <= kLargestLoadedPayload ? Bytes(range.read()) : range;
@@ -142,19 +163,22 @@ std::shared_ptr<const File> TensorDecoder::data_file(const Tensor& tensor,
   const auto refuse = [&](std::string_view reason) {
     fail(tensor, fmt::format("keeps its data in '{}': {}", relative.string(), reason));
   };
-  if (relative.empty() || relative.is_absolute() || *relative.lexically_normal().begin() == "..") {
+  if (relative.empty() || relative.is_absolute() || *relative.lexically_normal().begin() == ".." ||
+      relative.native().find('\0') != std::string::npos) {
     refuse("that is not a file in the model's folder");
   }
-  try {
-    file = File::refer(path);
-  } catch (const Error& error) {
-    refuse(error.diagnostics().front().message);
-  }
+  std::error_code failure;
+  const fs::path real = fs::canonical(path, failure);
+  if (failure) refuse("cannot open it: " + failure.message());
   // In a cache such as Hugging Face's, the model and its data are both links into one store.
-  const fs::path real = fs::canonical(path);
   if (!is_inside(real, fs::canonical(fs::absolute(model_).parent_path())) &&
       !is_inside(real, fs::weakly_canonical(model_).parent_path())) {
     refuse("that is a link which leads out of the model's folder");
+  }
+  try {
+    file = File::refer(real);
+  } catch (const Error& error) {
+    refuse(error.diagnostics().front().message);
   }
   return file;
 }
@@ -167,8 +191,10 @@ void TensorDecoder::check_size(const Tensor& tensor) const {
   if (tensor.dtype == DType::String) {
     if (std::ssize(tensor.strings) != tensor.size())
       misfit(fmt::format("{} strings", tensor.strings.size()));
+    if (tensor.payload.size() > 0) misfit("elements of another type");
     return;
   }
+  if (!tensor.strings.empty()) misfit("elements of another type");
   const bool is_raw = tensor.encoding == Encoding::Raw || tensor.encoding == Encoding::Absent;
   if (!is_raw && tensor.encoding != typed_encoding(tensor.dtype))
     misfit("elements of another type");
@@ -176,14 +202,12 @@ void TensorDecoder::check_size(const Tensor& tensor) const {
     if (tensor.payload.size() != raw_size(tensor.dtype, tensor.size())) {
       misfit(fmt::format("{} bytes", tensor.payload.size()));
     }
-  } else if (tensor.payload.size() <= kLargestLoadedPayload) {
-    // Varints have to be read to be counted, so big ones are checked when they are first needed.
-    try {
-      static_cast<void>(tensor.raw());
-    } catch (const Error&) {
-      misfit("another number of elements");
-    }
+    return;
   }
+  // Each varint holds one element, or one byte of packed elements.
+  const std::uint64_t count =
+      info(tensor.dtype).bits < 8 ? raw_size(tensor.dtype, tensor.size()) : tensor.size();
+  if (!holds_varints(tensor.payload, count)) misfit("another number of elements");
 }
 
 void TensorDecoder::fail(const Tensor& tensor, std::string_view problem) const {

@@ -143,12 +143,23 @@ Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest
   saved.size = layout.model.size() + layout.data_size;
   for (const Bytes& piece : std::move(layout.model).pieces()) file.write(piece);
   file.finish();
-  if (!layout.data.empty()) {
-    StagedFile data(saved.data_file);
-    write_data(layout, data);
-    data.commit();
+  if (layout.data.empty()) {
+    file.commit();
+    return saved;
   }
-  file.commit();
+  StagedFile data(saved.data_file);
+  write_data(layout, data);
+  data.finish();
+  // Neither Ctrl-C nor a failure may leave data without its model.
+  const HeldSignals held;
+  data.commit();
+  try {
+    file.commit();
+  } catch (const Error&) {
+    std::error_code ignored;
+    fs::remove(saved.data_file, ignored);
+    throw;
+  }
   return saved;
 }
 

@@ -20,6 +20,8 @@
 namespace regraft::ir {
 namespace {
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 /// ONNX's parser, which also tells where it stopped.
 class Parser : public onnx::OnnxParser {
  public:
@@ -211,6 +213,7 @@ class Printer {
 bool is_text_format(const std::filesystem::path& path) { return path.extension() == ".onnxtxt"; }
 
 std::string parse_text_model(std::string_view text, const std::filesystem::path& path) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   check_parsable(text, path);
   const std::string terminated(text);
   Parser parser(terminated.c_str());
@@ -234,7 +237,8 @@ std::string parse_text_model(std::string_view text, const std::filesystem::path&
 
 PrintedModel print_text_model(std::string_view encoded, const std::filesystem::path& path) {
   onnx::ModelProto model;
-  if (!model.ParseFromString(encoded)) throw Error(path, "the model is too large for text");
+  if (!model.ParseFromString(encoded))
+    throw Error(path, "the model is too large, or nested too deep, for text; write a .onnx file");
   PrintedModel printed = Printer(path).print(model);
   try {
     static_cast<void>(parse_text_model(printed.text, path));

@@ -1,2 +1,3 @@
 regraft_layer(support
-  PUBLIC absl::function_ref)
+  PUBLIC absl::function_ref
+  PRIVATE re2::re2)

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "regraft/error.h"
+#include "support/signals.h"
 
 namespace regraft {
 namespace {
@@ -56,6 +57,7 @@ std::shared_ptr<File> File::temporary() {
   auto file = std::make_shared<File>();
   std::error_code no_folder;
   std::string name = std::filesystem::temp_directory_path(no_folder) / "regraft-XXXXXX";
+  const HeldSignals held;
   const int descriptor = ::mkstemp(name.data());
   if (descriptor < 0) throw_system_error(name, "cannot make a temporary file");
   ::unlink(name.c_str());

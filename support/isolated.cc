@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdio>
+#include <fstream>
 #include <utility>
 
 #include "support/bytes.h"
@@ -14,10 +15,23 @@
 namespace regraft {
 namespace {
 
+constexpr rlim_t kMostSeconds = 20;
+/// Beyond what the parent has, which may be a big model, or a sanitizer's terabytes.
+constexpr rlim_t kMostBytes = rlim_t{4} << 30U;
+
+rlim_t data_in_use() {
+  std::ifstream sizes("/proc/self/statm");
+  rlim_t pages = 0;
+  for (int column = 0; column < 6; ++column) sizes >> pages;
+  return pages * ::getpagesize();
+}
+
 [[noreturn]] void be_child(int channel, absl::FunctionRef<void(Report)> work) noexcept {
-  constexpr rlimit kSeconds{20, 20}, kBytes{rlim_t{4} << 30U, rlim_t{4} << 30U}, kNoCore{0, 0};
+  constexpr rlimit kSeconds{kMostSeconds, kMostSeconds}, kNoCore{0, 0};
+  const rlim_t most = data_in_use() + kMostBytes;
+  const rlimit bytes{most, most};
   ::setrlimit(RLIMIT_CPU, &kSeconds);
-  ::setrlimit(RLIMIT_DATA, &kBytes);
+  ::setrlimit(RLIMIT_DATA, &bytes);
   ::setrlimit(RLIMIT_CORE, &kNoCore);
   // A crash is an answer here, and its last words are not for the user.
   ::close(STDERR_FILENO);

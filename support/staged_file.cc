@@ -1,9 +1,11 @@
 #include "support/staged_file.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
+#include <random>
 #include <utility>
 
 #include "regraft/error.h"
@@ -11,6 +13,23 @@
 namespace regraft {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// The path by which a file without a name can be given one.
+std::string handle_of(const Stream& stream) {
+  return fmt::format("/proc/self/fd/{}", fileno(stream.get()));
+}
+
+/// Null if the file system has no such files, or if it could not be named later.
+Stream open_unnamed(const fs::path& folder) {
+  const int descriptor = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+  if (descriptor < 0) return nullptr;
+  Stream stream(::fdopen(descriptor, "wb"));
+  return ::access(handle_of(stream).c_str(), F_OK) == 0 ? std::move(stream) : nullptr;
+}
+
+}  // namespace
 
 StagedFile::StagedFile(fs::path destination) : destination_(std::move(destination)) {
   std::error_code absent;
@@ -26,17 +45,17 @@ StagedFile::StagedFile(fs::path destination) : destination_(std::move(destinatio
     if (::access(destination_.c_str(), W_OK) != 0)
       throw_system_error(destination_, "cannot write it");
   }
-  for (int attempt = 0; !stream_; ++attempt) {
-    temporary_ =
-        destination_.parent_path() / fmt::format(".regraft-{}-{}.tmp", ::getpid(), attempt);
-    stream_.reset(std::fopen(temporary_.c_str(), "wbx"));
-    if (!stream_ && errno != EEXIST) throw_system_error(destination_, "cannot write it");
+  const fs::path folder = destination_.has_parent_path() ? destination_.parent_path() : ".";
+  std::random_device random;
+  temporary_ = folder / fmt::format(".regraft-{:08x}{:08x}.tmp", random(), random());
+  stream_ = open_unnamed(folder);
+  if (!stream_) {
+    sweeper_.emplace(temporary_);
+    stream_.reset(std::fopen(temporary_.c_str(), "wbxe"));
+    if (!stream_) throw_system_error(destination_, "cannot write it");
   }
-  if (fs::exists(existing)) fs::permissions(temporary_, existing.permissions(), absent);
-}
-
-StagedFile::~StagedFile() {
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  if (fs::exists(existing))
+    ::fchmod(fileno(stream_.get()), static_cast<mode_t>(existing.permissions()));
 }
 
 void StagedFile::write(std::string_view bytes) {
@@ -50,19 +69,24 @@ void StagedFile::write(const Bytes& bytes) {
 }
 
 void StagedFile::finish() {
-  if (!stream_) return;
   if (std::fflush(stream_.get()) != 0 || ::fsync(fileno(stream_.get())) != 0) {
     throw_system_error(destination_, "cannot write it");
   }
-  stream_.reset();
 }
 
 void StagedFile::commit() {
   finish();
-  if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) {
+  // A link cannot replace a file, so the new one bears its temporary name for a moment.
+  const HeldSignals held;
+  if (!sweeper_ && ::linkat(AT_FDCWD, handle_of(stream_).c_str(), AT_FDCWD, temporary_.c_str(),
+                            AT_SYMLINK_FOLLOW) != 0) {
     throw_system_error(destination_, "cannot write it");
   }
-  temporary_.clear();
+  std::error_code failure;
+  fs::rename(temporary_, destination_, failure);
+  if (!failure) return;
+  ::unlink(temporary_.c_str());
+  throw Error(destination_, "cannot write it: " + failure.message());
 }
 
 bool same_file(const fs::path& a, const fs::path& b) {

@@ -2,31 +2,32 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string_view>
 
 #include "support/bytes.h"
+#include "support/signals.h"
 
 namespace regraft {
 
-/// A file written under a temporary name beside its destination. Unless it is committed, it leaves
-/// no trace and the destination stays as it was.
+/// A file written beside its destination, with no name. Unless it is committed, it leaves no trace
+/// and the destination stays as it was, however the process ends.
 class StagedFile {
  public:
   explicit StagedFile(std::filesystem::path destination);
-  StagedFile(const StagedFile&) = delete;
-  StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile();
 
   void write(std::string_view bytes);
   void write(const Bytes& bytes);
 
-  /// Ends the writing and waits until the bytes are on disk. After it only the renaming can fail.
+  /// Waits until the bytes are on disk. After it, committing is quick, and only naming can fail.
   void finish();
   void commit();
 
  private:
   std::filesystem::path destination_;
   std::filesystem::path temporary_;
+  /// Only on file systems such as NFS, where the file has to bear its temporary name all along.
+  std::optional<Sweeper> sweeper_;
   Stream stream_;
 };
 
