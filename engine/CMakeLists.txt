@@ -5,4 +5,4 @@ regraft_embed(builtin_files.cc
 regraft_layer(engine
   GENERATED builtin_files.cc
   PUBLIC regraft_matcher
-  PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto re2::re2 yaml-cpp::yaml-cpp)
+  PRIVATE absl::strings nlohmann_json::nlohmann_json OpenSSL::Crypto re2::re2 yaml-cpp::yaml-cpp)

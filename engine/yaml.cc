@@ -1,37 +1,39 @@
 #include "engine/yaml.h"
 
+#include <absl/strings/match.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <re2/re2.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <set>
 
+#include "engine/yaml_tree.h"
 #include "support/text.h"
 
 namespace regraft::engine {
 namespace {
 
+using Kind = YamlNode::Kind;
+
 constexpr std::int64_t kFormatVersion = 1;
 
-/// Ways in which a good expression is bad YAML, by what the line looks like.
-struct Trap {
-  const char* line;
-  std::string_view advice;
-};
-constexpr auto kTraps = std::to_array<Trap>({
-    {R"(^ *\t)", "; YAML is indented with spaces, never tabs"},
-    {R"(^\s*(- +)*(\w+: +|- +)([*\[{&!%@`"']|[>|][^\s#+\-0-9]))",
-     "; put the text in quotes, since YAML gives its first character a meaning"},
-    {R"(: .*: )", "; put the text in quotes, or write its ':' with no space after it"},
-});
+/// Not YAML 1.1's `y` and `n`: `shared: y` is far more likely to mean a value of the pattern.
+constexpr auto kTruths = std::to_array<std::pair<std::string_view, bool>>(
+    {{"true", true}, {"false", false}, {"yes", true}, {"no", false}, {"on", true}, {"off", false}});
 
-Span span_at(const std::shared_ptr<const matcher::SourceFile>& file, const YAML::Mark& mark,
+Span span_at(const std::shared_ptr<const matcher::SourceFile>& file, const YamlNode& node,
              std::string text) {
-  return Span::whole({file, std::move(text), std::max(mark.line, 0), std::max(mark.column, 0)});
+  return Span::whole({file, std::move(text), node.line, node.column});
+}
+
+/// What a word processor or a web page has put into `text` that YAML gives no meaning, as advice.
+std::string_view typography_in(std::string_view text) {
+  if (text.find("\u00A0") != std::string_view::npos)
+    return "this has a no-break space; write a plain one";
+  const bool is_quoted = text.starts_with("“") || text.starts_with("‘") || text.starts_with("„");
+  return is_quoted ? "YAML does not know curly quotes; write straight quotes" : "";
 }
 
 bool has_open_bracket(std::string_view text) {
@@ -42,49 +44,37 @@ bool has_open_bracket(std::string_view text) {
 
 Yaml Yaml::load(std::shared_ptr<const matcher::SourceFile> file, Diagnostics& diagnostics) {
   Yaml root;
+  root.node_ = parse_yaml(file, diagnostics);
   root.file_ = std::move(file);
   root.diagnostics_ = &diagnostics;
-  std::vector<YAML::Node> documents;
-  try {
-    documents = YAML::LoadAll(root.file_->text);
-  } catch (const YAML::Exception& error) {
-    Diagnostic diagnostic =
-        locate(span_at(root.file_, error.mark, ""), "this is not valid YAML: " + error.msg);
-    const auto* trap = std::ranges::find_if(
-        kTraps, [&](const Trap& t) { return RE2::PartialMatch(diagnostic.source_line, t.line); });
-    if (trap != kTraps.end()) diagnostic.message += trap->advice;
-    diagnostics.add(std::move(diagnostic));
-    return root;
-  }
-  const auto has_content = [](const YAML::Node& document) { return !document.IsNull(); };
-  const auto first = std::ranges::find_if(documents, has_content);
-  if (first == documents.end()) {
-    diagnostics.add({.message = "the file is empty", .file = root.file_->name});
-    return root;
-  }
-  if (const auto second = std::find_if(first + 1, documents.end(), has_content);
-      second != documents.end()) {
-    root.child(*second, std::nullopt).error("a second YAML document starts here; a file holds one");
-  }
-  return root.child(*first, std::nullopt);
+  return root;
 }
 
-bool Yaml::is_list() const { return node_ && node_->IsSequence(); }
-bool Yaml::is_map() const { return node_ && node_->IsMap(); }
+bool Yaml::is_list() const { return node_ && node_->kind == Kind::List; }
+bool Yaml::is_map() const { return node_ && node_->kind == Kind::Map; }
 
-bool Yaml::has(const std::string& key) const { return is_map() && (*node_)[key].IsDefined(); }
+bool Yaml::has(const std::string& key) const {
+  for (std::size_t i = 0; is_map() && i < node_->children.size(); i += 2) {
+    if (node_->children[i]->text == key) return true;
+  }
+  return false;
+}
 
 Span Yaml::span() const {
   // The mark of a value that is left out lies at whatever follows.
-  if (node_->IsNull() && key_) return *key_;
-  return span_at(file_, node_->Mark(), node_->IsScalar() ? node_->Scalar() : "");
+  if (node_->kind == Kind::Null && key_) return *key_;
+  return span_at(file_, *node_, node_->text);
 }
 
 std::optional<Span> Yaml::text() const {
   if (!node_) return std::nullopt;
-  if (node_->Tag().size() > 1) {
+  const bool is_prose = key_ && key_->text() == "why";
+  const std::string_view advice = node_->is_plain && !is_prose ? typography_in(node_->text) : "";
+  if (node_->has_tag) {
     error("YAML reads '!' as the start of a tag; did you mean 'not'?");
-  } else if (node_->IsScalar()) {
+  } else if (!advice.empty()) {
+    error(std::string(advice));
+  } else if (node_->kind == Kind::Text) {
     return span();
   } else {
     expected("text");
@@ -93,15 +83,12 @@ std::optional<Span> Yaml::text() const {
 }
 
 std::optional<Span> Yaml::expression() const {
-  const auto is_plain = [](const Yaml& item) {
-    return item.node_->IsScalar() && item.node_->Tag() == "?";
-  };
-  if (!is_list() || node_->Style() != YAML::EmitterStyle::Flow ||
-      !std::ranges::all_of(items(), is_plain))
+  if (!is_list() || !node_->is_in_brackets ||
+      !std::ranges::all_of(node_->children, &YamlNode::is_plain))
     return text();
   std::vector<std::string> parts;
-  for (const Yaml& item : items()) parts.push_back(item.node_->Scalar());
-  return span_at(file_, node_->Mark(), fmt::format("[{}]", fmt::join(parts, ", ")));
+  for (const auto& item : node_->children) parts.push_back(item->text);
+  return span_at(file_, *node_, fmt::format("[{}]", fmt::join(parts, ", ")));
 }
 
 std::optional<std::string> Yaml::string() const {
@@ -122,7 +109,7 @@ std::optional<std::string> Yaml::id() const {
 std::optional<std::int64_t> Yaml::integer() const {
   if (!node_) return std::nullopt;
   std::int64_t value = 0;
-  const std::string_view digits = node_->Scalar();
+  const std::string_view digits = node_->text;
   const auto [end, problem] = std::from_chars(digits.begin(), digits.end(), value);
   if (problem == std::errc() && end == digits.end()) return value;
   expected("a whole number");
@@ -137,9 +124,10 @@ std::optional<std::int64_t> Yaml::count() const {
 }
 
 std::optional<bool> Yaml::boolean() const {
-  bool value = false;
   if (!node_) return std::nullopt;
-  if (YAML::convert<bool>::decode(*node_, value)) return value;
+  for (const auto& [word, truth] : kTruths) {
+    if (absl::EqualsIgnoreCase(word, node_->text)) return truth;
+  }
   expected("true or false");
   return std::nullopt;
 }
@@ -155,10 +143,10 @@ std::optional<Fidelity> Yaml::fidelity() const {
 }
 
 std::vector<Yaml> Yaml::items() const {
-  if (!node_ || node_->IsNull()) return {};
+  if (!node_ || node_->kind == Kind::Null) return {};
   if (!is_list()) return {*this};
   std::vector<Yaml> all;
-  for (const YAML::Node& item : *node_) all.push_back(child(item, key_));
+  for (const auto& item : node_->children) all.push_back(child(item, key_));
   return all;
 }
 
@@ -167,7 +155,7 @@ std::vector<Span> Yaml::texts() const {
   for (const Yaml& item : items()) {
     std::optional<Span> span = item.text();
     if (!span) continue;
-    if (is_list() && node_->Style() == YAML::EmitterStyle::Flow && item.node_->Tag() == "?" &&
+    if (is_list() && node_->is_in_brackets && item.node_->is_plain &&
         has_open_bracket(span->text())) {
       item.error(
           "YAML splits a list in brackets at every comma; quote this item, or give each a line "
@@ -180,18 +168,18 @@ std::vector<Span> Yaml::texts() const {
 }
 
 std::vector<std::pair<Span, Yaml>> Yaml::entries() const {
-  if (!node_ || node_->IsNull()) return {};
+  if (!node_ || node_->kind == Kind::Null) return {};
   if (!is_map()) {
     expected("'key: value' lines");
     return {};
   }
   std::vector<std::pair<Span, Yaml>> all;
   std::set<std::string, std::less<>> seen;
-  for (const auto& entry : *node_) {
-    const std::optional<Span> key = child(entry.first, std::nullopt).text();
+  for (std::size_t i = 0; i < node_->children.size(); i += 2) {
+    const std::optional<Span> key = child(node_->children[i], std::nullopt).text();
     if (!key) continue;
     if (seen.emplace(key->text()).second) {
-      all.emplace_back(*key, child(entry.second, key));
+      all.emplace_back(*key, child(node_->children[i + 1], key));
     } else {
       diagnostics_->error(*key, fmt::format("'{}' is given twice", key->text()));
     }
@@ -224,22 +212,24 @@ Yaml::Fields Yaml::fields(std::string_view what, const std::vector<std::string>&
 }
 
 Yaml::Fields Yaml::options(const std::vector<std::string>& keys) const {
-  if (!node_ || node_->IsNull() || (is_map() && node_->size() == 0)) return {};
+  if (!node_ || node_->kind == Kind::Null || (is_map() && node_->children.empty())) return {};
   if (!keys.empty()) return fields(fmt::format("the options of {}", key_->text()), keys);
   error(fmt::format("{} takes no options", key_->text()));
   return {};
 }
 
-Yaml Yaml::child(const YAML::Node& node, std::optional<Span> key) const {
+Yaml Yaml::child(std::shared_ptr<const YamlNode> node, std::optional<Span> key) const {
   Yaml yaml = *this;
-  yaml.node_ = std::make_shared<YAML::Node>(node);
+  yaml.node_ = std::move(node);
   yaml.key_ = std::move(key);
   return yaml;
 }
 
 void Yaml::expected(std::string_view what) const {
-  std::string found = fmt::format("found '{}'", node_->Scalar());
-  if (node_->IsNull()) found = "nothing follows";
+  if (const std::string_view advice = typography_in(node_->text); !advice.empty())
+    return error(std::string(advice));
+  std::string found = fmt::format("found '{}'", node_->text);
+  if (node_->kind == Kind::Null) found = "nothing follows";
   if (is_list()) found = "found a list; put text that starts with '[' in quotes";
   if (is_map())
     found =

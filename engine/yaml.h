@@ -13,14 +13,12 @@
 #include "matcher/source.h"
 #include "regraft/options.h"
 
-namespace YAML {
-class Node;
-}
-
 namespace regraft::engine {
 
 using matcher::Diagnostics;
 using matcher::Span;
+
+struct YamlNode;
 
 /// A node of a file, or the absence of one. Asking a node for what it is not reports an error, and
 /// asking an absent one reports nothing; either way the answer is empty.
@@ -63,10 +61,10 @@ class Yaml {
   Fields options(const std::vector<std::string>& keys) const;
 
  private:
-  Yaml child(const YAML::Node& node, std::optional<Span> key) const;
+  Yaml child(std::shared_ptr<const YamlNode> node, std::optional<Span> key) const;
   void expected(std::string_view what) const;
 
-  std::shared_ptr<const YAML::Node> node_;
+  std::shared_ptr<const YamlNode> node_;
   std::shared_ptr<const matcher::SourceFile> file_;
   Diagnostics* diagnostics_ = nullptr;
   std::optional<Span> key_;

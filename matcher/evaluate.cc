@@ -15,19 +15,34 @@ namespace {
 using Kind = Expr::Kind;
 using List = Datum::List;
 
-/// Each expression is a step, and so is each item of a list that one makes.
-constexpr std::size_t kMostSteps = 20'000'000;
+/// An expression is a step, besides the items that it makes and reads. These take much longer.
+constexpr std::size_t kStepsOfNode = 100, kStepsOfRegex = 100;
+
+std::size_t steps_to_call(const Expr& call, std::span<const Datum> arguments) {
+  if (call.name == "len") return 0;
+  std::size_t steps = call.name == "matches" ? kStepsOfRegex : 0;
+  for (const Datum& argument : arguments) steps += steps_to_read(argument);
+  return steps;
+}
 
 }  // namespace
 
 Datum Interpreter::evaluate(const Expr& expr) {
   Datum result = dispatch(expr);
-  steps_ += 1 + (result.list() && expr.kind != Kind::Name ? result.list()->size() : 0);
-  if (steps_ > kMostSteps) {
-    throw Error({locate(expr.span,
-                        fmt::format("the rule takes more than {} steps to evaluate", kMostSteps))});
-  }
+  const bool is_shared = expr.kind == Kind::Name && result.list();
+  spend(1 + (is_shared ? 0 : steps_to_make(result)), expr);
   return result;
+}
+
+Datum Interpreter::read(const Expr& expr) {
+  Datum result = evaluate(expr);
+  spend(steps_to_read(result), expr);
+  return result;
+}
+
+void Interpreter::spend(std::size_t steps, const Expr& expr) {
+  evaluating_.spend(steps, expr.span);
+  if (matching_) matching_->spend(steps, expr.span);
 }
 
 bool Interpreter::proves(std::span<const Expr> guards) {
@@ -87,7 +102,7 @@ Datum Interpreter::member(const Expr& expr) {
 Datum Interpreter::unary(const Expr& expr) {
   const Datum operand = evaluate(expr.operands[0]);
   if (expr.operators[0] == Operator::Not) return negate(operand.truth());
-  if (operand.is_tensor()) return build("Neg", {operand});
+  if (operand.is_tensor()) return build(expr, "Neg", {operand});
   if (const auto* real = operand.get<Real>()) return Real{-real->value, real->stored_as};
   return facts_.dims().multiply(operand.dim(), -1);
 }
@@ -95,9 +110,9 @@ Datum Interpreter::unary(const Expr& expr) {
 Datum Interpreter::binary(const Expr& expr) {
   const Operator op = expr.operators[0];
   if (op == Operator::And || op == Operator::Or) return logical(expr);
-  const Datum left = evaluate(expr.operands[0]);
-  const Datum right = evaluate(expr.operands[1]);
-  if (left.is_tensor() || right.is_tensor()) return build(tensor_op(op), {left, right});
+  const Datum left = read(expr.operands[0]);
+  const Datum right = read(expr.operands[1]);
+  if (left.is_tensor() || right.is_tensor()) return build(expr, tensor_op(op), {left, right});
   return arithmetic(op, left, right, facts_.dims());
 }
 
@@ -113,9 +128,9 @@ Datum Interpreter::logical(const Expr& expr) {
 
 Datum Interpreter::comparison(const Expr& expr) {
   Truth all = true;
-  Datum left = evaluate(expr.operands[0]);
+  Datum left = read(expr.operands[0]);
   for (std::size_t i = 0; i < expr.operators.size() && all != false; ++i) {
-    Datum right = evaluate(expr.operands[i + 1]);
+    Datum right = read(expr.operands[i + 1]);
     all = both(all, compare(expr.operators[i], left, right, facts_));
     left = std::move(right);
   }
@@ -137,7 +152,9 @@ Datum Interpreter::call(const Expr& expr) {
       arguments.size() >= builtin.fewest_arguments() &&
       arguments.size() <= builtin.most_arguments() &&
       (builtin.takes_unknown || std::ranges::none_of(arguments, &Datum::is_unknown));
-  return is_callable ? builtin.call(arguments, facts_) : Datum();
+  if (!is_callable) return Unknown();
+  spend(steps_to_call(expr, arguments), expr);
+  return builtin.call(arguments, facts_);
 }
 
 Datum Interpreter::call_function(const Expr& expr) {
@@ -153,11 +170,13 @@ Datum Interpreter::test(const Expr& expr) {
   if (subject.is_unknown()) return Unknown();
   Frame frame = frame_;
   for (const Expr& shared : std::span(expr.operands).subspan(2)) frame[*shared.slot] = name(shared);
-  return fits(*expr.pattern, subject, std::move(frame), facts_);
+  return fits(*expr.pattern, subject, std::move(frame), facts_,
+              matching_ ? *matching_ : evaluating_);
 }
 
-Datum Interpreter::build(std::string type, std::vector<Datum> inputs) {
+Datum Interpreter::build(const Expr& expr, std::string type, std::vector<Datum> inputs) {
   if (!builder_ || type.empty()) return Unknown();
+  spend(kStepsOfNode, expr);
   return builder_->build({.op = {"", std::move(type)}, .inputs = std::move(inputs)}).front();
 }
 
@@ -172,7 +191,7 @@ NodeRequest Interpreter::request(const Expr& call) {
   }
   for (const Expr& argument : call.operands) {
     if (argument.kind == Kind::Keyword) {
-      request.keywords.emplace_back(argument.name, evaluate(argument.operands[0]));
+      request.keywords.emplace_back(argument.name, read(argument.operands[0]));
     } else if (argument.kind == Kind::DoubleStar) {
       const Datum rest = evaluate(argument.operands[0]);
       if (rest.get<Rest>()) request.rests.push_back(*rest.get<Rest>());
@@ -182,6 +201,7 @@ NodeRequest Interpreter::request(const Expr& call) {
       builder_->refuse(fmt::format("{} is not known", argument.span.text()));
     }
   }
+  spend(kStepsOfNode + steps_to_call(call, request.inputs), call);
   return request;
 }
 
@@ -190,7 +210,7 @@ bool Interpreter::spread(const Expr& item, List& items) {
     items.push_back(evaluate(item));
     return true;
   }
-  const Datum run = evaluate(item.operands[0]);
+  const Datum run = read(item.operands[0]);
   if (run.list()) items.insert(items.end(), run.list()->begin(), run.list()->end());
   return (run.list() || run.is_none()) && std::ssize(items) <= kLongestList;
 }

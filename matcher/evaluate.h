@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/facts.h"
+#include "matcher/budget.h"
 #include "matcher/builder.h"
 #include "matcher/program.h"
 
@@ -20,6 +21,9 @@ class Interpreter {
   /// Only a rewrite needs a builder.
   Interpreter(Frame& frame, analysis::Facts& facts, Builder* builder = nullptr)
       : frame_(frame), facts_(facts), builder_(builder) {}
+  /// For guards, whose steps also count against the match that they are part of.
+  Interpreter(Frame& frame, analysis::Facts& facts, Budget& matching)
+      : frame_(frame), facts_(facts), matching_(&matching) {}
 
   /// Throws an `Error` at the expression if it takes too many steps.
   Datum evaluate(const Expr& expr);
@@ -29,6 +33,10 @@ class Interpreter {
   NodeRequest request(const Expr& call);
 
  private:
+  void spend(std::size_t steps, const Expr& expr);
+  /// Evaluates an operand whose every item may be looked at.
+  Datum read(const Expr& expr);
+
   Datum dispatch(const Expr& expr);
   Datum name(const Expr& expr);
   Datum member(const Expr& expr);
@@ -40,7 +48,7 @@ class Interpreter {
   Datum call(const Expr& expr);
   Datum call_function(const Expr& expr);
   Datum test(const Expr& expr);
-  Datum build(std::string type, std::vector<Datum> inputs);
+  Datum build(const Expr& expr, std::string type, std::vector<Datum> inputs);
 
   /// Appends the item, or for `*xs` the items. False if how many there are is not known.
   bool spread(const Expr& item, Datum::List& items);
@@ -48,9 +56,10 @@ class Interpreter {
 
   Frame& frame_;
   analysis::Facts& facts_;
-  Builder* builder_;
+  Builder* builder_ = nullptr;
   absl::flat_hash_map<const Expr*, Datum> lets_;
-  std::size_t steps_ = 0;
+  Budget evaluating_ = Budget::for_evaluating();
+  Budget* matching_ = nullptr;
 };
 
 }  // namespace regraft::matcher

@@ -10,6 +10,9 @@
 namespace regraft::matcher {
 namespace {
 
+/// Checking a text takes time that grows with the square of its names.
+constexpr std::size_t kMostTokens = 50'000;
+
 // Longer ones first.
 constexpr auto kSymbols = std::to_array<std::string_view>(
     {"**", "//", "==", "!=", "<=", ">=", "(", ")", "[", "]", ",", ":",
@@ -26,6 +29,9 @@ constexpr auto kHabits = std::to_array<Habit>({
     {"”", "write straight quotes"},
     {"‘", "write straight quotes"},
     {"’", "write straight quotes"},
+    {"\u00A0", "this is a no-break space; write a plain one"},
+    {"−", "write '-'"},
+    {"–", "write '-'"},
 });
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -39,7 +45,12 @@ class Lexer {
   }
 
   std::vector<Token> run() && {
-    while (at_ < text_.size()) step();
+    while (at_ < text_.size()) {
+      step();
+      if (tokens_.size() <= kMostTokens) continue;
+      throw SyntaxError{tokens_.back().span,
+                        fmt::format("this text has more than {} words and signs", kMostTokens)};
+    }
     const std::size_t last = text_.find_last_not_of(" \t\r\n");
     const std::size_t end = last == std::string_view::npos ? 0 : last;
     tokens_.push_back({Token::Kind::End, {source_.snippet, end, end}, {}});

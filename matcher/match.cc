@@ -7,6 +7,7 @@
 #include <span>
 
 #include "analysis/op_traits.h"
+#include "matcher/budget.h"
 #include "matcher/convert.h"
 #include "matcher/evaluate.h"
 #include "matcher/literals.h"
@@ -24,8 +25,9 @@ using Then = absl::FunctionRef<bool()>;
 class Matcher {
  public:
   /// Only nodes of `graph` match.
-  Matcher(const ir::Graph* graph, Frame frame, analysis::Facts& facts, Witness* witness)
-      : graph_(graph), facts_(facts), witness_(witness), frame_(std::move(frame)) {
+  Matcher(const ir::Graph* graph, Frame frame, analysis::Facts& facts, Budget& budget,
+          Witness* witness)
+      : graph_(graph), facts_(facts), budget_(budget), witness_(witness), frame_(std::move(frame)) {
     if (witness_) witness_->follow(frame_, nodes_, numbers_);
   }
 
@@ -45,7 +47,9 @@ class Matcher {
   }
 
  private:
-  bool proves(std::span<const Expr> guards) { return Interpreter(frame_, facts_).proves(guards); }
+  bool proves(std::span<const Expr> guards) {
+    return Interpreter(frame_, facts_, budget_).proves(guards);
+  }
 
   /// Runs `attempt`, which matches `part`, under the eyes of the witness if there is one.
   bool watched(Then then, const auto& attempt, const auto&... part) {
@@ -69,6 +73,7 @@ class Matcher {
   }
 
   bool match(const Pattern& pattern, const Datum& datum, Then then) {
+    budget_.spend(1 + steps_to_read(datum), pattern.span);
     const auto attempt = [&](Then rest) {
       return std::visit([&](const auto& form) { return match(form, datum, rest); }, pattern.form);
     };
@@ -215,6 +220,7 @@ class Matcher {
     const std::size_t shortest =
         is_last_run ? data.size() - std::min(data.size(), later.size()) : 0;
     for (std::size_t length = shortest; length <= data.size(); ++length) {
+      budget_.spend(1, pattern.span);
       const auto bind_run = [&] {
         return match(pattern, Datum::list_of(data.first(length)), then);
       };
@@ -395,23 +401,35 @@ class Matcher {
   const ir::Graph* graph_;
   const ir::Node* root_ = nullptr;  ///< Of a rule's pattern.
   analysis::Facts& facts_;
+  Budget& budget_;
   Witness* witness_;
   Frame frame_;
   std::vector<const ir::Node*> nodes_;
   std::vector<const ir::Value*> numbers_;  ///< The constants that matched as numbers.
 };
 
+const ir::Graph* graph_of(const Datum& datum) {
+  return datum.value() ? datum.value()->graph : nullptr;
+}
+
 }  // namespace
 
 bool find_match(const Program& program, const ir::Node& root, analysis::Facts& facts,
                 absl::FunctionRef<bool(const Frame&)> accept, Witness* witness) {
-  return Matcher(root.graph, Frame(program.slot_count), facts, witness).run(program, root, accept);
+  Budget budget = Budget::for_matching();
+  return Matcher(root.graph, Frame(program.slot_count), facts, budget, witness)
+      .run(program, root, accept);
 }
 
 bool fits(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts,
           Witness* witness) {
-  const ir::Graph* graph = datum.value() ? datum.value()->graph : nullptr;
-  return Matcher(graph, std::move(frame), facts, witness).run(pattern, datum);
+  Budget budget = Budget::for_matching();
+  return Matcher(graph_of(datum), std::move(frame), facts, budget, witness).run(pattern, datum);
+}
+
+bool fits(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts,
+          Budget& budget) {
+  return Matcher(graph_of(datum), std::move(frame), facts, budget, nullptr).run(pattern, datum);
 }
 
 }  // namespace regraft::matcher

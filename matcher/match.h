@@ -9,17 +9,22 @@
 
 namespace regraft::matcher {
 
+class Budget;
 class Witness;
 
 /// Shows `accept` each way in which the program's pattern and guards fit at `root`, in a fixed
 /// order, until it returns true; and says whether it did. It may change the graph only then.
 ///
 /// The work depends on the pattern and on the users that it searches, never on the graph's size.
+/// Throws an `Error` at the pattern if it takes too many steps.
 bool find_match(const Program& program, const ir::Node& root, analysis::Facts& facts,
                 absl::FunctionRef<bool(const Frame&)> accept, Witness* witness = nullptr);
 
 /// Whether a datum fits a pattern, given what `frame` binds already. Its nodes may have any users.
 bool fits(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts,
           Witness* witness = nullptr);
+/// The same, as a part of other work.
+bool fits(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts,
+          Budget& budget);
 
 }  // namespace regraft::matcher

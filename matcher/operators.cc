@@ -4,7 +4,9 @@
 #include <cmath>
 #include <compare>
 #include <limits>
+#include <utility>
 
+#include "matcher/budget.h"
 #include "matcher/operands.h"
 
 namespace regraft::matcher {
@@ -97,7 +99,9 @@ Datum integer_arithmetic(Operator op, ir::Dim a, ir::Dim b, analysis::Dims& dims
 
 Datum repeat(const List& list, std::int64_t times) {
   if (list.empty()) return list;
-  if (times > kLongestList / std::ssize(list)) return Unknown();
+  std::size_t room = list.size();
+  for (const Datum& item : list) room += steps_to_make(item);
+  if (std::cmp_greater(times, kLongestList / room)) return Unknown();
   List repeated;
   for (std::int64_t i = 0; i < times; ++i)
     repeated.insert(repeated.end(), list.begin(), list.end());

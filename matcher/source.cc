@@ -1,5 +1,7 @@
 #include "matcher/source.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <map>
@@ -14,6 +16,10 @@ namespace {
 constexpr std::size_t kNowhere = std::string_view::npos;
 /// YAML's columns do not count it.
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+/// Each costs a search of its file, and nobody reads this many.
+constexpr std::size_t kMostErrors = 100, kMostDiagnostics = 5000;
+constexpr std::size_t kLongestShownLine = 1000;
 
 std::size_t scalar_start(std::string_view file, const Snippet& snippet) {
   std::size_t offset = 0;
@@ -63,6 +69,9 @@ Span Span::of_text(std::string origin, std::string text) {
 Diagnostic locate(const Span& span, std::string message, Severity severity) {
   const Snippet& snippet = *span.snippet;
   std::string_view file = snippet.file->text;
+  // In UTF-16, only yaml-cpp can read the lines, so the place is where it says the scalar starts.
+  if (file.substr(0, 4).find('\0') != kNowhere)
+    return {severity, std::move(message), snippet.file->name, snippet.line + 1, snippet.column + 1};
   if (file.starts_with(kByteOrderMark)) file.remove_prefix(kByteOrderMark.size());
   std::size_t first = align(file, snippet, span.begin);
   if (first == kNowhere) first = scalar_start(file, snippet);
@@ -71,6 +80,7 @@ Diagnostic locate(const Span& span, std::string message, Severity severity) {
   const std::size_t line_start = file.substr(0, first).rfind('\n') + 1;
   const std::size_t line_end = std::min(file.find_first_of("\r\n", first), file.size());
   const std::size_t end = last == kNowhere ? first : std::min(last + 1, line_end);
+  const std::string_view line = file.substr(line_start, line_end - line_start);
   return {
       .severity = severity,
       .message = std::move(message),
@@ -78,13 +88,19 @@ Diagnostic locate(const Span& span, std::string message, Severity severity) {
       .line = static_cast<int>(std::ranges::count(file.substr(0, first), '\n')) + 1,
       .column = static_cast<int>(count_characters(file.substr(line_start, first - line_start))) + 1,
       .length = static_cast<int>(count_characters(file.substr(first, end - first))),
-      .source_line = std::string(file.substr(line_start, line_end - line_start))};
+      .source_line = std::string(line.size() <= kLongestShownLine ? line : "")};
 }
 
 void Diagnostics::add(Diagnostic diagnostic) {
   if (diagnostic.severity == Severity::Error) ++error_count_;
   // A named pattern is compiled anew at each use, and shows its mistakes each time.
   if (std::ranges::count(all_, diagnostic) == 0) all_.push_back(std::move(diagnostic));
+  if (error_count_ <= kMostErrors && all_.size() <= kMostDiagnostics) return;
+  all_.push_back({.message = error_count_ > kMostErrors
+                                 ? fmt::format("stopping after {} errors", kMostErrors)
+                                 : fmt::format("stopping after {} warnings", kMostDiagnostics)});
+  ++error_count_;
+  std::move(*this).finish();
 }
 
 std::vector<Diagnostic> Diagnostics::finish() && {
