@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(regraft VERSION 0.1.0 LANGUAGES CXX)
 
 option(REGRAFT_BUILD_TESTS "Build the unit tests, which need GoogleTest" OFF)
+option(REGRAFT_SANITIZE "Build with AddressSanitizer and UBSan, and for fuzzing; needs Clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -23,6 +24,9 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 include(cmake/embed.cmake)
 include(cmake/layer.cmake)
+if(REGRAFT_SANITIZE)
+  include(cmake/sanitize.cmake)
+endif()
 
 # A folder uses only those above it.
 add_subdirectory(support)
@@ -39,4 +43,7 @@ if(REGRAFT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
+endif()
+if(REGRAFT_SANITIZE)
+  add_subdirectory(fuzz)
 endif()
