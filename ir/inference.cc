@@ -9,6 +9,7 @@
 #include <set>
 
 #include "ir/encode.h"
+#include "ir/malformed.h"
 #include "ir/type_proto.h"
 
 namespace regraft::ir {
@@ -142,6 +143,8 @@ Inferred infer_node(const Node& node, std::span<const KnownInput> inputs) {
     inferred.error = "its inputs, outputs or attributes do not fit its schema";
     return inferred;
   }
+  inferred.error = malformation(node, inputs);
+  if (!inferred.error.empty()) return inferred;
   Context context(node, inputs);
   try {
     schema.native().GetTypeAndShapeInferenceFunction()(context);
