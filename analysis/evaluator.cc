@@ -6,6 +6,7 @@
 #include <array>
 
 #include "analysis/op_traits.h"
+#include "analysis/rehearsal.h"
 #include "ir/encode.h"
 
 namespace regraft::analysis {
@@ -155,7 +156,11 @@ std::optional<std::vector<TensorRef>> Evaluator::run(const ir::Node& node, const
   if (sessions_.size() > kMostSessions) sessions_.erase(sessions_.begin());
   try {
     const auto [entry, is_new] = sessions_.try_emplace(ir::encode_single_node_model(node, dtypes));
-    if (is_new) entry->second.emplace(entry->first);
+    if ((is_new || entry->second) && !is_safe_to_run(node, entry->first, feeds)) {
+      entry->second.reset();  // Trying it again at every turn might take long.
+    } else if (is_new) {
+      entry->second.emplace(entry->first);
+    }
     if (entry->second) return entry->second->run(feeds);
   } catch (const RuntimeError&) {  // NOLINT(bugprone-empty-catch): the node then stays as it is.
   }
