@@ -18,22 +18,21 @@ Exported::Exported(const ir::Model& model) {
     return;
   }
   std::string name = fs::temp_directory_path() / "regraft-XXXXXX";
-  if (!::mkdtemp(name.data())) throw_system_error(name, "cannot make a temporary folder");
-  folder_.path = name;
+  {
+    const HeldSignals held;
+    if (!::mkdtemp(name.data())) throw_system_error(name, "cannot make a temporary folder");
+    folder_ = name;
+    sweeper_.emplace(folder_);
+  }
   ir::save_model(model, file(), kLargestInMemory);
 }
 
-Exported::Folder::~Folder() {
-  std::error_code ignored;
-  if (!path.empty()) fs::remove_all(path, ignored);
-}
-
 std::string Exported::check() const {
-  return folder_.path.empty() ? ir::check_model(encoded_) : ir::check_model_file(file());
+  return folder_.empty() ? ir::check_model(encoded_) : ir::check_model_file(file());
 }
 
 analysis::Session Exported::open() const {
-  return folder_.path.empty() ? analysis::Session(encoded_) : analysis::Session::open(file());
+  return folder_.empty() ? analysis::Session(encoded_) : analysis::Session::open(file());
 }
 
 }  // namespace regraft::verify

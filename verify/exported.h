@@ -2,10 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "analysis/runtime.h"
 #include "ir/model.h"
+#include "support/signals.h"
 
 namespace regraft::verify {
 
@@ -22,15 +24,11 @@ class Exported {
   analysis::Session open() const;
 
  private:
-  struct Folder {
-    std::filesystem::path path;
-    ~Folder();
-  };
-
-  std::filesystem::path file() const { return folder_.path / "model.onnx"; }
+  std::filesystem::path file() const { return folder_ / "model.onnx"; }
 
   std::string encoded_;
-  Folder folder_;
+  std::filesystem::path folder_;
+  std::optional<Sweeper> sweeper_;
 };
 
 }  // namespace regraft::verify
