@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "engine/edit.h"
+#include "ir/decode.h"
 
 namespace regraft::engine {
 
@@ -18,7 +19,9 @@ using ir::Value;
 
 class Edit::Copier {
  public:
-  Copier(Edit& edit, const Node* call) : edit_(edit), model_(edit.model_), call_(call) {}
+  Copier(Edit& edit, const Node* call) : edit_(edit), model_(edit.model_), call_(call) {
+    for (const ir::Graph* outer = edit.graph_.parent(); outer; outer = outer->parent()) ++depth_;
+  }
 
   ir::Values copy_into_edit(const ir::Graph& graph) {
     for (std::size_t i = 0; i < graph.inputs.size(); ++i)
@@ -115,6 +118,9 @@ class Edit::Copier {
   const ir::Graph& copy(const ir::Graph& original, const Node& owner) {
     if (!original.pins->inputs.empty())
       throw Refusal("a subgraph's annotations refer to its values by name");
+    if (++depth_ > ir::kDeepestSubgraph)
+      throw Refusal(
+          fmt::format("subgraphs would be nested more than {} deep", ir::kDeepestSubgraph));
     ir::Graph& graph = model_.edit(model_.new_graph(&owner, edit_.graph_.function));
     edit_.changes_.copied_graphs.push_back(&graph);
     graph.kept = original.kept;
@@ -136,12 +142,14 @@ class Edit::Copier {
       if (!result) throw Refusal("a subgraph returns an input that the call leaves out");
       model_.add_input(*graph.results, result);
     }
+    --depth_;
     return graph;
   }
 
   Edit& edit_;
   ir::Model& model_;
   const Node* call_;
+  int depth_ = 0;
   absl::flat_hash_map<const Value*, const Value*> copies_;
 };
 

@@ -13,9 +13,14 @@ namespace {
 using matcher::Datum;
 using matcher::NodeRequest;
 
+/// What one firing may compute in all: these bytes, and so many times the size of the model's
+/// files.
+constexpr std::uint64_t kSpareComputedBytes = 256U << 20U, kComputedPerModelByte = 16;
+
 class RuleBuilder final : public matcher::Builder {
  public:
-  RuleBuilder(Fidelity fidelity, Edit& edit) : regroups_(fidelity != Fidelity::Exact), edit_(edit) {
+  RuleBuilder(const Rule& rule, Edit& edit)
+      : rule_(rule), regroups_(rule.author.fidelity != Fidelity::Exact), edit_(edit) {
     // On the way to new weights lie constants as large as the old ones, or of twice their width.
     for (const auto& [name, bound] : edit.changes().bindings) {
       const ir::Tensor* weight =
@@ -39,6 +44,7 @@ class RuleBuilder final : public matcher::Builder {
     }
     const ir::Node& node = spell_node(request, edit_);
     ir::Values outputs = edit_.fold(node, growth_);
+    count_computed(outputs);
     if (regroups_ && outputs.size() == 1 && outputs[0] != node.outputs[0])
       check_range(node, *edit_.facts().of(*outputs[0]).constant, edit_.facts());
     outputs.resize(request.outputs.size());
@@ -63,6 +69,22 @@ class RuleBuilder final : public matcher::Builder {
   [[noreturn]] void refuse(std::string reason) override { throw Refusal(reason); }
 
  private:
+  /// Folding lets each Concat double a constant, so a few lines could fill any memory.
+  void count_computed(const ir::Values& outputs) {
+    for (const ir::Value* output : outputs) {
+      const ir::Tensor* tensor = output ? edit_.facts().of(*output).constant.get() : nullptr;
+      if (!tensor) continue;
+      computed_ += tensor->payload.size();
+      for (const std::string& text : tensor->strings) computed_ += sizeof(text) + text.size();
+    }
+    if (computed_ <= kSpareComputedBytes + (kComputedPerModelByte * edit_.model().source_size))
+      return;
+    throw Error({locate(rule_.id_span,
+                        fmt::format("the rewrite computes more than {} MiB of tensors beyond {} "
+                                    "times the model's size",
+                                    kSpareComputedBytes >> 20U, kComputedPerModelByte))});
+  }
+
   Datum in_type(const Datum& datum, ir::DType dtype) {
     const auto guess = guesses_.find(datum.value());
     if (guess == guesses_.end() || dtype == ir::DType::Unknown ||
@@ -73,7 +95,9 @@ class RuleBuilder final : public matcher::Builder {
     return build(again).front();
   }
 
+  const Rule& rule_;
   bool regroups_;
+  std::uint64_t computed_ = 0;
   std::uint64_t growth_ = analysis::Evaluator::kDefaultGrowth;
   Edit& edit_;
   /// The results whose element type only numbers decided, with what made them.
@@ -90,7 +114,7 @@ void build_rewrite(const Rule& rule, const matcher::Frame& frame, Edit& edit) {
       edit.offer_sizes_of(*bound.value());
   }
   for (const auto& [domain, version] : rule.imports) edit.import(domain, version);
-  RuleBuilder builder(rule.author.fidelity, edit);
+  RuleBuilder builder(rule, edit);
   matcher::run_rewrite(rule.program, frame, edit.facts(), builder);
   const auto is_felt = [](const Edit::Replacement& each) {
     return each.old != each.replacement && !each.old->uses.empty();

@@ -15,6 +15,9 @@ using ir::Node;
 using ir::TensorRef;
 using ir::Value;
 
+/// A target may come from a stranger, and a tensor is computed in memory.
+constexpr std::int64_t kLargestGrowth = std::int64_t{1} << 30U;
+
 struct Options {
   std::uint64_t max_growth;
   bool lift_constants, merge_initializers, inline_ifs;
@@ -149,6 +152,8 @@ RunPass configure(const Yaml& yaml) {
   const Yaml::Fields fields =
       yaml.options({"max_growth", "lift_constants", "merge_initializers", "inline_ifs"});
   const std::optional<std::int64_t> max_growth = fields["max_growth"].count();
+  if (max_growth > kLargestGrowth)
+    fields["max_growth"].error(fmt::format("this may be at most {}, or 1 GiB", kLargestGrowth));
   const Options written{.lift_constants = fields["lift_constants"].boolean().value_or(true),
                         .merge_initializers = fields["merge_initializers"].boolean().value_or(true),
                         .inline_ifs = fields["inline_ifs"].boolean().value_or(true)};
