@@ -10,6 +10,7 @@
 #include "engine/editor.h"
 #include "engine/requests.h"
 #include "engine/rule_builder.h"
+#include "ir/novelty.h"
 #include "matcher/match.h"
 
 namespace regraft::engine {
@@ -179,6 +180,8 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
   Audit audit(target.name, target.rule_files, options.detailed_audit);
   audit.record_input(model);
   if (options.timed) audit.timings().enable();
+  for (std::string& novelty : ir::novelties(model))
+    audit.warn({Severity::Warning, std::move(novelty), model.source});
   const std::vector<Stage> stages = stages_of(target, options);
   if (stages.empty()) return audit;
   Editor editor(model, audit, options.stop_after);
@@ -188,11 +191,6 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
       throw Error(model.source, "the model cannot be changed, since " + reason);
     editor.warn("the model is left as it is, since " + reason);
     return audit;
-  }
-  if (model.opset("") > ir::Schema::newest_opset("")) {
-    editor.warn(fmt::format(
-        "opset {} is newer than {}, the newest that regraft knows, so its ops are opaque",
-        model.opset(""), ir::Schema::newest_opset("")));
   }
   try {
     for (const Stage& stage : stages) run_stage(stage, editor);
