@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <new>
 
 #include "commands.h"
 #include "regraft/regraft.h"
@@ -70,6 +71,9 @@ int main(int argc, char** argv) {
     return regraft::cli::run(argc, argv);
   } catch (const regraft::Error& error) {
     static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
+    return regraft::cli::kBadInput;
+  } catch (const std::bad_alloc&) {
+    static_cast<void>(std::fputs("error: there is not enough memory for this input\n", stderr));
     return regraft::cli::kBadInput;
   } catch (const std::exception& fault) {
     static_cast<void>(
