@@ -28,6 +28,15 @@ void refuse_to_replace(const fs::path& path, const std::vector<fs::path>& inputs
   }
 }
 
+std::vector<Description> describe_targets(bool builtin) {
+  std::vector<Description> targets;
+  for (const auto& [name, location] : engine::named_targets()) {
+    if (location.is_builtin != builtin) continue;
+    if (auto why = engine::read_target_why(location.read())) targets.push_back({name, *why});
+  }
+  return targets;
+}
+
 }  // namespace
 
 const engine::Audit& Audit::State::detailed() const {
@@ -120,6 +129,13 @@ std::vector<RuleDescription> Target::rules() const {
   return rules;
 }
 
+std::vector<ParameterDescription> Target::parameters() const {
+  std::vector<ParameterDescription> parameters;
+  for (const auto& [name, each] : state_->target.parameters)
+    parameters.push_back({{name, each.why}, each.type, each.choices, each.text});
+  return parameters;
+}
+
 std::map<std::string, Audit::Tally> Audit::summary() const {
   std::map<std::string, Tally> summary;
   for (const auto& [id, tally] : state_->audit.summary())
@@ -165,12 +181,8 @@ Audit rewrite(Model& model, const Target& target, const RewriteOptions& options)
                              target);
 }
 
-std::vector<Description> builtin_targets() {
-  std::vector<Description> targets;
-  for (const std::string& name : engine::builtin_target_names())
-    targets.push_back({name, engine::load_target(name, {}).why});
-  return targets;
-}
+std::vector<Description> builtin_targets() { return describe_targets(/*builtin=*/true); }
+std::vector<Description> installed_targets() { return describe_targets(/*builtin=*/false); }
 
 std::vector<Description> passes() {
   std::vector<Description> all;

@@ -36,6 +36,7 @@ Command make_command(std::string_view name, std::string_view help, std::string_v
 }
 
 Command audit_command();
+Command check_command();
 Command explain_command();
 Command list_command();
 Command rewrite_command();

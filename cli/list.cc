@@ -1,6 +1,10 @@
 // `regraft list`
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <iterator>
 
 #include "commands.h"
 #include "output.h"
@@ -10,7 +14,7 @@ namespace regraft::cli {
 namespace {
 
 struct ListFlags {
-  std::string what;  ///< `rules`, `passes` or `targets`.
+  std::string what;  ///< `rules`, `parameters`, `passes` or `targets`.
   TargetFlags target;
   bool json = false;
 };
@@ -37,11 +41,37 @@ void list_rules(const ListFlags& flags) {
   flags.json ? print_json(json) : print_table(table, "<<<<<");
 }
 
-void run(const ListFlags& flags) {
-  if (flags.what == "rules") return list_rules(flags);
+void list_parameters(const ListFlags& flags) {
+  const Target target = Target::load(flags.target.target, flags.target.options);
+  print_diagnostics(target.warnings());
   Json json = Json::array();
   Table table;
-  for (const Description& each : flags.what == "passes" ? passes() : builtin_targets()) {
+  for (const ParameterDescription& each : target.parameters()) {
+    json.push_back({{"id", each.id},
+                    {"why", each.why},
+                    {"type", each.type},
+                    {"choices", each.choices},
+                    {"value", each.value}});
+    table.push_back(
+        {each.id, each.value,
+         each.choices.empty() ? each.type : fmt::to_string(fmt::join(each.choices, "|")),
+         on_one_line(each.why)});
+  }
+  flags.json ? print_json(json) : print_table(table, "<<<<");
+}
+
+std::vector<Description> named_targets() {
+  std::vector<Description> targets = builtin_targets();
+  std::ranges::move(installed_targets(), std::back_inserter(targets));
+  return targets;
+}
+
+void run(const ListFlags& flags) {
+  if (flags.what == "rules") return list_rules(flags);
+  if (flags.what == "parameters") return list_parameters(flags);
+  Json json = Json::array();
+  Table table;
+  for (const Description& each : flags.what == "passes" ? passes() : named_targets()) {
     json.push_back({{"id", each.id}, {"why", each.why}});
     table.push_back({each.id, on_one_line(each.why)});
   }
@@ -49,7 +79,7 @@ void run(const ListFlags& flags) {
 }
 
 void declare(Flags& flags, ListFlags& given) {
-  flags.choice({"WHAT", "", ""}, {"rules", "passes", "targets"}, given.what);
+  flags.choice({"WHAT", "", ""}, {"rules", "parameters", "passes", "targets"}, given.what);
   add_target_flags(flags, given.target);
   flags.toggle("--json", "Print the list as JSON", given.json);
 }
@@ -57,7 +87,7 @@ void declare(Flags& flags, ListFlags& given) {
 }  // namespace
 
 Command list_command() {
-  return make_command("list", "List a target's rules, the passes, or the built-in targets",
+  return make_command("list", "List a target's rules or parameters, the passes, or the targets",
                       "rules --rules mine.yaml", declare, run);
 }
 

@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "output.h"
+#include "regraft/check.h"
 #include "regraft/regraft.h"
 #include "support/staged_file.h"
 #include "support/text.h"
@@ -34,6 +35,7 @@ struct Summary {
   std::string target;
   Counts nodes, bytes;
   std::map<std::string, Counts> changed_ops;
+  std::vector<std::pair<std::string, Counts>> coverage;  ///< Of a target with `supports`.
   std::map<std::string, Audit::Tally> rules;
   std::vector<std::string> interface_changes;
   std::filesystem::path data_file;
@@ -47,6 +49,14 @@ std::map<std::string, Counts> changed_ops(const Statistics& before, const Statis
   for (const auto& [op, count] : after.ops) ops[op][1] = count;
   std::erase_if(ops, [](const auto& entry) { return entry.second[0] == entry.second[1]; });
   return ops;
+}
+
+std::vector<std::pair<std::string, Counts>> coverage_rows(const std::optional<Coverage>& before,
+                                                          const std::optional<Coverage>& after) {
+  if (!before || !after) return {};
+  return {{"unsupported", {before->unsupported, after->unsupported}},
+          {"adapters", {before->adapters, after->adapters}},
+          {"partitions", {before->partitions, after->partitions}}};
 }
 
 void print_as_json(const Summary& summary, const RewriteFlags& flags) {
@@ -66,6 +76,7 @@ void print_as_json(const Summary& summary, const RewriteFlags& flags) {
             {"summary", Json::object()},
             {"interface_changes", summary.interface_changes}};
   for (const auto& [op, counts] : summary.changed_ops) json["ops"][op] = change(counts);
+  for (const auto& [name, counts] : summary.coverage) json[name] = change(counts);
   for (const auto& [id, tally] : summary.rules)
     json["summary"][id] = {{"fired", tally.fired}, {"refused", tally.refused}};
   if (summary.comparison) json["verification"] = to_json(*summary.comparison);
@@ -87,6 +98,7 @@ void print_as_text(const Summary& summary, const RewriteFlags& flags) {
   add("bytes", summary.bytes);
   add("nodes", summary.nodes);
   for (const auto& [op, counts] : summary.changed_ops) add("  " + op, counts);
+  for (const auto& [name, counts] : summary.coverage) add(name, counts);
   print_table(table, "<>>");
 
   if (!summary.interface_changes.empty()) fmt::print("\n");
@@ -157,6 +169,7 @@ bool run(RewriteFlags flags) {
   print_diagnostics(target.warnings());
   Model model = Model::load(flags.model);
   const Statistics before = model.statistics();
+  const std::optional<Coverage> covered = coverage(model, target);
   timings.end_step("read");
 
   flags.options.detailed_audit = !flags.audit.empty() || !flags.report.empty();
@@ -191,6 +204,7 @@ bool run(RewriteFlags flags) {
                         .nodes = {before.nodes, after.nodes},
                         .bytes = {model.loaded_bytes(), saved.bytes},
                         .changed_ops = changed_ops(before, after),
+                        .coverage = coverage_rows(covered, coverage(model, target)),
                         .rules = audit.summary(),
                         .interface_changes = audit.interface_changes(),
                         .data_file = saved.data_file,

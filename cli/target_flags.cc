@@ -5,7 +5,7 @@
 namespace regraft::cli {
 
 void add_target_flags(Flags& flags, TargetFlags& target) {
-  flags.text({"--target", "NAME|FILE", "A built-in target or a target file; 'none' does nothing"},
+  flags.text({"--target", "NAME|FILE", "A target's name or file; 'none' does nothing"},
              target.target);
   flags.list({"--rules", "FILE|DIR", "Your own rules, run before and after the target's"},
              target.options.rules);

@@ -1,11 +1,14 @@
 #include "engine/library.h"
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <fnmatch.h>
 #include <glob.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <map>
 
 #include "engine/builtin_files.h"
 #include "support/bytes.h"
@@ -56,6 +59,23 @@ std::vector<std::string> files_beside(std::string_view reference, const fs::path
   return files;
 }
 
+/// The files that a name would find through `REGRAFT_PATH`, be they targets or not.
+std::map<std::string, fs::path> files_on_path() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): regraft never changes its environment.
+  const char* folders = std::getenv("REGRAFT_PATH");
+  std::map<std::string, fs::path> files;
+  for (const std::string_view folder :
+       absl::StrSplit(folders ? folders : "", ':', absl::SkipEmpty())) {
+    for (const std::string_view pattern : {"*.yaml", "*.yml", "*/*.yaml", "*/*.yml"}) {
+      for (const fs::path& path : expand(folder, pattern)) {
+        if (pattern[1] != '/' || path.stem() == path.parent_path().filename())
+          files.emplace(path.stem(), path);
+      }
+    }
+  }
+  return files;
+}
+
 }  // namespace
 
 std::string Location::identity() const {
@@ -102,8 +122,21 @@ std::optional<Location> find_target(std::string_view reference, const fs::path& 
     return Location{fmt::format("{}/{}.yaml", kTargetFolder, reference), /*is_builtin=*/true};
   }
   std::error_code absent;
-  if (reference.empty() || !fs::exists(folder / reference, absent)) return std::nullopt;
-  return Location{folder / reference};
+  const fs::file_status status = fs::status(folder / reference, absent);
+  if (fs::exists(status) && !fs::is_directory(status)) return Location{folder / reference};
+  const std::map<std::string, fs::path> files = files_on_path();
+  const auto found = files.find(std::string(reference));
+  return found == files.end() ? std::nullopt : std::optional(Location{found->second});
+}
+
+std::vector<std::pair<std::string, Location>> named_targets() {
+  std::vector<std::pair<std::string, Location>> targets;
+  const std::vector<std::string> builtin = builtin_target_names();
+  for (const std::string& name : builtin) targets.emplace_back(name, *find_target(name));
+  for (const auto& [name, path] : files_on_path()) {
+    if (std::ranges::count(builtin, name) == 0) targets.emplace_back(name, Location{path});
+  }
+  return targets;
 }
 
 std::vector<std::string> builtin_target_names() {
@@ -125,14 +158,22 @@ std::string no_rule_files(std::string_view reference, const fs::path& folder) {
 }
 
 std::string no_target(std::string_view reference, const fs::path& folder) {
-  std::vector<std::string> nearby = builtin_target_names();
+  std::error_code absent;
+  if (!reference.empty() && fs::is_directory(folder / reference, absent)) {
+    const std::vector<std::string> inside = files_beside(fmt::format("{}/", reference), folder);
+    return fmt::format("'{}' is a folder; name the target file in it{}", reference,
+                       inside.size() == 1 ? fmt::format(", '{}'", inside[0]) : "");
+  }
+  std::vector<std::string> nearby;
+  for (const auto& [name, location] : named_targets()) nearby.push_back(name);
   std::ranges::move(files_beside(reference, folder), std::back_inserter(nearby));
   std::string advice = did_you_mean(reference, nearby);
   if (advice.empty())
     advice = did_you_mean(fmt::format("{}.yml", reference), files_beside(reference, folder));
   if (advice.empty())
     advice = fmt::format("; the built-in ones are {}", fmt::join(builtin_target_names(), ", "));
-  return fmt::format("'{}' is neither a built-in target nor a file{}", reference, advice);
+  return fmt::format("'{}' is neither a built-in target nor a file, nor in REGRAFT_PATH{}",
+                     reference, advice);
 }
 
 }  // namespace regraft::engine

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "matcher/source.h"
@@ -29,11 +30,14 @@ struct Location {
 std::vector<Location> find_rule_files(std::string_view reference,
                                       const std::filesystem::path& folder = {});
 
-/// A built-in target by its name, or else a file.
+/// A built-in target by its name; or else a file; or else `NAME.yaml` or `NAME/NAME.yaml` in a
+/// folder of `REGRAFT_PATH`.
 std::optional<Location> find_target(std::string_view reference,
                                     const std::filesystem::path& folder = {});
 
 std::vector<std::string> builtin_target_names();
+/// The built-in ones, and then what names find in `REGRAFT_PATH`, which may be other YAML files.
+std::vector<std::pair<std::string, Location>> named_targets();
 
 /// Why `reference` names no rule file, or no target, with a suggestion.
 std::string no_rule_files(std::string_view reference, const std::filesystem::path& folder = {});

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "engine/table.h"
+#include "engine/target_file.h"
 #include "engine/yaml.h"
 #include "ir/schema.h"
 #include "matcher/compile.h"
@@ -121,7 +122,7 @@ std::optional<RuleFile> read_rule_file(std::shared_ptr<const matcher::SourceFile
                                        const Surroundings& surroundings, bool may_be_target) {
   const Yaml yaml = Yaml::load(std::move(source), surroundings.diagnostics);
   if (!check_format_version(yaml)) return std::nullopt;
-  if (yaml.has("stages") || yaml.has("target") || yaml.has("extends") || yaml.has("supports")) {
+  if (is_target_file(yaml)) {
     if (!may_be_target)
       yaml.error("this is a target file, where a rule file is expected; pass it with --target");
     return std::nullopt;

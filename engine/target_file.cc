@@ -61,6 +61,17 @@ TargetFile::Stage read_stage(const Yaml& yaml, Diagnostics& diagnostics) {
 
 }  // namespace
 
+bool is_target_file(const Yaml& file) {
+  return file.has("stages") || file.has("target") || file.has("extends") || file.has("supports");
+}
+
+std::optional<std::string> read_target_why(std::shared_ptr<const matcher::SourceFile> source) {
+  Diagnostics ignored;  // Mistakes are reported when the target is used.
+  const Yaml yaml = Yaml::load(std::move(source), ignored);
+  if (!is_target_file(yaml)) return std::nullopt;
+  return yaml.fields("a target file", {"why"})["why"].string().value_or("");
+}
+
 TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
                             Diagnostics& diagnostics) {
   const std::string stem = std::filesystem::path(source->name).stem();

@@ -32,6 +32,12 @@ struct TargetFile {
   Yaml::Fields fields;
 };
 
+/// Whether it has a key that no rule file has.
+bool is_target_file(const Yaml& file);
+
+/// A target's `why`, without reading the files that it names. Nothing if it is no target file.
+std::optional<std::string> read_target_why(std::shared_ptr<const matcher::SourceFile> source);
+
 TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
                             Diagnostics& diagnostics);
 

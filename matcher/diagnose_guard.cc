@@ -60,6 +60,10 @@ bool has_unknown(const Datum& datum) {
   return find_in(datum, [](const Datum& each) { return each.is_unknown(); }) != nullptr;
 }
 
+std::string with_evidence(const std::string& sentence, const std::string& evidence) {
+  return evidence.empty() ? sentence : fmt::format("{}: {}", sentence, evidence);
+}
+
 class Examiner {
  public:
   Examiner(Frame frame, analysis::Facts& facts) : frame_(std::move(frame)), facts_(facts) {}
@@ -86,8 +90,10 @@ class Examiner {
     finding_.reason = "the guard " + finding_.topic;
     if (is_operator(condition, Operator::Or)) {
       describe_options(condition);
+      finding_.evidence = fmt::to_string(fmt::join(finding_.details, "; "));
     } else {
-      finding_.reason += evidence(condition);
+      finding_.evidence = evidence(condition);
+      finding_.reason = with_evidence(finding_.reason, *finding_.evidence);
     }
     finding_.path = std::move(path);
     return std::move(finding_);
@@ -180,12 +186,11 @@ class Examiner {
       return;
     }
     const Expr& condition = narrow(option);
-    std::string sentence = fmt::format("{} {}", quote(condition.span), verdict(condition));
-    sentence += evidence(condition);
-    finding_.details.push_back(std::move(sentence));
+    const std::string sentence = fmt::format("{} {}", quote(condition.span), verdict(condition));
+    finding_.details.push_back(with_evidence(sentence, evidence(condition)));
   }
 
-  /// ": `a` is 1; `b` is 2", or nothing.
+  /// "`a` is 1; `b` is 2", or nothing.
   std::string evidence(const Expr& condition) {
     clauses_.clear();
     minds_symbols_ = !evaluate(condition).truth() || calls(condition, "static") ||
@@ -197,7 +202,7 @@ class Examiner {
     }
     constexpr std::size_t kMostClauses = 4;
     clauses_.resize(std::min(clauses_.size(), kMostClauses));
-    return clauses_.empty() ? "" : fmt::format(": {}", fmt::join(clauses_, "; "));
+    return fmt::to_string(fmt::join(clauses_, "; "));
   }
 
   bool is_failed_test(const Expr& condition) {

@@ -1,6 +1,7 @@
 // Why a match failed, in words.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct Finding {
   std::vector<std::string> details;
   /// The named patterns, functions and `let` names that lead to the part at fault, then that part.
   std::vector<Span> path;
+  /// Of a guard: the values that it met, which the reason and the details also give.
+  std::optional<std::string> evidence;
 };
 
 }  // namespace regraft::matcher

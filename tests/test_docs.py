@@ -118,6 +118,15 @@ MANUAL_CASES = {
              p = MatMul(x, w)  y = Div(p, two) }""",
         "MatMul",
     ),
+    "unroll-cumsum": (
+        "(float[3,2] x) => (float[3,2] y) <int64 a = {0}> { y = CumSum(x, a) }",
+        "Split Add Add Concat",
+    ),
+    "mirror-comparison": (
+        """(float[9] a, float[9] b) => (bool[9] y) {
+             m = Neg(a)  n = Neg(b)  y = LessOrEqual(m, n) }""",
+        "GreaterOrEqual",
+    ),
     "neg-neg": ("(float[2] x) => (float[2] y) { a = Neg(x)  b = Neg(a)  y = Relu(b) }", "Relu"),
 }
 MANUAL_RULES = {
@@ -154,23 +163,33 @@ def test_the_table_of_builtins_is_the_programs():
     assert table == source
 
 
-def test_the_tutorial_goes_as_it_says(work):
+@pytest.mark.parametrize(
+    ("page", "exit_codes"),
+    [("tutorial", [0, 0, 0, 1, 0, 0, 0]), ("shipping-a-target", [1, 0, 0, 0, 0, 0])],
+)
+def test_a_guide_goes_as_it_says(work, monkeypatch, page, exit_codes):
     """Files are saved and commands run in order. A `text` block is from the command before it."""
     (work.folder / "examples").symlink_to(ROOT / "examples")
-    steps = re.findall(
-        r"^```(\w+)\n(.*?)^```$|^    regraft ([^\n]*)", read("docs/tutorial.md"), re.M | re.S
-    )
+    step = r"^```(\w+)\n(.*?)^```$|^    regraft ([^\n]*)|^    export ([^\n]*)"
     codes = []
-    for language, text, command in steps:
+    for language, text, command, export in re.findall(step, read(f"docs/{page}.md"), re.M | re.S):
         if language == "yaml":
             work.write(text.split()[1], text)
+        elif export:
+            monkeypatch.setenv(*export.replace("$PWD", str(work.folder)).split("="))
         elif command:
             run = work.run(*shlex.split(command))
             codes.append(run.returncode)
         else:
             for excerpt in text.split("...\n"):
                 assert " ".join(excerpt.split()) in " ".join(run.stdout.split())
-    assert codes == [0, 0, 0, 1, 0, 0, 0]
+    assert codes == exit_codes
+
+
+def test_the_sample_check_is_real(work):
+    (work.folder / "examples").symlink_to(ROOT / "examples")
+    command, _, answer = blocks("docs/supports.md", "console")[0].partition("\n")
+    assert work.run(*shlex.split(command.removeprefix("$ regraft"))).stdout == answer
 
 
 def test_the_readme_shows_the_real_summary(work):

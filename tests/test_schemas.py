@@ -26,6 +26,10 @@ def rule(keys):
     return "rules", f"rules: [{{{NEG}, {keys}}}]"
 
 
+def entry(keys):
+    return "target", f"supports: [{{match: Neg(x), {keys}}}]"
+
+
 def stage(keys):
     return "target", f"stages: [{{{keys}}}]"
 
@@ -68,6 +72,13 @@ def test_the_example_points_editors_at_its_schema():
         rule("imports: {com.acme: 2}"),
         rule("examples: {given: g, unchanged: true, opset: 9, why: w}"),
         rule("examples: [{given: g, becomes: x, unchanged: false}]"),
+        ("rules", "parameters: {p: {type: string, default: a, choices: [a, b], why: w}}"),
+        rule("for: [{a: 1, b: [1, 2]}, {a: x}]"),
+        ("target", "{parameters: {p: {type: version, default: 1.5}}, set: {p: 2}}"),
+        ("target", "{ops: {A: Neg}, functions: {f(v): v.rank}, supports: {match: A(x)}}"),
+        entry("where: [const(x), {limit: x.rank == 4, why: w, source: s, confirmed: false}]"),
+        entry("where: {limit: const(x)}, opset: '>=13', let: {r: x.rank}, for: {a: 1}"),
+        stage("name: s, rules: 'builtin:common/cast.yaml', except: cast-.*"),
         ("target", "extends: default"),
         ("target", "{target: a.b-c, why: w, fidelity: finite, enable: a, disable: [b], stages: }"),
         stage("name: s"),
@@ -112,6 +123,14 @@ def test_both_accept(work, kind, text):
         rule("examples: [{becomes: x}]"),
         rule("examples: [{given: g, unchanged: false}]"),
         rule("examples: [{given: g, becomes: x, unchanged: true}]"),
+        ("rules", "parameters: {p: {type: float, default: 1}}"),
+        ("rules", "parameters: {p: {type: bool}}"),
+        rule("for: []"),
+        rule("for: [a]"),
+        entry("where: [{why: w}]"),
+        entry("confirmed: perhaps"),
+        entry("rewrite: x"),
+        ("target", "supports: [{why: w}]"),
         ("target", "rules: []"),
         ("target", "target: a b"),
         ("target", "extends: [default]"),
@@ -144,12 +163,24 @@ def keys_taken(run):
         ("namedPattern", "rules", "patterns: {f(v): {zzzzzz: 1}}"),
         (None, "target", "zzzzzz: 1"),
         ("stage", *stage("zzzzzz: 1")),
+        ("parameter", "rules", "parameters: {p: {zzzzzz: 1}}"),
+        ("entry", *entry("zzzzzz: 1")),
+        ("limit", *entry("where: [{zzzzzz: 1}]")),
     ],
 )
 def test_the_keys_are_the_programs(work, definition, kind, text):
     schema = SCHEMAS[kind]["$defs"][definition] if definition else SCHEMAS[kind]
     assert set(schema["properties"]) == keys_taken(load(work, kind, text))
     assert all("description" in key for key in schema["properties"].values())
+
+
+@pytest.mark.parametrize("part", ["properties", "$defs"])
+def test_what_both_kinds_of_file_have_is_alike(part):
+    """Each schema stands alone, so that it can be used with no others at hand."""
+    rules, target = SCHEMAS["rules"][part], SCHEMAS["target"][part]
+    shared = rules.keys() & target.keys()
+    assert shared
+    assert [key for key in shared if rules[key] != target[key]] == []
 
 
 def test_the_passes_and_their_options_are_the_programs(work):

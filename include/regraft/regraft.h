@@ -75,7 +75,7 @@ class Model {
   std::unique_ptr<State> state_;
 };
 
-/// A rule, a pass or a target, for listing.
+/// A rule, a pass, a target or a parameter, for listing.
 struct Description {
   std::string id;
   std::string why;
@@ -87,14 +87,22 @@ struct RuleDescription : Description {
   bool enabled = true;  ///< Whether the target runs it.
 };
 
+struct ParameterDescription : Description {
+  std::string type;                  ///< `bool`, `integer`, `number`, `string` or `version`.
+  std::vector<std::string> choices;  ///< Empty if any value of the type will do.
+  std::string value;                 ///< The one in force.
+};
+
 /// The stages of rules and passes that a rewrite goes through. It is immutable, and cheap to copy.
 class Target {
  public:
-  /// A built-in target by its name, or a target file. The `Error` has every mistake in every file.
+  /// A target file, or by its name a built-in target or one in a folder of `REGRAFT_PATH`. The
+  /// `Error` has every mistake in every file.
   static Target load(std::string_view name_or_path, const TargetOptions& options = {});
 
   const std::string& name() const;
   std::vector<RuleDescription> rules() const;
+  std::vector<ParameterDescription> parameters() const;
   const std::vector<Diagnostic>& warnings() const;
 
  private:
@@ -145,6 +153,8 @@ class Audit {
 Audit rewrite(Model& model, const Target& target, const RewriteOptions& options = {});
 
 std::vector<Description> builtin_targets();
+/// Those that `REGRAFT_PATH` gives a name.
+std::vector<Description> installed_targets();
 std::vector<Description> passes();
 
 }  // namespace regraft

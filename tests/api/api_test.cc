@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "regraft/check.h"
 #include "regraft/regraft.h"
 
 namespace regraft {
@@ -37,6 +38,19 @@ TEST(Api, AnAuditWithOnlyCountsIsNotPassedOffAsComplete) {
   const Audit audit = rewrite(model, Target::load("default"), {.detailed_audit = false});
   EXPECT_FALSE(audit.summary().empty());
   EXPECT_THROW(audit.to_json(), Error);
+}
+
+TEST(Api, ARewriteLeavesWhatWasForecast) {
+  const char* const path = "examples/acme/model.onnxtxt";
+  const Target target = Target::load("examples/acme/acme.yaml");
+  const RewriteOptions options{.dims = {{"batch", 1}}};
+  Model model = Model::load(path);
+  rewrite(model, target, options);
+  const CheckResult result = check(model, target);
+  ASSERT_EQ(result.causes.size(), 1);
+  EXPECT_EQ(result.causes[0].nodes[0].root.op, "Gelu");
+  EXPECT_EQ(forecast(path, target, options).front().coverage.nodes, result.coverage.nodes);
+  EXPECT_FALSE(coverage(model, Target::load("none")));
 }
 
 }  // namespace

@@ -361,3 +361,9 @@ def test_a_mistake_in_a_target_that_is_included_twice_is_reported_once(work):
 def test_a_target_file_given_as_rules_says_which_flag_it_needs(work):
     (error,) = errors(work, "extends: none", "--rules", work.write("npu.yaml", "extends: default"))
     assert "pass it with --target" in error
+
+
+def test_except_leaves_rules_out_of_one_stage(work):
+    target = "stages: [{name: a, rules: rules, except: neg|abs}, {name: b, rules: rules/abs.yaml}]"
+    result = run_target(work, target, "--enable", "neg")
+    assert (staged(result), result.stderr) == (["a:relu", "b:abs"], "")

@@ -1,0 +1,167 @@
+// `regraft check`
+
+#include "regraft/check.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "commands.h"
+#include "misses.h"
+#include "regraft/regraft.h"
+#include "support/text.h"
+
+namespace regraft::cli {
+namespace {
+
+struct CheckFlags {
+  std::filesystem::path model;
+  TargetFlags target;
+  RewriteOptions interface;
+  bool all = false;
+  bool json = false;
+};
+
+/// How many nodes of one cause are shown without `--all`.
+constexpr std::size_t kFewNodes = 3;
+
+struct Answer {
+  std::string target;
+  CheckResult result;
+  std::vector<Forecast> forecasts;
+};
+
+Json to_json(const Coverage& coverage) {
+  return {{"nodes", coverage.nodes},
+          {"unsupported", coverage.unsupported},
+          {"adapters", coverage.adapters},
+          {"partitions", coverage.partitions}};
+}
+
+Json to_json(const Cause& cause) {
+  Json nodes = Json::array();
+  for (const Cause::Node& node : cause.nodes) {
+    nodes.push_back(cli::to_json(node.root));
+    nodes.back()["found"] = node.found;
+  }
+  return {{"limit", cause.limit},   {"part", cause.part},       {"place", cause.place},
+          {"why", cause.why},       {"source", cause.source},   {"confirmed", cause.is_confirmed},
+          {"advice", cause.advice}, {"nodes", std::move(nodes)}};
+}
+
+void print_as_json(const Answer& answer, const CheckFlags& flags) {
+  Json json{{"model", flags.model.string()}, {"target", answer.target}};
+  json.update(to_json(answer.result.coverage));
+  json["causes"] = json["adapter_nodes"] = json["forecasts"] = Json::array();
+  for (const Cause& cause : answer.result.causes) json["causes"].push_back(to_json(cause));
+  for (const Root& root : answer.result.adapters)
+    json["adapter_nodes"].push_back(cli::to_json(root));
+  for (const Forecast& each : answer.forecasts) {
+    json["forecasts"].push_back({{"flags", each.flags}});
+    json["forecasts"].back().update(to_json(each.coverage));
+  }
+  print_json(json);
+}
+
+/// `3 Conv, 1 Relu`
+std::string count_ops(const Cause& cause) {
+  std::map<std::string, std::size_t> counts;
+  for (const Cause::Node& node : cause.nodes) ++counts[node.root.op];
+  std::vector<std::string> words;
+  for (const auto& [op, count] : counts) words.push_back(fmt::format("{} {}", count, op));
+  return fmt::to_string(fmt::join(words, ", "));
+}
+
+void print_cause(const Cause& cause, bool all) {
+  print_line("");
+  print_line(count_ops(cause) + (cause.limit.empty() ? ": the target lacks this op" : ""));
+  const auto print_field = [](std::string_view label, std::string text) {
+    std::ranges::replace(text, '\n', ' ');
+    text.erase(text.find_last_not_of(' ') + 1);
+    if (!text.empty()) print_line(fmt::format("  {:8}{}", label, text));
+  };
+  if (!cause.limit.empty())
+    print_field("limit:", fmt::format("{}  ({})", cause.limit, cause.place));
+  print_field("fails:", cause.part);
+  print_field("why:", cause.why);
+  print_field("source:", cause.is_confirmed     ? cause.source
+                         : cause.source.empty() ? "unconfirmed"
+                                                : cause.source + " (unconfirmed)");
+  const std::size_t shown = all ? cause.nodes.size() : std::min(cause.nodes.size(), kFewNodes);
+  for (const Cause::Node& node : std::span(cause.nodes).first(shown))
+    print_line(
+        fmt::format("  {}{}{}", describe(node.root), node.found.empty() ? "" : ": ", node.found));
+  if (shown < cause.nodes.size())
+    print_line(fmt::format("  and {} more; --all shows them", cause.nodes.size() - shown));
+  print_field("Next:", cause.advice);
+}
+
+/// As a shell reads it back.
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](char each) {
+    return absl::ascii_isalnum(each) || std::string_view("-_=,./:").find(each) != std::string::npos;
+  };
+  return std::ranges::all_of(word, is_plain)
+             ? word
+             : fmt::format("'{}'", absl::StrReplaceAll(word, {{"'", R"('\'')"}}));
+}
+
+void print_forecasts(const std::vector<Forecast>& forecasts) {
+  Table table{{"after 'regraft rewrite'", "unsupported", "partitions"}};
+  for (const auto& [flags, coverage] : forecasts) {
+    std::string label = flags.empty() ? "  with the same flags" : "  adding";
+    for (const std::string& word : flags) label += " " + shell_word(word);
+    table.push_back(
+        {label, std::to_string(coverage.unsupported), std::to_string(coverage.partitions)});
+  }
+  print_line("");
+  print_table(table, "<>>");
+}
+
+void print_as_text(const Answer& answer, const CheckFlags& flags) {
+  const auto& [coverage, causes, adapters] = answer.result;
+  print_line(fmt::format("{}, target {}", flags.model.string(), answer.target));
+  for (const Cause& cause : causes) print_cause(cause, flags.all);
+  if (!adapters.empty()) fmt::print("\nAdapters at the inputs and outputs, which do not count:\n");
+  for (const Root& adapter : adapters) print_line("  " + describe(adapter));
+  fmt::print("\n{} of {} unsupported; {}.\n", coverage.unsupported, counted(coverage.nodes, "node"),
+             counted(coverage.partitions, "partition"));
+  if (!answer.forecasts.empty()) print_forecasts(answer.forecasts);
+}
+
+bool run(const CheckFlags& flags) {
+  const Target target = Target::load(flags.target.target, flags.target.options);
+  print_diagnostics(target.warnings());
+  Answer answer{.target = target.name()};
+  {
+    Model model = Model::load(flags.model);
+    print_diagnostics(rewrite(model, Target::load("none"), flags.interface).warnings());
+    answer.result = check(model, target);
+  }
+  const bool runs_whole = answer.result.coverage.unsupported == 0;
+  if (!runs_whole) answer.forecasts = forecast(flags.model, target, flags.interface);
+  (flags.json ? print_as_json : print_as_text)(answer, flags);
+  return runs_whole;
+}
+
+void declare(Flags& flags, CheckFlags& given) {
+  add_model(flags, given.model);
+  add_target_flags(flags, given.target);
+  add_interface_flags(flags, given.interface);
+  flags.toggle("--all", "Show every node of each cause", given.all);
+  flags.toggle("--json", "Print the answer as JSON", given.json);
+}
+
+}  // namespace
+
+Command check_command() {
+  return make_command("check", "Show which nodes a target cannot run, and why",
+                      "model.onnx --target dla --dim batch=1", declare, run);
+}
+
+}  // namespace regraft::cli

@@ -1,0 +1,100 @@
+"""Parameters of targets and rule files, and the values that they are given."""
+
+import json
+
+import pytest
+
+NEG = "(float[2] x) => (float[2] y) { y = Neg(x) }"
+
+
+def rules(parameter, guard, rewrite="x * -1", **more):
+    rule = {"id": "r", "match": "Neg(x)", "where": guard, "rewrite": rewrite, **more}
+    return json.dumps({"parameters": {"p": parameter}, "rules": [rule]})
+
+
+def listed(work, *flags):
+    return work.run("list", "parameters", "--json", *flags)
+
+
+@pytest.mark.parametrize(
+    ("kind", "default", "guard", "value"),
+    [
+        ("bool", "false", "p", "true"),
+        ("integer", "3", "x.rank > p", "-1"),
+        ("number", "1", "p < 0.5", "1e-3"),
+        ("string", "orin", 'p == "thor"', "thor"),
+        ("version", "1.9", 'p >= "1.20"', "1.20.1"),
+        ("version", "2.0.1", 'p in ["1", "2"]', "2.0"),
+    ],
+)
+def test_a_guard_reads_the_value_in_force(work, kind, default, guard, value):
+    text = rules({"type": kind, "default": default}, guard)
+    assert work.apply(text, NEG).ops == ["Neg"]
+    result = work.apply(text, NEG, "--set", f"p={value}")
+    assert result.ops == ["Mul"]
+    result.assert_faithful()
+
+
+def test_a_rewrite_and_a_used_function_read_it(work):
+    shared = "{parameters: {p: {type: number, default: 2}}, functions: {scaled(v): v * -p}}"
+    text = f"""
+        use: {work.write("shared.yaml", shared)}
+        rules: [{{id: r, match: Neg(x), rewrite: scaled(x) / p}}]
+    """
+    result = work.apply(text, NEG, "--set", "p=4")
+    assert result.constant(result.node("Div").input[1]) == 4
+    result.assert_faithful()
+
+
+@pytest.mark.parametrize(
+    ("target", "flags", "value"),
+    [
+        ("stages: [{include: base.yaml}]", [], "1"),
+        ("extends: base.yaml", [], "2"),
+        ("{extends: base.yaml, set: {p: 3}}", [], "3"),
+        ("{extends: base.yaml, set: {p: 3}}", ["--set", "p=4"], "4"),
+    ],
+)
+def test_the_outermost_value_wins(work, target, flags, value):
+    work.write("r.yaml", rules({"type": "integer", "default": 1}, "p > 0"))
+    work.write("base.yaml", "{stages: [{name: s, rules: r.yaml}], set: {p: 2}}")
+    run = listed(work, "--target", work.write("t.yaml", target), *flags)
+    assert [(each["id"], each["value"]) for each in json.loads(run.stdout)] == [("p", value)]
+
+
+CHIP = "parameters: {chip: {type: string, default: a, choices: [a, b]}}\n"
+VERSION = "parameters: {v: {type: version, default: 1.2}}\n"
+
+
+@pytest.mark.parametrize(
+    ("target", "setting", "message"),
+    [
+        (CHIP, "chp=a", "--set chp=a: the target has no parameter 'chp'; did you mean 'chip'?"),
+        (CHIP, "chip=c", "--set chip=c: expected one of a, b"),
+        (VERSION, "v=1.x", "expected a version"),
+        (CHIP + "set: {chip: c}", None, "t.yaml:2:13: error: expected one of a, b"),
+        (CHIP + "set: {other: c}", None, "t.yaml:2:7: error: the target has no parameter"),
+        ("parameters: {p: {type: integer, default: 1.5}}", None, "expected a whole number"),
+        ("parameters: {float: {type: bool, default: true}}", None, "no reserved word"),
+        (VERSION + "supports: {match: Neg(x), where: v > 1.20}", None, "a version, in quotes"),
+        (CHIP + "use: other.yaml", None, "'chip' is declared otherwise at other.yaml:1"),
+    ],
+)
+def test_a_mistake_is_an_error(work, target, setting, message):
+    work.write("other.yaml", "parameters: {chip: {type: string, default: b}}")
+    flags = ["--set", setting] if setting else []
+    run = listed(work, "--target", work.write("t.yaml", target), *flags)
+    assert (run.returncode, run.stderr.count("error:")) == (2, 1), run.stderr
+    assert message in run.stderr
+
+
+@pytest.mark.parametrize(("rewrite", "code"), [("x * -1", 0), ("x * -1 if x.rank == 1 else x", 1)])
+def test_examples_and_fuzzing_run_under_an_examples_values(work, rewrite, code):
+    examples = [
+        {"given": NEG, "unchanged": True},
+        {"given": NEG, "set": {"p": True}, "becomes": "Mul(x, -1)"},
+    ]
+    text = rules({"type": "bool", "default": False}, "p", rewrite, examples=examples)
+    assert work.run("test", work.write("r.yaml", text)).returncode == 0
+    run = work.run("test", "r.yaml", "--fuzz", "20")
+    assert (run.returncode, "counterexample:" in run.stdout) == (code, code == 1), run.stdout
