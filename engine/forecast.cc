@@ -38,7 +38,7 @@ Trial pin_inputs(const std::filesystem::path& path, const RewriteOptions& option
       const std::int64_t guess = sizes.empty() ? kLeadingSize : kOtherSize;
       if (!dim.is_symbol()) {
         has_unnamed |= !dim.is_constant();
-        sizes.push_back(dim.constant().value_or(guess));
+        sizes.push_back(dim.is_constant() ? dim.value() : guess);
         continue;
       }
       const auto [pinned, is_new] = trial.options.dims.emplace(facts.dims().name_of(dim), guess);
