@@ -24,6 +24,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 include(cmake/embed.cmake)
 include(cmake/layer.cmake)
+include(cmake/schemas.cmake)
 if(REGRAFT_SANITIZE)
   include(cmake/sanitize.cmake)
 endif()

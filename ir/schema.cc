@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "ir/schema_table.h"
+
 namespace regraft::ir {
 namespace {
 
@@ -11,8 +13,10 @@ using onnx::OpSchema;
 using onnx::OpSchemaRegistry;
 
 const OpSchema* registered(std::string_view domain, std::string_view type, std::int64_t opset) {
+  if (domain.empty()) return standard_schema(type, opset);
   const auto version =
       static_cast<int>(std::clamp<std::int64_t>(opset, 0, Schema::newest_opset(domain)));
+  if (version == 0) return nullptr;
   return OpSchemaRegistry::Instance()->GetSchema(std::string(type), version, std::string(domain));
 }
 
@@ -55,6 +59,7 @@ std::vector<Schema> Schema::history(std::string_view domain, std::string_view ty
 }
 
 std::vector<std::string> Schema::op_types(std::string_view domain) {
+  if (domain.empty()) return standard_op_types();
   std::vector<std::string> types;
   for (const OpSchema& schema : OpSchemaRegistry::get_all_schemas()) {
     if (schema.domain() == domain) types.push_back(schema.Name());
