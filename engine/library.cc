@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "engine/builtin_files.h"
+#include "engine/yaml_tree.h"
 #include "support/bytes.h"
 #include "support/text.h"
 
@@ -66,7 +67,12 @@ std::string Location::identity() const {
 
 std::shared_ptr<const matcher::SourceFile> Location::read() const {
   const std::string name = path.string();
-  if (!is_builtin) return std::make_shared<matcher::SourceFile>(name, read_file(path));
+  if (!is_builtin) {
+    // One byte more than the limit is enough to refuse it, and it may be a model of any size.
+    const std::shared_ptr<const File> file = File::open(path);
+    return std::make_shared<matcher::SourceFile>(
+        name, Bytes(file, 0, file->size()).read(0, kLargestYamlFile + 1));
+  }
   return std::make_shared<matcher::SourceFile>(
       name, std::string(std::ranges::find(builtin_files(), name, &BuiltinFile::path)->text));
 }

@@ -92,14 +92,15 @@ Datum range(Arguments arguments, Facts& /*facts*/) {
     return Unknown();
   const std::int64_t stop = *arguments[arguments.size() == 1 ? 0 : 1].integer();
   const std::int64_t step = arguments.size() == 3 ? *arguments[2].integer() : 1;
+  const std::int64_t start = arguments.size() == 1 ? 0 : *arguments[0].integer();
+  // Seen at once, since a list that is given up is not counted among a rule's steps.
+  if (step == 0 || (static_cast<long double>(stop) - start) / step > kLongestList) return Unknown();
   List numbers;
-  for (std::int64_t next = arguments.size() == 1 ? 0 : *arguments[0].integer();
-       step > 0 ? next < stop : next > stop;) {
-    if (step == 0 || std::ssize(numbers) == kLongestList) return Unknown();
+  for (std::int64_t next = start; step > 0 ? next < stop : next > stop;) {
     numbers.emplace_back(next);
     if (__builtin_add_overflow(next, step, &next)) break;
   }
-  return step == 0 ? Datum() : numbers;
+  return numbers;
 }
 
 Datum zip(Arguments arguments, Facts& /*facts*/) {

@@ -19,6 +19,8 @@ constexpr StaticType kList = kAny.list();
 
 /// Each call is a copy of the function, so calls of calls multiply.
 constexpr std::size_t kMostCalls = 1000;
+/// With its functions and lets written out. Whatever walks an expression recurses into those too.
+constexpr int kDeepestWrittenOut = 500;
 
 constexpr auto kMembers =
     std::to_array<std::pair<std::string_view, StaticType>>({{"dtype", kDType},
@@ -32,6 +34,29 @@ class Checker {
   Checker(Scope& scope, Effects effects) : scope_(scope), effects_(effects) {}
 
   StaticType check(Expr& expr, std::size_t output_count = 1) {
+    Compilation& compilation = scope_.compilation();
+    const int depth = ++compilation.depth;
+    const int deepest_beside = std::exchange(compilation.deepest, depth);
+    check_depth(expr);
+    const StaticType type = dispatch(expr, output_count);
+    if (expr.let) compilation.deepest += expr.let->height;
+    check_depth(expr);
+    scope_.definitions().count_parts(1 + (expr.kind == Kind::Test ? expr.operands.size() : 0),
+                                     expr.span);
+    expr.height = compilation.deepest - depth + 1;
+    compilation.deepest = std::max(compilation.deepest, deepest_beside);
+    --compilation.depth;
+    return type;
+  }
+
+  void check_depth(const Expr& expr) const {
+    if (scope_.compilation().deepest <= kDeepestWrittenOut || !expr.span.snippet) return;
+    throw Error({locate(expr.span, fmt::format("with its functions and lets written out, this is "
+                                               "nested more than {} deep",
+                                               kDeepestWrittenOut))});
+  }
+
+  StaticType dispatch(Expr& expr, std::size_t output_count) {
     switch (expr.kind) {
       case Kind::Literal: return StaticType::of(expr.literal);
       case Kind::Name: return name(expr);

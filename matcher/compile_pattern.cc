@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "matcher/budget.h"
 #include "matcher/check_call.h"
 #include "matcher/check_expression.h"
 #include "matcher/operators.h"
@@ -33,9 +34,10 @@ std::optional<Datum> constant_value(const Expr& expr) {
   const Operator op = expr.operators.empty() ? Operator::Or : expr.operators[0];
   if (op == Operator::Negate)
     return arithmetic(Operator::Multiply, operands[0], std::int64_t{-1}, dims);
-  if (op >= Operator::Add && op <= Operator::Power)
-    return arithmetic(op, operands[0], operands[1], dims);
-  return std::nullopt;
+  if (op < Operator::Add || op > Operator::Power) return std::nullopt;
+  Datum result = arithmetic(op, operands[0], operands[1], dims);
+  if (steps_to_make(result) > kLargestPattern) return std::nullopt;
+  return result;
 }
 
 /// `a * b` as `Mul(a, b)`, unless it is arithmetic on numbers.
@@ -81,6 +83,7 @@ bool name_outputs(Pattern& pattern, const std::vector<Pattern>& outputs) {
 }  // namespace
 
 CompiledPattern PatternCompiler::compile(const Expr& expr, StaticType wanted) {
+  scope_.definitions().count_parts(1 + expr.operands.size(), expr.span);
   CompiledPattern compiled = dispatch(expr, wanted);
   compiled.pattern.span = expr.span;
   return compiled;

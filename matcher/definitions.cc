@@ -75,6 +75,16 @@ void Definitions::add_function(const Span& head, const Span& body) {
       parse_statements(body, diagnostics_).value_or(std::vector<Statement>(1)));
 }
 
+void Definitions::count_parts(std::size_t count, const Span& place) const {
+  // Each use of a function or a named pattern is a copy of it, which takes memory.
+  constexpr std::size_t kMostParts = 1'000'000;
+  part_count_ += count;
+  if (part_count_ <= kMostParts || !place.snippet) return;
+  throw Error({locate(place, fmt::format("with its functions and named patterns written out at "
+                                         "each use, the file has more than {} parts",
+                                         kMostParts))});
+}
+
 void Definitions::check() const {
   for (const auto& [name, pattern] : patterns_) {
     if (pattern->home != this) continue;

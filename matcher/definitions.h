@@ -49,6 +49,9 @@ class Definitions {
   /// Reports the mistakes in the file's own patterns and functions, whether rules use them or not.
   void check() const;
 
+  /// Notes parts that were written out. Throws an `Error` at `place` if there are too many.
+  void count_parts(std::size_t count, const Span& place) const;
+
   const Builtins& builtins() const { return builtins_; }
   Diagnostics& diagnostics() const { return diagnostics_; }
   const std::map<std::string, std::vector<OpName>>& classes() const { return classes_; }
@@ -63,6 +66,7 @@ class Definitions {
   Diagnostics& diagnostics_;
   std::vector<std::shared_ptr<const Definitions>> used_;
   std::map<std::string, std::vector<OpName>> classes_;
+  mutable std::size_t part_count_ = 0;
   Table<PatternText> patterns_;
   Table<std::vector<Statement>> functions_;
 };

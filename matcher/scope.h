@@ -38,6 +38,8 @@ struct Compilation {
   std::vector<const Expr*> expanding;
   std::size_t pattern_size = 0;
   std::size_t call_count = 0;
+  /// Of the expression being checked, and the most that was reached inside it.
+  int depth = 0, deepest = 0;
 
   void error(const Span& span, std::string message) const {
     diagnostics.error(span, std::move(message));
