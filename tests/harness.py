@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import textwrap
 from collections import Counter
@@ -15,11 +16,20 @@ import onnxruntime as ort
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("REGRAFT_PROGRAM", ROOT / "build/bin/regraft"))
+IS_SANITIZED = "REGRAFT_SANITIZED" in os.environ
+SLOWNESS = 20 if IS_SANITIZED else 1
+
+
+def capped():
+    """A `preexec_fn` that leaves the program 15 s of processor time and 1.5 GiB of memory."""
+    resource.setrlimit(resource.RLIMIT_CPU, (15 * SLOWNESS,) * 2)
+    if not IS_SANITIZED:  # AddressSanitizer reserves terabytes.
+        resource.setrlimit(resource.RLIMIT_DATA, (3 << 29,) * 2)
 
 
 def regraft(*arguments, **options):
     command = [PROGRAM, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    return subprocess.run(command, capture_output=True, text=True, timeout=120 * SLOWNESS, **options)
 
 
 def parse(text, opset=18, ir_version=10, imports=None):

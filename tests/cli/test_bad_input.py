@@ -1,11 +1,16 @@
 """Bad input gets one clear message and exit code 2, and changes no file."""
 
+import gzip
+import io
 import os
+import pickle
 import random
 import resource
+import zipfile
 
 import numpy as np
 import onnx
+import onnxruntime as ort
 import pytest
 from harness import ROOT, parse
 from onnx import TensorProto, numpy_helper
@@ -66,11 +71,6 @@ def test_a_pipe_is_refused_without_waiting_for_a_writer(work):
 
 NOT_MODELS = {
     "prose": b"Hello, world!\n",
-    "web page": b"<!DOCTYPE html>\n<html><body>404</body></html>\n",
-    "json": b'{"model_type": "t5"}',
-    "git lfs pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n",
-    "zip": b"PK\x03\x04" + bytes(40),
-    "pickle": b"\x80\x02}q\x00.",
     "zeros": bytes(4096),
     "ones": b"\xff" * 4096,
     "tensor": numpy_helper.from_array(np.ones(3), "t").SerializeToString(),
@@ -84,13 +84,95 @@ def test_a_file_of_another_kind_is_refused(work, kind):
     assert "not an ONNX model" in refusal_of_bytes(work, NOT_MODELS[kind])
 
 
-def test_a_binary_model_under_the_name_of_a_text_model_is_refused(work):
-    run = work.run("rewrite", work.save(GOOD), "-o", "out.onnx")
-    assert run.returncode == 0
-    (work.folder / "out.onnx").rename(work.folder / "in.onnxtxt")
-    run = work.run("rewrite", "in.onnxtxt", "-o", "out.onnx")
+def zipped(name):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        files.writestr(name, b"contents")
+    return archive.getvalue()
+
+
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n"
+WEB_PAGE = b"\n<!DOCTYPE html>\n<html><body style='margin: 0'>404</body></html>\n"
+TENSORS = b'{"w":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}}'
+MISTAKEN = {
+    "a Git LFS pointer, not an ONNX model; fetch the file with 'git lfs pull'": LFS_POINTER,
+    "an HTML page": WEB_PAGE,
+    "a JSON file": b'{\n  "model_type": "t5"}',
+    "a zip archive": zipped("model.onnx"),
+    "a gzip archive": gzip.compress(parse(GOOD).SerializeToString()),
+    "a PyTorch checkpoint": zipped("model/data.pkl"),
+    "a PyTorch checkpoint, not": pickle.dumps(0x1950A86A20F9469CFC6C, 2),  # The older format.
+    "a Python pickle": pickle.dumps({"weight": [1.0]}),
+    "a safetensors checkpoint": len(TENSORS).to_bytes(8, "little") + TENSORS + bytes(4),
+    "a rule or target file": b"# Mine.\n\nrules: []\n",
+    "a model in protobuf's text format": str(parse(GOOD)).encode(),
+}
+
+
+@pytest.mark.parametrize("name", ["in.onnx", "in.onnxtxt"])
+@pytest.mark.parametrize("kind", MISTAKEN)
+def test_a_file_that_is_passed_by_mistake_is_recognized(work, kind, name):
+    assert f"error: this is {kind}" in refusal_of_bytes(work, MISTAKEN[kind], name)
+
+
+def test_the_runtimes_own_format_is_recognized(work):
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.optimized_model_filepath = str(work.folder / "in.ort")
+    ort.InferenceSession(parse(GOOD).SerializeToString(), options)
+    assert "this is an .ort file" in refusal(work, "in.ort")
+
+
+def test_a_model_under_the_name_of_the_other_syntax_is_recognized(work):
+    binary, text = parse(GOOD).SerializeToString(), onnx.printer.to_text(parse(GOOD))
+    assert refusal_of_bytes(work, binary, "in.onnxtxt").endswith("a name that ends in .onnx")
+    assert refusal_of_bytes(work, text.encode()).endswith("a name that ends in .onnxtxt")
+    assert "UTF-16" in refusal_of_bytes(work, text.encode("utf-16"), "in.onnxtxt")
+
+
+def test_a_text_model_may_have_a_bom_and_crlf(work):
+    text = "\ufeff" + onnx.printer.to_text(parse(GOOD)).replace("\n", "\r\n")
+    (work.folder / "in.onnxtxt").write_bytes(text.encode())
+    assert work.run("rewrite", "in.onnxtxt", "-o", "out.onnx", "--target", "none").returncode == 0
+    assert onnx.load(work.folder / "out.onnx").graph.node == parse(GOOD).graph.node
+
+
+@pytest.mark.parametrize("flag", ["--rules", "--target"])
+@pytest.mark.parametrize(
+    ("contents", "kind"),
+    [
+        (LFS_POINTER, "a Git LFS pointer"),
+        (WEB_PAGE, "an HTML page"),
+        (parse(GOOD).SerializeToString(), "an ONNX model"),
+    ],
+    ids=["pointer", "page", "model"],
+)
+def test_a_file_that_is_passed_as_rules_by_mistake_is_recognized(work, flag, contents, kind):
+    (work.folder / "my.yaml").write_bytes(contents)
+    run = work.run("list", "rules", flag, "my.yaml")
     assert run.returncode == 2
-    assert run.stderr.startswith("in.onnxtxt:") and run.stderr.replace("\n", "").isprintable()
+    assert run.stderr.startswith(f"my.yaml: error: this is {kind}, not a rule or target file")
+
+
+def test_two_models_in_one_file_are_refused(work):
+    assert "two main graphs" in refusal_of_bytes(work, parse(GOOD).SerializeToString() * 2)
+
+
+@pytest.mark.parametrize("target", ["default", "none"])
+@pytest.mark.parametrize(
+    ("versions", "warning"),
+    [
+        ({"ir_version": 99}, "IR version 99 is newer than"),
+        ({"opset": 99}, "opset 99 is newer than"),
+        ({"imports": {"ai.onnx.ml": 99}}, "opset 99 of ai.onnx.ml is newer than"),
+    ],
+)
+def test_a_newer_model_passes_through_with_a_warning(work, target, versions, warning):
+    model = parse("(float[2] x) => (float[2] y) { y = Future<knob = 1>(x) }", **versions)
+    model.graph.node[0].MergeFromString(b"\xfa\x7f\x03new")  # Field 2047.
+    result = work.rewrite(model, "--target", target)
+    assert result.model.SerializeToString() == model.SerializeToString()
+    assert f"in.onnx: warning: {warning}" in result.stderr
 
 
 def test_a_small_model_is_refused_wherever_it_is_cut(work):
@@ -173,14 +255,29 @@ def test_a_long_cycle_is_found(work):
         ({"dims": [3], "float_data": [1]}, "is float32[3], but holds 4 bytes"),
         ({"dims": [3]}, "is float32[3], but holds 0 bytes"),
         ({"dims": [1], "int64_data": [1]}, "is float32[1], but holds elements of another type"),
+        ({"dims": [0], "string_data": [b"a"]}, "is float32[0], but holds elements of another type"),
+        (
+            {"data_type": TensorProto.STRING, "string_data": [b"a"], "raw_data": b"A" * 64},
+            "is string[], but holds elements of another type",
+        ),
+        (
+            {"data_type": TensorProto.INT64, "dims": [9000], "int64_data": range(8999)},
+            "is int64[9000], but holds another number of elements",
+        ),
         ({"dims": [-1]}, "has the impossible shape [-1]"),
         ({"dims": [2**40, 2**40]}, "has the impossible shape"),
     ],
 )
 def test_a_tensor_that_does_not_fit_its_shape_is_refused(work, fields, problem):
     model = parse(GOOD)
-    model.graph.initializer.add(name="bad", data_type=TensorProto.FLOAT, **fields)
+    model.graph.initializer.add(name="bad", **{"data_type": TensorProto.FLOAT, **fields})
     assert f"tensor 'bad' {problem}" in refusal_of_model(work, model)
+
+
+def test_a_sparse_tensor_of_an_impossible_shape_is_refused(work):
+    model, one = parse(GOOD), numpy_helper.from_array(np.array([1]), "bad")
+    model.graph.sparse_initializer.add(values=one, indices=one, dims=[-2])
+    assert "tensor 'bad' has the impossible shape [-2]" in refusal_of_model(work, model)
 
 
 @pytest.mark.parametrize("flag", ["output", "audit"])

@@ -1,6 +1,7 @@
 """Weights that lie in files beside the model."""
 
 import json
+import os
 import resource
 
 import numpy as np
@@ -333,12 +334,27 @@ def test_a_model_and_its_data_may_both_be_links_into_one_store(work):
     assert_holds(work, "out.onnx", weighted())
 
 
+def test_a_model_opens_in_a_cache_that_names_its_files_by_their_hashes(work):
+    save_split(work, weighted(), "blobs/in.onnx")
+    snapshot = work.folder / "snapshots/main/onnx"
+    snapshot.mkdir(parents=True)
+    for name, blob in {"in.onnx": "5d41", "weights.bin": "7c21"}.items():
+        (work.folder / "blobs" / name).rename(work.folder / "blobs" / blob)
+        (snapshot / name).symlink_to(f"../../../blobs/{blob}")
+    copy(work, snapshot / "in.onnx", "out.onnx")
+    assert_holds(work, "out.onnx", weighted())
+
+
 @pytest.mark.parametrize(
     ("fields", "problem"),
     [
         ({"location": "gone.bin"}, "'gone.bin': cannot open it: No such file"),
         ({"location": "."}, "folder"),
         ({}, "not a file"),
+        ({"location": "a.bin\0.txt"}, "not a file"),
+        ({"location": "pipe"}, "not a regular file"),
+        ({"location": "loop"}, "Too many levels of symbolic links"),
+        ({"location": "pointer"}, "a Git LFS pointer, not the data; fetch"),
         ({"location": "a.bin", "offset": 1}, "which has only 2400"),
         ({"location": "a.bin", "length": 2404}, "which has only 2400"),
         ({"location": "a.bin", "offset": 2**64 - 1}, "which has only 2400"),
@@ -349,6 +365,9 @@ def test_a_model_and_its_data_may_both_be_links_into_one_store(work):
 )
 def test_missing_or_short_data_is_refused(work, fields, problem):
     (work.folder / "a.bin").write_bytes(WEIGHTS.tobytes())
+    os.mkfifo(work.folder / "pipe")
+    (work.folder / "loop").symlink_to("loop")
+    work.write("pointer", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 2400\n")
     work.write("out.onnx", "as it was")
     assert_refused(work, save_pointing(work, **fields), problem)
 

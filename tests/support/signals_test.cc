@@ -1,0 +1,43 @@
+#include "support/signals.h"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <optional>
+
+#include "support/isolated.h"
+
+namespace regraft {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path new_folder() {
+  const fs::path folder = fs::path(testing::TempDir()) / ("swept-" + std::to_string(::getpid()));
+  fs::create_directories(folder / "inner");
+  return folder;
+}
+
+TEST(Sweeper, RemovesItsFolderWhenItGoesEvenIfALaterOneLives) {
+  const fs::path folder = new_folder();
+  std::optional<Sweeper> first(folder / "inner");
+  const Sweeper second(folder);
+  EXPECT_TRUE(fs::exists(folder / "inner"));
+  first.reset();
+  EXPECT_TRUE(fs::is_empty(folder));
+}
+
+TEST(Sweeper, RemovesItsFolderAfterAKill) {
+  const fs::path folder = new_folder();
+  // The sweeper inherits the channel of the reports, so this waits for it too.
+  run_isolated([&](Report /*report*/) {
+    const Sweeper sweeper(folder);
+    static_cast<void>(std::raise(SIGKILL));
+  });
+  EXPECT_FALSE(fs::exists(folder));
+}
+
+}  // namespace
+}  // namespace regraft
