@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "analysis/op_traits.h"
 #include "analysis/rehearsal.h"
 #include "ir/encode.h"
+#include "ir/inference.h"
 
 namespace regraft::analysis {
 namespace {
@@ -83,6 +85,24 @@ bool has_risky_empty_input(const ir::Node& node, const Facts& facts) {
   return std::ranges::any_of(node.inputs, is_empty);
 }
 
+bool has_too_many_dimensions(const ir::Node& node, const Facts& facts) {
+  return std::ranges::any_of(node.inputs, [&](const ir::Value* input) {
+    return input && std::ssize(facts.of(*input).constant->dims) > ir::kHighestRank;
+  });
+}
+
+/// Each string of a result may be a copy of the longest, which only computing it will show.
+std::uint64_t most_strings(const ir::Node& node, const Facts& facts) {
+  constexpr std::uint64_t kLargestText = 256U << 20U;
+  std::size_t longest = 0;
+  for (const ir::Value* input : node.inputs) {
+    if (!input) continue;
+    for (const std::string& text : facts.of(*input).constant->strings)
+      longest = std::max(longest, text.size());
+  }
+  return kLargestText / (sizeof(std::string) + longest);
+}
+
 /// Whether the outputs can be seen, before they are computed, not to be tensors within `limit`
 /// bytes.
 bool cannot_fit(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
@@ -93,8 +113,9 @@ bool cannot_fit(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
     const auto shape = fact.static_shape();
     if (!shape) return is_one_of(kSizedByValues, node);
     const auto count = ir::element_count(*shape);
-    const bool is_text = fact.type.dtype == ir::DType::String;
-    return !count || (is_text ? *count : ir::raw_size(fact.type.dtype, *count)) > limit;
+    if (!count) return true;
+    if (fact.type.dtype != ir::DType::String) return ir::raw_size(fact.type.dtype, *count) > limit;
+    return std::cmp_greater(*count, std::min(limit, most_strings(node, facts)));
   });
 }
 
@@ -128,7 +149,7 @@ std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, 
   const std::uint64_t limit = growth + bytes_freed(node, facts);
   if (!is_deterministic(node, facts) || is_one_of(kQuantization, node) ||
       cannot_fit(node, facts, limit) || has_risky_empty_input(node, facts) ||
-      divides_integers_badly(node, facts)) {
+      has_too_many_dimensions(node, facts) || divides_integers_badly(node, facts)) {
     return std::nullopt;
   }
   const std::optional<std::vector<TensorRef>> computed = run(node, facts);

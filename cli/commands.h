@@ -10,6 +10,9 @@
 
 namespace regraft::cli {
 
+/// Exit codes.
+constexpr int kDone = 0, kNo = 1, kBadInput = 2, kOurFault = 3;
+
 struct Command {
   std::string_view name;
   std::string_view help;

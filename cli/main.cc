@@ -16,8 +16,6 @@
 namespace regraft::cli {
 namespace {
 
-constexpr int kDone = 0, kNo = 1, kBadInput = 2, kOurFault = 3;
-
 /// CLI11 says only that a command is missing, or that there are words too many.
 std::string usage_problem(const CLI::App& app, const CLI::ParseError& error) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();

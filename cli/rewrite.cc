@@ -6,6 +6,7 @@
 #include <map>
 
 #include "commands.h"
+#include "crash_notice.h"
 #include "output.h"
 #include "regraft/regraft.h"
 #include "support/staged_file.h"
@@ -168,6 +169,7 @@ bool run(RewriteFlags flags) {
 
   std::optional<Comparison> comparison;
   if (flags.verify) {
+    const CrashNotice notice;
     comparison = check_rewrite(model, target, flags.options, audit, flags.compare);
     timings.end_step("verify");
   }

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "commands.h"
+#include "crash_notice.h"
 #include "regraft/regraft.h"
 #include "support/text.h"
 
@@ -78,7 +79,9 @@ struct VerifyFlags {
 bool run(VerifyFlags flags) {
   flags.options.fidelity = flags.fidelity.value_or(flags.options.fidelity);
   const Model original = Model::load(flags.original);
-  const Comparison comparison = compare(original, Model::load(flags.other), flags.options);
+  const Model other = Model::load(flags.other);
+  const CrashNotice notice;
+  const Comparison comparison = compare(original, other, flags.options);
   flags.json ? print_json(to_json(comparison)) : print_comparison(comparison);
   if (!flags.json && comparison.verdict == Verdict::Differ)
     print_line("If regraft made the second, 'regraft rewrite --verify' finds the rule at fault.");

@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <fnmatch.h>
-#include <glob.h>
 
 #include <algorithm>
 
 #include "engine/builtin_files.h"
+#include "engine/file_search.h"
 #include "engine/yaml_tree.h"
 #include "support/bytes.h"
+#include "support/paths.h"
 #include "support/text.h"
 
 namespace regraft::engine {
@@ -19,10 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kBuiltinPrefix = "builtin:";
 constexpr std::string_view kTargetFolder = "targets";
-
-bool is_yaml(const fs::path& path) {
-  return path.extension() == ".yaml" || path.extension() == ".yml";
-}
 
 std::vector<Location> find_builtin(const std::string& pattern) {
   std::vector<Location> found;
@@ -35,23 +32,23 @@ std::vector<Location> find_builtin(const std::string& pattern) {
   return found;
 }
 
-std::vector<fs::path> expand(const fs::path& folder, std::string_view pattern) {
+/// A file may come from a stranger, and errors quote what it names.
+bool is_off_limits(const fs::path& path, const Origin& origin) {
   std::error_code absent;
-  if (fs::exists(folder / pattern, absent)) return {folder / pattern};
-  std::string literal_folder;
-  for (const char character : folder.string())
-    literal_folder += character == '/' ? "/" : std::string{'\\', character};
-  glob_t matches{};
-  ::glob((fs::path(literal_folder) / pattern).c_str(), GLOB_NOSORT, nullptr, &matches);
-  const std::unique_ptr<glob_t, void (*)(glob_t*)> release(&matches, ::globfree);
-  return {matches.gl_pathv, matches.gl_pathv + matches.gl_pathc};
+  return origin && !is_yaml(path) && fs::is_regular_file(path, absent) &&
+         !is_inside(fs::canonical(path, absent), fs::canonical(*origin / ".", absent));
+}
+
+std::string off_limits(std::string_view reference) {
+  return fmt::format("'{}' is outside this file's folder, so it has to be a .yaml or .yml file",
+                     reference);
 }
 
 /// The YAML files in the folder that `reference` points into, written as it would be.
 std::vector<std::string> files_beside(std::string_view reference, const fs::path& folder) {
   const fs::path parent = fs::path(reference).parent_path();
   std::vector<std::string> files;
-  for (const fs::path& path : expand(folder / parent, "*.y*ml"))
+  for (const fs::path& path : FileSearch().expand(folder / parent, "*.y*ml"))
     files.push_back(parent / path.filename());
   std::ranges::sort(files);
   return files;
@@ -77,39 +74,36 @@ std::shared_ptr<const matcher::SourceFile> Location::read() const {
       name, std::string(std::ranges::find(builtin_files(), name, &BuiltinFile::path)->text));
 }
 
-std::vector<Location> find_rule_files(std::string_view reference, const fs::path& folder) {
+std::vector<Location> find_rule_files(std::string_view reference, const Origin& origin) {
   if (reference.starts_with(kBuiltinPrefix)) {
     return find_builtin(std::string(reference.substr(
         kBuiltinPrefix.size(), reference.find_last_not_of('/') + 1 - kBuiltinPrefix.size())));
   }
+  if (reference.empty()) return {};
+  const fs::path folder = origin.value_or("");
   std::vector<Location> found;
   std::error_code unreadable;
-  for (const fs::path& path :
-       reference.empty() ? std::vector<fs::path>() : expand(folder, reference)) {
-    if (!fs::is_directory(path, unreadable))
+  FileSearch search;
+  for (const fs::path& path : search.expand(folder, reference)) {
+    if (fs::is_directory(path, unreadable)) {
+      for (fs::path& file : search.yaml_files_in(path)) found.push_back({std::move(file)});
+    } else if (!is_off_limits(path, origin)) {
       found.push_back({.path = path, .is_named = path == folder / reference});
-    for (fs::recursive_directory_iterator
-             entry(path, fs::directory_options::skip_permission_denied, unreadable),
-         end;
-         entry != end; ++entry) {
-      if (entry->path().filename().string().starts_with('.')) {
-        entry.disable_recursion_pending();
-      } else if (is_yaml(entry->path()) && !entry->is_directory(unreadable)) {
-        found.push_back({entry->path()});
-      }
     }
   }
   std::ranges::sort(found, {}, &Location::path);
   return found;
 }
 
-std::optional<Location> find_target(std::string_view reference, const fs::path& folder) {
+std::optional<Location> find_target(std::string_view reference, const Origin& origin) {
   if (std::ranges::count(builtin_target_names(), reference) > 0) {
     return Location{fmt::format("{}/{}.yaml", kTargetFolder, reference), /*is_builtin=*/true};
   }
   std::error_code absent;
-  if (reference.empty() || !fs::exists(folder / reference, absent)) return std::nullopt;
-  return Location{folder / reference};
+  const fs::path path = origin.value_or("") / reference;
+  if (reference.empty() || !fs::exists(path, absent) || is_off_limits(path, origin))
+    return std::nullopt;
+  return Location{path};
 }
 
 std::vector<std::string> builtin_target_names() {
@@ -119,7 +113,9 @@ std::vector<std::string> builtin_target_names() {
   return names;
 }
 
-std::string no_rule_files(std::string_view reference, const fs::path& folder) {
+std::string no_rule_files(std::string_view reference, const Origin& origin) {
+  const fs::path folder = origin.value_or("");
+  if (is_off_limits(folder / reference, origin)) return off_limits(reference);
   std::vector<std::string> nearby = files_beside(reference, folder);
   for (const BuiltinFile& file : builtin_files())
     nearby.push_back(fmt::format("{}{}", kBuiltinPrefix, file.path));
@@ -130,7 +126,9 @@ std::string no_rule_files(std::string_view reference, const fs::path& folder) {
                          : fmt::format("; did you mean '{}'?", prefixed));
 }
 
-std::string no_target(std::string_view reference, const fs::path& folder) {
+std::string no_target(std::string_view reference, const Origin& origin) {
+  const fs::path folder = origin.value_or("");
+  if (is_off_limits(folder / reference, origin)) return off_limits(reference);
   std::vector<std::string> nearby = builtin_target_names();
   std::ranges::move(files_beside(reference, folder), std::back_inserter(nearby));
   std::string advice = did_you_mean(reference, nearby);

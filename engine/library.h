@@ -24,19 +24,20 @@ struct Location {
   std::shared_ptr<const matcher::SourceFile> read() const;
 };
 
+/// The folder of the file in which a reference is written; nothing if the user gave it.
+using Origin = std::optional<std::filesystem::path>;
+
 /// What `reference` names, sorted: a file, a folder's YAML files at any depth, or what fits a
-/// pattern with `*`. `builtin:` in front means our own files; any other path starts from `folder`.
-std::vector<Location> find_rule_files(std::string_view reference,
-                                      const std::filesystem::path& folder = {});
+/// pattern with `*`. `builtin:` in front means our own files; any other path starts from `origin`.
+std::vector<Location> find_rule_files(std::string_view reference, const Origin& origin = {});
 
 /// A built-in target by its name, or else a file.
-std::optional<Location> find_target(std::string_view reference,
-                                    const std::filesystem::path& folder = {});
+std::optional<Location> find_target(std::string_view reference, const Origin& origin = {});
 
 std::vector<std::string> builtin_target_names();
 
 /// Why `reference` names no rule file, or no target, with a suggestion.
-std::string no_rule_files(std::string_view reference, const std::filesystem::path& folder = {});
-std::string no_target(std::string_view reference, const std::filesystem::path& folder = {});
+std::string no_rule_files(std::string_view reference, const Origin& origin = {});
+std::string no_target(std::string_view reference, const Origin& origin = {});
 
 }  // namespace regraft::engine

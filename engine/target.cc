@@ -17,6 +17,9 @@ namespace {
 
 using RuleRef = std::shared_ptr<const Rule>;
 
+/// With those of the targets that are extended or included. Each stage has a copy of each switch.
+constexpr std::size_t kMostStages = 500, kMostSwitches = 5000;
+
 /// A pattern of `enable` or `disable`, from a target file or from a flag.
 struct CompiledSwitch {
   std::shared_ptr<const RE2> pattern;
@@ -102,6 +105,10 @@ class Loader {
 
   void add_switch(std::string_view pattern, bool turns_on, std::optional<Span> span,
                   std::vector<CompiledSwitch>& switches) {
+    if (span && all_switches_.size() >= kMostSwitches) {
+      throw Error({locate(
+          *span, fmt::format("the target has more than {} patterns of ids", kMostSwitches))});
+    }
     auto regex = std::make_shared<RE2>(pattern, RE2::Quiet);
     if (!regex->ok()) {
       return report(span,
@@ -214,6 +221,8 @@ class Loader {
       }
     }
     open_targets_.erase(location.identity());
+    if (target.stages.size() > kMostStages)
+      throw Error(location.path, fmt::format("the target has more than {} stages", kMostStages));
 
     std::vector<CompiledSwitch> switches;
     for (const Span& pattern : file.enable)

@@ -228,7 +228,10 @@ Yaml Yaml::child(std::shared_ptr<const YamlNode> node, std::optional<Span> key) 
 void Yaml::expected(std::string_view what) const {
   if (const std::string_view advice = typography_in(node_->text); !advice.empty())
     return error(std::string(advice));
-  std::string found = fmt::format("found '{}'", node_->text);
+  // It may be the whole of a file that is no YAML.
+  constexpr std::size_t kLongestQuoted = 100;
+  std::string found = node_->text.size() > kLongestQuoted ? "found a long text"
+                                                          : fmt::format("found '{}'", node_->text);
   if (node_->kind == Kind::Null) found = "nothing follows";
   if (is_list()) found = "found a list; put text that starts with '[' in quotes";
   if (is_map())

@@ -9,6 +9,7 @@
 #include "ir/fields.h"
 #include "regraft/error.h"
 #include "support/file_kind.h"
+#include "support/paths.h"
 
 namespace regraft::ir {
 namespace {
@@ -23,11 +24,6 @@ bool is_payload(int number) {
   return std::ranges::any_of(
       std::array{Floats, Int32s, Int64s, Raw, Doubles, UInt64s},
       [&](Encoding encoding) { return static_cast<int>(encoding) == number; });
-}
-
-bool is_inside(const fs::path& path, const fs::path& folder) {
-  const fs::path relative = path.lexically_relative(folder);
-  return !relative.empty() && *relative.begin() != "..";
 }
 
 /// Whether `payload` is exactly `count` varints. It has to be read, but not decoded.

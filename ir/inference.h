@@ -11,6 +11,9 @@
 
 namespace regraft::ir {
 
+/// A chain of Gathers could double the rank at each node.
+constexpr std::int64_t kHighestRank = 1024;
+
 struct KnownInput {
   const Type* type = nullptr;        ///< Null for an input that is left out.
   const Tensor* contents = nullptr;  ///< Read only if the op's inference asks for it.

@@ -8,8 +8,8 @@
 namespace regraft::ir {
 namespace {
 
-/// ONNX makes a dimension for each element of a shape, even of one that is only declared.
-constexpr std::int64_t kHighestRank = 1024;
+/// ONNX's ops take a sequence in an optional at most, but its inference would nest them for ever.
+constexpr int kDeepestType = 8;
 constexpr std::int64_t kLargestInt = std::numeric_limits<std::int32_t>::max();
 
 /// ONNX divides by these, or indexes with them as an `int`.
@@ -26,6 +26,7 @@ constexpr auto kBounds = std::to_array<Bound>({
     {"SpaceToDepth", "blocksize", 1},
 });
 
+/// ONNX makes a dimension for each element of a shape, even of one that is only declared.
 struct ShapeInput {
   std::string_view op;
   std::size_t index;
@@ -51,9 +52,22 @@ bool splits_by_zero(std::span<const KnownInput> inputs) {
          Elements(*split)[0] == Number(std::int64_t{0});
 }
 
+std::string oversize(const Type* type) {
+  for (int depth = 0; type; type = type->element.get()) {
+    if (++depth > kDeepestType)
+      return fmt::format("the type of an input is nested more than {} deep", kDeepestType);
+    if (type->shape && std::ssize(*type->shape) > kHighestRank)
+      return fmt::format("an input has more than {} dimensions", kHighestRank);
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string malformation(const Node& node, std::span<const KnownInput> inputs) {
+  for (const KnownInput& input : inputs) {
+    if (std::string problem = oversize(input.type); !problem.empty()) return problem;
+  }
   const std::string_view type = node.op->type;
   // Its inputs then have an axis of heads, and the attributes are not read.
   if (type == "Attention" && shape_of(inputs, 0) && shape_of(inputs, 0)->size() == 4) return {};

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <clocale>
 #include <cmath>
 #include <cstring>
 #include <locale>
@@ -22,11 +23,27 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+/// While it lives, this thread has the C locale. ONNX reads numbers by the current one,
+/// so in a host program that has set decimal commas, it would read 1.5 as 1.
+class PlainLocale {
+ public:
+  PlainLocale() = default;
+  PlainLocale(const PlainLocale&) = delete;
+  PlainLocale& operator=(const PlainLocale&) = delete;
+  ~PlainLocale() { ::freelocale(::uselocale(before_)); }
+
+ private:
+  locale_t before_ = ::uselocale(::newlocale(LC_ALL_MASK, "C", nullptr));
+};
+
 /// ONNX's parser, which also tells where it stopped.
 class Parser : public onnx::OnnxParser {
  public:
   using OnnxParser::OnnxParser;
   std::size_t offset() const { return next_ - start_; }
+
+ private:
+  PlainLocale locale_;
 };
 
 Diagnostic locate(std::string_view text, std::size_t offset, const std::filesystem::path& path,

@@ -29,7 +29,9 @@ def capped():
 
 def regraft(*arguments, **options):
     command = [PROGRAM, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120 * SLOWNESS, **options)
+    return subprocess.run(
+        command, capture_output=True, text=True, timeout=120 * SLOWNESS, **options
+    )
 
 
 def parse(text, opset=18, ir_version=10, imports=None):

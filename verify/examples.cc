@@ -9,6 +9,7 @@
 #include "ir/encode.h"
 #include "ir/text_format.h"
 #include "matcher/match.h"
+#include "support/isolated.h"
 #include "verify/compare.h"
 
 namespace regraft::verify {
@@ -57,6 +58,21 @@ ir::Model parse(const engine::Rule& rule, const engine::Example& example) {
   return ir::decode_model(ir::parse_text_model(whole, "example"), "example");
 }
 
+/// Checks the original, and runs it beside the result if the rule has made one.
+Finding judge(const ir::Model& original, const ir::Model* result, Fidelity fidelity) try {
+  using enum Finding::Kind;
+  const Reference reference(original, {});
+  if (!reference.complaint().empty())
+    return {Wrong, "ONNX's checker refuses the example: " + reference.complaint()};
+  if (!result) return {Idle};
+  const Comparison found =
+      reference.compare(*result, {.fidelity = fidelity, .is_strict = fidelity != Fidelity::Lossy});
+  if (found.verdict == Comparison::Verdict::Agree) return {Right};
+  return {found.verdict == Comparison::Verdict::Differ ? Wrong : Unchecked, found.reason};
+} catch (const Error& error) {
+  return {Finding::Kind::Wrong, error.diagnostics()[0].message};
+}
+
 void run_example(const RuleRef& rule, const engine::Example& example, RuleTest& test) {
   const std::string source = engine::source_of(example.given);
   const ir::Model original = parse(*rule, example);
@@ -76,18 +92,16 @@ void run_example(const RuleRef& rule, const engine::Example& example, RuleTest& 
   if (has_fired && !occurs(*example.becomes, result))
     return fail("the result does not match 'becomes'");
 
-  const Reference reference(original, {});
-  if (!reference.complaint().empty())
-    return fail("ONNX's checker refuses the example: " + reference.complaint());
-  if (!has_fired) return;
-  const Fidelity fidelity = rule->author.fidelity;
-  const Comparison found =
-      reference.compare(result, {.fidelity = fidelity, .is_strict = fidelity != Fidelity::Lossy});
-  if (found.verdict == Comparison::Verdict::NotVerified) {
+  const std::vector<std::string> messages = run_isolated([&](Report report) {
+    report(judge(original, has_fired ? &result : nullptr, rule->author.fidelity).to_message());
+  });
+  if (messages.empty())
+    return fail("the example crashes ONNX's checker or ONNX Runtime, or takes too long there");
+  const auto [kind, reason] = Finding::from_message(messages[0]);
+  if (kind == Finding::Kind::Wrong) return fail(reason);
+  if (kind == Finding::Kind::Unchecked) {
     test.warnings.push_back(
-        fmt::format("the outputs of the example at {} are not verified: {}", source, found.reason));
-  } else if (found.verdict == Comparison::Verdict::Differ) {
-    fail(found.reason);
+        fmt::format("the outputs of the example at {} are not verified: {}", source, reason));
   }
 }
 
@@ -102,6 +116,7 @@ std::optional<ir::Model> try_parse(const engine::Rule& rule, const engine::Examp
 RuleTest run_examples(const RuleRef& rule) {
   RuleTest test{.examples = rule->examples.size()};
   if (rule->examples.empty()) test.warnings.emplace_back("it has no example");
+  const analysis::Session warm = warm_runtime();
   for (const engine::Example& example : rule->examples) {
     try {
       run_example(rule, example, test);

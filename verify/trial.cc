@@ -128,20 +128,20 @@ Finding try_rule(const RuleRef& rule, const Sketch& sketch,
                   before_result_runs);
 }
 
-analysis::Session trivial_session() {
+}  // namespace
+
+analysis::Session warm_runtime() {
   const Sketch identity{
       {{"", ir::kOldestOpset}}, {{"x"}}, {{{"", "Identity"}, {"x"}, {"y"}}}, {"y"}};
   return analysis::Session(ir::encode_model(*identity.build()));
 }
-
-}  // namespace
 
 engine::Audit apply_alone(const RuleRef& rule, ir::Model& model) {
   const engine::Target alone{.stages = {{.name = "test", .rules = {rule}}}};
   return engine::run_target(model, alone, {.detailed_audit = false});
 }
 
-Referee::Referee(RuleRef rule) : rule_(std::move(rule)), warm_(trivial_session()) {}
+Referee::Referee(RuleRef rule) : rule_(std::move(rule)), warm_(warm_runtime()) {}
 
 std::vector<Finding> Referee::judge(std::span<const Sketch> sketches) const {
   std::vector<Finding> findings;
@@ -150,15 +150,15 @@ std::vector<Finding> Referee::judge(std::span<const Sketch> sketches) const {
            (!findings.empty() && findings.back().kind == Kind::Wrong);
   };
   while (!is_done()) {
-    // A finding is its kind and its reason. An empty message says that a result is about to run.
+    // An empty message says that a result is about to run.
     const std::vector<std::string> messages = run_isolated([&](Report report) {
       while (!is_done()) {
         findings.push_back(try_rule(rule_, sketches[findings.size()], [&] { report(""); }));
-        report(static_cast<char>(findings.back().kind) + findings.back().reason);
+        report(findings.back().to_message());
       }
     });
     for (const std::string& message : messages) {
-      if (!message.empty()) findings.push_back({static_cast<Kind>(message[0]), message.substr(1)});
+      if (!message.empty()) findings.push_back(Finding::from_message(message));
     }
     if (is_done()) break;
     const bool was_the_result = !messages.empty() && messages.back().empty();

@@ -19,6 +19,9 @@ using RuleRef = std::shared_ptr<const engine::Rule>;
 /// Rewrites the model with nothing but this rule.
 engine::Audit apply_alone(const RuleRef& rule, ir::Model& model);
 
+/// While this lives the runtime stays set up, so that each child process need not see to that.
+analysis::Session warm_runtime();
+
 struct Finding {
   enum class Kind : char {
     Void = 'v',       ///< The graph is not valid, does not run, or is too unstable to judge by.
@@ -29,6 +32,12 @@ struct Finding {
   };
   Kind kind = Kind::Void;
   std::string reason;  ///< For `Unchecked` and `Wrong`.
+
+  /// As a child process reports it; never empty.
+  std::string to_message() const { return static_cast<char>(kind) + reason; }
+  static Finding from_message(const std::string& message) {
+    return {static_cast<Kind>(message[0]), message.substr(1)};
+  }
 };
 
 class Referee {
@@ -43,7 +52,6 @@ class Referee {
 
  private:
   RuleRef rule_;
-  /// Keeps the runtime set up, so that each process that runs a case need not.
   analysis::Session warm_;
 };
 

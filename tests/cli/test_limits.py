@@ -150,7 +150,9 @@ def test_a_type_of_any_depth_is_carried_along(work):
     for _ in range(5000):
         nested = field(4, field(1, nested))
     declared = field(1, b"x") + field(2, nested)
-    assert rewrite(work, save_graph(work, field(11, declared) + field(12, declared))).returncode == 0
+    assert (
+        rewrite(work, save_graph(work, field(11, declared) + field(12, declared))).returncode == 0
+    )
     assert (work.folder / "out.onnx").read_bytes().count(nested) == 2
 
 

@@ -94,5 +94,9 @@ def test_ctrl_c_at_any_moment_leaves_the_old_files_or_the_new_and_no_others(work
         assert process.wait() == -stop
         weights.add(weight := weight_of(folder / "out.onnx"))
         added = set(os.listdir(folder)) - old
-        assert added in ([set()] if weight == 2 else [{"out.onnx.1.data", *audit} for audit in ([], ["audit.json"])])
+        assert added in (
+            [set()]
+            if weight == 2
+            else [{"out.onnx.1.data", *audit} for audit in ([], ["audit.json"])]
+        )
     assert weights == {1, 2}

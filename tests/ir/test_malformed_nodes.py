@@ -49,7 +49,11 @@ def rewrite(work, op, operands, outputs, attributes):
     graph = helper.make_graph(
         [helper.make_node(op, names, results, **attributes)],
         "malformed",
-        [helper.make_tensor_value_info(n, TensorProto.INT64, [2**31]) for n, o in named if o is ENDLESS],
+        [
+            helper.make_tensor_value_info(n, TensorProto.INT64, [2**31])
+            for n, o in named
+            if o is ENDLESS
+        ],
         [onnx.ValueInfoProto(name=name) for name in results if name],
         [numpy_helper.from_array(o, n) for n, o in named if isinstance(o, np.ndarray)],
     )
@@ -65,4 +69,6 @@ def test_a_malformed_node_stays(work, node):
 
 
 def test_a_sound_node_of_such_an_op_is_still_folded(work):
-    assert "GatherND" not in rewrite(work, "GatherND", [floats(2, 2, 2), PAIRS], 1, {"batch_dims": 1})
+    assert "GatherND" not in rewrite(
+        work, "GatherND", [floats(2, 2, 2), PAIRS], 1, {"batch_dims": 1}
+    )
