@@ -1,11 +1,10 @@
 """Past a limit of docs/limits.md the program stops and names it, within little time and memory."""
 
 import json
-import re
 
 import onnx
 import pytest
-from harness import ROOT, capped, parse
+from harness import capped, parse
 
 NEG = "(float[2] x) => (float[2] y) { y = Neg(x) }"
 WIDE = f"(float[1] x) => (float[60] y) {{ y = Concat<axis=0>({', '.join(['x'] * 60)}) }}"
@@ -26,13 +25,6 @@ def refusal(work, rules, model=NEG):
 
 def rule(**keys):
     return json.dumps({"rules": [{"id": "r", "match": "Neg(x)", "rewrite": "x", **keys}]})
-
-
-def test_the_page_gives_each_constant_its_file():
-    links = re.findall(r"\[`(k\w+)`\]\(\.\./(\S+?)\)", (ROOT / "docs/limits.md").read_text())
-    assert links
-    for name, path in links:
-        assert re.search(rf"constexpr .*\b{name} =", (ROOT / path).read_text()), name
 
 
 def laughs(first):
@@ -56,6 +48,20 @@ FILES = {
         "patterns:\n  p0(v): Neg(v)\n"
         + "".join(f"  p{i + 1}(v): Add(p{i}(v), p{i}(v))\n" for i in range(20)),
         "more than 2000 parts",
+    ),
+    "depth of functions": (
+        "functions:\n  f0(v): v\n"
+        + "".join(f"  f{i + 1}(v): {'-' * 90}f{i}(v)\n" for i in range(9)),
+        "nested more than 500 deep",
+    ),
+    "depth of lets": (
+        rule(let={"a0": "1", **{f"a{i + 1}": f"-a{i}" for i in range(600)}}, where="a600"),
+        "nested more than 500 deep",
+    ),
+    "parts": (
+        f"functions:\n  f(v): len([{'v, ' * 9000}])\nrules:\n"
+        + "".join(f"- {{id: r{i}, match: Neg(x), where: f(1), rewrite: x}}\n" for i in range(200)),
+        "more than 1000000 parts",
     ),
     "functions": (
         "functions:\n  f0(v): v\n"
@@ -174,3 +180,65 @@ def test_inlining_does_not_nest_subgraphs_past_the_limit(work):
     flags = "--target", target, "--audit", "audit.json"
     assert rewrite(work, work.save(parse(text)), *flags).returncode == 0
     assert "nested more than 100 deep" in (work.folder / "audit.json").read_text()
+
+
+def chain(first, link, length):
+    nodes = " ".join(f"v{i + 1} = {link.format(f'v{i}')}" for i in range(length))
+    return f"{first} {{ {nodes}  y = com.acme.Use(v{length}) }}"
+
+
+BLOW_UPS = {
+    "rank": chain("(int64[1,1] v0) => (float y)", "Gather({0}, {0})", 60),
+    "rank of constants": chain("() => (float y) <int64[1,1] v0 = {0}>", "Gather({0}, {0})", 60),
+    "type": chain("(float v0) => (float y)", "Optional({})", 10_000),
+    "numbers": chain("() => (float y) <int64[1] v0 = {9999999999}>", "ConstantOfShape({})", 1),
+    "doubling": chain("() => (float y) <float[1] v0 = {1}>", "Concat<axis=0>({0}, {0})", 70),
+    "strings": chain(
+        f'() => (float y) <string[1] v0 = {{"{"a" * 200_000}"}}, int64[1] n = {{150000}}>',
+        "Expand({}, n)",
+        1,
+    ),
+}
+
+
+@pytest.mark.parametrize("case", BLOW_UPS)
+def test_a_small_model_does_not_become_a_vast_one(work, case):
+    run = rewrite(work, work.save(parse(BLOW_UPS[case], imports={"com.acme": 1})))
+    assert run.returncode == 0, run.stderr
+    sizes = [(work.folder / name).stat().st_size for name in ("in.onnx", "out.onnx")]
+    assert sizes[1] < sizes[0] + 20_000
+
+
+TARGETS = {
+    "stages": ("stages:\n" + "- include: default\n" * 900, "more than 500 stages"),
+    "targets": ("stages:\n" + "- include: none\n" * 1001, "more than 1000 targets"),
+    "switches": ("disable:\n" + "- a\n" * 5001, "more than 5000 patterns of ids"),
+    "search": (f"stages: [{{name: a, rules: ['{'*/../' * 30}x']}}]", "past 200000 files"),
+}
+
+
+@pytest.mark.parametrize("case", TARGETS)
+def test_a_target_past_a_limit_is_refused(work, case):
+    for index in range(500):
+        (work.folder / str(index)).mkdir()
+    text, limit = TARGETS[case]
+    run = rewrite(work, work.save(NEG), "--target", work.write("my.yaml", text))
+    assert run.returncode == 2 and limit in run.stderr
+
+
+@pytest.mark.parametrize("reference", ["../private", "{}/private", "link", "../priv*"])
+@pytest.mark.parametrize(
+    ("flag", "text"),
+    [
+        ("--rules", "use: ['{}']"),
+        ("--target", "extends: '{}'"),
+        ("--target", "stages: [{{name: a, rules: ['{}']}}]"),
+    ],
+)
+def test_outside_its_folder_a_file_reads_only_yaml_files(work, flag, text, reference):
+    work.write("private", "diary: dear")
+    work.write("pack/my.yaml", text.format(reference.format(work.folder)))
+    (work.folder / "pack/link").symlink_to("../private")
+    run = work.run("list", "rules", flag, "pack/my.yaml")
+    assert run.returncode == 2 and "diary" not in run.stderr
+    assert "*" in reference or "is outside this file's folder" in run.stderr

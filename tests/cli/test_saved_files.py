@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 
 import pytest
 
@@ -86,7 +87,10 @@ def test_paths_may_have_spaces_accents_and_brackets(work):
 
 
 def test_the_locale_is_not_read(work):
-    german = {**os.environ, "LC_ALL": "de_DE.UTF-8", "LANG": "de_DE.UTF-8"}
+    command = ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", work.folder / "de_DE"]
+    if subprocess.run(command, capture_output=True).returncode != 0:
+        pytest.skip("the sources of locales are not installed")
+    german = {**os.environ, "LOCPATH": str(work.folder), "LC_ALL": "de_DE"}
     assert_as_clean(work, rewrite(work, RULES, env=german))
 
 

@@ -1,9 +1,11 @@
 """Nodes on which ONNX's inference or ONNX Runtime crashes, or never ends, stay as they are."""
 
+import json
+
 import numpy as np
 import onnx
 import pytest
-from harness import capped
+from harness import capped, parse
 from onnx import TensorProto, helper, numpy_helper
 
 
@@ -41,7 +43,7 @@ NODES = [
 ]
 
 
-def rewrite(work, op, operands, outputs, attributes):
+def model_of(op, operands, outputs, attributes):
     names = [f"i{index}" * (operand is not None) for index, operand in enumerate(operands)]
     named = list(zip(names, operands, strict=True))
     present = outputs if isinstance(outputs, list) else [1] * outputs
@@ -57,8 +59,11 @@ def rewrite(work, op, operands, outputs, attributes):
         [onnx.ValueInfoProto(name=name) for name in results if name],
         [numpy_helper.from_array(o, n) for n, o in named if isinstance(o, np.ndarray)],
     )
-    model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 23)])
-    run = work.run("rewrite", work.save(model), "-o", "out.onnx", preexec_fn=capped)
+    return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 23)])
+
+
+def rewrite(work, *node):
+    run = work.run("rewrite", work.save(model_of(*node)), "-o", "out.onnx", preexec_fn=capped)
     assert run.returncode == 0, run.stderr
     return [node.op_type for node in onnx.load(work.folder / "out.onnx").graph.node]
 
@@ -72,3 +77,30 @@ def test_a_sound_node_of_such_an_op_is_still_folded(work):
     assert "GatherND" not in rewrite(
         work, "GatherND", [floats(2, 2, 2), PAIRS], 1, {"batch_dims": 1}
     )
+
+
+NO_GROUPS = """
+    (float[1,4,2] x, float[4] s) => (float[1,4,2] y) {
+      n = Neg(x)  y = GroupNormalization<num_groups = 0>(n, s, s) }"""
+
+
+@pytest.mark.parametrize(
+    "words", ["verify in.onnx in.onnx", "rewrite in.onnx -o out.onnx --verify"]
+)
+def test_a_crash_while_verifying_ends_in_a_message(work, words):
+    work.save(parse(NO_GROUPS, opset=21))
+    run = work.run(*words.split())
+    assert run.returncode == 2 and "a malformed node can crash" in run.stderr
+    assert not (work.folder / "out.onnx").exists()
+
+
+def test_an_example_that_crashes_the_runtime_fails_alone(work):
+    rule = {"match": "Neg(x)", "rewrite": "x * -1"}
+    examples = {"crashes": NO_GROUPS, "sound": "(float x) => (float y) { y = Neg(x) }"}
+    rules = [
+        {"id": name, **rule, "examples": [{"given": given, "opset": 21, "becomes": "Mul(_, _)"}]}
+        for name, given in examples.items()
+    ]
+    run = work.run("test", work.write("my.yaml", json.dumps({"rules": rules})))
+    assert run.returncode == 1 and "the example crashes" in run.stdout
+    assert "1 passed" in run.stdout
