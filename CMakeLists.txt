@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 3.27)
 project(regraft VERSION 0.1.0 LANGUAGES CXX)
 
 option(REGRAFT_BUILD_TESTS "Build the unit tests, which need GoogleTest" OFF)

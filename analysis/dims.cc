@@ -79,6 +79,10 @@ Dim Dims::named(std::string_view name, Origin origin) {
 
 Dim Dims::add(Dim a, Dim b) {
   if (!a.is_known() || !b.is_known()) return {};
+  if (std::int64_t sum = 0;
+      a.is_constant() && b.is_constant() && !__builtin_add_overflow(a.value(), b.value(), &sum)) {
+    return sum;
+  }
   return intern(analysis::add(expand(a), expand(b)));
 }
 
@@ -87,6 +91,10 @@ Dim Dims::subtract(Dim a, Dim b) { return add(a, multiply(b, -1)); }
 Dim Dims::multiply(Dim a, Dim b) {
   if (!a.is_known() || !b.is_known()) return {};
   if (a == 1 || b == 1) return a == 1 ? b : a;
+  if (std::int64_t product = 0; a.is_constant() && b.is_constant() &&
+                                !__builtin_mul_overflow(a.value(), b.value(), &product)) {
+    return product;
+  }
   return intern(analysis::multiply(expand(a), expand(b)));
 }
 
@@ -181,9 +189,13 @@ Truth Dims::equal(Dim a, Dim b) {
 Truth Dims::at_most(Dim a, Dim b) {
   if (!a.is_known() || !b.is_known()) return std::nullopt;
   if (a.is_constant() && b.is_constant()) return a.value() <= b.value();
-  if (is_provably_at_most(a, b)) return true;
-  if (is_provably_at_most(add(b, 1), a)) return false;
-  return std::nullopt;
+  const auto [entry, is_new] = orderings_.try_emplace({a, b});
+  if (is_new && is_provably_at_most(a, b)) {
+    entry->second = true;
+  } else if (is_new && is_provably_at_most(add(b, 1), a)) {
+    entry->second = false;
+  }
+  return entry->second;
 }
 
 bool Dims::is_provably_at_most(Dim a, Dim b) {

@@ -33,6 +33,9 @@ constexpr auto kSafeOnEmpty = std::to_array<std::string_view>(
     {"Cast", "CastLike", "Concat", "ConstantOfShape", "Expand", "Flatten", "Gather", "Identity",
      "Neg", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"});
 
+constexpr auto kReshaping =
+    std::to_array<std::string_view>({"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"});
+
 bool is_one_of(std::span<const std::string_view> types, const ir::Node& node) {
   return std::ranges::count(types, node.op->type) > 0;
 }
@@ -135,6 +138,22 @@ bool divides_integers_badly(const ir::Node& node, const Facts& facts) {
   return holds(1, 0) || (holds(1, -1) && holds(0, ir::integer_range(dtype).lowest));
 }
 
+/// The result of an op that changes only the shape, with the same bytes, still on disk if they
+/// were. Null for any other op, and where inference does not vouch for the node.
+TensorRef reshaped(const ir::Node& node, const Facts& facts) {
+  if (!is_one_of(kReshaping, node) || !node.input(0) || node.outputs.size() != 1 ||
+      !node.outputs[0]) {
+    return nullptr;
+  }
+  const ir::Tensor& input = *facts.of(*node.inputs[0]).constant;
+  auto dims = facts.of(*node.outputs[0]).static_shape();
+  if (!dims || ir::element_count(*dims) != input.size() || input.size() == 0 ||
+      !ir::Elements::readable(input.dtype)) {
+    return nullptr;
+  }
+  return ir::make_tensor(input.dtype, std::move(*dims), input.raw());
+}
+
 }  // namespace
 
 bool is_deterministic(const ir::Node& node, const Facts& facts) {
@@ -151,6 +170,10 @@ std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, 
       cannot_fit(node, facts, limit) || has_risky_empty_input(node, facts) ||
       has_too_many_dimensions(node, facts) || divides_integers_badly(node, facts)) {
     return std::nullopt;
+  }
+  if (TensorRef same_bytes = reshaped(node, facts)) {
+    if (size_in_bytes(*same_bytes) > limit) return std::nullopt;
+    return std::vector{std::move(same_bytes)};
   }
   const std::optional<std::vector<TensorRef>> computed = run(node, facts);
   if (!computed) return std::nullopt;

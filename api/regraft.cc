@@ -109,7 +109,8 @@ std::uint64_t Model::saved_bytes(const fs::path& path) const {
 }
 
 Target Target::load(std::string_view name_or_path, const TargetOptions& options) {
-  return Target(std::make_shared<State>(engine::load_target(name_or_path, options)));
+  return Target(std::make_shared<State>(
+      engine::load_target(name_or_path, options, engine::BuiltinExamples::Skipped)));
 }
 
 const std::string& Target::name() const { return state_->target.name; }

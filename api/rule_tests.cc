@@ -11,8 +11,14 @@
 
 namespace regraft {
 
+const engine::Target& Target::State::with_examples() const {
+  std::call_once(reloading,
+                 [&] { reloaded = engine::load_target(target.reference, target.options); });
+  return reloaded;
+}
+
 RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOptions& options) {
-  const std::vector<verify::RuleRef>& rules = Access::state(target).target.rules;
+  const std::vector<verify::RuleRef>& rules = Access::state(target).with_examples().rules;
   const auto rule =
       std::ranges::find_if(rules, [&](const auto& each) { return each->author.id == id; });
   if (rule == rules.end())

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <list>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,11 @@ struct Model::State {
 
 struct Target::State {
   engine::Target target;
+
+  /// Only tests need the built-in rules' examples, so the target is loaded again for them, once.
+  const engine::Target& with_examples() const;
+  mutable std::once_flag reloading{};
+  mutable engine::Target reloaded{};
 };
 
 struct Audit::State {

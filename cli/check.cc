@@ -139,9 +139,9 @@ bool run(const CheckFlags& flags) {
   print_diagnostics(target.warnings());
   Answer answer{.target = target.name()};
   {
-    Model model = Model::load(flags.model);
+    Model model = load_with_progress(flags.model);
     print_diagnostics(rewrite(model, Target::load("none"), flags.interface).warnings());
-    answer.result = check(model, target);
+    answer.result = with_progress("checking", [&] { return check(model, target); });
   }
   const bool runs_whole = answer.result.coverage.unsupported == 0;
   if (!runs_whole) answer.forecasts = forecast(flags.model, target, flags.interface);

@@ -24,8 +24,9 @@ void run(const ExplainFlags& flags) {
   const Target target = Target::load(flags.target.target, flags.target.options);
   print_diagnostics(target.warnings());
   const Question& question = flags.question;
+  Model model = load_with_progress(flags.model);
   const Explanation explanation =
-      explain(Model::load(flags.model), target, question, flags.options);
+      explain(std::move(model), target, question, Progress("rewriting").following(flags.options));
   print_diagnostics(explanation.warnings);
   if (flags.json) {
     return print_json({{"rule", question.rule},

@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <new>
 
 #include "commands.h"
@@ -59,24 +60,34 @@ int run(int argc, char** argv) {
   return is_yes ? kDone : kNo;
 }
 
+int exit_code(int argc, char** argv) {
+  // A limit on file size is then an error that is reported, and not the end of the process.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  try {
+    return run(argc, argv);
+  } catch (const Error& error) {
+    static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
+    return kBadInput;
+  } catch (const std::bad_alloc&) {
+    static_cast<void>(std::fputs("error: there is not enough memory for this input\n", stderr));
+    return kBadInput;
+  } catch (const std::exception& fault) {
+    static_cast<void>(
+        std::fprintf(stderr, "internal error: %s\nThis is a fault in regraft; please report it.\n",
+                     printable(fault.what()).c_str()));
+    return kOurFault;
+  }
+}
+
 }  // namespace
 }  // namespace regraft::cli
 
 int main(int argc, char** argv) {
-  // A limit on file size is then an error that is reported, and not the end of the process.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  try {
-    return regraft::cli::run(argc, argv);
-  } catch (const regraft::Error& error) {
-    static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
-    return regraft::cli::kBadInput;
-  } catch (const std::bad_alloc&) {
-    static_cast<void>(std::fputs("error: there is not enough memory for this input\n", stderr));
-    return regraft::cli::kBadInput;
-  } catch (const std::exception& fault) {
-    static_cast<void>(
-        std::fprintf(stderr, "internal error: %s\nThis is a fault in regraft; please report it.\n",
-                     regraft::printable(fault.what()).c_str()));
-    return regraft::cli::kOurFault;
-  }
+  const int code = regraft::cli::exit_code(argc, argv);
+#ifndef REGRAFT_SANITIZE
+  // The runtime would take milliseconds to free what the system is about to take back.
+  static_cast<void>(std::fflush(nullptr));
+  std::quick_exit(code);
+#endif
+  return code;
 }

@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "crash_notice.h"
 #include "output.h"
+#include "progress.h"
 #include "regraft/check.h"
 #include "regraft/regraft.h"
 #include "support/staged_file.h"
@@ -168,14 +169,14 @@ bool run(RewriteFlags flags) {
   const Target target = Target::load(flags.target.target, flags.target.options);
   timings.end_step("target");
   print_diagnostics(target.warnings());
-  Model model = Model::load(flags.model);
+  Model model = load_with_progress(flags.model);
   const Statistics before = model.statistics();
   const std::optional<Coverage> covered = coverage(model, target);
   timings.end_step("read");
 
   flags.options.detailed_audit = !flags.audit.empty() || !flags.report.empty();
   flags.options.timed = flags.timings || !flags.report.empty();
-  const Audit audit = rewrite(model, target, flags.options);
+  const Audit audit = rewrite(model, target, Progress("rewriting").following(flags.options));
   timings.end_step("rewrite");
   timings.stages = audit.timings();
   print_diagnostics(audit.warnings());
@@ -183,6 +184,7 @@ bool run(RewriteFlags flags) {
   std::optional<Comparison> comparison;
   if (flags.verify) {
     const CrashNotice notice;
+    const Progress progress("verifying");
     comparison = check_rewrite(model, target, flags.options, audit, flags.compare);
     timings.end_step("verify");
   }
@@ -192,7 +194,7 @@ bool run(RewriteFlags flags) {
   }
 
   SavedFiles saved;
-  if (!flags.dry_run) {
+  if (const Progress progress("writing"); !flags.dry_run) {
     saved = model.save(flags.output, audit, {flags.audit, flags.report});
   } else {
     saved.bytes = model.saved_bytes(flags.output);

@@ -59,9 +59,10 @@ void print_matches(const std::vector<Match>& matches) {
 }
 
 bool run(const SearchFlags& flags) {
-  Model model = Model::load(flags.model);
+  Model model = load_with_progress(flags.model);
   print_diagnostics(rewrite(model, Target::load("none"), flags.interface).warnings());
-  const SearchResult result = search(model, flags.query);
+  const SearchResult result =
+      with_progress("searching", [&] { return search(model, flags.query); });
   print_diagnostics(result.warnings);
   if (flags.json) {
     print_as_json(result);

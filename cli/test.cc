@@ -9,6 +9,7 @@
 
 #include "commands.h"
 #include "output.h"
+#include "progress.h"
 #include "regraft/regraft.h"
 #include "regraft/rule_tests.h"
 #include "support/text.h"
@@ -124,7 +125,8 @@ bool run(const TestFlags& flags) {
   std::array<std::size_t, 3> counts{};
   Json json = Json::array();
   for (const RuleDescription& rule : rules) {
-    const RuleTest test = test_rule(target, rule.id, options);
+    const RuleTest test =
+        with_progress("testing " + rule.id, [&] { return test_rule(target, rule.id, options); });
     ++counts[status_of(test)];
     flags.json ? json.push_back(to_json(rule, test)) : print_test(rule, test, id_width);
   }

@@ -78,10 +78,11 @@ struct VerifyFlags {
 
 bool run(VerifyFlags flags) {
   flags.options.fidelity = flags.fidelity.value_or(flags.options.fidelity);
-  const Model original = Model::load(flags.original);
-  const Model other = Model::load(flags.other);
+  const Model original = load_with_progress(flags.original);
+  const Model other = load_with_progress(flags.other);
   const CrashNotice notice;
-  const Comparison comparison = compare(original, other, flags.options);
+  const Comparison comparison =
+      with_progress("verifying", [&] { return compare(original, other, flags.options); });
   flags.json ? print_json(to_json(comparison)) : print_comparison(comparison);
   if (!flags.json && comparison.verdict == Verdict::Differ)
     print_line("If regraft made the second, 'regraft rewrite --verify' finds the rule at fault.");

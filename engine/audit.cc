@@ -107,6 +107,11 @@ void Audit::record_input(const ir::Model& model) {
   });
 }
 
+void Audit::begin_stage(std::string name) {
+  stage_ = std::move(name);
+  if (on_progress_) on_progress_(stage_, firing_count_);
+}
+
 Audit::Attempt Audit::describe(const Author& author, const Edit& edit) const {
   if (!is_detailed_) return {author, {}, {}};
   Json bindings = Json::object();
@@ -118,6 +123,8 @@ Audit::Attempt Audit::describe(const Author& author, const Edit& edit) const {
 void Audit::record_firing(const Attempt& attempt, const Outcome& outcome) {
   ++firing_count_;
   ++summary_[attempt.author.id].fired;
+  constexpr std::size_t kFiringsInAReport = 1000;
+  if (on_progress_ && firing_count_ % kFiringsInAReport == 0) on_progress_(stage_, firing_count_);
   if (!is_detailed_) return;
   Json entry{{"step", firing_count_}};
   add_attempt(entry, attempt, stage_);

@@ -42,7 +42,9 @@ class Audit {
 
   /// Comes before the first firing.
   void record_input(const ir::Model& model);
-  void begin_stage(std::string name) { stage_ = std::move(name); }
+  using OnProgress = decltype(RewriteOptions::on_progress);
+  void report_progress_to(OnProgress listener) { on_progress_ = std::move(listener); }
+  void begin_stage(std::string name);
   Attempt describe(const Author& author, const Edit& edit) const;
   void record_firing(const Attempt& attempt, const Outcome& outcome);
   /// A stage comes back to a node until nothing fires, so a repeated refusal is not recorded again.
@@ -74,6 +76,7 @@ class Audit {
   std::vector<std::shared_ptr<const matcher::SourceFile>> rule_files_;
   bool is_detailed_;
   std::string stage_;
+  OnProgress on_progress_;
   Trail trail_;
   std::size_t firing_count_ = 0;
   std::map<std::string, Tally> summary_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <queue>
+#include <set>
 #include <tuple>
 
 #include "engine/editor.h"
@@ -12,6 +13,7 @@
 #include "engine/rule_builder.h"
 #include "ir/novelty.h"
 #include "matcher/match.h"
+#include "matcher/outline.h"
 
 namespace regraft::engine {
 namespace {
@@ -54,7 +56,9 @@ class Worklist {
 /// Applies one stage's rules.
 class RuleRunner {
  public:
-  RuleRunner(const Stage& stage, Editor& editor) : editor_(editor) {
+  /// `settled` is a stage that has just ended, or null. Its rules have nothing to do until the
+  /// graph changes.
+  RuleRunner(const Stage& stage, const Stage* settled, Editor& editor) : editor_(editor) {
     for (const auto& rule : stage.rules) {
       for (const matcher::Program& program : rule->programs) {
         for (const matcher::OpName& op : program.root_ops)
@@ -62,6 +66,8 @@ class RuleRunner {
         reach_ = std::max(reach_, program.depth - 1);
       }
     }
+    if (!settled) return;
+    for (const auto& rule : settled->rules) settled_.insert(rule.get());
   }
 
   /// Tries every node that a rule is for, and then whatever each firing touches. That finds nearly
@@ -80,21 +86,27 @@ class RuleRunner {
       } else if (item->reach > 0) {
         push_users(node, item->reach - 1);
       }
-      if (!fire_at(node)) continue;
+      if (!fire_at(node, /*is_undisturbed=*/is_first_sweep_ && item->reach == 0)) continue;
       for (const Node* touched : editor_.touched()) worklist_.push(*touched, reach_);
     }
+    is_first_sweep_ = false;
   }
 
  private:
-  using Candidate = std::pair<const Rule*, const matcher::Program*>;
+  struct Candidate {
+    const Rule* rule;
+    const matcher::Program* program;
+    matcher::Outline outline;
+    bool is_settled;
+  };
 
   const std::vector<Candidate>& rules_for(const Node& node) {
     if (node.op->id >= by_op_.size()) by_op_.resize(node.op->id + 1);
     std::optional<std::vector<Candidate>>& rules = by_op_[node.op->id];
-    if (!rules) {
-      const auto found = by_name_.find({node.op->domain, node.op->type});
-      rules = found == by_name_.end() ? std::vector<Candidate>() : found->second;
-    }
+    if (rules) return *rules;
+    rules.emplace();
+    for (const auto& [rule, program] : by_name_[{node.op->domain, node.op->type}])
+      rules->push_back({rule, program, matcher::Outline(*program), settled_.contains(rule)});
     return *rules;
   }
 
@@ -105,57 +117,53 @@ class RuleRunner {
     }
   }
 
-  bool fire_at(const Node& node) {
+  bool fire_at(const Node& node, bool is_undisturbed) {
     const std::vector<Candidate>& rules = rules_for(node);
     if (rules.empty() || node.is_unused()) return false;
     if (editor_.observer) editor_.observer->rules_come_to(node, editor_.facts());
     const std::int64_t opset = editor_.model().opset("", node.graph->function);
     return std::ranges::any_of(rules, [&](const Candidate& candidate) {
-      const auto& [rule, program] = candidate;
+      const auto& [rule, program, outline, is_settled] = candidate;
+      if ((is_settled && is_undisturbed) || !rule->opsets.contains(opset) || !outline.admits(node))
+        return false;
       const Timings::Lap lap = editor_.audit().timings().time(rule->author);
-      return rule->opsets.contains(opset) &&
-             matcher::find_match(*program, node, editor_.facts(), [&](const matcher::Frame& frame) {
-               return editor_.apply(rule->author, node, [&](Edit& edit) {
-                 build_rewrite(*rule, *program, frame, edit);
-               });
-             });
+      return matcher::find_match(*program, node, editor_.facts(), [&](const matcher::Frame& frame) {
+        return editor_.apply(rule->author, node,
+                             [&](Edit& edit) { build_rewrite(*rule, *program, frame, edit); });
+      });
     });
   }
 
   Editor& editor_;
-  std::map<matcher::OpName, std::vector<Candidate>> by_name_;
+  std::map<matcher::OpName, std::vector<std::pair<const Rule*, const matcher::Program*>>> by_name_;
+  std::set<const Rule*> settled_;
+  bool is_first_sweep_ = true;
   std::vector<std::optional<std::vector<Candidate>>> by_op_;
   int reach_ = 0;
   Worklist worklist_;
 };
 
-/// The rules and each pass take turns, until all have had one in which nothing fired.
+/// The rules and each pass take turns, round after round, until one in which nothing fires.
 ///
 /// Facts that were gathered along the way may be spelled otherwise than fresh ones, and so prove
-/// other things. The stage therefore ends only when it is quiet on fresh facts, which is what makes
-/// a second run change nothing.
-void run_stage(const Stage& stage, Editor& editor) {
+/// other things. Each round therefore starts on fresh facts, which is what makes a second run
+/// change nothing.
+void run_stage(const Stage& stage, const Stage* previous, Editor& editor) {
   editor.audit().begin_stage(stage.name);
   const Timings::Lap stage_lap = editor.audit().timings().time_stage(stage.name);
   if (editor.observer) editor.observer->stage_begins(stage, editor.facts());
-  RuleRunner rules(stage, editor);
-  const std::size_t turns = 1 + stage.passes.size();
-  for (std::size_t step = 0, quiet = 0; quiet < turns; ++step) {
-    const std::size_t turn = step % turns;
+  RuleRunner rules(stage, previous, editor);
+  for (bool is_first = true, is_quiet = false; !is_quiet; is_first = false) {
     const std::size_t before = editor.audit().firing_count();
-    if (turn == 0) {
-      rules.sweep();
-    } else if (const ConfiguredPass& pass = stage.passes[turn - 1];
-               !pass.runs_once || step < turns) {
+    rules.sweep();
+    for (const ConfiguredPass& pass : stage.passes) {
+      if (pass.runs_once && !is_first) continue;
       editor.facts().refresh_all();
       const Timings::Lap lap = editor.audit().timings().time(pass.author);
       pass.run(editor, pass.author);
     }
-    quiet = editor.audit().firing_count() == before ? quiet + 1 : 0;
-    if (quiet == turns && !editor.has_fresh_facts()) {
-      editor.forget_facts();
-      quiet = 0;
-    }
+    is_quiet = editor.audit().firing_count() == before;
+    if (!editor.has_fresh_facts()) editor.forget_facts();
   }
 }
 
@@ -186,6 +194,7 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
   Audit audit(target.name, target.rule_files, options.detailed_audit);
   audit.record_input(model);
   if (options.timed) audit.timings().enable();
+  audit.report_progress_to(options.on_progress);
   for (std::string& novelty : ir::novelties(model))
     audit.warn({Severity::Warning, std::move(novelty), model.source});
   const std::vector<Stage> stages = stages_of(target, options);
@@ -199,7 +208,8 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
     return audit;
   }
   try {
-    for (const Stage& stage : stages) run_stage(stage, editor);
+    for (const Stage* previous = nullptr; const Stage& stage : stages)
+      run_stage(stage, std::exchange(previous, &stage), editor);
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the run ends here, as was asked.
   }
   if (!target.stages.empty()) mention_overridable_initializers(editor);

@@ -22,6 +22,7 @@ struct Surroundings {
   /// The definitions of the file that an item of `use` names. Null, after an error, if it has none.
   std::function<std::shared_ptr<const matcher::Definitions>(const Span& reference)>
       find_definitions;
+  bool skips_examples = false;
 };
 
 /// `use`, `parameters`, `ops`, `patterns` and `functions`. Null, after an error, if a used file is

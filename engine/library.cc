@@ -65,7 +65,7 @@ std::map<std::string, fs::path> files_on_path() {
   for (const std::string_view folder :
        absl::StrSplit(folders ? folders : "", ':', absl::SkipEmpty())) {
     for (const std::string_view pattern : {"*.yaml", "*.yml", "*/*.yaml", "*/*.yml"}) {
-      for (const fs::path& path : expand(folder, pattern)) {
+      for (const fs::path& path : FileSearch().expand(folder, pattern)) {
         if (pattern[1] != '/' || path.stem() == path.parent_path().filename())
           files.emplace(path.stem(), path);
       }

@@ -81,7 +81,7 @@ std::map<std::string, std::int64_t> read_imports(const Yaml& yaml, Diagnostics& 
 }
 
 std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions,
-                              const Parameters& parameters) {
+                              const Surroundings& surroundings) {
   const Yaml::Fields fields =
       yaml.fields("a rule", {"id", "why", "for", "match", "let", "where", "rewrite", "shared",
                              "fidelity", "priority", "enabled", "opset", "imports", "examples"});
@@ -99,8 +99,10 @@ std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions,
                          .shares_all = !shared.is_list() && shared.boolean().value_or(false),
                          .shared = shared.is_list() ? shared.texts() : std::vector<Span>()};
   const std::vector<Row> rows = read_table(fields["for"]);
-  for (const Yaml& example : fields["examples"].items())
-    rule.examples.push_back(read_example(example, definitions, parameters));
+  if (!surroundings.skips_examples) {
+    for (const Yaml& example : fields["examples"].items())
+      rule.examples.push_back(read_example(example, definitions, surroundings.parameters));
+  }
   if (auto pattern = read_pattern(fields, fields["where"].texts())) {
     text.pattern = std::move(*pattern);
     rule.programs = compile_rows(text, rows, definitions);
@@ -135,7 +137,7 @@ std::optional<RuleFile> read_rule_file(std::shared_ptr<const matcher::SourceFile
   const bool defines =
       fields["parameters"] || fields["ops"] || fields["patterns"] || fields["functions"];
   for (const Yaml& item : (defines ? fields["rules"] : fields.required("rules")).items()) {
-    if (std::optional<Rule> rule = read_rule(item, *definitions, surroundings.parameters))
+    if (std::optional<Rule> rule = read_rule(item, *definitions, surroundings))
       file.rules.push_back(std::make_shared<Rule>(std::move(*rule)));
   }
   return file;

@@ -51,6 +51,8 @@ bool is_switched_on(const std::string& id, bool by_default,
 
 class Loader {
  public:
+  explicit Loader(BuiltinExamples examples) : examples_(examples) {}
+
   Target load(std::string_view reference, const TargetOptions& options) && {
     for (const auto& [name, value] : options.parameters) parameters_.set_by_flag(name, value);
     DraftTarget draft;
@@ -127,7 +129,8 @@ class Loader {
 
   Surroundings surroundings_of(const Location& location) {
     return {builtins_, parameters_, diagnostics_,
-            [this, location](const Span& reference) { return load_used(reference, location); }};
+            [this, location](const Span& reference) { return load_used(reference, location); },
+            location.is_builtin && examples_ == BuiltinExamples::Skipped};
   }
 
   /// Each file is read once, however many stages and files name it. It has no definitions if it
@@ -324,6 +327,7 @@ class Loader {
   }
 
   const std::shared_ptr<Supports> supports_ = std::make_shared<Supports>();
+  BuiltinExamples examples_;
   const matcher::Builtins builtins_ = matcher::standard_builtins(
       [supports = supports_](const ir::Node& node, analysis::Facts& facts) {
         return supports->accepts(node, facts);
@@ -342,12 +346,13 @@ class Loader {
 
 }  // namespace
 
-Target load_target(std::string_view reference, const TargetOptions& options) {
-  return Loader().load(reference, options);
+Target load_target(std::string_view reference, const TargetOptions& options,
+                   BuiltinExamples examples) {
+  return Loader(examples).load(reference, options);
 }
 
 LoadedPattern load_pattern(matcher::PatternText text, const std::vector<Span>& used) {
-  return Loader().load(std::move(text), used);
+  return Loader(BuiltinExamples::Skipped).load(std::move(text), used);
 }
 
 }  // namespace regraft::engine

@@ -47,9 +47,13 @@ struct Target {
   TargetOptions options;
 };
 
+/// The examples of other files are always read, since they may have mistakes.
+enum class BuiltinExamples : std::uint8_t { Read, Skipped };
+
 /// `reference` is a built-in target's name, or a file. Throws one `Error` with every mistake in
 /// every file.
-Target load_target(std::string_view reference, const TargetOptions& options);
+Target load_target(std::string_view reference, const TargetOptions& options,
+                   BuiltinExamples examples = BuiltinExamples::Read);
 
 struct LoadedPattern {
   matcher::Program program;

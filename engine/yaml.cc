@@ -9,6 +9,7 @@
 #include <charconv>
 #include <set>
 
+#include "engine/yaml_pack.h"
 #include "engine/yaml_tree.h"
 #include "support/text.h"
 
@@ -44,7 +45,10 @@ bool has_open_bracket(std::string_view text) {
 
 Yaml Yaml::load(std::shared_ptr<const matcher::SourceFile> file, Diagnostics& diagnostics) {
   Yaml root;
-  root.node_ = parse_yaml(file, diagnostics);
+  const std::span<const BuiltinFile> builtin = builtin_files();
+  const auto same = std::ranges::find(builtin, std::string_view(file->text), &BuiltinFile::text);
+  root.node_ = same == builtin.end() ? parse_yaml(file, diagnostics)
+                                     : unpack(packed_builtin_files()[same - builtin.begin()]);
   root.file_ = std::move(file);
   root.diagnostics_ = &diagnostics;
   return root;

@@ -91,7 +91,8 @@ Datum Interpreter::member(const Expr& expr) {
   if (!tensor.is_tensor()) return Unknown();
   if (expr.name == "name")
     return tensor.value() && tensor.value()->graph ? tensor.value()->name : Datum();
-  const analysis::Fact fact = fact_of(tensor, facts_);
+  const analysis::Fact loose = tensor.value() ? analysis::Fact() : fact_of(tensor, facts_);
+  const analysis::Fact& fact = tensor.value() ? facts_.of(*tensor.value()) : loose;
   if (fact.type.kind != ir::Type::Kind::Tensor) return Unknown();
   if (expr.name == "dtype") return fact.type.dtype;
   if (expr.name == "value") return from_fact(fact);

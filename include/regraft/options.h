@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -62,6 +63,8 @@ struct RewriteOptions {
   bool detailed_audit = true;
   /// Whether to measure the time of each stage, rule and pass, for the report.
   bool timed = false;
+  /// Called on the rewriting thread as each stage begins, and after every thousandth firing.
+  std::function<void(std::string_view stage, std::size_t firings)> on_progress;
 };
 
 }  // namespace regraft

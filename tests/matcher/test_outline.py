@@ -1,0 +1,32 @@
+"""Before a rule is tried, the ops behind a node are looked at. That must never lose a match."""
+
+import pytest
+
+MODEL = """
+    (float[2] x) => (float[2] y) <float[2] w = {1, 2}> {
+      a = Abs(x)  n = Neg(a)  s = Sum(x, w, n)  y = Mul(a, s)
+    }
+"""
+
+
+@pytest.mark.parametrize(
+    ("pattern", "fires"),
+    [
+        ("Mul(Sum(*_), Abs(x))", True),
+        ("Mul(Abs(x), Sum(*_, Neg(_)))", True),
+        ("Mul(Relu(x) | Abs(x), _)", True),
+        ("Mul(Relu?(Abs(x)), Sum(*_))", True),
+        ("Mul(Abs?(Tanh?(x)), Sum(*_))", True),
+        ("Mul(Abs(x), Sum(_, Constant(), _))", True),
+        ("Mul(Abs(x), Sum(_, _, _, Relu(_)?))", True),
+        ("Mul(Abs(x), Sum(*_, *Relu(none_of_them)))", True),
+        ("a = Abs(x); Mul(a, Sum(_, _, Neg(a)))", True),
+        ("Mul(Abs(x), Sum(*_, Relu(_)))", False),
+        ("Mul(Relu(x) | Tanh(x), _)", False),
+    ],
+)
+def test_a_rule_fires_wherever_its_pattern_fits(work, pattern, fires):
+    rules = f"rules: [{{id: mine, match: '{pattern}', rewrite: Floor(x), shared: true}}]"
+    result = work.apply(rules, MODEL)
+    assert (result.ops == ["Floor"]) == fires
+    result.assert_valid()
