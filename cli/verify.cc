@@ -10,6 +10,7 @@
 
 #include "commands.h"
 #include "crash_notice.h"
+#include "progress.h"
 #include "regraft/regraft.h"
 #include "support/text.h"
 
