@@ -51,12 +51,17 @@ std::map<std::string, Counts> changed_ops(const Statistics& before, const Statis
   return ops;
 }
 
-std::vector<std::pair<std::string, Counts>> coverage_rows(const std::optional<Coverage>& before,
-                                                          const std::optional<Coverage>& after) {
-  if (!before || !after) return {};
-  return {{"unsupported", {before->unsupported, after->unsupported}},
-          {"adapters", {before->adapters, after->adapters}},
-          {"partitions", {before->partitions, after->partitions}}};
+/// What `check` would count with the same flags, of the input file and of the result.
+std::vector<std::pair<std::string, Counts>> coverage_rows(const Model& result, const Target& target,
+                                                          const RewriteFlags& flags) {
+  const std::optional<Coverage> after = coverage(result, target);
+  if (!after) return {};
+  Model input = Model::load(flags.model);
+  rewrite(input, Target::load("none"), flags.options);
+  const Coverage before = *coverage(input, target);
+  return {{"unsupported", {before.unsupported, after->unsupported}},
+          {"adapters", {before.adapters, after->adapters}},
+          {"partitions", {before.partitions, after->partitions}}};
 }
 
 void print_as_json(const Summary& summary, const RewriteFlags& flags) {
@@ -169,7 +174,6 @@ bool run(RewriteFlags flags) {
   print_diagnostics(target.warnings());
   Model model = Model::load(flags.model);
   const Statistics before = model.statistics();
-  const std::optional<Coverage> covered = coverage(model, target);
   timings.end_step("read");
 
   flags.options.detailed_audit = !flags.audit.empty() || !flags.report.empty();
@@ -189,6 +193,10 @@ bool run(RewriteFlags flags) {
     return false;
   }
 
+  // The output may be about to replace the input.
+  auto covered = coverage_rows(model, target, flags);
+  if (!covered.empty()) timings.end_step("check");
+
   SavedFiles saved;
   if (!flags.dry_run) {
     saved = model.save(flags.output, audit, {flags.audit, flags.report});
@@ -204,7 +212,7 @@ bool run(RewriteFlags flags) {
                         .nodes = {before.nodes, after.nodes},
                         .bytes = {model.loaded_bytes(), saved.bytes},
                         .changed_ops = changed_ops(before, after),
-                        .coverage = coverage_rows(covered, coverage(model, target)),
+                        .coverage = std::move(covered),
                         .rules = audit.summary(),
                         .interface_changes = audit.interface_changes(),
                         .data_file = saved.data_file,

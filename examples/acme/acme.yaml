@@ -36,6 +36,6 @@ supports:
       - limit: firmware >= "2.0"
         source: a post on Acme's forum
         confirmed: false
-  - match: x = Arithmetic(_, _)
+  - match: x = Arithmetic(_, _)    # The limit is on the result.
     source: Acme manual, section 6
     where: *image

@@ -204,8 +204,8 @@ def test_only_flags_that_help_are_named(work, guard, fidelity, expected):
 
 
 def test_sizes_that_the_model_cannot_have_are_not_suggested(work):
-    model = "(float[n] x) => (float[3] y) <int64[1] s = {3}> { a = Relu(x)  y = Reshape(a, s) }"
-    answer = check(work, STATIC, model)
+    model = "(float[n] x, float[3] w) => (float y) { a = Relu(x)  y = MatMul(a, w) }"
+    answer = check(work, STATIC.replace("[", "[{match: 'MatMul(a, b)'}, "), model)
     assert forecasts(answer) == [("", 1)]
     assert "--dim n=SIZE" in answer["causes"][0]["advice"]
 

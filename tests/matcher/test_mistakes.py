@@ -243,3 +243,21 @@ def test_a_pattern_that_can_hardly_match_gets_a_warning(work, match, advice):
     run = load(work, rule_with(f"match: {match}"))
     assert run.returncode == 0
     assert re.search(r"my\.yaml:4:\d+: warning: .*" + re.escape(advice), run.stderr)
+
+
+IN_TABLES_AND_LOOPS = {
+    "for: [{Op: Neg}, {Op: §Negg}]\nmatch: $Op(x)": "did you mean 'Neg'?",
+    "for: [{Op: Neg}, §{Opp: Abs}]\nmatch: $Op(x)": "this row has no 'Op'",
+    "for: [{Op: Neg}, {Op: Abs}]\nmatch: $Op(x)\nwhere: §z.rank == 1": "'z'",
+    "for: §[]": "from 1 to 1000 rows",
+    "where: '§for i in [1]: i'": "only a rewrite or a function",
+    "rewrite: |\n  for i in [1]: t = x\n  §t": "'t'",
+    "rewrite: |\n  for i in §x.rank: t = x\n  x": "expected a list",
+    "rewrite: |\n  for i in [1]:\n  §x": "indented under it",
+    "match: y = Neg(x)\nrewrite: |\n  for i in [1]: §y = x\n  y = x": "define it after the loop",
+}
+
+
+@pytest.mark.parametrize("lines", IN_TABLES_AND_LOOPS)
+def test_a_mistake_in_a_table_or_a_loop_is_reported_once(work, lines):
+    assert_reports(work, rule_with(lines), IN_TABLES_AND_LOOPS[lines])

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from test_mistakes import assert_reports, rule_with
 
 NEG = "(float[2] x) => (float[2] y) { y = Neg(x) }"
 
@@ -97,21 +96,3 @@ def test_in_a_guard_such_a_loop_proves_nothing(work, guard):
     functions = {"count(v)": "n = 0\nfor _ in range(v.shape[0]): n = n + 1\nn"}
     model = "(float[n] x) => (float[n] y) { y = Neg(x) }"
     assert work.apply(rule_file(functions, where=guard, rewrite="x * -1"), model).ops == ["Neg"]
-
-
-MISTAKES = {
-    "for: [{Op: Neg}, {Op: §Negg}]\nmatch: $Op(x)": "did you mean 'Neg'?",
-    "for: [{Op: Neg}, §{Opp: Abs}]\nmatch: $Op(x)": "this row has no 'Op'",
-    "for: [{Op: Neg}, {Op: Abs}]\nmatch: $Op(x)\nwhere: §z.rank == 1": "'z'",
-    "for: §[]": "from 1 to 1000 rows",
-    "where: '§for i in [1]: i'": "only a rewrite or a function",
-    "rewrite: |\n  for i in [1]: t = x\n  §t": "'t'",
-    "rewrite: |\n  for i in §x.rank: t = x\n  x": "expected a list",
-    "rewrite: |\n  for i in [1]:\n  §x": "indented under it",
-    "match: y = Neg(x)\nrewrite: |\n  for i in [1]: §y = x\n  y = x": "define it after the loop",
-}
-
-
-@pytest.mark.parametrize("lines", MISTAKES)
-def test_a_mistake_is_reported_once_at_its_place(work, lines):
-    assert_reports(work, rule_with(lines), MISTAKES[lines])
