@@ -11,17 +11,20 @@ namespace {
 using ir::Node;
 using Nodes = absl::flat_hash_set<const Node*>;
 
-bool only_reshapes(const Node& node) {
-  constexpr std::array kOps{"Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"};
-  return node.input(0) && node.output(0) &&
-         std::ranges::any_of(kOps, [&](const char* op) { return node.is(op); });
+/// Whether it only reshapes, or only casts and has bools at its `outer` end.
+bool only_repacks(const Node& node, const ir::Value* outer, const analysis::Facts& facts) {
+  constexpr std::array kReshaping{"Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"};
+  if (!node.input(0) || !node.output(0)) return false;
+  if (node.is("Cast")) return facts.of(*outer).type.dtype == ir::DType::Bool;
+  return std::ranges::any_of(kReshaping, [&](const char* op) { return node.is(op); });
 }
 
-/// The nodes that the caller could do without, by giving its buffers another shape.
-Nodes nodes_at_the_edge(const ir::Graph& graph) {
+/// The nodes that the caller could do without, by giving its buffers another shape, or by holding
+/// its bools as numbers.
+Nodes nodes_at_the_edge(const ir::Graph& graph, const analysis::Facts& facts) {
   Nodes after_input, before_output;
   for (const Node& node : graph) {
-    if (only_reshapes(node) &&
+    if (only_repacks(node, node.input(0), facts) &&
         (node.input(0)->is_input || after_input.contains(node.input(0)->producer)))
       after_input.insert(&node);
   }
@@ -30,7 +33,7 @@ Nodes nodes_at_the_edge(const ir::Graph& graph) {
                          : use.input == 0 && before_output.contains(use.node);
   };
   for (const Node* node = graph.results->previous; node->op; node = node->previous) {
-    if (only_reshapes(*node) && !node->is_unused() &&
+    if (only_repacks(*node, node->output(0), facts) && !node->is_unused() &&
         std::ranges::all_of(node->output(0)->uses, leads_out))
       before_output.insert(node);
   }
@@ -46,7 +49,7 @@ class Placer {
   Placer(const ir::Model& model, const Supports& supports, analysis::Facts& facts)
       : supports_(supports),
         facts_(facts),
-        edge_(nodes_at_the_edge(model.main_graph())),
+        edge_(nodes_at_the_edge(model.main_graph(), facts)),
         turns_(model.node_ids()) {}
 
   Placement run(const ir::Graph& graph) && {

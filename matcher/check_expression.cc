@@ -110,6 +110,7 @@ class Checker {
                                  ? compilation.settings
                                  : scope_.definitions().parameters();
     expr.slot = compilation.slot_count++;
+    expr.is_parameter = true;
     expr.let = std::make_shared<Expr>(Expr{.span = expr.span, .literal = values.at(expr.name)});
     return StaticType::of(expr.let->literal);
   }

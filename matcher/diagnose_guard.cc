@@ -119,7 +119,7 @@ class Examiner {
 
   /// What a name or a call of a function stands for, with the function's names bound; or null.
   const Expr* definition_of(const Expr& expr) {
-    if (expr.kind == Kind::Name) {
+    if (expr.kind == Kind::Name && !expr.is_parameter) {
       const auto found = definitions_.find(*expr.slot);
       return found == definitions_.end() ? expr.let.get() : found->second;
     }
@@ -245,6 +245,8 @@ class Examiner {
   void add_value(const Expr& expr, const Datum& value) {
     if (has_unknown(value)) return add_unknown(expr);
     std::string clause = fmt::format("{} is {}", quote(expr.span), show(value, facts_));
+    if (expr.is_parameter)
+      advise(fmt::format("if another value applies, add --set {}=VALUE", expr.name));
     if (value.value()) advise(advice_for_constant(*value.value(), facts_));
     const Datum* symbol =
         find_in(value, [](const Datum& each) { return each.get<ir::Dim>() != nullptr; });

@@ -81,6 +81,7 @@ struct Expr {
   // What the checker found a name or a call to mean.
   std::optional<Slot> slot;  ///< Of a name, or of a call's class of ops.
   std::shared_ptr<const Expr> let;
+  bool is_parameter = false;  ///< Then `let` is its value.
   std::shared_ptr<const Builtin> builtin;
   std::shared_ptr<const Function> function;
   std::shared_ptr<const Pattern> pattern;  ///< Of a test.

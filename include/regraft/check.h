@@ -22,7 +22,8 @@ struct Coverage {
   /// In subgraphs too, but not in local functions, and without Constant nodes.
   std::size_t nodes = 0;
   std::size_t unsupported = 0;  ///< Without the adapters.
-  /// The nodes that the target cannot run, but which only reshape an input or an output.
+  /// The nodes that the target cannot run, but which only reshape an input or an output, or cast
+  /// one that holds bools.
   std::size_t adapters = 0;
   /// The fewest groups that the supported nodes can run in, if each group runs at one go.
   std::size_t partitions = 0;

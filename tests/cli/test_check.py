@@ -23,7 +23,7 @@ def check(work, target, model, *flags):
 
 
 def graph(nodes, outputs="float[2] y"):
-    return f"(float[2] x) => ({outputs}) {{ {nodes} }}"
+    return f"(float[2] x, bool[2] m) => ({outputs}) {{ {nodes} }}"
 
 
 def forecasts(answer):
@@ -130,6 +130,9 @@ def test_partitions_are_the_fewest_without_a_cycle(work, nodes, partitions):
         ("a = Relu(x)  b = Squeeze(a)  y = Relu(b)", "float[2] y", "", 1),
         ("a = Relu(x)  y = Squeeze(a)  z = Relu(y)", "float[2] y, float[2] z", "", 1),
         ("a = Cast<to=1>(x)  y = Relu(a)", "float[2] y", "", 1),
+        ("a = Relu(x)  y = Cast<to=9>(a)", "bool[2] y", "y", 0),
+        ("a = Cast<to=1>(m)  y = Relu(a)", "float[2] y", "a", 0),
+        ("a = Cast<to=9>(x)  b = Cast<to=1>(a)  y = Relu(b)", "float[2] y", "", 2),
         ("y = Squeeze(x)", "float[2] y", "", 1),
     ],
 )
@@ -208,6 +211,17 @@ def test_sizes_that_the_model_cannot_have_are_not_suggested(work):
     answer = check(work, STATIC.replace("[", "[{match: 'MatMul(a, b)'}, "), model)
     assert forecasts(answer) == [("", 1)]
     assert "--dim n=SIZE" in answer["causes"][0]["advice"]
+
+
+@pytest.mark.parametrize(("guard", "found"), [("p", "`p` is false"), ("n > 1", "`n` is 1")])
+def test_a_parameter_that_decides_is_named(work, guard, found):
+    target = f"""
+        parameters: {{p: {{type: bool, default: false}}, n: {{type: integer, default: 1}}}}
+        supports: {{match: Relu(x), where: {guard}}}
+    """
+    (cause,) = check(work, target, graph("y = Relu(x)"))["causes"]
+    assert cause["nodes"][0]["found"] == found
+    assert f"--set {guard[0]}=VALUE" in cause["advice"]
 
 
 def test_a_long_list_is_cut_short_and_names_stay_text(work):
