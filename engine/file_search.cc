@@ -1,5 +1,6 @@
 #include "engine/file_search.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <fnmatch.h>
 
@@ -12,7 +13,8 @@ namespace regraft::engine {
 namespace fs = std::filesystem;
 
 bool is_yaml(const fs::path& path) {
-  return path.extension() == ".yaml" || path.extension() == ".yml";
+  const std::string extension = absl::AsciiStrToLower(path.extension().native());
+  return extension == ".yaml" || extension == ".yml";
 }
 
 std::vector<fs::path> FileSearch::expand(const fs::path& folder, std::string_view pattern) {

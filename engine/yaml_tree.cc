@@ -206,8 +206,14 @@ Diagnostic diagnose(const Source& file, const Problem& problem) {
 }
 
 Diagnostic diagnose(const Source& file, const YAML::Exception& error) {
-  if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR)
-    return diagnose(file, Problem{error.mark, "the file ends, but a quote is still open"});
+  if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR || error.msg == YAML::ErrorMsg::DOC_IN_SCALAR)
+    return diagnose(file, Problem{error.mark, "the document ends, but a quote is still open"});
+  // After `key:` and a no-break space, yaml-cpp stumbles only at the next key.
+  YAML::Mark above;
+  above.line = std::max(error.mark.line - 1, 0);
+  Diagnostic before =
+      diagnose(file, Problem{above, "a no-break space follows the ':'; write a plain one"});
+  if (RE2::PartialMatch(before.source_line, R"(^[ -]*\w+:\x{A0})")) return before;
   Diagnostic diagnostic =
       diagnose(file, Problem{error.mark, "this is not valid YAML: " + error.msg});
   const auto* trap = std::ranges::find_if(

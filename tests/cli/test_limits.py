@@ -55,12 +55,14 @@ FILES = {
         "nested more than 500 deep",
     ),
     "depth of lets": (
-        rule(let={"a0": "1", **{f"a{i + 1}": f"-a{i}" for i in range(600)}}, where="a600"),
+        rule(let={"a0": "1", **{f"a{i + 1}": f"-a{i}" for i in range(600)}}, where="a600 > 0"),
         "nested more than 500 deep",
     ),
     "parts": (
         f"functions:\n  f(v): len([{'v, ' * 9000}])\nrules:\n"
-        + "".join(f"- {{id: r{i}, match: Neg(x), where: f(1), rewrite: x}}\n" for i in range(200)),
+        + "".join(
+            f"- {{id: r{i}, match: Neg(x), where: f(1) > 0, rewrite: x}}\n" for i in range(200)
+        ),
         "more than 1000000 parts",
     ),
     "functions": (
@@ -99,7 +101,7 @@ def test_an_evaluation_of_too_many_steps_is_refused(work, case):
 def test_a_repetition_that_is_too_long_is_unknown(work, value):
     work.write("my.yaml", rule(let=LONG_TEXT, where=f"len({value}) > 0"))
     run = rewrite(work, work.save(NEG), "--target", "none", "--rules", "my.yaml", "--json")
-    assert (run.returncode, json.loads(run.stdout)["rules"]) == (0, {})
+    assert (run.returncode, json.loads(run.stdout)["summary"]) == (0, {})
 
 
 RUNS = "Concat(" + "*_, " * 12 + "Abs(_), *_, axis=_)"

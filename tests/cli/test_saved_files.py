@@ -86,6 +86,11 @@ def test_paths_may_have_spaces_accents_and_brackets(work):
         assert_as_clean(work, rewrite(work, target, "mes règles [1]/ma cible.yml", ["--target"]))
 
 
+def test_a_folder_has_its_files_whatever_the_case_of_their_endings(work):
+    work.write("folder/MY.YAML", RULES)
+    assert work.rewrite(MODEL, "--target", "none", "--rules", "folder").fired == ["scale"]
+
+
 def test_the_locale_is_not_read(work):
     command = ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", work.folder / "de_DE"]
     if subprocess.run(command, capture_output=True).returncode != 0:
@@ -117,9 +122,7 @@ def test_a_name_is_never_a_truth_or_a_number(work, name):
 
 
 def test_a_value_may_be_called_y_or_no(work):
-    rule = (
-        "{id: a, match: y = Neg(n); Abs(y), let: {no: 1}, where: no, shared: [y], rewrite: Abs(n)}"
-    )
+    rule = "{id: a, match: y = Neg(n); Abs(y), let: {no: 1}, where: no > 0, shared: [y], rewrite: Abs(n)}"
     assert work.apply(f"rules: [{rule}]", MODEL).ops == ["Abs"]
 
 

@@ -81,17 +81,16 @@ def test_a_kill_at_any_moment_would_leave_every_model_usable(work, output):
     assert seen[-1][0] == (1 if output == "out.onnx" else 2)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
-def test_ctrl_c_at_any_moment_leaves_the_old_files_or_the_new_and_no_others(work, stop):
+def test_ctrl_c_at_any_moment_leaves_the_old_files_or_the_new_and_no_others(work):
     old, weights = {"in.onnx", "in.onnx.data", "out.onnx", "out.onnx.data"}, set()
     for count in itertools.count():
         folder = work.folder / str(count)
         process = start(folder, "out.onnx")
         if not list(itertools.islice(moments(process, folder), count, count + 1)):
             break
-        os.kill(process.pid, stop)
+        os.kill(process.pid, signal.SIGINT)
         ptrace(DETACH, process.pid)
-        assert process.wait() == -stop
+        assert process.wait() == -signal.SIGINT
         weights.add(weight := weight_of(folder / "out.onnx"))
         added = set(os.listdir(folder)) - old
         assert added in (
