@@ -122,6 +122,12 @@ void Facts::inherit(const ir::Value& value, const Fact& fact) {
   learn(value, std::move(inherited));
 }
 
+void Facts::assume(const ir::Value& value, Fact fact) {
+  grow();
+  facts_[value.id] = {};
+  learn(value, std::move(fact));
+}
+
 void Facts::invalidate(const ir::Node& node) {
   const ir::Node* reader = node.op ? &node : node.graph->owner;
   if (reader) is_stale_[reader->id] = true;

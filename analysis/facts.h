@@ -33,6 +33,8 @@ class Facts {
   void set_draft_constant(const ir::Value& value);
   /// Records that `value` holds what a value with this fact held.
   void inherit(const ir::Value& value, const Fact& fact);
+  /// Puts `fact` in place of all that was known: for a new input, or a value changed on purpose.
+  void assume(const ir::Value& value, Fact fact);
 
   /// Marks a node whose inputs have changed. It may be a graph's `results`.
   void invalidate(const ir::Node& node);

@@ -37,6 +37,7 @@ Command make_command(std::string_view name, std::string_view help, std::string_v
 
 Command audit_command();
 Command explain_command();
+Command info_command();
 Command list_command();
 Command rewrite_command();
 Command search_command();

@@ -75,9 +75,9 @@ class Flags {
     });
   }
 
- private:
   [[noreturn]] static void refuse_two_values(std::string_view flag, std::string_view name);
 
+ private:
   CLI::App& command_;
 };
 

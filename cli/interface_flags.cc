@@ -1,8 +1,39 @@
 // The flags that change a model on purpose, before the target's stages.
 
+#include <charconv>
+#include <ranges>
+
 #include "flags.h"
 
 namespace regraft::cli {
+namespace {
+
+Flags::Take append_names(std::vector<std::string>& names) {
+  return [&names](const std::string& list) {
+    for (const auto& name : std::views::split(list, ',')) {
+      if (name.empty()) return false;
+      names.emplace_back(name.begin(), name.end());
+    }
+    return true;
+  };
+}
+
+Flags::Take add_free_axis(RewriteOptions& options) {
+  return [&options](const std::string& argument) {
+    const std::size_t equals = argument.rfind('=');
+    const std::size_t colon = argument.rfind(':', equals);
+    if (equals == std::string::npos || colon == std::string::npos) return false;
+    std::int64_t axis = 0;
+    const auto [end, error] = std::from_chars(&argument[colon + 1], &argument[equals], axis);
+    if (error != std::errc() || end != &argument[equals]) return false;
+    const std::string name = argument.substr(equals + 1);
+    if (options.dynamic[argument.substr(0, colon)].emplace(axis, name).first->second != name)
+      Flags::refuse_two_values("--dynamic", argument.substr(0, equals));
+    return true;
+  };
+}
+
+}  // namespace
 
 void add_interface_flags(Flags& flags, RewriteOptions& options) {
   flags.assignments({"--dim", "NAME=SIZE", "Pin a named dimension of the inputs"}, options.dims,
@@ -11,7 +42,24 @@ void add_interface_flags(Flags& flags, RewriteOptions& options) {
                     parse_shape);
   flags.assignments({"--const", "TENSOR=JSON", "Put a constant in a tensor's place"},
                     options.constants, parse_text);
+  flags.each({"--inputs", "TENSOR,TENSOR,...", "Make these tensors the inputs"},
+             append_names(options.inputs));
+  flags.each({"--outputs", "TENSOR,TENSOR,...", "Make these tensors the outputs"},
+             append_names(options.outputs));
+  flags.each({"--dynamic", "INPUT:AXIS=NAME", "Free a dimension that is fixed, and name it"},
+             add_free_axis(options));
   flags.value({"--opset", "N", "Convert the model to this opset first"}, options.opset, parse_size);
+  flags.assignments({"--retype", "TENSOR=TYPE", "Change an input's or output's element type"},
+                    options.retypes, parse_text);
+  flags.value({"--precision", "float16", "Convert weights and arithmetic to this type"},
+              options.precision, parse_text);
+  flags.list({"--keep-float32", "REGEX", "But not the nodes whose whole op or name matches"},
+             options.keep_float32);
+  flags.needs("--keep-float32", "--precision");
+  flags.assignments({"--rename", "OLD=NEW", "Rename an input, an output or a dimension"},
+                    options.renames, parse_text);
+  flags.value({"--ir-version", "N", "Set the IR version, for an older runtime"}, options.ir_version,
+              parse_size);
 }
 
 }  // namespace regraft::cli

@@ -140,8 +140,10 @@ void report_failure(const Comparison& comparison, const RewriteFlags& flags) {
                     example));
   }
   print_line("");
-  print_line("No model is written. To go on without the rule, add");
-  print_line("  --disable " + culprit->rule);
+  if (culprit->remedy.empty()) return print_line("No model is written.");
+  print_line(fmt::format("No model is written. To go on without {}, add",
+                         culprit->remedy.starts_with("--disable") ? "the rule" : "that"));
+  print_line("  " + culprit->remedy);
 }
 
 bool run(RewriteFlags flags) {

@@ -29,10 +29,14 @@ class Committer {
     for (const Plan::Replacement& each : plan_.replacements) replace(each);
     describe_opaque_results();
     change_declarations();
+    if (changes_.outputs) set_outputs(*changes_.outputs);
+    for (const Value* value : changes_.detached) detach(*value);
+    if (changes_.inputs) set_inputs(*changes_.inputs);
     for (const Node* node : changes_.removed_nodes) remove(*node);
     for (const Value* value : changes_.removed_initializers) orphans_.push_back(value);
     for (const ir::Function* function : changes_.removed_functions) remove(*function);
     remove_orphans();
+    rename_values();
     name_drafts();
     std::ranges::sort(outcome_.removed, {}, &Node::id);
     return std::move(outcome_);
@@ -140,10 +144,68 @@ class Committer {
       graph.output_declarations[index] = body;
     if (changes_.value_infos) model_.set_value_infos(graph_, *changes_.value_infos);
     if (!changes_.removed_inputs.empty()) model_.remove_inputs(changes_.removed_inputs);
+    if (changes_.ir_version) model_.ir_version = *changes_.ir_version;
     if (changes_.opset) model_.set_opset(*changes_.opset);
     for (const Node* node : changes_.carried_over) {
       model_.edit(*node).op =
           &model_.intern_op("", node->op->type, node->op->overload, *changes_.opset);
+    }
+  }
+
+  void set_outputs(const std::vector<ir::Declaration>& outputs) {
+    release_inputs(*graph_.results);
+    std::vector<std::string>& declarations = model_.edit(graph_).output_declarations;
+    declarations.clear();
+    for (const auto& [value, body] : outputs) {
+      model_.add_input(*graph_.results, value);
+      model_.take_value_info(*value);
+      declarations.push_back(body);
+    }
+  }
+
+  /// The value keeps its name and its readers, and its node gets an output that nothing reads.
+  void detach(const Value& value) {
+    Value& detached = model_.edit(value);
+    if (!value.producer) {
+      outcome_.removed_initializers.push_back(value.name);
+      std::erase(model_.edit(graph_).initializers, &value);
+      detached.initializer.reset();
+      detached.sparse_initializer.reset();
+      return;
+    }
+    Value& unread = model_.new_value();
+    unread.name = value.name;
+    unread.graph = &graph_;
+    unread.producer = std::exchange(detached.producer, nullptr);
+    facts_.assume(unread, facts_.of(value));
+    std::ranges::replace(model_.edit(*unread.producer).outputs, &value, &unread);
+    orphans_.push_back(&unread);
+    nameless_.push_back(&unread);
+  }
+
+  void set_inputs(const std::vector<ir::Declaration>& inputs) {
+    const std::vector<ir::Declaration> former = std::exchange(model_.edit(graph_).inputs, inputs);
+    for (const ir::Declaration& input : former) model_.edit(*input.value).is_input = false;
+    for (const ir::Declaration& input : inputs) {
+      model_.edit(*input.value).is_input = true;
+      model_.edit(*input.value).graph = &graph_;
+      model_.take_value_info(*input.value);
+    }
+    for (const auto& [value, body] : former) {
+      if (value->is_input) continue;
+      orphans_.push_back(value);
+      if (!model_.is_fixed(*value)) model_.edit(*value).graph = nullptr;
+    }
+  }
+
+  void rename_values() {
+    for (const auto& [value, name] : changes_.names) {
+      if (!value->graph) continue;
+      if (!value->name.empty() && plan_.replacements.empty())
+        outcome_.replaced.push_back({value, value, value->name, {}});
+      if (!name.empty()) model_.value_names.add(name);
+      model_.set_name(*value, name.empty() ? model_.value_names.fresh(value->name) : name, graph_);
+      model_.unshadow(*value);
     }
   }
 

@@ -45,7 +45,8 @@ double largest_by_bits(const ir::Tensor& tensor) {
   return ir::decode_float(tensor.dtype, largest);
 }
 
-/// Nothing for integers and for floats of a byte or less.
+}  // namespace
+
 std::optional<double> largest_magnitude(const ir::Tensor& tensor) {
   switch (ir::is_float(tensor.dtype) ? ir::info(tensor.dtype).bits : 0) {
     case 16: return largest_by_bits<std::uint16_t>(tensor);
@@ -54,8 +55,6 @@ std::optional<double> largest_magnitude(const ir::Tensor& tensor) {
     default: return std::nullopt;
   }
 }
-
-}  // namespace
 
 void check_range(const ir::Node& node, const ir::Tensor& result, const analysis::Facts& facts) {
   const auto* op =

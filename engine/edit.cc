@@ -114,6 +114,12 @@ const ir::Value& Edit::add_constant_node(ir::TensorRef tensor) {
   return *add_node(op("", "Constant"), {}, {std::move(value)}).outputs[0];
 }
 
+const ir::Value& Edit::add_input(ir::Type type) {
+  const ir::Value& value = model_.new_value();
+  facts_.assume(value, {.type = std::move(type)});
+  return value;
+}
+
 ir::Values Edit::fold(const ir::Node& node, std::uint64_t growth) {
   const auto tensors =
       node.is("Constant") ? std::nullopt : evaluator_.evaluate(node, facts_, growth);

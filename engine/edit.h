@@ -47,7 +47,10 @@ class Edit {
     std::optional<std::vector<ir::Declaration>> value_infos;
     std::vector<const ir::Value*> removed_inputs;
     std::vector<std::pair<std::size_t, std::string>> input_declarations, output_declarations;
-    std::optional<std::int64_t> opset;
+    std::optional<std::vector<ir::Declaration>> inputs, outputs;
+    std::vector<const ir::Value*> detached;
+    std::vector<std::pair<const ir::Value*, std::string>> names;
+    std::optional<std::int64_t> opset, ir_version;
     std::vector<const ir::Node*> carried_over;
     std::vector<std::pair<std::string_view, matcher::Datum>> bindings;
   };
@@ -129,6 +132,20 @@ class Edit {
   void redeclare_output(std::size_t index, std::string body) {
     changes_.output_declarations.emplace_back(index, std::move(body));
   }
+  /// A draft for `set_inputs`.
+  const ir::Value& add_input(ir::Type type);
+  /// An input that is left out must end up unused, or have a default, which becomes a constant.
+  void set_inputs(std::vector<ir::Declaration> inputs) { changes_.inputs = std::move(inputs); }
+  void set_outputs(std::vector<ir::Declaration> outputs) { changes_.outputs = std::move(outputs); }
+  /// The value's node or initializer will no longer define it, so it must be among the inputs.
+  void detach(const ir::Value& value) { changes_.detached.push_back(&value); }
+  /// Comes after replacements have passed their names on. The name must end up free in this graph.
+  void rename(const ir::Value& value, std::string name) {
+    changes_.names.emplace_back(&value, std::move(name));
+  }
+  /// Frees the value's name, by giving it one that was never in use.
+  void rename_aside(const ir::Value& value) { rename(value, {}); }
+  void set_ir_version(std::int64_t version) { changes_.ir_version = version; }
   /// The model will import this opset, and drafts are of it.
   void set_opset(std::int64_t version) { changes_.opset = version; }
   /// The node means the same at that opset, and stays as it is.

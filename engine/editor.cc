@@ -68,7 +68,13 @@ void Editor::apply_as_one(absl::FunctionRef<void()> edits) {
   is_joining_ = true;
   edits();
   is_joining_ = false;
-  if (joined_) record(std::move(*joined_));
+  if (joined_) {
+    // A node that one of the edits added and another removed was never seen.
+    std::erase_if(joined_->outcome.added, [&](const ir::Node* node) {
+      return !node->graph && std::erase(joined_->outcome.removed, node) > 0;
+    });
+    record(std::move(*joined_));
+  }
   joined_.reset();
 }
 

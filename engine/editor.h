@@ -35,6 +35,11 @@ class Editor {
     audit_.warn({Severity::Warning, std::move(message), model_.source});
   }
 
+  /// Tells verifying what the latest firing has changed on purpose.
+  void depart(Departure::Change change) {
+    audit_.trail().departures.push_back({audit_.firing_count(), std::move(change)});
+  }
+
   /// Inferred when they are first asked for. The reference lasts until `forget_facts`.
   analysis::Facts& facts();
   void forget_facts() { facts_.reset(); }

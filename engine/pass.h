@@ -27,6 +27,7 @@ struct Pass {
   RunPass (*configure)(const Yaml& options);
   /// It does what a user asked for, once in its stage, and not until nothing changes.
   bool runs_once = false;
+  Fidelity fidelity = Fidelity::Exact;
 };
 
 /// A pass with its options.
@@ -47,23 +48,41 @@ std::span<const Pass> all_passes();
 
 // One for each file of `passes/`.
 Pass convert_opset_pass();
+Pass convert_precision_pass();
 Pass cse_pass();
+Pass cut_model_pass();
 Pass fold_constants_pass();
+Pass free_dimensions_pass();
 Pass freeze_initializers_pass();
 Pass infer_shapes_pass();
 Pass inline_functions_pass();
 Pass pin_shapes_pass();
 Pass promote_rank_pass();
 Pass prune_pass();
+Pass rename_interface_pass();
+Pass replace_region_pass();
 Pass replace_tensors_pass();
 Pass restore_outputs_pass();
+Pass retype_interface_pass();
+Pass set_ir_version_pass();
 Pass share_shapes_pass();
 
 // Those that `RewriteOptions` can ask for too. Each throws `Error` for what does not fit the model.
 RunPass convert_opset(std::int64_t opset);
+RunPass convert_precision(std::string_view precision, const std::vector<std::string>& keep_float32);
+/// A new input that is among `shapes` has that shape, whatever is known of it.
+RunPass cut_model(std::vector<std::string> inputs, std::vector<std::string> outputs,
+                  std::map<std::string, std::vector<std::int64_t>> shapes = {});
+RunPass free_dimensions(std::map<std::string, std::map<std::int64_t, std::string>> axes);
 RunPass pin_shapes(std::map<std::string, std::int64_t> dims,
                    std::map<std::string, std::vector<std::int64_t>> shapes);
 RunPass replace_tensors(const std::map<std::string, std::string>& json_by_name);
+RunPass rename_interface(std::map<std::string, std::string> new_names);
+RunPass retype_interface(std::map<std::string, std::string> dtypes);
+RunPass set_ir_version(std::int64_t version);
+
+/// The last step of `convert-precision`: joins the Casts that have come to stand back to back.
+void join_casts(Editor& editor, const Author& author);
 
 /// What `freeze-initializers` would freeze.
 std::vector<const ir::Value*> overridable_initializers(const ir::Model& model);

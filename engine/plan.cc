@@ -31,7 +31,7 @@ class Planner {
   explicit Planner(Edit& edit) : edit_(edit), facts_(edit.facts()), graph_(edit.graph()) {}
 
   Plan plan() && {
-    if (edit_.changes().replacements.empty()) return {};
+    if (edit_.changes().replacements.empty() && !edit_.changes().outputs) return {};
     resolve_replacements();
     for (const Plan::Replacement& each : plan_.replacements)
       check_type(*each.old, *each.replacement);
@@ -54,7 +54,8 @@ class Planner {
         throw Refusal(fmt::format("'{}' is defined twice", old->name));
       plan_.replacements.push_back({old, replacement});
     }
-    if (plan_.replacements.empty()) throw Refusal("it would change nothing");
+    if (plan_.replacements.empty() && !edit_.changes().outputs)
+      throw Refusal("it would change nothing");
     for (Plan::Replacement& each : plan_.replacements) {
       for (std::size_t steps = 0; replacement_of_.contains(each.replacement); ++steps) {
         if (steps > replacement_of_.size())
@@ -133,6 +134,9 @@ class Planner {
     std::vector<const Node*> roots;
     for (const Plan::Replacement& each : plan_.replacements) {
       if (const Node* root = producer(*each.replacement)) roots.push_back(root);
+    }
+    for (const auto& output : edit_.changes().outputs.value_or(std::vector<ir::Declaration>())) {
+      if (const Node* root = producer(*output.value)) roots.push_back(root);
     }
     ir::Ordering ordering = ir::order_by_dependency(roots, producer);
     if (ordering.on_cycle)

@@ -8,7 +8,7 @@
 
 namespace regraft::engine {
 
-/// The target's stages, between those for what the options ask for.
+/// The target's stages, between those for what the options ask for. `options` must outlive them.
 std::vector<Stage> stages_of(const Target& target, const RewriteOptions& options);
 
 }  // namespace regraft::engine

@@ -15,8 +15,9 @@ std::optional<ConfiguredPass> configure(const Span& id, const Yaml& options,
                                         Diagnostics& diagnostics) {
   const auto pass = std::ranges::find(all_passes(), id.text(), &Pass::id);
   if (pass != all_passes().end()) {
-    return ConfiguredPass{
-        {std::string(pass->id), source_of(id)}, pass->configure(options), pass->runs_once};
+    return ConfiguredPass{{std::string(pass->id), source_of(id), pass->fidelity},
+                          pass->configure(options),
+                          pass->runs_once};
   }
   std::vector<std::string> ids;
   for (const Pass& known : all_passes()) ids.emplace_back(known.id);

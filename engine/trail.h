@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/commit.h"
+#include "engine/departure.h"
 #include "engine/rule.h"
 
 namespace regraft::engine {
@@ -16,6 +17,7 @@ struct Trail {
   Fidelity fidelity = Fidelity::Exact;
   /// The reason for the latest refusal, and for the latest that was a `Mistake`.
   std::string refusal, mistake;
+  std::vector<Departure> departures;
 
   // Of the latest firing. A node has the same id in every run of one target on one model.
   Author author;

@@ -71,6 +71,7 @@ Yaml Yaml::load(std::shared_ptr<const matcher::SourceFile> file, Diagnostics& di
 
 bool Yaml::is_list() const { return node_ && node_->IsSequence(); }
 bool Yaml::is_map() const { return node_ && node_->IsMap(); }
+bool Yaml::is_quoted() const { return node_ && node_->Tag() == "!"; }
 
 bool Yaml::has(const std::string& key) const { return is_map() && (*node_)[key].IsDefined(); }
 

@@ -35,6 +35,7 @@ class Yaml {
   explicit operator bool() const { return node_ != nullptr; }
   bool is_list() const;
   bool is_map() const;
+  bool is_quoted() const;
   bool has(const std::string& key) const;
   /// A scalar's text, or the place where something else starts.
   Span span() const;

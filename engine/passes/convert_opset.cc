@@ -13,6 +13,7 @@
 #include "engine/node_speller.h"
 #include "engine/opset_breaks.h"
 #include "engine/pass.h"
+#include "engine/surgery.h"
 #include "matcher/defaults.h"
 #include "matcher/operands.h"
 #include "matcher/operators.h"
@@ -181,11 +182,7 @@ std::string check_range(std::int64_t opset) {
 RunPass configure(const Yaml& yaml) {
   const Yaml field = yaml.options({"opset"}).required("opset");
   const std::optional<std::int64_t> opset = field.integer();
-  if (!opset) {
-    return [](Editor& /*editor*/, const Author& author) {
-      throw Error(author.source, "convert-opset needs its option 'opset'");
-    };
-  }
+  if (!opset) return lacks_option("opset");
   if (const std::string problem = check_range(*opset); !problem.empty()) {
     field.error(problem);
     return {};

@@ -9,6 +9,7 @@
 #include "engine/contradictions.h"
 #include "engine/pass.h"
 #include "engine/plan.h"
+#include "engine/surgery.h"
 #include "support/text.h"
 
 namespace regraft::engine {
@@ -42,11 +43,8 @@ class Pinner {
 
   void add_shape(const std::string& name, const Sizes& sizes) {
     if (std::ranges::count(input_names_, name) == 0) {
-      const std::string advice = did_you_mean(name, input_names_);
-      return fail(fmt::format(
-          "there is no input '{}'{}", name,
-          advice.empty() ? fmt::format("; the inputs are {}", fmt::join(input_names_, ", "))
-                         : advice));
+      return fail(
+          fmt::format("there is no input '{}'{}", name, suggest(name, "inputs", input_names_)));
     }
     const ir::Declaration& input = *std::ranges::find(
         graph_.inputs, name, [](const ir::Declaration& each) { return each.value->name; });
@@ -78,7 +76,9 @@ class Pinner {
       });
     };
     if (dims_.empty() && shapes_.empty()) return pin_all();
+    const std::size_t firings = editor_.audit().firing_count();
     change_on_request(editor_, "at these sizes", pin_all);
+    if (editor_.audit().firing_count() > firings) editor_.depart(Departure::Specialized());
   }
 
  private:
@@ -143,8 +143,7 @@ class Pinner {
       for (const std::size_t i : changed) edit.redeclare_input(i, pinned(graph_.inputs[i]));
       for (const auto& [name, size] : dims_) edit.bind(name, size);
     });
-    for (const std::size_t i : changed)
-      note("Input", graph_.inputs[i].value->name, graph_.inputs[i].body);
+    for (const std::size_t i : changed) note_declaration(editor_, "Input", graph_.inputs[i]);
     editor_.forget_facts();
   }
 
@@ -191,14 +190,8 @@ class Pinner {
       if (body == graph_.output_declarations[i]) continue;
       editor_.apply(author_, graph_,
                     [&](Edit& edit) { edit.redeclare_output(i, std::move(body)); });
-      note("Output", output.name, graph_.output_declarations[i]);
+      note_declaration(editor_, "Output", {&output, graph_.output_declarations[i]});
     }
-  }
-
-  void note(std::string_view role, std::string_view name, std::string_view declaration) {
-    analysis::Facts& facts = editor_.facts();
-    editor_.audit().note_interface_change(fmt::format(
-        "{} '{}' is now {}.", role, name, facts.to_string(facts.declared(declaration))));
   }
 
   Editor& editor_;

@@ -12,7 +12,7 @@
 #include "engine/contradictions.h"
 #include "engine/pass.h"
 #include "engine/plan.h"
-#include "support/text.h"
+#include "engine/surgery.h"
 
 namespace regraft::engine {
 namespace {
@@ -98,17 +98,8 @@ ir::TensorRef make_constant(DType dtype, const std::vector<std::int64_t>& dims,
 
 class Replacer {
  public:
-  explicit Replacer(Editor& editor) : editor_(editor), facts_(editor.facts()) {
-    // Where scopes share a name, the outermost counts.
-    editor.walk_graphs([&](const ir::Graph& graph) {
-      const auto add = [&](const Value* value) {
-        if (value && value->graph && !graph.function) values_.emplace(value->name, value);
-      };
-      for (const ir::Declaration& input : graph.inputs) add(input.value);
-      std::ranges::for_each(graph.initializers, add);
-      for (const ir::Node& node : graph) std::ranges::for_each(node.outputs, add);
-    });
-  }
+  explicit Replacer(Editor& editor)
+      : editor_(editor), facts_(editor.facts()), tensors_(editor.model()) {}
 
   void check(const Entry& entry) {
     try {
@@ -135,6 +126,7 @@ class Replacer {
       const bool leaves_interface = is_interface(value);
       const std::string name = value.name;
       editor_.apply(author, *value.graph, [&](Edit& edit) { describe(replacement, edit); });
+      editor_.depart(Departure::Specialized());
       if (leaves_interface)
         editor_.audit().note_interface_change(
             fmt::format("Input '{}' is now a constant, and no longer an input.", name));
@@ -158,11 +150,8 @@ class Replacer {
   }
 
   const Value& find(const std::string& name) const {
-    if (const auto found = values_.find(name); found != values_.end()) return *found->second;
-    std::vector<std::string> names;
-    names.reserve(values_.size());
-    for (const auto& [known, value] : values_) names.push_back(known);
-    throw Refusal("there is no such tensor" + did_you_mean(name, names));
+    if (const Value* value = tensors_.find(name)) return *value;
+    throw Refusal("there is no such tensor" + tensors_.advice(name));
   }
 
   /// Inference comes first; what the file declares fills its gaps.
@@ -215,7 +204,7 @@ class Replacer {
 
   Editor& editor_;
   analysis::Facts& facts_;
-  std::map<std::string, const Value*> values_;
+  NamedTensors tensors_;
   std::vector<Replacement> replacements_;
   std::vector<Diagnostic> errors_;
 };

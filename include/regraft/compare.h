@@ -55,6 +55,7 @@ struct Comparison {
     /// Those nodes as a small model in ONNX's text syntax; empty if they cannot be cut out.
     std::string example;
     bool example_fails = false;  ///< Whether the rule alone is wrong on it too.
+    std::string remedy;          ///< The flag that avoids the firing; empty if there is none.
   };
 
   Verdict verdict = Verdict::Agree;
@@ -69,7 +70,8 @@ struct Comparison {
 Comparison compare(const Model& original, const Model& other, const CompareOptions& options = {});
 
 /// The same for a model that `rewrite` has changed, against the file that it was loaded from. What
-/// fired sets the fidelity. If they differ, the rewrite is repeated until the culprit is found.
+/// fired sets the fidelity, and changes that were asked for are allowed for. If the models differ,
+/// the rewrite is repeated until the culprit is found.
 Comparison check_rewrite(const Model& rewritten, const Target& target,
                          const RewriteOptions& rewrite_options, const Audit& audit,
                          const CompareOptions& options = {});

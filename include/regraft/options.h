@@ -52,7 +52,19 @@ struct RewriteOptions {
   std::map<std::string, std::vector<std::int64_t>> shapes;
   /// For each tensor to be replaced, a number or nested arrays of numbers, in JSON.
   std::map<std::string, std::string> constants;
+  /// The tensors that become the inputs and the outputs, in order. An empty list keeps the model's.
+  std::vector<std::string> inputs, outputs;
+  /// For an input, the axes to be freed, each with the name of its new dimension.
+  std::map<std::string, std::map<std::int64_t, std::string>> dynamic;
   std::optional<std::int64_t> opset;
+  /// For an input or an output, its new element type, such as `int32`.
+  std::map<std::string, std::string> retypes;
+  /// `float16`, but for the nodes whose whole op or name one of these RE2 patterns matches.
+  std::optional<std::string> precision;
+  std::vector<std::string> keep_float32;
+  /// For an input, an output or a named dimension, its new name. All else goes by the old names.
+  std::map<std::string, std::string> renames;
+  std::optional<std::int64_t> ir_version;
 
   /// Ends the run after this many firings.
   std::optional<std::size_t> stop_after;

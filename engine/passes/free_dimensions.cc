@@ -1,0 +1,205 @@
+// Frees dimensions of the inputs that were exported fixed. `size_follower.h` does the reasoning.
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "analysis/transfer.h"
+#include "engine/pass.h"
+#include "engine/size_follower.h"
+#include "engine/surgery.h"
+#include "ir/declaration.h"
+
+namespace regraft::engine {
+namespace {
+
+using ir::Declaration;
+using ir::Value;
+using Request = std::map<std::string, std::map<std::int64_t, std::string>>;
+
+struct Dimension {
+  std::string name;
+  std::int64_t old_size;
+  std::vector<std::pair<const Value*, std::size_t>> axes;
+
+  /// At size 1, nothing shows how its entries would act on each other, so they must not.
+  bool is_batch() const { return old_size == 1 || RE2::PartialMatch(name, "(?i)batch"); }
+};
+
+/// Throws `Refusal`.
+void add_axis(const Declaration& input, std::int64_t written, const std::string& name,
+              std::map<std::string, Dimension>& dimensions, analysis::Facts& facts) {
+  const ir::Type type = facts.declared(input.body);
+  const auto axis = type.shape ? analysis::normalize_axis(written, type.shape->size()) : std::nullopt;
+  if (!axis) throw Refusal(fmt::format("it is {}, and has no such axis", facts.to_string(type)));
+  const ir::Dim size = (*type.shape)[*axis];
+  if (!facts.dims().named(name, analysis::Dims::Origin::GraphInput).is_known())
+    throw Refusal(fmt::format("'{}' is no name for a dimension; call it 'batch', say", name));
+  if (size.is_symbol() && facts.dims().name_of(size) == name) return;
+  if (!size.is_constant()) {
+    throw Refusal(fmt::format("it is {}, so that axis is free already; --rename gives a dimension "
+                              "another name", facts.to_string(type)));
+  }
+  if (size == 0) throw Refusal("its size is 0, which shows nothing of any other");
+  if (input.value->initializer) throw Refusal("the input has a default, which is of the old size");
+  for (const auto& [other, dimension] : dimensions) {
+    if (std::ranges::count(dimension.axes, std::pair(input.value, *axis)) > 0)
+      throw Refusal("that axis is given twice");
+  }
+  Dimension& dimension = dimensions.try_emplace(name, name, size.value()).first->second;
+  if (dimension.old_size != size.value()) {
+    throw Refusal(fmt::format("its size is {}, and '{}' is also given to an axis of size {}",
+                              size.value(), name, dimension.old_size));
+  }
+  dimension.axes.emplace_back(input.value, *axis);
+}
+
+std::map<std::string, Dimension> check(const Request& request, Editor& editor) {
+  const std::vector<Declaration> inputs = inputs_of(editor.model());
+  Objections objections(editor.model());
+  std::map<std::string, Dimension> dimensions;
+  for (const auto& [name, axes] : request) {
+    const Declaration* input = find_named(inputs, name);
+    if (!input) {
+      objections.add(
+          fmt::format("there is no input '{}'{}", name, suggest(name, "inputs", names_of(inputs))));
+      continue;
+    }
+    for (const auto& [axis, dimension] : axes) {
+      try {
+        add_axis(*input, axis, dimension, dimensions, editor.facts());
+      } catch (const Refusal& problem) {
+        objections.add(fmt::format("cannot free axis {} of '{}': {}", axis, name, problem.what()));
+      }
+    }
+  }
+  objections.raise();
+  return dimensions;
+}
+
+/// Writes the new sizes into all of the graph's declarations.
+void redeclare(const SizeFollower& follower, Edit& edit) {
+  analysis::Facts& facts = edit.facts();
+  const auto freed = [&](const Value& value, std::string_view body) {
+    return ir::change_dimensions(body, [&](std::size_t axis, ir::WrittenDim& dim) {
+      if (std::ranges::count(follower.parts_of(value), axis, &FreePart::axis) > 0)
+        dim = {.name = facts.dims().name_of((*facts.of(value).type.shape)[axis])};
+    });
+  };
+  const ir::Graph& graph = edit.graph();
+  for (std::size_t i = 0; i < graph.inputs.size(); ++i)
+    edit.redeclare_input(i, freed(*graph.inputs[i].value, graph.inputs[i].body));
+  for (std::size_t i = 0; i < graph.output_declarations.size(); ++i)
+    edit.redeclare_output(i, freed(*graph.results->inputs[i], graph.output_declarations[i]));
+  std::vector<Declaration> entries;
+  for (const auto& [value, body] : graph.value_infos) {
+    if (value && value->graph == &graph) entries.push_back({value, freed(*value, body)});
+  }
+  edit.annotate(std::move(entries));
+}
+
+void warn_of_inputs_left_fixed(const Dimension& dimension, const SizeFollower& follower,
+                               Editor& editor) {
+  if (!dimension.is_batch() || dimension.axes[0].second != 0) return;
+  for (const auto& [input, body] : inputs_of(editor.model())) {
+    const std::optional<ir::Shape>& shape = editor.facts().of(*input).type.shape;
+    if (input->initializer || !shape || shape->size() < 2 || shape->front() != dimension.old_size ||
+        !follower.parts_of(*input).empty())
+      continue;
+    editor.warn(fmt::format(
+        "input '{0}' stays fixed, so all entries of '{1}' share it; if each has its own, add "
+        "--dynamic {0}:0={1}",
+        input->name, dimension.name));
+  }
+}
+
+Departure::Freed departure_of(const Dimension& dimension, const SizeFollower& follower,
+                              const ir::Model& model) {
+  Departure::Freed freed{dimension.name};
+  if (!dimension.is_batch()) return freed;
+  for (const std::vector<Declaration>& ports : {inputs_of(model), outputs_of(model)}) {
+    for (const auto& [value, body] : ports) {
+      for (const FreePart& part : follower.parts_of(*value)) freed.batch_axes[value->name] = part.axis;
+    }
+  }
+  return freed;
+}
+
+void set_free(const Dimension& dimension, Editor& editor, const Author& author) {
+  const ir::Model& model = editor.model();
+  Departure::Freed departure;
+  editor.apply_as_one([&] {
+    apply_checked(editor, author, model.main_graph(), [&](Edit& edit) {
+      edit.bind("dimension", dimension.name);
+      edit.bind("was", dimension.old_size);
+    });
+    prune_as(editor, author);
+    editor.forget_facts();
+    const ir::Dim size =
+        editor.facts().dims().named(dimension.name, analysis::Dims::Origin::GraphInput);
+    SizeFollower follower(editor, author, size, dimension.is_batch());
+    try {
+      for (const auto& [input, axis] : dimension.axes) follower.start_at(*input, axis);
+      follower.follow();
+    } catch (const Refusal& problem) {
+      throw Error(model.source, fmt::format("cannot free '{}': {}", dimension.name, problem.what()));
+    }
+    editor.walk_graphs([&](const ir::Graph& graph) {
+      if (!graph.function)
+        apply_checked(editor, author, graph, [&](Edit& edit) { redeclare(follower, edit); });
+    });
+    warn_of_inputs_left_fixed(dimension, follower, editor);
+    departure = departure_of(dimension, follower, model);
+  });
+  editor.forget_facts();
+  editor.depart(std::move(departure));
+}
+
+void set_all_free(const Request& request, Editor& editor, const Author& author) {
+  const std::vector<Declaration> inputs = inputs_of(editor.model());
+  const std::vector<Declaration> outputs = outputs_of(editor.model());
+  for (const auto& [name, dimension] : check(request, editor)) set_free(dimension, editor, author);
+  const auto note_changes = [&](std::string_view role, const std::vector<Declaration>& before,
+                                const std::vector<Declaration>& after) {
+    for (std::size_t i = 0; i < after.size(); ++i) {
+      if (after[i].body != before[i].body) note_declaration(editor, role, after[i]);
+    }
+  };
+  note_changes("Input", inputs, inputs_of(editor.model()));
+  note_changes("Output", outputs, outputs_of(editor.model()));
+}
+
+RunPass configure(const Yaml& yaml) {
+  const Yaml::Fields fields = yaml.options({"axes"});
+  Request request;
+  for (const auto& [input, axes] : fields["axes"].entries()) {
+    for (const auto& [written, name] : axes.entries()) {
+      const std::string_view text = written.text();
+      std::int64_t axis = 0;
+      const auto [end, error] = std::from_chars(text.begin(), text.end(), axis);
+      if (error != std::errc() || end != text.end())
+        yaml.diagnostics().error(written, "expected the number of an axis");
+      request[std::string(input.text())][axis] = name.string().value_or("");
+    }
+  }
+  return free_dimensions(std::move(request));
+}
+
+}  // namespace
+
+RunPass free_dimensions(Request axes) {
+  return [axes = std::move(axes)](Editor& editor, const Author& author) {
+    set_all_free(axes, editor, author);
+  };
+}
+
+Pass free_dimensions_pass() {
+  return {.id = "free-dimensions",
+          .why = "Frees dimensions of the inputs that were exported fixed, and mends their uses.",
+          .configure = configure,
+          .runs_once = true};
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,170 @@
+// Puts one node in the place of everything between named tensors.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "engine/node_speller.h"
+#include "engine/pass.h"
+#include "engine/surgery.h"
+
+namespace regraft::engine {
+namespace {
+
+using ir::Node;
+using ir::Value;
+using matcher::Datum;
+
+struct Options {
+  std::vector<std::string> inputs, outputs;
+  matcher::NodeRequest node;  ///< Without its inputs and outputs.
+  std::optional<std::int64_t> version;
+};
+
+class RegionReplacer {
+ public:
+  RegionReplacer(const Options& options, Editor& editor)
+      : options_(options), editor_(editor), objections_(editor.model()) {
+    const NamedTensors tensors(editor.model());
+    inputs_ = tensors.find_all(options.inputs, objections_);
+    outputs_ = tensors.find_all(options.outputs, objections_);
+    objections_.raise();
+  }
+
+  void replace(const Author& author) {
+    const ir::Graph& graph = *outputs_[0]->graph;
+    check_ends(graph);
+    objections_.raise();
+    const Region region = find_region(graph, inputs_, outputs_);
+    check_sources(region);
+    check_readers(graph, region);
+    objections_.raise();
+    const auto build = [&](Edit& edit) { describe(edit); };
+    if (const std::string reason = editor_.rehearse(graph, build); !reason.empty()) object(reason);
+    objections_.raise();
+    apply_checked(editor_, author, graph, build);
+    editor_.depart(Departure::Region{options_.inputs, options_.outputs});
+  }
+
+ private:
+  void object(std::string_view problem) {
+    objections_.add(fmt::format("cannot replace the region that makes '{}': {}",
+                                options_.outputs[0], problem));
+  }
+
+  void check_ends(const ir::Graph& graph) {
+    for (const Value* output : outputs_) {
+      if (output->graph != &graph) {
+        object(fmt::format("'{}' is in another graph", output->name));
+      } else if (!output->producer || std::ranges::count(inputs_, output) > 0) {
+        object(fmt::format("none of its nodes makes '{}'", output->name));
+      }
+    }
+    for (const Value* input : inputs_) {
+      const ir::Graph* scope = &graph;
+      while (scope && scope != input->graph) scope = scope->parent();
+      if (!scope) object(fmt::format("'{}' is in another graph", input->name));
+    }
+  }
+
+  void check_sources(const Region& region) {
+    for (const auto& [source, reader] : region.sources) {
+      if (std::ranges::count(inputs_, source) > 0 || editor_.facts().of(*source).constant) continue;
+      object(fmt::format("it also depends on '{}', which {} reads; add it to the inputs",
+                         source->name, ir::describe(*reader)));
+    }
+  }
+
+  /// Constants and sizes may be shared with the outside, and then stay. Nothing else may.
+  void check_readers(const ir::Graph& graph, const Region& region) {
+    absl::flat_hash_set<const Value*> data;
+    for (const Value* input : inputs_) {
+      if (!editor_.facts().of(*input).constant) data.insert(input);
+    }
+    const auto is_outside = [&](const ir::Use& use) {
+      return !region.nodes.contains(ir::enclosing_node(*use.node, graph));
+    };
+    for (const Node& node : graph) {
+      if (!region.nodes.contains(&node) || node.is("Shape") || node.is("Size")) continue;
+      bool reads_data = false;
+      ir::for_each_dependency(node, [&](const Value& read) { reads_data |= data.contains(&read); });
+      for (const Value* value : reads_data ? node.outputs : ir::Values()) {
+        if (!value) continue;
+        data.insert(value);
+        const auto use = std::ranges::find_if(value->uses, is_outside);
+        if (use == value->uses.end() || std::ranges::count(outputs_, value) > 0) continue;
+        object(fmt::format("'{}' lies inside it, but {}; add it to the outputs", value->name,
+                           use->node->op ? ir::describe(*use->node) + " reads it"
+                                         : "is an output of its graph"));
+      }
+    }
+  }
+
+  void describe(Edit& edit) const {
+    matcher::NodeRequest request = options_.node;
+    request.inputs.assign(inputs_.begin(), inputs_.end());
+    request.outputs.assign(outputs_.size(), true);
+    if (options_.version || edit.opset(request.op.domain) == 0)
+      edit.import(request.op.domain, options_.version.value_or(1));
+    const Node& node = spell_node(request, edit);
+    for (std::size_t i = 0; i < outputs_.size(); ++i) edit.replace(*outputs_[i], *node.outputs[i]);
+    edit.bind("inputs", Datum::list_of(inputs_));
+    edit.bind("outputs", Datum::list_of(outputs_));
+  }
+
+  const Options& options_;
+  Editor& editor_;
+  ir::Values inputs_, outputs_;
+  Objections objections_;
+};
+
+/// An integer, a float, text, or a list of one of these. What is in quotes is text.
+Datum read_attribute(const Yaml& yaml) {
+  if (yaml.is_list()) {
+    Datum::List items;
+    for (const Yaml& item : yaml.items()) items.push_back(read_attribute(item));
+    return items;
+  }
+  const std::string text = yaml.string().value_or("");
+  const auto reads_as = [&](auto& number) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return error == std::errc() && end == text.data() + text.size();
+  };
+  if (yaml.is_quoted()) return text;
+  if (text == "true" || text == "false") return std::int64_t{text == "true" ? 1 : 0};
+  if (std::int64_t integer = 0; reads_as(integer)) return integer;
+  if (double real = 0; reads_as(real)) return matcher::Real{real};
+  return text;
+}
+
+RunPass configure(const Yaml& yaml) {
+  const Yaml::Fields fields = yaml.options({"inputs", "outputs", "op", "version", "attributes"});
+  Options options{.inputs = read_strings(fields.required("inputs")),
+                  .outputs = read_strings(fields.required("outputs")),
+                  .version = fields["version"].count()};
+  const std::string op = fields.required("op").string().value_or("");
+  const std::size_t dot = op.rfind('.');
+  const bool has_domain = dot != std::string::npos;
+  options.node.op = {std::string(has_domain ? ir::canonical_domain(op.substr(0, dot)) : ""),
+                     has_domain ? op.substr(dot + 1) : op};
+  for (const auto& [name, value] : fields["attributes"].entries())
+    options.node.keywords.emplace_back(name.text(), read_attribute(value));
+  if (options.node.op.type.empty()) return lacks_option("op");
+  if (options.outputs.empty()) return lacks_option("outputs");
+  return [options = std::move(options)](Editor& editor, const Author& author) {
+    RegionReplacer(options, editor).replace(author);
+  };
+}
+
+}  // namespace
+
+Pass replace_region_pass() {
+  return {.id = "replace-region",
+          .why = "Puts one node in the place of everything between named tensors.",
+          .configure = configure,
+          .runs_once = true,
+          .fidelity = Fidelity::Rounding};
+}
+
+}  // namespace regraft::engine

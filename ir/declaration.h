@@ -1,0 +1,30 @@
+// Changes to a declaration that leave the rest of it, such as its denotations, as it is.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ir/dtype.h"
+
+namespace regraft::ir {
+
+/// A dimension as a file has it: a size, a name, or neither.
+struct WrittenDim {
+  std::optional<std::int64_t> size;
+  std::string name;
+
+  bool operator==(const WrittenDim&) const = default;
+};
+
+/// Lets `change` at each dimension, by its axis. Those of a sequence's tensors count too.
+std::string change_dimensions(std::string_view declaration,
+                              absl::FunctionRef<void(std::size_t, WrittenDim&)> change);
+
+/// `declaration` must be of a tensor.
+std::string change_dtype(std::string_view declaration, DType dtype);
+
+}  // namespace regraft::ir
