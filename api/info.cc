@@ -4,7 +4,8 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
-#include "engine/surgery.h"
+#include "engine/ports.h"
+#include "engine/regex.h"
 #include "state.h"
 
 namespace regraft {

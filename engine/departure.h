@@ -2,24 +2,34 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "ir/dtype.h"
+
 namespace regraft::engine {
 
-/// Tensors go by the names that they have at that step.
+/// Tensors go by the names that they have just before that step.
 struct Departure {
   /// Sizes or constants are put in, so the model before it is no measure for those after.
   struct Specialized {};
-  struct Cut {};
-  struct Retyped {};
+  struct Cut {
+    std::vector<std::string> new_inputs, outputs;
+  };
+  struct Retyped {
+    std::string name;
+    bool is_input;
+    ir::DType from, to;
+  };
   struct Renamed {
     std::map<std::string, std::string> new_names;
   };
   struct Freed {
     std::string name;
+    std::int64_t old_size = 0;
     /// If it is a batch, the axis on which each input and output has it. Otherwise empty.
     std::map<std::string, std::size_t> batch_axes;
   };
@@ -27,6 +37,7 @@ struct Departure {
   struct Halved {};
   /// One node stands for everything between these tensors.
   struct Region {
+    std::uint32_t node;
     std::vector<std::string> inputs, outputs;
   };
   using Change = std::variant<Specialized, Cut, Retyped, Renamed, Freed, Halved, Region>;

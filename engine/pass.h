@@ -84,6 +84,9 @@ RunPass set_ir_version(std::int64_t version);
 /// The last step of `convert-precision`: joins the Casts that have come to stand back to back.
 void join_casts(Editor& editor, const Author& author);
 
+/// What `keep_float32` knows a node by: its name, or failing that its first output's.
+const std::string& name_to_match(const ir::Node& node);
+
 /// What `freeze-initializers` would freeze.
 std::vector<const ir::Value*> overridable_initializers(const ir::Model& model);
 

@@ -54,7 +54,8 @@ constexpr auto kMoving = std::to_array<std::string_view>({
 constexpr auto kSensitive = std::to_array<std::string_view>({
     "Ceil", "Cos", "Floor", "Round", "Sin"});
 // clang-format on
-constexpr auto kLayers = std::to_array<std::string_view>({"Conv", "ConvTranspose", "Gemm", "MatMul"});
+constexpr auto kLayers =
+    std::to_array<std::string_view>({"Conv", "ConvTranspose", "Gemm", "MatMul"});
 /// All their inputs but the first are parameters.
 constexpr auto kParametrized = std::to_array<std::string_view>({"Dropout", "Resize", "Upsample"});
 
@@ -95,7 +96,9 @@ class Planner {
     visit(editor_.model().main_graph(), Range::Fits);
     // What only moves weights goes with the nodes that read them.
     for (const Node* node : nodes_ | std::views::reverse) {
-      const auto is_wanted = [&](const Value* output) { return !output || is_read_halved(*output); };
+      const auto is_wanted = [&](const Value* output) {
+        return !output || is_read_halved(*output);
+      };
       if (is_one_of(kMoving, *node) && !reads_data(*node) && can_be_halved(*node) &&
           std::ranges::all_of(node->outputs, is_wanted))
         halve(*node);
@@ -226,7 +229,8 @@ class Planner {
     if (node.is("Clip") && read == Range::Huge) return range_at(node, 0);
     if (read == Range::Huge || is_one_of(kMoving, node)) return read;
     if (node.is("Reciprocal") || exponent_of(node) < 0) return Range::Inverse;
-    if (node.is("Sqrt") || exponent_of(node) == 0.5) return read == Range::Fits ? read : Range::Root;
+    if (node.is("Sqrt") || exponent_of(node) == 0.5)
+      return read == Range::Fits ? read : Range::Root;
     if (is_widening(node)) return Range::Wide;
     if (read <= Range::Root || (is_one_of(kLayers, node) && has_weights(node))) return Range::Fits;
     const auto normalizes = [&](std::size_t factor) {
@@ -253,7 +257,8 @@ class Planner {
 
   /// 1 for all but a Pow to one known power.
   double exponent_of(const Node& node) {
-    const ir::TensorRef power = node.is("Pow") && node.input(1) ? of(*node.input(1)).known : nullptr;
+    const ir::TensorRef power =
+        node.is("Pow") && node.input(1) ? of(*node.input(1)).known : nullptr;
     return power && power->size() == 1 ? ir::to_double(ir::Elements(*power)[0]) : 1;
   }
 
@@ -265,7 +270,8 @@ class Planner {
   bool has_weights(const Node& node) {
     constexpr std::int64_t kFewestWeights = 256;
     return std::ranges::any_of(node.inputs, [&](const Value* input) {
-      const auto shape = input && !of(*input).is_data ? facts_.of(*input).static_shape() : std::nullopt;
+      const auto shape =
+          input && !of(*input).is_data ? facts_.of(*input).static_shape() : std::nullopt;
       return shape && ir::element_count(*shape) >= kFewestWeights;
     });
   }

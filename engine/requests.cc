@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/surgery.h"
+#include "engine/ports.h"
 
 namespace regraft::engine {
 namespace {

@@ -1,156 +1,162 @@
+// A run is checked in legs, each against the model that it starts from. Most runs have one. A new
+// leg starts wherever a change that was asked for leaves the earlier model no measure for the next.
+
 #include "verify/bisect.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
-#include <set>
 
 #include "engine/driver.h"
+#include "engine/ports.h"
 #include "ir/load.h"
-#include "verify/compare.h"
-#include "verify/shrink.h"
+#include "verify/bypass.h"
+#include "verify/culprit.h"
+#include "verify/expectation.h"
 
 namespace regraft::verify {
 namespace {
 
-using ir::Node;
+using engine::Departure;
 using Verdict = Comparison::Verdict;
 
-struct Replay {
-  ir::Model model;
-  engine::Audit audit;
+/// The firings after `first`, up to `last`.
+struct Leg {
+  std::size_t first, last;
+  std::span<const Departure> departures;
+
+  const Departure::Cut* cut() const {
+    return departures.empty() ? nullptr : departures[0].as<Departure::Cut>();
+  }
 };
 
-Replay replay(const std::filesystem::path& source, const engine::Target& target,
-              RewriteOptions options, std::optional<std::size_t> steps) {
-  ir::Model model = ir::load_model(source);
-  options.stop_after = steps;
-  options.detailed_audit = false;
-  engine::Audit audit = engine::run_target(model, target, options);
-  return {std::move(model), std::move(audit)};
-}
-
-std::vector<const Node*> nodes_with(const std::vector<std::uint32_t>& ids, const ir::Model& model) {
-  std::vector<const Node*> nodes;
-  model.for_each_node([&](const Node& node) {
-    if (std::ranges::count(ids, node.id) > 0) nodes.push_back(&node);
-  });
-  return nodes;
-}
-
-/// With the inputs' sizes fixed, inference knows those of the values in between.
-void pin_inputs(ir::Model& model, const analysis::Session::Feeds& feeds) {
-  for (ir::Declaration& input : model.edit(model.main_graph()).inputs) {
-    for (const auto& [name, tensor] : feeds) {
-      if (name != input.value->name) continue;
-      input.body = ir::pin_dimensions(input.body, [&](std::size_t axis, std::string_view) {
-        return std::optional(tensor->dims[axis]);
-      });
+std::vector<Leg> legs_of(const engine::Audit& audit) {
+  const std::span<const Departure> all = audit.trail().departures;
+  std::vector<Leg> legs;
+  Leg leg{};
+  for (const Departure& each : all) {
+    // The values at a cut are the original's, and cannot be chosen to suit a type or a batch.
+    const bool needs_own_inputs = leg.cut() && !leg.cut()->new_inputs.empty() &&
+                                  (each.as<Departure::Retyped>() || each.as<Departure::Freed>());
+    const bool specializes = each.as<Departure::Specialized>() != nullptr;
+    if (specializes || needs_own_inputs || each.as<Departure::Cut>()) {
+      leg.last = each.step - 1;
+      if (leg.last > leg.first) legs.push_back(leg);
+      leg = {.first = specializes ? each.step : each.step - 1};
     }
+    if (!specializes)
+      leg.departures = {leg.departures.empty() ? &each : leg.departures.data(), &each + 1};
   }
+  leg.last = audit.firing_count();
+  legs.push_back(leg);
+  return legs;
 }
 
-/// Adds the nodes of the same graph that make the inputs of these.
-void widen(std::vector<const Node*>& region, const analysis::Facts& facts) {
-  std::set<const Node*> nodes(region.begin(), region.end());
-  for (const Node* node : region) {
-    for (const ir::Value* input : node->inputs) {
-      if (input && input->producer && input->graph == node->graph && !facts.of(*input).constant)
-        nodes.insert(input->producer);
+class Checker {
+ public:
+  Checker(const ir::Model& result, const engine::Target& target,
+          const RewriteOptions& rewrite_options, const engine::Audit& audit)
+      : result_(result), target_(target), rewrite_options_(rewrite_options), audit_(audit) {}
+
+  /// With several legs, each takes those of the given inputs that it has.
+  Comparison check(Leg leg, CompareOptions options, bool is_only_leg) const {
+    ir::Model original = replay(leg.first).model;
+    const auto is_foreign = [ports =
+                                 engine::names_of(engine::inputs_of(original))](const auto& given) {
+      return std::ranges::count(ports, given.first) == 0;
+    };
+    if (!is_only_leg) std::erase_if(options.inputs, is_foreign);
+    const auto from_the_cut = [&](const std::string& reason) {
+      Comparison comparison =
+          check({leg.first + 1, leg.last, leg.departures.subspan(1)}, options, is_only_leg);
+      comparison.notes.push_back("the cut itself is not compared, since " + reason);
+      return comparison;
+    };
+    if (leg.cut() && std::ranges::any_of(options.inputs, is_foreign))
+      return from_the_cut("values are given for it");
+    const Expectation expectation(std::move(original), leg.departures, options);
+    if (leg.cut() && !expectation.obstacle().empty()) return from_the_cut(expectation.obstacle());
+
+    const Tolerance tolerance =
+        expectation.widened({audit_.trail().fidelity, options.atol, options.rtol});
+    Comparison comparison = compare_after(leg.last, leg, expectation, tolerance);
+    std::ranges::copy(expectation.notes(), std::back_inserter(comparison.notes));
+    if (comparison.verdict != Verdict::Differ || leg.first == leg.last) return comparison;
+
+    std::size_t right = leg.first;
+    std::size_t wrong = leg.last;
+    while (wrong - right > 1) {
+      const std::size_t middle = std::midpoint(right, wrong);
+      const Verdict verdict = compare_after(middle, leg, expectation, tolerance).verdict;
+      (verdict == Verdict::Differ ? wrong : right) = middle;
     }
+    const ir::Model before = replay(right).model;
+    comparison.culprit = describe_culprit(wrong, replay(right).model, replay(wrong).audit.trail(),
+                                          target_, expectation.after(right, before));
+    return comparison;
   }
-  region.assign(nodes.begin(), nodes.end());
-  std::ranges::sort(region, {}, &Node::order);
-}
 
-/// The region's outputs are the values that it touches and that others read too, so that guards
-/// which count users see what they saw.
-std::optional<Sketch> cut_out(const std::vector<const Node*>& region, const ir::Model& model,
-                              analysis::Facts& facts) {
-  const auto is_outside = [&](const ir::Use& use) {
-    return std::ranges::count(region, use.node) == 0;
+ private:
+  struct Replay {
+    ir::Model model;
+    engine::Audit audit;
   };
-  std::vector<std::string> outputs;
-  for (const Node* node : region) {
-    for (const ir::Values* values : {&node->outputs, &node->inputs}) {
-      for (const ir::Value* value : *values) {
-        if (value && !facts.of(*value).tensor() && std::ranges::any_of(value->uses, is_outside) &&
-            std::ranges::count(outputs, value->name) == 0)
-          outputs.push_back(value->name);
-      }
-    }
-  }
-  return Sketch::cut_out(region, std::move(outputs), model, facts);
-}
 
-/// Cuts out ever more of what lies before the firing's nodes, until the rule alone is wrong on it.
-void add_example(Comparison::Culprit& culprit, std::vector<const Node*> region,
-                 const ir::Model& model, const RuleRef& rule) {
-  if (region.empty()) return;
-  std::erase_if(region,
-                [graph = region[0]->graph](const Node* node) { return node->graph != graph; });
-  analysis::Facts facts(model);
-  std::optional<Sketch> shown = cut_out(region, model, facts);
-  if (rule) {
-    const Referee referee(rule);
-    bool has_fired = false;
-    constexpr int kContext = 4;  // Guards may look further than the pattern.
-    for (int depth = 1; depth <= rule->program.depth + kContext; ++depth, widen(region, facts)) {
-      const std::optional<Sketch> sketch = cut_out(region, model, facts);
-      const Finding finding = sketch ? referee.judge(*sketch) : Finding();
-      if (finding.kind == Finding::Kind::Wrong) {
-        shown = shrink({*sketch, finding.reason}, referee).sketch;
-        culprit.example_fails = true;
-        break;
-      }
-      if (finding.kind == Finding::Kind::Right && !std::exchange(has_fired, true)) shown = sketch;
-    }
+  Replay replay(std::size_t steps) const {
+    ir::Model model = ir::load_model(result_.source);
+    RewriteOptions options = steps == 0 ? RewriteOptions() : rewrite_options_;
+    options.stop_after = steps;
+    options.detailed_audit = false;
+    const engine::Target nothing;
+    engine::Audit audit = engine::run_target(model, steps == 0 ? nothing : target_, options);
+    return {std::move(model), std::move(audit)};
   }
-  if (shown) culprit.example = shown->text();
-}
 
-Comparison::Culprit describe(std::size_t step, Replay before, const engine::Trail& firing,
-                             const engine::Target& target, const Reference& reference) {
-  Comparison::Culprit culprit{step, firing.author.id, firing.author.source};
-  std::vector<std::uint32_t> ids = firing.removed;
-  ids.insert(ids.end(), firing.superseded.begin(), firing.superseded.end());
-  std::vector<const Node*> nodes = nodes_with(ids, before.model);
-  std::erase_if(nodes, [](const Node* node) { return node->is("Constant"); });
-  for (const Node* node : nodes) culprit.nodes.push_back(ir::describe(*node));
-  if (reference.obstacle().empty()) pin_inputs(before.model, reference.first_feeds());
-  const auto rule = std::ranges::find(target.rules, firing.author.id,
-                                      [](const RuleRef& each) { return each->author.id; });
-  add_example(culprit, nodes, before.model, rule == target.rules.end() ? nullptr : *rule);
-  return culprit;
-}
+  Comparison compare_after(std::size_t step, const Leg& leg, const Expectation& expectation,
+                           const Tolerance& tolerance) const {
+    // Only a departure may change the interface.
+    std::size_t settled = leg.first;
+    for (const Departure& each : leg.departures) settled = each.step <= step ? each.step : settled;
+    const ir::Model stand_in = replay(settled).model;
+    const auto compare = [&](const ir::Model& model) {
+      return expectation.after(step, stand_in)
+          .compare(model, tolerance, /*may_lose_defaults=*/true);
+    };
+    Comparison whole =
+        step == audit_.firing_count() ? compare(result_) : compare(replay(step).model);
+    if (whole.verdict != Verdict::NotVerified || !expectation.obstacle().empty() ||
+        std::ranges::none_of(leg.departures, &Departure::as<Departure::Region>))
+      return whole;
+    return compare_around_regions(replay(step).model, step, leg.departures, expectation, tolerance)
+        .value_or(std::move(whole));
+  }
+
+  const ir::Model& result_;
+  const engine::Target& target_;
+  const RewriteOptions& rewrite_options_;
+  const engine::Audit& audit_;
+};
 
 }  // namespace
 
 Comparison check_rewrite(const ir::Model& result, const engine::Target& target,
                          const RewriteOptions& rewrite_options, const engine::Audit& audit,
                          const CompareOptions& options) {
-  // Pinned sizes and constants change the model on purpose, and are the first firings of any run.
-  RewriteOptions requested = rewrite_options;
-  requested.opset.reset();
-  const Replay baseline = replay(result.source, {}, requested, rewrite_options.stop_after);
-  const Reference reference(baseline.model, options);
-  const Tolerance tolerance{audit.trail().fidelity, options.atol, options.rtol};
-  const auto check = [&](const ir::Model& model) {
-    return reference.compare(model, tolerance, /*may_lose_defaults=*/true);
-  };
-  Comparison comparison = check(result);
-  if (comparison.verdict != Verdict::Differ) return comparison;
-
-  const auto after = [&](std::size_t steps) {
-    return replay(result.source, target, rewrite_options, steps);
-  };
-  std::size_t right = std::min(baseline.audit.firing_count(), audit.firing_count());
-  std::size_t wrong = audit.firing_count();
-  if (right == wrong) return comparison;
-  while (wrong - right > 1) {
-    const std::size_t middle = std::midpoint(right, wrong);
-    (check(after(middle).model).verdict == Verdict::Differ ? wrong : right) = middle;
+  const Checker checker(result, target, rewrite_options, audit);
+  const std::vector<Leg> legs = legs_of(audit);
+  Comparison comparison;
+  for (const Leg& leg : legs) {
+    const std::vector<std::string> notes = std::move(comparison.notes);
+    comparison = checker.check(leg, options, legs.size() == 1);
+    comparison.notes.insert(comparison.notes.begin(), notes.begin(), notes.end());
+    if (comparison.verdict != Verdict::Agree) return comparison;
   }
-  comparison.culprit = describe(wrong, after(right), after(wrong).audit.trail(), target, reference);
+  if (legs.size() > 1) {
+    comparison.notes.push_back(fmt::format(
+        "the model is compared in {} parts; the errors are those of the last, from step {} on",
+        legs.size(), legs.back().first + 1));
+  }
   return comparison;
 }
 

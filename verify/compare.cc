@@ -87,7 +87,7 @@ Reference::Reference(const ir::Model& original, CompareOptions options,
       Feeding feeding = feeder.make(recipe);
       std::vector<ir::TensorRef> outputs = session->run(feeding.feeds);
       if (std::ranges::any_of(outputs, says_something)) {
-        runs_.push_back({std::move(feeding), std::move(outputs)});
+        runs_.push_back({std::move(feeding), std::move(outputs), recipe});
       } else if (obstacle_.empty()) {
         obstacle_ = "the original gives nothing but NaN on these inputs";
       }
@@ -98,6 +98,20 @@ Reference::Reference(const ir::Model& original, CompareOptions options,
     if (runs_.size() == enough) break;
   }
   if (!runs_.empty()) obstacle_.clear();
+}
+
+Reference::Reference(const ir::Model& stand_in, const Reference& source)
+    : original_(stand_in),
+      options_(source.options_),
+      complaint_(source.complaint_),
+      obstacle_(source.obstacle_) {}
+
+Reference Reference::restated(const ir::Model& stand_in, std::vector<Run> runs,
+                              std::string obstacle) const {
+  Reference other(stand_in, *this);
+  other.runs_ = std::move(runs);
+  if (other.runs_.empty() && obstacle_.empty()) other.obstacle_ = std::move(obstacle);
+  return other;
 }
 
 Comparison Reference::compare(const ir::Model& other, const Tolerance& tolerance,
@@ -139,7 +153,7 @@ Comparison Reference::compare(const ir::Model& other, const Tolerance& tolerance
 void Reference::run_all(Session& session, const Tolerance& tolerance, Comparison& result) const {
   for (const ir::Value* output : original_.main_graph().results->inputs)
     result.outputs.push_back({.name = output->name});
-  for (const auto& [feeding, expected] : runs_) {
+  for (const auto& [feeding, expected, recipe] : runs_) {
     result.runs.push_back(feeding.sizes);
     std::vector<ir::TensorRef> found;
     try {
@@ -194,7 +208,7 @@ bool Reference::is_well_conditioned(const Tolerance& tolerance) const try {
   Dice dice(0);
   constexpr int kRounds = 4;
   for (int round = 0; round < kRounds; ++round) {
-    for (const auto& [feeding, expected] : runs_) {
+    for (const auto& [feeding, expected, recipe] : runs_) {
       Session::Feeds feeds = feeding.feeds;
       for (auto& [name, tensor] : feeds) tensor = nudged(tensor, dice);
       const auto stays = [&](const ir::TensorRef& before, const ir::TensorRef& after) {

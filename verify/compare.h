@@ -15,6 +15,12 @@ namespace regraft::verify {
 /// What an original model does, for others to be held against.
 class Reference {
  public:
+  struct Run {
+    Feeding feeding;
+    std::vector<ir::TensorRef> outputs;
+    Recipe recipe;
+  };
+
   /// Runs the recipes in order, until `enough` have been taken: a model need not take every size.
   /// `original` must outlive this.
   Reference(const ir::Model& original, CompareOptions options,
@@ -35,14 +41,16 @@ class Reference {
   /// few of their last bits. If not, no other order of operations can be expected to.
   bool is_well_conditioned(const Tolerance& tolerance) const;
 
+  const std::vector<Run>& runs() const { return runs_; }
+  /// For models with the interface of `stand_in`, in whose terms `runs` are. If there are none,
+  /// `obstacle` says why, unless this has one already.
+  Reference restated(const ir::Model& stand_in, std::vector<Run> runs, std::string obstacle) const;
+
   /// The inputs of the first run, if there is one.
   const analysis::Session::Feeds& first_feeds() const { return runs_.front().feeding.feeds; }
 
  private:
-  struct Run {
-    Feeding feeding;
-    std::vector<ir::TensorRef> outputs;
-  };
+  Reference(const ir::Model& stand_in, const Reference& source);
 
   void run_all(analysis::Session& session, const Tolerance& tolerance, Comparison& result) const;
 

@@ -51,7 +51,7 @@ std::int64_t draw_integer(DType dtype, const InputRole& role, Values values, Dic
 }
 
 ir::TensorRef make_up(DType dtype, std::vector<std::int64_t> dims, const InputRole& role,
-                      Values values, Dice& dice) {
+                      const Recipe& recipe, Dice& dice) {
   constexpr std::int64_t kMostElements = std::int64_t{1} << 27U;
   const std::optional<std::int64_t> count = ir::element_count(dims);
   if (!count || *count > kMostElements) return nullptr;
@@ -62,11 +62,12 @@ ir::TensorRef make_up(DType dtype, std::vector<std::int64_t> dims, const InputRo
   for (std::int64_t i = 0; i < *count; ++i) {
     if (role.is_mask) {
       // Every other row ends in padding, and none is all padding.
-      numbers[i] = std::int64_t{i / row % 2 == 0 || i % row < (row + 1) / 2 ? 1 : 0};
+      numbers[i] =
+          std::int64_t{(i / row + recipe.entry) % 2 == 0 || i % row < (row + 1) / 2 ? 1 : 0};
     } else if (ir::is_float(dtype)) {
-      numbers[i] = draw_float(dtype, values, dice);
+      numbers[i] = draw_float(dtype, recipe.values, dice);
     } else if (ir::is_integer(dtype) || dtype == DType::Bool) {
-      numbers[i] = draw_integer(dtype, role, values, dice);
+      numbers[i] = draw_integer(dtype, role, recipe.values, dice);
     }
   }
   return ir::make_tensor(dtype, std::move(dims), numbers);
@@ -179,14 +180,14 @@ Feeding Feeder::make(const Recipe& recipe) const {
   for (std::size_t i = 0; i < sizes.size(); ++i)
     words.push_back(fmt::format("{}={}", symbols_[i].name, sizes[i]));
   Feeding feeding{.sizes = fmt::to_string(fmt::join(words, ", "))};
-  Dice dice(static_cast<std::uint64_t>(recipe.values));
+  Dice dice(static_cast<std::uint64_t>(recipe.values) + (recipe.entry << 8U));
   for (const Input& input : inputs_) {
     std::vector<std::int64_t> dims;
     for (const ir::Dim dim : input.type.shape.value_or(ir::Shape{recipe.size}))
       dims.push_back(dim.is_constant() ? dim.value() : sizes[dim.id()]);
     ir::TensorRef tensor = input.given;
     if (!tensor && input.type.kind == ir::Type::Kind::Tensor)
-      tensor = make_up(input.type.dtype, std::move(dims), input.role, recipe.values, dice);
+      tensor = make_up(input.type.dtype, std::move(dims), input.role, recipe, dice);
     if (!tensor) {
       throw analysis::RuntimeError(
           fmt::format("no values can be made up for input '{}'", input.name));

@@ -31,6 +31,7 @@ struct Recipe {
   /// A dimension that only masks have is the sum of the others, as it is beside a cache.
   bool masks_span_all = false;
   std::map<std::string, std::int64_t> named;  ///< Overrides all that.
+  std::uint64_t entry = 0;  ///< Other values at the same sizes, for the next entry of a batch.
 };
 
 /// From the smallest sizes up to those that a deep convolutional network needs.

@@ -17,6 +17,8 @@ struct Tolerance {
   double least_scale = 0;
   /// For the few, small numbers of a rule's example: exact is exact, and rounding is less.
   bool is_strict = false;
+  /// The fraction of that value which is allowed at any fidelity.
+  double least_fraction = 0;
 };
 
 struct Deviation {

@@ -12,6 +12,7 @@
 
 #include "engine/pass.h"
 #include "engine/precision_plan.h"
+#include "engine/regex.h"
 #include "engine/surgery.h"
 #include "support/text.h"
 
@@ -29,8 +30,8 @@ const Value* cast_source(const Value& value) {
 }
 
 bool matches(const RE2& pattern, const Node& node) {
-  const std::string_view name = node.name.empty() && node.output(0) ? node.output(0)->name : node.name;
-  return RE2::FullMatch(node.op->full_name(), pattern) || RE2::FullMatch(name, pattern);
+  return RE2::FullMatch(node.op->full_name(), pattern) ||
+         RE2::FullMatch(name_to_match(node), pattern);
 }
 
 class Converter {
@@ -62,7 +63,8 @@ class Converter {
       }
     });
     for (std::size_t i = 0; has_fired && i < variant->inputs.size(); ++i) {
-      if (variant->inputs[i] != inputs[i]) halves_[{inputs[i], variant->graph}] = variant->inputs[i];
+      if (variant->inputs[i] != inputs[i])
+        halves_[{inputs[i], variant->graph}] = variant->inputs[i];
     }
     return has_fired;
   }
@@ -164,8 +166,14 @@ RunPass configure(const Yaml& yaml) {
 
 }  // namespace
 
+const std::string& name_to_match(const Node& node) {
+  return node.name.empty() && node.output(0) ? node.output(0)->name : node.name;
+}
+
 void join_casts(Editor& editor, const Author& author) {
-  const auto is_either = [](DType type) { return type == DType::Float16 || type == DType::Float32; };
+  const auto is_either = [](DType type) {
+    return type == DType::Float16 || type == DType::Float32;
+  };
   const auto join = [&](const Node& node) {
     const Value* source = node.is("Cast") && node.input(0) ? cast_source(*node.input(0)) : nullptr;
     if (!source || !node.output(0) || node.is_unused()) return;
@@ -175,7 +183,8 @@ void join_casts(Editor& editor, const Author& author) {
     const bool loses_nothing = from == middle || from == DType::Float16;
     if (!is_either(middle) || !(loses_nothing || is_either(to)) || to == DType::String) return;
     editor.apply(author, node, [&](Edit& edit) {
-      edit.replace(*node.output(0), from == to ? *source : *edit.add_variant(node, {source}).output(0));
+      edit.replace(*node.output(0),
+                   from == to ? *source : *edit.add_variant(node, {source}).output(0));
     });
   };
   editor.walk_graphs([&](const ir::Graph& graph) {
@@ -183,7 +192,8 @@ void join_casts(Editor& editor, const Author& author) {
   });
 }
 
-RunPass convert_precision(std::string_view precision, const std::vector<std::string>& keep_float32) {
+RunPass convert_precision(std::string_view precision,
+                          const std::vector<std::string>& keep_float32) {
   std::vector<Diagnostic> errors;
   if (std::string problem = check_precision(precision); !problem.empty())
     errors.push_back({.message = std::move(problem)});

@@ -7,6 +7,7 @@
 
 #include "engine/pass.h"
 #include "engine/plan.h"
+#include "engine/region.h"
 #include "engine/surgery.h"
 
 namespace regraft::engine {
@@ -46,12 +47,15 @@ class Cutter {
 
   void cut(const Author& author) {
     if (inputs_ == old_inputs_ && outputs_ == old_outputs_) return;
+    Names new_inputs = names_of(inputs_);
+    std::erase_if(new_inputs,
+                  [&](const std::string& name) { return find_named(old_inputs_, name); });
     editor_.apply_as_one([&] {
       apply_checked(editor_, author, graph_, [&](Edit& edit) { describe(edit); });
       editor_.forget_facts();
       prune_as(editor_, author);
     });
-    editor_.depart(Departure::Cut());
+    editor_.depart(Departure::Cut{new_inputs, names_of(outputs_)});
     if (inputs_ != old_inputs_) note("inputs", inputs_);
     if (outputs_ != old_outputs_) note("outputs", outputs_);
   }

@@ -1,4 +1,4 @@
-// Frees dimensions of the inputs that were exported fixed. `size_follower.h` does the reasoning.
+// Frees dimensions of the inputs that were exported fixed. `freeing/` does the reasoning.
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -7,8 +7,8 @@
 #include <charconv>
 
 #include "analysis/transfer.h"
+#include "engine/freeing/size_follower.h"
 #include "engine/pass.h"
-#include "engine/size_follower.h"
 #include "engine/surgery.h"
 #include "ir/declaration.h"
 
@@ -32,15 +32,18 @@ struct Dimension {
 void add_axis(const Declaration& input, std::int64_t written, const std::string& name,
               std::map<std::string, Dimension>& dimensions, analysis::Facts& facts) {
   const ir::Type type = facts.declared(input.body);
-  const auto axis = type.shape ? analysis::normalize_axis(written, type.shape->size()) : std::nullopt;
+  const auto axis =
+      type.shape ? analysis::normalize_axis(written, type.shape->size()) : std::nullopt;
   if (!axis) throw Refusal(fmt::format("it is {}, and has no such axis", facts.to_string(type)));
   const ir::Dim size = (*type.shape)[*axis];
   if (!facts.dims().named(name, analysis::Dims::Origin::GraphInput).is_known())
     throw Refusal(fmt::format("'{}' is no name for a dimension; call it 'batch', say", name));
   if (size.is_symbol() && facts.dims().name_of(size) == name) return;
   if (!size.is_constant()) {
-    throw Refusal(fmt::format("it is {}, so that axis is free already; --rename gives a dimension "
-                              "another name", facts.to_string(type)));
+    throw Refusal(
+        fmt::format("it is {}, so that axis is free already; --rename gives a dimension "
+                    "another name",
+                    facts.to_string(type)));
   }
   if (size == 0) throw Refusal("its size is 0, which shows nothing of any other");
   if (input.value->initializer) throw Refusal("the input has a default, which is of the old size");
@@ -117,11 +120,12 @@ void warn_of_inputs_left_fixed(const Dimension& dimension, const SizeFollower& f
 
 Departure::Freed departure_of(const Dimension& dimension, const SizeFollower& follower,
                               const ir::Model& model) {
-  Departure::Freed freed{dimension.name};
+  Departure::Freed freed{dimension.name, dimension.old_size};
   if (!dimension.is_batch()) return freed;
   for (const std::vector<Declaration>& ports : {inputs_of(model), outputs_of(model)}) {
     for (const auto& [value, body] : ports) {
-      for (const FreePart& part : follower.parts_of(*value)) freed.batch_axes[value->name] = part.axis;
+      for (const FreePart& part : follower.parts_of(*value))
+        freed.batch_axes[value->name] = part.axis;
     }
   }
   return freed;
@@ -144,7 +148,8 @@ void set_free(const Dimension& dimension, Editor& editor, const Author& author) 
       for (const auto& [input, axis] : dimension.axes) follower.start_at(*input, axis);
       follower.follow();
     } catch (const Refusal& problem) {
-      throw Error(model.source, fmt::format("cannot free '{}': {}", dimension.name, problem.what()));
+      throw Error(model.source,
+                  fmt::format("cannot free '{}': {}", dimension.name, problem.what()));
     }
     editor.walk_graphs([&](const ir::Graph& graph) {
       if (!graph.function)

@@ -107,10 +107,9 @@ class Renamer {
     std::vector<std::string> known(tensor_names_.begin(), tensor_names_.end());
     known.insert(known.end(), dimension_names_.begin(), dimension_names_.end());
     const bool is_inner = NamedTensors(editor_.model()).find(name) != nullptr;
-    objections_.add(fmt::format(
-        "there is no input, output or dimension '{}'{}", name,
-        is_inner ? "; it is an inner tensor, which --outputs can expose"
-                 : suggest(name, "names", known)));
+    objections_.add(fmt::format("there is no input, output or dimension '{}'{}", name,
+                                is_inner ? "; it is an inner tensor, which --outputs can expose"
+                                         : suggest(name, "names", known)));
   }
 
   void check_clashes(const NameSet& names, const NewNames& new_names, std::string_view kind) {

@@ -7,6 +7,7 @@
 
 #include "engine/node_speller.h"
 #include "engine/pass.h"
+#include "engine/region.h"
 #include "engine/surgery.h"
 
 namespace regraft::engine {
@@ -40,17 +41,18 @@ class RegionReplacer {
     check_sources(region);
     check_readers(graph, region);
     objections_.raise();
-    const auto build = [&](Edit& edit) { describe(edit); };
+    std::uint32_t node_id = 0;
+    const auto build = [&](Edit& edit) { node_id = describe(edit).id; };
     if (const std::string reason = editor_.rehearse(graph, build); !reason.empty()) object(reason);
     objections_.raise();
     apply_checked(editor_, author, graph, build);
-    editor_.depart(Departure::Region{options_.inputs, options_.outputs});
+    editor_.depart(Departure::Region{node_id, options_.inputs, options_.outputs});
   }
 
  private:
   void object(std::string_view problem) {
-    objections_.add(fmt::format("cannot replace the region that makes '{}': {}",
-                                options_.outputs[0], problem));
+    objections_.add(
+        fmt::format("cannot replace the region that makes '{}': {}", options_.outputs[0], problem));
   }
 
   void check_ends(const ir::Graph& graph) {
@@ -94,14 +96,14 @@ class RegionReplacer {
         data.insert(value);
         const auto use = std::ranges::find_if(value->uses, is_outside);
         if (use == value->uses.end() || std::ranges::count(outputs_, value) > 0) continue;
-        object(fmt::format("'{}' lies inside it, but {}; add it to the outputs", value->name,
-                           use->node->op ? ir::describe(*use->node) + " reads it"
-                                         : "is an output of its graph"));
+        object(fmt::format(
+            "'{}' lies inside it, but {}; add it to the outputs", value->name,
+            use->node->op ? ir::describe(*use->node) + " reads it" : "is an output of its graph"));
       }
     }
   }
 
-  void describe(Edit& edit) const {
+  const Node& describe(Edit& edit) const {
     matcher::NodeRequest request = options_.node;
     request.inputs.assign(inputs_.begin(), inputs_.end());
     request.outputs.assign(outputs_.size(), true);
@@ -111,6 +113,7 @@ class RegionReplacer {
     for (std::size_t i = 0; i < outputs_.size(); ++i) edit.replace(*outputs_[i], *node.outputs[i]);
     edit.bind("inputs", Datum::list_of(inputs_));
     edit.bind("outputs", Datum::list_of(outputs_));
+    return node;
   }
 
   const Options& options_;

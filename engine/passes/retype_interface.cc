@@ -14,12 +14,7 @@ namespace {
 using ir::Declaration;
 using ir::DType;
 using ir::Value;
-
-struct Retyping {
-  std::string name;
-  bool is_input;
-  DType from, to;
-};
+using Retyping = Departure::Retyped;
 
 void retype_input(const Retyping& retyping, Edit& edit) {
   std::vector<Declaration> inputs = listed_inputs_of(edit.model());
@@ -113,7 +108,7 @@ void retype(const std::map<std::string, std::string>& dtypes, Editor& editor,
     if (retyping.from == retyping.to) continue;
     apply_checked(editor, author, model.main_graph(),
                   [&](Edit& edit) { describe(retyping, edit); });
-    editor.depart(Departure::Retyped());
+    editor.depart(retyping);
     const std::vector<Declaration> ports = (retyping.is_input ? inputs_of : outputs_of)(model);
     note_declaration(editor, retyping.is_input ? "Input" : "Output",
                      *find_named(ports, retyping.name));

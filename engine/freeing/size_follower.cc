@@ -1,4 +1,4 @@
-#include "engine/size_follower.h"
+#include "engine/freeing/size_follower.h"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
+#include "engine/freeing/size_mends.h"
 #include "engine/size_builder.h"
-#include "engine/size_mends.h"
 
 namespace regraft::engine {
 namespace {
@@ -162,15 +162,16 @@ void SizeFollower::follow_axes(Step& step) {
       const AxisRole role = role_of_axis(*step.node, input, axis, old_shape(value)[axis], facts_);
       if (role.kind == Kind::Ignored) continue;
       if (role.kind == Kind::Fixed) {
-        throw Refusal(fmt::format("axis {} of '{}' cannot be shown to take another size", axis,
-                                  value.name));
+        throw Refusal(
+            fmt::format("axis {} of '{}' cannot be shown to take another size", axis, value.name));
       }
       if (is_batch_ && role.kind != Kind::Apart)
         throw Refusal("the entries of the batch would act on each other");
       for (const AxisRole::Partner& partner : role.partners) {
         if (!must_mend(step, input, axis, role, partner)) continue;
-        stretches.insert({{partner.input, partner.axis},
-                          {parts_on(axis, parts_of(value))[0], shape(value)[axis], partner.broadcasts}});
+        stretches.insert(
+            {{partner.input, partner.axis},
+             {parts_on(axis, parts_of(value))[0], shape(value)[axis], partner.broadcasts}});
       }
       pass_on(step, input, axis, role);
     }
@@ -201,7 +202,8 @@ void SizeFollower::pass_on(Step& step, std::size_t input, std::size_t axis, cons
     Trace& output = step.outputs[i];
     const std::size_t result = role.result(i);
     if (!step.node->output(i) || result == AxisRole::kNowhere) continue;
-    if (result >= old_shape(output).size()) throw Refusal("its result has another rank than it should");
+    if (result >= old_shape(output).size())
+      throw Refusal("its result has another rank than it should");
     if (!parts_on(result, output.parts).empty()) continue;
     if (role.kind == Kind::Resized) {
       output.parts.push_back({result, old_shape(output)[result], Dim()});
@@ -221,7 +223,8 @@ bool SizeFollower::must_mend(const Step& step, std::size_t input, std::size_t ax
                              const AxisRole& role, const AxisRole::Partner& partner) {
   const Value& value = step.input(input);
   const Value& other = step.input(partner.input);
-  if (partner.axis >= shape(other).size()) throw Refusal("an input has another rank than it should");
+  if (partner.axis >= shape(other).size())
+    throw Refusal("an input has another rank than it should");
   const FreeParts parts = parts_on(axis, parts_of(value));
   const FreeParts others = parts_on(partner.axis, parts_of(other));
   const Dim was = old_shape(value)[axis];
@@ -234,7 +237,8 @@ bool SizeFollower::must_mend(const Step& step, std::size_t input, std::size_t ax
       return false;
   } else if (is_as_long || (partner.broadcasts && other_was == 1)) {
     return false;
-  } else if (role.kind == Kind::Apart && other_was == was && !(is_batch_ && !parts_of(other).empty())) {
+  } else if (role.kind == Kind::Apart && other_was == was &&
+             !(is_batch_ && !parts_of(other).empty())) {
     const bool serves_each_entry = is_batch_ && parts[0].was == 1 && parts[0].outer == 1;
     if (serves_each_entry || is_uniform(other, partner.axis, facts_)) return true;
   }
@@ -307,7 +311,8 @@ void SizeFollower::follow_loop(Step& step) {
     const bool is_carried = i + 1 < body->inputs.size();
     FreeParts parts = parts_of(result);
     if (holds_size(&result) || (is_carried && parts != parts_of(*body->inputs[i + 1].value)))
-      throw Refusal(fmt::format("'{}' would change its shape from one round to the next", result.name));
+      throw Refusal(
+          fmt::format("'{}' would change its shape from one round to the next", result.name));
     for (FreePart& part : parts) {
       part.axis += is_carried ? 0 : 1;
       part.source = node.output(i - 1);
@@ -382,12 +387,13 @@ bool SizeFollower::holds_size(const Value* value) const {
 }
 
 bool SizeFollower::reads_size(const Step& step) const {
-  return std::ranges::any_of(step.node->inputs, [&](const Value* input) { return holds_size(input); });
+  return std::ranges::any_of(step.node->inputs,
+                             [&](const Value* input) { return holds_size(input); });
 }
 
 bool SizeFollower::reads_free_part(const Step& step) const {
-  return std::ranges::any_of(step.node->inputs,
-                             [&](const Value* input) { return input && !parts_of(*input).empty(); });
+  return std::ranges::any_of(
+      step.node->inputs, [&](const Value* input) { return input && !parts_of(*input).empty(); });
 }
 
 }  // namespace regraft::engine

@@ -4,8 +4,8 @@
 // freed model, in which the `FreePart`s of each tensor have their new sizes.
 //
 // For a batch, each node is shown to give every entry what the fixed model gave it alone: it has to
-// keep the entries apart, and whatever it computes from the size is given the old size. For any other
-// dimension, nodes keep their meaning at the new size, and only shapes are mended.
+// keep the entries apart, and whatever it computes from the size is given the old size. For any
+// other dimension, nodes keep their meaning at the new size, and only shapes are mended.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -13,9 +13,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/axis_roles.h"
 #include "engine/editor.h"
-#include "engine/free_axes.h"
+#include "engine/freeing/axis_roles.h"
+#include "engine/freeing/free_axes.h"
 
 namespace regraft::engine {
 

@@ -1,4 +1,4 @@
-#include "engine/size_mends.h"
+#include "engine/freeing/size_mends.h"
 
 #include <algorithm>
 
@@ -82,7 +82,8 @@ const Value& first_entry(const Value& value, std::size_t axis, Edit& edit) {
 
 const Value& repeated(const Value& value, std::size_t axis, Dim times, Edit& edit) {
   const bool can_expand = (*edit.facts().of(value).type.shape)[axis] == 1 && edit.opset("") >= 8;
-  return *add_op(edit, can_expand ? "Expand" : "Tile", {&value, ones_but(axis, times, value, edit)});
+  return *add_op(edit, can_expand ? "Expand" : "Tile",
+                 {&value, ones_but(axis, times, value, edit)});
 }
 
 const Value& gather_by_rows(const ir::Node& node, std::size_t axis, Dim rows,
@@ -94,7 +95,8 @@ const Value& gather_by_rows(const ir::Node& node, std::size_t axis, Dim rows,
   const Value* indices = node.inputs[1];
   const Value* gathered = nullptr;
   if (node.is("Gather")) {
-    gathered = add_op(edit, "Gather", {data, indices}, {{"axis", static_cast<std::int64_t>(axis + 1)}});
+    gathered =
+        add_op(edit, "Gather", {data, indices}, {{"axis", static_cast<std::int64_t>(axis + 1)}});
   } else {
     indices = add_op(edit, "Expand", {indices, ones_but(0, rows, *indices, edit, /*leading=*/1)});
     gathered = add_op(edit, "GatherND", {data, indices}, {{"batch_dims", std::int64_t{1}}});

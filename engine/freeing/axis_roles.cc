@@ -1,4 +1,4 @@
-#include "engine/axis_roles.h"
+#include "engine/freeing/axis_roles.h"
 
 #include <algorithm>
 #include <array>
@@ -126,14 +126,16 @@ AxisRole einsum(const Axis& a) {
   if (arrow == std::string::npos || equation.find('.') != std::string::npos) return {};
   const std::string_view left(equation.data(), arrow);
   std::vector<std::string_view> terms;
-  for (const auto& term : std::views::split(left, ',')) terms.emplace_back(term.begin(), term.end());
+  for (const auto& term : std::views::split(left, ','))
+    terms.emplace_back(term.begin(), term.end());
   if (terms.size() != a.node.inputs.size() || terms[a.index].size() != a.rank()) return {};
   const char label = terms[a.index][a.axis];
   const std::size_t kept = equation.find(label, arrow);
   AxisRole role = kept == std::string::npos ? AxisRole{Mixed} : AxisRole{Apart, {kept - arrow - 2}};
   for (std::size_t other = 0; other < terms.size(); ++other) {
     if (std::ranges::count(terms[other], label) > 1) return {};
-    if (const std::size_t axis = terms[other].find(label); other != a.index && axis < a.rank_of(other))
+    if (const std::size_t axis = terms[other].find(label);
+        other != a.index && axis < a.rank_of(other))
       role.partners.push_back({other, axis});
   }
   return role;
@@ -151,7 +153,8 @@ AxisRole conv_transpose(const Axis& a) {
 
 AxisRole global_pool(const Axis& a) { return a.axis < 2 ? elementwise(a) : AxisRole{Mixed}; }
 
-/// Indices count through the whole tensor, and a window over all of an axis stands for a global one.
+/// Indices count through the whole tensor, and a window over all of an axis stands for a global
+/// one.
 AxisRole pool(const Axis& a) {
   if (a.node.output(1)) return {};
   if (a.axis < 2) return elementwise(a);
@@ -185,7 +188,9 @@ AxisRole cumulative(const Axis& a) {
 
 AxisRole trilu(const Axis& a) { return {a.from_back() > 2 ? Apart : Mixed, {a.axis}}; }
 
-AxisRole top_k(const Axis& a) { return a.axis == a.its_axis(-1) ? AxisRole{Mixed} : elementwise(a); }
+AxisRole top_k(const Axis& a) {
+  return a.axis == a.its_axis(-1) ? AxisRole{Mixed} : elementwise(a);
+}
 
 AxisRole reducing(const Axis& a, std::span<const std::size_t> axes) {
   if (std::ranges::count(axes, a.axis) > 0) return {Mixed};
@@ -309,7 +314,8 @@ AxisRole gather_elements(const Axis& a) {
 }
 
 AxisRole scatter_elements(const Axis& a) {
-  return a.axis == a.its_axis(0) ? AxisRole() : AxisRole{Apart, {a.axis}, a.same_axis_of({0, 1, 2})};
+  return a.axis == a.its_axis(0) ? AxisRole()
+                                 : AxisRole{Apart, {a.axis}, a.same_axis_of({0, 1, 2})};
 }
 
 AxisRole gather_nd(const Axis& a) {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "analysis/transfer.h"
-#include "engine/size_follower.h"
-#include "engine/size_mends.h"
+#include "engine/freeing/size_follower.h"
+#include "engine/freeing/size_mends.h"
 #include "matcher/operands.h"
 
 namespace regraft::engine {
@@ -83,7 +83,8 @@ void SizeFollower::follow_reshape(Step& step) {
   const Shape wanted = freed_shape(to, parts, dims_);
   const bool zero_copies = step.node->integer("allowzero", 0) == 0;
   for (std::size_t axis = 0; axis < to.size(); ++axis) {
-    const bool copies_a_free_axis = zero_copies && (entries[axis] == 0 || !entries[axis].is_known()) &&
+    const bool copies_a_free_axis = zero_copies &&
+                                    (entries[axis] == 0 || !entries[axis].is_known()) &&
                                     axis < from.size() && shape(data)[axis] != from[axis];
     if (wanted[axis] == to[axis] && (copies_a_free_axis || entries[axis] != were[axis]))
       entries[axis] = to[axis];
@@ -94,11 +95,13 @@ void SizeFollower::follow_reshape(Step& step) {
 }
 
 /// The cheapest way for a Reshape's target to ask for `size`.
-Dim SizeFollower::reshape_entry(const Step& step, const Entries& entries, std::size_t axis, Dim size) {
+Dim SizeFollower::reshape_entry(const Step& step, const Entries& entries, std::size_t axis,
+                                Dim size) {
   if (!size.is_known()) throw Refusal("the shape of its result is not known well enough");
   if (entries[axis] == -1 || entries[axis] == size) return entries[axis];
   const Shape& input = shape(step.input(0));
-  if (step.node->integer("allowzero", 0) == 0 && axis < input.size() && input[axis] == size) return 0;
+  if (step.node->integer("allowzero", 0) == 0 && axis < input.size() && input[axis] == size)
+    return 0;
   const auto is_plain = [](Dim entry) { return entry.is_constant() && entry.value() > 0; };
   const auto others = std::ranges::count_if(entries, is_plain) - (is_plain(entries[axis]) ? 1 : 0);
   return others + 1 == std::ssize(entries) ? -1 : size;
@@ -128,9 +131,9 @@ void SizeFollower::follow_expand(Step& step, const Value* data, std::size_t oper
       if (were[i] != was && were[i] != 1)
         throw Refusal(fmt::format("axis {} of '{}' is expanded to another size", axis, data->name));
       entries[i] = 1;
-    } else if (follows && was == 1 && (!is_batch_ || (entries[i] == size_ && result.parts.empty()))) {
-      result.parts.push_back({axis, old_shape(result)[axis],
-                              is_batch_ ? size_ : Dim()});
+    } else if (follows && was == 1 &&
+               (!is_batch_ || (entries[i] == size_ && result.parts.empty()))) {
+      result.parts.push_back({axis, old_shape(result)[axis], is_batch_ ? size_ : Dim()});
     } else if (follows && is_batch_) {
       if (!were[i].is_known()) throw Refusal("the shape of its result is not known well enough");
       entries[i] = were[i];
@@ -149,12 +152,15 @@ void SizeFollower::follow_resize(Step& step, std::size_t operand) {
   if ((policy && policy->single<std::string>() != "stretch") ||
       (mode && mode->single<std::string>() == "tf_crop_and_resize"))
     throw Refusal("what it does with that axis depends on the others");
-  const Entries axes = *analysis::Transfer{*step.node, facts_, dims_, {}}.operand("axes", Entries());
+  const Entries axes =
+      *analysis::Transfer{*step.node, facts_, dims_, {}}.operand("axes", Entries());
   const auto entry_for = [&](std::size_t axis) -> std::size_t {
     if (axes.empty()) return axis;
-    return std::ranges::find_if(axes, [&](Dim each) {
-             return analysis::normalize_axis(each, shape(data).size()) == axis;
-           }) - axes.begin();
+    return std::ranges::find_if(axes,
+                                [&](Dim each) {
+                                  return analysis::normalize_axis(each, shape(data).size()) == axis;
+                                }) -
+           axes.begin();
   };
   const Entries written = entries;
   if (is_batch_) entries = were;
@@ -168,8 +174,10 @@ void SizeFollower::follow_resize(Step& step, std::size_t operand) {
                !written[i].is_constant()) {
       role.kind = AxisRole::Kind::Resized;
     } else if (is_listed) {
-      throw Refusal(fmt::format("axis {} of '{}' is given a fixed size, which may or may not be "
-                                "meant as a multiple of its own", part.axis, data.name));
+      throw Refusal(
+          fmt::format("axis {} of '{}' is given a fixed size, which may or may not be "
+                      "meant as a multiple of its own",
+                      part.axis, data.name));
     }
     pass_on(step, 0, part.axis, role);
   }

@@ -1,4 +1,4 @@
-#include "engine/free_axes.h"
+#include "engine/freeing/free_axes.h"
 
 #include <algorithm>
 
@@ -8,7 +8,8 @@ using ir::Dim;
 using ir::Shape;
 
 Shape freed_shape(Shape shape, std::span<const FreePart> parts, analysis::Dims& dims) {
-  for (const FreePart& part : parts) shape[part.axis] = dims.divide_exactly(shape[part.axis], part.was);
+  for (const FreePart& part : parts)
+    shape[part.axis] = dims.divide_exactly(shape[part.axis], part.was);
   for (const FreePart& part : parts) shape[part.axis] = dims.multiply(shape[part.axis], part.now);
   return shape;
 }
@@ -30,7 +31,8 @@ std::optional<FreePart> place_in(const FreePart& part, const Shape& from, const 
   // [seq, 1, n] to [seq, n], and then the front of an axis.
   const auto merit = [&](const FreePart& placed) {
     if (to[placed.axis] == part.was) return 3;
-    if (!after.empty() && std::ranges::equal(std::span(to).subspan(placed.axis + 1), after)) return 2;
+    if (!after.empty() && std::ranges::equal(std::span(to).subspan(placed.axis + 1), after))
+      return 2;
     return placed.outer == 1 ? 1 : 0;
   };
   std::optional<FreePart> best;
