@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <numeric>
 #include <ranges>
 
 #include "analysis/op_traits.h"
@@ -70,8 +71,9 @@ struct Axis : analysis::Transfer {
 };
 
 Dims first_axes(std::size_t count) {
-  const auto axes = std::views::iota(std::int64_t{0}, static_cast<std::int64_t>(count));
-  return {axes.begin(), axes.end()};
+  Dims axes(count);
+  std::iota(axes.begin(), axes.end(), std::int64_t{0});
+  return axes;
 }
 
 std::size_t count_below(std::span<const std::size_t> axes, std::size_t limit) {
