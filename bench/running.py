@@ -4,7 +4,7 @@ NAME.json, if it lies beside NAME.onnx, says how to feed the model. Every key is
 
     {"dims": [{"batch": 3}, {"batch": 1}],   the named dimensions, one run for each entry
      "shapes": {"x": [1, 3, 48, 192]},       whole shapes, for inputs with unnamed dimensions
-     "feeds": {"sr": 16000},                 fixed values
+     "feeds": {"sr": 16000},                 fixed values; a single number fills its input
      "tolerance": 1e-4}                      of an output's largest value
 """
 
@@ -64,7 +64,8 @@ def make_inputs(case: Case, dims: dict[str, int], spread: float = 1) -> Inputs:
             for dim in tensor.shape.dim
         ]
         if value.name in case.feeds:
-            data = case.feeds[value.name]
+            given = case.feeds[value.name]
+            data = np.full(shape, given) if np.isscalar(given) else given
         elif "mask" in value.name and dtype.kind == "i":
             data = np.ones(shape)
             data[1:, ..., (shape[-1] + 1) // 2 :] = 0  # Every row but the first ends in padding.

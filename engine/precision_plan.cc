@@ -81,6 +81,8 @@ Range range_of(const ir::Tensor& tensor) {
   }
   // The smallest normal number, and a quarter of the largest, which leaves room to add.
   if (largest > 0x1p14) return Range::Huge;
+  // Such a factor soon overflows, and such a term, as in a mask, takes the others' digits.
+  if (tensor.size() == 1 && largest > 0x1p10) return Range::Wide;
   return largest != 0 && largest < 0x1p-14 ? Range::Tiny : Range::Fits;
 }
 

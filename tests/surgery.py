@@ -7,7 +7,7 @@ from harness import make_feeds, run_model
 BRANCHES = """(float[N,2] x, bool c) => (float[N,2] y) {
   h = Relu(x)
   [choose] y = If(c) <
-    then_branch = t () => (float[N,2] a) { inner = Neg(h)  a = Add(inner, x) },
+    then_branch = t () => (float[N,2] a) { inner = Neg(h)  a = Sub(x, inner) },
     else_branch = e () => (float[N,2] b) { b = Mul(h, h) }>
 }"""
 

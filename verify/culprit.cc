@@ -97,9 +97,9 @@ void add_example(Comparison::Culprit& culprit, std::vector<const Node*> region,
 std::string remedy_for(const engine::Trail& firing, const ir::Model& before) {
   if (firing.author.id != engine::convert_precision_pass().id)
     return firing.author.source.starts_with("--") ? "" : "--disable " + firing.author.id;
-  const std::vector<const Node*> nodes = nodes_with(firing.superseded, before);
-  if (nodes.empty() || nodes[0]->is("Constant") || !firing.author.source.starts_with("--"))
-    return {};
+  std::vector<const Node*> nodes = nodes_with(firing.superseded, before);
+  std::erase_if(nodes, [](const Node* node) { return node->is("Constant"); });
+  if (nodes.empty() || !firing.author.source.starts_with("--")) return {};
   std::string name = engine::name_to_match(*nodes[0]);
   RE2::GlobalReplace(&name, R"([^\w/.:-])", ".");
   return fmt::format("--keep-float32 {}", name);

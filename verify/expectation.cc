@@ -38,6 +38,11 @@ Expectation::Expectation(ir::Model original, std::span<const Departure> departur
   }
   for (const Departure& each : departures) {
     if (const auto* freed = each.as<Departure::Freed>()) add_batch(each.step, *freed, options);
+    if (each.as<Departure::Halved>()) {
+      notes_.emplace_back(
+          "on a CPU, ONNX Runtime computes most float16 ops in float32, so an overflow "
+          "on other hardware may not show");
+    }
   }
   session_.reset();
 }

@@ -67,6 +67,7 @@ class SizeFollower {
   // size_operands.cc: the ops that take a shape.
   bool follow_shape_operand(Step& step);
   void follow_reshape(Step& step);
+  bool follow_disguised_transpose(Step& step);
   void follow_flatten(Step& step);
   void follow_expand(Step& step, const ir::Value* data, std::size_t operand);
   void follow_resize(Step& step, std::size_t operand);

@@ -1,6 +1,7 @@
 #include "engine/freeing/size_mends.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "analysis/op_traits.h"
 #include "engine/node_speller.h"
@@ -84,6 +85,24 @@ const Value& repeated(const Value& value, std::size_t axis, Dim times, Edit& edi
   const bool can_expand = (*edit.facts().of(value).type.shape)[axis] == 1 && edit.opset("") >= 8;
   return *add_op(edit, can_expand ? "Expand" : "Tile",
                  {&value, ones_but(axis, times, value, edit)});
+}
+
+const Value& reshape_by_rows(const Value& data, Dim before, Dim rows, ir::Shape to,
+                             std::size_t axis, Edit& edit) {
+  const auto turned = [&](const Value* value, const ir::Shape& shape, std::size_t place) {
+    std::vector<std::int64_t> perm(shape.size());
+    std::iota(perm.begin(), perm.end(), 0);
+    std::rotate(perm.begin(), perm.begin() + 1, perm.begin() + static_cast<int>(place) + 1);
+    value = add_op(edit, "Reshape", {value, sizes(shape, edit)});
+    return place == 0 ? value
+                      : add_op(edit, "Transpose", {value}, {{"perm", Datum::list_of(perm)}});
+  };
+  analysis::Dims& dims = edit.facts().dims();
+  const Dim after = dims.divide_exactly(dims.product(to), before);
+  const Value* in_front = before == 1 ? &data : turned(&data, {before, rows, after}, 1);
+  to.erase(to.begin() + axis);
+  to.insert(to.begin(), rows);
+  return *turned(in_front, to, axis);
 }
 
 const Value& gather_by_rows(const ir::Node& node, std::size_t axis, Dim rows,

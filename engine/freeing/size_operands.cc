@@ -80,6 +80,8 @@ void SizeFollower::follow_reshape(Step& step) {
                               facts_.to_string(step.outputs[0].old.type)));
   }
 
+  if (is_batch_ && !is_computed && follow_disguised_transpose(step)) return;
+
   const Shape wanted = freed_shape(to, parts, dims_);
   const bool zero_copies = step.node->integer("allowzero", 0) == 0;
   for (std::size_t axis = 0; axis < to.size(); ++axis) {
@@ -92,6 +94,31 @@ void SizeFollower::follow_reshape(Step& step) {
   for (const FreePart& part : parts)
     entries[part.axis] = reshape_entry(step, entries, part.axis, wanted[part.axis]);
   set_entries(step, 1, entries);
+}
+
+/// Optimizers write a Transpose that moves an axis of size 1 as a Reshape. Taken at its word, that
+/// would interleave the entries of the batch, or pass them to a recurrent op as steps.
+bool SizeFollower::follow_disguised_transpose(Step& step) {
+  const Value& data = step.input(0);
+  const FreePart part = parts_of(data)[0];
+  const Shape to = old_shape(step.outputs[0]);
+  FreePart& placed = step.outputs[0].parts[0];
+  const bool is_sequence = std::ranges::any_of(step.node->output(0)->uses, [](const ir::Use& use) {
+    const Node& reader = *use.node;
+    return reader.op && (reader.is("LSTM") || reader.is("GRU") || reader.is("RNN")) &&
+           use.input == 0 && reader.integer("layout", 0) == 0;
+  });
+  const std::size_t axis = is_sequence ? 1 : std::ranges::find(to, Dim(1)) - to.begin();
+  if (part.was != 1 || axis >= to.size() || to[axis] != 1 ||
+      (is_sequence ? placed.axis == axis : placed.outer == 1))
+    return false;
+  placed = {axis, part.was, part.now};
+  const Dim before =
+      dims_.multiply(dims_.product(std::span(old_shape(data)).first(part.axis)), part.outer);
+  mend(step, [&](Edit& edit) {
+    return ir::Values{&reshape_by_rows(data, before, size_, to, axis, edit)};
+  });
+  return true;
 }
 
 /// The cheapest way for a Reshape's target to ask for `size`.

@@ -1,9 +1,10 @@
 // Converts weights and arithmetic to float16, where `precision_plan.cc` allows it.
 //
-// Each firing converts one constant or node, and casts its result back to float32 for the readers.
-// A reader that is converted in its turn reads past that Cast, which goes with its last reader.
+// Each firing converts one node and its weights, and casts the results back to float32 for their
+// readers. A reader that is converted in its turn reads past that Cast, which goes with the last.
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 #include <re2/re2.h>
 
@@ -36,20 +37,38 @@ bool matches(const RE2& pattern, const Node& node) {
 
 class Converter {
  public:
-  Converter(Editor& editor, const Author& author)
-      : editor_(editor), facts_(editor.facts()), author_(author) {}
+  Converter(Editor& editor, const Author& author, std::span<const Value* const> constants)
+      : editor_(editor),
+        facts_(editor.facts()),
+        author_(author),
+        constants_(constants.begin(), constants.end()) {}
 
-  void convert(const Value& constant) {
-    fire(*constant.graph, [&](Edit& edit) {
+  bool convert(const Node& node) {
+    const std::size_t firings = editor_.audit().firing_count();
+    bool is_converted = false;
+    editor_.apply_as_one([&] {
+      for (const Value* input : ir::Values(node.inputs)) {
+        if (constants_.erase(input) > 0) convert_constant(*input);
+      }
+      is_converted = convert_node(node);
+    });
+    if (editor_.audit().firing_count() > firings && !std::exchange(has_fired_, true))
+      editor_.depart(Departure::Halved());
+    return is_converted;
+  }
+
+ private:
+  void convert_constant(const Value& constant) {
+    editor_.apply(author_, *constant.graph, [&](Edit& edit) {
       const Value& half = *edit.fold(add_cast(edit, constant, DType::Float16))[0];
       stand_in_for(constant, half, edit);
     });
   }
 
-  bool convert(const Node& node) {
+  bool convert_node(const Node& node) {
     const Node* variant = nullptr;
     const ir::Values inputs = node.inputs;
-    const bool has_fired = fire(*node.graph, [&](Edit& edit) {
+    const bool has_fired = editor_.apply(author_, node, [&](Edit& edit) {
       ir::Values halves = inputs;
       for (std::size_t i = 0; i < inputs.size(); ++i) {
         const std::size_t first = std::ranges::find(inputs, inputs[i]) - inputs.begin();
@@ -67,13 +86,6 @@ class Converter {
         halves_[{inputs[i], variant->graph}] = variant->inputs[i];
     }
     return has_fired;
-  }
-
- private:
-  bool fire(const ir::Graph& graph, Editor::Build build) {
-    if (!editor_.apply(author_, graph, build)) return false;
-    if (!std::exchange(has_fired_, true)) editor_.depart(Departure::Halved());
-    return true;
   }
 
   DType dtype_of(const Value& value) const { return facts_.of(value).type.dtype; }
@@ -103,6 +115,7 @@ class Converter {
   Editor& editor_;
   analysis::Facts& facts_;
   const Author& author_;
+  absl::flat_hash_set<const Value*> constants_;  ///< Those that are still to be converted.
   absl::flat_hash_map<std::pair<const Value*, const ir::Graph*>, const Value*> halves_;
   bool has_fired_ = false;
 };
@@ -136,8 +149,7 @@ void convert_model(const Patterns& kept, Editor& editor, const Author& author) {
   const PrecisionPlan plan = plan_precision(editor, [&](const Node& node) {
     return std::ranges::any_of(kept, [&](const auto& pattern) { return matches(*pattern, node); });
   });
-  Converter converter(editor, author);
-  for (const Value* constant : plan.constants) converter.convert(*constant);
+  Converter converter(editor, author, plan.constants);
   std::size_t converted = 0;
   for (const Node* node : plan.nodes) {
     if (node->graph && !node->is_unused() && converter.convert(*node)) ++converted;

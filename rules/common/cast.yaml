@@ -65,6 +65,18 @@ rules:
           Convert (a, b) => (c) { c = CastLike(a, b) }
         unchanged: true
 
+  - id: gather-narrow-indices
+    why: Gather takes int32 indices as they are.
+    match: Gather(x, Cast(indices, to=int64, **_), **attrs)
+    where: indices.dtype == int32
+    rewrite: Gather(x, indices, **attrs)
+    shared: true
+    examples:
+      - given: (float[4] x, int32[2] i) => (float[2] y) { w = Cast<to=7>(i)  y = Gather(x, w) }
+        becomes: Gather(x, i)
+      - given: (float[4] x, uint8[2] i) => (float[2] y) { w = Cast<to=7>(i)  y = Gather(x, w) }
+        unchanged: true
+
   - id: cast-of-fill
     why: One element can be cast now, in place of all of them later.
     match: Cast(ConstantOfShape(shape, value=fill), to=t)

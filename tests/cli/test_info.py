@@ -31,7 +31,10 @@ def test_it_shows_versions_interface_weights_and_ops(work):
 def test_inner_tensors_have_their_inferred_shapes(work):
     code, lines, _ = info(work, BRANCHES, "--tensors", "^h|nn")
     assert code == 0
-    assert lines[-2:] == ["h float32[N, 2] Relu", "inner float32[N, 2] Neg in main/choose.then_branch"]
+    assert lines[-2:] == [
+        "h float32[N, 2] Relu",
+        "inner float32[N, 2] Neg in main/choose.then_branch",
+    ]
     assert info(work, BRANCHES, "--tensors", "zzz")[0] == 1
     assert info(work, BRANCHES, "--tensors", "(")[0] == 2
 

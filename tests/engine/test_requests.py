@@ -60,7 +60,9 @@ def test_external_data_stays_external(work, request_, kept_bytes):
     onnx.checker.check_model(work.folder / "cut.onnx", full_check=True)
     found = onnx.load(work.folder / "cut.onnx").graph
     assert found.node == embedded.graph.node
-    assert [t.raw_data for t in found.initializer] == [t.raw_data for t in embedded.graph.initializer]
+    assert [t.raw_data for t in found.initializer] == [
+        t.raw_data for t in embedded.graph.initializer
+    ]
 
 
 @pytest.mark.parametrize(
@@ -85,8 +87,11 @@ def test_a_wrong_rule_is_found_behind_each_change(work, request_):
 
 
 def test_a_rule_that_is_wrong_only_on_a_batch_is_found(work):
-    rules = work.write("r.yaml", "rules: [{id: wrong, match: Relu(x), rewrite: 'x * 0 + ReduceMax(Max(x, 0))'}]")
-    model = work.save("(float[1] x) => (float[1] y) { y = Relu(x) }")
+    rules = work.write(
+        "r.yaml",
+        "rules: [{id: wrong, match: Relu(x), rewrite: 'x * 0 + ReduceMax(Max(x, 0), axes=[0])'}]",
+    )
+    model = work.save("(float[1,8] x) => (float[1,8] y) { y = Relu(x) }")
     flags = ["rewrite", model, "--dry-run", "--verify", "--target", "none", "--rules", rules]
     assert work.run(*flags).returncode == 0
     assert "--disable wrong" in work.run(*flags, "--dynamic", "x:0=batch").stdout

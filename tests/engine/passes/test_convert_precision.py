@@ -51,7 +51,9 @@ def test_nodes_are_kept_by_op_or_name(work, pattern, ops):
     result = halve(work, LAYERS, "--keep-float32", pattern)
     assert halved_ops(result) == ops.split()
     assert_close(result)
-    target = stage(work, f"{{convert-precision: {{precision: float16, keep_float32: '{pattern}'}}}}")
+    target = stage(
+        work, f"{{convert-precision: {{precision: float16, keep_float32: '{pattern}'}}}}"
+    )
     assert operate(work, LAYERS, target=target).model == result.model
 
 
@@ -106,13 +108,13 @@ def test_a_real_models_weights_about_halve(work):
     assert_close(result, attention_mask=[[1, 1, 1], [1, 1, 0], [0, 0, 0]])
 
 
-def test_verifying_names_the_node_that_overflows(work):
-    model = """(float[4] x) => (float[4] y) <float k = {9000}> {
-      a = Mul(x, k)  [grow] y = Mul(a, k) }"""
+def test_verifying_names_a_node_to_keep(work):
+    model = """(float[4] x) => (float[4] y) <float up = {1000.25}, float down = {1000}> {
+      [grow] a = Add(x, up)  y = Sub(a, down) }"""
     flags = ["--dry-run", "--target", "none", "--precision", "float16", "--verify"]
     run = work.run("rewrite", work.save(parse(model)), *flags)
     assert run.returncode == 1 and "--keep-float32 grow" in run.stdout
-    assert work.run("rewrite", "in.onnx", *flags, "--keep-float32", "grow").returncode == 0
+    assert work.run("rewrite", "in.onnx", *flags, "--keep-float32", "grow|y").returncode == 0
 
 
 def test_bad_requests_are_reported(work):

@@ -11,7 +11,7 @@ CONSTANTS = """int64[1] zero = {0}, int64[1] one = {1}, int64[2] row = {1, 6}, i
   int64[4] image = {1, 1, 2, 3}, int64[4] larger = {1, 1, 4, 6}, int64 first = {0},
   float[1,1,3] token = {7, 8, 9}, float[1,2,3] grid = {1, 2, 3, 4, 5, 6},
   float[1,1,1] state = {0.5}, float[1,1,3] w = {0.1, 0.2, 0.3}, float[1,1,1] r = {0.4},
-  int64 three = {3}"""
+  int64 three = {3}, int64[2] back = {1, 2}"""
 
 
 def graph(result, body, given="float[1,2,3] x"):
@@ -32,7 +32,11 @@ BATCHES = {
     "reshape": ("1,6", "y = Reshape(x, row)", "batch,6"),
     "reshape with -1": ("1,3,2", "y = Reshape(x, open)", "batch,3,2"),
     "into rows": ("2,3", "y = Reshape(x, rows)", "2*batch,3"),
-    "and back": ("1,2,3", "a = Reshape(x, rows)  b = Softmax(a)  y = Reshape(b, same)", "batch,2,3"),
+    "and back": (
+        "1,2,3",
+        "a = Reshape(x, rows)  b = Softmax(a)  y = Reshape(b, same)",
+        "batch,2,3",
+    ),
     "expand": ("1,2,3", "a = ReduceMax<axes=[1]>(x)  y = Expand(a, same)", "batch,2,3"),
     "class token": ("1,3,3", "y = Concat<axis=1>(token, x)", "batch,3,3"),
     "broadcast": ("1,2,3", "y = Add(x, grid)", "batch,2,3"),
@@ -42,6 +46,16 @@ BATCHES = {
         """a = Transpose<perm=[1,0,2]>(x)  all, h = RNN<hidden_size=1>(a, w, r, , , state)
            y = Transpose<perm=[1,0,2]>(h)""",
         "batch,1,1",
+    ),
+    "transposes written as reshapes": (
+        "1,2",
+        """a = Reshape(x, turned)  all = RNN<hidden_size=1>(a, w, r)  y = Reshape(all, back)""",
+        "batch,2",
+    ),
+    "interleaved": (
+        "1,6",
+        "a = Transpose<perm=[1,0,2]>(x)  y = Reshape(a, row)",
+        "batch,6",
     ),
     "size as a number": (
         "1,2,3",
@@ -117,7 +131,9 @@ def test_another_dimension_keeps_the_meaning_of_the_nodes(work):
 
 def test_a_table_of_the_old_size_is_refused(work):
     model = graph("1,2,3", "[n] y = Add(x, grid)")
-    assert "at Add node 'n', axis 1 of 'x' has to match" in refusal(work, model, "--dynamic=x:1=seq")
+    assert "at Add node 'n', axis 1 of 'x' has to match" in refusal(
+        work, model, "--dynamic=x:1=seq"
+    )
 
 
 def test_every_bad_request_is_reported(work):

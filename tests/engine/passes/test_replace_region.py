@@ -17,7 +17,9 @@ def region(work, *options):
 
 def test_a_plugin_takes_the_place_of_the_region(work):
     given = "{n: 3, eps: 0.5, mode: fast, tag: '7', pads: [1, 2]}"
-    target = region(work, f"inputs: h, outputs: s, op: com.acme.Silu, version: 2, attributes: {given}")
+    target = region(
+        work, f"inputs: h, outputs: s, op: com.acme.Silu, version: 2, attributes: {given}"
+    )
     result = operate(work, SILU, target=target)
     assert result.ops == ["Abs", "Silu", "Sub"]
     node = result.node("Silu")
@@ -38,13 +40,15 @@ def test_an_op_that_the_runtime_has_is_compared(work):
 
 
 def test_regions_follow_each_other(work):
-    target = region(work, "inputs: h, outputs: e, op: a.First", "inputs: [h, e], outputs: y, op: a.Last")
+    target = region(
+        work, "inputs: h, outputs: e, op: a.First", "inputs: [h, e], outputs: y, op: a.Last"
+    )
     assert operate(work, SILU, target=target).ops == ["Abs", "First", "Last"]
 
 
 def test_a_region_lies_inside_a_subgraph_or_holds_one(work):
-    inside = operate(work, BRANCHES, target=region(work, "inputs: [x, h], outputs: a, op: Sub"))
-    assert inside.counts == {"Relu": 1, "If": 1, "Sub": 1, "Mul": 1}
+    inside = operate(work, BRANCHES, target=region(work, "inputs: [x, h], outputs: a, op: Add"))
+    assert inside.counts == {"Relu": 1, "If": 1, "Add": 1, "Mul": 1}
     inside.assert_faithful(feeds={"c": True})
     around = operate(work, BRANCHES, target=region(work, "inputs: [x, c], outputs: y, op: a.All"))
     assert around.counts == {"All": 1}

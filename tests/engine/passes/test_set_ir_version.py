@@ -43,7 +43,9 @@ def test_an_opset_that_such_a_runtime_lacks_gets_a_warning(work):
 )
 def test_what_the_version_lacks_is_named(work, version, body, lack):
     model = parse(f"(float[2] x, bool c) => (float[2] y) {{ {body} }}", opset=21)
-    assert f"IR version {version} lacks {lack} uses" in refusal(work, model, "--ir-version", version)
+    assert f"IR version {version} lacks {lack} uses" in refusal(
+        work, model, "--ir-version", version
+    )
 
 
 def test_all_that_it_lacks_is_named(work):
