@@ -63,6 +63,16 @@ bool is_one_of(std::span<const std::string_view> types, const Node& node) {
   return !node.is_opaque() && std::ranges::count(types, node.op->type) > 0;
 }
 
+/// ONNX allows these in float16, and ONNX Runtime fails on them or gives nonsense.
+bool lacks_float16_kernel(const Node& node) {
+  const ir::Attribute* reduction = node.attribute("reduction");
+  if (node.is("ScatterElements") || node.is("ScatterND"))
+    return reduction && reduction->single<std::string>() != "none";
+  return node.is("MeanVarianceNormalization") ||
+         (node.is("Attention") &&
+          node.integer("q_num_heads", 0) != node.integer("kv_num_heads", 0));
+}
+
 bool reads_only_a_shape(const Node& node) {
   return node.op && (node.is("Shape") || node.is("Size"));
 }
@@ -280,7 +290,7 @@ class Planner {
 
   bool can_be_halved(const Node& node) {
     if (!analysis::is_deterministic(node, facts_) || is_one_of(kNeverHalved, node) ||
-        is_widening(node) || node.is_unused() || is_kept_(node))
+        lacks_float16_kernel(node) || is_widening(node) || node.is_unused() || is_kept_(node))
       return false;
     if (widest(node.inputs) > Range::Root || (node.is("Div") && range_at(node, 1) == Range::Root))
       return false;

@@ -154,23 +154,30 @@ def test_the_table_of_builtins_is_the_programs():
     assert table == source
 
 
-def test_the_tutorial_goes_as_it_says(work):
-    """Files are saved and commands run in order. A `text` block is from the command before it."""
+def follow(work, page):
+    """Saves files and runs commands in order. A `text` block is from the command before it."""
     (work.folder / "examples").symlink_to(ROOT / "examples")
     steps = re.findall(
-        r"^```(\w+)\n(.*?)^```$|^    regraft ([^\n]*)", read("docs/tutorial.md"), re.M | re.S
+        r"^```(\w+)\n(.*?)^```$|^    regraft ([^\n]*)", read(page).replace("\\\n", ""), re.M | re.S
     )
-    codes = []
+    runs = []
     for language, text, command in steps:
         if language == "yaml":
             work.write(text.split()[1], text)
         elif command:
-            run = work.run(*shlex.split(command))
-            codes.append(run.returncode)
+            runs.append(work.run(*shlex.split(command)))
         else:
             for excerpt in text.split("...\n"):
-                assert " ".join(excerpt.split()) in " ".join(run.stdout.split())
-    assert codes == [0, 0, 0, 1, 0, 0, 0]
+                assert " ".join(excerpt.split()) in " ".join(runs[-1].stdout.split())
+    return runs
+
+
+def test_the_tutorial_goes_as_it_says(work):
+    assert [run.returncode for run in follow(work, "docs/tutorial.md")] == [0, 0, 0, 1, 0, 0, 0]
+
+
+def test_the_recipes_go_as_they_say(work):
+    assert {(run.returncode, run.stderr) for run in follow(work, "docs/recipes.md")} == {(0, "")}
 
 
 def test_the_readme_shows_the_real_summary(work):

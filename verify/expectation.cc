@@ -24,15 +24,13 @@ ir::DType dtype_in(std::string_view declaration) {
 Expectation::Expectation(ir::Model original, std::span<const Departure> departures,
                          const CompareOptions& options)
     : departures_(departures),
+      has_retyped_(std::ranges::any_of(departures, &Departure::as<Departure::Retyped>)),
       original_(with_inner_outputs(std::move(original))),
       reference_(original_, options) {
   if (!obstacle().empty()) return;
-  const bool has_retyped_input = std::ranges::any_of(departures, [](const Departure& each) {
-    return each.as<Departure::Retyped>() && each.as<Departure::Retyped>()->is_input;
-  });
   for (const auto& [feeding, outputs, recipe] : reference_.runs()) {
     try {
-      samples_.emplace(0, has_retyped_input ? run(feeding) : sample_of(feeding, outputs));
+      samples_.emplace(0, has_retyped_ ? run(feeding) : sample_of(feeding, outputs));
     } catch (const analysis::RuntimeError&) {  // NOLINT(*-empty-catch): the other runs remain.
     }
   }
@@ -127,17 +125,16 @@ void Expectation::add_batch(std::size_t step, const Departure::Freed& freed,
 }
 
 Tolerance Expectation::widened(Tolerance tolerance) const {
-  const auto allow = [&](double fraction) {
-    tolerance.least_fraction = std::max(tolerance.least_fraction, fraction);
-  };
   for (const Departure& each : departures_) {
-    if (each.as<Departure::Halved>()) allow(0.02);
+    if (each.as<Departure::Halved>()) tolerance.least_fraction = 0.02;
     // The runtime sums in another order at another size.
     if (each.as<Departure::Freed>())
       tolerance.fidelity = std::max(tolerance.fidelity, Fidelity::Rounding);
-    // It may also skip a rounding to a narrow type, once that is no longer the output's.
     const auto* retyped = each.as<Departure::Retyped>();
-    if (retyped && ir::is_float(retyped->from)) allow(4 * ir::float_spacing(retyped->from, 1));
+    if (retyped && !retyped->is_input && ir::is_float(retyped->from) &&
+        ir::info(retyped->from).mantissa_bits <
+            ir::info(tolerance.widened_from.value_or(ir::DType::Float64)).mantissa_bits)
+      tolerance.widened_from = retyped->from;
   }
   return tolerance;
 }
@@ -165,8 +162,7 @@ Reference Expectation::after(std::size_t step, const ir::Model& stand_in,
       const auto found =
           sample.tensors.find(inner.contains(name) ? inner.at(name) : origin(name, step));
       if (found == sample.tensors.end()) return ir::TensorRef();
-      const ir::DType dtype = dtype_in(port.body);
-      return dtype == ir::DType::Unknown ? found->second : converted(found->second, dtype);
+      return has_retyped_ ? converted(found->second, dtype_in(port.body)) : found->second;
     };
     Reference::Run run{.feeding = {.sizes = sample.sizes}};
     const ir::Value* lacking = nullptr;

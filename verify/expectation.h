@@ -46,6 +46,7 @@ class Expectation {
                  const CompareOptions& options);
 
   std::span<const engine::Departure> departures_;
+  bool has_retyped_;
   ir::Model original_;
   Reference reference_;
   std::optional<analysis::Session> session_;

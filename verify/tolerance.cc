@@ -90,7 +90,9 @@ Deviation measure(const ir::Tensor& expected, const ir::Tensor& found, const Tol
     atol = tolerance.atol.value_or(0);
     rtol = tolerance.rtol.value_or(0);
   } else if (ir::is_float(expected.dtype)) {
-    rtol = std::max(relative_tolerance(expected.dtype, tolerance), tolerance.least_fraction);
+    rtol = std::max({relative_tolerance(expected.dtype, tolerance),
+                     relative_tolerance(tolerance.widened_from.value_or(expected.dtype), tolerance),
+                     tolerance.least_fraction});
     atol = rtol * std::max(largest_value(wanted, expected.dtype), tolerance.least_scale);
   }
   const bool adds_up = tolerance.atol || tolerance.rtol;

@@ -19,6 +19,8 @@ struct Tolerance {
   bool is_strict = false;
   /// The fraction of that value which is allowed at any fidelity.
   double least_fraction = 0;
+  /// Results may have been widened from this type, and are then no more exact than it is.
+  std::optional<ir::DType> widened_from;
 };
 
 struct Deviation {

@@ -86,6 +86,20 @@ def test_what_has_no_float16_form_stays(work):
     assert result.constant("scales").dtype == np.float32
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        'y = ScatterElements<reduction="add">(x, at, x)',
+        "y = MeanVarianceNormalization<axes=[0]>(x)",
+    ],
+)
+def test_what_the_runtime_cannot_do_in_float16_stays(work, body):
+    assert (
+        halve(work, f"(float[3] x) => (float[3] y) <int64[3] at = {{0, 0, 1}}> {{ {body} }}").fired
+        == []
+    )
+
+
 @pytest.mark.parametrize("condition", [True, False])
 def test_subgraphs_are_converted(work, condition):
     result = halve(work, BRANCHES)
