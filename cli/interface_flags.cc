@@ -14,7 +14,7 @@ Flags::Take append_names(std::vector<std::string>& names) {
       if (name.empty()) return false;
       names.emplace_back(name.begin(), name.end());
     }
-    return true;
+    return !list.empty();
   };
 }
 

@@ -122,6 +122,14 @@ Departure::Freed departure_of(const Dimension& dimension, const SizeFollower& fo
                               const ir::Model& model) {
   Departure::Freed freed{dimension.name, dimension.old_size};
   if (!dimension.is_batch()) return freed;
+  // An input that had the dimension already cannot be taken apart into runs of the old size.
+  bool is_new = true;
+  for (const auto& [input, body] : inputs_of(model)) {
+    ir::change_dimensions(body, [&](std::size_t, const ir::WrittenDim& dim) {
+      is_new = is_new && (dim.name != dimension.name || !follower.parts_of(*input).empty());
+    });
+  }
+  if (!is_new) return freed;
   for (const std::vector<Declaration>& ports : {inputs_of(model), outputs_of(model)}) {
     for (const auto& [value, body] : ports) {
       for (const FreePart& part : follower.parts_of(*value))

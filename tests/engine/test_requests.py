@@ -5,7 +5,8 @@ import json
 import numpy as np
 import onnx
 import pytest
-from harness import parse, run_model
+from harness import ROOT, parse, run_model
+from jsonschema import validate
 from surgery import operate, ports, stage
 
 MODEL = """(float[1,N] raw, float gain) => (float[1,32] y) {
@@ -25,12 +26,13 @@ def weighted():
 def test_all_combine_in_one_order_and_go_by_the_old_names(work):
     flags = """--ir-version 9 --rename scaled=in --rename t=out --precision float16 --opset 18
       --retype scaled=float16 --dynamic scaled:0=batch --outputs t --inputs scaled
-      --const gain=2 --dim N=32"""
+      --const gain=2 --dim N=32 --report report.html"""
     result = operate(work, weighted(), *flags.split())
     assert list(dict.fromkeys(result.fired)) == [
         *("pin-shapes", "replace-tensors", "cut-model", "free-dimensions", "convert-opset"),
         *("retype-interface", "convert-precision", "rename-interface", "set-ir-version"),
     ]
+    validate(result.audit, json.loads((ROOT / "schemas/audit.json").read_text()))
     assert ports(result.model) == "in: float16[batch,32] -> out: float[batch,32]"
     x = np.linspace(-1, 1, 96).reshape(3, 32).astype("float16")
     weight = onnx.numpy_helper.to_array(result.original.graph.initializer[0])

@@ -118,6 +118,12 @@ def test_an_input_that_stays_fixed_is_shared_with_a_warning(work):
     assert_batch_is_its_entries(both.original, both.model, {"x", "m"})
 
 
+def test_the_name_may_be_one_that_another_input_has(work):
+    model = "(float[1,2] x, float[batch,2] m) => (float[batch,2] y) { y = Add(x, m) }"
+    result = operate(work, model, "--dynamic", "x:0=batch")
+    assert ports(result.model) == "x: float[batch,2], m: float[batch,2] -> y: float[batch,2]"
+
+
 def test_another_dimension_keeps_the_meaning_of_the_nodes(work):
     text = """(float[1,{0},6] x) => (float[1,{0},2,3] y) <int64[4] s = {{1, {0}, 2, 3}}> {{
       a = Softmax<axis=1>(x)  y = Reshape(a, s) }}"""
