@@ -56,6 +56,7 @@ Yaml Yaml::load(std::shared_ptr<const matcher::SourceFile> file, Diagnostics& di
 
 bool Yaml::is_list() const { return node_ && node_->kind == Kind::List; }
 bool Yaml::is_map() const { return node_ && node_->kind == Kind::Map; }
+bool Yaml::is_quoted() const { return node_ && node_->kind == Kind::Text && !node_->is_plain; }
 
 bool Yaml::has(const std::string& key) const {
   for (std::size_t i = 0; is_map() && i < node_->children.size(); i += 2) {
