@@ -11,6 +11,7 @@
 
 #include "commands.h"
 #include "output.h"
+#include "progress.h"
 
 namespace regraft::cli {
 namespace {
@@ -111,7 +112,7 @@ void print_tensors(const Tensors& tensors, const std::string& pattern) {
 }
 
 bool run(const InfoFlags& flags) {
-  const Model model = Model::load(flags.model);
+  const Model model = load_with_progress(flags.model);
   std::optional<Tensors> tensors;
   if (flags.tensors) tensors = find_tensors(model, *flags.tensors);
   if (flags.json) {

@@ -35,8 +35,9 @@ int run(int argc, char** argv) {
   CLI::App app("Rewrites ONNX models by rules that live in YAML files.", "regraft");
   app.set_version_flag("--version", fmt::format("regraft {}", version()));
   app.require_subcommand(1);
-  const std::array commands{rewrite_command(), check_command(),  verify_command(),  test_command(),
-                            audit_command(),   search_command(), explain_command(), info_command(), list_command()};
+  const std::array commands{rewrite_command(), check_command(), verify_command(),
+                            test_command(),    audit_command(), search_command(),
+                            explain_command(), info_command(),  list_command()};
   bool is_yes = true;
   for (const Command& command : commands) {
     CLI::App& parser = *app.add_subcommand(std::string(command.name), std::string(command.help));

@@ -124,7 +124,8 @@ class RuleRunner {
     const std::int64_t opset = editor_.model().opset("", node.graph->function);
     return std::ranges::any_of(rules, [&](const Candidate& candidate) {
       const auto& [rule, program, outline, is_settled] = candidate;
-      if ((is_settled && is_undisturbed) || !rule->opsets.contains(opset) || !outline.admits(node))
+      if ((is_settled && is_undisturbed) || !rule->opsets.contains(opset) ||
+          !outline.admits(node) || editor_.offspring().includes(rule->author, node))
         return false;
       const Timings::Lap lap = editor_.audit().timings().time(rule->author);
       return matcher::find_match(*program, node, editor_.facts(), [&](const matcher::Frame& frame) {

@@ -83,6 +83,7 @@ void Editor::record(Firing firing) {
     audit_.record_firing(firing.attempt, firing.outcome);
     audit_.trail().follow(firing.attempt.author, firing.outcome);
     lineage_.record(firing.attempt.author, firing.outcome);
+    offspring_.record(firing.attempt.author, firing.outcome);
     if (observer) observer->fired(firing.attempt.author, firing.outcome, facts());
     touched_ = std::move(firing.outcome.touched);
   } else if (joined_) {

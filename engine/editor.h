@@ -15,6 +15,7 @@
 #include "engine/edit.h"
 #include "engine/lineage.h"
 #include "engine/observer.h"
+#include "engine/offspring.h"
 
 namespace regraft::engine {
 
@@ -30,6 +31,7 @@ class Editor {
 
   const ir::Model& model() const { return model_; }
   Audit& audit() { return audit_; }
+  const Offspring& offspring() const { return offspring_; }
   analysis::Evaluator& evaluator() { return evaluator_; }
   void warn(std::string message) {
     audit_.warn({Severity::Warning, std::move(message), model_.source});
@@ -88,6 +90,7 @@ class Editor {
   bool are_facts_fresh_ = true;
   analysis::Evaluator evaluator_;
   Lineage lineage_;
+  Offspring offspring_;
   std::vector<const ir::Node*> touched_;
   bool is_joining_ = false;
   std::optional<Firing> joined_;

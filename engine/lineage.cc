@@ -64,10 +64,10 @@ void Lineage::fail() const {
       is_one ? "keeps matching its own result" : "keep undoing each other";
   throw Error(
       model_name_,
-      fmt::format("the rewrite would never end: {} {} {}; add a guard, or --disable {}",
+      fmt::format("the rewrite would never end: {} {} {}; add a guard{}, or --disable {}",
                   is_one ? "rule" : "rules", fmt::join(names, " and "),
                   grows ? fmt::format("{} growing the graph", is_one ? "keeps" : "keep") : cycles,
-                  is_one ? "it" : "one"));
+                  is_one ? " or 'once: true'" : "", is_one ? "it" : "one"));
 }
 
 }  // namespace regraft::engine

@@ -19,6 +19,7 @@ struct Author {
   std::string id;
   std::string source;  ///< `file:line`
   Fidelity fidelity = Fidelity::Exact;
+  bool fires_once = false;  ///< It is kept off its own results.
 };
 
 struct OpsetRange {

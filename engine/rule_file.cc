@@ -82,12 +82,13 @@ std::map<std::string, std::int64_t> read_imports(const Yaml& yaml, Diagnostics& 
 
 std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions,
                               const Surroundings& surroundings) {
-  const Yaml::Fields fields =
-      yaml.fields("a rule", {"id", "why", "for", "match", "let", "where", "rewrite", "shared",
-                             "fidelity", "priority", "enabled", "opset", "imports", "examples"});
+  const Yaml::Fields fields = yaml.fields(
+      "a rule", {"id", "why", "for", "match", "let", "where", "rewrite", "shared", "fidelity",
+                 "priority", "enabled", "once", "opset", "imports", "examples"});
   const std::optional<std::string> id = fields.required("id").id();
   Rule rule{.author = {.id = id.value_or(""),
-                       .fidelity = fields["fidelity"].fidelity().value_or(Fidelity::Exact)},
+                       .fidelity = fields["fidelity"].fidelity().value_or(Fidelity::Exact),
+                       .fires_once = fields["once"].boolean().value_or(false)},
             .why = fields["why"].string().value_or(""),
             .priority = fields["priority"].integer().value_or(0),
             .is_enabled = fields["enabled"].boolean().value_or(true),

@@ -41,7 +41,9 @@ def test_an_inner_node_is_changed_once_whichever_root_reaches_it(work):
 
 
 def test_it_works_in_subgraphs(work):
-    result = work.apply("rules: [{id: a, once: true, match: Neg(x), rewrite: Abs(Neg(x))}]", BRANCHES)
+    result = work.apply(
+        "rules: [{id: a, once: true, match: Neg(x), rewrite: Abs(Neg(x))}]", BRANCHES
+    )
     assert (result.counts["Neg"], result.counts["Abs"]) == (1, 1)
     result.assert_valid()
 
