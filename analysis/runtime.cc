@@ -1,30 +1,35 @@
 #include "analysis/runtime.h"
 
+#include <absl/base/no_destructor.h>
 #include <core/session/onnxruntime_cxx_api.h>
 #include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <cstring>
-#include <mutex>
 
 #include "regraft/error.h"
 
 namespace regraft::analysis {
 namespace {
 
-/// Must come before any use of `Ort`. Many runs never get here, and start sooner for it.
-void open_runtime() {
-  static std::once_flag opening;
-  std::call_once(opening, [] {
-    void* library = ::dlopen(REGRAFT_RUNTIME, RTLD_LAZY | RTLD_LOCAL);
-    void* entry = library ? ::dlsym(library, "OrtGetApiBase") : nullptr;
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): each thread has a message of its own.
-    if (!entry) throw Error("", fmt::format("cannot load ONNX Runtime: {}", ::dlerror()));
-    const OrtApi* api =
-        reinterpret_cast<decltype(&OrtGetApiBase)>(entry)()->GetApi(ORT_API_VERSION);
-    if (!api) throw Error(REGRAFT_RUNTIME, "this ONNX Runtime is older than regraft needs");
-    Ort::InitApi(api);
-  });
+const OrtApi* open_library() {
+  void* library = ::dlopen(REGRAFT_RUNTIME, RTLD_LAZY | RTLD_LOCAL);
+  void* entry = library ? ::dlsym(library, "OrtGetApiBase") : nullptr;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): each thread has a message of its own.
+  if (!entry) throw Error("", fmt::format("cannot load ONNX Runtime: {}", ::dlerror()));
+  const OrtApi* api = reinterpret_cast<decltype(&OrtGetApiBase)>(entry)()->GetApi(ORT_API_VERSION);
+  if (!api) throw Error(REGRAFT_RUNTIME, "this ONNX Runtime is older than regraft needs");
+  return api;
+}
+
+/// Must come before any other use of `Ort`. It is never destroyed, since the runtime's own statics
+/// may go first.
+const Ort::Env& environment() {
+  static const absl::NoDestructor<Ort::Env> kEnvironment([] {
+    Ort::InitApi(open_library());
+    return Ort::Env(ORT_LOGGING_LEVEL_FATAL, "regraft");
+  }());
+  return *kEnvironment;
 }
 
 Ort::Value to_runtime(const ir::Tensor& tensor) {
@@ -72,32 +77,27 @@ Ort::SessionOptions plain_options() {
 
 }  // namespace
 
+void start_runtime() { environment(); }
+
 struct Session::State {
   /// `model` is a path, or bytes and their count.
   template <typename... Model>
-  static std::unique_ptr<State> load(Model... model) {
-    open_runtime();
-    return std::make_unique<State>(model...);
-  }
-
-  template <typename... Model>
-  explicit State(Model... model) try
+  explicit State(const Ort::Env& environment, Model... model) try
       : session(environment, model..., plain_options()), outputs(session.GetOutputNames()) {
   } catch (const Ort::Exception& error) {
     throw RuntimeError(error.what());
   }
 
-  // The runtime counts references to one environment of its own.
-  Ort::Env environment{ORT_LOGGING_LEVEL_FATAL, "regraft"};
   Ort::Session session;
   std::vector<std::string> outputs;
 };
 
 Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Session::Session(std::string_view encoded_model)
-    : Session(State::load(static_cast<const void*>(encoded_model.data()), encoded_model.size())) {}
+    : Session(std::make_unique<State>(environment(), static_cast<const void*>(encoded_model.data()),
+                                      encoded_model.size())) {}
 Session Session::open(const std::filesystem::path& path) {
-  return Session(State::load(path.c_str()));
+  return Session(std::make_unique<State>(environment(), path.c_str()));
 }
 
 Session::Session(Session&&) noexcept = default;

@@ -18,6 +18,10 @@ struct RuntimeError : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+/// Loads and starts the runtime, unless that has been done. The first `Session` does it too; a
+/// program may do it sooner, on another thread. Throws `Error` if the runtime is not there.
+void start_runtime();
+
 /// A model loaded on one CPU thread, with the runtime's own optimizations off.
 class Session {
  public:

@@ -110,7 +110,7 @@ std::uint64_t Model::saved_bytes(const fs::path& path) const {
 
 Target Target::load(std::string_view name_or_path, const TargetOptions& options) {
   return Target(std::make_shared<State>(
-      engine::load_target(name_or_path, options, engine::BuiltinExamples::Skipped)));
+      engine::load_target(name_or_path, options, engine::BuiltinRules::Trusted)));
 }
 
 const std::string& Target::name() const { return state_->target.name; }

@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "crash_notice.h"
+#include "head_start.h"
 #include "output.h"
 #include "progress.h"
 #include "regraft/check.h"
@@ -173,10 +174,11 @@ bool run(RewriteFlags flags) {
   if (flags.output.empty() && !flags.dry_run)
     throw Error("", "give the output with -o FILE, or pass --dry-run");
   Timings timings;
+  std::future<Model> reading = start_reading(flags.model, flags.target.target != "none");
   const Target target = Target::load(flags.target.target, flags.target.options);
   timings.end_step("target");
   print_diagnostics(target.warnings());
-  Model model = load_with_progress(flags.model);
+  Model model = with_progress("reading " + flags.model.string(), [&] { return reading.get(); });
   const Statistics before = model.statistics();
   timings.end_step("read");
 

@@ -10,7 +10,7 @@ OpsetRange read_opset_range(const Yaml& yaml) {
   OpsetRange range;
   const std::optional<std::string> text = yaml.string();
   if (!text) return range;
-  const RE2 bound(R"(\s*(<=|>=|==|<|>|)\s*(\d{1,6})\s*(?:,|$))");
+  static const RE2 bound(R"(\s*(<=|>=|==|<|>|)\s*(\d{1,6})\s*(?:,|$))");
   std::string_view rest = *text;
   std::string relation;
   for (std::int64_t opset = 0; RE2::Consume(&rest, bound, &relation, &opset);) {
@@ -41,8 +41,8 @@ std::optional<matcher::PatternText> read_pattern(const Yaml::Fields& fields,
 
 std::shared_ptr<matcher::Definitions> read_definitions(const Yaml::Fields& file,
                                                        const Surroundings& surroundings) {
-  auto definitions =
-      std::make_shared<matcher::Definitions>(surroundings.builtins, surroundings.diagnostics);
+  auto definitions = std::make_shared<matcher::Definitions>(
+      surroundings.builtins, surroundings.diagnostics, surroundings.is_trusted);
   for (const Span& reference : file["use"].texts()) {
     auto used = surroundings.find_definitions(reference);
     if (!used) return nullptr;

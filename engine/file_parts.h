@@ -22,7 +22,8 @@ struct Surroundings {
   /// The definitions of the file that an item of `use` names. Null, after an error, if it has none.
   std::function<std::shared_ptr<const matcher::Definitions>(const Span& reference)>
       find_definitions;
-  bool skips_examples = false;
+  /// The file is a built-in one that is not under test, so its examples are not read either.
+  bool is_trusted = false;
 };
 
 /// `use`, `parameters`, `ops`, `patterns` and `functions`. Null, after an error, if a used file is

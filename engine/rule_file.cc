@@ -100,7 +100,7 @@ std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions,
                          .shares_all = !shared.is_list() && shared.boolean().value_or(false),
                          .shared = shared.is_list() ? shared.texts() : std::vector<Span>()};
   const std::vector<Row> rows = read_table(fields["for"]);
-  if (!surroundings.skips_examples) {
+  if (!surroundings.is_trusted) {
     for (const Yaml& example : fields["examples"].items())
       rule.examples.push_back(read_example(example, definitions, surroundings.parameters));
   }

@@ -51,7 +51,7 @@ bool is_switched_on(const std::string& id, bool by_default,
 
 class Loader {
  public:
-  explicit Loader(BuiltinExamples examples) : examples_(examples) {}
+  explicit Loader(BuiltinRules treatment) : treatment_(treatment) {}
 
   Target load(std::string_view reference, const TargetOptions& options) && {
     for (const auto& [name, value] : options.parameters) parameters_.set_by_flag(name, value);
@@ -130,7 +130,7 @@ class Loader {
   Surroundings surroundings_of(const Location& location) {
     return {builtins_, parameters_, diagnostics_,
             [this, location](const Span& reference) { return load_used(reference, location); },
-            location.is_builtin && examples_ == BuiltinExamples::Skipped};
+            location.is_builtin && treatment_ == BuiltinRules::Trusted};
   }
 
   /// Each file is read once, however many stages and files name it. It has no definitions if it
@@ -327,7 +327,7 @@ class Loader {
   }
 
   const std::shared_ptr<Supports> supports_ = std::make_shared<Supports>();
-  BuiltinExamples examples_;
+  BuiltinRules treatment_;
   const matcher::Builtins builtins_ = matcher::standard_builtins(
       [supports = supports_](const ir::Node& node, analysis::Facts& facts) {
         return supports->accepts(node, facts);
@@ -347,12 +347,12 @@ class Loader {
 }  // namespace
 
 Target load_target(std::string_view reference, const TargetOptions& options,
-                   BuiltinExamples examples) {
-  return Loader(examples).load(reference, options);
+                   BuiltinRules treatment) {
+  return Loader(treatment).load(reference, options);
 }
 
 LoadedPattern load_pattern(matcher::PatternText text, const std::vector<Span>& used) {
-  return Loader(BuiltinExamples::Skipped).load(std::move(text), used);
+  return Loader(BuiltinRules::Trusted).load(std::move(text), used);
 }
 
 }  // namespace regraft::engine

@@ -47,13 +47,13 @@ struct Target {
   TargetOptions options;
 };
 
-/// The examples of other files are always read, since they may have mistakes.
-enum class BuiltinExamples : std::uint8_t { Read, Skipped };
+/// The tests check our own files, so a run can trust them, and do without their examples.
+enum class BuiltinRules : std::uint8_t { Checked, Trusted };
 
 /// `reference` is a built-in target's name, or a file. Throws one `Error` with every mistake in
 /// every file.
 Target load_target(std::string_view reference, const TargetOptions& options,
-                   BuiltinExamples examples = BuiltinExamples::Read);
+                   BuiltinRules treatment = BuiltinRules::Checked);
 
 struct LoadedPattern {
   matcher::Program program;

@@ -367,7 +367,8 @@ class Checker {
                  expr.name));
       }
     }
-    check_op_call(expr, ops, output_count, Side::Rewrite, compilation);
+    if (!scope_.definitions().is_trusted())
+      check_op_call(expr, ops, output_count, Side::Rewrite, compilation);
     for (Expr& argument : expr.operands) {
       if (argument.kind == Kind::DoubleStar) {
         expect(argument.operands[0], kAttributes);

@@ -289,8 +289,9 @@ CompiledPattern PatternCompiler::node(const Expr& call) {
   NodePattern node{
       .ops = resolve_ops(call.domain.value_or(""), call.name_span, scope_.definitions()),
       .may_be_missing = call.is_optional_call};
-  check_op_call(call, node.ops, std::exchange(output_count_, 1), Side::Pattern,
-                scope_.compilation());
+  const std::size_t output_count = std::exchange(output_count_, 1);
+  if (!scope_.definitions().is_trusted())
+    check_op_call(call, node.ops, output_count, Side::Pattern, scope_.compilation());
   if (!call.domain && scope_.definitions().classes().contains(call.name)) {
     const Variable* earlier = scope_.find(call.name);
     if (earlier && earlier->origin != Variable::Origin::Class)

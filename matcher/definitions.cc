@@ -87,6 +87,7 @@ void Definitions::count_parts(std::size_t count, const Span& place) const {
 }
 
 void Definitions::check() const {
+  if (is_trusted_) return;
   for (const auto& [name, pattern] : patterns_) {
     if (pattern->home != this) continue;
     Compilation compilation{diagnostics_};
