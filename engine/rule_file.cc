@@ -98,7 +98,7 @@ std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions,
   matcher::RuleText text{.rewrite = fields.required("rewrite").expression(),
                          .shares_all = !shared.is_list() && shared.boolean().value_or(false),
                          .shared = shared.is_list() ? shared.texts() : std::vector<Span>()};
-  const std::vector<Row> rows = read_table(fields["for"]);
+  const std::vector<Row> rows = read_table(fields["for"], definitions);
   if (!surroundings.skips_examples) {
     for (const Yaml& example : fields["examples"].items())
       rule.examples.push_back(read_example(example, definitions, surroundings.parameters));

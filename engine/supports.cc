@@ -62,7 +62,7 @@ void Supports::read_entry(const Yaml& yaml, const matcher::Definitions& definiti
   const auto limits = read_limits(fields["where"], citation);
   const std::optional<matcher::PatternText> pattern = read_pattern(fields, {});
   if (!pattern) return;
-  for (const Row& row : read_table(fields["for"])) {
+  for (const Row& row : read_table(fields["for"], definitions)) {
     const std::size_t errors_before = definitions.diagnostics().error_count();
     Entry entry{.opsets = opsets, .citation = citation.in(row)};
     matcher::RuleText text{.pattern = row.fill(*pattern), .defines_support = true};

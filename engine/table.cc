@@ -12,6 +12,7 @@ namespace {
 using Kind = matcher::Expr::Kind;
 
 constexpr std::size_t kMostRows = 1000;
+constexpr std::size_t kBytesInAPart = 64;
 
 bool is_operation(const Span& text) {
   Diagnostics ignored;  // A cell may be any piece of text, such as `axis=1, keepdims=0`.
@@ -27,7 +28,7 @@ bool ends_in_string(std::string_view text) {
 
 }  // namespace
 
-Row::Row(const Yaml& cells) : yaml_(cells) {
+Row::Row(const Yaml& cells, const matcher::Definitions& file) : yaml_(cells), file_(&file) {
   for (const auto& [name, value] : cells.entries()) {
     const Span text = value.expression().value_or(Span::of_text("", "none"));
     cells_.emplace(name.text(), Cell{text, is_operation(text)});
@@ -35,7 +36,12 @@ Row::Row(const Yaml& cells) : yaml_(cells) {
 }
 
 Span Row::splice(const Span& text, bool is_prose) const {
-  if (!yaml_ || text.text().find('$') == std::string_view::npos) return text;
+  if (!yaml_) return text;
+  const auto count = [&](std::string_view work) {
+    file_->count_parts(1 + (work.size() / kBytesInAPart), text);
+  };
+  count(text.text());
+  if (text.text().find('$') == std::string_view::npos) return text;
   matcher::Snippet filled{text.snippet->file, "", text.snippet->line, text.snippet->column};
   const auto append = [&](const Span& piece, const Span& place) {
     filled.pieces.push_back({filled.text.size(), piece, place});
@@ -56,6 +62,8 @@ Span Row::splice(const Span& text, bool is_prose) const {
       append(place, place);
       continue;
     }
+    count(cell->second.text.text());
+    if (cell->second.is_operation) count(filled.text);
     const bool needs_brackets =
         cell->second.is_operation && !is_prose && !ends_in_string(filled.text);
     if (needs_brackets) append(Span::of_text("", "("), place);
@@ -73,13 +81,17 @@ matcher::PatternText Row::fill(matcher::PatternText text) const {
   return text;
 }
 
-std::vector<Row> read_table(const Yaml& table) {
-  const std::vector<Yaml> rows = table.items();
-  if (table && (rows.empty() || rows.size() > kMostRows)) {
+std::vector<Row> read_table(const Yaml& table, const matcher::Definitions& file) {
+  if (!table) return {Row()};
+  const std::vector<Yaml> written = table.items();
+  if (written.empty() || written.size() > kMostRows) {
     table.error(fmt::format("a table has from 1 to {} rows", kMostRows));
     return {Row()};
   }
-  return table ? std::vector<Row>(rows.begin(), rows.end()) : std::vector{Row()};
+  std::vector<Row> rows;
+  rows.reserve(written.size());
+  for (const Yaml& cells : written) rows.emplace_back(cells, file);
+  return rows;
 }
 
 }  // namespace regraft::engine

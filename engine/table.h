@@ -15,7 +15,8 @@ class Row {
  public:
   /// The one row of what has no table. It fills in nothing.
   Row() = default;
-  explicit Row(const Yaml& cells);
+  /// The text that it fills in counts among the parts of `file`.
+  Row(const Yaml& cells, const matcher::Definitions& file);
 
   /// The result still knows where each part of it is written. A `$name` that the row lacks is an
   /// error, and stays.
@@ -35,10 +36,11 @@ class Row {
   };
 
   Yaml yaml_;
+  const matcher::Definitions* file_ = nullptr;
   std::map<std::string, Cell, std::less<>> cells_;
 };
 
 /// At least one row, also if there is no table.
-std::vector<Row> read_table(const Yaml& table);
+std::vector<Row> read_table(const Yaml& table, const matcher::Definitions& file);
 
 }  // namespace regraft::engine

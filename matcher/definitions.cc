@@ -81,8 +81,8 @@ void Definitions::count_parts(std::size_t count, const Span& place) const {
   constexpr std::size_t kMostParts = 1'000'000;
   part_count_ += count;
   if (part_count_ <= kMostParts || !place.snippet) return;
-  throw Error({locate(place, fmt::format("with its functions and named patterns written out at "
-                                         "each use, the file has more than {} parts",
+  throw Error({locate(place, fmt::format("with its tables, functions and named patterns written "
+                                         "out, the file has more than {} parts",
                                          kMostParts))});
 }
 

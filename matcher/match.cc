@@ -125,7 +125,7 @@ class Matcher {
     const ir::Value* value = datum.value();
     if (!value) return false;
     const ir::Node* node = value->producer;
-    if (pattern.ops.front() == OpName{"", "Constant"} && node != root_)
+    if (pattern.ops.front() == OpName{"", "Constant"} && (!node || node != root_))
       return match_constant(pattern, *value, then);
     if (node && node->graph == graph_ && is_made_as(*value, pattern) &&
         with_pushed(nodes_, node, [&] { return match_node(pattern, *node, then); })) {

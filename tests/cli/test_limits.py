@@ -65,6 +65,12 @@ FILES = {
         ),
         "more than 1000000 parts",
     ),
+    "rows": (rule(**{"for": [{"a": 1}] * 1001}), "from 1 to 1000 rows"),
+    "cells": (
+        rule(**{"for": [{"a": f"'{'a' * 100_000}'"}], "where": "len([" + "$a, " * 20_000 + "])"}),
+        "more than 1000000 parts",
+    ),
+    "loops": (rule(rewrite="for i in [1]: " * 200 + "a = x"), "nested more than 100 deep"),
     "functions": (
         "functions:\n  f0(v): v\n"
         + "".join(f"  f{i + 1}(v): f{i}(v) + f{i}(v)\n" for i in range(20)),
@@ -86,6 +92,9 @@ EVALUATIONS = {
         let={"long": "range(1000000)"}, where="all(-i not in long for i in long[1:])"
     ),
     "lists that share their parts": rule(let=NESTED_LIST, where="n60 == n60"),
+    "a list that a loop nests": rule(
+        rewrite=f"a = []\nfor _ in range(2000): a = {'[' * 20}a{']' * 20}\nx"
+    ),
     "copies of a text": rule(let=LONG_TEXT, where="len([t17 for i in range(1000000)]) > 0"),
     "regular expressions": rule(where='all(matches("a", "a") for i in range(1000000))'),
     "nodes": rule(rewrite="Sum(*[com.acme.Op(x) for i in range(999999)])", imports={"com.acme": 1}),

@@ -182,6 +182,7 @@ BUILTINS = {
     "sorted([N, 1]) == [1, N]": UNKNOWN,
     "static(x.shape, s.shape[2])": True,
     "static(s.shape) or static(u.shape) or static(q.shape)": False,
+    "supported(x, c, absent) and not supported([x, u])": True,
     "sum(x.shape) == 5 and sum([]) == 0 and sum([N, N]) == twice": True,
     "tensor([[1, 2], [3, 4]], int64) == m and tensor(1, float16).dtype == float16": True,
     "tensor(300, uint8).value == 44": UNKNOWN,
@@ -269,3 +270,8 @@ def test_a_guard_that_would_take_too_long_ends_with_an_error(work):
     run = work.run("rewrite", model, "-o", "out.onnx", "--target", "none", "--rules", rules)
     assert run.returncode == 2
     assert "steps" in run.stderr
+
+
+@pytest.mark.parametrize(("name", "expected"), [("c", True), ("d", False), ("x", False)])
+def test_an_initializer_is_a_constant_in_a_test_too(verdict, name, expected):
+    assert verdict(f"{name} is Constant(value=_)") is expected
