@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "analysis/op_traits.h"
 #include "analysis/rehearsal.h"
 #include "ir/encode.h"
+#include "ir/inference.h"
 
 namespace regraft::analysis {
 namespace {
@@ -30,6 +32,9 @@ constexpr auto kSizedByValues =
 constexpr auto kSafeOnEmpty = std::to_array<std::string_view>(
     {"Cast", "CastLike", "Concat", "ConstantOfShape", "Expand", "Flatten", "Gather", "Identity",
      "Neg", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"});
+
+constexpr auto kReshaping =
+    std::to_array<std::string_view>({"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"});
 
 bool is_one_of(std::span<const std::string_view> types, const ir::Node& node) {
   return std::ranges::count(types, node.op->type) > 0;
@@ -83,6 +88,24 @@ bool has_risky_empty_input(const ir::Node& node, const Facts& facts) {
   return std::ranges::any_of(node.inputs, is_empty);
 }
 
+bool has_too_many_dimensions(const ir::Node& node, const Facts& facts) {
+  return std::ranges::any_of(node.inputs, [&](const ir::Value* input) {
+    return input && std::ssize(facts.of(*input).constant->dims) > ir::kHighestRank;
+  });
+}
+
+/// Each string of a result may be a copy of the longest, which only computing it will show.
+std::uint64_t most_strings(const ir::Node& node, const Facts& facts) {
+  constexpr std::uint64_t kLargestText = 256U << 20U;
+  std::size_t longest = 0;
+  for (const ir::Value* input : node.inputs) {
+    if (!input) continue;
+    for (const std::string& text : facts.of(*input).constant->strings)
+      longest = std::max(longest, text.size());
+  }
+  return kLargestText / (sizeof(std::string) + longest);
+}
+
 /// Whether the outputs can be seen, before they are computed, not to be tensors within `limit`
 /// bytes.
 bool cannot_fit(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
@@ -93,8 +116,9 @@ bool cannot_fit(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
     const auto shape = fact.static_shape();
     if (!shape) return is_one_of(kSizedByValues, node);
     const auto count = ir::element_count(*shape);
-    const bool is_text = fact.type.dtype == ir::DType::String;
-    return !count || (is_text ? *count : ir::raw_size(fact.type.dtype, *count)) > limit;
+    if (!count) return true;
+    if (fact.type.dtype != ir::DType::String) return ir::raw_size(fact.type.dtype, *count) > limit;
+    return std::cmp_greater(*count, std::min(limit, most_strings(node, facts)));
   });
 }
 
@@ -114,6 +138,22 @@ bool divides_integers_badly(const ir::Node& node, const Facts& facts) {
   return holds(1, 0) || (holds(1, -1) && holds(0, ir::integer_range(dtype).lowest));
 }
 
+/// The result of an op that changes only the shape, with the same bytes, still on disk if they
+/// were. Null for any other op, and where inference does not vouch for the node.
+TensorRef reshaped(const ir::Node& node, const Facts& facts) {
+  if (!is_one_of(kReshaping, node) || !node.input(0) || node.outputs.size() != 1 ||
+      !node.outputs[0]) {
+    return nullptr;
+  }
+  const ir::Tensor& input = *facts.of(*node.inputs[0]).constant;
+  auto dims = facts.of(*node.outputs[0]).static_shape();
+  if (!dims || ir::element_count(*dims) != input.size() || input.size() == 0 ||
+      !ir::Elements::readable(input.dtype)) {
+    return nullptr;
+  }
+  return ir::make_tensor(input.dtype, std::move(*dims), input.raw());
+}
+
 }  // namespace
 
 bool is_deterministic(const ir::Node& node, const Facts& facts) {
@@ -128,8 +168,12 @@ std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, 
   const std::uint64_t limit = growth + bytes_freed(node, facts);
   if (!is_deterministic(node, facts) || is_one_of(kQuantization, node) ||
       cannot_fit(node, facts, limit) || has_risky_empty_input(node, facts) ||
-      divides_integers_badly(node, facts)) {
+      has_too_many_dimensions(node, facts) || divides_integers_badly(node, facts)) {
     return std::nullopt;
+  }
+  if (TensorRef same_bytes = reshaped(node, facts)) {
+    if (size_in_bytes(*same_bytes) > limit) return std::nullopt;
+    return std::vector{std::move(same_bytes)};
   }
   const std::optional<std::vector<TensorRef>> computed = run(node, facts);
   if (!computed) return std::nullopt;

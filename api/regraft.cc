@@ -28,6 +28,15 @@ void refuse_to_replace(const fs::path& path, const std::vector<fs::path>& inputs
   }
 }
 
+std::vector<Description> describe_targets(bool builtin) {
+  std::vector<Description> targets;
+  for (const auto& [name, location] : engine::named_targets()) {
+    if (location.is_builtin != builtin) continue;
+    if (auto why = engine::read_target_why(location.read())) targets.push_back({name, *why});
+  }
+  return targets;
+}
+
 }  // namespace
 
 const engine::Audit& Audit::State::detailed() const {
@@ -100,7 +109,8 @@ std::uint64_t Model::saved_bytes(const fs::path& path) const {
 }
 
 Target Target::load(std::string_view name_or_path, const TargetOptions& options) {
-  return Target(std::make_shared<State>(engine::load_target(name_or_path, options)));
+  return Target(std::make_shared<State>(
+      engine::load_target(name_or_path, options, engine::BuiltinExamples::Skipped)));
 }
 
 const std::string& Target::name() const { return state_->target.name; }
@@ -118,6 +128,13 @@ std::vector<RuleDescription> Target::rules() const {
                      enabled.contains(rule)});
   }
   return rules;
+}
+
+std::vector<ParameterDescription> Target::parameters() const {
+  std::vector<ParameterDescription> parameters;
+  for (const auto& [name, each] : state_->target.parameters)
+    parameters.push_back({{name, each.why}, each.type, each.choices, each.text});
+  return parameters;
 }
 
 std::map<std::string, Audit::Tally> Audit::summary() const {
@@ -165,12 +182,8 @@ Audit rewrite(Model& model, const Target& target, const RewriteOptions& options)
                              target);
 }
 
-std::vector<Description> builtin_targets() {
-  std::vector<Description> targets;
-  for (const std::string& name : engine::builtin_target_names())
-    targets.push_back({name, engine::load_target(name, {}).why});
-  return targets;
-}
+std::vector<Description> builtin_targets() { return describe_targets(/*builtin=*/true); }
+std::vector<Description> installed_targets() { return describe_targets(/*builtin=*/false); }
 
 std::vector<Description> passes() {
   std::vector<Description> all;

@@ -10,6 +10,9 @@
 
 namespace regraft::cli {
 
+/// Exit codes.
+constexpr int kDone = 0, kNo = 1, kBadInput = 2, kOurFault = 3;
+
 struct Command {
   std::string_view name;
   std::string_view help;
@@ -36,6 +39,7 @@ Command make_command(std::string_view name, std::string_view help, std::string_v
 }
 
 Command audit_command();
+Command check_command();
 Command explain_command();
 Command info_command();
 Command list_command();

@@ -6,7 +6,10 @@
 #include <map>
 
 #include "commands.h"
+#include "crash_notice.h"
 #include "output.h"
+#include "progress.h"
+#include "regraft/check.h"
 #include "regraft/regraft.h"
 #include "support/staged_file.h"
 #include "support/text.h"
@@ -34,6 +37,7 @@ struct Summary {
   std::string target;
   Counts nodes, bytes;
   std::map<std::string, Counts> changed_ops;
+  std::vector<std::pair<std::string, Counts>> coverage;  ///< Of a target with `supports`.
   std::map<std::string, Audit::Tally> rules;
   std::vector<std::string> interface_changes;
   std::filesystem::path data_file;
@@ -47,6 +51,19 @@ std::map<std::string, Counts> changed_ops(const Statistics& before, const Statis
   for (const auto& [op, count] : after.ops) ops[op][1] = count;
   std::erase_if(ops, [](const auto& entry) { return entry.second[0] == entry.second[1]; });
   return ops;
+}
+
+/// What `check` would count with the same flags, of the input file and of the result.
+std::vector<std::pair<std::string, Counts>> coverage_rows(const Model& result, const Target& target,
+                                                          const RewriteFlags& flags) {
+  const std::optional<Coverage> after = coverage(result, target);
+  if (!after) return {};
+  Model input = Model::load(flags.model);
+  rewrite(input, Target::load("none"), flags.options);
+  const Coverage before = *coverage(input, target);
+  return {{"unsupported", {before.unsupported, after->unsupported}},
+          {"adapters", {before.adapters, after->adapters}},
+          {"partitions", {before.partitions, after->partitions}}};
 }
 
 void print_as_json(const Summary& summary, const RewriteFlags& flags) {
@@ -66,6 +83,7 @@ void print_as_json(const Summary& summary, const RewriteFlags& flags) {
             {"summary", Json::object()},
             {"interface_changes", summary.interface_changes}};
   for (const auto& [op, counts] : summary.changed_ops) json["ops"][op] = change(counts);
+  for (const auto& [name, counts] : summary.coverage) json[name] = change(counts);
   for (const auto& [id, tally] : summary.rules)
     json["summary"][id] = {{"fired", tally.fired}, {"refused", tally.refused}};
   if (summary.comparison) json["verification"] = to_json(*summary.comparison);
@@ -87,6 +105,7 @@ void print_as_text(const Summary& summary, const RewriteFlags& flags) {
   add("bytes", summary.bytes);
   add("nodes", summary.nodes);
   for (const auto& [op, counts] : summary.changed_ops) add("  " + op, counts);
+  for (const auto& [name, counts] : summary.coverage) add(name, counts);
   print_table(table, "<>>");
 
   if (!summary.interface_changes.empty()) fmt::print("\n");
@@ -157,19 +176,21 @@ bool run(RewriteFlags flags) {
   const Target target = Target::load(flags.target.target, flags.target.options);
   timings.end_step("target");
   print_diagnostics(target.warnings());
-  Model model = Model::load(flags.model);
+  Model model = load_with_progress(flags.model);
   const Statistics before = model.statistics();
   timings.end_step("read");
 
   flags.options.detailed_audit = !flags.audit.empty() || !flags.report.empty();
   flags.options.timed = flags.timings || !flags.report.empty();
-  const Audit audit = rewrite(model, target, flags.options);
+  const Audit audit = rewrite(model, target, Progress("rewriting").following(flags.options));
   timings.end_step("rewrite");
   timings.stages = audit.timings();
   print_diagnostics(audit.warnings());
 
   std::optional<Comparison> comparison;
   if (flags.verify) {
+    const CrashNotice notice;
+    const Progress progress("verifying");
     comparison = check_rewrite(model, target, flags.options, audit, flags.compare);
     timings.end_step("verify");
   }
@@ -178,8 +199,12 @@ bool run(RewriteFlags flags) {
     return false;
   }
 
+  // The output may be about to replace the input.
+  auto covered = coverage_rows(model, target, flags);
+  if (!covered.empty()) timings.end_step("check");
+
   SavedFiles saved;
-  if (!flags.dry_run) {
+  if (const Progress progress("writing"); !flags.dry_run) {
     saved = model.save(flags.output, audit, {flags.audit, flags.report});
   } else {
     saved.bytes = model.saved_bytes(flags.output);
@@ -193,6 +218,7 @@ bool run(RewriteFlags flags) {
                         .nodes = {before.nodes, after.nodes},
                         .bytes = {model.loaded_bytes(), saved.bytes},
                         .changed_ops = changed_ops(before, after),
+                        .coverage = std::move(covered),
                         .rules = audit.summary(),
                         .interface_changes = audit.interface_changes(),
                         .data_file = saved.data_file,

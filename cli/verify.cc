@@ -9,6 +9,8 @@
 #include <cmath>
 
 #include "commands.h"
+#include "crash_notice.h"
+#include "progress.h"
 #include "regraft/regraft.h"
 #include "support/text.h"
 
@@ -77,8 +79,11 @@ struct VerifyFlags {
 
 bool run(VerifyFlags flags) {
   flags.options.fidelity = flags.fidelity.value_or(flags.options.fidelity);
-  const Model original = Model::load(flags.original);
-  const Comparison comparison = compare(original, Model::load(flags.other), flags.options);
+  const Model original = load_with_progress(flags.original);
+  const Model other = load_with_progress(flags.other);
+  const CrashNotice notice;
+  const Comparison comparison =
+      with_progress("verifying", [&] { return compare(original, other, flags.options); });
   flags.json ? print_json(to_json(comparison)) : print_comparison(comparison);
   if (!flags.json && comparison.verdict == Verdict::Differ)
     print_line("If regraft made the second, 'regraft rewrite --verify' finds the rule at fault.");

@@ -17,6 +17,7 @@ struct TargetFile {
     std::optional<Span> include;
     std::string name;
     std::vector<Span> rules;
+    std::vector<Span> except;  ///< Patterns of ids.
     std::vector<ConfiguredPass> passes;
   };
 
@@ -27,7 +28,15 @@ struct TargetFile {
   std::vector<Span> enable;
   std::vector<Span> disable;
   std::vector<Stage> stages;
+  /// For `set`, `supports` and the definitions, which are read among other files.
+  Yaml::Fields fields;
 };
+
+/// Whether it has a key that no rule file has.
+bool is_target_file(const Yaml& file);
+
+/// A target's `why`, without reading the files that it names. Nothing if it is no target file.
+std::optional<std::string> read_target_why(std::shared_ptr<const matcher::SourceFile> source);
 
 TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
                             Diagnostics& diagnostics);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "matcher/budget.h"
 #include "matcher/check_call.h"
 #include "matcher/check_expression.h"
 #include "matcher/operators.h"
@@ -33,9 +34,10 @@ std::optional<Datum> constant_value(const Expr& expr) {
   const Operator op = expr.operators.empty() ? Operator::Or : expr.operators[0];
   if (op == Operator::Negate)
     return arithmetic(Operator::Multiply, operands[0], std::int64_t{-1}, dims);
-  if (op >= Operator::Add && op <= Operator::Power)
-    return arithmetic(op, operands[0], operands[1], dims);
-  return std::nullopt;
+  if (op < Operator::Add || op > Operator::Power) return std::nullopt;
+  Datum result = arithmetic(op, operands[0], operands[1], dims);
+  if (steps_to_make(result) > kLargestPattern) return std::nullopt;
+  return result;
 }
 
 /// `a * b` as `Mul(a, b)`, unless it is arithmetic on numbers.
@@ -81,6 +83,7 @@ bool name_outputs(Pattern& pattern, const std::vector<Pattern>& outputs) {
 }  // namespace
 
 CompiledPattern PatternCompiler::compile(const Expr& expr, StaticType wanted) {
+  scope_.definitions().count_parts(1 + expr.operands.size(), expr.span);
   CompiledPattern compiled = dispatch(expr, wanted);
   compiled.pattern.span = expr.span;
   return compiled;
@@ -162,6 +165,12 @@ CompiledPattern PatternCompiler::compile_line(const std::vector<Expr>& targets, 
 CompiledPattern PatternCompiler::name(const Expr& expr, StaticType wanted) {
   if (expr.is_wildcard()) return {};
   const Variable* variable = scope_.find(expr.name);
+  if (!variable && scope_.definitions().parameters().contains(expr.name)) {
+    scope_.compilation().warning(
+        expr.span, fmt::format("this binds a new name, which hides the parameter '{}'; to compare "
+                               "with that, bind another name and add a guard",
+                               expr.name));
+  }
   if (!variable) variable = &scope_.declare(expr, Variable::Origin::Operand, wanted);
   const bool mixes_tensors = (variable->type.base == StaticType::Base::Tensor) !=
                              (wanted.base == StaticType::Base::Tensor);

@@ -27,17 +27,22 @@ struct Variable {
   Slot slot = 0;
   std::shared_ptr<const Expr> let;
   std::shared_ptr<const Pattern> definition;
+  bool is_carried = false;  ///< By a loop, whose lines assign it in its own slot.
 };
 
 /// What the scopes of one rule, and of the named patterns and functions that it uses, have in
 /// common.
 struct Compilation {
   Diagnostics& diagnostics;
+  Settings settings;
+  bool defines_support = false;
   Slot slot_count = 0;
   /// The heads of the named patterns and functions that are being written out.
   std::vector<const Expr*> expanding;
   std::size_t pattern_size = 0;
   std::size_t call_count = 0;
+  /// Of the expression being checked, and the most that was reached inside it.
+  int depth = 0, deepest = 0;
 
   void error(const Span& span, std::string message) const {
     diagnostics.error(span, std::move(message));

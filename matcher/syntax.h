@@ -81,6 +81,7 @@ struct Expr {
   // What the checker found a name or a call to mean.
   std::optional<Slot> slot;  ///< Of a name, or of a call's class of ops.
   std::shared_ptr<const Expr> let;
+  bool is_parameter = false;  ///< Then `let` is its value.
   std::shared_ptr<const Builtin> builtin;
   std::shared_ptr<const Function> function;
   std::shared_ptr<const Pattern> pattern;  ///< Of a test.
@@ -92,10 +93,13 @@ struct Expr {
   }
 };
 
-/// A line of a pattern or of a rewrite: `value`, or `a, b = value`.
+/// A line of a pattern or of a rewrite: `value`, `a, b = value`, or `for a, b in value: body`.
 struct Statement {
   std::vector<Expr> targets;  ///< Names, each perhaps in a `Star` or an `Optional`.
   Expr value;
+  std::vector<Statement> body;
+
+  bool is_loop() const { return !body.empty(); }
 };
 
 /// The name in a statement's target.

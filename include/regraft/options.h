@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -42,6 +43,8 @@ struct TargetOptions {
   std::vector<Switch> switches;
   /// Overrides the target's own limit.
   std::optional<Fidelity> fidelity;
+  /// Values for the target's parameters, as a file would write them.
+  std::map<std::string, std::string> parameters;
 };
 
 struct RewriteOptions {
@@ -72,6 +75,8 @@ struct RewriteOptions {
   bool detailed_audit = true;
   /// Whether to measure the time of each stage, rule and pass, for the report.
   bool timed = false;
+  /// Called on the rewriting thread as each stage begins, and after every thousandth firing.
+  std::function<void(std::string_view stage, std::size_t firings)> on_progress;
 };
 
 }  // namespace regraft
