@@ -1,5 +1,7 @@
 #include "engine/editor.h"
 
+#include <algorithm>
+
 #include "engine/commit.h"
 #include "engine/plan.h"
 
@@ -36,6 +38,14 @@ bool Editor::apply(const Author& author, const ir::Graph& graph, const ir::Node*
   Plan plan;
   try {
     build(edit);
+    // A rewrite may define an inner value anew, and leave its root as it was.
+    const auto is_own_result = [&](const Edit::Replacement& each) {
+      return each.old->producer && offspring_.includes(author, *each.old->producer);
+    };
+    if (std::ranges::any_of(edit.changes().replacements, is_own_result)) {
+      edit.abandon();
+      return false;
+    }
     plan = plan_edit(edit);
   } catch (const Refusal& refusal) {
     audit_.trail().refusal = refusal.what();

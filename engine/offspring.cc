@@ -14,6 +14,12 @@ void Offspring::record(const Author& author, const Outcome& outcome) {
         std::ranges::any_of(outcome.superseded, is_known)) {
       nodes.insert(outcome.added.begin(), outcome.added.end());
     }
+    // One of them may have been merged into its twin.
+    for (const Outcome::Replaced& each : outcome.replaced) {
+      const ir::Node* twin = each.replacement->producer;
+      if (twin && is_known(each.old->producer) && twin->op == each.old->producer->op)
+        nodes.insert(twin);
+    }
   }
 }
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "engine/library.h"
+#include "engine/regex.h"
 #include "engine/rule_file.h"
 #include "matcher/compile.h"
 #include "support/text.h"
@@ -116,14 +117,11 @@ class Loader {
       throw Error({locate(
           *span, fmt::format("the target has more than {} patterns of ids", kMostSwitches))});
     }
-    auto regex = std::make_shared<RE2>(pattern, RE2::Quiet);
-    if (!regex->ok()) {
-      return report(span,
-                    fmt::format("'{}' is not a regular expression: {}{}", pattern, regex->error(),
-                                pattern.starts_with('*') ? "; write '.*' for any text" : ""),
-                    Severity::Error);
+    try {
+      switches.push_back({compile_regex(pattern), turns_on, span});
+    } catch (const Error& error) {
+      return report(span, error.diagnostics().front().message, Severity::Error);
     }
-    switches.push_back({std::move(regex), turns_on, std::move(span)});
     all_switches_.push_back(switches.back());
   }
 

@@ -40,6 +40,14 @@ def test_an_inner_node_is_changed_once_whichever_root_reaches_it(work):
     assert run_model(work.apply(rules, model).model, ONE) == [6, 6]
 
 
+def test_a_result_that_is_merged_into_an_older_twin_stays_its_own(work):
+    rules = "rules: [{id: a, once: true, match: Exp(Neg(x)), rewrite: Exp(Neg(x)) * 2}]"
+    model = """(float[1,1] x) => (float[1,1] a, float[1,1] b) <float low = {-1}> {
+      m = Mul(x, low)  e = Exp(m)  a = Relu(e)  n = Neg(x)  b = Exp(n) }"""
+    result = work.rewrite(model, "--rules", work.write("rules.yaml", rules))
+    np.testing.assert_allclose(run_model(result.model, ONE)[1], 2 / np.e, rtol=1e-6)
+
+
 def test_it_works_in_subgraphs(work):
     result = work.apply(
         "rules: [{id: a, once: true, match: Neg(x), rewrite: Abs(Neg(x))}]", BRANCHES
