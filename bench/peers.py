@@ -3,10 +3,7 @@
 A count leaves out Constant, and includes subgraphs and functions. A result that cannot stand in
 for the original gets the reason instead of a count. running.py says how models are fed.
 
-usage, from the project's root:
-    python3 -m venv build/peers
-    build/peers/bin/pip install -r bench/requirements.txt
-    build/peers/bin/python bench/peers.py MODEL.onnx...
+usage: ./dev peers bench/peers.py MODEL.onnx...
 """
 
 import argparse

@@ -45,6 +45,8 @@ class Lexer {
   }
 
   std::vector<Token> run() && {
+    constexpr std::size_t kUsualTokens = 64;
+    tokens_.reserve(kUsualTokens);
     while (at_ < text_.size()) {
       step();
       if (tokens_.size() <= kMostTokens) continue;

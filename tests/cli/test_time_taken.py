@@ -28,16 +28,16 @@ def test_timings_name_each_step_stage_rule_and_pass(work):
     assert "timings" not in json.loads(work.run("rewrite", *flags, "--json").stdout)
 
 
-def start_endless_work(work, stderr):
-    rules = work.write("mine.yaml", RULES)
+def start_endless_work(rules, stderr):
     command = [PROGRAM, "test", rules, "--fuzz", "100000000"]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=stderr, process_group=0)
 
 
 def test_slow_work_shows_progress_on_a_terminal_and_none_in_a_pipe(work):
+    rules = work.folder / work.write("mine.yaml", RULES)
     ours, theirs = pty.openpty()
-    in_pipe = start_endless_work(work, subprocess.PIPE)
-    on_terminal = start_endless_work(work, theirs)
+    in_pipe = start_endless_work(rules, subprocess.PIPE)
+    on_terminal = start_endless_work(rules, theirs)
     os.close(theirs)
     try:
         shown = b""
