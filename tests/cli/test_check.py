@@ -53,7 +53,8 @@ def test_nodes_are_grouped_by_limit_with_their_real_values(work):
               - x.dtype == float16
           - {match: Tanh(x), source: the manual, where: [*rank]}
     """
-    model = """(float[2] a, float[2,2] b, float[1,1,2,2] c) => (float[2] p, float[2,2] q, float[1,1,2,2] r) {
+    model = """(float[2] a, float[2,2] b, float[1,1,2,2] c)
+        => (float[2] p, float[2,2] q, float[1,1,2,2] r) {
         [first] p = Relu(a)  t = Tanh(b)  q = Neg(t)  r = Relu(c) }"""
     rank, lacking, dtype = check(work, target, model)["causes"]
     assert {key: rank[key] for key in ("limit", "place", "why", "source", "confirmed")} == {
@@ -163,7 +164,8 @@ def test_subgraphs_are_judged(work, entry, inner, scopes, partitions):
 
 def test_other_domains_and_local_functions(work):
     model = parse(
-        """(float[2] x) => (float[2] y) { a = com.acme.Silu(x)  b = com.acme.Relu(a)  y = local.F(b) }
+        """(float[2] x) => (float[2] y) {
+          a = com.acme.Silu(x)  b = com.acme.Relu(a)  y = local.F(b) }
         <domain: "local", opset_import: ["" : 18]> F (p) => (q) { q = Neg(p) }""",
         imports={"com.acme": 1, "local": 1},
     )
