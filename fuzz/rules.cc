@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "engine/driver.h"
-#include "engine/library.h"
 #include "engine/rule_file.h"
+#include "engine/supports.h"
 #include "engine/target_file.h"
 #include "ir/decode.h"
 #include "ir/text_format.h"
@@ -25,17 +25,26 @@ void run_on_examples(const std::shared_ptr<const Rule>& rule) {
   }
 }
 
+void try_target(const Source& source, const Surroundings& surroundings) {
+  const TargetFile file = read_target_file(source, surroundings.diagnostics);
+  surroundings.parameters.set(file.fields["set"]);
+  if (const auto definitions = read_definitions(file.fields, surroundings))
+    Supports().read(file.fields["supports"], *definitions);
+}
+
 void try_rules(const Source& source) {
-  static const matcher::Builtins builtins = matcher::standard_builtins();
+  static const matcher::Builtins builtins =
+      matcher::standard_builtins([](const ir::Node&, analysis::Facts&) { return false; });
   Diagnostics diagnostics;
-  const std::optional<RuleFile> file = read_rule_file(
-      source, builtins,
-      [&](const Span& reference) {
-        diagnostics.error(reference, "there are no other files");
-        return nullptr;
-      },
-      diagnostics, /*may_be_target=*/true);
-  if (!file) read_target_file(source, diagnostics);
+  Parameters parameters(diagnostics);
+  const auto find_none = [&](const Span& reference) {
+    diagnostics.error(reference, "there are no other files");
+    return nullptr;
+  };
+  const Surroundings surroundings{builtins, parameters, diagnostics, find_none};
+  const std::optional<RuleFile> file = read_rule_file(source, surroundings, /*may_be_target=*/true);
+  if (!file) try_target(source, surroundings);
+  std::move(parameters).finish();
   std::move(diagnostics).finish();
   if (file) std::ranges::for_each(file->rules, run_on_examples);
 }

@@ -1,7 +1,7 @@
 """usage: seeds.py model|rules
 
 Writes a fuzz target's first inputs to corpus/, and its dictionary to words.txt. They are made from
-the built-in rules and their examples, so they keep up with the language.
+the built-in rules, their examples and the manual, so they keep up with the language.
 """
 
 import re
@@ -15,8 +15,9 @@ import onnx
 import yaml
 from onnx import TensorProto, helper, numpy_helper
 
-RULES = Path(__file__).resolve().parents[1] / "rules"
-DEFINITIONS = "ops", "patterns", "functions"
+ROOT = Path(__file__).resolve().parents[1]
+RULES = ROOT / "rules"
+DEFINITIONS = "parameters", "ops", "patterns", "functions"
 HEADER = '<ir_version: 10, opset_import: ["" : 18, "local" : 1]> example '
 NESTED = """
     (bool c, int64 n, float[N,2] x, seq(map(int64, float[2])) s) => (float[N,2] y) {
@@ -39,7 +40,7 @@ def tensors() -> Iterator[TensorProto]:
         values = np.ones(3, helper.tensor_dtype_to_np_dtype(dtype))
         yield numpy_helper.from_array(values, "w")
         yield helper.make_tensor("w", dtype, [3], values)
-    yield helper.make_tensor("w", TensorProto.STRING, [1], [b"text"])
+    yield TensorProto(name="w", data_type=TensorProto.STRING, dims=[1], string_data=[b"text"])
     Path("weights.bin").write_bytes(bytes(2000))
     external = TensorProto(name="w", data_type=TensorProto.FLOAT, dims=[300])
     external.data_location = TensorProto.EXTERNAL
@@ -85,6 +86,8 @@ def rule_files() -> Iterator[bytes]:
         files = [alone(rule, [shared, document]) for rule in document.get("rules", [])]
         for file in files or [document]:
             yield yaml.safe_dump(file, width=1000).encode()
+    for page in sorted((ROOT / "docs").glob("*.md")):
+        yield from re.findall(rb"^```yaml\n(.*?)^```", page.read_bytes(), re.MULTILINE | re.DOTALL)
 
 
 def main() -> None:

@@ -73,7 +73,11 @@ rules:
 
   - id: concat-chain
     why: One Concat can join all the pieces.
-    match: Concat(*before, Concat(*inner, axis=a), *after, axis=a)
+    match: |
+      c = Concat(*inner, axis=a)
+      Concat(*before, c, *after, axis=a)
+    # Along a chain of Concat(c, c), the inputs would double at each step.
+    where: len(inner) <= 16 or c not in before + after
     rewrite: Concat(*before, *inner, *after, axis=a)
     examples:
       - given: |
@@ -88,6 +92,18 @@ rules:
             y = Concat<axis=0>(c, b)
           }
         unchanged: true
+      - given: |
+          (float[1] a) => (float[34] y) {
+            c = Concat<axis=0>(a, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a)
+            y = Concat<axis=0>(c, c)
+          }
+        unchanged: true
+      - given: |
+          (float[1] a, float[1] b) => (float[18] y) {
+            c = Concat<axis=0>(a, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a)
+            y = Concat<axis=0>(c, b)
+          }
+        becomes: Concat(a, *_, b, axis=0)
 
   - id: concat-of-split
     why: The parts are put back as they were.
