@@ -104,7 +104,7 @@ class ExactFloats : public std::num_put<char> {
 template <typename Stored, typename Typed>
 std::vector<std::string> spell_all(const onnx::TensorProto& tensor, const Typed& typed) {
   std::vector<Stored> values(typed.begin(), typed.end());
-  if (tensor.has_raw_data()) {
+  if (!tensor.raw_data().empty()) {
     values.resize(tensor.raw_data().size() / sizeof(Stored));
     std::memcpy(values.data(), tensor.raw_data().data(), values.size() * sizeof(Stored));
   }
