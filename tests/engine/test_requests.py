@@ -10,7 +10,8 @@ from jsonschema import validate
 from surgery import operate, ports, stage
 
 MODEL = """(float[1,N] raw, float gain) => (float[1,32] y) {
-  scaled = Mul(raw, gain)  x = Relu(scaled)  h = MatMul(x, first)  t = Tanh(h)  y = MatMul(t, second)
+  scaled = Mul(raw, gain)  x = Relu(scaled)
+  h = MatMul(x, first)  t = Tanh(h)  y = MatMul(t, second)
 }"""
 
 

@@ -7,7 +7,8 @@ from harness import ROOT, all_nodes, make_feeds, parse, run_model
 from onnx.reference import ReferenceEvaluator
 from surgery import BRANCHES, operate, refusal, stage
 
-LAYERS = """(float[N,2] x) => (float[N,2] y) <float[2,2] u = {1, 2, 3, 4}, float[2,2] v = {4, 3, 2, 1}> {
+LAYERS = """(float[N,2] x) => (float[N,2] y)
+  <float[2,2] u = {1, 2, 3, 4}, float[2,2] v = {4, 3, 2, 1}> {
   [first] a = MatMul(x, u)  [act] b = Tanh(a)  [second] y = MatMul(b, v)
 }"""
 
@@ -72,7 +73,8 @@ def test_a_mask_makes_no_infinity_even_on_a_row_of_padding(work, lowest):
 @pytest.mark.parametrize("square", ["Pow(x, two)", "Mul(x, x)"])
 def test_a_written_out_norm_neither_overflows_nor_underflows(work, square, size):
     model = f"""(float[1,2] x) => (float[1,2] y) <float two = {{2}}, float eps = {{1e-12}}> {{
-      s = {square}  m = ReduceMean(s)  e = Add(m, eps)  r = Sqrt(e)  n = Div(x, r)  y = Mul(n, two) }}"""
+      s = {square}  m = ReduceMean(s)  e = Add(m, eps)  r = Sqrt(e)
+      n = Div(x, r)  y = Mul(n, two) }}"""
     result = halve(work, model)
     assert halved_ops(result) == ["Mul"]
     assert_close(result, x=[[size, -2 * size]])

@@ -30,7 +30,8 @@ CHAIN = """(float[N,2] x, float[N,3] bias) => (float[N,3] y, float[N,2] side)
         ),
         (
             "--outputs side,hidden --outputs y",
-            "x: float[N,2], bias: float[N,3] -> side: float[N,2], hidden: float[N,2], y: float[N,3]",
+            "x: float[N,2], bias: float[N,3] -> "
+            "side: float[N,2], hidden: float[N,2], y: float[N,3]",
             "Relu MatMul Add Mul Neg",
             "w two",
         ),

@@ -6,7 +6,8 @@ import pytest
 from harness import ROOT, make_feeds, parse, run_model
 from surgery import operate, ports, refusal, stage
 
-CONSTANTS = """int64[1] zero = {0}, int64[1] one = {1}, int64[2] row = {1, 6}, int64[2] rows = {2, 3},
+CONSTANTS = """int64[1] zero = {0}, int64[1] one = {1}, int64[2] row = {1, 6},
+  int64[2] rows = {2, 3},
   int64[3] open = {1, -1, 2}, int64[3] same = {1, 2, 3}, int64[3] turned = {2, 1, 3},
   int64[4] image = {1, 1, 2, 3}, int64[4] larger = {1, 1, 4, 6}, int64 first = {0},
   float[1,1,3] token = {7, 8, 9}, float[1,2,3] grid = {1, 2, 3, 4, 5, 6},
@@ -71,7 +72,8 @@ BATCHES = {
     ),
     "loop": (
         "1,2,3",
-        """y = Loop(three, , x) <body = b (int64 i, bool c, float[1,2,3] v) => (bool d, float[1,2,3] u) {
+        """y = Loop(three, , x) <
+           body = b (int64 i, bool c, float[1,2,3] v) => (bool d, float[1,2,3] u) {
              d = Identity(c)  a = Reshape(v, row)  s = Softmax(a)  u = Reshape(s, same) }>""",
         "batch,2,3",
     ),

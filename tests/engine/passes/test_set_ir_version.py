@@ -35,8 +35,9 @@ def test_an_opset_that_such_a_runtime_lacks_gets_a_warning(work):
         (7, "h = Optional(x)  y = OptionalGetElement(h)", "optional types, which 'h'"),
         (
             9,
-            """y = If(c) <then_branch = t () => (float[2] a) { h = Cast<to=22>(x)  a = Cast<to=1>(h) },
-                          else_branch = e () => (float[2] b) { b = Neg(x) }>""",
+            """y = If(c) <
+                 then_branch = t () => (float[2] a) { h = Cast<to=22>(x)  a = Cast<to=1>(h) },
+                 else_branch = e () => (float[2] b) { b = Neg(x) }>""",
             "the element type int4, which 'h'",
         ),
     ],
