@@ -11,7 +11,7 @@ stages:
   - name: promote
     passes: [promote-rank]
   - name: reshape
-    rules: ["builtin:dla/*.yaml"]
+    rules: ["builtin:dla/reshape.yaml", "builtin:dla/squeeze.yaml"]
   - name: restore
     passes: [restore-outputs]
   # Ranges and Slices are respelled only where folding would make ONNX's checker refuse them.

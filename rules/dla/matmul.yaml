@@ -1,0 +1,82 @@
+# Products with a constant matrix become 1x1 Convs. `conv-shift` then takes in the bias, and the
+# Transposes between two layers meet and cancel.
+version: 1
+use: [layout.yaml, ../lowering/convolution.yaml]
+
+functions:
+  is_weight(w, x): >
+    const(w) and w.rank >= 2 and w.rank <= max(x.rank, 2) and prod(w.shape[:-2]) == 1
+    and min(w.shape) > 0 and max(w.shape) <= 8192
+  is_input_of_layer(x): >
+    is_usual_float(x) and not const(x) and 1 <= x.rank <= 4 and not provable(prod(x.shape) == 0)
+  scaled(x, factor): x if factor == 1 else x * factor
+
+rules:
+  - id: dla-gemm-as-matmul
+    why: A Gemm has rank 2, and a MatMul any.
+    fidelity: rounding
+    match: Gemm(a, b, c?, alpha=alpha, beta=beta, transA=flips_a, transB=flips_b)
+    where: is_usual_float(a) and not is_quantized(b)
+    rewrite: |
+      left = Transpose(a) if flips_a else a
+      right = Transpose(b) if flips_b else b
+      product = MatMul(left, scaled(right, alpha)) if const(b) else scaled(MatMul(left, right), alpha)
+      product if c is none or beta == 0 else product + scaled(c, beta)
+    examples:
+      - given: |
+          (float[1,3] x) => (float[3,2] y) <float[2,1] w = {1, 2}, float[1] c = {3}> {
+            y = Gemm<alpha=2.0, beta=0.5, transA=1, transB=1>(x, w, c)
+          }
+        becomes: MatMul(Transpose(x), [[2, 4]]) + 1.5
+      - given: (double[2,2] a, double[2,2] b) => (double[2,2] y) { y = Gemm(a, b) }
+        unchanged: true
+
+  - id: dla-matmul-as-conv
+    why: With the last axis as its channels, a 1x1 Conv does the same.
+    fidelity: rounding
+    priority: 1
+    match: MatMul(operand(x, source), w)
+    let:
+      # A batch of rows needs no Transpose.
+      places: "[0, 1] if x.rank == 2 and source is none else places_along(x, source, [x.rank - 1])"
+      # Channels-last images go back to how they came. Sequences become tall, since the Conv's
+      # buffer holds whole rows.
+      perm: "[0, 3, 1, 2] if x.rank == 4 else to_channels(places[-1])"
+    where: is_input_of_layer(x) and is_weight(w, x)
+    rewrite: restored(mixed(lifted(x, places), perm, Transpose(Reshape(w, shape=w.shape[-2:]))), places)
+    shared: true
+    examples:
+      - given: (float[N,1] x) => (float[N,2] y) <float[1,2] w = {1, 2}> { y = MatMul(x, w) }
+        becomes: Squeeze(Conv(Unsqueeze(x, axes=[2, 3]), [[[[1]]], [[[2]]]]), axes=[2, 3])
+      - given: (float[2,3,1] x) => (float[2,3,2] y) <float[1,1,2] w = {1, 2}> { y = MatMul(x, w) }
+        becomes: Squeeze(Transpose(Conv(Transpose(_, perm=[0, 3, 2, 1]), _), **_), axes=[0])
+      - given: (float[2,3,2,1] x) => (float[2,3,2,2] y) <float[1,2] w = {1, 2}> { y = MatMul(x, w) }
+        becomes: Transpose(Conv(Transpose(x, perm=[0, 3, 1, 2]), _), perm=[0, 2, 3, 1])
+      - given: (float[2] x) => (float[1] y) <float[2,1] w = {1, 2}> { y = MatMul(x, w) }
+        becomes: Squeeze(Transpose(Conv(_, _), **_), axes=[0, 1, 2])
+      - why: Each item of the batch has weights of its own.
+        given: (float[2,3,1] x) => (float[2,3,1] y) <float[2,1,1] w = {1, 2}> { y = MatMul(x, w) }
+        unchanged: true
+      - why: Quantized weights keep their axes.
+        given: |
+          (float[3,2] x) => (float[3,2] y) <int8[2,2] q = {1, 2, 3, 4}, float[2] s = {1, 2}> {
+            w = DequantizeLinear(q, s)
+            y = MatMul(x, w)
+          }
+        unchanged: true
+
+  - id: dla-left-matmul-as-conv
+    why: A constant on the left mixes the rows, which a 1x1 Conv does once they are its channels.
+    fidelity: rounding
+    priority: 1
+    match: MatMul(w, operand(x, source))
+    let:
+      places: places_along(x, source, [x.rank - 2])
+    where: is_input_of_layer(x) and x.rank >= 2 and is_weight(w, x)
+    rewrite: restored(mixed(lifted(x, places), to_channels(places[-2]), Reshape(w, shape=w.shape[-2:])), places)
+    shared: true
+    examples:
+      - given: (float[2,1,3] x) => (float[2,2,3] y) <float[2,1] w = {1, 2}> { y = MatMul(w, x) }
+        becomes: Squeeze(Transpose(Conv(_, [[[[1]]], [[[2]]]]), perm=[0, 2, 1, 3]), axes=[0])
+      - given: (float[1,3] x, float[2,1] w) => (float[2,3] y) { y = MatMul(w, x) }
+        unchanged: true

@@ -1,0 +1,106 @@
+# Pools whose windows are wider than the DLA's 8.
+version: 1
+use: ../lowering/pools.yaml
+
+functions:
+  # A stride is idle where there is only one window.
+  steps(y, kernel, strides): >
+    [k if provable(count == 1) else stride for count, k, stride in zip(y.shape[2:], kernel, strides)]
+  # The widest tile that both the window and its step are made of, if it has to be cut.
+  tile(k, step): 1 if k <= 8 else max([n for n in range(1, 9) if k % n == 0 and step % n == 0])
+  # How many elements of each window lie in the data, and not in the padding.
+  coverage(size, count, k, stride, front): >
+    [min(i * stride - front + k, size) - max(i * stride - front, 0) for i in range(count)]
+
+rules:
+  - id: dla-pool-in-tiles
+    why: The windows are made of whole tiles, which can be pooled first.
+    fidelity: rounding
+    match: y = Pool(x, kernel_shape=kernel, strides=strides, count_include_pad=_)
+    let:
+      tiles: "[tile(k, step) for k, step in zip(kernel, steps(y, kernel, strides))]"
+    where: is_image(x) and max(tiles) > 1
+    rewrite: |
+      Pool(Pool(x, kernel_shape=tiles, strides=tiles),
+           kernel_shape=[k // n for k, n in zip(kernel, tiles)],
+           strides=[1 if provable(count == 1) else stride // n
+                    for count, stride, n in zip(y.shape[2:], strides, tiles)])
+    examples:
+      - given: (float[1,1,14,3] x) => (float[1,1,1,1] y) { y = AveragePool<kernel_shape=[14,3]>(x) }
+        becomes: AveragePool(AveragePool(x, kernel_shape=[7, 1], strides=[7, 1]), kernel_shape=[2, 3])
+      - why: The windows overlap.
+        given: (float[1,1,15,1] x) => (float[1,1,2,1] y) { y = MaxPool<kernel_shape=[14,1]>(x) }
+        unchanged: true
+
+  - id: dla-pool-in-padded-tiles
+    why: A window over a whole axis is made of tiles once the last is padded. A Conv averages such tiles.
+    fidelity: rounding
+    match: y = Pool(x, kernel_shape=kernel, strides=strides, count_include_pad=_)
+    let:
+      # The columns go first, since the Conv's buffer holds whole rows.
+      axis: "[i for i in [1, 0] if kernel[i] > 8 and provable(kernel[i] == x.shape[2 + i])][0]"
+      tiles: "[8 if i == axis else 1 for i in [0, 1]]"
+      count: (kernel[axis] + 7) // 8
+      pads: "[0, 0] + [8 * count - kernel[i] if i == axis else 0 for i in [0, 1]]"
+      depth: x.shape[1]
+    where: is_image(x) and static(axis, depth) and depth <= 8192
+    rewrite: |
+      tiled = (MaxPool(x, kernel_shape=tiles, strides=tiles, pads=pads) if made_by(y) == "MaxPool"
+               else Conv(x, filled([depth, 1] + tiles, count / kernel[axis], x.dtype), group=depth,
+                         strides=tiles, pads=pads))
+      Pool(tiled, kernel_shape=[count if i == axis else kernel[i] for i in [0, 1]],
+           strides=[1 if i == axis else strides[i] for i in [0, 1]])
+    examples:
+      - given: (float[1,2,11,1] x) => (float[1,2,1,1] y) { y = AveragePool<kernel_shape=[11,1]>(x) }
+        becomes: AveragePool(Conv(x, _, group=2, strides=[8, 1], pads=[0, 0, 5, 0]), kernel_shape=[2, 1])
+      - given: (float[1,2,1,11] x) => (float[1,2,1,1] y) { y = MaxPool<kernel_shape=[1,11]>(x) }
+        becomes: MaxPool(MaxPool(x, pads=[0, 0, 0, 5], **_), kernel_shape=[1, 2])
+      - given: (float[1,1,12,1] x) => (float[1,1,2,1] y) { y = MaxPool<kernel_shape=[11,1]>(x) }
+        unchanged: true
+
+  - id: dla-max-pool-overlapping
+    why: The largest of a window is the largest of the narrower windows that it covers.
+    match: MaxPool(x, kernel_shape=kernel, strides=strides, pads=p)
+    let:
+      first: "[8 if k > 8 else 1 for k in kernel]"
+      early: "[min(pad, k - 1) for pad, k in zip(p, first + first)]"
+    where:
+      - is_image(x) and 8 < max(kernel) <= 256
+      - all(x.shape[2 + i] + p[i] + p[2 + i] >= kernel[i] for i in [0, 1])
+    rewrite: |
+      MaxPool(MaxPool(x, kernel_shape=first, pads=early), strides=strides,
+              kernel_shape=[k - n + 1 for k, n in zip(kernel, first)],
+              pads=[pad - done for pad, done in zip(p, early)])
+    examples:
+      - given: |
+          (float[1,1,9,9] x) => (float[1,1,9,9] y) { y = MaxPool<kernel_shape=[9,9], pads=[4,4,4,4]>(x) }
+        becomes: MaxPool(MaxPool(x, kernel_shape=[8, 8], pads=[4, 4, 4, 4]), kernel_shape=[2, 2])
+      - given: (float[1,1,9,9] x) => (float[1,1,2,2] y) { y = MaxPool<kernel_shape=[8,8]>(x) }
+        unchanged: true
+
+  - id: dla-average-pool-as-conv
+    why: A Conv of each channel by itself, down and then across, has windows of up to 32.
+    fidelity: rounding
+    match: y = AveragePool(x, kernel_shape=kernel, strides=strides, pads=p, count_include_pad=counts)
+    let:
+      depth: x.shape[1]
+    where:
+      - is_image(x) and static(x.shape[1:]) and depth <= 8192 and prod(y.shape[2:]) <= 2 ** 20
+      - 8 < max(kernel) <= 32 and max(strides) <= 8 and min(y.shape[2:]) > 0
+    rewrite: |
+      down = Conv(x, filled([depth, 1, kernel[0], 1], 1 / kernel[0], x.dtype), group=depth,
+                  strides=[strides[0], 1], pads=[p[0], 0, p[2], 0])
+      mean = Conv(down, filled([depth, 1, 1, kernel[1]], 1 / kernel[1], x.dtype), group=depth,
+                  strides=[1, strides[1]], pads=[0, p[1], 0, p[3]])
+      covered = [coverage(x.shape[2 + i], y.shape[2 + i], kernel[i], strides[i], p[i]) for i in [0, 1]]
+      (mean if counts == 1 or max(p) == 0
+       else mean * [[[[prod(kernel) / (rows * columns) for columns in covered[1]] for rows in covered[0]]]])
+    examples:
+      - why: The padding does not count, so the edges are scaled up.
+        given: |
+          (float[1,2,9,2] x) => (float[1,2,9,2] y) {
+            y = AveragePool<kernel_shape=[9,1], pads=[4,0,4,0]>(x)
+          }
+        becomes: Conv(Conv(x, _, group=2, pads=[4, 0, 4, 0]), _, group=2) * _
+      - given: (float[1,1,34,1] x) => (float[1,1,2,1] y) { y = AveragePool<kernel_shape=[33,1]>(x) }
+        unchanged: true
