@@ -1,6 +1,9 @@
 # Pools whose windows are wider than the DLA's 8.
 version: 1
-use: ../lowering/pools.yaml
+use: ../lowering/convolution.yaml
+
+ops:
+  Pool: [AveragePool, MaxPool]
 
 functions:
   # A stride is idle where there is only one window.

@@ -386,7 +386,10 @@ rules:
   - id: dla-lift-matmul
     why: The matrices stay in the last two axes. A vector is a row on the left, and a column on the right.
     match: y = MatMul(a, b)
-    where: are_low([a, b]) or (are_low([y]) and is_activation(a))
+    where:
+      - are_low([a, b])
+      # ONNX Runtime lets two vectors differ in length.
+      - y.rank > 0 or a.shape == b.shape
     rewrite: |
       left = lifted(a, last_places(a.rank))
       right = lifted(b, [2]) if b.rank == 1 else lifted(b, last_places(b.rank)) if is_activation(b) else b

@@ -1,46 +1,14 @@
-# Reductions and global pools as plain pools, and pools that round down.
+# Reductions and global pools as plain pools.
 version: 1
 use: convolution.yaml
 
 ops:
-  Pool: [AveragePool, MaxPool]
   Adding: [ReduceMean, ReduceSum]
 
 functions:
   window_over(x, axes): "[x.shape[axis] if axis in axes else 1 for axis in [2, 3]]"
 
 rules:
-  - id: ceil-mode-as-pads
-    why: More padding at the end makes room for the last window, and the result's size is then known.
-    match: |
-      y = Pool(x, ceil_mode=1, kernel_shape=kernel, strides=strides, pads=p, dilations=gaps,
-               auto_pad="NOTSET", count_include_pad=counts, **attrs)
-    let:
-      fronts: p[:len(kernel)]
-      backs: p[len(kernel):]
-      spans: "[size + front + back - k for size, front, back, k in zip(x.shape[2:], fronts, backs, kernel)]"
-      ends: "[back + (stride - span % stride) % stride for back, span, stride in zip(backs, spans, strides)]"
-    where:
-      - static(spans) and min(spans) >= 0 and max(gaps) == 1
-      # ONNX Runtime and ONNX's inference disagree on a window that starts in the padding.
-      - all(end < k for end, k in zip(ends, kernel))
-      - counts != 1 or max(p) == 0 or ends == backs
-    rewrite: |
-      Pool(x, kernel_shape=kernel, strides=strides, pads=fronts + ends,
-           count_include_pad=1 if counts == 1 and ends == backs else none, **attrs)
-    examples:
-      - given: |
-          (float[1,1,6] x) => (float[1,1,3] y) {
-            y = MaxPool<kernel_shape=[3], strides=[2], ceil_mode=1>(x)
-          }
-        becomes: MaxPool(x, kernel_shape=[3], strides=[2], pads=[0, 1])
-      - why: The average counts the padding that is there, and not what is added.
-        given: |
-          (float[1,1,6] x) => (float[1,1,4] y) {
-            y = AveragePool<kernel_shape=[3], strides=[2], pads=[1,1], ceil_mode=1, count_include_pad=1>(x)
-          }
-        unchanged: true
-
   - id: global-average-as-pool
     why: The window is the whole image.
     fidelity: rounding

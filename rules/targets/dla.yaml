@@ -25,14 +25,14 @@ stages:
       - builtin:lowering/einsum.yaml
       - builtin:lowering/logic.yaml
       - builtin:lowering/masks.yaml
-      - builtin:lowering/pools.yaml
-      - builtin:dla/matmul.yaml
+      - builtin:lowering/ceil-mode.yaml
+      - builtin:dla/gemm.yaml
       - builtin:common/noop.yaml
       - builtin:common/cast.yaml
       - builtin:common/respell.yaml
       - builtin:common/reshape.yaml
       - builtin:common/transpose.yaml
-    except: [where-as-bias, .*-as-conv, .*-pool]
+    except: [where-as-bias]
     passes: [fold-constants, cse, prune]
   - name: reduce-rank
     rules: ["builtin:lowering/rank-reduction.yaml"]
