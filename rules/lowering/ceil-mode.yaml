@@ -20,17 +20,16 @@ rules:
       - static(spans) and min(spans) >= 0 and max(gaps) == 1
       # ONNX Runtime and ONNX's inference disagree on a window that starts in the padding.
       - all(end < k for end, k in zip(ends, kernel))
-      - counts != 1 or max(p) == 0 or ends == backs
+      - counts != 1 or ends == backs
     rewrite: |
-      Pool(x, kernel_shape=kernel, strides=strides, pads=fronts + ends,
-           count_include_pad=1 if counts == 1 and ends == backs else none, **attrs)
+      Pool(x, kernel_shape=kernel, strides=strides, pads=fronts + ends, count_include_pad=counts, **attrs)
     examples:
       - given: |
           (float[1,1,6] x) => (float[1,1,3] y) {
             y = MaxPool<kernel_shape=[3], strides=[2], ceil_mode=1>(x)
           }
         becomes: MaxPool(x, kernel_shape=[3], strides=[2], pads=[0, 1])
-      - why: The average counts the padding that is there, and not what is added.
+      - why: Whether the average counts what is added depends on the opset.
         given: |
           (float[1,1,6] x) => (float[1,1,4] y) {
             y = AveragePool<kernel_shape=[3], strides=[2], pads=[1,1], ceil_mode=1, count_include_pad=1>(x)

@@ -21,6 +21,7 @@ rules:
   - id: clip-one-sided
     why: A bound that is left out stops nothing but an infinity.
     fidelity: finite
+    opset: ">=8"
     match: y = Clip(x, min=low, max=high)
     where: not supported(y) and is_usual_float(x) and (low <= -largest(x.dtype) or high >= largest(x.dtype))
     rewrite: Min(x, high) if high < largest(x.dtype) else Relu(x) if low == 0 else Max(x, low)
@@ -34,6 +35,7 @@ rules:
 
   - id: clip-as-min-max
     why: A Clip is a Max and then a Min, also where its bounds cross.
+    opset: ">=8"
     match: y = Clip(x, min=low, max=high)
     where: not supported(y) and is_usual_float(x)
     rewrite: Min(Max(x, low), high)

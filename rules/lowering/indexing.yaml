@@ -44,7 +44,9 @@ rules:
     rewrite: mixed(x, to_channels(a), one_hot([i % size for i in indices.value], size, x.dtype))
     examples:
       - given: |
-          (float[1,2,3,2] x) => (float[1,2,2,2] y) <int64[2] i = {-1, 0}> { y = Gather<axis=2>(x, i) }
+          (float[1,2,3,2] x) => (float[1,2,9,2] y) <int64[9] i = {-1, 1, 0, 0, 2, 1, 1, 0, 0}> {
+            y = Gather<axis=2>(x, i)
+          }
         becomes: Transpose(Conv(Transpose(x, perm=[0, 2, 1, 3]), _), perm=[0, 2, 1, 3])
       - given: (float[2,2,3,2] x) => (float[2,2,3,2] y) <int64[2] i = {1, 0}> { y = Gather(x, i) }
         unchanged: true

@@ -26,6 +26,7 @@ functions:
 rules:
   - id: logic-as-arithmetic
     why: The result is wanted as a float, so the operands can be floats too.
+    opset: ">=8"
     match: |
       y = Logic(*xs)
       wanted = Cast(y, to=dtype, **_)
@@ -43,6 +44,7 @@ rules:
 
   - id: logic-output-as-arithmetic
     why: An output is computed in floats, and is a bool again at the very end.
+    opset: ">=8"
     match: y = Logic(*xs)
     where: not supported(y) and is_output(y)
     rewrite: Cast(as_arithmetic(made_by(y), xs, float32), to=bool)
