@@ -471,7 +471,7 @@ rules:
     match: |
       Convolving(x, w, b?, strides=[s], dilations=[d], pads=p, auto_pad=mode, group=group,
                  output_padding=extra, kernel_shape=_)
-    where: is_low(x)
+    where: is_low(x) and (extra is none or extra[0] < s)
     rewrite: |
       result = Convolving(lifted(x, [0, 1, 2]), lifted(w, [0, 1, 2]), b, strides=[s, 1], dilations=[d, 1],
                           pads=[p[0], 0, p[1], 0] if mode == "NOTSET" else none, auto_pad=mode, group=group,

@@ -10,19 +10,22 @@ functions:
   mixed(x, perm, matrix): moved(Conv(moved(x, perm), Unsqueeze(matrix, axes=[2, 3])), inverse(perm))
   filled(shape, value, dtype): Reshape(tensor([value] * prod(shape), dtype), shape=shape)
   is_image(x): is_usual_float(x) and x.rank == 4 and not provable(prod(x.shape) == 0)
+  are_below(values, bounds): all(value < bound for value, bound in zip(values, bounds))
 
 rules:
   - id: conv-transpose-unpadded
     why: A ConvTranspose's padding only cuts the edges off its result.
     fidelity: rounding
-    match: y = ConvTranspose(x, w, b?, pads=p, output_padding=extra, auto_pad="NOTSET", output_shape=none, **attrs)
+    match: |
+      y = ConvTranspose(x, w, b?, pads=p, output_padding=extra, strides=strides,
+                        auto_pad="NOTSET", output_shape=none, **attrs)
     let:
       count: len(extra)
       cuts: "[max(end - more, 0) for end, more in zip(p[count:], extra)]"
       left: "[max(more - end, 0) for end, more in zip(p[count:], extra)]"
-    where: not supported(y) and max(p) > 0 and min(p) >= 0
+    where: not supported(y) and max(p) > 0 and min(p) >= 0 and are_below(extra, strides)
     rewrite: |
-      whole = ConvTranspose(x, w, b, output_padding=left, **attrs)
+      whole = ConvTranspose(x, w, b, output_padding=left, strides=strides, **attrs)
       ends = [-cut if cut > 0 else 2 ** 62 for cut in cuts]
       Slice(whole, starts=p[:count], ends=ends, axes=range(2, 2 + count))
     examples:
@@ -39,9 +42,11 @@ rules:
     fidelity: finite
     match: |
       y = ConvTranspose(x, w, b?, output_padding=extra, kernel_shape=_, dilations=gaps,
-                        auto_pad="NOTSET", output_shape=none, **attrs)
-    where: not supported(y) and const(w) and max(extra) > 0 and max(gaps) == 1
-    rewrite: ConvTranspose(x, Pad(w, pads=[0] * (w.rank + 2) + extra), b, **attrs)
+                        strides=strides, auto_pad="NOTSET", output_shape=none, **attrs)
+    where:
+      - not supported(y) and const(w) and max(gaps) == 1
+      - max(extra) > 0 and are_below(extra, strides)
+    rewrite: ConvTranspose(x, Pad(w, pads=[0] * (w.rank + 2) + extra), b, strides=strides, **attrs)
     examples:
       - given: |
           (float[1,1,3] x) => (float[1,1,7] y) <float[1,1,2] w = {1, 2}> {
@@ -79,7 +84,7 @@ rules:
     match: y = Conv(x, w, b?, pads=p, kernel_shape=kernel, **attrs)
     let:
       count: len(kernel)
-    where: not supported(y) and any(pad >= size for pad, size in zip(p, kernel + kernel))
+    where: not supported(y) and not are_below(p, kernel + kernel)
     rewrite: Conv(Pad(x, pads=[0, 0] + p[:count] + [0, 0] + p[count:]), w, b, **attrs)
     examples:
       - given: (float[1,1,3] x, float[1,1,1] w) => (float[1,1,4] y) { y = Conv<pads=[1,0]>(x, w) }

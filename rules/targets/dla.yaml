@@ -120,7 +120,7 @@ supports:
       - max(kernel) <= 32
       - max(strides) <= 8
       - max(gaps) <= 32
-      - limit: mode != "NOTSET" or all(pad < size for pad, size in zip(pads, kernel + kernel))
+      - limit: mode != "NOTSET" or are_below(pads, kernel + kernel)
         why: Padding must be smaller than the kernel.
       - limit: buffer_banks(x, kernel, gaps) <= 16
         why: A kernel and the rows that it reads must fit the convolution buffer.
