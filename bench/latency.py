@@ -1,8 +1,8 @@
 """Prints a Markdown table of each model's latency and size, before and after `regraft rewrite`.
 
-Latency is ONNX Runtime's, on one thread, with all its optimizations on, at the first sizes that
-the model's notes give (see running.py). Sizes leave out value_info. Exits 1 if any model becomes
-more than 5% slower or bigger.
+Latency is the CPU time of ONNX Runtime on one thread, with all its optimizations on, at the first
+sizes that the model's notes give (see running.py). Sizes leave out value_info. Exits 1 if any model
+becomes more than 5% slower or bigger.
 
 usage, from the project's root:
     ./dev python bench/latency.py MODEL.onnx... [-- FLAGS for regraft rewrite]
@@ -10,6 +10,7 @@ usage, from the project's root:
 
 import argparse
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -39,9 +40,9 @@ def time_pair(models: list[onnx.ModelProto], inputs: Inputs, seconds: float) -> 
     while time.perf_counter() < deadline or len(samples[0]) < MIN_ROUNDS * RUNS_IN_A_TURN:
         for session, times in zip(sessions, samples, strict=True):
             for _ in range(RUNS_IN_A_TURN):
-                start = time.perf_counter()
+                start = time.thread_time()
                 session.run(None, inputs)
-                times.append(time.perf_counter() - start)
+                times.append(time.thread_time() - start)
     return [float(np.quantile(times, QUANTILE)) for times in samples]
 
 
@@ -81,6 +82,15 @@ def rewrite(regraft: str, source: Path, flags: list[str]) -> onnx.ModelProto:
         return onnx.load(out)
 
 
+def optimize_transformer(source: Path, model_type: str) -> onnx.ModelProto:
+    """The model after onnxruntime.transformers.optimizer, which needs the package sympy."""
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    # Level 1 needs PyTorch, and adds only what the runtime does at load.
+    model: onnx.ModelProto = optimize_model(str(source), model_type, opt_level=0).model
+    return model
+
+
 def dimension(text: str) -> tuple[str, int]:
     name, size = text.split("=")
     return name, int(size)
@@ -101,6 +111,12 @@ def parse_options(words: list[str]) -> argparse.Namespace:
         help="feed a named dimension at this size",
     )
     parser.add_argument("--seconds", type=float, default=3, help="how long to time each model")
+    parser.add_argument(
+        "--against-optimizer",
+        metavar="MODEL_TYPE",
+        help="compare with what onnxruntime.transformers.optimizer makes of a model of this type, "
+        "such as bert, in place of the original",
+    )
     cut = words.index("--") if "--" in words else len(words)
     options = parser.parse_args(words[:cut], argparse.Namespace(flags=words[cut + 1 :]))
     if not shutil.which(options.regraft):
@@ -109,19 +125,26 @@ def parse_options(words: list[str]) -> argparse.Namespace:
 
 
 def main(options: argparse.Namespace) -> None:
-    print("| model | original, ms | regraft, ms | latency ratio | size ratio |")
+    baseline_name = "optimizer" if options.against_optimizer else "original"
+    print(f"| model | {baseline_name}, ms | regraft, ms | latency ratio | size ratio |")
     print("| --- | ---: | ---: | ---: | ---: |")
-    worse = []
+    worse, ratios = [], []
     for source in options.models:
         case = load_case(source)
+        baseline = case.model
+        if options.against_optimizer:
+            baseline = optimize_transformer(source, options.against_optimizer)
         result = rewrite(options.regraft, source, options.flags)
         inputs = make_inputs(case, case.dims[0] | dict(options.dim))
-        before, after = latencies(case.model, result, inputs, options.seconds)
-        size = size_without_value_info(result) / size_without_value_info(case.model)
+        before, after = latencies(baseline, result, inputs, options.seconds)
+        size = size_without_value_info(result) / size_without_value_info(baseline)
         figures = (before * 1000, after * 1000, after / before, size)
         print(f"| {source.stem} |", *(f"{figure:.3f} |" for figure in figures), flush=True)
+        ratios.append(after / before)
         if max(after / before, size) > LIMIT:
             worse.append(source.stem)
+    if len(ratios) > 1:
+        print(f"| geometric mean | | | {statistics.geometric_mean(ratios):.3f} | |")
     if worse:
         sys.exit(f"more than {LIMIT - 1:.0%} slower or bigger: {', '.join(worse)}")
 

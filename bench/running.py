@@ -69,7 +69,8 @@ def make_inputs(case: Case, dims: dict[str, int], spread: float = 1) -> Inputs:
             data = np.ones(shape)
             data[1:, ..., (shape[-1] + 1) // 2 :] = 0  # Every row but the first ends in padding.
         elif dtype.kind in "iub":
-            data = random.integers(0, 2 if dtype.kind == "b" else 4, shape)
+            has_two_values = dtype.kind == "b" or value.name == "token_type_ids"
+            data = random.integers(0, 2 if has_two_values else 4, shape)
         else:
             data = random.normal(0, spread, shape)
         inputs[value.name] = np.asarray(data).astype(dtype)

@@ -1,0 +1,232 @@
+# Attention, as ONNX Runtime's own ops. They give [batch, sequence, hidden], so a match ends where
+# the heads are joined.
+version: 1
+use: builtin:common/attention.yaml
+
+patterns:
+  # A single head needs no Transpose, and the default rules have taken it away.
+  heads_joined(x):
+    match: y = Reshaping(Transpose?(x, perm=p), *_, **_)
+    where:
+      - p == [0, 2, 1, 3] or (p is none and x.shape[1] == 1)
+      - x.rank == 4 and y.shape == [x.shape[0], x.shape[2], x.shape[1] * x.shape[3]]
+
+  # Softmax(scale * q * keys + mask) * v, on [batch, heads, sequence, size].
+  attended(q, keys, v, scores, c, mask, hidden, shown, fill):
+    match: |
+      scores = Scale?(MatMul(q, keys), c)
+      logits = masked(scores, mask, hidden, shown, fill)
+      heads_joined(MatMul(Softmax(logits, axis=3), v))
+    where:
+      - q.dtype == float32 and q.rank == keys.rank == v.rank == 4
+      - static(q.shape[1], q.shape[3], v.shape[3]) and min(q.shape[1], q.shape[3], v.shape[3]) > 0
+      - q.shape[:2] == keys.shape[:2] == v.shape[:2] and keys.shape[3] == v.shape[2]
+      - (c is none or is_scalar(c, q)) and is_scale(scale_from(scores, c))
+      - logits.shape == scores.shape and not provable(prod(scores.shape) == 0)
+      - not any(is_quantized(each) for each in [q, keys, v])
+
+  # [batch, sequence, hidden], perhaps with a bias, as [batch, sequence, heads, size].
+  cut_into_heads(x, b):
+    match: y = Reshape(Add?(x, b), _, **_)
+    where:
+      - x.rank == 3 and y.rank == 4 and x.shape == y.shape[:2] + [prod(y.shape[2:])]
+      - b is none or (const(b) and b.shape == x.shape[2:])
+
+functions:
+  scale_from(scores, c): 1.0 * factor(scores, c) if c else 1.0
+  # The ops broadcast it along batch and heads, but not along queries or keys.
+  attention_bias(scores, mask, hidden, shown, fill): |
+    added = Where(hidden, fill, 0) if hidden else Where(shown, 0, fill) if shown else mask
+    is_whole = added is none or provable(added.rank == 4 and added.shape[2:] == scores.shape[2:])
+    added if is_whole else Expand(added, [1, 1] + scores.shape[2:])
+  bias_or_zeros(b, size): b or tensor([0] * size, float32)
+  # Attention reads its weights once for each item of the batch, and a MatMul once in all. That
+  # costs more than the copies that it saves when they no longer fit a core's cache.
+  fits_cache(w): prod(w.shape) <= 262144
+
+rules:
+  - id: ort-attention
+    why: One op projects queries, keys and values, and attends. Large weights stay in MatMuls.
+    fidelity: rounding
+    match: |
+      q, k, v = Split(heads_first(cut_into_heads(MatMul(x, w), b)), _?, axis=1, **_)
+      attended(q, Transpose(k, perm=[0, 1, 3, 2]), v, scores, c, mask, hidden, shown, fill)
+    let:
+      width: w.shape[1] // 3
+    where: const(w) and w.rank == 2 and prod(w.shape) > 0
+    rewrite: |
+      added = attention_bias(scores, mask, hidden, shown, fill)
+      (com.microsoft.Attention(x, w, bias_or_zeros(b, 3 * width), none, none, added,
+                               num_heads=q.shape[1], scale=scale_from(scores, c))
+       if fits_cache(w) else
+       com.microsoft.MultiHeadAttention(
+           *[MatMul(x, Slice(w, starts=[start], ends=[start + width], axes=[1]))
+             for start in [0, width, 2 * width]],
+           b, none, added, num_heads=q.shape[1], scale=scale_from(scores, c)))
+    imports: {com.microsoft: 1}
+    examples:
+      - given: |
+          (float[B,S,1] x, float[B,1,1,S] mask) => (float[B,S,2] y)
+          <float[1,6] w = {1, 2, -1, 0.5, 3, 4}, float[6] b = {1, 0, 2, 1, 0, 3}, float two = {2},
+           int64[4] cut = {0, 0, 6, 1}, int64[3] join = {0, 0, 2}> {
+            p = MatMul(x, w)  a = Add(p, b)  r = Reshape(a, cut)  t = Transpose<perm=[0,2,1,3]>(r)
+            q, k, v = Split<axis=1, num_outputs=3>(t)
+            keys = Transpose<perm=[0,1,3,2]>(k)
+            qk = MatMul(q, keys)  s = Div(qk, two)  m = Add(s, mask)  weights = Softmax(m)
+            o = MatMul(weights, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
+          }
+        becomes: com.microsoft.Attention(x, _, _, none, none, Expand(mask, _), scale=0.5, **_)
+      - why: The heads are joined without being moved back.
+        given: |
+          (float[B,3,1] x) => (float[B,3,2] y)
+          <float[1,6] w = {1, 2, -1, 0.5, 3, 4}, int64[4] cut = {0, 0, 6, 1},
+           int64[3] join = {0, 3, 2}> {
+            p = MatMul(x, w)  r = Reshape(p, cut)  t = Transpose<perm=[0,2,1,3]>(r)
+            q, k, v = Split<axis=1, num_outputs=3>(t)
+            keys = Transpose<perm=[0,1,3,2]>(k)
+            qk = MatMul(q, keys)  weights = Softmax(qk)
+            o = MatMul(weights, v)  y = Reshape(o, join)
+          }
+        unchanged: true
+      - why: One head needs no Transpose back.
+        given: |
+          (float[B,S,1] x, bool[S,S] hidden) => (float[B,S,2] y)
+          <float[1,6] w = {1, 2, -1, 0.5, 3, 4}, float[6] b = {1, 0, 2, 1, 0, 3},
+           float fill = {-3e38}, int64[4] cut = {0, 0, 3, 2}, int64[1] one = {1}> {
+            p = MatMul(x, w)  a = Add(p, b)  r = Reshape(a, cut)  t = Transpose<perm=[0,2,1,3]>(r)
+            q, k, v = Split<axis=1, num_outputs=3>(t)
+            keys = Transpose<perm=[0,1,3,2]>(k)
+            qk = MatMul(q, keys)  m = Where(hidden, fill, qk)  weights = Softmax(m)
+            o = MatMul(weights, v)  y = Squeeze(o, one)
+          }
+        becomes: com.microsoft.Attention(x, _, _, none, none, _, num_heads=1, scale=1)
+      - why: Queries and keys have changed places.
+        given: |
+          (float[B,S,1] x) => (float[B,S,2] y)
+          <float[1,6] w = {1, 2, -1, 0.5, 3, 4}, int64[4] cut = {0, 0, 3, 2}, int64[1] one = {1}> {
+            p = MatMul(x, w)  r = Reshape(p, cut)  t = Transpose<perm=[0,2,1,3]>(r)
+            k, q, v = Split<axis=1, num_outputs=3>(t)
+            keys = Transpose<perm=[0,1,3,2]>(k)
+            qk = MatMul(q, keys)  weights = Softmax(qk)  o = MatMul(weights, v)  y = Squeeze(o, one)
+          }
+        unchanged: true
+
+  - id: ort-attention-of-rows
+    why: One op adds the biases, cuts into heads, and attends.
+    fidelity: rounding
+    match: |
+      attended(heads_first(cut_into_heads(q, bq)),
+               Transpose(cut_into_heads(k, bk), perm=[0, 2, 3, 1]),
+               heads_first(cut_into_heads(v, bv)), scores, c, mask, hidden, shown, fill)
+    rewrite: |
+      bias = (bq or bk or bv) and Concat(*[bias_or_zeros(b, x.shape[2])
+                                           for x, b in zip([q, k, v], [bq, bk, bv])], axis=0)
+      com.microsoft.MultiHeadAttention(q, k, v, bias, none,
+                                       attention_bias(scores, mask, hidden, shown, fill),
+                                       num_heads=scores.shape[1], scale=scale_from(scores, c))
+    imports: {com.microsoft: 1}
+    examples:
+      - given: |
+          (float[B,S,2] q, float[B,T,2] k, float[B,T,4] v) => (float[B,S,4] y)
+          <float[2] b = {1, 2}, int64[4] cut = {0, 0, 2, -1}, int64[3] join = {0, 0, 4}> {
+            qb = Add(q, b)  qr = Reshape(qb, cut)  qt = Transpose<perm=[0,2,1,3]>(qr)
+            kr = Reshape(k, cut)  kt = Transpose<perm=[0,2,3,1]>(kr)
+            vr = Reshape(v, cut)  vt = Transpose<perm=[0,2,1,3]>(vr)
+            qk = MatMul(qt, kt)  weights = Softmax(qk)  o = MatMul(weights, vt)
+            back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
+          }
+        becomes: com.microsoft.MultiHeadAttention(q, k, v, [1, 2, 0, 0, 0, 0, 0, 0], **_)
+      - why: The first Reshape moves elements from one position to the next.
+        given: |
+          (float[1,2,4] x) => (float[1,4,2] y)
+          <int64[4] cut = {1, 4, 2, 1}, int64[3] join = {1, 4, 2}> {
+            qr = Reshape(x, cut)  qt = Transpose<perm=[0,2,1,3]>(qr)
+            kr = Reshape(x, cut)  kt = Transpose<perm=[0,2,3,1]>(kr)
+            qk = MatMul(qt, kt)  weights = Softmax(qk)  o = MatMul(weights, qt)
+            back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
+          }
+        unchanged: true
+
+  - id: ort-attention-of-heads
+    why: The same op takes keys and values that are in heads already, as after a rotation or a cache.
+    fidelity: rounding
+    match: attended(q, keys, v, scores, c, mask, hidden, shown, fill)
+    where: q.shape[3] == v.shape[3]
+    rewrite: |
+      com.microsoft.MultiHeadAttention(joined(Transpose(q, perm=[0, 2, 1, 3])),
+                                       Transpose(keys, perm=[0, 1, 3, 2]), v, none, none,
+                                       attention_bias(scores, mask, hidden, shown, fill),
+                                       num_heads=q.shape[1], scale=scale_from(scores, c))
+    imports: {com.microsoft: 1}
+    examples:
+      - given: |
+          (float[B,2,S,4] q, float[B,2,4,T] k, float[B,2,T,4] v, float[2,S,T] mask) =>
+          (float[B,S,8] y) <int64[3] join = {0, 0, 8}> {
+            qk = MatMul(q, k)  m = Add(qk, mask)  weights = Softmax(m)
+            o = MatMul(weights, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
+          }
+        becomes: com.microsoft.MultiHeadAttention(_, Transpose(k, **_), v, none, none, _, **_)
+      - why: One batch of keys serves every batch of queries.
+        given: |
+          (float[B,2,S,4] q, float[1,2,4,T] k, float[1,2,T,4] v) => (float[B,S,8] y)
+          <int64[3] join = {0, 0, 8}> {
+            qk = MatMul(q, k)  weights = Softmax(qk)
+            o = MatMul(weights, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
+          }
+        unchanged: true
+
+  - id: ort-nan-guard-last
+    why: A row of NaN among the weights gives one among the results, so the guard can wait for those.
+    fidelity: rounding
+    match: |
+      weights = Softmax(_, axis=3)
+      y = Reshape(heads_first(MatMul(nan_as_zero(weights), v)), target, **attrs)
+    where: y is heads_joined(_) and y.dtype == float32
+    rewrite: |
+      nan_as_zero(Reshape(Transpose(MatMul(weights, v), perm=[0, 2, 1, 3]), target, **attrs))
+    examples:
+      - given: |
+          (float[B,2,S,T] s, float[B,2,T,4] v) => (float[B,S,8] y)
+          <int64[3] join = {0, 0, 8}, float zero = {0}> {
+            w = Softmax(s)  nan = IsNaN(w)  safe = Where(nan, zero, w)
+            o = MatMul(safe, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
+          }
+        becomes: nan_as_zero(heads_joined(MatMul(Softmax(s), v)))
+      - why: A column of NaN would spoil every row.
+        given: |
+          (float[B,2,S,T] s, float[B,2,T,4] v) => (float[B,S,8] y)
+          <int64[3] join = {0, 0, 8}, float zero = {0}> {
+            w = Softmax<axis=2>(s)  nan = IsNaN(w)  safe = Where(nan, zero, w)
+            o = MatMul(safe, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
+          }
+        unchanged: true
+
+  - id: ort-gemm-of-heads
+    why: The heads are joined and flattened in one Reshape, which hides where the attention ends.
+    fidelity: rounding
+    match: |
+      heads = heads_first(MatMul(_, _))
+      y = Reshape(Gemm(Reshape(heads, _, **_), w, b?), _, **_)
+    where:
+      - heads.dtype == float32 and static(w.shape, heads.shape[2:])
+      - w.shape[0] == heads.shape[2] * heads.shape[3] > 0
+      - y.shape == heads.shape[:2] + w.shape[1:] and (b is none or b.rank <= 1)
+    rewrite: |
+      product = MatMul(joined(heads), w)
+      product + b if b else product
+    examples:
+      - given: |
+          (float[2,2,3,3] p, float[2,2,3,2] v, float[4,5] w, float[5] b) => (float[2,3,5] y)
+          <int64[2] flat = {-1, 4}, int64[3] s = {2, 3, 5}> {
+            o = MatMul(p, v)  back = Transpose<perm=[0,2,1,3]>(o)
+            rows = Reshape(back, flat)  g = Gemm(rows, w, b)  y = Reshape(g, s)
+          }
+        becomes: MatMul(heads_joined(_), w) + b
+      - why: Each head is a row of its own.
+        given: |
+          (float[2,2,3,3] p, float[2,2,3,2] v, float[2,5] w) => (float[2,3,10] y)
+          <int64[2] flat = {-1, 2}, int64[3] s = {2, 3, 10}> {
+            o = MatMul(p, v)  back = Transpose<perm=[0,2,1,3]>(o)
+            rows = Reshape(back, flat)  g = Gemm(rows, w)  y = Reshape(g, s)
+          }
+        unchanged: true

@@ -1,0 +1,21 @@
+version: 1
+target: onnxruntime
+why: Makes transformers faster on ONNX Runtime's CPU provider, with its com.microsoft ops.
+extends: default
+stages:
+  # The Reshapes and Transposes around a new op cancel against those that the model has.
+  - name: fuse-attention
+    rules:
+      - builtin:onnxruntime/attention.yaml
+      - builtin:onnxruntime/rotary.yaml
+      - builtin:common/reshape.yaml
+      - builtin:common/transpose.yaml
+    passes: [fold-constants, share-shapes, cse, prune]
+  # These would take pieces out of an attention.
+  - name: fuse-rest
+    rules:
+      - builtin:onnxruntime/norm.yaml
+      - builtin:onnxruntime/activation.yaml
+      - builtin:onnxruntime/matmul.yaml
+  - name: annotate
+    passes: [infer-shapes]
