@@ -1,7 +1,7 @@
 # Products with a constant matrix become 1x1 Convs. `conv-shift` then takes in the bias, and the
-# Transposes between two layers meet and cancel.
+# Transposes between two layers meet and cancel. Other products go to rank 4 as they are.
 version: 1
-use: [layout.yaml, ../lowering/convolution.yaml]
+use: [adapters.yaml, ../lowering/convolution.yaml]
 
 functions:
   is_weight(w, x): >
@@ -14,7 +14,6 @@ rules:
   - id: dla-matmul-as-conv
     why: With the last axis as its channels, a 1x1 Conv does the same.
     fidelity: rounding
-    priority: 1
     match: MatMul(operand(x, source), w)
     let:
       # A batch of rows needs no Transpose.
@@ -48,7 +47,6 @@ rules:
   - id: dla-left-matmul-as-conv
     why: A constant on the left mixes the rows, which a 1x1 Conv does once they are its channels.
     fidelity: rounding
-    priority: 1
     match: MatMul(w, operand(x, source))
     let:
       places: places_along(x, source, [x.rank - 2])
@@ -59,4 +57,26 @@ rules:
       - given: (float[2,1,3] x) => (float[2,2,3] y) <float[2,1] w = {1, 2}> { y = MatMul(w, x) }
         becomes: Squeeze(Transpose(Conv(_, [[[[1]]], [[[2]]]]), perm=[0, 2, 1, 3]), axes=[0])
       - given: (float[1,3] x, float[2,1] w) => (float[2,3] y) { y = MatMul(w, x) }
+        unchanged: true
+
+  - id: dla-lift-matmul
+    why: The matrices stay in the last two axes. A vector is a row on the left, and a column on the right.
+    fidelity: rounding
+    match: y = MatMul(a, b)
+    where:
+      - are_low([a, b])
+      # ONNX Runtime lets two vectors differ in length.
+      - y.rank > 0 or a.shape == b.shape
+    rewrite: |
+      left = lifted(a, last_places(a.rank))
+      right = lifted(b, [2]) if b.rank == 1 else lifted(b, last_places(b.rank)) if is_activation(b) else b
+      gone = ([2] if a.rank == 1 else []) + ([3] if b.rank == 1 else [])
+      kept = [place for place in range(4) if place not in gone]
+      restored(MatMul(left, right), kept[len(kept) - y.rank:])
+    examples:
+      - given: (float[2,3] a, float[3,2] b) => (float[2,2] y) { y = MatMul(a, b) }
+        becomes: Squeeze(MatMul(Unsqueeze(a, axes=[0, 1]), Unsqueeze(b, axes=[0, 1])), axes=[0, 1])
+      - given: (float[2,3] a, float[3] b) => (float[2] y) { y = MatMul(a, b) }
+        becomes: Squeeze(MatMul(_, Unsqueeze(b, axes=[0, 1, 3])), axes=[0, 1, 3])
+      - given: (float[1,1,1,2,3] a, float[3,2] b) => (float[1,1,1,2,2] y) { y = MatMul(a, b) }
         unchanged: true

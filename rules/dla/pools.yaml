@@ -89,7 +89,7 @@ rules:
       depth: x.shape[1]
     where:
       - is_image(x) and static(x.shape[1:]) and depth <= 8192 and prod(y.shape[2:]) <= 2 ** 20
-      - 8 < max(kernel) <= 32 and max(strides) <= 8 and min(y.shape[2:]) > 0
+      - 8 < max(kernel) <= 32 and min(y.shape[2:]) > 0
     rewrite: |
       down = Conv(x, filled([depth, 1, kernel[0], 1], 1 / kernel[0], x.dtype), group=depth,
                   strides=[strides[0], 1], pads=[p[0], 0, p[2], 0])

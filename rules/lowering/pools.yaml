@@ -9,15 +9,18 @@ functions:
   window_over(x, axes): "[x.shape[axis] if axis in axes else 1 for axis in [2, 3]]"
 
 rules:
-  - id: global-average-as-pool
+  - id: global-pool-as-pool
     why: The window is the whole image.
     fidelity: rounding
-    match: y = GlobalAveragePool(x)
+    for: [{Global: GlobalAveragePool, Pool: AveragePool}, {Global: GlobalMaxPool, Pool: MaxPool}]
+    match: y = $Global(x)
     where: not supported(y) and is_image(x) and static(x.shape[2:])
-    rewrite: AveragePool(x, kernel_shape=x.shape[2:])
+    rewrite: $Pool(x, kernel_shape=x.shape[2:])
     examples:
       - given: (float[N,2,3,4] x) => (float[N,2,1,1] y) { y = GlobalAveragePool(x) }
         becomes: AveragePool(x, kernel_shape=[3, 4])
+      - given: (float[N,2,3,4] x) => (float[N,2,1,1] y) { y = GlobalMaxPool(x) }
+        becomes: MaxPool(x, kernel_shape=[3, 4])
       - given: (float[1,2,H,4] x) => (float[1,2,1,1] y) { y = GlobalAveragePool(x) }
         unchanged: true
 

@@ -14,7 +14,8 @@ fidelity: finite
 enable: [explicit-pads]
 disable:
   - (shuffle|roll|repeat)-as-gather    # The DLA has no Gather,
-  - log-softmax                        # no LogSoftmax,
+  - log-softmax|mish|rotary-.*         # none of the ops that these make,
+  - attention(-.*)?
   - sibling-matmuls                    # and no more than 8192 channels.
 
 stages:
@@ -38,7 +39,7 @@ stages:
     rules: ["builtin:lowering/rank-reduction.yaml"]
     passes: [fold-constants, prune]
   - name: lift
-    rules: ["builtin:dla/matmul.yaml", "builtin:dla/rank.yaml"]
+    rules: ["builtin:dla/matmul.yaml", "builtin:dla/gather.yaml", "builtin:dla/rank.yaml"]
   - name: reconstruct
     rules:
       - builtin:lowering/activations.yaml
@@ -50,6 +51,7 @@ stages:
       - builtin:lowering/pools.yaml
       - builtin:dla/pools.yaml
       - builtin:dla/resize.yaml
+      - builtin:dla/strides.yaml
   # Adapters and Transposes cancel, and Convs take in the scales and biases around them.
   - name: settle
     rules:
@@ -78,50 +80,85 @@ stages:
     passes: [fold-constants, cse, prune]
   - include: dla-cleanup
 
-use: ["builtin:dla/channels.yaml"]
+use: builtin:dla/channels.yaml
+
+parameters:
+  tensorrt:
+    type: version
+    default: "10.7"
+    why: The release of TensorRT that is to build the model.
 
 ops:
   Activation: [Relu, Sigmoid, Tanh, LeakyRelu]
-  Unary: [Abs, Sin, Cos]
+  Wave: [Sin, Cos]
   Comparison: [Equal, Greater, Less]
   Pool: [AveragePool, MaxPool]
 
 functions:
-  between(low, values, high): low <= min(values) and max(values) <= high
+  fits(v): v.shape[0] <= 4096 and max(v.shape[1:]) <= 8192 and min(v.shape) >= 1
   ceiling(a, b): (a + b - 1) // b
   # Of 32 KiB each, at 2 bytes an element.
   buffer_banks(x, kernel, gaps): |
     weights = ceiling(x.shape[1] * prod(kernel) * 2, 32768)
     row = ceiling(ceiling(x.shape[1] * 2, 32) * x.shape[3], 4)
     weights + ceiling(row * ((kernel[0] - 1) * gaps[0] + 1), 256)
-  suits_conv_transpose(sizes): >
-    between(1, sizes, 32) or (min(sizes) == 1 and max(sizes) in [64, 96, 128])
-  are_whole(scales, most): scales[:2] == [1, 1] and all(scale in range(1, most + 1) for scale in scales)
+  # The most that `auto_pad` adds on one side.
+  widest_pads(kernel, gaps): "[ceiling((k - 1) * gap, 2) for k, gap in zip(kernel, gaps)] * 2"
+  suits_conv_transpose(sizes): max(sizes) <= 32 or (min(sizes) == 1 and max(sizes) in [64, 96, 128])
+  are_whole(scales, most): >
+    scales[:2] == [1, 1] and all(scale in range(1, most + 1) for scale in scales)
 
 supports:
-  - match: y = Conv(x, w, b?, kernel_shape=kernel, strides=strides, dilations=gaps, pads=pads, auto_pad=mode, group=_)
-    source: TensorRT guide; NvInfer.h
+  # Ops with at most one limit of their own.
+  - for:
+      - {op: "Activation(x, **_)", limit: true, source: TensorRT guide}
+      - {op: Abs(x), limit: true, source: DLA operators}
+      - {op: Wave(x), limit: tensorrt >= "8.6.12", source: DLA operators}
+      - {op: GlobalMaxPool(x), limit: tensorrt >= "8.6.12", source: DLA operators}
+      - {op: "PRelu(x, slope)", limit: const(slope), source: TensorRT guide; NvInfer.h 11.1}
+      - {op: "LRN(x, size=size, **_)", limit: "size in [3, 5, 7, 9]", source: TensorRT guide}
+      - {op: 'Upsample(x, scales=s, mode="nearest")', limit: "are_whole(s, 32)", source: NvInfer.h}
+      - op: BatchNormalization(x, *parameters, epsilon=_, momentum=_)
+        limit: const(*parameters)
+        source: DLA operators
+    match: y = $op
+    source: $source
     where:
-      # These four hold for every layer. A float32 model is built for the DLA in float16.
+      # These hold for every layer.
       - &types
         limit: x.dtype in [float16, float32]
+        why: The DLA computes in float16, for which a float32 model can be built.
         source: TensorRT guide, general restrictions
       - &rank
         limit: x.rank == 4
-        why: Layers need two spatial axes.
+        why: Layers need two spatial axes. Some may take more than one axis of batch.
         source: TensorRT guide, summary of the layers
+        confirmed: false
+      - $limit
       - &static
         limit: static(x.shape, y.shape)
         source: TensorRT guide, general restrictions
       - &sizes
-        limit: all(1 <= v.shape[0] <= 4096 and between(1, v.shape[1:], 8192) for v in [x, y])
+        limit: fits(x) and fits(y)
         source: TensorRT guide, general restrictions
+
+  - match: |
+      y = Conv(x, w, b?, kernel_shape=kernel, strides=strides, dilations=gaps, pads=given,
+               auto_pad=mode, group=_)
+    source: TensorRT guide; NvInfer.h
+    let:
+      pads: given if mode in ["NOTSET", "VALID"] else widest_pads(kernel, gaps)
+    where:
+      - *types
+      - x.rank == 4
       - const(w, b)
       - max(kernel) <= 32
       - max(strides) <= 8
       - max(gaps) <= 32
-      - limit: mode != "NOTSET" or are_below(pads, kernel + kernel)
+      - limit: are_below(pads, kernel + kernel)
         why: Padding must be smaller than the kernel.
+      - *static
+      - *sizes
       - limit: buffer_banks(x, kernel, gaps) <= 16
         why: A kernel and the rows that it reads must fit the convolution buffer.
         source: 8.x guide
@@ -143,7 +180,7 @@ supports:
     source: TensorRT guide; NvInfer.h
     where:
       - *types
-      - *rank
+      - x.rank == 4
       - max(pads) == 0
       - groups == 1
       - max(gaps) == 1
@@ -157,68 +194,55 @@ supports:
       - *static
       - *sizes
 
-  - match: y = Pool(x, kernel_shape=kernel, strides=strides, pads=pads, dilations=gaps, auto_pad=mode, **_)
+  - match: |
+      y = Pool(x, kernel_shape=kernel, strides=strides, pads=pads, dilations=gaps, auto_pad=mode,
+               ceil_mode=rounds_up, **_)
     source: NvInfer.h
     where:
       - *types
-      - *rank
+      - x.rank == 4
       - max(kernel) <= 8
       - max(strides) <= 16
       - mode != "NOTSET" or max(pads) <= 7
       - limit: max(gaps) == 1
         confirmed: false
+      - limit: rounds_up == 0
+        confirmed: false
       - *static
       - *sizes
-
-  - match: y = GlobalMaxPool(x)
-    why: From TensorRT 8.6.12. It may have limits of its own.
-    source: DLA operators
-    where: &general [*types, *rank, *static, *sizes]
-
-  - match: y = Activation(x, **_)
-    source: TensorRT guide
-    where: *general
-
-  - match: y = Unary(x)
-    why: Sin and Cos from TensorRT 8.6.12.
-    source: DLA operators
-    where: *general
 
   - match: y = Clip(x, min=low, max=high)
     why: It runs as a clipped Relu.
     source: TensorRT guide
     where:
+      - *types
       - limit: low == 0
         confirmed: false
       - limit: 1 <= high <= 127
         source: 8.x guide
         confirmed: false
-      - *types
       - *rank
       - *static
       - *sizes
 
-  - match: y = PRelu(x, slope)
-    source: TensorRT guide; NvInfer.h 11.1
-    where: [*types, *rank, const(slope), *static, *sizes]
-
   - match: y = Elementwise(x, *others)
-    why: Div from TensorRT 8.6.12. With a constant it runs as a Scale layer.
     source: TensorRT guide; NvInfer.h; DLA operators
+    let:
+      computed: "[v for v in [x] + others if not const(v)]"
     where:
       - *types
-      - all(const(v) or v.rank == 4 for v in [x] + others)
+      - limit: made_by(y) != "Div" or tensorrt >= "8.6.12"
+        source: DLA operators
+      - limit: y.rank == 4 and all(v.rank == 4 for v in computed)
+        why: Layers need two spatial axes. Some may take more than one axis of batch.
+        source: TensorRT guide, summary of the layers
+        confirmed: false
       - *static
-      - limit: 1 <= y.shape[0] <= 4096 and between(1, y.shape[1:], 8192)
+      - limit: fits(y)
         source: TensorRT guide, general restrictions
-      - limit: all(const(v) or (v.shape[0] == y.shape[0] and broadcasts_natively(v, y)) for v in [x] + others)
+      - limit: all(v.shape[0] == y.shape[0] and broadcasts_natively(v, y) for v in computed)
         why: A computed operand must be NCHW, NC11 or N111.
         confirmed: false
-
-  - match: y = BatchNormalization(x, *parameters, epsilon=_, momentum=_)
-    why: It runs as a Scale layer.
-    source: DLA operators
-    where: [*types, *rank, const(*parameters), *static, *sizes]
 
   - match: |
       y = Comparison(x, _)
@@ -227,6 +251,7 @@ supports:
     source: TensorRT guide; DLA operators
     where:
       - x.dtype == int8
+      - made_by(y) == "Equal" or tensorrt >= "8.6.12"
       - limit: len(casts) == use_count(y)
         why: The result must be cast at once.
       - *rank
@@ -246,7 +271,7 @@ supports:
     source: NvInfer.h
     where:
       - *types
-      - *rank
+      - x.rank == 4
       - all(step == 1 for step in steps)
       - *static
       - limit: x.shape[0] == y.shape[0]
@@ -256,7 +281,7 @@ supports:
   - match: y, *_ = Split(x, axis=axis, split=_, **_)
     why: It runs as Slices.
     source: NvInfer.h
-    where: [*types, *rank, axis != 0, *static, *sizes]
+    where: [*types, x.rank == 4, axis != 0, *static, *sizes]
 
   - match: y = Reshape(x, _, **_)
     source: DLA operators
@@ -288,7 +313,7 @@ supports:
     source: NvInfer.h
     where:
       - *types
-      - *rank
+      - x.rank == 4
       - limit: scales is not none
         source: NvInfer.h 11.1
       - mode in ["nearest", "linear"]
@@ -300,10 +325,6 @@ supports:
         source: NvInfer.h 11.1
       - *static
       - *sizes
-
-  - match: y = Upsample(x, scales=scales, mode="nearest")
-    source: NvInfer.h
-    where: [*types, *rank, "are_whole(scales, 32)", *static, *sizes]
 
   - match: y = Softmax(x, axis=axis)
     opset: ">=13"
@@ -329,10 +350,6 @@ supports:
         why: It takes all the axes from `axis` on together, and the DLA only one.
       - *length
       - *sizes
-
-  - match: y = LRN(x, size=size, **_)
-    source: TensorRT guide; NvInfer.h 11.1
-    where: [*types, *rank, "size in [3, 5, 7, 9]", *static, *sizes]
 
   - match: Shape(x, **_)
     why: It is resolved when the engine is built.
