@@ -12,9 +12,15 @@ ops:
   # Reducing some axes and then the others is the same.
   Stepwise: [ReduceMax, ReduceMin, ReduceSum, ReduceMean]
 
+parameters:
+  highest_rank:
+    type: integer
+    default: 4
+    why: The most axes that a tensor may have. Less than 4 counts as 4.
+
 functions:
-  highest_rank(): 4
-  is_high(x): x.rank > highest_rank()
+  most_axes(): max(highest_rank, 4)
+  is_high(x): x.rank > most_axes()
   # Whether constants, with one -1 at most, can say the shape and every joining of its axes.
   is_plain(shape): >
     len([size for size in shape if not static(size)]) <= 1
@@ -25,12 +31,12 @@ functions:
   # A cut is an axis that must not be joined to the one before. Axes of size 1 join anything.
   cuts_between(shape, kinds): "[b for a, b in neighbours(long_axes(shape)) if kinds[a] != kinds[b]]"
   cuts_around(shape, axis): "[cut for cut in [axis, axis + 1] if 0 < cut < len(shape)]"
-  are_few_enough(cuts): len(cuts) < highest_rank()
+  are_few_enough(cuts): len(cuts) < most_axes()
   # The first axis of each group. Any rank that the cuts leave over keeps the batch apart, and then
   # the last axes, so that no size grows more than it must.
   grouping(shape, cuts): |
     spare = [axis for axis in long_axes(shape) if axis > 0 and axis not in cuts]
-    sorted([0] + cuts + (spare[:1] + reversed(spare[1:]))[:highest_rank() - 1 - len(cuts)])
+    sorted([0] + cuts + (spare[:1] + reversed(spare[1:]))[:most_axes() - 1 - len(cuts)])
   grouping_around(shape, axis): grouping(shape, cuts_around(shape, axis))
   spans(starts, rank): neighbours(starts + [rank])
   joined(shape, starts): "[prod(shape[start:end]) for start, end in spans(starts, len(shape))]"
@@ -119,7 +125,7 @@ rules:
       start: order[first_difference(long, order)]
       end: "[cut for cut in cuts + [x.rank] if cut > start][0]"
       step: range(place) + range(start, end) + range(place, start) + range(end, x.rank)
-    where: is_high(x) and is_plain(x.shape) and not are_few_enough(cuts) and highest_rank() >= 4
+    where: is_high(x) and is_plain(x.shape) and not are_few_enough(cuts)
     rewrite: Transpose(transposed(x, step), perm=[index(step, axis) for axis in p])
     examples:
       - given: (float[2,3,2,3,2,3] x) => (float[3,2,3,2,3,2] y) { y = Transpose(x) }

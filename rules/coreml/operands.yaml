@@ -1,0 +1,65 @@
+# Ops that the CoreML provider has, with operands that it refuses.
+version: 1
+use: builtin:definitions.yaml
+
+ops:
+  Pool: [MaxPool, AveragePool]
+  GlobalPool: [GlobalMaxPool, GlobalAveragePool]
+
+rules:
+  - id: coreml-gather-of-scalar
+    why: A vector of one index picks the same, and keeps an axis that a Squeeze can drop.
+    match: y = Gather(x, place, axis=a)
+    where: not supported(y) and place.rank == 0 and is_usual_float(x) and x.rank >= 1
+    rewrite: Squeeze(Gather(x, Unsqueeze(place, axes=[0]), axis=a), axes=[a])
+    examples:
+      - given: (float[N,3] x) => (float[N] y) <int64 i = {-1}> { y = Gather<axis=1>(x, i) }
+        becomes: Squeeze(Gather(x, [-1], axis=1), axes=[1])
+      - given: (float[N,3] x) => (float[N,1] y) <int64[1] i = {-1}> { y = Gather<axis=1>(x, i) }
+        unchanged: true
+
+  - id: coreml-split-as-slices
+    why: Each part is a Slice.
+    match: "*ys = Split(x, axis=a, split=sizes, **_)"
+    where: not supported(ys[0]) and is_usual_float(x) and static(sizes) and are_few(sizes)
+    opset: ">=10, <13"
+    rewrite: |
+      ys = [Slice(x, starts=[sum(sizes[:i])], ends=[sum(sizes[:i + 1])], axes=[a])
+            for i in range(len(sizes))]
+    examples:
+      - given: (float[N,3] x) => (float[N,1] a, float[N,2] b) { a, b = Split<axis=1, split=[1,2]>(x) }
+        becomes: b = Slice(x, [1], [3], [1])
+      - given: (float[N,3] x) => (float[?,3] a, float[?,3] b) { a, b = Split(x) }
+        unchanged: true
+
+  - id: coreml-pool-of-rows
+    why: A pool along one axis is one along two, of which the second has size 1.
+    fidelity: rounding
+    match: y = Pool(x, kernel_shape=k, strides=s, pads=p, dilations=[1], **attrs)
+    where: not supported(y) and is_usual_float(x) and x.rank == 3 and static(p)
+    rewrite: |
+      pooled = Pool(Unsqueeze(x, axes=[3]), kernel_shape=k + [1], strides=s + [1],
+                    pads=[p[0], 0, p[1], 0], **attrs)
+      Squeeze(pooled, axes=[3])
+    examples:
+      - given: |
+          (float[N,2,7] x) => (float[N,2,4] y) {
+            y = AveragePool<kernel_shape=[3], strides=[2], pads=[1,1], count_include_pad=1>(x)
+          }
+        becomes: Squeeze(AveragePool(Unsqueeze(x, axes=[3]), pads=[1, 0, 1, 0], **_), axes=[3])
+      - given: (float[N,2,7] x) => (float[N,2,3] y) { y = MaxPool<kernel_shape=[3], dilations=[2]>(x) }
+        unchanged: true
+
+  - id: coreml-global-pool-of-rows
+    why: The window is everything, however many axes that has.
+    fidelity: rounding
+    match: y = GlobalPool(x)
+    where: not supported(y) and is_usual_float(x) and x.rank >= 3 and x.rank != 4
+    rewrite: |
+      image = Unsqueeze(x, axes=[3]) if x.rank == 3 else Reshape(x, shape=[0, 0, 0, -1])
+      Reshape(GlobalPool(image), shape=[0, 0] + [1] * (x.rank - 2))
+    examples:
+      - given: (float[N,2,L] x) => (float[N,2,1] y) { y = GlobalAveragePool(x) }
+        becomes: Reshape(GlobalAveragePool(Unsqueeze(x, axes=[3])), [0, 0, 1])
+      - given: (float[N,2,3,3] x) => (float[N,2,1,1] y) { y = GlobalMaxPool(x) }
+        unchanged: true
