@@ -32,6 +32,22 @@ rules:
       - given: (float[N,3] x) => (float[?,3] a, float[?,3] b) { a, b = Split(x) }
         unchanged: true
 
+  - id: coreml-matmul-of-vector
+    why: The vector can be a matrix of one row, or of one column.
+    fidelity: rounding
+    match: y = MatMul(a, b)
+    where: not supported(y) and is_usual_float(a) and min(a.rank, b.rank) == 1 < max(a.rank, b.rank)
+    rewrite: |
+      (Squeeze(MatMul(Unsqueeze(a, axes=[0]), b), axes=[b.rank - 2]) if a.rank == 1
+       else Squeeze(MatMul(a, Unsqueeze(b, axes=[1])), axes=[a.rank - 1]))
+    examples:
+      - given: (float[3] a, float[N,3,2] b) => (float[N,2] y) { y = MatMul(a, b) }
+        becomes: Squeeze(MatMul(Unsqueeze(a, axes=[0]), b), axes=[1])
+      - given: (float[N,2,3] a, float[3] b) => (float[N,2] y) { y = MatMul(a, b) }
+        becomes: Squeeze(MatMul(a, Unsqueeze(b, axes=[1])), axes=[2])
+      - given: (float[3] a, float[3] b) => (float y) { y = MatMul(a, b) }
+        unchanged: true
+
   - id: coreml-pool-of-rows
     why: A pool along one axis is one along two, of which the second has size 1.
     fidelity: rounding

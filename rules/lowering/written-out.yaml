@@ -11,6 +11,13 @@ functions:
     right = Transpose(b) if flips_b else b
     product = MatMul(left, times(right, alpha)) if const(b) else times(MatMul(left, right), alpha)
     product if c is none or beta == 0 else product + times(c, beta)
+  # log(exp(a) + exp(b)), for each pair of rows along the axis. A row without a partner stays.
+  log_sums_of_pairs(x, axis): |
+    sizes = [x.shape[axis] // 2] * 2 + [1] * (x.shape[axis] % 2)
+    *parts = Split(x, axis=axis, split=sizes)
+    high = Max(parts[0], parts[1])
+    sums = high + Softplus((parts[0] - high) + (parts[1] - high))
+    Concat(sums, parts[2], axis=axis) if len(parts) == 3 else sums
 
 rules:
   - id: abs-as-max
@@ -130,6 +137,25 @@ rules:
       - given: (float[N,3] x) => (float[N,1] y) <int64[1] a = {1}> { y = ReduceL2(x, a) }
         becomes: Sqrt(ReduceSum(x * x, axes=[1]))
       - given: (float16[N,3] x) => (float16[N,1] y) <int64[1] a = {1}> { y = ReduceL2(x, a) }
+        unchanged: true
+
+  - id: log-softmax-as-softplus
+    why: Softplus gives the logarithm of a sum of two exponentials, and a tree of those the rest.
+    fidelity: rounding
+    opset: ">=13"
+    match: y = LogSoftmax(x, axis=a)
+    where: not supported(y) and x.dtype == float32 and 2 <= x.shape[a] <= 2 ** 20
+    rewrite: |
+      shifted = x - ReduceMax(x, axes=[a])
+      # Nothing lower adds to the sum, and two infinities would make NaN of their difference.
+      total = Max(shifted, -200)
+      for _ in [level for level in range(20) if 2 ** level < x.shape[a]]:
+        total = log_sums_of_pairs(total, a)
+      shifted - total
+    examples:
+      - given: (float[N,5,2] x) => (float[N,5,2] y) { y = LogSoftmax<axis=1>(x) }
+        becomes: y = (x - ReduceMax(x, axes=[1])) - (_ + Softplus(_))
+      - given: (float[2,N] x) => (float[2,N] y) { y = LogSoftmax(x) }
         unchanged: true
 
   - id: gemm-as-matmul

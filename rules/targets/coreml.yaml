@@ -21,13 +21,14 @@ set: {highest_rank: 5}
 
 enable: [flatten-as-reshape]
 # The provider has none of the ops that these make.
-disable: ["attention(-.*)?", rotary-.*, rms-norm, mish]
+disable: [attention, rotary-embedding, rms-norm, mish, log-softmax]
 
 stages:
   - name: lower
     rules:
       - builtin:lowering/activations.yaml
       - builtin:lowering/arithmetic.yaml
+      - builtin:lowering/attention.yaml
       - builtin:lowering/clamp.yaml
       - builtin:lowering/convolution.yaml
       - builtin:lowering/einsum.yaml

@@ -1,0 +1,111 @@
+# Attention, for a target that has only MatMul, Softmax and arithmetic.
+version: 1
+use: builtin:common/attention.yaml
+
+patterns:
+  product(): Scale?(MatMul(_, _), _)
+
+functions:
+  # [batch, heads, sequence, size], from that or from [batch, sequence, hidden].
+  in_heads(x, count): >
+    x if x.rank == 4
+    else Transpose(Reshape(x, shape=[0, 0, count, x.shape[2] // count]), perm=[0, 2, 1, 3])
+  laid_out_like(heads, x): heads if x.rank == 4 else joined(Transpose(heads, perm=[0, 2, 1, 3]))
+  one_for_each(heads, count): >
+    heads if heads.shape[1] in [1, count]
+    else Gather(heads, [head * heads.shape[1] // count for head in range(count)], axis=1)
+  hiding_the_future(queries, keys): >
+    [[0] * min(query + 1, keys) + [-inf] * max(keys - query - 1, 0) for query in range(queries)]
+
+rules:
+  - id: attention-written-out
+    why: That is its definition. Runtimes differ on a row that is masked all along.
+    fidelity: finite
+    opset: ">=23"
+    match: |
+      y = Attention(q, k, v, mask?, scale=scale, is_causal=causal,
+                    q_num_heads=q_heads, kv_num_heads=kv_heads)
+    let:
+      lengths: "[q.shape[-2], k.shape[-2]]"
+    where:
+      - not supported(y) and q.dtype == v.dtype == float32 and static(q.shape[-1], v.shape[-1])
+      - q.rank == 3 or static(q.shape[1], k.shape[1])
+      - not provable(prod(q.shape + v.shape) == 0) and (scale is none or is_scale(scale))
+      # A mask that is too short is padded, and not broadcast.
+      - mask is none or (mask.dtype in [float32, bool] and mask.rank in [2, 4] and mask.shape[-1] == lengths[1])
+      - causal == 0 or prod(lengths) <= 262144
+    rewrite: |
+      queries = in_heads(q, q_heads)
+      keys, values = [one_for_each(in_heads(x, kv_heads), queries.shape[1]) for x in [k, v]]
+      scores = MatMul(queries * scale_of(scale, queries), Transpose(keys, perm=[0, 1, 3, 2]))
+      added = Where(mask, tensor(0, float32), -inf) if mask and mask.dtype == bool else mask
+      visible = scores + hiding_the_future(lengths[0], lengths[1]) if causal else scores
+      laid_out_like(MatMul(Softmax(visible + added if added else visible), values), q)
+    examples:
+      - given: |
+          (float[B,4,3,4] q, float[B,2,2,4] k) => (float[B,4,3,4] y) {
+            y = Attention<is_causal=1>(q, k, k)
+          }
+        becomes: Softmax(MatMul(q * 0.5, _) + [[0, -inf], [0, 0], [0, 0]])
+      - given: |
+          (float[B,S,4] q, float[B,T,4] k, float[B,T,6] v, float[B,1,S,T] mask) => (float[B,S,6] y) {
+            y = Attention<q_num_heads=2, kv_num_heads=2, scale=2.0>(q, k, v, mask)
+          }
+        becomes: y = Reshape(heads_first(MatMul(Softmax(_ + mask), _)), [0, 0, 6])
+      - given: (float[B,2,3,4] q) => (float[B,2,3,4] y) { y = Attention<softcap=2.0>(q, q, q) }
+        unchanged: true
+
+  - id: rotary-written-out
+    why: That is its definition.
+    fidelity: rounding
+    opset: ">=23"
+    match: y = RotaryEmbedding(x, cos, sin, positions?, num_heads=count)
+    where:
+      - not supported(y) and is_usual_float(x) and static(x.shape[-1])
+      - not provable(prod(x.shape) == 0)
+    rewrite: |
+      low, high = Split(in_heads(x, count), axis=3, split=[cos.shape[-1]] * 2)
+      c, s = [Unsqueeze(Gather(t, positions) if positions else t, axes=[1]) for t in [cos, sin]]
+      laid_out_like(Concat(low * c - high * s, high * c + low * s, axis=3), x)
+    examples:
+      - given: |
+          (float[B,S,8] x, float[B,S,2] cos, float[B,S,2] sin) => (float[B,S,8] y) {
+            y = RotaryEmbedding<num_heads=2>(x, cos, sin)
+          }
+        becomes: y = Reshape(heads_first(Concat(_ - _, _ + _, axis=3)), [0, 0, 8])
+      - given: |
+          (float[1,2,3,4] x, float[5,2] cos, float[5,2] sin) => (float[1,2,3,4] y)
+          <int64[1,3] positions = {4, 0, 2}> { y = RotaryEmbedding(x, cos, sin, positions) }
+        becomes: _ * Unsqueeze(Gather(cos, _), axes=[1])
+      - given: |
+          (float[B,2,S,4] x, float[B,S,2] cos, float[B,S,2] sin) => (float[B,2,S,4] y) {
+            y = RotaryEmbedding<interleaved=1>(x, cos, sin)
+          }
+        unchanged: true
+
+  - id: nan-guard-from-mask
+    why: Finite scores give NaN only in a row that is masked all along, which the mask alone tells.
+    fidelity: finite
+    opset: ">=13"
+    match: |
+      scores = product()
+      y = nan_as_zero(Softmax(Add?(scores, mask), axis=-1))
+    where: not supported(y) and y.dtype == float32 and (mask is none or mask.rank > 0)
+    rewrite: |
+      is_seen = mask and Greater(ReduceMax(mask, axes=[-1]), -inf)
+      (Softmax(scores + Where(is_seen, mask, 0)) * Cast(is_seen, to=float32) if mask
+       else Softmax(scores))
+    examples:
+      - given: |
+          (float[2,3] q, float[3,2] k) => (float[2,2] y)
+          <float[2,2] mask = {0, -inf, -inf, -inf}, float zero = {0}> {
+            scores = MatMul(q, k)  logits = Add(scores, mask)  w = Softmax(logits)
+            nan = IsNaN(w)  y = Where(nan, zero, w)
+          }
+        becomes: Softmax(MatMul(q, k) + [[0, -inf], [0, 0]]) * [[1], [0]]
+      - why: These scores may have a mask in them already.
+        given: |
+          (float[2,2] scores) => (float[2,2] y) <float zero = {0}> {
+            w = Softmax(scores)  nan = IsNaN(w)  y = Where(nan, zero, w)
+          }
+        unchanged: true
