@@ -22,19 +22,23 @@ rules:
     why: That is its definition.
     fidelity: rounding
     match: y = HardSwish(x)
-    where: not supported(y)
+    where: not supported(y) and is_usual_float(x)
     rewrite: x * HardSigmoid(x, alpha=1 / 6, beta=0.5)
     examples:
       - given: (float[8] x) => (float[8] y) { y = HardSwish(x) }
         becomes: x * HardSigmoid(x, alpha=~(1 / 6))
+      - given: (double[8] x) => (double[8] y) { y = HardSwish(x) }
+        unchanged: true
 
   - id: swish-as-product
     why: That is its definition.
     fidelity: rounding
     opset: ">=24"
     match: y = Swish(x, alpha=slope)
-    where: not supported(y)
+    where: not supported(y) and is_usual_float(x)
     rewrite: x * Sigmoid(x if slope == 1 else x * slope)
     examples:
       - given: (float[8] x) => (float[8] y) { y = Swish<alpha=2.0>(x) }
         becomes: x * Sigmoid(x * 2)
+      - given: (double[8] x) => (double[8] y) { y = Swish(x) }
+        unchanged: true

@@ -49,7 +49,7 @@ rules:
     fidelity: rounding
     opset: ">=7"
     match: y = Sum(first, *others)
-    where: not supported(y) and len(others) <= 1024
+    where: not supported(y) and is_usual_float(y) and are_few(others)
     rewrite: |
       total = first
       for x in others:
@@ -58,17 +58,21 @@ rules:
     examples:
       - given: (float[N] a, float[1] b, float[N] c) => (float[N] y) { y = Sum(a, b, c) }
         becomes: a + b + c
+      - given: (double[N] a, double[N] b) => (double[N] y) { y = Sum(a, b) }
+        unchanged: true
 
   - id: mish-as-product
     why: That is its definition.
     fidelity: rounding
     opset: ">=18"
     match: y = Mish(x)
-    where: not supported(y)
+    where: not supported(y) and is_usual_float(x)
     rewrite: x * Tanh(Softplus(x))
     examples:
       - given: (float[8] x) => (float[8] y) { y = Mish(x) }
         becomes: x * Tanh(Softplus(x))
+      - given: (double[8] x) => (double[8] y) { y = Mish(x) }
+        unchanged: true
 
   - id: selu-as-elu
     why: It is a multiple of an Elu.

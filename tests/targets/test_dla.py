@@ -1,34 +1,12 @@
 """The dla target, on whole layers. Each rule alone is tested by its examples."""
 
-import re
-
 import numpy as np
 import onnx
 import pytest
-from harness import make_feeds, parse, run_model
+from layers import build, each
 
 TARGET = ("--target", "dla")
 RESHAPING = {"Reshape", "Squeeze", "Unsqueeze"}
-
-
-def build(inputs, body, opset=17, **constants):
-    """A model whose outputs are the names that start with y, declared as they turn out.
-
-    A tuple is the shape of seeded weights; any other constant is given by its values.
-    """
-    names = re.findall(r"\by\w*(?=[\w, ]* = )", body)
-    model, random = parse(f"({inputs}) => () {{ {body} }}", opset), np.random.default_rng(0)
-    for name, given in constants.items():
-        values = random.normal(0, 0.4, given) if isinstance(given, tuple) else np.array(given)
-        values = values.astype(np.float32) if values.dtype == np.float64 else values
-        model.graph.initializer.append(onnx.numpy_helper.from_array(values, name))
-    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    is_static = not re.search(r"[\[,][A-Z]", inputs)
-    for output, array in zip(model.graph.output, run_model(model, make_feeds(model)), strict=True):
-        dtype = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
-        shape = array.shape if is_static else [None] * array.ndim
-        output.type.CopyFrom(onnx.helper.make_tensor_type_proto(dtype, shape))
-    return model
 
 
 def lower(work, model, *flags):
@@ -46,10 +24,6 @@ def inner_ranks(result):
 
 def check(work, name="out.onnx"):
     return work.run("check", name, *TARGET)
-
-
-def each(cases):
-    return pytest.mark.parametrize("model", cases.values(), ids=cases.keys())
 
 
 IMAGE = "float[2,4,6,6] x"
