@@ -4,6 +4,12 @@
 version: 1
 use: ../lowering/rank-reduction.yaml
 
+parameters:
+  largest_size:
+    type: integer
+    default: 8192
+    why: The largest size of any axis but the batch.
+
 patterns:
   # Any value, with the tensor of rank 4 or more that it was reshaped from, if there is one.
   operand(x, source):
@@ -65,7 +71,7 @@ functions:
 
 rules:
   - id: dla-reshape-into-transpose
-    why: The Reshape, if any, only moves axes of size 1, which the Transpose can do. The first of them stays first.
+    why: The Transpose can move axes of size 1 by itself, and leave the first of them first.
     match: |
       before = Reshape?(x, _, **_)
       t = Transpose(before, perm=p)
@@ -76,6 +82,8 @@ rules:
     where:
       - moves_only_ones(x, before) and moves_only_ones(t, y)
       - before != x or y != t or (p[0] != 0 and perm[0] == 0)
+      # At an input or an output, a Reshape is free to change the batch.
+      - perm[0] == 0 or p[0] != 0 or not (is_input(x) or is_output(y))
     rewrite: Transpose(x, perm=perm)
     shared: [before]
     examples:

@@ -6,7 +6,7 @@ use: [adapters.yaml, ../lowering/convolution.yaml]
 functions:
   is_weight(w, x): >
     const(w) and w.rank >= 2 and w.rank <= max(x.rank, 2) and prod(w.shape[:-2]) == 1
-    and min(w.shape) > 0 and max(w.shape) <= 8192
+    and min(w.shape) > 0 and max(w.shape) <= largest_size
   is_input_of_layer(x): >
     is_usual_float(x) and not const(x) and 1 <= x.rank <= 4 and not provable(prod(x.shape) == 0)
 
@@ -41,6 +41,33 @@ rules:
           (float[3,2] x) => (float[3,2] y) <int8[2,2] q = {1, 2, 3, 4}, float[2] s = {1, 2}> {
             w = DequantizeLinear(q, s)
             y = MatMul(x, w)
+          }
+        unchanged: true
+
+  - id: dla-flattened-matmul-as-conv
+    why: An image that is too long when flat can stay as it is, under a kernel of its own size.
+    fidelity: rounding
+    match: |
+      flat = Reshaping(x, *_, **_)
+      MatMul(flat, w)
+    where:
+      - is_image(x) and static(x.shape[1:]) and flat.shape == [x.shape[0], prod(x.shape[1:])]
+      - const(w) and w.rank == 2 and 0 < w.shape[1] <= largest_size < w.shape[0]
+      - max(x.shape[2:]) <= 32
+    rewrite: restored(Conv(x, Reshape(Transpose(w), shape=[-1] + x.shape[1:])), [0, 1])
+    shared: true
+    examples:
+      - given: |
+          (float[N,2,3,1] x) => (float[N,1] y) <float[6,1] w = {1, 2, 3, 4, 5, 6}> {
+            f = Flatten(x)
+            y = MatMul(f, w)
+          }
+        set: {largest_size: 4}
+        becomes: Squeeze(Conv(x, _, kernel_shape=[3, 1]), axes=[2, 3])
+      - given: |
+          (float[N,2,3,1] x) => (float[N,1] y) <float[6,1] w = {1, 2, 3, 4, 5, 6}> {
+            f = Flatten(x)
+            y = MatMul(f, w)
           }
         unchanged: true
 

@@ -1,6 +1,6 @@
 # Pools whose windows are wider than the DLA's 8.
 version: 1
-use: ../lowering/convolution.yaml
+use: [adapters.yaml, ../lowering/indexing.yaml]
 
 ops:
   Pool: [AveragePool, MaxPool]
@@ -14,6 +14,11 @@ functions:
   # How many elements of each window lie in the data, and not in the padding.
   coverage(size, count, k, stride, front): >
     [min(i * stride - front + k, size) - max(i * stride - front, 0) for i in range(count)]
+  # A row for each window, with its weights for all the elements of the axis.
+  window_weights(size, count, k, stride, front, counts_padding): >
+    [[0] * max(i * stride - front, 0) + [1 / (k if counts_padding else n)] * n
+     + [0] * max(size - (i * stride - front + k), 0)
+     for i, n in enumerate(coverage(size, count, k, stride, front))]
 
 rules:
   - id: dla-pool-in-tiles
@@ -46,7 +51,7 @@ rules:
       count: (kernel[axis] + 7) // 8
       pads: "[0, 0] + [8 * count - kernel[i] if i == axis else 0 for i in [0, 1]]"
       depth: x.shape[1]
-    where: is_image(x) and static(axis, depth) and depth <= 8192
+    where: is_image(x) and static(axis, depth) and depth <= largest_size
     rewrite: |
       tiled = (MaxPool(x, kernel_shape=tiles, strides=tiles, pads=pads) if made_by(y) == "MaxPool"
                else Conv(x, filled([depth, 1] + tiles, count / kernel[axis], x.dtype), group=depth,
@@ -88,7 +93,7 @@ rules:
     let:
       depth: x.shape[1]
     where:
-      - is_image(x) and static(x.shape[1:]) and depth <= 8192 and prod(y.shape[2:]) <= 2 ** 20
+      - is_image(x) and static(x.shape[1:]) and depth <= largest_size and prod(y.shape[2:]) <= 2 ** 20
       - 8 < max(kernel) <= 32 and min(y.shape[2:]) > 0
     rewrite: |
       down = Conv(x, filled([depth, 1, kernel[0], 1], 1 / kernel[0], x.dtype), group=depth,
@@ -106,4 +111,29 @@ rules:
           }
         becomes: Conv(Conv(x, _, group=2, pads=[4, 0, 4, 0]), _, group=2) * _
       - given: (float[1,1,34,1] x) => (float[1,1,2,1] y) { y = AveragePool<kernel_shape=[33,1]>(x) }
+        unchanged: true
+
+  - id: dla-average-pool-as-matrix
+    why: Along one axis, windows of any width are the rows of a matrix.
+    fidelity: finite
+    match: y = AveragePool(x, kernel_shape=kernel, strides=strides, pads=p, count_include_pad=counts)
+    let:
+      wide: 0 if kernel[0] > 32 else 1
+      size: x.shape[2 + wide]
+      count: y.shape[2 + wide]
+    where:
+      - is_image(x) and kernel[wide] > 32 and static(size, count) and is_affordable(count, size)
+      - are_below(p, kernel + kernel) and size + p[wide] + p[2 + wide] >= kernel[wide]
+    rewrite: |
+      rows = window_weights(size, count, kernel[wide], strides[wide], p[wide], counts == 1)
+      AveragePool(mixed(x, to_channels(2 + wide), tensor(rows, x.dtype)), count_include_pad=counts,
+                  kernel_shape=with_size(kernel, wide, 1), strides=with_size(strides, wide, 1),
+                  pads=with_size(with_size(p, wide, 0), 2 + wide, 0))
+    examples:
+      - given: |
+          (float[1,1,34,2] x) => (float[1,1,3,1] y) {
+            y = AveragePool<kernel_shape=[33,2], strides=[2,1], pads=[3,0,1,0]>(x)
+          }
+        becomes: AveragePool(Transpose(Conv(_, _), perm=[0, 2, 1, 3]), kernel_shape=[1, 2])
+      - given: (float[1,1,H,1] x) => (float[1,1,?,1] y) { y = AveragePool<kernel_shape=[33,1]>(x) }
         unchanged: true

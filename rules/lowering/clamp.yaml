@@ -37,7 +37,10 @@ rules:
     why: A Clip is a Max and then a Min, also where its bounds cross.
     opset: ">=8"
     match: y = Clip(x, min=low, max=high)
-    where: not supported(y) and is_usual_float(x)
+    where:
+      - not supported(y) and is_usual_float(x)
+      # Every target has these, and may mind only that their sizes are still open.
+      - static(x.shape) or [low, high] not in [[0, 1], [0, 6]]
     rewrite: Min(Max(x, low), high)
     examples:
       - given: (float[9] x) => (float[9] y) <float a = {-1}, float b = {2}> { y = Clip(x, a, b) }

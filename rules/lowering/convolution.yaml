@@ -1,4 +1,4 @@
-# Convolutions with less to them: no padding, or one group.
+# Convolutions with less to them: no padding, no dilation, or one group.
 version: 1
 use: builtin:definitions.yaml
 
@@ -57,6 +57,28 @@ rules:
           (float[1,1,3] x, float[1,1,2] w) => (float[1,1,7] y) {
             y = ConvTranspose<strides=[2], output_padding=[1]>(x, w)
           }
+        unchanged: true
+
+  - id: conv-transpose-undilated
+    why: Zeros between the kernel's elements do what the dilation does.
+    fidelity: finite
+    match: y = ConvTranspose(x, w, b?, dilations=gaps, kernel_shape=kernel, **attrs)
+    where: not supported(y) and const(w) and 1 < max(gaps) <= 32
+    rewrite: |
+      # Each axis ends in a zero, for the gaps to pick.
+      wide = Pad(w, pads=[0] * (w.rank + 2) + [1] * len(kernel))
+      for axis, size, gap in zip(range(2, w.rank), kernel, gaps):
+        picks = [i // gap if i % gap == 0 else size for i in range((size - 1) * gap + 1)]
+        wide = Gather(wide, tensor(picks, int64), axis=axis)
+      ConvTranspose(x, wide, b, **attrs)
+    examples:
+      - given: |
+          (float[1,1,3] x) => (float[1,1,6] y) <float[1,1,2] w = {1, 2}> {
+            y = ConvTranspose<dilations=[3]>(x, w)
+          }
+        becomes: ConvTranspose(x, [[[1, 0, 0, 2]]])
+      - given: |
+          (float[1,1,3] x, float[1,1,2] w) => (float[1,1,6] y) { y = ConvTranspose<dilations=[3]>(x, w) }
         unchanged: true
 
   - id: conv-transpose-by-group

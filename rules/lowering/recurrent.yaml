@@ -24,12 +24,15 @@ functions:
   in_order(items, backward): reversed(items) if backward else items
 
   # The states as [1, states, size, batch], and as the layer's outputs.
-  stacked(states): Concat(*[Transpose(state, perm=[0, 2, 1, 3]) for state in states], axis=1)
-  last_states(states): Squeeze(Transpose(stacked(states), perm=[0, 1, 3, 2]), axes=[0])
+  # Few targets take an axis of any length, so many states are turned one by one.
+  stacked(states, size): >
+    Reshape(Concat(*states, axis=1), shape=[1, len(states), size, -1]) if len(states) * size <= 8192
+    else Concat(*[Transpose(state, perm=[0, 2, 1, 3]) for state in states], axis=1)
+  last_states(states, size): Squeeze(Transpose(stacked(states, size), perm=[0, 1, 3, 2]), axes=[0])
   # Exporters put the two directions side by side, with a Transpose that the second form cancels.
   all_states(sides, y): |
     count, ways, batch, size = y.shape
-    states = stacked([side[t] for t in range(count) for side in sides])
+    states = stacked([side[t] for t in range(count) for side in sides], size)
     paired = Transpose(Reshape(states, shape=[1, count, ways * size, -1]), perm=[0, 1, 3, 2])
     (Reshape(Transpose(states, perm=[0, 1, 3, 2]), shape=[count, ways, -1, size])
      if ways == 1 or is_output(y)
@@ -77,7 +80,7 @@ rules:
         states, cell = lstm(in_order(inputs(features, w, b, side), backward), kernel(r, side),
                             bias(b, side, 1), first_state(h, r, side), first_state(c, r, side))
         sides, hs, cs = [sides + [in_order(states, backward)], hs + states[-1:], cs + [cell]]
-      y, last_h, last_c = [y and all_states(sides, y), last_states(hs), last_states(cs)]
+      y, last_h, last_c = [y and all_states(sides, y), last_states(hs, r.shape[2]), last_states(cs, r.shape[2])]
     examples:
       - given: |
           (float[3,2,1] x, float[2,2,1] h) => (float[3,2,2,1] y, float[2,2,1] last, float[2,2,1] c)
@@ -85,7 +88,7 @@ rules:
            float[2,4,1] r = {0.9, -0.8, 0.7, 0.6, 0.5, -0.4, 0.3, 0.2}> {
             y, last, c = LSTM<hidden_size=1, direction="bidirectional">(x, w, r, , , h, h)
           }
-        becomes: y = Reshape(Transpose(Concat(*_, axis=1), **_), _)
+        becomes: y = Reshape(Transpose(Reshape(Concat(*_, axis=1), _), **_), _)
       - why: Only the last state is an output.
         given: |
           (float[3,N,1] x) => (float[1,N,1] h)
@@ -143,14 +146,14 @@ rules:
         states = gru(in_order(inputs(features, w, b, side), backward), kernel(r, side),
                      bias(b, side, 1), first_state(h, r, side), resets_after != 0)
         sides, hs = [sides + [in_order(states, backward)], hs + states[-1:]]
-      y, last_h = [y and all_states(sides, y), last_states(hs)]
+      y, last_h = [y and all_states(sides, y), last_states(hs, r.shape[2])]
     examples:
       - given: |
           (float[3,2,1] x) => (float[3,1,2,1] y)
           <float[1,3,1] w = {0.1, 0.2, 0.3}, float[1,6] b = {1, 2, -3, -2, -1, 1}> {
             y = GRU<hidden_size=1>(x, w, w, b)
           }
-        becomes: y = Reshape(Transpose(Concat(*_, axis=1), **_), _)
+        becomes: y = Reshape(Transpose(Reshape(Concat(*_, axis=1), _), **_), _)
       - given: |
           (float[3,2,1] x, float[1,2,1] h) => (float[1,2,1] last)
           <float[1,3,1] w = {0.1, 0.2, 0.3}, float[1,6] b = {1, 2, -3, -2, -1, 1}> {

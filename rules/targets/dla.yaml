@@ -25,8 +25,9 @@ stages:
       - builtin:lowering/recurrent.yaml
       - builtin:lowering/einsum.yaml
       - builtin:lowering/logic.yaml
+      - builtin:lowering/where.yaml
       - builtin:lowering/masks.yaml
-      - builtin:lowering/ceil-mode.yaml
+      - builtin:lowering/padding.yaml
       - builtin:dla/gemm.yaml
       - builtin:common/noop.yaml
       - builtin:common/cast.yaml
@@ -36,7 +37,7 @@ stages:
     except: [where-as-bias]
     passes: [fold-constants, cse, prune]
   - name: reduce-rank
-    rules: ["builtin:lowering/rank-reduction.yaml"]
+    rules: ["builtin:dla/shuffles.yaml", "builtin:lowering/rank-reduction.yaml"]
     passes: [fold-constants, prune]
   - name: lift
     rules: ["builtin:dla/matmul.yaml", "builtin:dla/gather.yaml", "builtin:dla/rank.yaml"]
@@ -95,7 +96,7 @@ ops:
   Pool: [AveragePool, MaxPool]
 
 functions:
-  fits(v): v.shape[0] <= 4096 and max(v.shape[1:]) <= 8192 and min(v.shape) >= 1
+  fits(v): v.shape[0] <= 4096 and max(v.shape[1:]) <= largest_size and min(v.shape) >= 1
   ceiling(a, b): (a + b - 1) // b
   # Of 32 KiB each, at 2 bytes an element.
   buffer_banks(x, kernel, gaps): |
@@ -171,7 +172,7 @@ supports:
       - *types
       - const(w)
       - *static
-      - limit: max(x.shape + y.shape) <= 8192
+      - limit: max(x.shape + y.shape) <= largest_size
         source: TensorRT guide, general restrictions
 
   - match: |
