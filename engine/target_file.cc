@@ -41,15 +41,17 @@ std::optional<ConfiguredPass> read_pass(const Yaml& yaml, Diagnostics& diagnosti
 }
 
 TargetFile::Stage read_stage(const Yaml& yaml, Diagnostics& diagnostics) {
-  const Yaml::Fields fields = yaml.fields("a stage", {"name", "rules", "passes", "include"});
+  const Yaml::Fields fields =
+      yaml.fields("a stage", {"name", "rules", "except", "passes", "include"});
   if (fields["include"]) {
-    if (fields["name"] || fields["rules"] || fields["passes"]) {
+    if (fields["name"] || fields["rules"] || fields["except"] || fields["passes"]) {
       yaml.error("'include' stands alone; give the rest a stage of its own");
     }
     return {.include = fields["include"].text()};
   }
   TargetFile::Stage stage{.name = fields.required("name").string().value_or(""),
-                          .rules = fields["rules"].texts()};
+                          .rules = fields["rules"].texts(),
+                          .except = fields["except"].texts()};
   for (const Yaml& item : fields["passes"].items()) {
     if (std::optional<ConfiguredPass> pass = read_pass(item, diagnostics))
       stage.passes.push_back(std::move(*pass));
@@ -58,6 +60,17 @@ TargetFile::Stage read_stage(const Yaml& yaml, Diagnostics& diagnostics) {
 }
 
 }  // namespace
+
+bool is_target_file(const Yaml& file) {
+  return file.has("stages") || file.has("target") || file.has("extends") || file.has("supports");
+}
+
+std::optional<std::string> read_target_why(std::shared_ptr<const matcher::SourceFile> source) {
+  Diagnostics ignored;  // Mistakes are reported when the target is used.
+  const Yaml yaml = Yaml::load(std::move(source), ignored);
+  if (!is_target_file(yaml)) return std::nullopt;
+  return yaml.fields("a target file", {"why"})["why"].string().value_or("");
+}
 
 TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
                             Diagnostics& diagnostics) {
@@ -68,15 +81,17 @@ TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
     yaml.error("this is a rule file, where a target file is expected; pass it with --rules");
     return {};
   }
-  const Yaml::Fields fields = yaml.fields(
-      "a target file",
-      {"target", "version", "why", "extends", "fidelity", "enable", "disable", "stages"});
+  const Yaml::Fields fields =
+      yaml.fields("a target file",
+                  {"target", "version", "why", "extends", "fidelity", "enable", "disable", "stages",
+                   "supports", "parameters", "set", "use", "ops", "patterns", "functions"});
   TargetFile file{.name = fields["target"].id().value_or(stem),
                   .why = fields["why"].string().value_or(""),
                   .extends = fields["extends"].text(),
                   .fidelity = fields["fidelity"].fidelity(),
                   .enable = fields["enable"].texts(),
-                  .disable = fields["disable"].texts()};
+                  .disable = fields["disable"].texts(),
+                  .fields = fields};
   for (const Yaml& stage : fields["stages"].items())
     file.stages.push_back(read_stage(stage, diagnostics));
   return file;

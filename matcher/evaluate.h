@@ -29,10 +29,19 @@ class Interpreter {
   Datum evaluate(const Expr& expr);
   bool proves(std::span<const Expr> guards);
 
-  /// The op and the operands of a call of an op.
-  NodeRequest request(const Expr& call);
+  /// Runs the lines of a rewrite or of a function.
+  void run(std::span<const Assignment> lines);
 
  private:
+  // rewrite.cc
+  void assign(const Assignment& line);
+  void repeat(const Assignment& loop);
+  Datum::List split_into_list(const Expr& call);
+  /// Ends a rewrite. In a guard, what the line would have assigned is unknown.
+  void give_up(const Assignment& line, std::string reason);
+
+  /// The op and the operands of a call of an op.
+  NodeRequest request(const Expr& call);
   void spend(std::size_t steps, const Expr& expr);
   /// Evaluates an operand whose every item may be looked at.
   Datum read(const Expr& expr);
@@ -58,6 +67,7 @@ class Interpreter {
   analysis::Facts& facts_;
   Builder* builder_ = nullptr;
   absl::flat_hash_map<const Expr*, Datum> lets_;
+  std::size_t rounds_ = 0;  ///< Of loops.
   Budget evaluating_ = Budget::for_evaluating();
   Budget* matching_ = nullptr;
 };
