@@ -2,8 +2,10 @@
 set(entries "")
 foreach(path ${PATHS})
   file(READ ${FOLDER}/${path} bytes HEX)
+  # A compiler would give up counting this many characters in a constant expression.
+  file(SIZE ${FOLDER}/${path} size)
   string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
-  string(APPEND entries "    {\"${path}\", \"${bytes}\"},\n")
+  string(APPEND entries "    {\"${path}\", {\"${bytes}\", ${size}}},\n")
 endforeach()
 file(WRITE ${OUTPUT} "#include \"${HEADER}\"
 
