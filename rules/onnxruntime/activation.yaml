@@ -6,18 +6,18 @@ functions:
   is_bias(b, x): x.dtype == float32 and const(b) and b.shape == x.shape[-1:] and b.shape[0] > 0
 
 rules:
-  - id: ort-bias-gelu
-    why: One op adds the bias and applies Gelu.
+  - id: ort-gelu
+    why: The runtime would join an Add to it as a BiasGelu, which takes up to twice as long.
     fidelity: rounding
     match: |
       h = x + b
       Gelu(h) | gated(h, Erf(h / ~(2 ** 0.5) | h * ~(2 ** -0.5)))
     where: is_bias(b, x)
-    rewrite: com.microsoft.BiasGelu(x, b)
+    rewrite: com.microsoft.Gelu(x - -b)
     imports: {com.microsoft: 1}
     examples:
       - given: (float[N,2] x) => (float[N,2] y) <float[2] b = {1, 2}> { h = Add(b, x)  y = Gelu(h) }
-        becomes: com.microsoft.BiasGelu(x, [1, 2])
+        becomes: com.microsoft.Gelu(x - [-1, -2])
       - given: (float[N,1] x) => (float[N,2] y) <float[2] b = {1, 2}> { h = Add(b, x)  y = Gelu(h) }
         unchanged: true
 
