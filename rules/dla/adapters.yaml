@@ -2,7 +2,7 @@
 # its axes there, and the other axes have size 1. What is left between two ops that chose other places
 # is at most one Transpose.
 version: 1
-use: ../lowering/rank-reduction.yaml
+use: builtin:lowering/rank-reduction.yaml
 
 parameters:
   largest_size:

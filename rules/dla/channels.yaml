@@ -1,6 +1,6 @@
 # What the DLA does only along the channels is done there, between Transposes.
 version: 1
-use: [adapters.yaml, ../lowering/convolution.yaml]
+use: ["builtin:dla/adapters.yaml", "builtin:lowering/convolution.yaml"]
 
 ops:
   Elementwise: [Add, Sub, Mul, Div, Pow, Max, Min, Sum]

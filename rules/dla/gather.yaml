@@ -1,7 +1,7 @@
 # Gathers at rank 4. The rank of their result follows the indices, so the table in rank.yaml cannot
 # have them.
 version: 1
-use: adapters.yaml
+use: builtin:dla/adapters.yaml
 
 rules:
   - id: dla-lift-gather

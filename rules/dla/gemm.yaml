@@ -1,6 +1,6 @@
 # A Gemm on its way to a Conv, or to rank 4.
 version: 1
-use: ../lowering/written-out.yaml
+use: builtin:lowering/written-out.yaml
 
 rules:
   - id: dla-gemm-as-matmul

@@ -1,7 +1,7 @@
 # Products with a constant matrix become 1x1 Convs. `conv-shift` then takes in the bias, and the
 # Transposes between two layers meet and cancel. Other products go to rank 4 as they are.
 version: 1
-use: [adapters.yaml, ../lowering/convolution.yaml]
+use: ["builtin:dla/adapters.yaml", "builtin:lowering/convolution.yaml"]
 
 functions:
   is_weight(w, x): >

@@ -1,6 +1,6 @@
 # Pools whose windows are wider than the DLA's 8.
 version: 1
-use: [adapters.yaml, ../lowering/indexing.yaml]
+use: ["builtin:dla/adapters.yaml", "builtin:lowering/indexing.yaml"]
 
 ops:
   Pool: [AveragePool, MaxPool]
@@ -14,6 +14,8 @@ functions:
   # How many elements of each window lie in the data, and not in the padding.
   coverage(size, count, k, stride, front): >
     [min(i * stride - front + k, size) - max(i * stride - front, 0) for i in range(count)]
+  # From opset 19, ONNX Runtime 1.24 counts no more padding at the bottom than there is on the left.
+  is_undisputed(pads, counts_padding): not counts_padding or pads[2] <= pads[1]
   # A row for each window, with its weights for all the elements of the axis.
   window_weights(size, count, k, stride, front, counts_padding): >
     [[0] * max(i * stride - front, 0) + [1 / (k if counts_padding else n)] * n
@@ -94,7 +96,7 @@ rules:
       depth: x.shape[1]
     where:
       - is_image(x) and static(x.shape[1:]) and depth <= largest_size and prod(y.shape[2:]) <= 2 ** 20
-      - 8 < max(kernel) <= 32 and min(y.shape[2:]) > 0
+      - 8 < max(kernel) <= 32 and min(y.shape[2:]) > 0 and is_undisputed(p, counts == 1)
     rewrite: |
       down = Conv(x, filled([depth, 1, kernel[0], 1], 1 / kernel[0], x.dtype), group=depth,
                   strides=[strides[0], 1], pads=[p[0], 0, p[2], 0])
@@ -112,28 +114,35 @@ rules:
         becomes: Conv(Conv(x, _, group=2, pads=[4, 0, 4, 0]), _, group=2) * _
       - given: (float[1,1,34,1] x) => (float[1,1,2,1] y) { y = AveragePool<kernel_shape=[33,1]>(x) }
         unchanged: true
+      - why: The runtime and the specification count this padding differently.
+        given: |
+          (float[1,1,1,1] x) => (float[1,1,1,1] y) {
+            y = AveragePool<kernel_shape=[9,1], pads=[4,0,4,0], count_include_pad=1>(x)
+          }
+        unchanged: true
 
   - id: dla-average-pool-as-matrix
     why: Along one axis, windows of any width are the rows of a matrix.
     fidelity: finite
     match: y = AveragePool(x, kernel_shape=kernel, strides=strides, pads=p, count_include_pad=counts)
     let:
-      wide: 0 if kernel[0] > 32 else 1
-      size: x.shape[2 + wide]
-      count: y.shape[2 + wide]
+      axes: "[i for i in [0, 1] if kernel[i] > 1 or strides[i] > 1]"
     where:
-      - is_image(x) and kernel[wide] > 32 and static(size, count) and is_affordable(count, size)
-      - are_below(p, kernel + kernel) and size + p[wide] + p[2 + wide] >= kernel[wide]
+      - is_image(x) and max(kernel) > 32 and static(x.shape[2:], y.shape[2:])
+      - are_below(p, kernel + kernel) and is_undisputed(p, counts == 1)
+      - all(is_affordable(y.shape[2 + i], x.shape[2 + i]) for i in axes)
+      - all(x.shape[2 + i] + p[i] + p[2 + i] >= kernel[i] for i in axes)
     rewrite: |
-      rows = window_weights(size, count, kernel[wide], strides[wide], p[wide], counts == 1)
-      AveragePool(mixed(x, to_channels(2 + wide), tensor(rows, x.dtype)), count_include_pad=counts,
-                  kernel_shape=with_size(kernel, wide, 1), strides=with_size(strides, wide, 1),
-                  pads=with_size(with_size(p, wide, 0), 2 + wide, 0))
+      mean = x
+      for i in axes:
+        rows = window_weights(x.shape[2 + i], y.shape[2 + i], kernel[i], strides[i], p[i], counts == 1)
+        mean = mixed(mean, to_channels(2 + i), tensor(rows, x.dtype))
+      mean
     examples:
       - given: |
           (float[1,1,34,2] x) => (float[1,1,3,1] y) {
             y = AveragePool<kernel_shape=[33,2], strides=[2,1], pads=[3,0,1,0]>(x)
           }
-        becomes: AveragePool(Transpose(Conv(_, _), perm=[0, 2, 1, 3]), kernel_shape=[1, 2])
+        becomes: Transpose(Conv(_, [[[[0.5]], [[0.5]]]]), perm=[0, 3, 2, 1])
       - given: (float[1,1,H,1] x) => (float[1,1,?,1] y) { y = AveragePool<kernel_shape=[33,1]>(x) }
         unchanged: true

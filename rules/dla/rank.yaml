@@ -1,7 +1,7 @@
 # Every op on floats goes to rank 4, between an Unsqueeze and a Squeeze that cancel with those of its
 # neighbours. An op that no row or rule names stays as it is.
 version: 1
-use: adapters.yaml
+use: builtin:dla/adapters.yaml
 
 ops:
   Aligned: [Broadcasting, PRelu]
@@ -154,7 +154,7 @@ rules:
         result: places
       - op: Pooling
         reads: kernel_shape=[k], strides=s, dilations=d, pads=p, auto_pad=mode, count_include_pad=counts
-        when: is_low(x)
+        when: is_low(x) and (mode in ["NOTSET", "VALID"] or k >= s[0])
         # From opset 19, ONNX Runtime 1.24 miscounts padding that only the rows have.
         places: "[0, 1, 3 if counts == 1 and not provable(max(p) == 0) else 2]"
         writes: >

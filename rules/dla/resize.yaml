@@ -1,6 +1,6 @@
 # The DLA's Resize takes whole scales, and knows only some of the ways to say the same sampling.
 version: 1
-use: ../lowering/convolution.yaml
+use: builtin:lowering/convolution.yaml
 
 rules:
   - id: dla-resize-by-scales

@@ -1,7 +1,7 @@
 # Transposes of rank 5 and more, in a way that leaves the batch alone. The rules of
 # lowering/rank-reduction.yaml take fewer steps, but would join it to the next axis.
 version: 1
-use: adapters.yaml
+use: builtin:dla/adapters.yaml
 
 rules:
   - id: dla-transpose-behind-batch

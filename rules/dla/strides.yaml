@@ -1,6 +1,6 @@
 # Strides beyond the DLA's.
 version: 1
-use: ../lowering/convolution.yaml
+use: builtin:lowering/convolution.yaml
 
 functions:
   widest_part(stride, most): max([n for n in range(1, most + 1) if stride % n == 0])

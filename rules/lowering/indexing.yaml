@@ -1,7 +1,7 @@
 # Ops that only move elements, as Slices where those will do, and else as convolutions whose weights
 # are 0 or 1. Such weights assume finite data, and grow with the square of the channels.
 version: 1
-use: convolution.yaml
+use: builtin:lowering/convolution.yaml
 
 functions:
   one_hot(indices, size, dtype): tensor([[0] * i + [1] + [0] * (size - i - 1) for i in indices], dtype)

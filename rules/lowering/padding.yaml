@@ -94,7 +94,7 @@ rules:
               for size, stride, overhang, want in zip(x.shape[2:], strides, overhangs, wanted)]
     where:
       - mode in ["SAME_UPPER", "SAME_LOWER"] or (mode == "NOTSET" and wanted is not none)
-      - static(totals) and min(totals) >= 0
+      - static(totals) and min(totals) >= 0 and not provable(prod(w.shape) == 0)
       # ONNX's inference adds the output padding to the size that is asked for, and the runtime does not.
       - max(extra) == 0
     rewrite: |

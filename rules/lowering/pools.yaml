@@ -1,6 +1,6 @@
 # Reductions and global pools as plain pools.
 version: 1
-use: convolution.yaml
+use: builtin:lowering/convolution.yaml
 
 ops:
   Adding: [ReduceMean, ReduceSum]

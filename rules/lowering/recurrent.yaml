@@ -1,13 +1,17 @@
 # Recurrent layers of a fixed length, unrolled into 1x1 Convs. Inside, a tensor is
 # [1, features, time, batch].
 version: 1
-use: convolution.yaml
+use: builtin:lowering/convolution.yaml
 
 functions:
   is_unrollable(x, w, r, b, lengths): >
     is_usual_float(x) and const(w, r, b, lengths) and static(x.shape[0]) and 0 < x.shape[0] <= 512
     and not provable(prod(x.shape) == 0)
     and (lengths is none or all(length == x.shape[0] for length in lengths.value))
+  # Neither ONNX's checker nor its inference looks at the weights.
+  are_weights(x, w, r, gates, direction): >
+    w.shape[:2] == r.shape[:2] == [2 if direction == "bidirectional" else 1, gates * r.shape[2]]
+    and w.shape[2] == x.shape[2]
   features_first(x): Transpose(Unsqueeze(x, axes=[0]), perm=[0, 3, 1, 2])
   kernel(w, side): Unsqueeze(Gather(w, side), axes=[2, 3])
   # The bias of the input, or with `half` 1 that of the state.
@@ -71,6 +75,7 @@ rules:
                                   activations=names, hidden_size=_)
     where:
       - not supported(y, last_h, last_c) and is_unrollable(x, w, r, b, lengths)
+      - are_weights(x, w, r, 4, direction)
       - names is none or names == ["Sigmoid", "Tanh", "Tanh"] * w.shape[0]
     rewrite: |
       features = features_first(x)
@@ -137,6 +142,7 @@ rules:
                         linear_before_reset=resets_after, hidden_size=_)
     where:
       - not supported(y, last_h) and is_unrollable(x, w, r, b, lengths)
+      - are_weights(x, w, r, 3, direction)
       - names is none or names == ["Sigmoid", "Tanh"] * w.shape[0]
     rewrite: |
       features = features_first(x)
