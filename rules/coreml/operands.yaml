@@ -49,20 +49,20 @@ rules:
         unchanged: true
 
   - id: coreml-pool-of-rows
-    why: A pool along one axis is one along two, of which the second has size 1.
+    why: A pool along one axis is one along two, of which the first has size 1.
     fidelity: rounding
     match: y = Pool(x, kernel_shape=k, strides=s, pads=p, dilations=[1], **attrs)
     where: not supported(y) and is_usual_float(x) and x.rank == 3 and static(p)
     rewrite: |
-      pooled = Pool(Unsqueeze(x, axes=[3]), kernel_shape=k + [1], strides=s + [1],
-                    pads=[p[0], 0, p[1], 0], **attrs)
-      Squeeze(pooled, axes=[3])
+      pooled = Pool(Unsqueeze(x, axes=[2]), kernel_shape=[1] + k, strides=[1] + s,
+                    pads=[0, p[0], 0, p[1]], **attrs)
+      Squeeze(pooled, axes=[2])
     examples:
       - given: |
           (float[N,2,7] x) => (float[N,2,4] y) {
             y = AveragePool<kernel_shape=[3], strides=[2], pads=[1,1], count_include_pad=1>(x)
           }
-        becomes: Squeeze(AveragePool(Unsqueeze(x, axes=[3]), pads=[1, 0, 1, 0], **_), axes=[3])
+        becomes: Squeeze(AveragePool(Unsqueeze(x, axes=[2]), pads=[0, 1, 0, 1], **_), axes=[2])
       - given: (float[N,2,7] x) => (float[N,2,3] y) { y = MaxPool<kernel_shape=[3], dilations=[2]>(x) }
         unchanged: true
 

@@ -29,10 +29,11 @@ rules:
       lengths: "[q.shape[-2], k.shape[-2]]"
     where:
       - not supported(y) and q.dtype == v.dtype == float32 and static(q.shape[-1], v.shape[-1])
-      - q.rank == 3 or static(q.shape[1], k.shape[1])
+      - (q.rank == 3 or static(q.shape[1], k.shape[1])) and k.shape[-2] == v.shape[-2]
       - not provable(prod(q.shape + v.shape) == 0) and (scale is none or is_scale(scale))
       # A mask that is too short is padded, and not broadcast.
-      - mask is none or (mask.dtype in [float32, bool] and mask.rank in [2, 4] and mask.shape[-1] == lengths[1])
+      - mask is none or (mask.rank in [2, 4] and mask.shape[-1] == k.shape[-2])
+      - mask is none or mask.dtype in [float32, bool]
       - causal == 0 or prod(lengths) <= 262144
     rewrite: |
       queries = in_heads(q, q_heads)

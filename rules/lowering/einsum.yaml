@@ -12,12 +12,14 @@ functions:
     dots = index(all_of + ["."], ".")
     all_of[:dots] + digits(rank - len(all_of) + 3) + all_of[dots + 3:] if "." in term else all_of
   operand_labels(equation, place, x): labels(split(split(equation, "->")[0], ",")[place], x.rank)
-  # With no arrow, the result has the ellipsis and then the letters that occur once, in ASCII order.
+  # With no arrow, the result has the ellipsis and then the letters that occur once, in order.
   result_labels(equation, given, rank): |
-    alphabet = split("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz", "")
+    alphabet = split("abcdefghijklmnopqrstuvwxyz", "")
     once = [letter for letter in alphabet if len(among(given, [letter])) == 1]
     (labels(split(equation, "->")[1], rank) if "->" in equation
      else digits(rank - len(once)) + once)
+  # Runtimes differ on where the capitals go in that order.
+  is_clear(equation): '"->" in equation or matches(equation, "[^A-Z]*")'
 
   among(items, others): "[item for item in items if item in others]"
   not_among(items, others): "[item for item in items if item not in others]"
@@ -43,13 +45,13 @@ rules:
       names: operand_labels(equation, 0, x)
       result: result_labels(equation, names, y.rank)
     where:
-      - not supported(y) and is_float(x.dtype)
+      - not supported(y) and is_float(x.dtype) and is_clear(equation)
       - name_each_axis_once(names, x) and name_each_axis_once(result, y)
     rewrite: arranged(x, names, result)
     examples:
-      - given: (float[2,3,4] x) => (float[4,2] y) { y = Einsum<equation="ijk->ki">(x) }
-        becomes: Transpose(ReduceSum(x, axes=[1], keepdims=0), perm=[1, 0])
-      - given: (float[2,3,4] x) => (float[2,4,3] y) { y = Einsum<equation="Zji">(x) }
+      - given: (float[2,3,4] x) => (float[3,2] y) { y = Einsum<equation="ijk->ji">(x) }
+        becomes: Transpose(ReduceSum(x, axes=[2], keepdims=0), perm=[1, 0])
+      - given: (float[2,3,4] x) => (float[2,4,3] y) { y = Einsum<equation="aji">(x) }
         becomes: Transpose(x, perm=[0, 2, 1])
       - given: (float[3,3] x) => (float[3] y) { y = Einsum<equation="ii->i">(x) }
         unchanged: true
@@ -69,7 +71,7 @@ rules:
       front: sizes(a, left, batch)
       depth: prod(sizes(a, left, summed))
     where:
-      - not supported(y) and is_float(a.dtype)
+      - not supported(y) and is_float(a.dtype) and is_clear(equation)
       - name_each_axis_once(left, a) and name_each_axis_once(right, b)
       - name_each_axis_once(result, y)
       # An Einsum would broadcast a size of 1.

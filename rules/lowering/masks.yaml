@@ -53,6 +53,11 @@ rules:
             y = Where(mask, a, b)
           }
         becomes: Max(Min(a, [inf, -inf]), Min(b, [-inf, inf]))
+      - given: |
+          (float[N,2] a) => (float[N,2] y) <bool[2] mask = {1, 0}, float b = {-inf}> {
+            y = Where(mask, a, b)
+          }
+        becomes: Max(Min(a, [inf, -inf]), _)
       - given: (float[N,2] a, float[N,1] b, bool[2] mask) => (float[N,2] y) { y = Where(mask, a, b) }
         unchanged: true
 

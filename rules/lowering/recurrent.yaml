@@ -1,7 +1,7 @@
 # Recurrent layers of a fixed length, unrolled into 1x1 Convs. Inside, a tensor is
 # [1, features, time, batch].
 version: 1
-use: convolution.yaml
+use: builtin:lowering/convolution.yaml
 
 functions:
   is_unrollable(x, w, r, b, lengths): >

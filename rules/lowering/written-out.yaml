@@ -166,7 +166,10 @@ rules:
     why: Its Transposes, its factors and its bias can be nodes of their own.
     fidelity: rounding
     match: y = Gemm(a, b, c?, alpha=alpha, beta=beta, transA=flips_a, transB=flips_b)
-    where: not supported(y) and is_usual_float(a) and not is_quantized(b)
+    where:
+      - not supported(y) and not is_quantized(b)
+      # The product alone may overflow 16 bits.
+      - a.dtype == float32 or (a.dtype == float16 and alpha == 1)
     rewrite: gemm_written_out(a, b, c, alpha, beta, flips_a, flips_b)
     examples:
       - given: |
