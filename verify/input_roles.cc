@@ -16,8 +16,17 @@ constexpr auto kCarriers = std::to_array<std::string_view>(
     {"Cast", "Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice", "Split", "Squeeze",
      "Tile", "Transpose", "Unsqueeze"});
 
-constexpr auto kIndexed = std::to_array<std::string_view>(
-    {"Gather", "GatherElements", "GatherND", "ScatterElements", "ScatterND"});
+struct Lookup {
+  std::string_view op;
+  std::uint32_t table = 0;
+  std::uint32_t indices = 1;
+};
+constexpr auto kLookups = std::to_array<Lookup>({{"Gather"},
+                                                 {"GatherElements"},
+                                                 {"GatherND"},
+                                                 {"RotaryEmbedding", 1, 3},
+                                                 {"ScatterElements"},
+                                                 {"ScatterND"}});
 
 struct Operand {
   std::string_view op;
@@ -42,8 +51,8 @@ bool is_one_of(std::span<const std::string_view> types, const ir::Node& node) {
 }
 
 /// How many there are to pick from. A size that is open may be 1.
-std::int64_t choices(const ir::Node& node, const analysis::Facts& facts) {
-  const std::optional<ir::Shape>& shape = facts.of(*node.inputs[0]).type.shape;
+std::int64_t choices(const ir::Node& node, const ir::Value& table, const analysis::Facts& facts) {
+  const std::optional<ir::Shape>& shape = facts.of(table).type.shape;
   if (!shape || shape->empty()) return 1;
   const auto fixed = [](ir::Dim size) { return size.is_constant() ? size.value() : 1; };
   if (node.op->type.ends_with("ND")) return fixed(std::ranges::min(*shape, {}, fixed));
@@ -63,8 +72,11 @@ InputRole role_of(const ir::Value& input, const analysis::Facts& facts) {
     open.pop_back();
     for (const auto& [node, place] : value.uses) {
       if (!node->op) continue;
-      if (place == 1 && node->input(0) && is_one_of(kIndexed, *node))
-        role.index_limit = std::min(choices(*node, facts), role.index_limit.value_or(INT64_MAX));
+      for (const auto& [op, table, indices] : kLookups) {
+        if (place != indices || !node->is(op) || !node->input(table)) continue;
+        role.index_limit = std::min(choices(*node, *node->input(table), facts),
+                                    role.index_limit.value_or(INT64_MAX));
+      }
       role.is_count |= std::ranges::any_of(
           kCounts, [&](const Operand& each) { return node->is(each.op) && place == each.input; });
       role.is_mask |= node->is("Cast") && ir::is_integer(facts.of(input).type.dtype) &&

@@ -31,9 +31,9 @@ rules:
       - not supported(y) and q.dtype == v.dtype == float32 and static(q.shape[-1], v.shape[-1])
       - (q.rank == 3 or static(q.shape[1], k.shape[1])) and k.shape[-2] == v.shape[-2]
       - not provable(prod(q.shape + v.shape) == 0) and (scale is none or is_scale(scale))
+      - mask is none or (mask.dtype in [float32, bool] and mask.rank in [2, 4])
       # A mask that is too short is padded, and not broadcast.
-      - mask is none or (mask.rank in [2, 4] and mask.shape[-1] == k.shape[-2])
-      - mask is none or mask.dtype in [float32, bool]
+      - mask is none or mask.shape[-2:] in [lengths, [1, lengths[1]]]
       - causal == 0 or prod(lengths) <= 262144
     rewrite: |
       queries = in_heads(q, q_heads)
@@ -64,6 +64,7 @@ rules:
     where:
       - not supported(y) and is_usual_float(x) and static(x.shape[-1])
       - not provable(prod(x.shape) == 0)
+      - not provable(any(not 0 <= place < cos.shape[0] for place in elements(positions)))
     rewrite: |
       low, high = Split(in_heads(x, count), axis=3, split=[cos.shape[-1]] * 2)
       c, s = [Unsqueeze(Gather(t, positions) if positions else t, axes=[1]) for t in [cos, sin]]

@@ -41,8 +41,8 @@ functions:
     added if is_whole else Expand(added, [1, 1] + scores.shape[2:])
   bias_or_zeros(b, size): b or tensor([0] * size, float32)
   # Attention reads its weights once for each item of the batch, and a MatMul once in all. That
-  # costs more than the copies that it saves when they no longer fit a core's cache.
-  fits_cache(w): prod(w.shape) <= 262144
+  # costs more than the copies that it saves when they are far larger than a core's cache.
+  reads_little(x, w): prod(w.shape) <= 2 ** 19 or provable(x.shape[0] == 1)
 
 rules:
   - id: ort-attention
@@ -58,7 +58,7 @@ rules:
       added = attention_bias(scores, mask, hidden, shown, fill)
       (com.microsoft.Attention(x, w, bias_or_zeros(b, 3 * width), none, none, added,
                                num_heads=q.shape[1], scale=scale_from(scores, c))
-       if fits_cache(w) else
+       if reads_little(x, w) else
        com.microsoft.MultiHeadAttention(
            *[MatMul(x, Slice(w, starts=[start], ends=[start + width], axes=[1]))
              for start in [0, width, 2 * width]],

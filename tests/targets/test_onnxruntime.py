@@ -1,0 +1,90 @@
+"""The onnxruntime target, on whole layers. Each rule alone is tested by its examples."""
+
+import numpy as np
+import onnx
+import pytest
+from harness import ROOT
+from layers import PLAIN, ROTARY, attention, build, with_weights
+
+TARGET = ("--target", "onnxruntime")
+
+
+def fuse(work, model, *flags, feeds=None):
+    result = work.rewrite(model, *TARGET, *flags)
+    for batch in 1, 3:
+        result.assert_faithful({"B": batch}, feeds, tolerance=1e-4)
+    return result
+
+
+def test_a_whole_attention_becomes_one_op(work):
+    result = fuse(work, PLAIN)
+    assert result.ops == ["Expand", "Attention"]
+    assert result.node("Attention").domain == "com.microsoft"
+
+
+def test_rotations_and_grouped_heads(work):
+    counts = fuse(work, ROTARY).counts
+    ops = ("RotaryEmbedding", "MultiHeadAttention", "MatMul", "Softmax")
+    assert [counts[op] for op in ops] == [1, 1, 1, 0]
+
+
+@pytest.mark.parametrize("hidden", [-np.inf, np.finfo(np.float32).min, -10000])
+def test_a_mask_keeps_its_meaning_also_where_it_hides_a_whole_row(work, hidden):
+    mask = np.array([[0] * 5, [0, 0, 0, hidden, hidden], [hidden] * 5]).reshape(3, 1, 1, 5)
+    result = work.rewrite(PLAIN, *TARGET)
+    result.assert_faithful({"B": 3}, {"mask": mask}, tolerance=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("flags", "ops"),
+    [((), "MatMul MatMul MatMul MultiHeadAttention"), (("--dim", "B=1"), "Attention")],
+)
+def test_large_weights_are_read_once_for_the_whole_batch(work, flags, ops):
+    text = """(float[B,3,512] x) => (float[B,3,512] y)
+        <int64[4] cut = {0, 0, 12, 128}, int64[3] sizes = {4, 4, 4}, int64[3] join = {0, 0, 512}> {
+        p = MatMul(x, w)  r = Reshape(p, cut)  t = Transpose<perm=[0,2,1,3]>(r)
+        q, k, v = Split<axis=1>(t, sizes)  keys = Transpose<perm=[0,1,3,2]>(k)
+        s = MatMul(q, keys)  a = Softmax(s)  o = MatMul(a, v)
+        back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join) }"""
+    result = work.rewrite(with_weights(text, 17, w=(512, 1536)), *TARGET, *flags)
+    assert result.ops == ops.split()
+    result.assert_same_outputs({"B": 1 if flags else 2}, tolerance=1e-4)
+
+
+def test_heads_that_are_joined_in_another_order_are_no_attention(work):
+    model = attention("", "q", "k", "v", 16)
+    (back,) = [node for node in model.graph.node if node.output == ["back"]]
+    back.attribute[0].ints[:] = [0, 2, 3, 1]
+    assert "Softmax" in fuse(work, model).ops
+
+
+RESIDUAL = "h = Add(x, b)  {0} = Add(h, skip)  y = LayerNormalization({0}, b, b)"
+
+
+@pytest.mark.parametrize(
+    ("total", "runtime", "ops"),
+    [
+        ("total", "0", "SkipLayerNormalization"),
+        ("y_total", "0", "Add Add LayerNormalization"),
+        ("y_total", "1.29", "SkipLayerNormalization"),
+        ("total", "1.30", "Add Sum LayerNormalization"),
+    ],
+)
+def test_the_release_decides_on_the_norms(work, total, runtime, ops):
+    model = build("float[B,3,8] x, float[B,3,8] skip", RESIDUAL.format(total), b=(8,))
+    assert fuse(work, model, "--set", f"runtime={runtime}").ops == ops.split()
+
+
+@pytest.mark.parametrize("dtype", ["float16", "double"])
+def test_types_that_the_kernels_lack_are_left(work, dtype):
+    body = "t = Transpose<perm=[0,2,1]>(x)  y = MatMul(x, t)"
+    result = fuse(work, build(f"{dtype}[B,3,4] x", body))
+    assert result.ops == ["Transpose", "MatMul"]
+    assert [entry.domain for entry in result.model.opset_import] == [""]
+
+
+def test_a_real_encoder(work):
+    result = work.rewrite(onnx.load(ROOT / "examples/t5-encoder.onnx"), *TARGET)
+    ops = ("Attention", "SkipSimplifiedLayerNormalization", "Softmax")
+    assert [result.counts[op] for op in ops] == [6, 12, 0]
+    result.assert_faithful(tolerance=1e-4)
