@@ -14,8 +14,7 @@ functions:
   one_for_each(heads, count): >
     heads if heads.shape[1] in [1, count]
     else Gather(heads, [head * heads.shape[1] // count for head in range(count)], axis=1)
-  hiding_the_future(queries, keys): >
-    [[0] * min(query + 1, keys) + [-inf] * max(keys - query - 1, 0) for query in range(queries)]
+  hiding_the_future(length): "[[0] * (i + 1) + [-inf] * (length - i - 1) for i in range(length)]"
 
 rules:
   - id: attention-written-out
@@ -28,31 +27,38 @@ rules:
     let:
       lengths: "[q.shape[-2], k.shape[-2]]"
     where:
-      - not supported(y) and q.dtype == v.dtype == float32 and static(q.shape[-1], v.shape[-1])
+      - not supported(y) and q.dtype == v.dtype == float32
+      - static(q.shape[-1], k.shape[-1], v.shape[-1])
       - (q.rank == 3 or static(q.shape[1], k.shape[1])) and k.shape[-2] == v.shape[-2]
       - not provable(prod(q.shape + v.shape) == 0) and (scale is none or is_scale(scale))
       - mask is none or (mask.dtype in [float32, bool] and mask.rank in [2, 4])
       # A mask that is too short is padded, and not broadcast.
       - mask is none or mask.shape[-2:] in [lengths, [1, lengths[1]]]
-      - causal == 0 or prod(lengths) <= 262144
+      # Runtimes differ on where the future starts, unless there is a key for each query.
+      - causal == 0 or lengths[0] == lengths[1] <= 512
     rewrite: |
       queries = in_heads(q, q_heads)
       keys, values = [one_for_each(in_heads(x, kv_heads), queries.shape[1]) for x in [k, v]]
       scores = MatMul(queries * scale_of(scale, queries), Transpose(keys, perm=[0, 1, 3, 2]))
       added = Where(mask, tensor(0, float32), -inf) if mask and mask.dtype == bool else mask
-      visible = scores + hiding_the_future(lengths[0], lengths[1]) if causal else scores
+      visible = scores + hiding_the_future(lengths[0]) if causal else scores
       laid_out_like(MatMul(Softmax(visible + added if added else visible), values), q)
     examples:
       - given: |
-          (float[B,4,3,4] q, float[B,2,2,4] k) => (float[B,4,3,4] y) {
+          (float[B,4,2,4] q, float[B,2,2,4] k) => (float[B,4,2,4] y) {
             y = Attention<is_causal=1>(q, k, k)
           }
-        becomes: Softmax(MatMul(q * 0.5, _) + [[0, -inf], [0, 0], [0, 0]])
+        becomes: Softmax(MatMul(q * 0.5, _) + [[0, -inf], [0, 0]])
       - given: |
           (float[B,S,4] q, float[B,T,4] k, float[B,T,6] v, float[B,1,S,T] mask) => (float[B,S,6] y) {
             y = Attention<q_num_heads=2, kv_num_heads=2, scale=2.0>(q, k, v, mask)
           }
         becomes: y = Reshape(heads_first(MatMul(Softmax(_ + mask), _)), [0, 0, 6])
+      - given: |
+          (float[B,1,1,2] q, float[B,1,2,2] k) => (float[B,1,1,2] y) {
+            y = Attention<is_causal=1>(q, k, k)
+          }
+        unchanged: true
       - given: (float[B,2,3,4] q) => (float[B,2,3,4] y) { y = Attention<softcap=2.0>(q, q, q) }
         unchanged: true
 
