@@ -53,6 +53,9 @@ rules:
     examples:
       - given: (float[1,1,6] x) => (float[1,1,4] y) { y = MaxPool<kernel_shape=[3], auto_pad="VALID">(x) }
         becomes: MaxPool(x, kernel_shape=[3])
+      - given: |
+          (float[1,1,6] x) => (float[1,1,6] y) { y = MaxPool<kernel_shape=[3], auto_pad="SAME_UPPER">(x) }
+        unchanged: true
 
   - id: average-pool-explicit-pads
     why: At a known size, `auto_pad` comes to known pads.

@@ -12,14 +12,17 @@ rules:
   - id: global-pool-as-pool
     why: The window is the whole image.
     fidelity: rounding
-    for: [{Global: GlobalAveragePool, Pool: AveragePool}, {Global: GlobalMaxPool, Pool: MaxPool}]
+    for:
+      - {Global: GlobalAveragePool, Pool: AveragePool, fixed: "x.shape[2:]"}
+      # A target that has this one may mind only that the batch is still open.
+      - {Global: GlobalMaxPool, Pool: MaxPool, fixed: x.shape}
     match: y = $Global(x)
-    where: not supported(y) and is_image(x) and static(x.shape[2:])
+    where: not supported(y) and is_image(x) and static($fixed)
     rewrite: $Pool(x, kernel_shape=x.shape[2:])
     examples:
       - given: (float[N,2,3,4] x) => (float[N,2,1,1] y) { y = GlobalAveragePool(x) }
         becomes: AveragePool(x, kernel_shape=[3, 4])
-      - given: (float[N,2,3,4] x) => (float[N,2,1,1] y) { y = GlobalMaxPool(x) }
+      - given: (float[1,2,3,4] x) => (float[1,2,1,1] y) { y = GlobalMaxPool(x) }
         becomes: MaxPool(x, kernel_shape=[3, 4])
       - given: (float[1,2,H,4] x) => (float[1,2,1,1] y) { y = GlobalAveragePool(x) }
         unchanged: true

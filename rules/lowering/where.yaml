@@ -1,14 +1,17 @@
-# Where as arithmetic on its mask, for a target that has no way to pick elements. Those of masks.yaml
-# assume less of the data, and need a constant mask.
+# Where as arithmetic on its mask, for a target that has no way to pick elements. The rules of masks.yaml
+# are for one that has a Gather.
 version: 1
 use: builtin:definitions.yaml
 
 ops:
-  Overflowing: [Exp, Log, Pow, Reciprocal, Sqrt]
+  Overflowing: [Exp, Log, Pow, Reciprocal, Sqrt, Softmax, LogSoftmax]
 
 patterns:
   # Where is how models keep such results out, so there the data is not taken to be finite.
-  may_be_infinite(): step(step(step(Overflowing(*_) | quotient())))
+  may_be_infinite(): step(step(step(Overflowing(*_, **_) | quotient() | huge())))
+  huge():
+    match: c = Constant(value=_)
+    where: prod(c.shape) <= 65536 and any(abs(e) > 65504 for e in elements(c))
   quotient():
     match: _ / divisor
     where: not provable(const(divisor) and 0 not in elements(divisor))
@@ -44,6 +47,20 @@ rules:
             y = Where(c, l, z)
           }
         unchanged: true
+      - why: A row that is masked all along is NaN, until the second Where.
+        given: |
+          (bool[3,3] c, float[3,3] x) => (float[3,3] y) <float z = {0}, float low = {-inf}> {
+            scores = Where(c, x, low)
+            weights = Softmax(scores)
+            y = Where(c, weights, z)
+          }
+        unchanged: true
+      - given: |
+          (bool[2] c, float[2] x) => (float[2] y) <float z = {0}, float[2] mask = {0, -inf}> {
+            masked = Add(x, mask)
+            y = Where(c, masked, z)
+          }
+        unchanged: true
       - given: (float[9] x) => (float[9] y) <float z = {0}> { c = IsNaN(x)  y = Where(c, z, x) }
         unchanged: true
       - given: (bool[9] c, float[9] x) => (float[9] y) <float low = {-inf}> { y = Where(c, x, low) }
@@ -56,16 +73,19 @@ rules:
     fidelity: finite
     match: y = Where(c, x, fill) | Where(c, fill, x)
     where:
-      - not supported(y) and is_usual_float(y) and not const(c) and c is not tests_for_infinity()
+      - not supported(y) and is_usual_float(y) and c is not tests_for_infinity()
       - is_scalar(fill, y) and abs(number(fill)) > 65504 and not const(x) and is_tame(x)
     rewrite: |
-      bound = (Cast(c, to=y.dtype) - 0.5) * (inf if y is Where(_, x, _) else -inf)
+      edge = tensor(inf if y is Where(_, x, _) else -inf, y.dtype)
+      bound = Where(c, edge, -edge) if const(c) else (Cast(c, to=y.dtype) - 0.5) * edge
       Max(Min(x, bound), Min(-bound, fill))
     examples:
       - given: (bool[9] c, float[9] x) => (float[9] y) <float low = {-inf}> { y = Where(c, x, low) }
         becomes: Max(Min(x, (Cast(c, to=float32) - 0.5) * _), _)
       - given: (bool[9] c, float[9] x) => (float[9] y) <float high = {1e9}> { y = Where(c, high, x) }
         becomes: Max(Min(x, _), Min(_, 1e9))
+      - given: (float[2] x) => (float[2] y) <bool[2] c = {1, 0}, float low = {-1e9}> { y = Where(c, x, low) }
+        becomes: Max(Min(x, [inf, -inf]), [-inf, -1e9])
       - given: |
           (bool[9] c, float[9] x) => (float[9] y) <float low = {-inf}> { l = Log(x)  y = Where(c, l, low) }
         unchanged: true

@@ -13,20 +13,19 @@ extends: default
 fidelity: finite
 enable: [explicit-pads]
 disable:
-  - (shuffle|roll|repeat)-as-gather    # The DLA has no Gather,
-  - log-softmax|mish|rotary-.*         # none of the ops that these make,
-  - attention(-.*)?
-  - sibling-matmuls                    # and no more than 8192 channels.
+  - (shuffle|roll|repeat)-as-gather                # The DLA has no Gather,
+  - log-softmax|mish|attention|rotary-embedding    # none of the ops that these make,
+  - sibling-matmuls                                # and no more than 8192 channels.
 
 stages:
   # Whatever changes ranks comes before the lift.
   - name: decompose
     rules:
       - builtin:lowering/recurrent.yaml
+      - builtin:lowering/attention.yaml
       - builtin:lowering/einsum.yaml
       - builtin:lowering/logic.yaml
       - builtin:lowering/where.yaml
-      - builtin:lowering/masks.yaml
       - builtin:lowering/padding.yaml
       - builtin:dla/gemm.yaml
       - builtin:common/noop.yaml
@@ -34,7 +33,7 @@ stages:
       - builtin:common/respell.yaml
       - builtin:common/reshape.yaml
       - builtin:common/transpose.yaml
-    except: [where-as-bias]
+    except: [nan-guard-from-mask]
     passes: [fold-constants, cse, prune]
   - name: reduce-rank
     rules: ["builtin:dla/shuffles.yaml", "builtin:lowering/rank-reduction.yaml"]

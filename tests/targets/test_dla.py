@@ -26,6 +26,12 @@ def check(work, name="out.onnx"):
     return work.run("check", name, *TARGET)
 
 
+def shuffle(shape, parts, perm, whole):
+    body = f"""r = Relu(x)  p = Reshape(r, parts)  t = Transpose<perm={perm}>(p)
+               w = Reshape(t, whole)  y = Tanh(w)"""
+    return build(f"float[{shape}] x", body, parts=parts, whole=whole)
+
+
 IMAGE = "float[2,4,6,6] x"
 LSTM = {"w": (2, 12, 4), "r": (2, 12, 3), "b": (2, 24)}
 BOTH_WAYS = 'hidden_size=3, direction="bidirectional"'
@@ -37,7 +43,11 @@ REFUSED_AS_THEY_ARE = {
         "float[1,2,20,20] x", "y = MaxPool<kernel_shape=[19,13], pads=[9,6,9,6]>(x)"
     ),
     "wide-average-pool": build(
-        "float[1,2,20,20] x", "y = AveragePool<kernel_shape=[11,9], strides=[2,3], pads=[5,4,2,1]>(x)"
+        "float[1,2,20,20] x",
+        "y = AveragePool<kernel_shape=[11,9], strides=[2,3], pads=[5,4,2,1]>(x)",
+    ),
+    "very-wide-average-pool": build(
+        "float[1,2,50] x", 'y = AveragePool<kernel_shape=[40], auto_pad="SAME_LOWER">(x)'
     ),
     "pool-that-rounds-up": build(
         IMAGE, "p = MaxPool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(x)  y = Relu(p)"
@@ -72,6 +82,7 @@ REFUSED_AS_THEY_ARE = {
     "where-by-constant": build(
         f"{IMAGE}, float[2,4,6,6] z", "y = Where(c, x, z)", c=[True, False] * 3
     ),
+    "masked-fill": build(f"{IMAGE}, bool[2,1,6,6] c", "y = Where(c, low, x)", low=-np.inf),
     "logic": build(
         "bool[2,9] a, bool[2,9] b, bool[2,9] c",
         "n = Not(a)  o = Or(n, b)  e = Xor(o, c)  y = And(e, a)",
@@ -82,15 +93,24 @@ REFUSED_AS_THEY_ARE = {
         w=(4, 3, 3, 3),
         b=(6,),
     ),
+    "conv-transpose-to-same-size": build(
+        IMAGE,
+        'y = ConvTranspose<strides=[2,2], dilations=[1,2], auto_pad="SAME_UPPER">(x, w)',
+        w=(4, 2, 3, 2),
+    ),
+    "patches": build("float[1,3,32,48] x", "y = Conv<strides=[16,16]>(x, w)", w=(1, 3, 1, 16)),
+    "long-flatten": build(
+        "float[2,170,7,7] x",
+        "f = Flatten(x)  y = Gemm(f, w)",
+        w=[[0.01, -0.02], [0.03, 0.0]] * 4165,
+    ),
     "pad": build(IMAGE, 'y = Pad(x, p)  y2 = Pad<mode="reflect">(x, p)', p=[0, 0, 1, 2] * 2),
     "concat-of-rows": build(IMAGE, "r = Relu(x)  y = Concat<axis=2>(x, r)"),
     "resize-to-sizes": build(IMAGE, "y = Resize(x, , , s)", s=[2, 4, 12, 18]),
-    "channel-shuffle": build(
-        IMAGE,
-        "g = Reshape(x, groups)  t = Transpose<perm=[0,2,1,3,4]>(g)  y = Reshape(t, whole)",
-        groups=[2, 2, 2, 6, 6],
-        whole=[2, 4, 6, 6],
-    ),
+    "channel-shuffle": shuffle("2,4,6,6", [2, 2, 2, 6, 6], [0, 2, 1, 3, 4], [2, 4, 6, 6]),
+    "pixel-shuffle": shuffle("2,8,3,5", [2, 2, 2, 2, 3, 5], [0, 1, 4, 2, 5, 3], [2, 2, 6, 10]),
+    "pixel-unshuffle": shuffle("2,3,4,6", [2, 3, 2, 2, 3, 2], [0, 1, 3, 5, 2, 4], [0, 12, 2, 3]),
+    "window-partition": shuffle("1,4,6,5", [1, 2, 2, 3, 2, 5], [0, 1, 3, 2, 4, 5], [6, 4, 5]),
     "sound": build(
         "float[2,3,20] x",
         """c = Conv<pads=[1,1]>(x, w)  a = PRelu(c, slope)  p = MaxPool<kernel_shape=[2]>(a)
@@ -144,6 +164,12 @@ NEVER_NATIVE = {
            y = Add(x, j)""",
         **{"scale": (12,), "w": (12, 36), "heads": [2, 5, 3, 2, 6], "joined": [2, 5, 12]},
         **{"zero": 0, "one": 1, "two": 2},
+    ),
+    "batch-cut-in-two": shuffle("6,4,4", [2, 3, 2, 2, 4], [0, 2, 1, 4, 3], [0, 0, 6, 4]),
+    "mean-of-rank-5": build(
+        "float[2,6,4] x",
+        "e = Erf(x)  p = Reshape(e, parts)  m = ReduceMean<axes=[0,3]>(p)  y = Exp(m)",
+        parts=[2, 3, 2, 2, 2],
     ),
     "embedding": build("int32[2,5] ids", "e = Gather(table, ids)  y = Erf(e)", table=(4, 3)),
     "axes-left-out": build(
@@ -238,7 +264,8 @@ def test_check_knows_where_a_limit_lies(work, body, within, beyond):
 
 
 @pytest.mark.parametrize(
-    "body", ["y = Where(c, x, zero)", "y = Gather<axis=3>(x, i)", "y = DepthToSpace<blocksize=2>(x)"]
+    "body",
+    ["y = Where(c, x, zero)", "y = Gather<axis=3>(x, i)", "y = DepthToSpace<blocksize=2>(x)"],
 )
 def test_infinities_survive_if_finite_data_may_not_be_assumed(work, body):
     model = build("float[1,4,1,2] x", body, c=[True, False], zero=0.0, i=[1, 0] * 9)
@@ -270,6 +297,32 @@ def test_two_wheres_on_one_mask_get_opposite_factors(work):
     body = "y = Where(c, x, zero)  y2 = Where(c, zero, x)"
     result = lower(work, build("float[2,3] x", body, c=[True, False, True], zero=0.0))
     assert "Where" not in result.ops
+
+
+def test_an_older_tensorrt_gets_no_global_max_pool(work):
+    model, older = build(IMAGE, "y = GlobalMaxPool(x)"), ("--set", "tensorrt=8.5")
+    assert work.run("check", work.save(model), *TARGET, *older).returncode == 1
+    assert lower(work, model, *older).ops == ["MaxPool"]
+
+
+def test_new_constants_have_the_type_of_the_data(work):
+    model = build(
+        "float16[2,3,10] x, bool[2,3,10] c",
+        "s = HardSwish(x)  w = Where(c, s, x)  y = ReduceMean<axes=[2]>(w)",
+    )
+    result = work.rewrite(model, *TARGET)
+    result.assert_faithful(tolerance=2e-3)
+    assert not {"HardSwish", "Where", "ReduceMean"} & set(result.ops)
+
+
+def test_a_branch_still_sees_the_old_rank(work):
+    body = """r = Relu(x)  y = If(c) <
+        then_branch = a () => (float[2,3] n) { n = Neg(r) },
+        else_branch = b () => (float[2,3] s) { s = Softmax<axis=0>(r) }>"""
+    result = work.rewrite(build("float[2,3] x, bool c", body), *TARGET)
+    for condition in True, False:
+        result.assert_faithful(feeds={"c": condition}, tolerance=1e-6)
+    assert "Neg" not in result.counts
 
 
 def test_a_shape_still_sees_the_old_rank(work):
