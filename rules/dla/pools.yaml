@@ -43,28 +43,25 @@ rules:
         unchanged: true
 
   - id: dla-pool-in-padded-tiles
-    why: A window over a whole axis is made of tiles once the last is padded. A Conv averages such tiles.
+    why: A window over a whole axis is made of tiles once the first is padded.
     fidelity: rounding
     match: y = Pool(x, kernel_shape=kernel, strides=strides, count_include_pad=_)
     let:
-      # The columns go first, since the Conv's buffer holds whole rows.
-      axis: "[i for i in [1, 0] if kernel[i] > 8 and provable(kernel[i] == x.shape[2 + i])][0]"
-      tiles: "[8 if i == axis else 1 for i in [0, 1]]"
+      axis: "[i for i in [0, 1] if kernel[i] > 8 and provable(kernel[i] == x.shape[2 + i])][0]"
+      tiles: with_size([1, 1], axis, 8)
       count: (kernel[axis] + 7) // 8
-      pads: "[0, 0] + [8 * count - kernel[i] if i == axis else 0 for i in [0, 1]]"
-      depth: x.shape[1]
-    where: is_image(x) and static(axis, depth) and depth <= largest_size
+      averages: made_by(y) == "AveragePool"
+    where: is_image(x) and static(axis)
     rewrite: |
-      tiled = (MaxPool(x, kernel_shape=tiles, strides=tiles, pads=pads) if made_by(y) == "MaxPool"
-               else Conv(x, filled([depth, 1] + tiles, count / kernel[axis], x.dtype), group=depth,
-                         strides=tiles, pads=pads))
-      Pool(tiled, kernel_shape=[count if i == axis else kernel[i] for i in [0, 1]],
-           strides=[1 if i == axis else strides[i] for i in [0, 1]])
+      tiled = Pool(x, kernel_shape=tiles, strides=tiles, count_include_pad=1 if averages else none,
+                   pads=with_size([0, 0, 0, 0], axis, 8 * count - kernel[axis]))
+      pooled = Pool(tiled, kernel_shape=with_size(kernel, axis, count), strides=with_size(strides, axis, 1))
+      pooled * (8 * count / kernel[axis]) if averages else pooled
     examples:
       - given: (float[1,2,11,1] x) => (float[1,2,1,1] y) { y = AveragePool<kernel_shape=[11,1]>(x) }
-        becomes: AveragePool(Conv(x, _, group=2, strides=[8, 1], pads=[0, 0, 5, 0]), kernel_shape=[2, 1])
+        becomes: AveragePool(AveragePool(x, pads=[5, 0, 0, 0], **_), kernel_shape=[2, 1]) * ~(16 / 11)
       - given: (float[1,2,1,11] x) => (float[1,2,1,1] y) { y = MaxPool<kernel_shape=[1,11]>(x) }
-        becomes: MaxPool(MaxPool(x, pads=[0, 0, 0, 5], **_), kernel_shape=[1, 2])
+        becomes: MaxPool(MaxPool(x, pads=[0, 5, 0, 0], **_), kernel_shape=[1, 2])
       - given: (float[1,1,12,1] x) => (float[1,1,2,1] y) { y = MaxPool<kernel_shape=[11,1]>(x) }
         unchanged: true
 

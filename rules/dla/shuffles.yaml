@@ -30,3 +30,23 @@ rules:
       - why: A shuffle of channels needs only three axes as it is.
         given: (float[2,2,3,4,5] x) => (float[2,3,2,4,5] y) { y = Transpose<perm=[0,2,1,3,4]>(x) }
         unchanged: true
+
+  - id: dla-large-shuffle-as-gather
+    why: Where rows and columns are too many for one axis, a shuffle of channels can list their order.
+    match: y = Transpose(x, perm=[0, 2, 1, 3, 4])
+    let:
+      groups: x.shape[1]
+      members: x.shape[2]
+    where:
+      - is_usual_float(x) and static(x.shape) and min(x.shape) > 0
+      - prod(x.shape[3:]) > largest_size and groups * members <= 1024
+    rewrite: |
+      order = [group * members + member for member in range(members) for group in range(groups)]
+      image = Reshape(x, shape=[x.shape[0], groups * members] + x.shape[3:])
+      Reshape(Gather(image, tensor(order, int64), axis=1), shape=y.shape)
+    examples:
+      - given: (float[1,2,3,2,4] x) => (float[1,3,2,2,4] y) { y = Transpose<perm=[0,2,1,3,4]>(x) }
+        set: {largest_size: 7}
+        becomes: Reshape(Gather(Reshape(x, _), [0, 3, 1, 4, 2, 5], axis=1), _)
+      - given: (float[1,2,3,2,4] x) => (float[1,3,2,2,4] y) { y = Transpose<perm=[0,2,1,3,4]>(x) }
+        unchanged: true

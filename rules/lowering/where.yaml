@@ -8,10 +8,10 @@ ops:
 
 patterns:
   # Where is how models keep such results out, so there the data is not taken to be finite.
-  may_be_infinite(): step(step(step(Overflowing(*_, **_) | quotient() | huge())))
-  huge():
-    match: c = Constant(value=_)
-    where: prod(c.shape) <= 65536 and any(abs(e) > 65504 for e in elements(c))
+  may_be_infinite(): step(step(step(Overflowing(*_, **_) | quotient() | masked())))
+  masked():
+    match: Broadcasting(*operands, **_)
+    where: any(const(c) and prod(c.shape) <= 65536 and not fits_float16(c) for c in operands)
   quotient():
     match: _ / divisor
     where: not provable(const(divisor) and 0 not in elements(divisor))
@@ -19,8 +19,9 @@ patterns:
   tests_for_infinity(): step(step(step(IsNaN(_) | IsInf(_, **_))))
 
 functions:
+  fits_float16(c): all(abs(e) <= 65504 for e in elements(c))
   # Times 0, this gives 0, even on a target that computes in float16.
-  is_tame(x): all(abs(e) <= 65504 for e in elements(x)) if const(x) else x is not may_be_infinite()
+  is_tame(x): fits_float16(x) if const(x) else x is not may_be_infinite()
 
 rules:
   - id: where-as-blend

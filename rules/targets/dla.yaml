@@ -194,6 +194,7 @@ supports:
       - *static
       - *sizes
 
+  # An average may count its padding or not. That the DLA can do both is unconfirmed.
   - match: |
       y = Pool(x, kernel_shape=kernel, strides=strides, pads=pads, dilations=gaps, auto_pad=mode,
                ceil_mode=rounds_up, **_)
