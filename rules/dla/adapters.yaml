@@ -1,6 +1,6 @@
 # The Unsqueezes and Squeezes around an op at rank 4. The `places` of a tensor are the positions of
-# its axes there, and the other axes have size 1. What is left between two ops that chose other places
-# is at most one Transpose.
+# its axes there, and the other axes have size 1. What is left between two ops that chose other
+# places is at most one Transpose.
 version: 1
 use: builtin:lowering/rank-reduction.yaml
 
@@ -77,7 +77,8 @@ rules:
       t = Transpose(before, perm=p)
       y = Reshape?(t, _, **_)
     let:
-      order: "[long_axes(x.shape)[index(long_axes(before.shape), p[axis])] for axis in long_axes(t.shape)]"
+      order: >
+        [long_axes(x.shape)[index(long_axes(before.shape), p[axis])] for axis in long_axes(t.shape)]
       perm: arranging(x, y, order)
     where:
       - moves_only_ones(x, before) and moves_only_ones(t, y)

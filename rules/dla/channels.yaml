@@ -20,9 +20,11 @@ rules:
     where: is_image(y) and a > 1 and not const(*xs)
     rewrite: moved(Concat(*[moved(x, to_channels(a)) for x in xs], axis=1), to_channels(a))
     examples:
-      - given: (float[1,2,3,1] a, float[1,2,3,2] b) => (float[1,2,3,3] y) { y = Concat<axis=3>(a, b) }
+      - given: |
+          (float[1,2,3,1] a, float[1,2,3,2] b) => (float[1,2,3,3] y) { y = Concat<axis=3>(a, b) }
         becomes: Transpose(Concat(Transpose(a, **_), Transpose(b, **_), axis=1), perm=[0, 3, 2, 1])
-      - given: (float[1,2,3,1] a, float[1,2,3,1] b) => (float[2,2,3,1] y) { y = Concat<axis=0>(a, b) }
+      - given: |
+          (float[1,2,3,1] a, float[1,2,3,1] b) => (float[2,2,3,1] y) { y = Concat<axis=0>(a, b) }
         unchanged: true
 
   - id: dla-broadcast-as-conv

@@ -15,8 +15,8 @@ rules:
     rewrite: |
       vector = indices if indices.rank == 1 else Reshape(indices, shape=[-1])
       picked = Gather(lifted(x, places), vector, axis=places[a])
-      (Reshape(picked, shape=y.shape) if indices.rank > 1
-       else restored(picked, [place for place in places if indices.rank == 1 or place != places[a]]))
+      kept = [place for place in places if indices.rank == 1 or place != places[a]]
+      Reshape(picked, shape=y.shape) if indices.rank > 1 else restored(picked, kept)
     shared: true
     examples:
       - why: The axis that goes is the one that was picked from.

@@ -17,12 +17,14 @@ rules:
     match: MatMul(operand(x, source), w)
     let:
       # A batch of rows needs no Transpose.
-      places: "[0, 1] if x.rank == 2 and source is none else places_along(x, source, [x.rank - 1])"
+      is_batch: x.rank == 2 and source is none and not provable(x.shape[0] > 4096)
+      places: "[0, 1] if is_batch else places_along(x, source, [x.rank - 1])"
       # Channels-last images go back to how they came. Sequences become tall, since the Conv's
       # buffer holds whole rows.
       perm: "[0, 3, 1, 2] if x.rank == 4 else to_channels(places[-1])"
     where: is_input_of_layer(x) and is_weight(w, x)
-    rewrite: restored(mixed(lifted(x, places), perm, Transpose(Reshape(w, shape=w.shape[-2:]))), places)
+    rewrite: >
+      restored(mixed(lifted(x, places), perm, Transpose(Reshape(w, shape=w.shape[-2:]))), places)
     shared: true
     examples:
       - given: (float[N,1] x) => (float[N,2] y) <float[1,2] w = {1, 2}> { y = MatMul(x, w) }
@@ -78,7 +80,9 @@ rules:
     let:
       places: places_along(x, source, [x.rank - 2])
     where: is_input_of_layer(x) and x.rank >= 2 and is_weight(w, x)
-    rewrite: restored(mixed(lifted(x, places), to_channels(places[-2]), Reshape(w, shape=w.shape[-2:])), places)
+    rewrite: |
+      matrix = Reshape(w, shape=w.shape[-2:])
+      restored(mixed(lifted(x, places), to_channels(places[-2]), matrix), places)
     shared: true
     examples:
       - given: (float[2,1,3] x) => (float[2,2,3] y) <float[2,1] w = {1, 2}> { y = MatMul(w, x) }
@@ -87,7 +91,7 @@ rules:
         unchanged: true
 
   - id: dla-lift-matmul
-    why: The matrices stay in the last two axes. A vector is a row on the left, and a column on the right.
+    why: The matrices stay in the last axes. A vector is a row on the left, a column on the right.
     fidelity: rounding
     match: y = MatMul(a, b)
     where:
@@ -96,7 +100,8 @@ rules:
       - y.rank > 0 or a.shape == b.shape
     rewrite: |
       left = lifted(a, last_places(a.rank))
-      right = lifted(b, [2]) if b.rank == 1 else lifted(b, last_places(b.rank)) if is_activation(b) else b
+      right = (lifted(b, [2]) if b.rank == 1
+               else lifted(b, last_places(b.rank)) if is_activation(b) else b)
       gone = ([2] if a.rank == 1 else []) + ([3] if b.rank == 1 else [])
       kept = [place for place in range(4) if place not in gone]
       restored(MatMul(left, right), kept[len(kept) - y.rank:])

@@ -8,7 +8,8 @@ ops:
 functions:
   # A stride is idle where there is only one window.
   steps(y, kernel, strides): >
-    [k if provable(count == 1) else stride for count, k, stride in zip(y.shape[2:], kernel, strides)]
+    [k if provable(count == 1) else stride
+     for count, k, stride in zip(y.shape[2:], kernel, strides)]
   # The widest tile that both the window and its step are made of, if it has to be cut.
   tile(k, step): 1 if k <= 8 else max([n for n in range(1, 9) if k % n == 0 and step % n == 0])
   # How many elements of each window lie in the data, and not in the padding.
@@ -37,7 +38,8 @@ rules:
                     for count, stride, n in zip(y.shape[2:], strides, tiles)])
     examples:
       - given: (float[1,1,14,3] x) => (float[1,1,1,1] y) { y = AveragePool<kernel_shape=[14,3]>(x) }
-        becomes: AveragePool(AveragePool(x, kernel_shape=[7, 1], strides=[7, 1]), kernel_shape=[2, 3])
+        becomes: >
+          AveragePool(AveragePool(x, kernel_shape=[7, 1], strides=[7, 1]), kernel_shape=[2, 3])
       - why: The windows overlap.
         given: (float[1,1,15,1] x) => (float[1,1,2,1] y) { y = MaxPool<kernel_shape=[14,1]>(x) }
         unchanged: true
@@ -55,11 +57,13 @@ rules:
     rewrite: |
       tiled = Pool(x, kernel_shape=tiles, strides=tiles, count_include_pad=1 if averages else none,
                    pads=with_size([0, 0, 0, 0], axis, 8 * count - kernel[axis]))
-      pooled = Pool(tiled, kernel_shape=with_size(kernel, axis, count), strides=with_size(strides, axis, 1))
+      pooled = Pool(tiled, kernel_shape=with_size(kernel, axis, count),
+                    strides=with_size(strides, axis, 1))
       pooled * (8 * count / kernel[axis]) if averages else pooled
     examples:
       - given: (float[1,2,11,1] x) => (float[1,2,1,1] y) { y = AveragePool<kernel_shape=[11,1]>(x) }
-        becomes: AveragePool(AveragePool(x, pads=[5, 0, 0, 0], **_), kernel_shape=[2, 1]) * ~(16 / 11)
+        becomes: >
+          AveragePool(AveragePool(x, pads=[5, 0, 0, 0], **_), kernel_shape=[2, 1]) * ~(16 / 11)
       - given: (float[1,2,1,11] x) => (float[1,2,1,1] y) { y = MaxPool<kernel_shape=[1,11]>(x) }
         becomes: MaxPool(MaxPool(x, pads=[0, 5, 0, 0], **_), kernel_shape=[1, 2])
       - given: (float[1,1,12,1] x) => (float[1,1,2,1] y) { y = MaxPool<kernel_shape=[11,1]>(x) }
@@ -80,7 +84,9 @@ rules:
               pads=[pad - done for pad, done in zip(p, early)])
     examples:
       - given: |
-          (float[1,1,9,9] x) => (float[1,1,9,9] y) { y = MaxPool<kernel_shape=[9,9], pads=[4,4,4,4]>(x) }
+          (float[1,1,9,9] x) => (float[1,1,9,9] y) {
+            y = MaxPool<kernel_shape=[9,9], pads=[4,4,4,4]>(x)
+          }
         becomes: MaxPool(MaxPool(x, kernel_shape=[8, 8], pads=[4, 4, 4, 4]), kernel_shape=[2, 2])
       - given: (float[1,1,9,9] x) => (float[1,1,2,2] y) { y = MaxPool<kernel_shape=[8,8]>(x) }
         unchanged: true
@@ -88,20 +94,24 @@ rules:
   - id: dla-average-pool-as-conv
     why: A Conv of each channel by itself, down and then across, has windows of up to 32.
     fidelity: rounding
-    match: y = AveragePool(x, kernel_shape=kernel, strides=strides, pads=p, count_include_pad=counts)
+    match: >
+      y = AveragePool(x, kernel_shape=kernel, strides=strides, pads=p, count_include_pad=counts)
     let:
       depth: x.shape[1]
     where:
-      - is_image(x) and static(x.shape[1:]) and depth <= largest_size and prod(y.shape[2:]) <= 2 ** 20
+      - is_image(x) and static(x.shape[1:]) and depth <= largest_size
+      - prod(y.shape[2:]) <= 2 ** 20
       - 8 < max(kernel) <= 32 and min(y.shape[2:]) > 0 and is_undisputed(p, counts == 1)
     rewrite: |
       down = Conv(x, filled([depth, 1, kernel[0], 1], 1 / kernel[0], x.dtype), group=depth,
                   strides=[strides[0], 1], pads=[p[0], 0, p[2], 0])
       mean = Conv(down, filled([depth, 1, 1, kernel[1]], 1 / kernel[1], x.dtype), group=depth,
                   strides=[1, strides[1]], pads=[0, p[1], 0, p[3]])
-      covered = [coverage(x.shape[2 + i], y.shape[2 + i], kernel[i], strides[i], p[i]) for i in [0, 1]]
+      covered = [coverage(x.shape[2 + i], y.shape[2 + i], kernel[i], strides[i], p[i])
+                 for i in [0, 1]]
       (mean if counts == 1 or max(p) == 0
-       else mean * [[[[prod(kernel) / (rows * columns) for columns in covered[1]] for rows in covered[0]]]])
+       else mean * [[[[prod(kernel) / (rows * columns) for columns in covered[1]]
+                      for rows in covered[0]]]])
     examples:
       - why: The padding does not count, so the edges are scaled up.
         given: |
@@ -121,7 +131,8 @@ rules:
   - id: dla-average-pool-as-matrix
     why: Along one axis, windows of any width are the rows of a matrix.
     fidelity: finite
-    match: y = AveragePool(x, kernel_shape=kernel, strides=strides, pads=p, count_include_pad=counts)
+    match: >
+      y = AveragePool(x, kernel_shape=kernel, strides=strides, pads=p, count_include_pad=counts)
     let:
       axes: "[i for i in [0, 1] if kernel[i] > 1 or strides[i] > 1]"
     where:
@@ -132,7 +143,8 @@ rules:
     rewrite: |
       mean = x
       for i in axes:
-        rows = window_weights(x.shape[2 + i], y.shape[2 + i], kernel[i], strides[i], p[i], counts == 1)
+        rows = window_weights(x.shape[2 + i], y.shape[2 + i], kernel[i], strides[i], p[i],
+                              counts == 1)
         mean = mixed(mean, to_channels(2 + i), tensor(rows, x.dtype))
       mean
     examples:

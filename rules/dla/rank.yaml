@@ -1,5 +1,5 @@
-# Every op on floats goes to rank 4, between an Unsqueeze and a Squeeze that cancel with those of its
-# neighbours. An op that no row or rule names stays as it is.
+# Every op on floats goes to rank 4, between an Unsqueeze and a Squeeze that cancel with those of
+# its neighbours. An op that no row or rule names stays as it is.
 version: 1
 use: builtin:dla/adapters.yaml
 
@@ -114,7 +114,8 @@ rules:
       - op: Pad
         reads: pads=p, constant_value=fill, axes=a
         when: is_low(x) and are_axes(a, x) and static(p) and len(p) == 2 * len(a)
-        places: places_along(x, source, [axis for i, axis in enumerate(a) if p[i::len(a)] != [0, 0]])
+        places: >
+          places_along(x, source, [axis for i, axis in enumerate(a) if p[i::len(a)] != [0, 0]])
         writes: pads=placed_pads(p, at(a, places)), constant_value=fill
         result: places
       - op: Transpose
@@ -150,10 +151,12 @@ rules:
         when: is_low(x) and (scales[:2] == [1, 1] if sizes is none else sizes[:2] == x.shape[:2])
         places: range(3)
         writes: >
-          scales=none if scales is none else scales + [1], sizes=none if sizes is none else sizes + [1]
+          scales=none if scales is none else scales + [1],
+          sizes=none if sizes is none else sizes + [1]
         result: places
       - op: Pooling
-        reads: kernel_shape=[k], strides=s, dilations=d, pads=p, auto_pad=mode, count_include_pad=counts
+        reads: >
+          kernel_shape=[k], strides=s, dilations=d, pads=p, auto_pad=mode, count_include_pad=counts
         when: is_low(x) and (mode in ["NOTSET", "VALID"] or k >= s[0])
         # From opset 19, ONNX Runtime 1.24 miscounts padding that only the rows have.
         places: "[0, 1, 3 if counts == 1 and not provable(max(p) == 0) else 2]"
@@ -233,7 +236,9 @@ rules:
         unchanged: true
       - why: Axes that are left out move too.
         given: |
-          (float[3,2] x) => (float[2,2] y) <int64[1] s = {1}, int64[1] e = {3}> { y = Slice(x, s, e) }
+          (float[3,2] x) => (float[2,2] y) <int64[1] s = {1}, int64[1] e = {3}> {
+            y = Slice(x, s, e)
+          }
         becomes: Squeeze(Slice(_, starts=[1], ends=[3], axes=[2], steps=[1]), axes=[0, 1])
       - given: |
           (float[3,2] x, int64[1] a) => (float[?,?] y) <int64[1] s = {1}, int64[1] e = {3}> {
@@ -256,7 +261,9 @@ rules:
         becomes: Squeeze(LayerNormalization(_, s, axis=3), axes=[0, 1])
       - why: The mean is read too.
         given: |
-          (float[2,3] x, float[3] s) => (float[2,3] y, float[2,1] m) { y, m = LayerNormalization(x, s) }
+          (float[2,3] x, float[3] s) => (float[2,3] y, float[2,1] m) {
+            y, m = LayerNormalization(x, s)
+          }
         unchanged: true
       - why: The parameters stay vectors.
         given: |
@@ -278,9 +285,12 @@ rules:
         becomes: Squeeze(MaxPool(_, kernel_shape=[2, 1], pads=[1, 0, 0, 0]), axes=[3])
       - why: The indices are read too.
         given: |
-          (float[2,3,5] x) => (float[2,3,4] y, int64[2,3,4] i) { y, i = MaxPool<kernel_shape=[2]>(x) }
+          (float[2,3,5] x) => (float[2,3,4] y, int64[2,3,4] i) {
+            y, i = MaxPool<kernel_shape=[2]>(x)
+          }
         unchanged: true
 
+  # A row has one result, and is exact. These have several, or may round otherwise.
   - id: dla-lift-split
     why: The axis moves to its place, and the sizes stay.
     match: "*ys = Split(operand(x, source), sizes?, axis=a, **attrs)"
@@ -327,10 +337,12 @@ rules:
                  output_padding=extra, kernel_shape=_)
     where: is_low(x) and (extra is none or extra[0] < s)
     rewrite: |
-      result = Convolving(lifted(x, [0, 1, 2]), lifted(w, [0, 1, 2]), b, strides=[s, 1], dilations=[d, 1],
-                          pads=[p[0], 0, p[1], 0] if mode == "NOTSET" else none, auto_pad=mode, group=group,
+      places = [0, 1, 2]
+      result = Convolving(lifted(x, places), lifted(w, places), b, group=group, auto_pad=mode,
+                          strides=[s, 1], dilations=[d, 1],
+                          pads=window_pads(p, places) if mode == "NOTSET" else none,
                           output_padding=extra + [0] if extra != [0] else none)
-      restored(result, [0, 1, 2])
+      restored(result, places)
     examples:
       - given: (float[2,1,5] x, float[3,1,2] w) => (float[2,3,5] y) { y = Conv<pads=[1,0]>(x, w) }
         becomes: Squeeze(Conv(Unsqueeze(x, axes=[3]), _, pads=[1, 0, 0, 0]), axes=[3])

@@ -21,7 +21,8 @@ rules:
       - max(sizes) <= largest_size
     rewrite: |
       low = Transpose(Reshape(x, shape=x.shape[:1] + sizes), perm=[0, 1, 3, 2])
-      Transpose(Reshape(low, shape=[x.shape[axis] for axis in step]), perm=[index(step, axis) for axis in p])
+      Transpose(Reshape(low, shape=[x.shape[axis] for axis in step]),
+                perm=[index(step, axis) for axis in p])
     examples:
       - why: A partition into windows.
         given: |
@@ -32,7 +33,8 @@ rules:
         unchanged: true
 
   - id: dla-large-shuffle-as-gather
-    why: Where rows and columns are too many for one axis, a shuffle of channels can list their order.
+    why: >
+      Where rows and columns are too many for one axis, a shuffle of channels can list their order.
     match: y = Transpose(x, perm=[0, 2, 1, 3, 4])
     let:
       groups: x.shape[1]

@@ -43,7 +43,8 @@ rules:
     let:
       target: reshape_target(x, y.shape)
       adapts_input: is_input(x) and y.shape == [1] * (4 - x.rank) + x.shape
-      adapts_attention: made_by(x) == "com.microsoft.GroupQueryAttention" and y.rank == x.rank + 1 == 4
+      adapts_attention: >
+        made_by(x) == "com.microsoft.GroupQueryAttention" and y.rank == x.rank + 1 == 4
     where:
       - target != none
       - not provable(adapts_input or adapts_attention)

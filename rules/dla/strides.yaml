@@ -21,10 +21,15 @@ rules:
             steps=[step if end > 1 else 1 for step, end in zip(steps, ends)])
     examples:
       - given: |
-          (float[1,1,33,2] x, float[2,1,2,2] w) => (float[1,2,2,1] y) { y = Conv<strides=[16,1]>(x, w) }
-        becomes: Slice(Conv(x, w, strides=[8, 1]), starts=[0, 0], ends=[3, 1], axes=[2, 3], steps=[2, 1])
+          (float[1,1,33,2] x, float[2,1,2,2] w) => (float[1,2,2,1] y) {
+            y = Conv<strides=[16,1]>(x, w)
+          }
+        becomes: >
+          Slice(Conv(x, w, strides=[8, 1]), starts=[0, 0], ends=[3, 1], axes=[2, 3], steps=[2, 1])
       - given: |
-          (float[1,1,2,40] x) => (float[1,1,1,3] y) { y = MaxPool<kernel_shape=[2,2], strides=[1,18]>(x) }
+          (float[1,1,2,40] x) => (float[1,1,1,3] y) {
+            y = MaxPool<kernel_shape=[2,2], strides=[1,18]>(x)
+          }
         becomes: Slice(MaxPool(x, kernel_shape=[2, 2], strides=[1, 9]), *_)
       - why: The padding depends on the stride.
         given: |

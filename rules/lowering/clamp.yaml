@@ -23,7 +23,9 @@ rules:
     fidelity: finite
     opset: ">=8"
     match: y = Clip(x, min=low, max=high)
-    where: not supported(y) and is_usual_float(x) and (low <= -largest(x.dtype) or high >= largest(x.dtype))
+    where: >
+      not supported(y) and is_usual_float(x)
+      and (low <= -largest(x.dtype) or high >= largest(x.dtype))
     rewrite: Min(x, high) if high < largest(x.dtype) else Relu(x) if low == 0 else Max(x, low)
     examples:
       - given: (float[9] x) => (float[9] y) <float low = {0}> { y = Clip(x, low) }

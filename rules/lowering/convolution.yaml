@@ -34,7 +34,8 @@ rules:
             y = ConvTranspose<strides=[2,2], pads=[1,1,1,1], output_padding=[1,1]>(x, w)
           }
         becomes: Slice(ConvTranspose(x, w, strides=[2, 2]), starts=[1, 1], ends=_, axes=[2, 3])
-      - given: (float[1,1,3,3] x, float[1,2,3,3] w) => (float[1,2,5,5] y) { y = ConvTranspose(x, w) }
+      - given: |
+          (float[1,1,3,3] x, float[1,2,3,3] w) => (float[1,2,5,5] y) { y = ConvTranspose(x, w) }
         unchanged: true
 
   - id: conv-transpose-longer-kernel
@@ -78,7 +79,9 @@ rules:
           }
         becomes: ConvTranspose(x, [[[1, 0, 0, 2]]])
       - given: |
-          (float[1,1,3] x, float[1,1,2] w) => (float[1,1,6] y) { y = ConvTranspose<dilations=[3]>(x, w) }
+          (float[1,1,3] x, float[1,1,2] w) => (float[1,1,6] y) {
+            y = ConvTranspose<dilations=[3]>(x, w)
+          }
         unchanged: true
 
   - id: conv-transpose-by-group
@@ -89,15 +92,18 @@ rules:
     rewrite: |
       *xs = Split(x, axis=1, split=[w.shape[0] // groups] * groups)
       *ws = Split(w, axis=0, split=[w.shape[0] // groups] * groups)
-      bs = [b and Slice(b, starts=[i * w.shape[1]], ends=[(i + 1) * w.shape[1]]) for i in range(groups)]
-      Concat(*[ConvTranspose(part, kernel, bias, **attrs) for part, kernel, bias in zip(xs, ws, bs)], axis=1)
+      bs = [b and Slice(b, starts=[i * w.shape[1]], ends=[(i + 1) * w.shape[1]])
+            for i in range(groups)]
+      Concat(*[ConvTranspose(part, kernel, bias, **attrs)
+               for part, kernel, bias in zip(xs, ws, bs)], axis=1)
     examples:
       - given: |
           (float[1,2,3] x) => (float[1,2,3] y) <float[2,1,1] w = {2, 3}, float[2] b = {4, 5}> {
             y = ConvTranspose<group=2>(x, w, b)
           }
         becomes: Concat(ConvTranspose(_, [[[2]]], [4]), ConvTranspose(_, [[[3]]], [5]), axis=1)
-      - given: (float[1,2,3] x, float[2,1,1] w) => (float[1,2,3] y) { y = ConvTranspose<group=2>(x, w) }
+      - given: |
+          (float[1,2,3] x, float[2,1,1] w) => (float[1,2,3] y) { y = ConvTranspose<group=2>(x, w) }
         unchanged: true
 
   - id: conv-padding-apart

@@ -4,7 +4,8 @@ version: 1
 use: builtin:lowering/convolution.yaml
 
 functions:
-  one_hot(indices, size, dtype): tensor([[0] * i + [1] + [0] * (size - i - 1) for i in indices], dtype)
+  one_hot(indices, size, dtype): >
+    tensor([[0] * i + [1] + [0] * (size - i - 1) for i in indices], dtype)
   identity(size, dtype): one_hot(range(size), size, dtype)
   is_affordable(rows, columns): 0 < rows * columns <= 2 ** 20
   are_within(indices, size): len(indices) > 0 and -size <= min(indices) and max(indices) < size
@@ -25,9 +26,11 @@ rules:
               for first, after in zip([0] + breaks, breaks + [len(rows)])]
       runs[0] if len(runs) == 1 else Concat(*runs, axis=a)
     examples:
-      - given: (float[2,4] x) => (float[2,3] y) <int64[3] i = {-2, 3, 0}> { y = Gather<axis=1>(x, i) }
+      - given: |
+          (float[2,4] x) => (float[2,3] y) <int64[3] i = {-2, 3, 0}> { y = Gather<axis=1>(x, i) }
         becomes: >
-          Concat(Slice(x, starts=[2], ends=[4], axes=[1]), Slice(x, starts=[0], ends=[1], axes=[1]), axis=1)
+          Concat(Slice(x, starts=[2], ends=[4], axes=[1]), Slice(x, starts=[0], ends=[1], axes=[1]),
+                 axis=1)
       - given: (float[2,4] x, int64[3] i) => (float[2,3] y) { y = Gather<axis=1>(x, i) }
         unchanged: true
 
@@ -58,17 +61,22 @@ rules:
     let:
       strides: "[t[index(a, axis)] if axis in a else 1 for axis in range(4)]"
     where:
-      - not supported(y) and is_image(y) and strides[:2] == [1, 1] and min(t) > 0 and 1 < max(t) <= 16
+      - not supported(y) and is_image(y) and strides[:2] == [1, 1] and min(t) > 0
+      - 1 < max(t) <= 16
       - static(y.shape[2:])
-    rewrite: AveragePool(Slice(x, starts=s, ends=e, axes=a), kernel_shape=[1, 1], strides=strides[2:])
+    rewrite: >
+      AveragePool(Slice(x, starts=s, ends=e, axes=a), kernel_shape=[1, 1], strides=strides[2:])
     examples:
       - given: |
           (float[1,2,5,2] x) => (float[1,2,2,2] y)
           <int64[1] s = {1}, int64[1] e = {9}, int64[1] two = {2}> { y = Slice(x, s, e, two, two) }
-        becomes: AveragePool(Slice(x, starts=[1], ends=[9], axes=[2]), kernel_shape=[1, 1], strides=[2, 1])
+        becomes: >
+          AveragePool(Slice(x, starts=[1], ends=[9], axes=[2]), kernel_shape=[1, 1], strides=[2, 1])
       - given: |
           (float[1,5,2,2] x) => (float[1,2,2,2] y)
-          <int64[1] one = {1}, int64[1] e = {9}, int64[1] two = {2}> { y = Slice(x, one, e, one, two) }
+          <int64[1] one = {1}, int64[1] e = {9}, int64[1] two = {2}> {
+            y = Slice(x, one, e, one, two)
+          }
         unchanged: true
 
   - id: strided-slice-as-gather
@@ -89,11 +97,15 @@ rules:
     examples:
       - given: |
           (float[1,3,2,2] x) => (float[1,3,2,2] y)
-          <int64[1] back = {-1}, int64[1] e = {-9}, int64[1] a = {1}> { y = Slice(x, back, e, a, back) }
+          <int64[1] back = {-1}, int64[1] e = {-9}, int64[1] a = {1}> {
+            y = Slice(x, back, e, a, back)
+          }
         becomes: Gather(x, [2, 1, 0], axis=1)
       - given: |
           (float[1,C,2,2] x) => (float[1,?,2,2] y)
-          <int64[1] back = {-1}, int64[1] e = {-9}, int64[1] a = {1}> { y = Slice(x, back, e, a, back) }
+          <int64[1] back = {-1}, int64[1] e = {-9}, int64[1] a = {1}> {
+            y = Slice(x, back, e, a, back)
+          }
         unchanged: true
 
   - id: depth-to-space-as-conv
@@ -112,7 +124,8 @@ rules:
       - why: The default order is DCR.
         given: (float[1,8,1,2] x) => (float[1,2,2,4] y) { y = DepthToSpace<blocksize=2>(x) }
         becomes: ConvTranspose(x, _, strides=[2, 2])
-      - given: (float[1,8,1,2] x) => (float[1,2,2,4] y) { y = DepthToSpace<blocksize=2, mode="CRD">(x) }
+      - given: |
+          (float[1,8,1,2] x) => (float[1,2,2,4] y) { y = DepthToSpace<blocksize=2, mode="CRD">(x) }
         becomes: ConvTranspose(x, _, strides=[2, 2])
       - given: (float[1,C,1,2] x) => (float[1,?,2,4] y) { y = DepthToSpace<blocksize=2>(x) }
         unchanged: true

@@ -34,7 +34,8 @@ rules:
     let:
       window: window_over(x, a)
     where:
-      - not supported(y) and is_image(x) and static(window) and max(a) > 1 and (0 not in a or x.shape[0] == 1)
+      - not supported(y) and is_image(x) and static(window) and max(a) > 1
+      - 0 not in a or x.shape[0] == 1
       - x.dtype == float32 or prod(window) <= 65504
     rewrite: |
       mean = AveragePool(x, kernel_shape=window)
@@ -55,7 +56,8 @@ rules:
     let:
       count: x.shape[1]
     where: not supported(y) and is_image(x) and static(count) and count <= 8192
-    rewrite: Conv(x, filled([1, count, 1, 1], 1 / count if made_by(y) == "ReduceMean" else 1, x.dtype))
+    rewrite: >
+      Conv(x, filled([1, count, 1, 1], 1 / count if made_by(y) == "ReduceMean" else 1, x.dtype))
     examples:
       - given: (float[N,2,3,4] x) => (float[N,1,3,4] y) <int64[1] a = {1}> { y = ReduceMean(x, a) }
         becomes: Conv(x, [[[[0.5]], [[0.5]]]])

@@ -61,7 +61,8 @@ functions:
     for step in steps:
       x_gates, x_new = Split(step, axis=1, split=[2 * size, size])
       keep, reset = Split(Sigmoid(x_gates + Conv(h, r_gates, b_gates)), axis=1)
-      new = Tanh(x_new + (reset * Conv(h, r_new, b_new) if resets_after else Conv(reset * h, r_new, b_new)))
+      new = Tanh(x_new + (reset * Conv(h, r_new, b_new) if resets_after
+                          else Conv(reset * h, r_new, b_new)))
       h = new + keep * (h - new)
       states = states + [h]
     states
@@ -85,7 +86,8 @@ rules:
         states, cell = lstm(in_order(inputs(features, w, b, side), backward), kernel(r, side),
                             bias(b, side, 1), first_state(h, r, side), first_state(c, r, side))
         sides, hs, cs = [sides + [in_order(states, backward)], hs + states[-1:], cs + [cell]]
-      y, last_h, last_c = [y and all_states(sides, y), last_states(hs, r.shape[2]), last_states(cs, r.shape[2])]
+      size = r.shape[2]
+      y, last_h, last_c = [y and all_states(sides, y), last_states(hs, size), last_states(cs, size)]
     examples:
       - given: |
           (float[3,2,1] x, float[2,2,1] h) => (float[3,2,2,1] y, float[2,2,1] last, float[2,2,1] c)
@@ -103,13 +105,15 @@ rules:
         becomes: h = Squeeze(_, axes=[0])
       - why: The second sequence ends early.
         given: |
-          (float[3,2,1] x) => (float[3,1,2,1] y) <float[1,4,1] w = {1, 2, 3, 4}, int32[2] n = {3, 2}> {
+          (float[3,2,1] x) => (float[3,1,2,1] y)
+          <float[1,4,1] w = {1, 2, 3, 4}, int32[2] n = {3, 2}> {
             y = LSTM<hidden_size=1>(x, w, w, , n)
           }
         unchanged: true
       - why: It has peepholes.
         given: |
-          (float[3,2,1] x) => (float[3,1,2,1] y) <float[1,4,1] w = {1, 2, 3, 4}, float[1,3] p = {1, 2, 3}> {
+          (float[3,2,1] x) => (float[3,1,2,1] y)
+          <float[1,4,1] w = {1, 2, 3, 4}, float[1,3] p = {1, 2, 3}> {
             y = LSTM<hidden_size=1>(x, w, w, , , , , p)
           }
         unchanged: true

@@ -1,5 +1,5 @@
-# Where as arithmetic on its mask, for a target that has no way to pick elements. The rules of masks.yaml
-# are for one that has a Gather.
+# Where as arithmetic on its mask, for a target that has no way to pick elements. The rules of
+# masks.yaml are for one that has a Gather.
 version: 1
 use: builtin:definitions.yaml
 
@@ -38,7 +38,8 @@ rules:
       - given: (bool[9] c, float[9] x) => (float[9] y) <float z = {0}> { y = Where(c, x, z) }
         becomes: y = x * Cast(c, to=float32)
       - why: The zeros give the result its shape.
-        given: (bool[3] c, float[3] x) => (float[2,3] y) <float[2,1] z = {0, 0}> { y = Where(c, x, z) }
+        given: |
+          (bool[3] c, float[3] x) => (float[2,3] y) <float[2,1] z = {0, 0}> { y = Where(c, x, z) }
         becomes: x * Cast(c, to=float32) + _ * (1 - _)
       - why: The logarithm is NaN where it is not chosen.
         given: |
@@ -70,7 +71,7 @@ rules:
         unchanged: true
 
   - id: where-as-bound
-    why: A product cannot hide a huge fill, but a bound that is infinite where the fill is not chosen can.
+    why: A product cannot hide a huge fill, and an infinite bound can.
     fidelity: finite
     match: y = Where(c, x, fill) | Where(c, fill, x)
     where:
@@ -83,10 +84,17 @@ rules:
     examples:
       - given: (bool[9] c, float[9] x) => (float[9] y) <float low = {-inf}> { y = Where(c, x, low) }
         becomes: Max(Min(x, (Cast(c, to=float32) - 0.5) * _), _)
-      - given: (bool[9] c, float[9] x) => (float[9] y) <float high = {1e9}> { y = Where(c, high, x) }
+      - given: |
+          (bool[9] c, float[9] x) => (float[9] y) <float high = {1e9}> { y = Where(c, high, x) }
         becomes: Max(Min(x, _), Min(_, 1e9))
-      - given: (float[2] x) => (float[2] y) <bool[2] c = {1, 0}, float low = {-1e9}> { y = Where(c, x, low) }
+      - given: |
+          (float[2] x) => (float[2] y) <bool[2] c = {1, 0}, float low = {-1e9}> {
+            y = Where(c, x, low)
+          }
         becomes: Max(Min(x, [inf, -inf]), [-inf, -1e9])
       - given: |
-          (bool[9] c, float[9] x) => (float[9] y) <float low = {-inf}> { l = Log(x)  y = Where(c, l, low) }
+          (bool[9] c, float[9] x) => (float[9] y) <float low = {-inf}> {
+            l = Log(x)
+            y = Where(c, l, low)
+          }
         unchanged: true

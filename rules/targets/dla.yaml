@@ -13,9 +13,11 @@ extends: default
 fidelity: finite
 enable: [explicit-pads]
 disable:
-  - (shuffle|roll|repeat)-as-gather                # The DLA has no Gather,
-  - log-softmax|mish|attention|rotary-embedding    # none of the ops that these make,
-  - sibling-matmuls                                # and no more than 8192 channels.
+  # These make ops that the DLA lacks,
+  - (shuffle|roll|repeat)-as-gather
+  - log-softmax|mish|layer-norm|rms-norm|attention|rotary-embedding
+  # and this more channels than it has.
+  - sibling-matmuls
 
 stages:
   # Whatever changes ranks comes before the lift.
@@ -62,7 +64,8 @@ stages:
       - builtin:common/conv.yaml
       - builtin:common/algebra.yaml
       - builtin:dla/adapters.yaml
-    except:
+    # These would leave rank 4 again, or undo a lowering.
+    except: &undoing
       - reshape-across-elementwise|reduce-keepdims|pad-between-squeezes
       - (split-axis|squeeze)-before-transpose|depth-to-space|conv-chain
     passes: [fold-constants, cse, prune]
@@ -74,9 +77,7 @@ stages:
       - builtin:common/noop.yaml
       - builtin:common/reshape.yaml
       - builtin:common/transpose.yaml
-    except:
-      - reshape-across-elementwise|reduce-keepdims|pad-between-squeezes
-      - (split-axis|squeeze)-before-transpose|depth-to-space
+    except: *undoing
     passes: [fold-constants, cse, prune]
   - include: dla-cleanup
 
