@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 3.27)
 project(regraft VERSION 0.1.0 LANGUAGES CXX)
 
 option(REGRAFT_BUILD_TESTS "Build the unit tests, which need GoogleTest" OFF)
@@ -24,6 +24,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 include(cmake/embed.cmake)
 include(cmake/layer.cmake)
+include(cmake/schemas.cmake)
 if(REGRAFT_SANITIZE)
   include(cmake/sanitize.cmake)
 endif()
