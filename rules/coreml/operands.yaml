@@ -1,6 +1,6 @@
 # Ops that the CoreML provider has, with operands that it refuses.
 version: 1
-use: builtin:definitions.yaml
+use: ["builtin:definitions.yaml", "builtin:runtime.yaml"]
 
 ops:
   Pool: [MaxPool, AveragePool]
@@ -16,6 +16,29 @@ rules:
       - given: (float[N,3] x) => (float[N] y) <int64 i = {-1}> { y = Gather<axis=1>(x, i) }
         becomes: Squeeze(Gather(x, [-1], axis=1), axes=[1])
       - given: (float[N,3] x) => (float[N,1] y) <int64[1] i = {-1}> { y = Gather<axis=1>(x, i) }
+        unchanged: true
+
+  - id: coreml-mask-reshaped-first
+    why: The provider has Where and the Cast to its mask, but cannot change the shape of a bool.
+    match: |
+      mask = Cast(x, to=bool)
+      y = Reshaping(mask, *target, **attrs)
+    where: not supported(y) and runtime >= "1.28" and x.dtype in [float32, float16, int64]
+    rewrite: Cast(Reshaping(x, *target, **attrs), to=bool)
+    examples:
+      - given: |
+          (int64[N,3] x) => (bool[N,1,3] y) <int64[1] a = {1}> {
+            mask = Cast<to=9>(x)
+            y = Unsqueeze(mask, a)
+          }
+        becomes: Cast(Unsqueeze(x, axes=[1]), to=bool)
+        set: {runtime: "1.28"}
+      - why: The Cast runs on the CPU, and the Unsqueeze would be a partition of its own.
+        given: |
+          (int64[N,3] x) => (bool[N,1,3] y) <int64[1] a = {1}> {
+            mask = Cast<to=9>(x)
+            y = Unsqueeze(mask, a)
+          }
         unchanged: true
 
   - id: coreml-split-as-slices

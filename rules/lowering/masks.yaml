@@ -39,28 +39,6 @@ rules:
           }
         unchanged: true
 
-  - id: where-as-clamp
-    why: A constant mask can hold each side at -inf where the other is chosen. A hidden NaN shows.
-    fidelity: finite
-    match: y = Where(mask, a, b)
-    where: not supported(y) and const(mask) and is_usual_float(y) and not const(a, b)
-    rewrite: |
-      high = tensor(inf, y.dtype)
-      Max(Min(a, Where(mask, high, -high)), Min(b, Where(mask, -high, high)))
-    examples:
-      - given: |
-          (float[N,2] a, float[N,1] b) => (float[N,2] y) <bool[2] mask = {1, 0}> {
-            y = Where(mask, a, b)
-          }
-        becomes: Max(Min(a, [inf, -inf]), Min(b, [-inf, inf]))
-      - given: |
-          (float[N,2] a) => (float[N,2] y) <bool[2] mask = {1, 0}, float b = {-inf}> {
-            y = Where(mask, a, b)
-          }
-        becomes: Max(Min(a, [inf, -inf]), _)
-      - given: (float[N,2] a, float[N,1] b, bool[2] mask) => (float[N,2] y) { y = Where(mask, a, b) }
-        unchanged: true
-
   - id: where-as-gather
     why: With the two sides end to end, a constant mask is a list of places.
     match: y = Where(mask, a, b)
@@ -69,7 +47,9 @@ rules:
       count: prod(y.shape[axis:])
     where:
       - not supported(y) and const(mask) and not const(a, b)
-      - static(y.shape) and prod(y.shape) > 0 and count <= 262144
+      - 0 < count <= 262144 and not provable(prod(y.shape) == 0)
+      # An Expand to open sizes would be no better than the Where.
+      - static(y.shape) or a.shape == b.shape == y.shape
     rewrite: |
       first = row(a, y, axis)
       chosen = Where(mask, places(a, y, axis, 0), places(b, y, axis, first.shape[axis]))
@@ -86,5 +66,10 @@ rules:
             y = Where(mask, a, b)
           }
         becomes: Gather(_, [[4, 5], [2, 3]])
+      - given: |
+          (float[N,2] a, float[N,2] b) => (float[N,2] y) <bool[2] mask = {0, 1}> {
+            y = Where(mask, a, b)
+          }
+        becomes: Gather(Concat(_, _, axis=1), [2, 1], axis=1)
       - given: (float[2] a, float[2] b, bool[2] mask) => (float[2] y) { y = Where(mask, a, b) }
         unchanged: true

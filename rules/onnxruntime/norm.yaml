@@ -2,13 +2,7 @@
 # LayerNormalization, and only where nothing else reads the sum. From release 1.30 the joined ops
 # are slower than their parts.
 version: 1
-use: builtin:common/norm.yaml
-
-parameters:
-  runtime:
-    type: version
-    default: "0"
-    why: The release of ONNX Runtime that is to run the model, or 0 if that is not known.
+use: ["builtin:common/norm.yaml", "builtin:runtime.yaml"]
 
 patterns:
   residual(x, skip, bias):

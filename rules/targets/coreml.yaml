@@ -12,12 +12,8 @@ extends: default
 # The scores of an attention are taken to be finite, so that its mask can be added to them.
 fidelity: finite
 
-parameters:
-  runtime:
-    type: version
-    default: "1.24"
-    why: The oldest release of ONNX Runtime that is to run the model.
-set: {highest_rank: 5}
+use: builtin:coreml/operands.yaml
+set: {runtime: "1.24", highest_rank: 5}
 
 enable: [flatten-as-reshape]
 # The provider has none of the ops that these make.
@@ -37,9 +33,10 @@ stages:
       - builtin:lowering/recurrent.yaml
       - builtin:lowering/written-out.yaml
       - builtin:coreml/operands.yaml
+    # What these make is no more likely to run than what they replace.
     except:
-      - clip-.*|sqrt-as-pow|gelu-.*|erf-as-tanh|conv-transpose-by-group|conv-padding-apart
-      - where-as-clamp    # It would show a NaN that the mask hides.
+      - clip-.*|sqrt-as-pow|gelu-.*|erf-as-tanh
+      - conv-transpose-(by-group|undilated)|conv-padding-apart
     passes: [fold-constants, cse, prune]
   - name: reduce-rank
     rules: ["builtin:lowering/rank-reduction.yaml"]
@@ -55,8 +52,6 @@ stages:
 ops:
   Activation: [Relu, LeakyRelu, Elu, Sigmoid, Tanh, Softplus, Gelu, Erf, Exp, Sqrt, Round]
   Arithmetic: [Add, Sub, Mul, Div, Max]
-  Pool: [MaxPool, AveragePool]
-  GlobalPool: [GlobalMaxPool, GlobalAveragePool]
   Norm: [LayerNormalization, InstanceNormalization, GroupNormalization]
   Reduction: [ReduceSum, ReduceMean, ReduceMax, ReduceMin, ReduceProd]
   Squeezing: [Squeeze, Unsqueeze]
@@ -67,9 +62,31 @@ functions:
   are_multiples(sizes, of): all(size % part == 0 for size, part in zip(sizes, of))
 
 supports:
-  - match: y = Activation(x, **_) | Transpose(x, **_)
-    source: op list
+  # Ops with at most one limit of their own.
+  - for:
+      - {op: "Activation(x, **_)", limit: true, source: op list}
+      - {op: "Arithmetic(x, *_)", limit: true, source: op list}
+      - {op: "Transpose(x, **_)", limit: true, source: op list}
+      - {op: "Reduction(x, axes?, **_)", limit: const(axes), source: reduction_op_builder.cc}
+      - {op: "Squeezing(x, axes?, **_)", limit: const(axes), source: squeeze_op_builder.cc}
+      - {op: GlobalPool(x), limit: x.rank == 4, source: pool_op_builder.cc}
+      - {op: "MatMul(x, w)", limit: (x.rank == 1) == (w.rank == 1), source: gemm_op_builder.cc}
+      - {op: "HardSigmoid(x, **_)", limit: runtime >= "1.26", source: activation_op_builder.cc}
+      - {op: Identity(x), limit: runtime >= "1.27", source: identity_op_builder.cc}
+      - {op: Ceil(x) | Cos(x) | Sin(x), limit: runtime >= "1.27", source: unary_op_builder.cc}
+      - op: com.microsoft.QuickGelu(x, **_)
+        limit: runtime >= "1.26"
+        source: quick_gelu_op_builder.cc
+      - op: ArgMax(x, select_last_index=takes_last, **_)
+        limit: takes_last == 0
+        source: argmax_op_builder.cc
+      - op: DepthToSpace(x, blocksize=_, mode=mode)
+        limit: mode == "DCR" or static(x.shape)
+        source: op list
+    match: y = $op
+    source: $source
     where:
+      - $limit
       # These three hold for nearly every op.
       - &types
         limit: x.dtype in [float32, float16, int64]
@@ -80,21 +97,6 @@ supports:
       - &filled
         limit: not is_empty(x) and not is_empty(y)
         source: helper.cc
-
-  - for:
-      - {Op: HardSigmoid, since: '"1.26"', file: activation_op_builder.cc}
-      - {Op: com.microsoft.QuickGelu, since: '"1.26"', file: quick_gelu_op_builder.cc}
-      - {Op: Identity, since: '"1.27"', file: identity_op_builder.cc}
-      - {Op: Ceil, since: '"1.27"', file: unary_op_builder.cc}
-      - {Op: Cos, since: '"1.27"', file: unary_op_builder.cc}
-      - {Op: Sin, since: '"1.27"', file: unary_op_builder.cc}
-    match: y = $Op(x, **_)
-    source: op list; $file
-    where:
-      - runtime >= $since
-      - *types
-      - *rank
-      - *filled
 
   - match: Reciprocal(_)
     why: The provider takes it, but computes 1 / (x + 0.0001).
@@ -118,16 +120,7 @@ supports:
       - const(slope)
       - static(x.shape[-3]) and slope.shape == [x.shape[-3], 1, 1]
 
-  - match: y = Arithmetic(x, *_)
-    opset: ">=7"
-    source: op list; binary_op_builder.cc
-    where:
-      - *types
-      - *rank
-      - *filled
-
   - match: y = Pow(x, power)
-    opset: ">=7"
     source: op list
     where:
       - x.dtype == float32 and power.dtype == float32
@@ -154,10 +147,7 @@ supports:
 
   - match: y = And(x, _)
     source: logical_op_builder.cc
-    where:
-      - runtime >= "1.28"
-      - *rank
-      - *filled
+    where: [runtime >= "1.28", *rank, *filled]
 
   - match: y = Conv(x, w, b?, **_)
     source: op list; conv_op_builder.cc
@@ -166,10 +156,15 @@ supports:
       - x.rank in [3, 4]
       - *filled
       - const(b)
-      - {limit: are_small(x.shape + w.shape + y.shape), source: helper.cc}
+      - &small {limit: are_small(x.shape + w.shape + y.shape), source: helper.cc}
+
+  - match: y = com.microsoft.FusedConv(x, w, b?, **_)
+    source: op list; conv_op_builder.cc
+    where: [runtime >= "1.27", *floats, "x.rank in [3, 4]", *filled, const(b), *small]
 
   - match: |
-      y = ConvTranspose(x, w, b?, auto_pad=mode, pads=pads, output_padding=extra, output_shape=shape, **_)
+      y = ConvTranspose(x, w, b?, auto_pad=mode, pads=pads, output_padding=extra,
+                        output_shape=shape, **_)
     source: op list; convtranspose_op_builder.cc
     where:
       - *types
@@ -189,14 +184,6 @@ supports:
       - flips == 0 and alpha == 1 and beta == 1
       - b is none or b.rank <= 1 or b.shape == [1, y.shape[1]]
 
-  - match: y = MatMul(x, w)
-    source: gemm_op_builder.cc
-    where:
-      - *types
-      - *rank
-      - *filled
-      - (x.rank == 1) == (w.rank == 1)
-
   - match: y = Pool(x, dilations=gaps, storage_order=order, **_)
     source: op list; pool_op_builder.cc
     where:
@@ -206,15 +193,7 @@ supports:
       - max(gaps) == 1
       - order != 1
 
-  - match: y = GlobalPool(x)
-    source: op list; pool_op_builder.cc
-    where:
-      - *types
-      - x.rank == 4
-      - *filled
-
   - match: y = BatchNormalization(x, scale, shift, mean, var, epsilon=_, momentum=_)
-    opset: ">=7"
     source: batch_norm_op_builder.cc
     where:
       - *types
@@ -234,35 +213,12 @@ supports:
   - match: y = Softmax(x, **_)
     opset: ">=13"
     source: op list
-    where:
-      - *types
-      - *rank
-      - *filled
+    where: [*types, *rank, *filled]
 
   - match: y = Softmax(x, **_)
     opset: "<13"
     source: softmax_op_builder.cc
-    where:
-      - *types
-      - *rank
-      - *filled
-      - static(x.shape)
-
-  - match: y = Reduction(x, axes?, **_) | Squeezing(x, axes?, **_)
-    source: reduction_op_builder.cc; squeeze_op_builder.cc
-    where:
-      - *types
-      - *rank
-      - *filled
-      - const(axes)
-
-  - match: y = ArgMax(x, select_last_index=takes_last, **_)
-    source: op list; argmax_op_builder.cc
-    where:
-      - *types
-      - *rank
-      - *filled
-      - takes_last == 0
+    where: [*types, *rank, *filled, static(x.shape)]
 
   - match: y = Reshape(x, target, **_)
     source: op list; reshape_op_builder.cc
@@ -271,7 +227,7 @@ supports:
       - const(target)
       - *rank
       - *filled
-      - x.rank > 0 and y.rank > 0
+      - {limit: x.rank > 0 and y.rank > 0, why: It takes and gives no scalar.}
 
   - match: y = Shape(x, **_)
     source: op list; shape_op_builder.cc
@@ -358,13 +314,6 @@ supports:
           mode == "constant" or
           all(max(pads[i::len(axes)]) == 0 or axis >= x.rank - 2 for i, axis in enumerate(axes))
         why: Only the last two axes can be reflected.
-
-  - match: y = DepthToSpace(x, blocksize=_, mode=mode)
-    source: op list
-    where:
-      - *types
-      - *filled
-      - mode == "DCR" or static(x.shape)
 
   - match: y = GridSample(x, _, mode=mode, padding_mode=padding, align_corners=aligned)
     source: op list
