@@ -17,6 +17,9 @@ namespace {
 
 using RuleRef = std::shared_ptr<const Rule>;
 
+/// With those of the targets that are extended or included. Each stage has a copy of each switch.
+constexpr std::size_t kMostStages = 500, kMostSwitches = 5000;
+
 /// A pattern of `enable` or `disable`, from a target file or from a flag.
 struct CompiledSwitch {
   std::shared_ptr<const RE2> pattern;
@@ -48,6 +51,8 @@ bool is_switched_on(const std::string& id, bool by_default,
 
 class Loader {
  public:
+  explicit Loader(BuiltinExamples examples) : examples_(examples) {}
+
   Target load(std::string_view reference, const TargetOptions& options) && {
     for (const auto& [name, value] : options.parameters) parameters_.set_by_flag(name, value);
     DraftTarget draft;
@@ -107,6 +112,10 @@ class Loader {
 
   void add_switch(std::string_view pattern, bool turns_on, std::optional<Span> span,
                   std::vector<CompiledSwitch>& switches) {
+    if (span && all_switches_.size() >= kMostSwitches) {
+      throw Error({locate(
+          *span, fmt::format("the target has more than {} patterns of ids", kMostSwitches))});
+    }
     auto regex = std::make_shared<RE2>(pattern, RE2::Quiet);
     if (!regex->ok()) {
       return report(span,
@@ -120,7 +129,8 @@ class Loader {
 
   Surroundings surroundings_of(const Location& location) {
     return {builtins_, parameters_, diagnostics_,
-            [this, location](const Span& reference) { return load_used(reference, location); }};
+            [this, location](const Span& reference) { return load_used(reference, location); },
+            location.is_builtin && examples_ == BuiltinExamples::Skipped};
   }
 
   /// Each file is read once, however many stages and files name it. It has no definitions if it
@@ -237,6 +247,8 @@ class Loader {
       }
     }
     open_targets_.erase(location.identity());
+    if (target.stages.size() > kMostStages)
+      throw Error(location.path, fmt::format("the target has more than {} stages", kMostStages));
 
     std::vector<CompiledSwitch> switches;
     for (const Span& pattern : file.enable)
@@ -315,6 +327,7 @@ class Loader {
   }
 
   const std::shared_ptr<Supports> supports_ = std::make_shared<Supports>();
+  BuiltinExamples examples_;
   const matcher::Builtins builtins_ = matcher::standard_builtins(
       [supports = supports_](const ir::Node& node, analysis::Facts& facts) {
         return supports->accepts(node, facts);
@@ -333,12 +346,13 @@ class Loader {
 
 }  // namespace
 
-Target load_target(std::string_view reference, const TargetOptions& options) {
-  return Loader().load(reference, options);
+Target load_target(std::string_view reference, const TargetOptions& options,
+                   BuiltinExamples examples) {
+  return Loader(examples).load(reference, options);
 }
 
 LoadedPattern load_pattern(matcher::PatternText text, const std::vector<Span>& used) {
-  return Loader().load(std::move(text), used);
+  return Loader(BuiltinExamples::Skipped).load(std::move(text), used);
 }
 
 }  // namespace regraft::engine

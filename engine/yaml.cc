@@ -9,6 +9,7 @@
 #include <charconv>
 #include <set>
 
+#include "engine/yaml_pack.h"
 #include "engine/yaml_tree.h"
 #include "support/text.h"
 
@@ -44,7 +45,10 @@ bool has_open_bracket(std::string_view text) {
 
 Yaml Yaml::load(std::shared_ptr<const matcher::SourceFile> file, Diagnostics& diagnostics) {
   Yaml root;
-  root.node_ = parse_yaml(file, diagnostics);
+  const std::span<const BuiltinFile> builtin = builtin_files();
+  const auto same = std::ranges::find(builtin, std::string_view(file->text), &BuiltinFile::text);
+  root.node_ = same == builtin.end() ? parse_yaml(file, diagnostics)
+                                     : unpack(packed_builtin_files()[same - builtin.begin()]);
   root.file_ = std::move(file);
   root.diagnostics_ = &diagnostics;
   return root;
@@ -228,7 +232,10 @@ Yaml Yaml::child(std::shared_ptr<const YamlNode> node, std::optional<Span> key) 
 void Yaml::expected(std::string_view what) const {
   if (const std::string_view advice = typography_in(node_->text); !advice.empty())
     return error(std::string(advice));
-  std::string found = fmt::format("found '{}'", node_->text);
+  // It may be the whole of a file that is no YAML.
+  constexpr std::size_t kLongestQuoted = 100;
+  std::string found = node_->text.size() > kLongestQuoted ? "found a long text"
+                                                          : fmt::format("found '{}'", node_->text);
   if (node_->kind == Kind::Null) found = "nothing follows";
   if (is_list()) found = "found a list; put text that starts with '[' in quotes";
   if (is_map())
