@@ -130,8 +130,8 @@ rules:
     where:
       - not supported(y) and (is_wide(x) or x.dtype in [float16, int32, int64])
       - static(ones) and 0 < prod(ones) <= most_elements()
-      # A constant is better folded, or left as small as it is.
-      - not const(x)
+      # A constant that was too large to fold must not come back as ones.
+      - not const(x) or prod(ones) <= 1024
     rewrite: x * Reshape(tensor([1] * prod(ones), x.dtype), shape=ones)
     examples:
       - given: (float[N,1] x) => (float[1,N,2] y) <int64[3] s = {1, 1, 2}> { y = Expand(x, s) }

@@ -44,6 +44,12 @@ REFUSED_AS_THEY_ARE = {
         w=(144, 11),
     ),
     "repeats": build("float[2,1,3] x", "e = Expand(x, s)  y = Tile(e, s)", s=[2, 4, 1]),
+    "class-token": build(
+        "float[300,2,64] x",
+        "e = Expand(token, s)  y = Concat<axis=1>(e, x)",
+        token=(1, 1, 64),
+        s=[300, 1, 1],
+    ),
     "einsum": build(IMAGE, 'y = Einsum<equation="bhid,bhjd->bijh">(x, x)'),
     "causal-mask": build(
         IMAGE,
