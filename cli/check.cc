@@ -13,6 +13,7 @@
 
 #include "commands.h"
 #include "misses.h"
+#include "progress.h"
 #include "regraft/regraft.h"
 #include "support/text.h"
 

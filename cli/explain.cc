@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "misses.h"
+#include "progress.h"
 #include "regraft/explain.h"
 #include "regraft/regraft.h"
 
