@@ -16,3 +16,8 @@ regraft_layer(engine
   EXCEPT ${reader}
   PUBLIC regraft_matcher
   PRIVATE regraft_yaml absl::strings nlohmann_json::nlohmann_json OpenSSL::Crypto re2::re2)
+
+# GCC takes the alternatives of a `Departure` that is moved for uninitialized.
+set_source_files_properties(
+  passes/pin_shapes.cc passes/rename_interface.cc passes/replace_tensors.cc
+  PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
