@@ -38,7 +38,7 @@ bool Editor::apply(const Author& author, const ir::Graph& graph, const ir::Node*
   Plan plan;
   try {
     build(edit);
-    // A rewrite may define an inner value anew, and leave its root as it was.
+    // Another root may reach an inner value that a `once` rule has defined anew.
     const auto is_own_result = [&](const Edit::Replacement& each) {
       return each.old->producer && offspring_.includes(author, *each.old->producer);
     };

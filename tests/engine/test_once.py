@@ -33,7 +33,9 @@ def test_an_inner_node_is_changed_once_whichever_root_reaches_it(work):
               h = MatMul(x, w)
               Relu(h)
             shared: true
-            rewrite: h = MatMul(x, w * 2)
+            rewrite: |
+              h = MatMul(x, w * 2)
+              Relu(h)
     """
     model = """(float[1,1] x) => (float[1,1] a, float[1,1] b) <float[1,1] u = {3}> {
       h = MatMul(x, u)  a = Relu(h)  b = Relu(h) }"""
