@@ -71,6 +71,8 @@ Ort::SessionOptions plain_options() {
       .SetIntraOpNumThreads(1)
       .DisableCpuMemArena()
       .DisableMemPattern()
+      // A packed weight is summed in another order, so folding alone would change the results.
+      .AddConfigEntry("session.disable_prepacking", "1")
       .SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
   return options;
 }
