@@ -140,7 +140,9 @@ def collapsed(tmp_path_factory):
     result.assert_valid()
     producers = {node.output[0]: node for node in result.model.graph.node}
     last = {chain: producers[f"y_{'_'.join(chain)}"] for chain in chains}
-    assert all(attributes(node) == {"to": CODES[chain[2]]} for chain, node in last.items())
+    for (source, _, to), node in last.items():
+        is_round_trip = node.op_type == "Identity" and source == to
+        assert is_round_trip or attributes(node) == {"to": CODES[to]}
     return {chain for chain, node in last.items() if node.input[0] == f"x_{chain[0]}"}
 
 
