@@ -122,7 +122,8 @@ def test_a_name_is_never_a_truth_or_a_number(work, name):
 
 
 def test_a_value_may_be_called_y_or_no(work):
-    rule = "{id: a, match: y = Neg(n); Abs(y), let: {no: 1}, where: no > 0, shared: [y], rewrite: Abs(n)}"
+    keys = "let: {no: 1}, where: no > 0, shared: [y], rewrite: Abs(n)"
+    rule = f"{{id: a, match: y = Neg(n); Abs(y), {keys}}}"
     assert work.apply(f"rules: [{rule}]", MODEL).ops == ["Abs"]
 
 
