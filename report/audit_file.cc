@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "engine/audit.h"
 #include "regraft/error.h"
@@ -69,7 +70,15 @@ class Field {
 
 Json parse(const std::filesystem::path& path) {
   const std::string text = read_file(path);
+  // Copying a value recurses. So a first reading, which keeps nothing, looks at the depth.
+  const auto check_depth = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    constexpr int kDeepest = 5000;
+    if (depth <= kDeepest) return false;
+    throw Error(path,
+                fmt::format("this is not an audit: it is nested more than {} deep", kDeepest));
+  };
   try {
+    std::ignore = Json::parse(text, check_depth);
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
     const std::string_view good = std::string_view(text).substr(0, error.byte - 1);

@@ -238,7 +238,7 @@ bool SizeFollower::must_mend(const Step& step, std::size_t input, std::size_t ax
   } else if (is_as_long || (partner.broadcasts && other_was == 1)) {
     return false;
   } else if (role.kind == Kind::Apart && other_was == was &&
-             !(is_batch_ && !parts_of(other).empty())) {
+             (!is_batch_ || parts_of(other).empty())) {
     const bool serves_each_entry = is_batch_ && parts[0].was == 1 && parts[0].outer == 1;
     if (serves_each_entry || is_uniform(other, partner.axis, facts_)) return true;
   }

@@ -185,6 +185,7 @@ def test_a_name_matches_itself_and_cannot_steer_the_terminal(work):
         (lambda text: "", "audit.json:1:1: error: this is not an audit: it is cut short"),
         (lambda text: text[: text.index('"firings"')], "it is cut short"),
         (lambda text: "{\n  oops", "audit.json:2:3: error: this is not an audit: it is not JSON"),
+        (lambda text: f'{{"a": {"[" * 10**6}{"]" * 10**6}, "b": 1}}', "nested more than 5000 deep"),
         (lambda text: "[]", "it should be an object"),
         (lambda text: '{"target": "none"}', "it should have the field 'version'"),
         (lambda text: text.replace('"version": 1', '"version": 2'), "is of version 2, and this"),
