@@ -232,7 +232,7 @@ rules:
     rewrite: as_shape(Expand(grouped_operand(x, y.rank, starts), joined(y.shape, starts)), y.shape)
     examples:
       - given: |
-          (float[N,2,3,1,3,1] x) => (float[N,2,3,2,3,2] y) <int64[3] s = {2, 1, 2}> { y = Expand(x, s) }
+          (bool[N,2,3,1,3,1] x) => (bool[N,2,3,2,3,2] y) <int64[3] s = {2, 1, 2}> { y = Expand(x, s) }
         becomes: Reshape(Expand(Reshape(x, _), _), _)
       - given: |
           (float[N,2,3,1,3,1] x, int64[3] s) => (float[N,2,3,?,3,?] y) { y = Expand(x, s) }
