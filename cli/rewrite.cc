@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "crash_notice.h"
+#include "head_start.h"
 #include "output.h"
 #include "progress.h"
 #include "regraft/check.h"
@@ -163,18 +164,21 @@ void report_failure(const Comparison& comparison, const RewriteFlags& flags) {
                     example));
   }
   print_line("");
-  print_line("No model is written. To go on without the rule, add");
-  print_line("  --disable " + culprit->rule);
+  if (culprit->remedy.empty()) return print_line("No model is written.");
+  print_line(fmt::format("No model is written. To go on without {}, add",
+                         culprit->remedy.starts_with("--disable") ? "the rule" : "that"));
+  print_line("  " + culprit->remedy);
 }
 
 bool run(RewriteFlags flags) {
   if (flags.output.empty() && !flags.dry_run)
     throw Error("", "give the output with -o FILE, or pass --dry-run");
   Timings timings;
+  std::future<Model> reading = start_reading(flags.model, flags.target.target != "none");
   const Target target = Target::load(flags.target.target, flags.target.options);
   timings.end_step("target");
   print_diagnostics(target.warnings());
-  Model model = load_with_progress(flags.model);
+  Model model = with_progress("reading " + flags.model.string(), [&] { return reading.get(); });
   const Statistics before = model.statistics();
   timings.end_step("read");
 

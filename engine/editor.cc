@@ -1,5 +1,7 @@
 #include "engine/editor.h"
 
+#include <algorithm>
+
 #include "engine/commit.h"
 #include "engine/plan.h"
 
@@ -36,6 +38,14 @@ bool Editor::apply(const Author& author, const ir::Graph& graph, const ir::Node*
   Plan plan;
   try {
     build(edit);
+    // A rewrite may define an inner value anew, and leave its root as it was.
+    const auto is_own_result = [&](const Edit::Replacement& each) {
+      return each.old->producer && offspring_.includes(author, *each.old->producer);
+    };
+    if (std::ranges::any_of(edit.changes().replacements, is_own_result)) {
+      edit.abandon();
+      return false;
+    }
     plan = plan_edit(edit);
   } catch (const Refusal& refusal) {
     audit_.trail().refusal = refusal.what();
@@ -68,7 +78,13 @@ void Editor::apply_as_one(absl::FunctionRef<void()> edits) {
   is_joining_ = true;
   edits();
   is_joining_ = false;
-  if (joined_) record(std::move(*joined_));
+  if (joined_) {
+    // A node that one of the edits added and another removed was never seen.
+    std::erase_if(joined_->outcome.added, [&](const ir::Node* node) {
+      return !node->graph && std::erase(joined_->outcome.removed, node) > 0;
+    });
+    record(std::move(*joined_));
+  }
   joined_.reset();
 }
 
@@ -77,6 +93,7 @@ void Editor::record(Firing firing) {
     audit_.record_firing(firing.attempt, firing.outcome);
     audit_.trail().follow(firing.attempt.author, firing.outcome);
     lineage_.record(firing.attempt.author, firing.outcome);
+    offspring_.record(firing.attempt.author, firing.outcome);
     if (observer) observer->fired(firing.attempt.author, firing.outcome, facts());
     touched_ = std::move(firing.outcome.touched);
   } else if (joined_) {

@@ -82,12 +82,13 @@ std::map<std::string, std::int64_t> read_imports(const Yaml& yaml, Diagnostics& 
 
 std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions,
                               const Surroundings& surroundings) {
-  const Yaml::Fields fields =
-      yaml.fields("a rule", {"id", "why", "for", "match", "let", "where", "rewrite", "shared",
-                             "fidelity", "priority", "enabled", "opset", "imports", "examples"});
+  const Yaml::Fields fields = yaml.fields(
+      "a rule", {"id", "why", "for", "match", "let", "where", "rewrite", "shared", "fidelity",
+                 "priority", "enabled", "once", "opset", "imports", "examples"});
   const std::optional<std::string> id = fields.required("id").id();
   Rule rule{.author = {.id = id.value_or(""),
-                       .fidelity = fields["fidelity"].fidelity().value_or(Fidelity::Exact)},
+                       .fidelity = fields["fidelity"].fidelity().value_or(Fidelity::Exact),
+                       .fires_once = fields["once"].boolean().value_or(false)},
             .why = fields["why"].string().value_or(""),
             .priority = fields["priority"].integer().value_or(0),
             .is_enabled = fields["enabled"].boolean().value_or(true),
@@ -98,8 +99,8 @@ std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions,
   matcher::RuleText text{.rewrite = fields.required("rewrite").expression(),
                          .shares_all = !shared.is_list() && shared.boolean().value_or(false),
                          .shared = shared.is_list() ? shared.texts() : std::vector<Span>()};
-  const std::vector<Row> rows = read_table(fields["for"]);
-  if (!surroundings.skips_examples) {
+  const std::vector<Row> rows = read_table(fields["for"], definitions);
+  if (!surroundings.is_trusted) {
     for (const Yaml& example : fields["examples"].items())
       rule.examples.push_back(read_example(example, definitions, surroundings.parameters));
   }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "engine/library.h"
+#include "engine/regex.h"
 #include "engine/rule_file.h"
 #include "matcher/compile.h"
 #include "support/text.h"
@@ -51,7 +52,7 @@ bool is_switched_on(const std::string& id, bool by_default,
 
 class Loader {
  public:
-  explicit Loader(BuiltinExamples examples) : examples_(examples) {}
+  explicit Loader(BuiltinRules treatment) : treatment_(treatment) {}
 
   Target load(std::string_view reference, const TargetOptions& options) && {
     for (const auto& [name, value] : options.parameters) parameters_.set_by_flag(name, value);
@@ -116,21 +117,18 @@ class Loader {
       throw Error({locate(
           *span, fmt::format("the target has more than {} patterns of ids", kMostSwitches))});
     }
-    auto regex = std::make_shared<RE2>(pattern, RE2::Quiet);
-    if (!regex->ok()) {
-      return report(span,
-                    fmt::format("'{}' is not a regular expression: {}{}", pattern, regex->error(),
-                                pattern.starts_with('*') ? "; write '.*' for any text" : ""),
-                    Severity::Error);
+    try {
+      switches.push_back({compile_regex(pattern), turns_on, span});
+    } catch (const Error& error) {
+      return report(span, error.diagnostics().front().message, Severity::Error);
     }
-    switches.push_back({std::move(regex), turns_on, std::move(span)});
     all_switches_.push_back(switches.back());
   }
 
   Surroundings surroundings_of(const Location& location) {
     return {builtins_, parameters_, diagnostics_,
             [this, location](const Span& reference) { return load_used(reference, location); },
-            location.is_builtin && examples_ == BuiltinExamples::Skipped};
+            location.is_builtin && treatment_ == BuiltinRules::Trusted};
   }
 
   /// Each file is read once, however many stages and files name it. It has no definitions if it
@@ -327,7 +325,7 @@ class Loader {
   }
 
   const std::shared_ptr<Supports> supports_ = std::make_shared<Supports>();
-  BuiltinExamples examples_;
+  BuiltinRules treatment_;
   const matcher::Builtins builtins_ = matcher::standard_builtins(
       [supports = supports_](const ir::Node& node, analysis::Facts& facts) {
         return supports->accepts(node, facts);
@@ -347,12 +345,12 @@ class Loader {
 }  // namespace
 
 Target load_target(std::string_view reference, const TargetOptions& options,
-                   BuiltinExamples examples) {
-  return Loader(examples).load(reference, options);
+                   BuiltinRules treatment) {
+  return Loader(treatment).load(reference, options);
 }
 
 LoadedPattern load_pattern(matcher::PatternText text, const std::vector<Span>& used) {
-  return Loader(BuiltinExamples::Skipped).load(std::move(text), used);
+  return Loader(BuiltinRules::Trusted).load(std::move(text), used);
 }
 
 }  // namespace regraft::engine

@@ -163,27 +163,36 @@ def test_the_table_of_builtins_is_the_programs():
     assert table == source
 
 
-@pytest.mark.parametrize(
-    ("page", "exit_codes"),
-    [("tutorial", [0, 0, 0, 1, 0, 0, 0]), ("shipping-a-target", [1, 0, 0, 0, 0, 0])],
-)
-def test_a_guide_goes_as_it_says(work, monkeypatch, page, exit_codes):
-    """Files are saved and commands run in order. A `text` block is from the command before it."""
+def follow(work, monkeypatch, page):
+    """Saves files and runs commands in order. A `text` block is from the command before it."""
     (work.folder / "examples").symlink_to(ROOT / "examples")
     step = r"^```(\w+)\n(.*?)^```$|^    regraft ([^\n]*)|^    export ([^\n]*)"
-    codes = []
-    for language, text, command, export in re.findall(step, read(f"docs/{page}.md"), re.M | re.S):
+    steps = re.findall(step, read(f"docs/{page}.md").replace("\\\n", ""), re.M | re.S)
+    runs = []
+    for language, text, command, export in steps:
         if language == "yaml":
             work.write(text.split()[1], text)
         elif export:
             monkeypatch.setenv(*export.replace("$PWD", str(work.folder)).split("="))
         elif command:
-            run = work.run(*shlex.split(command))
-            codes.append(run.returncode)
+            runs.append(work.run(*shlex.split(command)))
         else:
             for excerpt in text.split("...\n"):
-                assert " ".join(excerpt.split()) in " ".join(run.stdout.split())
-    assert codes == exit_codes
+                assert " ".join(excerpt.split()) in " ".join(runs[-1].stdout.split())
+    return runs
+
+
+@pytest.mark.parametrize(
+    ("page", "exit_codes"),
+    [("tutorial", [0, 0, 0, 1, 0, 0, 0]), ("shipping-a-target", [1, 0, 0, 0, 0, 0])],
+)
+def test_a_guide_goes_as_it_says(work, monkeypatch, page, exit_codes):
+    assert [run.returncode for run in follow(work, monkeypatch, page)] == exit_codes
+
+
+def test_the_recipes_go_as_they_say(work, monkeypatch):
+    runs = follow(work, monkeypatch, "recipes")
+    assert {(run.returncode, run.stderr) for run in runs} == {(0, "")}
 
 
 def test_the_sample_check_is_real(work):
