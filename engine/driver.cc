@@ -124,10 +124,9 @@ class RuleRunner {
     const std::int64_t opset = editor_.model().opset("", node.graph->function);
     return std::ranges::any_of(rules, [&](const Candidate& candidate) {
       const auto& [rule, program, outline, is_settled] = candidate;
-      if ((is_settled && is_undisturbed) || !rule->opsets.contains(opset) ||
-          !outline.admits(node) || editor_.offspring().includes(rule->author, node))
-        return false;
+      if ((is_settled && is_undisturbed) || !rule->opsets.contains(opset)) return false;
       const Timings::Lap lap = editor_.audit().timings().time(rule->author);
+      if (!outline.admits(node) || editor_.offspring().includes(rule->author, node)) return false;
       return matcher::find_match(*program, node, editor_.facts(), [&](const matcher::Frame& frame) {
         return editor_.apply(rule->author, node,
                              [&](Edit& edit) { build_rewrite(*rule, *program, frame, edit); });

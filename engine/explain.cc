@@ -36,8 +36,11 @@ Explanation explain_absence(const Target& target, const std::string& id) {
   }
   std::vector<std::string> ids;
   for (const auto& rule : target.rules) ids.push_back(rule->author.id);
-  for (const std::string& name : builtin_target_names()) {
-    const Target other = load_target(name, {});
+  std::vector<std::string> names = builtin_target_names();
+  // The others have its rules too.
+  std::ranges::stable_partition(names, [](const std::string& name) { return name == "default"; });
+  for (const std::string& name : names) {
+    const Target other = load_target(name, {}, BuiltinRules::Trusted);
     if (const Rule* rule = find_rule(other, id)) {
       return {.source = rule->author.source,
               .enabled = false,

@@ -105,7 +105,7 @@ std::vector<Forecast> forecast_rewrites(const std::filesystem::path& model, cons
     if (level <= target.limit || forecaster.is_done()) continue;
     TargetOptions laxer = target.options;
     laxer.fidelity = level;
-    const Target lax = load_target(target.reference, laxer);
+    const Target lax = load_target(target.reference, laxer, BuiltinRules::Trusted);
     for (Trial trial : trials) {
       trial.flags.insert(trial.flags.end(), {"--fidelity", std::string(to_string(level))});
       forecaster.attempt(lax, std::move(trial));

@@ -75,7 +75,8 @@ class RuleBuilder final : public matcher::Builder {
       const ir::Tensor* tensor = output ? edit_.facts().of(*output).constant.get() : nullptr;
       if (!tensor) continue;
       computed_ += tensor->payload.size();
-      for (const std::string& text : tensor->strings) computed_ += sizeof(text) + text.size();
+      for (const std::string& text : tensor->strings)
+        computed_ += sizeof(std::string) + text.size();
     }
     if (computed_ <= kSpareComputedBytes + (kComputedPerModelByte * edit_.model().source_size))
       return;

@@ -2,7 +2,7 @@ version: 1
 target: dla-cleanup
 why: Brings elementwise work to rank 4 for NVIDIA's DLA, and keeps results and interface as they are.
 fidelity: exact
-disable: [castlike-as-cast, cast-of-fill]
+disable: [castlike-as-cast, cast-of-fill, gather-narrow-indices]
 stages:
   # A needless Reshape, or an unused node, would hold promotion back.
   - name: tidy
