@@ -49,7 +49,8 @@ void Interpreter::repeat(const Assignment& loop) {
   const Datum items = evaluate(loop.value);
   const std::string_view written = loop.value.span.text();
   if (!items.list()) return give_up(loop, fmt::format("{} is not known", written));
-  if ((rounds_ += items.list()->size()) > kMostRounds)
+  rounds_ += items.list()->size();
+  if (rounds_ > kMostRounds)
     return give_up(loop, fmt::format("its loops would take more than {} rounds", kMostRounds));
   const std::size_t count = loop.targets.size();
   for (const Datum& item : *items.list()) {
