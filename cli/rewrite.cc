@@ -1,5 +1,6 @@
 // `regraft rewrite`
 
+#include <absl/base/no_destructor.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -235,6 +236,8 @@ bool run(RewriteFlags flags) {
     print_line("");
     print_timings(summary.timings);
   }
+  // The process is about to end, and freeing these piece by piece would take a tenth of its time.
+  static const absl::NoDestructor<std::pair<Model, Target>> kLeft(std::move(model), target);
   return true;
 }
 

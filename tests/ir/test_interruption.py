@@ -58,7 +58,8 @@ def moments(process, folder):
     """Pauses the process whenever the folder, or what the process has open in it, has changed."""
     before = None
     while os.WIFSTOPPED(status := os.waitpid(process.pid, 0)[1]):
-        held = [os.readlink(link) for link in Path(f"/proc/{process.pid}/fd").iterdir()]
+        # The thread that reads the model is not paused, and may close a file meanwhile.
+        held = [os.path.realpath(link) for link in Path(f"/proc/{process.pid}/fd").iterdir()]
         now = {(entry.name, entry.inode()) for entry in os.scandir(folder)}
         now |= {path for path in held if path.startswith(str(folder))}
         if now != before:
