@@ -1,6 +1,7 @@
 // The command line: flags in, exit code out.
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <CLI/CLI.hpp>
 #include <array>
@@ -84,6 +85,10 @@ int exit_code(int argc, char** argv) {
 }  // namespace regraft::cli
 
 int main(int argc, char** argv) {
+  // By default, freed weights leave holes in the heap that small objects keep from being returned.
+  constexpr int kSmallestMappedBlock = 4 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, kSmallestMappedBlock);
+  ::mallopt(M_TRIM_THRESHOLD, 2 * kSmallestMappedBlock);
   const int code = regraft::cli::exit_code(argc, argv);
 #ifndef REGRAFT_SANITIZE
   // The runtime would take milliseconds to free what the system is about to take back.

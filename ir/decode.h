@@ -15,8 +15,8 @@ constexpr int kDeepestSubgraph = 100;
 /// Accepts what runtimes accept, and sorts the nodes if it must. Throws `Error` for bytes that are
 /// no model, and for a graph with a cycle, an undefined value or a value that is defined twice.
 ///
-/// `path` names the model in messages and locates its external data. If `bytes` are the contents of
-/// `file`, big tensors stay there.
+/// `path` names the model in messages and locates its external data. With a `file`, `bytes` must be
+/// what its `map` shows, and big tensors stay there.
 Model decode_model(std::string_view bytes, const std::filesystem::path& path,
                    std::shared_ptr<const File> file = nullptr);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <charconv>
@@ -123,7 +124,11 @@ SparseTensorRef TensorDecoder::decode_sparse(std::string_view message) {
 
 Bytes TensorDecoder::embedded(std::string_view contents) const {
   if (!file_ || contents.size() <= kLargestLoadedPayload) return Bytes(std::string(contents));
-  return {file_, static_cast<std::uint64_t>(contents.data() - bytes_.data()), contents.size()};
+  const auto offset = static_cast<std::uint64_t>(contents.data() - bytes_.data());
+  // A look at a weight's head maps up to 2 MiB of the file. Those pages can be mapped again.
+  constexpr std::size_t kBig = 1U << 20U;
+  if (contents.size() >= kBig) ::madvise(const_cast<char*>(bytes_.data()), offset, MADV_DONTNEED);
+  return {file_, offset, contents.size()};
 }
 
 Bytes TensorDecoder::external(const Tensor& tensor, Location location) {

@@ -21,7 +21,7 @@ void decode_text(const wire::Field& field, std::string& text, std::string& kept)
 
 class TensorDecoder {
  public:
-  /// `bytes` are the whole model. If they are the contents of `file`, big tensors stay there.
+  /// `bytes` are the whole model. With a `file`, they must be its mapping; big tensors stay there.
   TensorDecoder(std::filesystem::path model, std::string_view bytes,
                 std::shared_ptr<const File> file)
       : model_(std::move(model)), bytes_(bytes), file_(std::move(file)) {}

@@ -66,6 +66,9 @@ void StagedFile::write(std::string_view bytes) {
 
 void StagedFile::write(const Bytes& bytes) {
   bytes.stream([this](std::string_view piece) { write(piece); });
+  // The disk can start on a big weight while the next is copied, and not only in `finish`.
+  constexpr std::uint64_t kBig = 4U << 20U;
+  if (bytes.size() >= kBig) ::sync_file_range(fileno(stream_.get()), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 void StagedFile::finish() {
