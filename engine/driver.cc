@@ -73,7 +73,7 @@ class RuleRunner {
   /// Tries every node that a rule is for, and then whatever each firing touches. That finds nearly
   /// all that a firing makes possible; the next sweep finds the rest, such as a new sibling's
   /// effect on an earlier node.
-  void sweep() {
+  void sweep(bool is_first) {
     if (by_name_.empty()) return;
     editor_.facts().refresh_all();
     editor_.model().for_each_node([&](const Node& node) {
@@ -86,10 +86,9 @@ class RuleRunner {
       } else if (item->reach > 0) {
         push_users(node, item->reach - 1);
       }
-      if (!fire_at(node, /*is_undisturbed=*/is_first_sweep_ && item->reach == 0)) continue;
+      if (!fire_at(node, /*is_undisturbed=*/is_first && item->reach == 0)) continue;
       for (const Node* touched : editor_.touched()) worklist_.push(*touched, reach_);
     }
-    is_first_sweep_ = false;
   }
 
  private:
@@ -137,7 +136,6 @@ class RuleRunner {
   Editor& editor_;
   std::map<matcher::OpName, std::vector<std::pair<const Rule*, const matcher::Program*>>> by_name_;
   std::set<const Rule*> settled_;
-  bool is_first_sweep_ = true;
   std::vector<std::optional<std::vector<Candidate>>> by_op_;
   int reach_ = 0;
   Worklist worklist_;
@@ -155,7 +153,7 @@ void run_stage(const Stage& stage, const Stage* previous, Editor& editor) {
   RuleRunner rules(stage, previous, editor);
   for (bool is_first = true, is_quiet = false; !is_quiet; is_first = false) {
     const std::size_t before = editor.audit().firing_count();
-    rules.sweep();
+    rules.sweep(is_first);
     for (const ConfiguredPass& pass : stage.passes) {
       if (pass.runs_once && !is_first) continue;
       editor.facts().refresh_all();
