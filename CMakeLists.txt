@@ -1,8 +1,22 @@
-cmake_minimum_required(VERSION 3.27)
+cmake_minimum_required(VERSION 3.25...4.0)
+
+option(REGRAFT_SYSTEM_LIBRARIES
+  "Build with the compiler and the libraries that CMake finds, and not with environment.yml's" OFF)
+if(NOT REGRAFT_SYSTEM_LIBRARIES)
+  if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+    include(cmake/subproject.cmake)
+    return()
+  endif()
+  include(cmake/environment.cmake)
+endif()
+
 project(regraft VERSION 0.1.0 LANGUAGES CXX)
 
+option(REGRAFT_BUILD_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(REGRAFT_BUILD_TESTS "Build the unit tests, which need GoogleTest" OFF)
 option(REGRAFT_SANITIZE "Build with AddressSanitizer and UBSan, and for fuzzing; needs Clang" OFF)
+# Most of a file's time goes into its headers. The price: private names must differ within a folder.
+option(REGRAFT_UNITY_BUILD "Compile the files of a folder together, in batches" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -13,14 +27,28 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_UNITY_BUILD ${REGRAFT_UNITY_BUILD})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 14)
+set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Of the eighty libraries of Abseil, each symbol would be looked for in all before the C++ library.
+add_link_options(LINKER:--as-needed)
 
+find_package(Threads REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 foreach(package absl CLI11 fmt nlohmann_json ONNX onnxruntime re2 yaml-cpp)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
+# A wheel shares its process with other packages, so its libraries get names of their own.
+if(SKBUILD AND NOT REGRAFT_SYSTEM_LIBRARIES)
+  set(REGRAFT_PRIVATE_PREFIX regraft_)
+endif()
 
 include(cmake/embed.cmake)
 include(cmake/layer.cmake)
@@ -38,7 +66,13 @@ add_subdirectory(engine)
 add_subdirectory(verify)
 add_subdirectory(report)
 add_subdirectory(api)
+add_subdirectory(frontend)
 add_subdirectory(cli)
+if(REGRAFT_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+
+include(cmake/install.cmake)
 
 if(REGRAFT_BUILD_TESTS)
   enable_testing()

@@ -7,6 +7,10 @@ dependencies:
   - python=3.11
   - onnx=1.22
   - onnxruntime=*=*cpu
+  - nanobind=2
+  - scikit-build-core
+  - pip
+  - wheel
   - pytest
   - pytest-xdist
   - jsonschema

@@ -5,9 +5,11 @@ channels:
   - nodefaults
 dependencies:
   - gxx=14
+  - sysroot_linux-64=2.28  # The oldest glibc on which our packages run.
   - cmake
   - ninja
   - ccache
+  - patchelf
   - libonnx=1.22
   - libprotobuf
   - onnxruntime-cpp=*=*cpu

@@ -24,8 +24,6 @@ std::size_t result_size(const Transfer& t) { return tracked_size(t.outputs[0]).v
 void set(const Transfer& t, Contents contents) { t.outputs[0].contents = std::move(contents); }
 
 Dim from_truth(Truth truth) { return truth ? Dim(*truth ? 1 : 0) : Dim(); }
-Truth negate(Truth truth) { return truth ? Truth(!*truth) : std::nullopt; }
-
 void same_elements(const Transfer& t) {
   if (t.contents(0)) set(t, *t.contents(0));
 }
@@ -60,7 +58,7 @@ void gather(const Transfer& t) {
   set(t, std::move(taken));
 }
 
-void slice(const Transfer& t) {
+void slice_elements(const Transfer& t) {
   const auto ranges = is_vector(t, 0) ? slice_ranges(t) : std::nullopt;
   if (!ranges || ranges->size() != 1) return;
   const auto [axis, first, count, step] = ranges->front();
@@ -71,7 +69,7 @@ void slice(const Transfer& t) {
   set(t, std::move(taken));
 }
 
-void concat(const Transfer& t) {
+void concat_elements(const Transfer& t) {
   if (normalize_axis(t.node.integer("axis", 0), t.outputs[0].type.shape->size()) != 0) return;
   Contents joined;
   for (std::size_t i = 0; i < t.node.inputs.size(); ++i) {
@@ -82,7 +80,7 @@ void concat(const Transfer& t) {
   set(t, std::move(joined));
 }
 
-void range(const Transfer& t) {
+void range_elements(const Transfer& t) {
   if (!t.contents(0) || !t.contents(2) || t.contents(0)->size() != 1 || t.contents(2)->size() != 1)
     return;
   Contents steps;
@@ -93,7 +91,7 @@ void range(const Transfer& t) {
   set(t, std::move(steps));
 }
 
-void constant_of_shape(const Transfer& t) {
+void constant_of_shape_elements(const Transfer& t) {
   const ir::Attribute* value = t.node.attribute("value");
   if (!value || !value->single<ir::TensorRef>()) return;
   const Fact fill = Fact::of(value->single<ir::TensorRef>());
@@ -162,7 +160,7 @@ void cast(const Transfer& t) {
   elementwise<1>(t, [&](Dim a) { return to_bool ? from_truth(negate(t.dims.equal(a, 0))) : a; });
 }
 
-void expand(const Transfer& t) {
+void expand_elements(const Transfer& t) {
   elementwise<1>(t, [](Dim a) { return a; });
 }
 void negative(const Transfer& t) {
@@ -181,11 +179,11 @@ constexpr auto kContentRules = std::to_array<TransferRule>({
     {"Add", arithmetic<&Dims::add>},
     {"And", arithmetic<&Dims::min>},
     {"Cast", cast},
-    {"Concat", concat},
-    {"ConstantOfShape", constant_of_shape},
+    {"Concat", concat_elements},
+    {"ConstantOfShape", constant_of_shape_elements},
     {"Div", unsigned_arithmetic<&Dims::floor_divide>},
     {"Equal", equal},
-    {"Expand", expand},
+    {"Expand", expand_elements},
     {"Flatten", same_elements},
     {"Gather", gather},
     {"Greater", ordering<false, true>},
@@ -200,12 +198,12 @@ constexpr auto kContentRules = std::to_array<TransferRule>({
     {"Neg", negative},
     {"Not", logical_not},
     {"Or", arithmetic<&Dims::max>},
-    {"Range", range},
+    {"Range", range_elements},
     {"ReduceProd", reduce_prod},
     {"Reshape", same_elements},
     {"Shape", shape},
     {"Size", size},
-    {"Slice", slice},
+    {"Slice", slice_elements},
     {"Squeeze", same_elements},
     {"Sub", arithmetic<&Dims::subtract>},
     {"Unsqueeze", same_elements},

@@ -22,6 +22,8 @@ using ir::Dim;
 /// Provably true, provably false, or nothing.
 using Truth = std::optional<bool>;
 
+inline Truth negate(Truth truth) { return truth ? Truth(!*truth) : std::nullopt; }
+
 /// The extremes of `int64` stand for no bound.
 struct Bounds {
   std::int64_t low = std::numeric_limits<std::int64_t>::min();

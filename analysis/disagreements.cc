@@ -72,7 +72,7 @@ void conv_transpose(const Transfer& t) {
 }
 
 /// ONNX makes 10 * 0.7 a 6 and the runtime a 7, and they round an aspect ratio differently.
-void resize(const Transfer& t) {
+void distrust_resize(const Transfer& t) {
   const auto scales = t.node.op->schema->input_named("scales");
   const auto sizes = t.node.op->schema->input_named("sizes");
   const ir::Attribute* policy = t.node.attribute("keep_aspect_ratio_policy");
@@ -99,7 +99,7 @@ void squeeze(const Transfer& t) {
 }
 
 /// They round the count of a fractional range at different precisions.
-void range(const Transfer& t) {
+void distrust_range(const Transfer& t) {
   if (!is_whole(t.input(0)) || !is_whole(t.input(1)) || !is_whole(t.input(2))) forget_sizes(t);
 }
 
@@ -118,13 +118,13 @@ constexpr auto kDisputed = std::to_array<TransferRule>({
     {"LpPool", pool},
     {"MaxPool", pool},
     {"MaxUnpool", forget_sizes},  // The runtime may follow `output_shape`; ONNX does not read it.
-    {"Range", range},
-    {"Resize", resize},
+    {"Range", distrust_range},
+    {"Resize", distrust_resize},
     {"STFT", forget_sizes},   // They differ on what `onesided` defaults to.
     {"Slice", forget_sizes},  // The runtime reads an end of INT_MAX as "to the end" in reverse too.
     {"Squeeze", squeeze},
     {"Unsqueeze", unsqueeze},
-    {"Upsample", resize},
+    {"Upsample", distrust_resize},
 });
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "analysis/op_traits.h"
-#include "analysis/rehearsal.h"
 #include "ir/encode.h"
 #include "ir/inference.h"
 
@@ -32,13 +31,6 @@ constexpr auto kSizedByValues =
 constexpr auto kSafeOnEmpty = std::to_array<std::string_view>(
     {"Cast", "CastLike", "Concat", "ConstantOfShape", "Expand", "Flatten", "Gather", "Identity",
      "Neg", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"});
-
-constexpr auto kReshaping =
-    std::to_array<std::string_view>({"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"});
-
-bool is_one_of(std::span<const std::string_view> types, const ir::Node& node) {
-  return std::ranges::count(types, node.op->type) > 0;
-}
 
 std::uint64_t size_in_bytes(const ir::Tensor& tensor) {
   std::uint64_t size = ir::raw_size(tensor.dtype, tensor.size());
@@ -82,7 +74,7 @@ bool has_risky_empty_input(const ir::Node& node, const Facts& facts) {
   const auto is_empty = [&](const ir::Value* input) {
     return input && facts.of(*input).constant->size() == 0;
   };
-  if (is_one_of(kSafeOnEmpty, node) || is_broadcasting(node)) return false;
+  if (node.is_one_of(kSafeOnEmpty) || is_broadcasting(node)) return false;
   // For these, an empty input after the first only means "none".
   if (node.is("Resize") || node.op->type.starts_with("Reduce")) return is_empty(node.input(0));
   return std::ranges::any_of(node.inputs, is_empty);
@@ -114,7 +106,7 @@ bool cannot_fit(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
     const Fact& fact = facts.of(*output);
     if (fact.type.kind != ir::Type::Kind::Tensor) return true;
     const auto shape = fact.static_shape();
-    if (!shape) return is_one_of(kSizedByValues, node);
+    if (!shape) return node.is_one_of(kSizedByValues);
     const auto count = ir::element_count(*shape);
     if (!count) return true;
     if (fact.type.dtype != ir::DType::String) return ir::raw_size(fact.type.dtype, *count) > limit;
@@ -141,8 +133,7 @@ bool divides_integers_badly(const ir::Node& node, const Facts& facts) {
 /// The result of an op that changes only the shape, with the same bytes, still on disk if they
 /// were. Null for any other op, and where inference does not vouch for the node.
 TensorRef reshaped(const ir::Node& node, const Facts& facts) {
-  if (!is_one_of(kReshaping, node) || !node.input(0) || node.outputs.size() != 1 ||
-      !node.outputs[0]) {
+  if (!only_reshapes(node) || !node.input(0) || node.outputs.size() != 1 || !node.outputs[0]) {
     return nullptr;
   }
   const ir::Tensor& input = *facts.of(*node.inputs[0]).constant;
@@ -157,7 +148,7 @@ TensorRef reshaped(const ir::Node& node, const Facts& facts) {
 }  // namespace
 
 bool is_deterministic(const ir::Node& node, const Facts& facts) {
-  if (node.is_opaque() || node.has_subgraphs() || is_one_of(kRandom, node)) return false;
+  if (node.is_opaque() || node.has_subgraphs() || node.is_one_of(kRandom)) return false;
   const ir::Value* training = node.is("Dropout") ? node.input(2) : nullptr;
   return !training || facts.of(*training).integers() == std::vector<std::int64_t>{0};
 }
@@ -166,7 +157,7 @@ std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, 
                                                           std::uint64_t growth) {
   if (!reads_only_constants(node, facts)) return std::nullopt;
   const std::uint64_t limit = growth + bytes_freed(node, facts);
-  if (!is_deterministic(node, facts) || is_one_of(kQuantization, node) ||
+  if (!is_deterministic(node, facts) || node.is_one_of(kQuantization) ||
       cannot_fit(node, facts, limit) || has_risky_empty_input(node, facts) ||
       has_too_many_dimensions(node, facts) || divides_integers_badly(node, facts)) {
     return std::nullopt;
@@ -197,15 +188,15 @@ std::optional<std::vector<TensorRef>> Evaluator::run(const ir::Node& node, const
     dtypes[i] = feeds.back().second->dtype;
   }
   constexpr std::size_t kMostSessions = 512;
-  if (sessions_.size() > kMostSessions) sessions_.erase(sessions_.begin());
+  if (sessions_.size() > kMostSessions) sessions_.clear();
+  const std::string model = ir::encode_single_node_model(node, dtypes);
+  if (const auto known = sessions_.find(model); known != sessions_.end() && !known->second)
+    return std::nullopt;
+  if (!rehearsals_.is_safe_to_run(node, model, feeds)) return std::nullopt;
   try {
-    const auto [entry, is_new] = sessions_.try_emplace(ir::encode_single_node_model(node, dtypes));
-    if ((is_new || entry->second) && !is_safe_to_run(node, entry->first, feeds)) {
-      entry->second.reset();  // Trying it again at every turn might take long.
-    } else if (is_new) {
-      entry->second.emplace(entry->first);
-    }
-    if (entry->second) return entry->second->run(feeds);
+    const auto [entry, is_new] = sessions_.try_emplace(model);
+    if (is_new) entry->second.emplace(model);
+    return entry->second->run(feeds);
   } catch (const RuntimeError&) {  // NOLINT(bugprone-empty-catch): the node then stays as it is.
   }
   return std::nullopt;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "analysis/facts.h"
+#include "analysis/rehearsal.h"
 #include "analysis/runtime.h"
 
 namespace regraft::analysis {
@@ -35,6 +36,7 @@ class Evaluator {
   /// By the model that they run, which has open shapes: most nodes reuse an earlier one's session.
   /// Empty where the runtime refused it.
   absl::flat_hash_map<std::string, std::optional<Session>> sessions_;
+  Rehearsals rehearsals_;
   std::shared_ptr<File> spill_;
 };
 

@@ -64,6 +64,12 @@ bool is_elementwise_in(const ir::Node& node, std::size_t input) {
   return op && (op->inputs == kFirst ? input == 0 : is_broadcasting(node));
 }
 
+bool only_reshapes(const ir::Node& node) {
+  constexpr auto kReshaping =
+      std::to_array<std::string_view>({"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"});
+  return node.is_one_of(kReshaping);
+}
+
 bool pads_itself(const ir::Node& node) {
   const ir::Attribute* mode = node.attribute("auto_pad");
   return mode && mode->single<std::string>().starts_with("SAME");

@@ -15,6 +15,9 @@ bool is_broadcasting(const ir::Node& node);
 /// only add such axes to the result.
 bool is_elementwise_in(const ir::Node& node, std::size_t input);
 
+/// Whether the result has the elements of the first input, in their order.
+bool only_reshapes(const ir::Node& node);
+
 /// Whether `auto_pad` has the node work its padding out from the size of its input.
 bool pads_itself(const ir::Node& node);
 

@@ -8,25 +8,26 @@
 #include <cstring>
 
 #include "regraft/error.h"
+#include "support/isolated.h"
 
 namespace regraft::analysis {
 namespace {
 
-const OrtApi* open_library() {
+const OrtApiBase& open_library() {
   void* library = ::dlopen(REGRAFT_RUNTIME, RTLD_LAZY | RTLD_LOCAL);
   void* entry = library ? ::dlsym(library, "OrtGetApiBase") : nullptr;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): each thread has a message of its own.
   if (!entry) throw Error("", fmt::format("cannot load ONNX Runtime: {}", ::dlerror()));
-  const OrtApi* api = reinterpret_cast<decltype(&OrtGetApiBase)>(entry)()->GetApi(ORT_API_VERSION);
-  if (!api) throw Error(REGRAFT_RUNTIME, "this ONNX Runtime is older than regraft needs");
-  return api;
+  return *reinterpret_cast<decltype(&OrtGetApiBase)>(entry)();
 }
 
 /// Must come before any other use of `Ort`. It is never destroyed, since the runtime's own statics
 /// may go first.
 const Ort::Env& environment() {
   static const absl::NoDestructor<Ort::Env> kEnvironment([] {
-    Ort::InitApi(open_library());
+    const OrtApi* api = open_library().GetApi(ORT_API_VERSION);
+    if (!api) throw Error(REGRAFT_RUNTIME, "this ONNX Runtime is older than regraft needs");
+    Ort::InitApi(api);
     return Ort::Env(ORT_LOGGING_LEVEL_FATAL, "regraft");
   }());
   return *kEnvironment;
@@ -79,7 +80,15 @@ Ort::SessionOptions plain_options() {
 
 }  // namespace
 
-void start_runtime() { environment(); }
+void start_runtime() {
+  const auto calling = hold_off_children();
+  environment();
+}
+
+std::string_view runtime_version() {
+  const auto calling = hold_off_children();
+  return open_library().GetVersionString();
+}
 
 struct Session::State {
   /// `model` is a path, or bytes and their count.
@@ -94,19 +103,26 @@ struct Session::State {
   std::vector<std::string> outputs;
 };
 
-Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
-Session::Session(std::string_view encoded_model)
-    : Session(std::make_unique<State>(environment(), static_cast<const void*>(encoded_model.data()),
-                                      encoded_model.size())) {}
-Session Session::open(const std::filesystem::path& path) {
-  return Session(std::make_unique<State>(environment(), path.c_str()));
+void Session::Release::operator()(State* state) const {
+  const auto calling = hold_off_children();
+  std::default_delete<State>()(state);
 }
 
-Session::Session(Session&&) noexcept = default;
-Session& Session::operator=(Session&&) noexcept = default;
-Session::~Session() = default;
+Session::Session(std::string_view encoded_model) {
+  const auto calling = hold_off_children();
+  state_.reset(new State(environment(), static_cast<const void*>(encoded_model.data()),
+                         encoded_model.size()));
+}
+
+Session Session::open(const std::filesystem::path& path) {
+  const auto calling = hold_off_children();
+  Session session;
+  session.state_.reset(new State(environment(), path.c_str()));
+  return session;
+}
 
 std::vector<ir::TensorRef> Session::run(const Feeds& feeds) try {
+  const auto calling = hold_off_children();
   std::vector<const char*> input_names;
   std::vector<Ort::Value> inputs;
   for (const auto& [name, tensor] : feeds) {

@@ -21,6 +21,8 @@ struct RuntimeError : std::runtime_error {
 /// Loads and starts the runtime, unless that has been done. The first `Session` does it too; a
 /// program may do it sooner, on another thread. Throws `Error` if the runtime is not there.
 void start_runtime();
+/// Loads the runtime, and throws in the same way.
+std::string_view runtime_version();
 
 /// A model loaded on one CPU thread, with the runtime's own optimizations off.
 class Session {
@@ -28,9 +30,6 @@ class Session {
   explicit Session(std::string_view encoded_model);
   /// For a model with external data.
   static Session open(const std::filesystem::path& path);
-  Session(Session&&) noexcept;
-  Session& operator=(Session&&) noexcept;
-  ~Session();
 
   using Feeds = std::vector<std::pair<std::string, ir::TensorRef>>;
   /// Every output, in the model's order. They must all be tensors.
@@ -38,8 +37,11 @@ class Session {
 
  private:
   struct State;
-  explicit Session(std::unique_ptr<State> state);
-  std::unique_ptr<State> state_;
+  struct Release {
+    void operator()(State* state) const;
+  };
+  Session() = default;
+  std::unique_ptr<State, Release> state_;
 };
 
 }  // namespace regraft::analysis

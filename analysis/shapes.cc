@@ -137,13 +137,6 @@ void split(const Transfer& t) {
   }
 }
 
-std::vector<Dim> first_axes(std::size_t count) {
-  std::vector<Dim> axes;
-  for (std::size_t axis = 0; axis < count; ++axis)
-    axes.emplace_back(static_cast<std::int64_t>(axis));
-  return axes;
-}
-
 void pad(const Transfer& t) {
   if (!t.shape(0)) return;
   Shape shape = *t.shape(0);

@@ -17,10 +17,6 @@ constexpr auto kMoves =
     std::to_array<std::string_view>({"Concat", "Expand", "Flatten", "Gather", "Reshape", "Slice",
                                      "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"});
 
-bool is_one_of(std::span<const std::string_view> types, const ir::Node& node) {
-  return std::ranges::any_of(types, [&](std::string_view type) { return node.is(type); });
-}
-
 }  // namespace
 
 bool is_thresholded(const ir::Value& value, const Facts& facts) {
@@ -31,8 +27,8 @@ bool is_thresholded(const ir::Value& value, const Facts& facts) {
     for (const auto& [node, input] : reached[next]->uses) {
       if (++use_count > kMostUses) return false;
       if (!node->op || (node->is("Resize") && input == 0)) continue;
-      if (is_one_of(kSteps, *node)) return true;
-      if (!is_elementwise_in(*node, input) && !is_one_of(kMoves, *node)) continue;
+      if (node->is_one_of(kSteps)) return true;
+      if (!is_elementwise_in(*node, input) && !node->is_one_of(kMoves)) continue;
       for (const ir::Value* output : node->outputs) {
         if (!output || std::ranges::count(reached, output) > 0) continue;
         if (!ir::is_float(facts.of(*output).type.dtype)) return true;

@@ -57,4 +57,11 @@ void refine(const Transfer& transfer) {
   track_contents(transfer);
 }
 
+std::vector<Dim> first_axes(std::size_t count) {
+  std::vector<Dim> axes;
+  for (std::size_t axis = 0; axis < count; ++axis)
+    axes.emplace_back(static_cast<std::int64_t>(axis));
+  return axes;
+}
+
 }  // namespace regraft::analysis

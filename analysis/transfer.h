@@ -62,4 +62,7 @@ void refine_shapes(const Transfer& transfer);
 /// Follows the elements of small integer and boolean tensors.
 void track_contents(const Transfer& transfer);
 
+/// `[0, 1, ..., count - 1]`
+std::vector<Dim> first_axes(std::size_t count);
+
 }  // namespace regraft::analysis

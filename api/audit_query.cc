@@ -1,5 +1,6 @@
 #include "regraft/audit_query.h"
 
+#include "regraft/regraft.h"
 #include "report/audit_file.h"
 #include "report/query.h"
 
@@ -7,6 +8,10 @@ namespace regraft {
 
 AuditExcerpt query_audit(const std::filesystem::path& path, const AuditQuery& query) {
   return report::answer(report::read_audit(path), query);
+}
+
+AuditExcerpt query_audit(const Audit& audit, const AuditQuery& query) {
+  return report::answer(report::read_audit(Source::in_memory({}, audit.to_json())), query);
 }
 
 }  // namespace regraft

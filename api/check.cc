@@ -1,8 +1,8 @@
 #include "regraft/check.h"
 
-#include "engine/check.h"
-#include "engine/coverage.h"
-#include "engine/forecast.h"
+#include "engine/questions/check.h"
+#include "engine/questions/coverage.h"
+#include "engine/questions/forecast.h"
 #include "state.h"
 
 namespace regraft {
@@ -18,9 +18,12 @@ std::optional<Coverage> coverage(const Model& model, const Target& target) {
   return engine::coverage_of(Access::state(model).model, *supports);
 }
 
-std::vector<Forecast> forecast(const std::filesystem::path& model, const Target& target,
+std::vector<Forecast> forecast(const Model& model, const Target& target,
                                const RewriteOptions& options) {
-  return engine::forecast_rewrites(model, Access::state(target).target, options);
+  if (Access::state(model).rewrite_count > 0)
+    throw Error("", "the model has been rewritten; give 'forecast' its original");
+  return engine::forecast_rewrites(Access::state(model).model, Access::state(target).target,
+                                   options);
 }
 
 }  // namespace regraft

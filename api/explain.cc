@@ -1,13 +1,14 @@
 #include "regraft/explain.h"
 
-#include "engine/explain.h"
-#include "engine/search.h"
+#include "engine/questions/explain.h"
+#include "engine/questions/search.h"
 #include "state.h"
 
 namespace regraft {
 
 SearchResult search(const Model& model, const Query& query) {
-  return engine::search_model(Access::state(model).model, query);
+  return failing_as<RuleError>(
+      [&] { return engine::search_model(Access::state(model).model, query); });
 }
 
 Explanation explain(Model model, const Target& target, const Question& question,

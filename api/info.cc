@@ -5,8 +5,8 @@
 #include <re2/re2.h>
 
 #include "engine/ports.h"
-#include "engine/regex.h"
 #include "state.h"
+#include "support/regex.h"
 
 namespace regraft {
 namespace {
@@ -95,7 +95,7 @@ ModelInfo info(const Model& model) {
   const ir::Model& inner = Access::state(model).model;
   ModelInfo result{.ir_version = inner.ir_version,
                    .statistics = model.statistics(),
-                   .weight_bytes = count_weight_bytes(inner)};
+                   .weight_bytes_by_type = count_weight_bytes(inner)};
   for (const ir::OpsetImport& import : inner.imports) {
     const std::string_view domain = ir::canonical_domain(import.domain);
     result.opsets[std::string(domain.empty() ? "ai.onnx" : domain)] = inner.opset(domain);
@@ -108,7 +108,7 @@ ModelInfo info(const Model& model) {
 }
 
 std::vector<TensorInfo> find_tensors(const Model& model, const std::string& pattern) {
-  const std::unique_ptr<RE2> regex = engine::compile_regex(pattern);
+  const std::unique_ptr<RE2> regex = compile_regex(pattern);
   const ir::Model& inner = Access::state(model).model;
   analysis::Facts facts(inner);
   std::vector<TensorInfo> found;

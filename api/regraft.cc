@@ -6,8 +6,12 @@
 #include <set>
 #include <utility>
 
+#include "additions.h"
+#include "analysis/runtime.h"
 #include "engine/driver.h"
-#include "engine/library.h"
+#include "engine/loading/library.h"
+#include "engine/loading/loader.h"
+#include "engine/loading/target_file.h"
 #include "ir/load.h"
 #include "ir/save.h"
 #include "report/page.h"
@@ -26,15 +30,6 @@ void refuse_to_replace(const fs::path& path, const std::vector<fs::path>& inputs
         path,
         fmt::format("the {} would replace a file that the run reads; give it another path", what));
   }
-}
-
-std::vector<Description> describe_targets(bool builtin) {
-  std::vector<Description> targets;
-  for (const auto& [name, location] : engine::named_targets()) {
-    if (location.is_builtin != builtin) continue;
-    if (auto why = engine::read_target_why(location.read())) targets.push_back({name, *why});
-  }
-  return targets;
 }
 
 }  // namespace
@@ -68,6 +63,8 @@ std::list<StagedFile> Audit::State::stage(const AuditPaths& paths, const fs::pat
 }
 
 std::string_view version() { return REGRAFT_VERSION; }
+std::string_view onnx_version() { return REGRAFT_ONNX_VERSION; }
+std::string_view onnxruntime_version() { return analysis::runtime_version(); }
 
 Model::Model(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Model::Model(Model&&) noexcept = default;
@@ -75,21 +72,38 @@ Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
 
 Model Model::load(const fs::path& path) {
-  return Model(std::make_unique<State>(ir::load_model(path)));
+  return Access::make<Model>(failing_as<ModelError>([&] { return ir::load_model(path); }));
+}
+
+Model Model::from_bytes(std::string_view bytes) {
+  return Access::make<Model>(failing_as<ModelError>([&] { return ir::load_model_bytes(bytes); }));
+}
+
+Model Model::original() const {
+  return Access::make<Model>(
+      failing_as<ModelError>([&] { return ir::reload_model(state_->model); }));
+}
+
+std::string Model::to_bytes() const {
+  return failing_as<OutputError>([&] { return ir::save_model_bytes(state_->model); });
 }
 
 SavedFiles Model::save(const fs::path& path) const {
-  refuse_to_replace(path, state_->inputs, "model");
-  ir::Saved saved = ir::save_model(state_->model, path);
-  return {saved.size, std::move(saved.data_file), std::move(saved.warnings)};
+  return failing_as<OutputError>([&] {
+    refuse_to_replace(path, state_->inputs, "model");
+    ir::Saved saved = ir::save_model(state_->model, path);
+    return SavedFiles{saved.size, std::move(saved.data_file), std::move(saved.warnings)};
+  });
 }
 
 SavedFiles Model::save(const fs::path& path, const Audit& audit,
                        const AuditPaths& audit_paths) const {
-  std::list<StagedFile> audit_files = Access::state(audit).stage(audit_paths, path);
-  SavedFiles saved = save(path);
-  for (StagedFile& file : audit_files) file.commit();
-  return saved;
+  return failing_as<OutputError>([&] {
+    std::list<StagedFile> audit_files = Access::state(audit).stage(audit_paths, path);
+    SavedFiles saved = save(path);
+    for (StagedFile& file : audit_files) file.commit();
+    return saved;
+  });
 }
 
 Statistics Model::statistics() const {
@@ -105,12 +119,19 @@ Statistics Model::statistics() const {
 
 std::uint64_t Model::loaded_bytes() const { return state_->model.source_size; }
 std::uint64_t Model::saved_bytes(const fs::path& path) const {
-  return ir::saved_size(state_->model, path);
+  return failing_as<OutputError>([&] { return ir::saved_size(state_->model, path); });
 }
 
 Target Target::load(std::string_view name_or_path, const TargetOptions& options) {
-  return Target(std::make_shared<State>(
-      engine::load_target(name_or_path, options, engine::BuiltinRules::Trusted)));
+  return load(name_or_path, options, {});
+}
+
+Target Target::load(std::string_view name_or_path, const TargetOptions& options,
+                    const Extensions& extensions) {
+  return Access::make<Target>(failing_as<RuleError>([&] {
+    return engine::load_target(name_or_path, options, engine::BuiltinRules::Trusted,
+                               additions_of(extensions));
+  }));
 }
 
 const std::string& Target::name() const { return state_->target.name; }
@@ -166,7 +187,9 @@ std::string Audit::to_json() const {
 }
 
 void Audit::save(const AuditPaths& paths) const {
-  for (StagedFile& file : state_->stage(paths, /*model=*/{})) file.commit();
+  failing_as<OutputError>([&] {
+    for (StagedFile& file : state_->stage(paths, /*model=*/{})) file.commit();
+  });
 }
 
 Audit rewrite(Model& model, const Target& target, const RewriteOptions& options) {
@@ -177,18 +200,29 @@ Audit rewrite(Model& model, const Target& target, const RewriteOptions& options)
     inputs.push_back(file);
     Access::state(model).inputs.push_back(file);
   }
-  return Access::make<Audit>(engine::run_target(rewritten, Access::state(target).target, options),
-                             std::move(inputs), fs::path(rewritten.source).filename().string(),
-                             target);
+  ++Access::state(model).rewrite_count;
+  engine::Audit audit = failing_as<RewriteError>(
+      [&] { return engine::run_target(rewritten, Access::state(target).target, options); });
+  // What the listener refers to may not outlive this call.
+  audit.report_progress_to(nullptr);
+  RewriteOptions repeatable = options;
+  repeatable.on_progress = nullptr;
+  return Access::make<Audit>(std::move(audit), std::move(inputs),
+                             rewritten.source.filename().string(), target, std::move(repeatable),
+                             rewritten.source_file);
 }
 
-std::vector<Description> builtin_targets() { return describe_targets(/*builtin=*/true); }
-std::vector<Description> installed_targets() { return describe_targets(/*builtin=*/false); }
+std::vector<Description> targets() {
+  std::vector<Description> all;
+  for (const auto& [name, location] : engine::named_targets()) {
+    if (auto why = engine::read_target_why(location.read())) all.push_back({name, *why});
+  }
+  return all;
+}
 
 std::vector<Description> passes() {
   std::vector<Description> all;
-  for (const engine::Pass& pass : engine::all_passes())
-    all.push_back({std::string(pass.id), std::string(pass.why)});
+  for (const engine::Pass& pass : engine::builtin_passes()) all.push_back({pass.id, pass.why});
   return all;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/loading/loader.h"
 #include "state.h"
 #include "verify/examples.h"
 #include "verify/fuzz/fuzz.h"
@@ -12,8 +13,10 @@
 namespace regraft {
 
 const engine::Target& Target::State::with_examples() const {
-  std::call_once(reloading,
-                 [&] { reloaded = engine::load_target(target.reference, target.options); });
+  std::call_once(reloading, [&] {
+    reloaded = engine::load_target(target.reference, target.options, engine::BuiltinRules::Checked,
+                                   target.additions);
+  });
   return reloaded;
 }
 
@@ -35,10 +38,10 @@ RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOpti
   const auto shown = std::ranges::find_if((*rule)->examples, [](const engine::Example& example) {
     return example.becomes.has_value();
   });
-  test.fuzzing = verify::fuzz(shown == (*rule)->examples.end()
-                                  ? *rule
-                                  : std::make_shared<engine::Rule>((*rule)->under(*shown)),
-                              options.fuzz, options.seed);
+  test.fuzz = verify::fuzz(shown == (*rule)->examples.end()
+                               ? *rule
+                               : std::make_shared<engine::Rule>((*rule)->under(*shown)),
+                           options.fuzz, options.seed);
   return test;
 }
 

@@ -5,6 +5,7 @@
 #include <list>
 #include <mutex>
 #include <string>
+#include <typeinfo>
 #include <vector>
 
 #include "engine/audit.h"
@@ -19,6 +20,7 @@ struct Model::State {
   ir::Model model;
   /// The rule and target files that it was rewritten by.
   std::vector<std::filesystem::path> inputs;
+  std::size_t rewrite_count = 0;
 };
 
 struct Target::State {
@@ -35,7 +37,10 @@ struct Audit::State {
   /// What the run read, and an audit must therefore not replace.
   std::vector<std::filesystem::path> inputs;
   std::string model_name;
+  // What it takes to repeat the run.
   Target target;
+  RewriteOptions options;
+  std::weak_ptr<const File> model_file;
 
   const engine::Audit& detailed() const;
   /// Writes the files under temporary names, for the caller to commit. None may be among those of
@@ -54,5 +59,16 @@ struct Access {
     return Public(std::make_unique<typename Public::State>(std::forward<Fields>(fields)...));
   }
 };
+
+/// The folders below throw a plain `Error`, since its kind depends on what the caller was doing.
+template <typename Kind>
+auto failing_as(const auto& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (typeid(error) != typeid(Error)) throw;
+    throw Kind(error.diagnostics());
+  }
+}
 
 }  // namespace regraft

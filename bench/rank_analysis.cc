@@ -12,6 +12,7 @@
 
 #include "analysis/rank_tolerance.h"
 #include "engine/driver.h"
+#include "engine/loading/loader.h"
 #include "ir/load.h"
 
 namespace regraft {
@@ -23,7 +24,10 @@ double milliseconds_since(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
-std::size_t heap_in_use() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
+std::size_t heap_in_use() {
+  const auto heap = mallinfo();  // The C library that we build for has no mallinfo2.
+  return static_cast<unsigned>(heap.uordblks) + static_cast<unsigned>(heap.hblkhd);
+}
 
 /// Each time is the best of several runs.
 struct Cost {

@@ -7,7 +7,6 @@
 #include <map>
 
 #include "commands.h"
-#include "output.h"
 #include "regraft/audit_query.h"
 #include "support/text.h"
 
@@ -17,15 +16,12 @@ namespace {
 struct AuditFlags {
   std::filesystem::path file;
   AuditQuery query;
-  bool json = false;
 };
 
 using Node = AuditExcerpt::Node;
 using Firing = AuditExcerpt::Firing;
 using Refusal = AuditExcerpt::Refusal;
 using History = AuditExcerpt::History;
-
-void print_line(const std::string& line) { fmt::print("{}\n", printable(line)); }
 
 /// It shows a name that `--node` takes.
 std::string label(const Node& node) {
@@ -109,9 +105,9 @@ void print_attempts(const AuditExcerpt& excerpt) {
 }
 
 std::string_view whereabouts(const History& history) {
-  if (history.is_in_input && history.is_in_output) return "is in the input and the output";
-  if (history.is_in_input) return "is in the input";
-  return history.is_in_output ? "is in the output" : "came and went during the run";
+  if (history.in_input && history.in_output) return "is in the input and the output";
+  if (history.in_input) return "is in the input";
+  return history.in_output ? "is in the output" : "came and went during the run";
 }
 
 void print_history(const History& history, const AuditExcerpt& excerpt) {
@@ -126,13 +122,13 @@ void print_history(const History& history, const AuditExcerpt& excerpt) {
       chain.push_back({"  refused", refusal.rule, place(refusal), refusal.reason});
   }
   print_table(chain, "<<<<");
-  if (history.is_in_input && history.is_in_output) print_line("  No firing replaced it.");
-  if (!history.is_in_input) {
+  if (history.in_input && history.in_output) print_line("  No firing replaced it.");
+  if (!history.in_input) {
     print_line(history.origins.empty() ? "  It came from no node of the input."
                                        : "  It came from:");
     print_items("    ", history.origins);
   }
-  if (!history.is_in_output) {
+  if (!history.in_output) {
     const bool has_heirs = !history.heirs.empty() || !history.heir_initializers.empty();
     print_line(has_heirs ? "  It became:" : "  It is gone, and no new node takes its place.");
     print_items("    ", history.heirs, history.heir_initializers);
@@ -158,7 +154,7 @@ Json to_json(const std::vector<Item>& items) {
   return list;
 }
 
-void print_as_json(const AuditExcerpt& excerpt, const AuditQuery& query) {
+Json excerpt_to_json(const AuditExcerpt& excerpt, const AuditQuery& query) {
   Json json{{"target", excerpt.target},
             {"nodes", {{"before", excerpt.nodes_before}, {"after", excerpt.nodes_after}}},
             {"summary", Json::object()}};
@@ -172,8 +168,8 @@ void print_as_json(const AuditExcerpt& excerpt, const AuditQuery& query) {
   if (query.node) json["histories"] = Json::array();
   for (const History& history : excerpt.histories) {
     json["histories"].push_back({{"node", to_json(history.node)},
-                                 {"in_input", history.is_in_input},
-                                 {"in_output", history.is_in_output},
+                                 {"in_input", history.in_input},
+                                 {"in_output", history.in_output},
                                  {"steps", history.steps},
                                  {"origins", to_json(history.origins)},
                                  {"heirs", to_json(history.heirs)},
@@ -183,39 +179,33 @@ void print_as_json(const AuditExcerpt& excerpt, const AuditQuery& query) {
     json["firings"] = to_json(excerpt.firings);
     json["refusals"] = to_json(excerpt.refusals);
   }
-  print_json(json);
+  return json;
 }
 
-bool run(const AuditFlags& flags) {
+bool run_audit(const AuditFlags& flags, Console& console) {
   const AuditExcerpt excerpt = query_audit(flags.file, flags.query);
-  if (flags.json) {
-    print_as_json(excerpt, flags.query);
-  } else if (excerpt.miss) {
-    print_line(*excerpt.miss);
-  } else if (flags.query.node) {
-    print_histories(excerpt);
-  } else if (flags.query.rule) {
-    print_attempts(excerpt);
-  } else {
-    print_overview(excerpt);
-  }
+  const auto print_text = [&] {
+    if (excerpt.miss) return print_line(*excerpt.miss);
+    if (flags.query.node) return print_histories(excerpt);
+    flags.query.rule ? print_attempts(excerpt) : print_overview(excerpt);
+  };
+  console.answer([&] { return excerpt_to_json(excerpt, flags.query); }, print_text);
   return !excerpt.miss;
 }
 
-void declare(Flags& flags, AuditFlags& given) {
+void declare_audit(Flags& flags, AuditFlags& given) {
   flags.path({"FILE", "", "What 'rewrite --audit' wrote"}, given.file);
   flags.value({"--rule", "REGEX", "Only the rules and passes whose whole id matches"},
               given.query.rule, parse_text);
   flags.value({"--node", "REGEX", "Trace the nodes whose whole name or output matches"},
               given.query.node, parse_text);
-  flags.toggle("--json", "Print the answer as JSON", given.json);
 }
 
 }  // namespace
 
 Command audit_command() {
   return make_command("audit", "Summarize an audit, or trace a node through it",
-                      "audit.json --node '/encoder/Add.*'", declare, run);
+                      "audit.json --node '/encoder/Add.*'", declare_audit, run_audit);
 }
 
 }  // namespace regraft::cli

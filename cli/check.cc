@@ -13,7 +13,6 @@
 
 #include "commands.h"
 #include "misses.h"
-#include "progress.h"
 #include "regraft/regraft.h"
 #include "support/text.h"
 
@@ -25,49 +24,10 @@ struct CheckFlags {
   TargetFlags target;
   RewriteOptions interface;
   bool all = false;
-  bool json = false;
 };
 
 /// How many nodes of one cause are shown without `--all`.
 constexpr std::size_t kFewNodes = 3;
-
-struct Answer {
-  std::string target;
-  CheckResult result;
-  std::vector<Forecast> forecasts;
-};
-
-Json to_json(const Coverage& coverage) {
-  return {{"nodes", coverage.nodes},
-          {"unsupported", coverage.unsupported},
-          {"adapters", coverage.adapters},
-          {"partitions", coverage.partitions}};
-}
-
-Json to_json(const Cause& cause) {
-  Json nodes = Json::array();
-  for (const Cause::Node& node : cause.nodes) {
-    nodes.push_back(cli::to_json(node.root));
-    nodes.back()["found"] = node.found;
-  }
-  return {{"limit", cause.limit},   {"part", cause.part},       {"place", cause.place},
-          {"why", cause.why},       {"source", cause.source},   {"confirmed", cause.is_confirmed},
-          {"advice", cause.advice}, {"nodes", std::move(nodes)}};
-}
-
-void print_as_json(const Answer& answer, const CheckFlags& flags) {
-  Json json{{"model", flags.model.string()}, {"target", answer.target}};
-  json.update(to_json(answer.result.coverage));
-  json["causes"] = json["adapter_nodes"] = json["forecasts"] = Json::array();
-  for (const Cause& cause : answer.result.causes) json["causes"].push_back(to_json(cause));
-  for (const Root& root : answer.result.adapters)
-    json["adapter_nodes"].push_back(cli::to_json(root));
-  for (const Forecast& each : answer.forecasts) {
-    json["forecasts"].push_back({{"flags", each.flags}});
-    json["forecasts"].back().update(to_json(each.coverage));
-  }
-  print_json(json);
-}
 
 /// `3 Conv, 1 Relu`
 std::string count_ops(const Cause& cause) {
@@ -90,7 +50,7 @@ void print_cause(const Cause& cause, bool all) {
     print_field("limit:", fmt::format("{}  ({})", cause.limit, cause.place));
   print_field("fails:", cause.part);
   print_field("why:", cause.why);
-  print_field("source:", cause.is_confirmed     ? cause.source
+  print_field("source:", cause.confirmed        ? cause.source
                          : cause.source.empty() ? "unconfirmed"
                                                 : cause.source + " (unconfirmed)");
   const std::size_t shown = all ? cause.nodes.size() : std::min(cause.nodes.size(), kFewNodes);
@@ -124,7 +84,7 @@ void print_forecasts(const std::vector<Forecast>& forecasts) {
   print_table(table, "<>>");
 }
 
-void print_as_text(const Answer& answer, const CheckFlags& flags) {
+void print_checked(const frontend::Checked& answer, const CheckFlags& flags) {
   const auto& [coverage, causes, adapters] = answer.result;
   print_line(fmt::format("{}, target {}", flags.model.string(), answer.target));
   for (const Cause& cause : causes) print_cause(cause, flags.all);
@@ -135,34 +95,27 @@ void print_as_text(const Answer& answer, const CheckFlags& flags) {
   if (!answer.forecasts.empty()) print_forecasts(answer.forecasts);
 }
 
-bool run(const CheckFlags& flags) {
-  const Target target = Target::load(flags.target.target, flags.target.options);
-  print_diagnostics(target.warnings());
-  Answer answer{.target = target.name()};
-  {
-    Model model = load_with_progress(flags.model);
-    print_diagnostics(rewrite(model, Target::load("none"), flags.interface).warnings());
-    answer.result = with_progress("checking", [&] { return check(model, target); });
-  }
-  const bool runs_whole = answer.result.coverage.unsupported == 0;
-  if (!runs_whole) answer.forecasts = forecast(flags.model, target, flags.interface);
-  (flags.json ? print_as_json : print_as_text)(answer, flags);
-  return runs_whole;
+bool run_check(const CheckFlags& flags, Console& console) {
+  const Target target = console.load_target(flags.target.target, flags.target.options);
+  const frontend::Checked checked = frontend::run_check(
+      flags.model, console.load_model(flags.model), target, flags.interface, console);
+  console.answer([&] { return frontend::to_json(checked); },
+                 [&] { print_checked(checked, flags); });
+  return checked.result.coverage.unsupported == 0;
 }
 
-void declare(Flags& flags, CheckFlags& given) {
+void declare_check(Flags& flags, CheckFlags& given) {
   add_model(flags, given.model);
   add_target_flags(flags, given.target);
   add_interface_flags(flags, given.interface);
   flags.toggle("--all", "Show every node of each cause", given.all);
-  flags.toggle("--json", "Print the answer as JSON", given.json);
 }
 
 }  // namespace
 
 Command check_command() {
   return make_command("check", "Show which nodes a target cannot run, and why",
-                      "model.onnx --target dla --dim batch=1", declare, run);
+                      "model.onnx --target dla --dim batch=1", declare_check, run_check);
 }
 
 }  // namespace regraft::cli

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "console.h"
 #include "flags.h"
 
 namespace regraft::cli {
@@ -19,7 +20,7 @@ struct Command {
   std::string_view example;  ///< What follows the name.
   std::function<void(Flags&)> declare;
   /// Once the flags are parsed. Bad input throws `Error`, and false means that the answer is no.
-  std::function<bool()> run;
+  std::function<bool(Console&)> run;
 };
 
 /// A command whose flags fill a `Given`. If it answers no question, `run` returns nothing.
@@ -27,12 +28,12 @@ template <typename Given, typename Run>
 Command make_command(std::string_view name, std::string_view help, std::string_view example,
                      void (*declare)(Flags&, Given&), Run run) {
   const auto given = std::make_shared<Given>();
-  const auto answer = [=] {
-    if constexpr (std::is_void_v<decltype(run(*given))>) {
-      run(*given);
+  const auto answer = [=](Console& console) {
+    if constexpr (std::is_void_v<decltype(run(*given, console))>) {
+      run(*given, console);
       return true;
     } else {
-      return run(*given);
+      return run(*given, console);
     }
   };
   return {name, help, example, [=](Flags& flags) { declare(flags, *given); }, answer};

@@ -4,7 +4,6 @@
 
 #include "commands.h"
 #include "misses.h"
-#include "progress.h"
 #include "regraft/explain.h"
 #include "regraft/regraft.h"
 
@@ -18,26 +17,10 @@ struct ExplainFlags {
   TargetFlags target;
   RewriteOptions options;
   bool all = false;
-  bool json = false;
 };
 
-void run(const ExplainFlags& flags) {
-  const Target target = Target::load(flags.target.target, flags.target.options);
-  print_diagnostics(target.warnings());
+void print_explanation(const Explanation& explanation, const ExplainFlags& flags) {
   const Question& question = flags.question;
-  Model model = load_with_progress(flags.model);
-  const Explanation explanation =
-      explain(std::move(model), target, question, Progress("rewriting").following(flags.options));
-  print_diagnostics(explanation.warnings);
-  if (flags.json) {
-    return print_json({{"rule", question.rule},
-                       {"source", explanation.source},
-                       {"enabled", explanation.enabled},
-                       {"fired", explanation.fired},
-                       {"summary", explanation.summary},
-                       {"advice", explanation.advice},
-                       {"misses", to_json(explanation.misses)}});
-  }
   print_line(fmt::format("{} ({}) {}.", question.rule, explanation.source, explanation.summary));
   // Advice on the rule as a whole matters more than any miss, and after a firing most nodes that
   // are left were never meant.
@@ -51,7 +34,18 @@ void run(const ExplainFlags& flags) {
   }
 }
 
-void declare(Flags& flags, ExplainFlags& given) {
+void run_explain(const ExplainFlags& flags, Console& console) {
+  const Target target = console.load_target(flags.target.target, flags.target.options);
+  Model model = console.load_model(flags.model);
+  const Explanation explanation = console.with_progress("rewriting", [&] {
+    return explain(std::move(model), target, flags.question, console.following(flags.options));
+  });
+  console.warn(explanation.warnings);
+  console.answer([&] { return frontend::to_json(flags.question, explanation); },
+                 [&] { print_explanation(explanation, flags); });
+}
+
+void declare_explain(Flags& flags, ExplainFlags& given) {
   add_model(flags, given.model);
   flags.text({"RULE", "", "The rule's id"}, given.question.rule);
   flags.each({"--at", "NODE", "Only this node, by its name or an output's"},
@@ -62,14 +56,14 @@ void declare(Flags& flags, ExplainFlags& given) {
   add_target_flags(flags, given.target);
   add_interface_flags(flags, given.options);
   flags.toggle("--all", "Show every miss, and not only the nearest", given.all);
-  flags.toggle("--json", "Print the explanation as JSON", given.json);
 }
 
 }  // namespace
 
 Command explain_command() {
   return make_command("explain", "Say why a rule did not fire",
-                      "model.onnx my-rule --rules mine.yaml --at conv3", declare, run);
+                      "model.onnx my-rule --rules mine.yaml --at conv3", declare_explain,
+                      run_explain);
 }
 
 }  // namespace regraft::cli

@@ -4,8 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <ranges>
+
+#include "support/number.h"
+#include "support/text.h"
 
 namespace regraft::cli {
 namespace {
@@ -24,10 +26,8 @@ std::optional<Fidelity> parse_fidelity(std::string_view name) {
 }
 
 std::optional<double> parse_tolerance(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() && value >= 0 ? std::optional(value)
-                                                                 : std::nullopt;
+  const auto value = parse_number<double>(text);
+  return value >= 0.0 ? value : std::nullopt;
 }
 
 }  // namespace
@@ -47,7 +47,11 @@ void Flags::path(const Flag& flag, std::filesystem::path& value) {
 }
 
 void Flags::choice(const Flag& flag, const std::vector<std::string>& choices, std::string& value) {
-  add_single(command_, flag, value)->check(CLI::IsMember(choices));
+  add_single(command_, flag, value)->check([choices](const std::string& argument) {
+    if (std::ranges::count(choices, argument) > 0) return std::string();
+    return fmt::format("'{}' is not one of {}{}", argument, fmt::join(choices, ", "),
+                       did_you_mean(argument, choices));
+  });
 }
 
 void Flags::paths(const Flag& flag, std::vector<std::filesystem::path>& values) {
@@ -78,10 +82,8 @@ void Flags::refuse_two_values(std::string_view flag, std::string_view name) {
 std::optional<std::string> parse_text(const std::string& text) { return text; }
 
 std::optional<std::int64_t> parse_size(std::string_view text) {
-  std::int64_t size = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), size);
-  return error == std::errc() && end == text.end() && size >= 0 ? std::optional(size)
-                                                                : std::nullopt;
+  const auto size = parse_number<std::int64_t>(text);
+  return size >= 0 ? size : std::nullopt;
 }
 
 std::optional<std::vector<std::int64_t>> parse_shape(const std::string& text) {
@@ -104,9 +106,8 @@ void add_fidelity_flag(Flags& flags, const std::string& help, std::optional<Fide
 }
 
 void add_compare_flags(Flags& flags, CompareOptions& options) {
-  flags.assignments(
-      {"--input", "NAME=FILE.npy", "Feed this to an input"}, options.inputs,
-      [](const std::string& path) { return std::optional<std::filesystem::path>(path); });
+  flags.assignments({"--input", "NAME=FILE.npy", "Feed this to an input"}, options.feeds,
+                    parse_text);
   flags.value({"--atol", "NUMBER", "Allow this much error"}, options.atol, parse_tolerance);
   flags.value({"--rtol", "NUMBER", "Allow this much error for each unit of a value"}, options.rtol,
               parse_tolerance);

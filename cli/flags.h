@@ -63,16 +63,20 @@ class Flags {
   /// A repeatable `--flag NAME=VALUE`.
   template <typename Value, typename Parse>
   void assignments(const Flag& flag, std::map<std::string, Value>& values, Parse parse) {
-    each(flag, [&values, name = flag.name, parse](const std::string& argument) {
+    each(flag, assign(flag.name, values, parse));
+  }
+
+  template <typename Value, typename Parse>
+  static Take assign(std::string flag, std::map<std::string, Value>& values, Parse parse) {
+    return [&values, flag = std::move(flag), parse](const std::string& argument) {
       const std::size_t equals = argument.rfind('=');
-      const std::optional<Value> value = equals == std::string::npos || equals == 0
-                                             ? std::nullopt
-                                             : parse(argument.substr(equals + 1));
+      if (equals == std::string::npos || equals == 0) return false;
+      const std::optional<Value> value = parse(argument.substr(equals + 1));
       if (!value) return false;
       const auto [entry, is_new] = values.emplace(argument.substr(0, equals), *value);
-      if (entry->second != *value) refuse_two_values(name, entry->first);
+      if (entry->second != *value) refuse_two_values(flag, entry->first);
       return true;
-    });
+    };
   }
 
   [[noreturn]] static void refuse_two_values(std::string_view flag, std::string_view name);

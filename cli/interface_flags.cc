@@ -1,9 +1,9 @@
 // The flags that change a model on purpose, before the target's stages.
 
-#include <charconv>
 #include <ranges>
 
 #include "flags.h"
+#include "support/number.h"
 
 namespace regraft::cli {
 namespace {
@@ -18,16 +18,23 @@ Flags::Take append_names(std::vector<std::string>& names) {
   };
 }
 
+Flags::Take add_constant(RewriteOptions& options) {
+  return [&options](const std::string& argument) {
+    return argument.ends_with(".npy")
+               ? Flags::assign("--const", options.constant_arrays, parse_text)(argument)
+               : Flags::assign("--const", options.constants, parse_text)(argument);
+  };
+}
+
 Flags::Take add_free_axis(RewriteOptions& options) {
   return [&options](const std::string& argument) {
     const std::size_t equals = argument.rfind('=');
     const std::size_t colon = argument.rfind(':', equals);
     if (equals == std::string::npos || colon == std::string::npos) return false;
-    std::int64_t axis = 0;
-    const auto [end, error] = std::from_chars(&argument[colon + 1], &argument[equals], axis);
-    if (error != std::errc() || end != &argument[equals]) return false;
+    const auto axis = parse_number<std::int64_t>(argument.substr(colon + 1, equals - colon - 1));
+    if (!axis) return false;
     const std::string name = argument.substr(equals + 1);
-    if (options.dynamic[argument.substr(0, colon)].emplace(axis, name).first->second != name)
+    if (options.dynamic[argument.substr(0, colon)].emplace(*axis, name).first->second != name)
       Flags::refuse_two_values("--dynamic", argument.substr(0, equals));
     return true;
   };
@@ -40,8 +47,8 @@ void add_interface_flags(Flags& flags, RewriteOptions& options) {
                     parse_size);
   flags.assignments({"--shape", "INPUT=SIZE,SIZE,...", "Pin an input's shape"}, options.shapes,
                     parse_shape);
-  flags.assignments({"--const", "TENSOR=JSON", "Put a constant in a tensor's place"},
-                    options.constants, parse_text);
+  flags.each({"--const", "TENSOR=JSON|FILE.npy", "Put a constant in a tensor's place"},
+             add_constant(options));
   flags.each({"--inputs", "TENSOR,TENSOR,...", "Make these tensors the inputs"},
              append_names(options.inputs));
   flags.each({"--outputs", "TENSOR,TENSOR,...", "Make these tensors the outputs"},

@@ -18,34 +18,54 @@
 namespace regraft::cli {
 namespace {
 
+std::string hint_at_command(const CLI::App& app, const std::string& word) {
+  if (app.get_option_no_throw("--" + word)) return fmt::format("; did you mean '--{}'?", word);
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  return suggest(word, "commands", names);
+}
+
+std::string hint_at_flag(const CLI::App& command, const std::string& word) {
+  if (command.get_option_no_throw(word) && word.starts_with('-'))
+    return "; put it after the command";
+  const CLI::Option* output = command.get_option_no_throw("--output");
+  if (output && output->empty() && !word.starts_with('-')) return "; the output goes after -o";
+  std::vector<std::string> names;
+  for (const CLI::Option* option : command.get_options()) names.push_back(option->get_name());
+  return did_you_mean(word, names);
+}
+
 /// CLI11 says only that a command is missing, or that there are words too many.
 std::string usage_problem(const CLI::App& app, const CLI::ParseError& error) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();
   const std::vector<std::string> strays = app.remaining(/*recurse=*/true);
   if (strays.empty()) return error.what();
-  std::vector<std::string> known;
-  if (chosen.empty()) {
-    for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
-  } else {
-    for (const CLI::Option* option : chosen[0]->get_options()) known.push_back(option->get_name());
-  }
-  return fmt::format("unexpected '{}'{}", strays[0], did_you_mean(strays[0], known));
+  return fmt::format(
+      "unexpected '{}'{}", strays[0],
+      chosen.empty() ? hint_at_command(app, strays[0]) : hint_at_flag(*chosen[0], strays[0]));
 }
 
 int run(int argc, char** argv) {
   CLI::App app("Rewrites ONNX models by rules that live in YAML files.", "regraft");
-  app.set_version_flag("--version", fmt::format("regraft {}", version()));
+  app.set_version_flag("--version", [] {
+    return fmt::format("regraft {} (ONNX {}, ONNX Runtime {})", version(), onnx_version(),
+                       onnxruntime_version());
+  });
+  app.footer("Example: regraft rewrite model.onnx -o out.onnx\nEach command has its own --help.");
   app.require_subcommand(1);
   const std::array commands{rewrite_command(), check_command(), verify_command(),
                             test_command(),    audit_command(), search_command(),
                             explain_command(), info_command(),  list_command()};
+  Console console;
   bool is_yes = true;
   for (const Command& command : commands) {
     CLI::App& parser = *app.add_subcommand(std::string(command.name), std::string(command.help));
     parser.footer(fmt::format("Example: regraft {} {}", command.name, command.example));
     Flags flags(parser);
     command.declare(flags);
-    parser.callback([&] { is_yes = command.run(); });
+    flags.toggle("--json", "Print the result as JSON", console.json);
+    flags.toggle("-q,--quiet", "Print only errors, and JSON if that is asked for", console.quiet);
+    parser.callback([&] { is_yes = command.run(console); });
   }
   try {
     app.parse(argc, argv);
@@ -54,8 +74,8 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     const std::string command =
         app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
-    fmt::print(stderr, "error: {}\nSee 'regraft {}--help'.\n", printable(usage_problem(app, error)),
-               command);
+    print_diagnostics({{.message = usage_problem(app, error)}});
+    fmt::print(stderr, "See 'regraft {}--help'.\n", command);
     return kBadInput;
   }
   if (std::fflush(stdout) != 0) throw_system_error("standard output", "cannot write it");
@@ -68,7 +88,7 @@ int exit_code(int argc, char** argv) {
   try {
     return run(argc, argv);
   } catch (const Error& error) {
-    static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
+    print_diagnostics(error.diagnostics());
     return kBadInput;
   } catch (const std::bad_alloc&) {
     static_cast<void>(std::fputs("error: there is not enough memory for this input\n", stderr));

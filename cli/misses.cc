@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "console.h"
 #include "support/text.h"
 
 namespace regraft::cli {
@@ -24,28 +25,6 @@ std::string describe(const Root& root) {
   return (root.name.empty() ? fmt::format("the {} node that makes '{}'", root.op, root.output)
                             : fmt::format("{} node '{}'", root.op, root.name)) +
          (root.scope == "main" ? "" : " in " + root.scope);
-}
-
-Json to_json(const Root& root) {
-  return {{"op", root.op}, {"name", root.name}, {"output", root.output}, {"scope", root.scope}};
-}
-
-Json to_json(const Misses& misses) {
-  Json json = Json::array();
-  for (std::size_t group = 0; group < misses.size(); ++group) {
-    for (const Miss& miss : misses[group]) {
-      Json path = Json::array();
-      for (const Miss::Part& part : miss.path)
-        path.push_back({{"source", part.source}, {"text", part.text}});
-      json.push_back({{"root", to_json(miss.root)},
-                      {"group", group},
-                      {"path", std::move(path)},
-                      {"reason", miss.reason},
-                      {"details", miss.details},
-                      {"advice", miss.advice}});
-    }
-  }
-  return json;
 }
 
 void print_misses(const Misses& misses, std::size_t most_groups, bool all) {

@@ -26,28 +26,27 @@ void replace_line(std::string_view text) {
 
 }  // namespace
 
-Progress::Progress(std::string doing) : doing_(std::move(doing)) {
-  if (::isatty(STDERR_FILENO) == 0) return;
+Progress::Shown Progress::show(std::string doing, bool is_wanted) {
+  if (!is_wanted || ::isatty(STDERR_FILENO) == 0) return {};
+  detail({});
   // The thread inherits this, and so takes no signal that the main one is holding back.
   const HeldSignals held;
-  shower_ = std::jthread([this](const std::stop_token& stop) { show_until(stop); });
+  return Shown(
+      [this, doing = std::move(doing)](const std::stop_token& stop) { show_until(stop, doing); });
 }
 
-RewriteOptions Progress::following(RewriteOptions options) {
-  options.on_progress = [this](std::string_view stage, std::size_t firings) {
-    const std::scoped_lock lock(mutex_);
-    detail_ = fmt::format(": stage {}, {}", stage, counted(firings, "firing"));
-  };
-  return options;
+void Progress::detail(std::string text) {
+  const std::scoped_lock lock(mutex_);
+  detail_ = std::move(text);
 }
 
-void Progress::show_until(const std::stop_token& stop) {
+void Progress::show_until(const std::stop_token& stop, const std::string& doing) {
   std::condition_variable_any stopping;
   std::unique_lock lock(mutex_);
   int seconds = 0;
   while (!stopping.wait_for(lock, stop, std::chrono::seconds(1),
                             [&] { return stop.stop_requested(); }))
-    replace_line(printable(fmt::format("[{} s] {}{}", ++seconds, doing_, detail_)));
+    replace_line(printable(fmt::format("[{} s] {}{}", ++seconds, doing, detail_)));
   if (seconds > 0) replace_line("");
 }
 

@@ -6,35 +6,22 @@
 #include <string>
 #include <thread>
 
-#include "regraft/regraft.h"
-
 namespace regraft::cli {
 
-/// The line is gone when this is. Nothing else may be printed meanwhile.
 class Progress {
  public:
-  /// `doing` is such as "verifying".
-  explicit Progress(std::string doing);
+  /// The line is gone when this is. Nothing else may be printed meanwhile.
+  using Shown = std::jthread;
 
-  /// `options`, with the stage and the count of firings shown here. They must not outlive this.
-  RewriteOptions following(RewriteOptions options);
+  [[nodiscard]] Shown show(std::string doing, bool is_wanted);
+  /// Follows what is being done, until the next `show`.
+  void detail(std::string text);
 
  private:
-  void show_until(const std::stop_token& stop);
+  void show_until(const std::stop_token& stop, const std::string& doing);
 
-  std::string doing_;
   std::mutex mutex_;
   std::string detail_;
-  std::jthread shower_;  ///< The last member, so that it ends first.
 };
-
-auto with_progress(std::string doing, const auto& work) {
-  const Progress progress(std::move(doing));
-  return work();
-}
-
-inline Model load_with_progress(const std::filesystem::path& path) {
-  return with_progress("reading " + path.string(), [&] { return Model::load(path); });
-}
 
 }  // namespace regraft::cli

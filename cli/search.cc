@@ -7,7 +7,6 @@
 
 #include "commands.h"
 #include "misses.h"
-#include "progress.h"
 #include "regraft/explain.h"
 #include "regraft/regraft.h"
 
@@ -19,23 +18,7 @@ struct SearchFlags {
   Query query;
   RewriteOptions interface;
   bool all = false;
-  bool json = false;
 };
-
-void print_as_json(const SearchResult& result) {
-  Json matches = Json::array();
-  for (const Match& match : result.matches) {
-    Json bindings = Json::object();
-    for (const Match::Binding& binding : match.bindings) {
-      bindings[binding.name] = {
-          {"value", binding.value}, {"type", binding.type}, {"constant", binding.is_constant}};
-    }
-    matches.push_back({{"root", to_json(match.root)},
-                       {"bindings", std::move(bindings)},
-                       {"outside_use", match.outside_use}});
-  }
-  print_json({{"matches", std::move(matches)}, {"misses", to_json(result.misses)}});
-}
 
 void print_matches(const std::vector<Match>& matches) {
   for (const Match& match : matches) {
@@ -43,7 +26,7 @@ void print_matches(const std::vector<Match>& matches) {
     Table table;
     for (const Match::Binding& binding : match.bindings) {
       table.push_back({"  " + binding.name, binding.value,
-                       binding.type + (binding.is_constant ? ", constant" : "")});
+                       binding.type + (binding.constant ? ", constant" : "")});
     }
     print_table(table, "<<<");
     if (!match.outside_use.empty()) print_line("  shared: " + match.outside_use);
@@ -59,27 +42,29 @@ void print_matches(const std::vector<Match>& matches) {
   fmt::print("\n");
 }
 
-bool run(const SearchFlags& flags) {
-  Model model = load_with_progress(flags.model);
-  print_diagnostics(rewrite(model, Target::load("none"), flags.interface).warnings());
-  const SearchResult result =
-      with_progress("searching", [&] { return search(model, flags.query); });
-  print_diagnostics(result.warnings);
-  if (flags.json) {
-    print_as_json(result);
-  } else if (!result.matches.empty()) {
-    print_matches(result.matches);
-  } else if (result.misses.empty()) {
-    print_line(fmt::format("No match: the pattern's root is {}, and the model has no such node.",
-                           fmt::join(result.root_ops, " or ")));
-  } else {
-    fmt::print("No match.\n");
-    print_misses(result.misses, 1, flags.all);
+void print_found(const SearchResult& result, bool all) {
+  if (!result.matches.empty()) return print_matches(result.matches);
+  if (result.misses.empty()) {
+    return print_line(
+        fmt::format("No match: the pattern's root is {}, and the model has no such node.",
+                    fmt::join(result.root_ops, " or ")));
   }
+  fmt::print("No match.\n");
+  print_misses(result.misses, 1, all);
+}
+
+bool run_search(const SearchFlags& flags, Console& console) {
+  Model model = console.load_model(flags.model);
+  frontend::apply_requests(model, flags.interface, console);
+  const SearchResult result =
+      console.with_progress("searching", [&] { return search(model, flags.query); });
+  console.warn(result.warnings);
+  console.answer([&] { return frontend::to_json(result); },
+                 [&] { print_found(result, flags.all); });
   return !result.matches.empty();
 }
 
-void declare(Flags& flags, SearchFlags& given) {
+void declare_search(Flags& flags, SearchFlags& given) {
   add_model(flags, given.model);
   flags.text({"PATTERN", "", "As in a rule's 'match'; ';' separates lines"}, given.query.pattern);
   flags.list({"--where", "GUARD", "Keep the matches for which this is provably true"},
@@ -88,14 +73,14 @@ void declare(Flags& flags, SearchFlags& given) {
              given.query.use);
   add_interface_flags(flags, given.interface);
   flags.toggle("--all", "If nothing matches, show every miss", given.all);
-  flags.toggle("--json", "Print the matches as JSON", given.json);
 }
 
 }  // namespace
 
 Command search_command() {
   return make_command("search", "Show where a pattern occurs in a model",
-                      "model.onnx 'Add(MatMul(x, w), b)' --where 'const(w, b)'", declare, run);
+                      "model.onnx 'Add(MatMul(x, w), b)' --where 'const(w, b)'", declare_search,
+                      run_search);
 }
 
 }  // namespace regraft::cli

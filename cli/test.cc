@@ -8,10 +8,9 @@
 #include <ranges>
 
 #include "commands.h"
-#include "output.h"
-#include "progress.h"
 #include "regraft/regraft.h"
 #include "regraft/rule_tests.h"
+#include "support/regex.h"
 #include "support/text.h"
 
 namespace regraft::cli {
@@ -21,21 +20,20 @@ struct TestFlags {
   std::vector<std::filesystem::path> files;
   std::string only = ".*";
   std::optional<std::int64_t> fuzz, seed;
-  bool json = false;
 };
 
 enum Status : std::uint8_t { kPassed, kFailed, kUntested };
 constexpr std::array<std::string_view, 3> kStatusNames{"passed", "failed", "untested"};
 
 Status status_of(const RuleTest& test) {
-  if (!test.failures.empty() || (test.fuzzing && test.fuzzing->counterexample)) return kFailed;
-  return (test.fuzzing ? test.fuzzing->fired : test.examples) == 0 ? kUntested : kPassed;
+  if (!test.failures.empty() || (test.fuzz && test.fuzz->counterexample)) return kFailed;
+  return (test.fuzz ? test.fuzz->fired : test.examples) == 0 ? kUntested : kPassed;
 }
 
 Json to_json(const RuleTest::Failure& failure) {
-  return {{"source", failure.source.empty() ? Json() : Json(failure.source)},
+  return {{"source", frontend::text_or_null(failure.source)},
           {"reason", failure.reason},
-          {"graph", failure.graph.empty() ? Json() : Json(failure.graph)}};
+          {"graph", frontend::text_or_null(failure.graph)}};
 }
 
 Json to_json(const RuleDescription& rule, const RuleTest& test) {
@@ -48,7 +46,7 @@ Json to_json(const RuleDescription& rule, const RuleTest& test) {
             {"fuzz", nullptr}};
   for (const RuleTest::Failure& failure : test.failures)
     json["failures"].push_back(to_json(failure));
-  if (const auto& fuzzing = test.fuzzing) {
+  if (const auto& fuzzing = test.fuzz) {
     json["fuzz"] = {
         {"tried", fuzzing->tried}, {"fired", fuzzing->fired}, {"unchecked", fuzzing->unchecked}};
     if (fuzzing->counterexample) json["failures"].push_back(to_json(*fuzzing->counterexample));
@@ -78,9 +76,9 @@ void print_fuzzing(const RuleTest::Fuzzing& fuzzing) {
 
 void print_test(const RuleDescription& rule, const RuleTest& test, std::size_t id_width) {
   std::string work = counted(test.examples, "example");
-  if (test.fuzzing)
-    work += fmt::format(", fired on {} of {}", test.fuzzing->fired,
-                        counted(test.fuzzing->tried, "graph"));
+  if (test.fuzz)
+    work +=
+        fmt::format(", fired on {} of {}", test.fuzz->fired, counted(test.fuzz->tried, "graph"));
   const Status status = status_of(test);
   print_line(
       fmt::format("{:<{}}  {:<8}  {}{}", rule.id, id_width, kStatusNames[status], work,
@@ -90,19 +88,17 @@ void print_test(const RuleDescription& rule, const RuleTest& test, std::size_t i
     print_line(fmt::format("  {}: {}{}", source, reason, graph.empty() ? "" : ". The result is"));
     print_graph(graph);
   }
-  if (test.fuzzing) print_fuzzing(*test.fuzzing);
+  if (test.fuzz) print_fuzzing(*test.fuzz);
   static_cast<void>(std::fflush(stdout));
 }
 
 std::vector<RuleDescription> chosen_rules(const Target& target, const std::string& only) {
-  const RE2 pattern(only, RE2::Quiet);
-  if (!pattern.ok())
-    throw Error("", fmt::format("'{}' is not a regular expression: {}", only, pattern.error()));
+  const auto pattern = compile_regex(only);
   std::vector<RuleDescription> rules = target.rules();
   std::vector<std::string> ids;
   for (const RuleDescription& rule : rules) ids.push_back(rule.id);
   std::erase_if(rules,
-                [&](const RuleDescription& rule) { return !RE2::FullMatch(rule.id, pattern); });
+                [&](const RuleDescription& rule) { return !RE2::FullMatch(rule.id, *pattern); });
   if (ids.empty()) throw Error("", "the files have no rules");
   if (rules.empty())
     throw Error(
@@ -110,12 +106,10 @@ std::vector<RuleDescription> chosen_rules(const Target& target, const std::strin
   return rules;
 }
 
-bool run(const TestFlags& flags) {
-  const Target target = Target::load(
-      "none",
-      {.rules = flags.files.empty() ? std::vector<std::filesystem::path>{"builtin:*"} : flags.files,
-       .fidelity = Fidelity::Lossy});
-  print_diagnostics(target.warnings());
+bool run_test(const TestFlags& flags, Console& console) {
+  TargetOptions all{.rules = {flags.files.begin(), flags.files.end()}, .fidelity = Fidelity::Lossy};
+  if (all.rules.empty()) all.rules = {"builtin:*"};
+  const Target target = console.load_target("none", all);
   const std::vector<RuleDescription> rules = chosen_rules(target, flags.only);
   std::size_t id_width = 0;
   for (const RuleDescription& rule : rules) id_width = std::max(id_width, rule.id.size());
@@ -125,37 +119,36 @@ bool run(const TestFlags& flags) {
   std::array<std::size_t, 3> counts{};
   Json json = Json::array();
   for (const RuleDescription& rule : rules) {
-    const RuleTest test =
-        with_progress("testing " + rule.id, [&] { return test_rule(target, rule.id, options); });
+    const RuleTest test = console.with_progress(
+        "testing " + rule.id, [&] { return test_rule(target, rule.id, options); });
     ++counts[status_of(test)];
-    flags.json ? json.push_back(to_json(rule, test)) : print_test(rule, test, id_width);
+    json.push_back(to_json(rule, test));
+    if (console.shows_text()) print_test(rule, test, id_width);
   }
   // A rule without examples is only warned of, but fuzzing that tests nothing must not pass.
   const bool has_passed = counts[kFailed] == 0 && (options.fuzz == 0 || counts[kUntested] == 0);
-  if (flags.json) {
-    print_json(json);
-    return has_passed;
-  }
-  fmt::print("\n{}: {} passed, {} failed, {} untested.\n", counted(rules.size(), "rule"),
-             counts[kPassed], counts[kFailed], counts[kUntested]);
-  if (has_passed && options.fuzz == 0) print_line("Add --fuzz 500 to hunt for counterexamples.");
+  const auto print_totals = [&] {
+    fmt::print("\n{}: {} passed, {} failed, {} untested.\n", counted(rules.size(), "rule"),
+               counts[kPassed], counts[kFailed], counts[kUntested]);
+    if (has_passed && options.fuzz == 0) print_line("Add --fuzz 500 to hunt for counterexamples.");
+  };
+  console.answer([&] { return json; }, print_totals);
   return has_passed;
 }
 
-void declare(Flags& flags, TestFlags& given) {
+void declare_test(Flags& flags, TestFlags& given) {
   flags.paths({"FILES", "", "Rule files or folders; the built-in rules if left out"}, given.files);
   flags.text({"--only", "REGEX", "Only the rules whose whole id matches"}, given.only);
   flags.value({"--fuzz", "N", "Also try each rule on this many made-up graphs"}, given.fuzz,
               parse_size);
   flags.value({"--seed", "N", "Make up other graphs"}, given.seed, parse_size);
-  flags.toggle("--json", "Print the results as JSON", given.json);
 }
 
 }  // namespace
 
 Command test_command() {
   return make_command("test", "Run the examples of rules, and hunt for counterexamples",
-                      "mine.yaml --fuzz 500", declare, run);
+                      "mine.yaml --fuzz 500", declare_test, run_test);
 }
 
 }  // namespace regraft::cli

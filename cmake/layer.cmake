@@ -2,7 +2,7 @@ add_library(regraft_common INTERFACE)
 target_include_directories(regraft_common INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(regraft_common INTERFACE
   -Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
-target_link_libraries(regraft_common INTERFACE fmt::fmt)
+target_link_libraries(regraft_common INTERFACE fmt::fmt Threads::Threads)
 
 # Sets a variable to every source file under the current folder.
 macro(regraft_sources variable)
@@ -12,7 +12,7 @@ endmacro()
 # regraft_layer(NAME [GENERATED ...] [EXCEPT ...] [PUBLIC ...] [PRIVATE ...])
 #
 # Makes the current folder the library regraft_NAME. The project's root is on no include path: each
-# layer is reached through a link of its own, so that `#include "engine/edit.h"` compiles only where
+# layer is reached through a link of its own, so that `#include "engine/editing/edit.h"` compiles only where
 # regraft_engine is a declared dependency.
 function(regraft_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "GENERATED;EXCEPT;PUBLIC;PRIVATE")

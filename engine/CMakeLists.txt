@@ -1,9 +1,9 @@
 regraft_embed(builtin_files.cc
   FOLDER ${PROJECT_SOURCE_DIR}/rules SUFFIXES .yaml
-  HEADER engine/builtin_files.h FUNCTION regraft::engine::builtin_files)
+  HEADER engine/loading/builtin_files.h FUNCTION regraft::engine::builtin_files)
 
 # The built-in files are parsed now, by the engine's own reader, and not at every start.
-set(reader builtin_files.cc yaml_pack.cc yaml_tree.cc)
+set(reader builtin_files.cc loading/yaml_pack.cc loading/yaml_tree.cc)
 add_library(regraft_yaml OBJECT ${reader})
 target_include_directories(regraft_yaml PUBLIC ${PROJECT_BINARY_DIR}/layers/engine)
 target_link_libraries(regraft_yaml PUBLIC regraft_common regraft_matcher re2::re2 yaml-cpp::yaml-cpp)
@@ -16,8 +16,3 @@ regraft_layer(engine
   EXCEPT ${reader}
   PUBLIC regraft_matcher
   PRIVATE regraft_yaml absl::strings nlohmann_json::nlohmann_json OpenSSL::Crypto re2::re2)
-
-# GCC takes the alternatives of a `Departure` that is moved for uninitialized.
-set_source_files_properties(
-  passes/pin_shapes.cc passes/rename_interface.cc passes/replace_tensors.cc
-  PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -43,9 +43,9 @@ Json to_json(const matcher::Datum& datum, const analysis::Dims& dims) {
 }
 
 /// For the values that go by another name than they have now.
-using Names = absl::flat_hash_map<const ir::Value*, std::string_view>;
+using NameTable = absl::flat_hash_map<const ir::Value*, std::string_view>;
 
-Json to_json(const ir::Values& values, const Names& names) {
+Json to_json(const ir::Values& values, const NameTable& names) {
   Json list = Json::array();
   for (const ir::Value* value : values) {
     const auto other = names.find(value);
@@ -54,7 +54,7 @@ Json to_json(const ir::Values& values, const Names& names) {
   return list;
 }
 
-Json to_json(const ir::Node& node, const ir::Values& inputs, const Names& names = {}) {
+Json to_json(const ir::Node& node, const ir::Values& inputs, const NameTable& names = {}) {
   return {{"id", node.id},
           {"op", node.op->full_name()},
           {"name", node.name},
@@ -62,8 +62,8 @@ Json to_json(const ir::Node& node, const ir::Values& inputs, const Names& names 
           {"outputs", to_json(node.outputs, names)}};
 }
 
-Names names_before(const Outcome& outcome) {
-  Names names;
+NameTable names_before(const Outcome& outcome) {
+  NameTable names;
   for (const Outcome::Replaced& each : outcome.replaced) {
     names.emplace(each.old, each.old_name);
     if (!each.replacement_name.empty()) names.emplace(each.replacement, each.replacement_name);
@@ -128,7 +128,7 @@ void Audit::record_firing(const Attempt& attempt, const Outcome& outcome) {
   if (!is_detailed_) return;
   Json entry{{"step", firing_count_}};
   add_attempt(entry, attempt, stage_);
-  const Names names = names_before(outcome);
+  const NameTable names = names_before(outcome);
   Json removed = Json::array(), added = Json::array();
   for (const ir::Node* node : outcome.removed) {
     removed.push_back(to_json(*node, inputs_[node], names));

@@ -12,8 +12,8 @@
 #include <tuple>
 #include <vector>
 
-#include "engine/commit.h"
-#include "engine/edit.h"
+#include "engine/editing/commit.h"
+#include "engine/editing/edit.h"
 #include "engine/rule.h"
 #include "engine/timings.h"
 #include "engine/trail.h"

@@ -8,9 +8,9 @@
 #include <set>
 #include <tuple>
 
-#include "engine/editor.h"
+#include "engine/editing/editor.h"
+#include "engine/editing/rule_builder.h"
 #include "engine/requests.h"
-#include "engine/rule_builder.h"
 #include "ir/novelty.h"
 #include "matcher/match.h"
 #include "matcher/outline.h"
@@ -60,10 +60,10 @@ class RuleRunner {
   /// graph changes.
   RuleRunner(const Stage& stage, const Stage* settled, Editor& editor) : editor_(editor) {
     for (const auto& rule : stage.rules) {
-      for (const matcher::Program& program : rule->programs) {
-        for (const matcher::OpName& op : program.root_ops)
+      for (const matcher::LazyProgram& program : rule->programs) {
+        for (const matcher::OpName& op : program.pattern().root_ops)
           by_name_[op].emplace_back(rule.get(), &program);
-        reach_ = std::max(reach_, program.depth - 1);
+        reach_ = std::max(reach_, program.pattern().depth - 1);
       }
     }
     if (!settled) return;
@@ -94,7 +94,7 @@ class RuleRunner {
  private:
   struct Candidate {
     const Rule* rule;
-    const matcher::Program* program;
+    const matcher::LazyProgram* program;
     matcher::Outline outline;
     bool is_settled;
   };
@@ -105,7 +105,8 @@ class RuleRunner {
     if (rules) return *rules;
     rules.emplace();
     for (const auto& [rule, program] : by_name_[{node.op->domain, node.op->type}])
-      rules->push_back({rule, program, matcher::Outline(*program), settled_.contains(rule)});
+      rules->push_back(
+          {rule, program, matcher::Outline(program->pattern()), settled_.contains(rule)});
     return *rules;
   }
 
@@ -126,15 +127,18 @@ class RuleRunner {
       if ((is_settled && is_undisturbed) || !rule->opsets.contains(opset)) return false;
       const Timings::Lap lap = editor_.audit().timings().time(rule->author);
       if (!outline.admits(node) || editor_.offspring().includes(rule->author, node)) return false;
-      return matcher::find_match(*program, node, editor_.facts(), [&](const matcher::Frame& frame) {
+      if (!program->may_match(node, editor_.facts())) return false;
+      const matcher::Program& whole = program->whole();
+      return matcher::find_match(whole, node, editor_.facts(), [&](const matcher::Frame& frame) {
         return editor_.apply(rule->author, node,
-                             [&](Edit& edit) { build_rewrite(*rule, *program, frame, edit); });
+                             [&](Edit& edit) { build_rewrite(*rule, whole, frame, edit); });
       });
     });
   }
 
   Editor& editor_;
-  std::map<matcher::OpName, std::vector<std::pair<const Rule*, const matcher::Program*>>> by_name_;
+  std::map<matcher::OpName, std::vector<std::pair<const Rule*, const matcher::LazyProgram*>>>
+      by_name_;
   std::set<const Rule*> settled_;
   std::vector<std::optional<std::vector<Candidate>>> by_op_;
   int reach_ = 0;
@@ -191,7 +195,7 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
                  Observer* observer) {
   Audit audit(target.name, target.rule_files, options.detailed_audit);
   audit.record_input(model);
-  if (options.timed) audit.timings().enable();
+  if (options.timings) audit.timings().enable();
   audit.report_progress_to(options.on_progress);
   for (std::string& novelty : ir::novelties(model))
     audit.warn({Severity::Warning, std::move(novelty), model.source});

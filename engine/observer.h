@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "analysis/facts.h"
-#include "engine/commit.h"
+#include "engine/editing/commit.h"
 #include "engine/rule.h"
 
 namespace regraft::engine {

@@ -2,7 +2,7 @@
 
 namespace regraft::engine {
 
-std::span<const Pass> all_passes() {
+std::span<const Pass> builtin_passes() {
   static const std::vector<Pass> kPasses{
       convert_opset_pass(),       convert_precision_pass(), cse_pass(),
       cut_model_pass(),           fold_constants_pass(),    free_dimensions_pass(),

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/editor.h"
+#include "engine/editing/editor.h"
+#include "engine/loading/yaml.h"
 #include "engine/rule.h"
-#include "engine/yaml.h"
 
 namespace regraft::engine {
 
@@ -20,11 +20,11 @@ namespace regraft::engine {
 using RunPass = std::function<void(Editor&, const Author&)>;
 
 struct Pass {
-  std::string_view id;
-  std::string_view why;
+  std::string id;
+  std::string why;
   /// Reads what a target file gives it, which is absent if that is nothing, and reports what is
   /// bad.
-  RunPass (*configure)(const Yaml& options);
+  std::function<RunPass(const Yaml& options)> configure;
   /// It does what a user asked for, once in its stage, and not until nothing changes.
   bool runs_once = false;
   Fidelity fidelity = Fidelity::Exact;
@@ -44,7 +44,7 @@ RunPass without_options(const Yaml& options) {
 }
 
 /// Sorted by id.
-std::span<const Pass> all_passes();
+std::span<const Pass> builtin_passes();
 
 // One for each file of `passes/`.
 Pass convert_opset_pass();
@@ -76,7 +76,8 @@ RunPass cut_model(std::vector<std::string> inputs, std::vector<std::string> outp
 RunPass free_dimensions(std::map<std::string, std::map<std::int64_t, std::string>> axes);
 RunPass pin_shapes(std::map<std::string, std::int64_t> dims,
                    std::map<std::string, std::vector<std::int64_t>> shapes);
-RunPass replace_tensors(const std::map<std::string, std::string>& json_by_name);
+RunPass replace_tensors(const std::map<std::string, std::string>& json_by_name,
+                        const std::map<std::string, Source>& arrays);
 RunPass rename_interface(std::map<std::string, std::string> new_names);
 RunPass retype_interface(std::map<std::string, std::string> dtypes);
 RunPass set_ir_version(std::int64_t version);

@@ -1,5 +1,7 @@
 #include "engine/requests.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "engine/ports.h"
@@ -32,20 +34,33 @@ RunPass pin_before_cut(const RewriteOptions& options) {
 
 }  // namespace
 
+void check_sizes(const std::map<std::string, std::int64_t>& dims, const Shapes& shapes) {
+  const auto check = [](const std::string& name, std::int64_t size) {
+    if (size < 0) throw Error("", fmt::format("'{}' cannot have the size {}", name, size));
+  };
+  for (const auto& [name, size] : dims) check(name, size);
+  for (const auto& [name, shape] : shapes) {
+    for (const std::int64_t size : shape) check(name, size);
+  }
+}
+
 std::vector<Stage> stages_of(const Target& target, const RewriteOptions& options) {
   std::vector<Stage> stages;
   const auto add = [&](const Pass& pass, std::string flags, RunPass run) {
-    const Author author{std::string(pass.id), std::move(flags), pass.fidelity};
+    const Author author{pass.id, std::move(flags), pass.fidelity};
     stages.push_back({"requested", {}, {{author, std::move(run), /*runs_once=*/true}}});
   };
   if (!options.keep_float32.empty() && !options.precision)
     throw Error("", "nodes are to be kept in float32, but no precision is asked for");
+  check_sizes(options.dims, options.shapes);
   const bool pins = !options.dims.empty() || !options.shapes.empty();
   const Shapes cut_shapes = shapes_at_cut(options);
 
   if (pins) add(pin_shapes_pass(), "--dim, --shape", pin_before_cut(options));
-  if (!options.constants.empty())
-    add(replace_tensors_pass(), "--const", replace_tensors(options.constants));
+  if (!options.constants.empty() || !options.constant_arrays.empty()) {
+    add(replace_tensors_pass(), "--const",
+        replace_tensors(options.constants, options.constant_arrays));
+  }
   if (!options.inputs.empty() || !options.outputs.empty()) {
     add(cut_model_pass(), "--inputs, --outputs",
         cut_model(options.inputs, options.outputs, cut_shapes));

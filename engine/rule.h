@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "matcher/definitions.h"
-#include "matcher/program.h"
+#include "matcher/lazy_program.h"
 #include "regraft/options.h"
 
 namespace regraft::engine {
@@ -36,7 +36,7 @@ struct Example {
   std::optional<matcher::Program> becomes;
   /// Its `set`, and if it has one, the rule's programs under that.
   matcher::Settings settings;
-  std::vector<matcher::Program> programs;
+  std::vector<matcher::LazyProgram> programs;
 };
 
 struct Rule {
@@ -48,7 +48,7 @@ struct Rule {
   OpsetRange opsets;
   std::map<std::string, std::int64_t> imports;
   /// One for each row of its table, or else one.
-  std::vector<matcher::Program> programs;
+  std::vector<matcher::LazyProgram> programs;
   std::vector<Example> examples;
 
   /// Whether a pattern and its guards fit there, whatever the opset.

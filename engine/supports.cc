@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/file_parts.h"
-#include "engine/table.h"
+#include "engine/loading/file_parts.h"
+#include "engine/loading/table.h"
 #include "matcher/compile.h"
 #include "matcher/match.h"
 
@@ -13,19 +13,19 @@ namespace {
 /// A citation before its row has filled it in.
 struct WrittenCitation {
   std::optional<Span> why, source;
-  bool is_confirmed = true;
+  bool confirmed = true;
 
   WrittenCitation overridden_by(const Yaml::Fields& fields) const {
     return {fields["why"] ? fields["why"].text() : why,
             fields["source"] ? fields["source"].text() : source,
-            fields["confirmed"].boolean().value_or(is_confirmed)};
+            fields["confirmed"].boolean().value_or(confirmed)};
   }
 
   Citation in(const Row& row) const {
     const auto fill = [&](const std::optional<Span>& text) {
       return text ? row.fill_prose(*text) : std::string();
     };
-    return {fill(why), fill(source), is_confirmed};
+    return {fill(why), fill(source), confirmed};
   }
 };
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "analysis/facts.h"
+#include "engine/loading/yaml.h"
 #include "engine/rule.h"
-#include "engine/yaml.h"
 #include "matcher/definitions.h"
 
 namespace regraft::engine {
@@ -18,7 +18,7 @@ namespace regraft::engine {
 struct Citation {
   std::string why;
   std::string source;
-  bool is_confirmed = true;
+  bool confirmed = true;
 };
 
 class Supports {

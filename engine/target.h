@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/parameters.h"
+#include "engine/loading/parameters.h"
+#include "engine/pass.h"
 #include "engine/rule.h"
 #include "engine/supports.h"
-#include "engine/target_file.h"
 #include "matcher/definitions.h"
 #include "regraft/error.h"
 #include "regraft/options.h"
@@ -27,6 +27,12 @@ struct Stage {
   bool has(const Rule& rule) const {
     return std::ranges::any_of(rules, [&](const auto& each) { return each.get() == &rule; });
   }
+};
+
+/// What a program brings for its own files to name. It hides what is built in.
+struct Additions {
+  std::vector<Pass> passes;
+  matcher::Builtins functions;
 };
 
 struct Target {
@@ -45,23 +51,14 @@ struct Target {
   /// What it was loaded from, so that it can be loaded otherwise.
   std::string reference;
   TargetOptions options;
+  Additions additions;
+
+  /// Those that its files could name, the additions first.
+  std::vector<Pass> known_passes() const {
+    std::vector<Pass> passes = additions.passes;
+    std::ranges::copy(builtin_passes(), std::back_inserter(passes));
+    return passes;
+  }
 };
-
-/// The tests check our own files, so a run can trust them, and do without their examples.
-enum class BuiltinRules : std::uint8_t { Checked, Trusted };
-
-/// `reference` is a built-in target's name, or a file. Throws one `Error` with every mistake in
-/// every file.
-Target load_target(std::string_view reference, const TargetOptions& options,
-                   BuiltinRules treatment = BuiltinRules::Checked);
-
-struct LoadedPattern {
-  matcher::Program program;
-  std::vector<Diagnostic> warnings;
-};
-
-/// Compiles a pattern that is in no file, as if it were in one whose `use` is `used`. Throws as
-/// `load_target` does.
-LoadedPattern load_pattern(matcher::PatternText text, const std::vector<Span>& used);
 
 }  // namespace regraft::engine

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/commit.h"
 #include "engine/departure.h"
+#include "engine/editing/commit.h"
 #include "engine/rule.h"
 
 namespace regraft::engine {

@@ -4,16 +4,16 @@
 #include <cstdint>
 
 #include "engine/driver.h"
-#include "engine/rule_file.h"
+#include "engine/loading/rule_file.h"
+#include "engine/loading/target_file.h"
 #include "engine/supports.h"
-#include "engine/target_file.h"
 #include "ir/decode.h"
 #include "ir/text_format.h"
 
 namespace regraft::engine {
 namespace {
 
-using Source = std::shared_ptr<const matcher::SourceFile>;
+using Text = std::shared_ptr<const matcher::SourceFile>;
 
 void run_on_examples(const std::shared_ptr<const Rule>& rule) {
   const Target alone{.stages = {{.name = "fuzz", .rules = {rule}}}};
@@ -25,14 +25,14 @@ void run_on_examples(const std::shared_ptr<const Rule>& rule) {
   }
 }
 
-void try_target(const Source& source, const Surroundings& surroundings) {
-  const TargetFile file = read_target_file(source, surroundings.diagnostics);
+void try_target(const Text& source, const Surroundings& surroundings) {
+  const TargetFile file = read_target_file(source, builtin_passes(), surroundings.diagnostics);
   surroundings.parameters.set(file.fields["set"]);
   if (const auto definitions = read_definitions(file.fields, surroundings))
     Supports().read(file.fields["supports"], *definitions);
 }
 
-void try_rules(const Source& source) {
+void try_rules(const Text& source) {
   static const matcher::Builtins builtins =
       matcher::standard_builtins([](const ir::Node&, analysis::Facts&) { return false; });
   Diagnostics diagnostics;

@@ -42,6 +42,13 @@ std::string change_dimensions(std::string_view declaration,
   return has_changed ? proto.SerializeAsString() : std::string(declaration);
 }
 
+std::string pin_dimensions(std::string_view declaration, SizeOf size_of) {
+  return change_dimensions(declaration, [&](std::size_t axis, WrittenDim& dim) {
+    if (dim.size >= 0) return;
+    if (const std::optional<std::int64_t> size = size_of(axis, dim.name)) dim = {size, {}};
+  });
+}
+
 std::string change_dtype(std::string_view declaration, DType dtype) {
   onnx::ValueInfoProto proto;
   if (!proto.ParseFromString(declaration)) proto.Clear();

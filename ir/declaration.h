@@ -24,6 +24,10 @@ struct WrittenDim {
 std::string change_dimensions(std::string_view declaration,
                               absl::FunctionRef<void(std::size_t, WrittenDim&)> change);
 
+/// Gives each open dimension the size that `size_of` has for its axis and name, if it has one.
+using SizeOf = absl::FunctionRef<std::optional<std::int64_t>(std::size_t, std::string_view)>;
+std::string pin_dimensions(std::string_view declaration, SizeOf size_of);
+
 /// `declaration` must be of a tensor.
 std::string change_dtype(std::string_view declaration, DType dtype);
 

@@ -5,11 +5,11 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "ir/fields.h"
 #include "regraft/error.h"
 #include "support/file_kind.h"
+#include "support/number.h"
 #include "support/paths.h"
 
 namespace regraft::ir {
@@ -135,11 +135,9 @@ Bytes TensorDecoder::external(const Tensor& tensor, Location location) {
   const auto number = [&](std::string_view key, std::uint64_t otherwise) {
     const std::string_view text = location[key];
     if (text.empty()) return otherwise;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), otherwise);
-    if (error != std::errc() || end != text.end()) {
-      fail(tensor, fmt::format("has '{}' as the {} of its external data", text, key));
-    }
-    return otherwise;
+    const auto value = parse_number<std::uint64_t>(text);
+    if (!value) fail(tensor, fmt::format("has '{}' as the {} of its external data", text, key));
+    return *value;
   };
   const std::shared_ptr<const File> file = data_file(tensor, location["location"]);
   const std::uint64_t offset = number("offset", 0);
@@ -158,12 +156,13 @@ Bytes TensorDecoder::external(const Tensor& tensor, Location location) {
 
 std::shared_ptr<const File> TensorDecoder::data_file(const Tensor& tensor,
                                                      const fs::path& relative) {
-  const fs::path path = fs::absolute(model_).parent_path() / relative;
-  std::shared_ptr<const File>& file = data_files_[path];
-  if (file) return file;
   const auto refuse = [&](std::string_view reason) {
     fail(tensor, fmt::format("keeps its data in '{}': {}", relative.string(), reason));
   };
+  if (model_.empty()) refuse("a model in memory has no folder, so give the model's path instead");
+  const fs::path path = fs::absolute(model_).parent_path() / relative;
+  std::shared_ptr<const File>& file = data_files_[path];
+  if (file) return file;
   if (relative.empty() || relative.is_absolute() || *relative.lexically_normal().begin() == ".." ||
       relative.native().find('\0') != std::string::npos) {
     refuse("that is not a file in the model's folder");

@@ -35,7 +35,7 @@ namespace sparse_tensor {
 constexpr int kValues = 1, kIndices = 2, kDims = 3;
 }
 namespace value_info {
-constexpr int kName = 1, kType = 2;
+constexpr int kName = 1;
 }
 namespace quantization {
 constexpr int kTensorName = 1, kParameters = 2;

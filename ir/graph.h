@@ -7,8 +7,10 @@
 #include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -76,6 +78,9 @@ struct Node {
   /// Whether it is anything but a plain op of ONNX's own domain, whose meaning we know.
   bool is_opaque() const { return !op->domain.empty() || !op->schema || depends_on_caller(); }
   bool is(std::string_view type) const { return op->type == type && !is_opaque(); }
+  bool is_one_of(std::span<const std::string_view> types) const {
+    return std::ranges::count(types, op->type) > 0 && !is_opaque();
+  }
   /// In a function: it takes an attribute from the call, or an input that a call may leave out.
   bool depends_on_caller() const;
   bool has_subgraphs() const;

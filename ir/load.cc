@@ -41,10 +41,7 @@ Model read_model(std::string_view bytes, const std::filesystem::path& path,
   return model;
 }
 
-}  // namespace
-
-Model load_model(const std::filesystem::path& path) {
-  const std::shared_ptr<const File> file = File::open(path);
+Model load_file(const std::filesystem::path& path, const std::shared_ptr<const File>& file) {
   Model model;
   file->map([&](std::string_view bytes) {
     try {
@@ -55,7 +52,16 @@ Model load_model(const std::filesystem::path& path) {
       throw Error(path, std::move(identity));
     }
   });
+  model.source_file = file;
   return model;
 }
+
+}  // namespace
+
+Model load_model(const std::filesystem::path& path) { return load_file(path, File::open(path)); }
+
+Model load_model_bytes(std::string_view bytes) { return load_file({}, File::in_memory({}, bytes)); }
+
+Model reload_model(const Model& model) { return load_file(model.source, model.source_file); }
 
 }  // namespace regraft::ir

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 
 #include "ir/model.h"
 
@@ -9,5 +10,9 @@ namespace regraft::ir {
 
 /// Reads `.onnxtxt` as text and anything else as binary. Throws `Error` for bad input.
 Model load_model(const std::filesystem::path& path);
+/// The same for the binary format, without external data. The bytes are copied.
+Model load_model_bytes(std::string_view bytes);
+/// One of those models, as it was when it was loaded.
+Model reload_model(const Model& model);
 
 }  // namespace regraft::ir

@@ -8,6 +8,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -44,7 +45,8 @@ class Model {
   bool has_training_info = false;
   std::string kept;  ///< Fields that regraft only carries along, in wire format.
 
-  std::filesystem::path source;  ///< The file that it was read from.
+  std::filesystem::path source;  ///< The file that it was read from; empty for bytes in memory.
+  std::shared_ptr<const File> source_file;  ///< Stays as it was if another takes its name.
   /// The external data that the source refers to.
   std::vector<std::filesystem::path> source_data;
   std::uint64_t source_size = 0;  ///< In bytes, of all these files.

@@ -163,6 +163,15 @@ Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest
   return saved;
 }
 
+std::string save_model_bytes(const Model& model) {
+  wire::Message whole = encode_model(model, [](const Tensor&) { return std::nullopt; });
+  if (whole.size() > kLargestModelFile) {
+    throw Error(model.source,
+                "with its weights the model passes protobuf's limit of 2 GiB; save it to a file");
+  }
+  return std::move(whole).flatten();
+}
+
 bool may_write(const fs::path& path, const fs::path& other) {
   if (other.extension() != ".data") return same_file(path, other);
   const fs::path stem = fs::path(other).replace_extension();

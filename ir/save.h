@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "ir/model.h"
@@ -26,6 +27,9 @@ struct Saved {
 /// name. So renaming the model into place is the only step that changes what any model means.
 Saved save_model(const Model& model, const std::filesystem::path& path,
                  std::uint64_t largest_file = kLargestModelFile);
+
+/// The binary format with every tensor inside. Throws `Error` if that passes `kLargestModelFile`.
+std::string save_model_bytes(const Model& model);
 
 /// How many bytes saving to `path` would take, with the external data. Nothing is written.
 std::uint64_t saved_size(const Model& model, const std::filesystem::path& path);

@@ -79,20 +79,6 @@ Type declared_type(std::string_view declaration, SymbolNamed symbol_named) {
   return proto.ParseFromString(declaration) ? from_proto(proto.type(), symbol_named) : Type();
 }
 
-std::string pin_dimensions(std::string_view declaration, SizeOf size_of) {
-  onnx::ValueInfoProto proto;
-  if (!proto.ParseFromString(declaration)) return std::string(declaration);
-  bool has_changed = false;
-  for (int axis = 0; axis < proto.type().tensor_type().shape().dim_size(); ++axis) {
-    auto& dim = *proto.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim(axis);
-    if (dim.has_dim_value() && dim.dim_value() >= 0) continue;
-    const std::optional<std::int64_t> size = size_of(axis, dim.dim_param());
-    if (size) dim.set_dim_value(*size);
-    has_changed = has_changed || size;
-  }
-  return has_changed ? proto.SerializeAsString() : std::string(declaration);
-}
-
 std::string redeclare(std::string_view declaration, const Type& type, NameOfSymbol name_of) {
   onnx::ValueInfoProto proto;
   if (!proto.ParseFromString(declaration)) proto.Clear();

@@ -73,11 +73,6 @@ using NameOfSymbol = absl::FunctionRef<std::string(Dim)>;
 /// A negative dimension reads as unknown.
 Type declared_type(std::string_view declaration, SymbolNamed symbol_named);
 
-/// `declaration` with a size for each open dimension that `size_of` has one for. It is given the
-/// axis, and the dimension's name if it has one.
-using SizeOf = absl::FunctionRef<std::optional<std::int64_t>(std::size_t, std::string_view)>;
-std::string pin_dimensions(std::string_view declaration, SizeOf size_of);
-
 /// `declaration` with `type` in place of the type that it had.
 std::string redeclare(std::string_view declaration, const Type& type, NameOfSymbol name_of);
 

@@ -57,6 +57,9 @@ void Field::append_to(std::vector<float>& floats) const {
   }
 }
 
+namespace {
+
+/// Takes the first field off `message`, which must not be empty.
 Field take_field(std::string_view& message) {
   const char* start = message.data();
   const auto require = [&](bool whole) {
@@ -90,6 +93,8 @@ Field take_field(std::string_view& message) {
   field.whole = std::string_view(start, message.data() - start);
   return field;
 }
+
+}  // namespace
 
 void for_each_field(std::string_view message, absl::FunctionRef<void(const Field&)> visit) {
   while (!message.empty()) visit(take_field(message));

@@ -39,8 +39,6 @@ struct Field {
   void append_to(std::vector<float>& floats) const;
 };
 
-/// Takes the first field off `message`, which must not be empty.
-Field take_field(std::string_view& message);
 void for_each_field(std::string_view message, absl::FunctionRef<void(const Field&)> visit);
 /// False if the last one is cut short.
 bool for_each_varint(std::string_view packed, absl::FunctionRef<void(std::uint64_t)> visit);

@@ -21,15 +21,15 @@ struct OpVersion {
 };
 
 /// The shape of a call, apart from what its arguments are.
-struct Arguments {
+struct SortedArguments {
   std::size_t positional = 0;
   bool has_run = false;
   bool has_rest = false;
   std::vector<const Expr*> keywords;
 };
 
-Arguments classify(const Expr& call, const Compilation& compilation) {
-  Arguments arguments;
+SortedArguments classify(const Expr& call, const Compilation& compilation) {
+  SortedArguments arguments;
   std::set<std::string_view> seen;
   for (const Expr& argument : call.operands) {
     if (argument.kind == Kind::Keyword) {
@@ -49,7 +49,7 @@ Arguments classify(const Expr& call, const Compilation& compilation) {
   return arguments;
 }
 
-bool fits_inputs(const Arguments& arguments, const OpVersion& version) {
+bool fits_inputs(const SortedArguments& arguments, const OpVersion& version) {
   std::set<std::size_t> by_keyword;
   for (const Expr* keyword : arguments.keywords) {
     if (const auto index = spelling_of(version.schema, version.type, keyword->name).input)
@@ -65,7 +65,7 @@ bool fits_inputs(const Arguments& arguments, const OpVersion& version) {
   return true;
 }
 
-std::string missing_attribute(const Arguments& arguments, const OpVersion& version) {
+std::string missing_attribute(const SortedArguments& arguments, const OpVersion& version) {
   for (const std::string& name : version.schema.attribute_names()) {
     const auto is_it = [&](const Expr* keyword) {
       return same_operand(version.type, keyword->name, name);
@@ -89,7 +89,7 @@ std::string signature(const OpVersion& version) {
 }
 
 /// False if some keyword belongs to none of the ops.
-bool check_keywords(const Expr& call, const Arguments& arguments, std::span<const OpName> ops,
+bool check_keywords(const Expr& call, const SortedArguments& arguments, std::span<const OpName> ops,
                     const Compilation& compilation) {
   bool are_known = true;
   for (const Expr* keyword : arguments.keywords) {
@@ -137,7 +137,7 @@ std::vector<OpName> resolve_ops(std::string_view domain, const Span& name,
 
 void check_op_call(const Expr& call, std::span<const OpName> ops, std::size_t output_count,
                    Side side, const Compilation& compilation) {
-  const Arguments arguments = classify(call, compilation);
+  const SortedArguments arguments = classify(call, compilation);
   std::vector<OpVersion> versions;
   for (const OpName& op : ops) {
     const std::vector<ir::Schema> history = ir::Schema::history(op.domain, op.type);

@@ -240,4 +240,8 @@ std::vector<std::string_view> implied_operands(const ir::Node& node) {
   return names;
 }
 
+bool ever_implies_operands(const ir::Op& op) {
+  return std::ranges::count(kImplied, op.type, &Implied::op) > 0;
+}
+
 }  // namespace regraft::matcher

@@ -22,5 +22,7 @@ std::optional<Datum> overriding_meaning(const ir::Node& node, std::string_view n
 
 /// The operands that the node's opset lacks, and for which it need not behave as the default would.
 std::vector<std::string_view> implied_operands(const ir::Node& node);
+/// Whether the op has such operands at any opset.
+bool ever_implies_operands(const ir::Op& op);
 
 }  // namespace regraft::matcher

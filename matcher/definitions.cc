@@ -28,7 +28,10 @@ void Definitions::add_class(const Span& name, const std::vector<Span>& members) 
     return diagnostics_.error(name,
                               "the name of a class of ops starts with a capital, as an op's does");
   }
-  if (!ir::Schema::history("", parsed->name).empty()) {
+  // An op that is younger than the format may be hidden, so that files with its name keep loading.
+  constexpr std::int64_t kNewestOpsetOfFormat = 27;
+  const auto is_older = [](const ir::Schema& op) { return op.since() <= kNewestOpsetOfFormat; };
+  if (std::ranges::any_of(ir::Schema::history("", parsed->name), is_older)) {
     return diagnostics_.error(
         name, fmt::format("'{}' is an op; give the class another name", parsed->name));
   }
@@ -79,6 +82,7 @@ void Definitions::add_function(const Span& head, const Span& body) {
 void Definitions::count_parts(std::size_t count, const Span& place) const {
   // Each use of a function or a named pattern is a copy of it, which takes memory.
   constexpr std::size_t kMostParts = 1'000'000;
+  if (is_trusted_) return;
   part_count_ += count;
   if (part_count_ <= kMostParts || !place.snippet) return;
   throw Error({locate(place, fmt::format("with its tables, functions and named patterns written "

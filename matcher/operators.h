@@ -9,7 +9,7 @@
 
 namespace regraft::matcher {
 
-inline Truth negate(Truth truth) { return truth ? Truth(!*truth) : std::nullopt; }
+using analysis::negate;
 
 inline Truth both(Truth a, Truth b) {
   if (a == false || b == false) return false;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/interface.h"
 #include "matcher/convert.h"
 
 namespace regraft::matcher {
@@ -21,12 +22,8 @@ std::string shortened(std::string text) {
   return text + " ...";
 }
 
-bool is_in_main_graph(const ir::Value& value) {
-  return value.graph && !value.graph->owner && !value.graph->function;
-}
-
 Cause cause_at_input(std::string_view aspect, const ir::Value& input) {
-  if (is_in_main_graph(input)) {
+  if (analysis::is_in_main_graph(input)) {
     return {fmt::format("the input '{}' declares no {}", input.name, aspect),
             aspect == kAspectNames[0]
                 ? ""
@@ -84,7 +81,7 @@ std::string origin_of(const ir::Value& value, const analysis::Facts& facts) {
   if (value.producer) return "made by " + value.producer->op->full_name();
   if (!value.is_input) return "a sparse initializer";
   if (value.initializer) return "an initializer that callers may override";
-  if (is_in_main_graph(value)) return "an input of the model";
+  if (analysis::is_in_main_graph(value)) return "an input of the model";
   return value.graph->owner ? "an input of a subgraph" : "an input of a function";
 }
 

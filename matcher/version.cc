@@ -4,8 +4,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <span>
+
+#include "support/number.h"
 
 namespace regraft::matcher {
 
@@ -13,9 +14,9 @@ std::optional<Version> Version::parse(std::string_view text) {
   Version version;
   std::size_t count = 0;
   for (const std::string_view part : absl::StrSplit(text, '.')) {
-    if (count == version.parts.size()) return std::nullopt;
-    const auto [end, problem] = std::from_chars(part.begin(), part.end(), version.parts[count++]);
-    if (problem != std::errc() || end != part.end()) return std::nullopt;
+    const auto number = parse_number<decltype(parts)::value_type>(part);
+    if (!number || count == version.parts.size()) return std::nullopt;
+    version.parts[count++] = *number;
   }
   return version;
 }

@@ -68,8 +68,9 @@ class Field {
   std::string place_;
 };
 
-Json parse(const std::filesystem::path& path) {
-  const std::string text = read_file(path);
+Json parse(const Source& source) {
+  const std::filesystem::path& path = source.path;
+  const std::string text = read_file(source);
   // Copying a value recurses. So a first reading, which keeps nothing, looks at the depth.
   const auto check_depth = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
     constexpr int kDeepest = 5000;
@@ -128,9 +129,10 @@ Refusal read_refusal(const Field& entry) {
 
 }  // namespace
 
-AuditFile read_audit(const std::filesystem::path& path) {
+AuditFile read_audit(const Source& source) {
+  const std::filesystem::path& path = source.path;
   constexpr std::size_t kVersion = engine::Audit::kFormatVersion;
-  const Json json = parse(path);
+  const Json json = parse(source);
   const Field audit(json, path);
   const std::size_t version = audit["version"].number();
   if (version > kVersion) {

@@ -1,11 +1,11 @@
 // Reads a saved audit back.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "regraft/audit_query.h"
+#include "regraft/options.h"
 
 namespace regraft::report {
 
@@ -21,6 +21,6 @@ struct AuditFile {
 };
 
 /// Throws an `Error` that names the line or the field at fault. Unknown fields are let be.
-AuditFile read_audit(const std::filesystem::path& path);
+AuditFile read_audit(const Source& source);
 
 }  // namespace regraft::report

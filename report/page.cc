@@ -13,7 +13,7 @@
 namespace regraft::report {
 namespace {
 
-using Json = nlohmann::json;
+using Json = nlohmann::ordered_json;
 
 std::string_view page_file(std::string_view path) {
   const auto found = std::ranges::find(page_files(), path, &engine::BuiltinFile::path);
@@ -30,7 +30,7 @@ double milliseconds(engine::Timings::Clock::duration duration) {
 std::string describe_run(std::string_view model_name, const engine::Target& target,
                          const engine::Timings& timings) {
   Json why = Json::object();
-  for (const engine::Pass& pass : engine::all_passes()) why[pass.id] = pass.why;
+  for (const engine::Pass& pass : target.known_passes()) why.emplace(pass.id, pass.why);
   for (const auto& rule : target.rules) why[rule->author.id] = rule->why;
   Json stages = Json::array();
   for (const engine::Timings::OfStage& stage : timings.stages()) {

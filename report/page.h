@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "engine/audit.h"
-#include "engine/builtin_files.h"
+#include "engine/loading/builtin_files.h"
 #include "engine/target.h"
 
 namespace regraft::report {

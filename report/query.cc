@@ -10,6 +10,7 @@
 
 #include "regraft/error.h"
 #include "report/ancestry.h"
+#include "support/regex.h"
 #include "support/text.h"
 
 namespace regraft::report {
@@ -21,14 +22,11 @@ using Names = std::set<std::string>;
 /// Those of `names` that the pattern matches. Names in models are full of brackets and dots, so a
 /// name also matches itself.
 Names matching(const std::string& pattern, const Names& names) {
-  const RE2 regex(pattern, RE2::Quiet);
-  if (!regex.ok() && !names.contains(pattern)) {
-    throw Error("", fmt::format("'{}' is not a regular expression: {}{}", pattern, regex.error(),
-                                pattern.starts_with('*') ? "; write '.*' for any text" : ""));
-  }
+  const auto regex =
+      names.contains(pattern) ? std::make_unique<RE2>(pattern, RE2::Quiet) : compile_regex(pattern);
   Names found;
   for (const std::string& name : names) {
-    if (name == pattern || (regex.ok() && RE2::FullMatch(name, regex))) found.insert(name);
+    if (name == pattern || (regex->ok() && RE2::FullMatch(name, *regex))) found.insert(name);
   }
   return found;
 }

@@ -1,3 +1,2 @@
 regraft_layer(support
-  PUBLIC absl::function_ref
-  PRIVATE re2::re2)
+  PUBLIC absl::function_ref re2::re2)

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
+#include <utility>
 
 #include "regraft/error.h"
 #include "support/signals.h"
@@ -22,9 +23,20 @@ Stream open_for_reading(const std::filesystem::path& path) {
   if (::stat(path.c_str(), &status) != 0) throw_system_error(path, "cannot open it");
   if (S_ISDIR(status.st_mode)) throw Error(path, "this is a folder, not a file");
   if (!S_ISREG(status.st_mode)) throw Error(path, "this is not a regular file");
-  Stream stream(std::fopen(path.c_str(), "rb"));
+  Stream stream(std::fopen(path.c_str(), "rbe"));
   if (!stream) throw_system_error(path, "cannot open it");
   return stream;
+}
+
+struct stat status_of(int descriptor, const std::filesystem::path& path) {
+  struct stat status{};
+  if (::fstat(descriptor, &status) != 0) throw_system_error(path, "cannot read it");
+  return status;
+}
+
+std::chrono::nanoseconds last_written(const struct stat& status) {
+  return std::chrono::seconds(status.st_mtim.tv_sec) +
+         std::chrono::nanoseconds(status.st_mtim.tv_nsec);
 }
 
 }  // namespace
@@ -40,10 +52,9 @@ std::shared_ptr<File> File::open(const std::filesystem::path& path) {
   auto file = std::make_shared<File>();
   file->path_ = path;
   file->stream_ = open_for_reading(path);
-  struct stat status{};
-  if (::fstat(fileno(file->stream_.get()), &status) != 0)
-    throw_system_error(path, "cannot read it");
+  const struct stat status = status_of(fileno(file->stream_.get()), path);
   file->size_ = status.st_size;
+  file->last_written_ = last_written(status);
   return file;
 }
 
@@ -51,6 +62,21 @@ std::shared_ptr<File> File::refer(const std::filesystem::path& path) {
   std::shared_ptr<File> file = open(path);
   file->stream_.reset();
   return file;
+}
+
+std::shared_ptr<File> File::in_memory(const std::filesystem::path& name,
+                                      std::string_view contents) {
+  auto file = std::make_shared<File>();
+  file->path_ = name;
+  const int descriptor = ::memfd_create("regraft", MFD_CLOEXEC);
+  if (descriptor < 0) throw_system_error(name, "cannot keep it in memory");
+  file->stream_.reset(::fdopen(descriptor, "w+b"));
+  if (!contents.empty()) file->append(contents);
+  return file;
+}
+
+std::shared_ptr<File> File::of(const Source& source) {
+  return source.contents ? in_memory(source.path, *source.contents) : open(source.path);
 }
 
 std::shared_ptr<File> File::temporary() {
@@ -72,9 +98,15 @@ void File::read(std::uint64_t offset, std::span<char> into) const {
   while (!into.empty()) {
     const ssize_t count = ::pread(descriptor, into.data(), into.size(), static_cast<off_t>(offset));
     if (count < 0) throw_system_error(path_, "cannot read it");
-    if (count == 0) throw Error(path_, "the file became shorter while it was in use");
+    if (count == 0) break;
     offset += count;
     into = into.subspan(count);
+  }
+  // Asked afterwards, so that a write during the read counts too.
+  const struct stat now = status_of(descriptor, path_);
+  if (!into.empty() || std::cmp_not_equal(now.st_size, size_) ||
+      (last_written_ && last_written(now) != last_written_)) {
+    throw Error(path_, "the file was changed while it was in use; read it again");
   }
 }
 
@@ -113,8 +145,8 @@ void Bytes::stream(absl::FunctionRef<void(std::string_view)> reader) const {
   }
 }
 
-std::string read_file(const std::filesystem::path& path) {
-  const std::shared_ptr<File> file = File::open(path);
+std::string read_file(const Source& source) {
+  const std::shared_ptr<File> file = File::of(source);
   return Bytes(file, 0, file->size()).read();
 }
 

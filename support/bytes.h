@@ -3,13 +3,17 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "regraft/options.h"
 
 namespace regraft {
 
@@ -28,10 +32,15 @@ class File {
   static std::shared_ptr<File> open(const std::filesystem::path& path);
   /// Opens the file anew for each read: a model may have more data files than we may hold open.
   static std::shared_ptr<File> refer(const std::filesystem::path& path);
+  /// A copy of `contents` that is on no disk. Messages call it by `name`.
+  static std::shared_ptr<File> in_memory(const std::filesystem::path& name,
+                                         std::string_view contents);
+  static std::shared_ptr<File> of(const Source& source);
   /// An empty file without a name, which goes away with its last reader.
   static std::shared_ptr<File> temporary();
 
   std::uint64_t size() const { return size_; }
+  /// Fails if someone has written to the file since it was opened, going by its size and time.
   void read(std::uint64_t offset, std::span<char> into) const;
   void append(std::string_view bytes);
 
@@ -42,6 +51,7 @@ class File {
   std::filesystem::path path_;
   Stream stream_;
   std::uint64_t size_ = 0;
+  std::optional<std::chrono::nanoseconds> last_written_;  ///< Nothing for a file of our own.
 };
 
 /// Immutable bytes, in memory or in a range of a file.
@@ -66,6 +76,6 @@ class Bytes {
   std::uint64_t size_ = 0;
 };
 
-std::string read_file(const std::filesystem::path& path);
+std::string read_file(const Source& source);
 
 }  // namespace regraft

@@ -7,6 +7,8 @@
 #include <array>
 #include <cerrno>
 
+#include "support/isolated.h"
+
 namespace regraft {
 
 HeldSignals::HeldSignals() {
@@ -18,6 +20,8 @@ HeldSignals::HeldSignals() {
 HeldSignals::~HeldSignals() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
 Sweeper::Sweeper(const std::filesystem::path& path) {
+  // The child lives long, and must not keep open the pipe that another thread is about to wait on.
+  const auto no_other_child = hold_off_children();
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_system_error(path, "cannot make a pipe");
   const Stream waiting(::fdopen(ends[0], "r"));

@@ -1,6 +1,7 @@
 #include "support/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -81,6 +82,14 @@ std::string did_you_mean(std::string_view word, std::span<const std::string> can
     }
   }
   return best ? fmt::format("; did you mean '{}'?", *best) : std::string();
+}
+
+std::string suggest(std::string_view word, std::string_view kind,
+                    std::span<const std::string> candidates) {
+  constexpr std::size_t kMostListed = 40;
+  std::string advice = did_you_mean(word, candidates);
+  if (!advice.empty() || candidates.empty() || candidates.size() > kMostListed) return advice;
+  return fmt::format("; the {} are {}", kind, fmt::join(candidates, ", "));
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

@@ -18,6 +18,10 @@ std::size_t count_characters(std::string_view text);
 /// "; did you mean 'x'?" for the candidate nearest to `word`, or nothing if none is near.
 std::string did_you_mean(std::string_view word, std::span<const std::string> candidates);
 
+/// The same, or failing that "; the `kind` are x, y", unless they are very many.
+std::string suggest(std::string_view word, std::string_view kind,
+                    std::span<const std::string> candidates);
+
 /// "1 node", "2 nodes".
 std::string counted(std::size_t count, std::string_view noun);
 

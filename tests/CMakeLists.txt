@@ -2,5 +2,5 @@ find_package(GTest CONFIG REQUIRED)
 
 regraft_sources(sources)
 add_executable(regraft-tests ${sources})
-target_link_libraries(regraft-tests PRIVATE regraft regraft_common regraft_verify GTest::gtest_main)
+target_link_libraries(regraft-tests PRIVATE regraft_api regraft_common regraft_verify GTest::gtest_main)
 add_test(NAME unit COMMAND regraft-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -13,7 +13,7 @@ import sys
 import onnx
 import pytest
 import yaml
-from harness import ROOT, parse
+from harness import IS_SANITIZED, ROOT, parse
 from jsonschema import validate
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -57,8 +57,9 @@ def test_the_readmes_rule_fires_on_the_example(work):
     for command in commands:
         run = work.run(*shlex.split(command))
         assert (run.returncode, run.stderr) == (0, "")
-    fired = json.loads(read(work.folder / "audit.json"))["summary"]["square-as-mul"]["fired"]
-    assert f"`square-as-mul` fired {fired} times" in read("README.md")
+    shown = blocks("README.md", "text")[0].splitlines()
+    printed = [line.split() for line in run.stdout.splitlines()]
+    assert [line for line in shown if "..." not in line and line.split() not in printed] == []
     assert "Pow" not in {node.op_type for node in onnx.load(work.folder / "out.onnx").graph.node}
 
 
@@ -176,7 +177,7 @@ def follow(work, monkeypatch, page):
             monkeypatch.setenv(*export.replace("$PWD", str(work.folder)).split("="))
         elif command:
             runs.append(work.run(*shlex.split(command)))
-        else:
+        elif language == "text":
             for excerpt in text.split("...\n"):
                 assert " ".join(excerpt.split()) in " ".join(runs[-1].stdout.split())
     return runs
@@ -184,7 +185,11 @@ def follow(work, monkeypatch, page):
 
 @pytest.mark.parametrize(
     ("page", "exit_codes"),
-    [("tutorial", [0, 0, 0, 1, 0, 0, 0]), ("shipping-a-target", [1, 0, 0, 0, 0, 0])],
+    [
+        ("tutorial", [0, 0, 0, 1, 0, 0, 0]),
+        ("shipping-a-target", [1, 0, 0, 0, 0, 0]),
+        ("migrating", [0, 0]),
+    ],
 )
 def test_a_guide_goes_as_it_says(work, monkeypatch, page, exit_codes):
     assert [run.returncode for run in follow(work, monkeypatch, page)] == exit_codes
@@ -201,11 +206,33 @@ def test_the_sample_check_is_real(work):
     assert work.run(*shlex.split(command.removeprefix("$ regraft"))).stdout == answer
 
 
-def test_the_readme_shows_the_real_summary(work):
-    run = work.run("rewrite", ROOT / "examples/t5-encoder.onnx", "-o", "out.onnx")
-    shown = blocks("README.md", "text")[0].splitlines()[1:]
-    printed = [line.split() for line in run.stdout.splitlines()]
-    assert [line for line in shown if "..." not in line and line.split() not in printed] == []
+@pytest.mark.skipif(IS_SANITIZED, reason="the Python package is not built with the sanitizers")
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_the_python_of_a_page_runs(work, page):
+    (work.folder / "examples").symlink_to(ROOT / "examples")
+    script = "\n".join(blocks(page, "python"))
+    subprocess.run([sys.executable, "-W", "error", "-c", script], cwd=work.folder, check=True)
+
+
+def test_the_cpp_of_the_manual_is_from_the_example_project():
+    sources = read("examples/cpp/rewrite.cc") + read("examples/cpp/extend.cc")
+    assert [block in sources for block in blocks("docs/cpp.md", "cpp")] == [True] * 3
+
+
+def test_the_flags_for_newcomers_are_ours(work):
+    rows = re.findall(r"^\|.*\|(.*)\|$", section("docs/migrating.md", "Flags"), re.M)
+    shown = set(re.findall(r"--\w[\w-]+", " ".join(rows)))
+    assert len(shown) > 10
+    assert shown <= set(re.findall(r"--[\w-]+", work.run("rewrite", "--help").stdout))
+    for switch in re.findall(r"`(--(?:en|dis)able (?!ID)[^`]*)`", " ".join(rows)):
+        run = work.run("list", "rules", *shlex.split(switch))
+        assert (run.returncode, run.stderr) == (0, "")
+
+
+@each_page
+def test_the_sources_that_a_page_names_exist(page):
+    paths = re.findall(r"`(\w+/[\w/]+\.(?:cc|h|py|cmake))`", prose(page))
+    assert [path for path in paths if not (ROOT / path).exists()] in ([], ["tools/make_large.py"])
 
 
 def test_the_catalogue_is_current():

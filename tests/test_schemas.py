@@ -196,6 +196,15 @@ def test_the_passes_and_their_options_are_the_programs(work):
             assert set(options[name].get("properties", [])) == keys_taken(run), name
 
 
+def closed(schema):
+    """The audit's schema is open to the fields of later releases, but must name all of ours."""
+    if not isinstance(schema, dict):
+        return schema
+    parts = {key: closed(part) for key, part in schema.items()}
+    is_record = schema.get("type") == "object" and "properties" in schema
+    return parts | {"additionalProperties": False} if is_record else parts
+
+
 def test_the_audit_of_a_real_model_validates(work):
     examples = ROOT / "examples"
     flags = ["--rules", examples / "first-rule.yaml", "--dry-run", "--audit", "audit.json"]
@@ -205,6 +214,7 @@ def test_the_audit_of_a_real_model_validates(work):
     audit = json.loads((work.folder / "audit.json").read_text())
     assert audit["firings"]
     assert problems("audit", audit) == []
+    assert list(Draft202012Validator(closed(SCHEMAS["audit"])).iter_errors(audit)) == []
 
 
 @pytest.fixture
@@ -240,7 +250,7 @@ def test_the_audits_fields_are_the_programs(full_audit):
         lambda audit: audit.update(version=2),
         lambda audit: audit["rule_files"][0].update(hash="abc"),
         lambda audit: audit["firings"][0].update(step=0),
-        lambda audit: audit["firings"][0].update(extra=1),
+        lambda audit: audit["firings"][0].update(rule=1),
         lambda audit: audit["firings"][0]["removed"][0].pop("id"),
         lambda audit: audit["refusals"][0].pop("reason"),
     ],

@@ -30,13 +30,15 @@ def notes(rule: dict[str, Any]) -> Iterator[str]:
 
 def section(path: Path) -> Iterator[str]:
     text = path.read_text(encoding="utf-8")
+    if not (rules := yaml.safe_load(text).get("rules")):
+        return
     name = path.relative_to(ROOT / "rules")
     header = itertools.takewhile(lambda line: line.startswith("#"), text.splitlines())
     yield f"## [{name}](../rules/{name})\n"
     if summary := "\n".join(line.removeprefix("# ") for line in header):
         yield summary + "\n"
     yield "| rule | why | notes |\n|---|---|---|"
-    for rule in yaml.safe_load(text)["rules"]:
+    for rule in rules:
         why = rule["why"].strip().replace("*", r"\*").replace("|", r"\|")
         yield f"| `{rule['id']}` | {why} | {', '.join(notes(rule))} |"
     yield ""

@@ -66,14 +66,14 @@ class Checker {
                                  engine::names_of(engine::inputs_of(original))](const auto& given) {
       return std::ranges::count(ports, given.first) == 0;
     };
-    if (!is_only_leg) std::erase_if(options.inputs, is_foreign);
+    if (!is_only_leg) std::erase_if(options.feeds, is_foreign);
     const auto from_the_cut = [&](const std::string& reason) {
       Comparison comparison =
           check({leg.first + 1, leg.last, leg.departures.subspan(1)}, options, is_only_leg);
       comparison.notes.push_back("the cut itself is not compared, since " + reason);
       return comparison;
     };
-    if (leg.cut() && std::ranges::any_of(options.inputs, is_foreign))
+    if (leg.cut() && std::ranges::any_of(options.feeds, is_foreign))
       return from_the_cut("values are given for it");
     const Expectation expectation(std::move(original), leg.departures, options);
     if (leg.cut() && !expectation.obstacle().empty()) return from_the_cut(expectation.obstacle());
@@ -104,7 +104,7 @@ class Checker {
   };
 
   Replay replay(std::size_t steps) const {
-    ir::Model model = ir::load_model(result_.source);
+    ir::Model model = ir::reload_model(result_);
     RewriteOptions options = steps == 0 ? RewriteOptions() : rewrite_options_;
     options.stop_after = steps;
     options.detailed_audit = false;
@@ -140,9 +140,9 @@ class Checker {
 
 }  // namespace
 
-Comparison check_rewrite(const ir::Model& result, const engine::Target& target,
-                         const RewriteOptions& rewrite_options, const engine::Audit& audit,
-                         const CompareOptions& options) {
+Comparison verify_rewrite(const ir::Model& result, const engine::Target& target,
+                          const RewriteOptions& rewrite_options, const engine::Audit& audit,
+                          const CompareOptions& options) {
   const Checker checker(result, target, rewrite_options, audit);
   const std::vector<Leg> legs = legs_of(audit);
   Comparison comparison;

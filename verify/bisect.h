@@ -9,8 +9,8 @@
 namespace regraft::verify {
 
 /// `result` is what `target` made of the file at its `source`, in the run that `audit` records.
-Comparison check_rewrite(const ir::Model& result, const engine::Target& target,
-                         const RewriteOptions& rewrite_options, const engine::Audit& audit,
-                         const CompareOptions& options);
+Comparison verify_rewrite(const ir::Model& result, const engine::Target& target,
+                          const RewriteOptions& rewrite_options, const engine::Audit& audit,
+                          const CompareOptions& options);
 
 }  // namespace regraft::verify

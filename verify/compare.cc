@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "analysis/evaluator.h"
+#include "ir/declaration.h"
 #include "verify/dice.h"
 #include "verify/exported.h"
 #include "verify/interface.h"

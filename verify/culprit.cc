@@ -7,6 +7,7 @@
 #include <set>
 
 #include "engine/pass.h"
+#include "ir/declaration.h"
 #include "verify/shrink.h"
 
 namespace regraft::verify {
@@ -79,7 +80,8 @@ void add_example(Comparison::Culprit& culprit, std::vector<const Node*> region,
     const Referee referee(rule);
     bool has_fired = false;
     constexpr int kContext = 4;  // Guards may look further than the pattern.
-    const int reach = std::ranges::max_element(rule->programs, {}, &matcher::Program::depth)->depth;
+    int reach = 0;
+    for (const auto& program : rule->programs) reach = std::max(reach, program.pattern().depth);
     for (int depth = 1; depth <= reach + kContext; ++depth, widen(region, facts)) {
       const std::optional<Sketch> sketch = cut_out(region, model, facts);
       const Finding finding = sketch ? referee.judge(*sketch) : Finding();

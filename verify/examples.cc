@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/yaml.h"
+#include "engine/loading/yaml.h"
 #include "ir/decode.h"
 #include "ir/encode.h"
 #include "ir/text_format.h"

@@ -6,8 +6,8 @@
 #include <ranges>
 
 #include "analysis/interface.h"
-#include "engine/named_tensors.h"
 #include "engine/ports.h"
+#include "engine/surgery/named_tensors.h"
 #include "verify/exported.h"
 
 namespace regraft::verify {

@@ -8,10 +8,10 @@
 #include <cmath>
 #include <limits>
 
+#include "ir/npy.h"
 #include "regraft/error.h"
 #include "support/text.h"
 #include "verify/dice.h"
-#include "verify/npy.h"
 
 namespace regraft::verify {
 namespace {
@@ -93,7 +93,7 @@ Feeder::Feeder(const ir::Model& model, const CompareOptions& options) : model_na
   analysis::Facts facts(model);
   for (const ir::Declaration& input : model.main_graph().inputs) {
     const bool has_default = input.value->initializer || input.value->sparse_initializer;
-    if (input.value->graph && (!has_default || options.inputs.contains(input.value->name)))
+    if (input.value->graph && (!has_default || options.feeds.contains(input.value->name)))
       add_input(*input.value, facts);
   }
   for (const auto& [name, size] : options.dims) {
@@ -108,13 +108,13 @@ Feeder::Feeder(const ir::Model& model, const CompareOptions& options) : model_na
                 fmt::format("no input has a dimension '{}'{}", name, did_you_mean(name, known)));
   }
   for (const auto& [name, shape] : options.shapes) pin(input_named(name), shape);
-  for (const auto& [name, path] : options.inputs) {
+  for (const auto& [name, source] : options.feeds) {
     Input& input = input_named(name);
-    input.given = load_npy(path);
+    input.given = ir::load_npy(source);
     if (input.given->dtype != input.type.dtype) {
-      throw Error(
-          path, fmt::format("it holds {}, and input '{}' is {}", ir::info(input.given->dtype).name,
-                            name, ir::info(input.type.dtype).name));
+      throw Error(source.path, fmt::format("it holds {}, and input '{}' is {}",
+                                           ir::info(input.given->dtype).name, name,
+                                           ir::info(input.type.dtype).name));
     }
     pin(input, input.given->dims);
   }
@@ -140,7 +140,8 @@ Feeder::Input& Feeder::input_named(const std::string& name) {
   if (found != inputs_.end()) return *found;
   std::vector<std::string> known;
   for (const Input& input : inputs_) known.push_back(input.name);
-  throw Error(model_name_, fmt::format("it has no input '{}'{}", name, did_you_mean(name, known)));
+  throw Error(model_name_,
+              fmt::format("it has no input '{}'{}", name, suggest(name, "inputs", known)));
 }
 
 void Feeder::pin(Input& input, const std::vector<std::int64_t>& shape) {

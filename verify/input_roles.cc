@@ -46,10 +46,6 @@ constexpr auto kCounts = std::to_array<Operand>({{"ConstantOfShape", 0},
                                                  {"Tile", 1},
                                                  {"TopK", 1}});
 
-bool is_one_of(std::span<const std::string_view> types, const ir::Node& node) {
-  return std::ranges::any_of(types, [&](std::string_view type) { return node.is(type); });
-}
-
 /// How many there are to pick from. A size that is open may be 1.
 std::int64_t choices(const ir::Node& node, const ir::Value& table, const analysis::Facts& facts) {
   const std::optional<ir::Shape>& shape = facts.of(table).type.shape;
@@ -81,7 +77,7 @@ InputRole role_of(const ir::Value& input, const analysis::Facts& facts) {
           kCounts, [&](const Operand& each) { return node->is(each.op) && place == each.input; });
       role.is_mask |= node->is("Cast") && ir::is_integer(facts.of(input).type.dtype) &&
                       node->integer("to", 0) == static_cast<std::int64_t>(ir::DType::Bool);
-      if (!node->is("Concat") && (place != 0 || !is_one_of(kCarriers, *node))) continue;
+      if (!node->is("Concat") && (place != 0 || !node->is_one_of(kCarriers))) continue;
       for (const ir::Value* output : node->outputs) {
         if (output && seen.insert(output).second) open.push_back(output);
       }

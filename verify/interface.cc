@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "engine/ports.h"
 #include "ir/type.h"
 
 namespace regraft::verify {
@@ -38,18 +39,15 @@ struct Port {
 
 std::vector<Port> inputs_of(const ir::Model& model, bool with_defaults) {
   std::vector<Port> ports;
-  for (const auto& [value, body] : model.main_graph().inputs) {
-    if (value->graph && !model.is_fixed(*value) && (with_defaults || !value->initializer))
-      ports.emplace_back(*value, body);
+  for (const auto& [value, body] : engine::inputs_of(model)) {
+    if (with_defaults || !value->initializer) ports.emplace_back(*value, body);
   }
   return ports;
 }
 
 std::vector<Port> outputs_of(const ir::Model& model) {
-  const ir::Graph& graph = model.main_graph();
   std::vector<Port> ports;
-  for (std::size_t i = 0; i < graph.results->inputs.size(); ++i)
-    ports.emplace_back(*graph.results->inputs[i], graph.output_declarations[i]);
+  for (const auto& [value, body] : engine::outputs_of(model)) ports.emplace_back(*value, body);
   return ports;
 }
 
@@ -86,7 +84,7 @@ std::string interface_difference(const ir::Model& original, const ir::Model& oth
                                  const CompareOptions& options, bool may_lose_defaults) {
   const std::vector<Port> inputs = inputs_of(original, !may_lose_defaults);
   const auto is_given = [&](const Port& port) {
-    return options.shapes.contains(port.name) || options.inputs.contains(port.name);
+    return options.shapes.contains(port.name) || options.feeds.contains(port.name);
   };
   const auto is_pinned = [&](const Port& port, ir::Dim dim) {
     const auto gives_it = [&](const Port& each) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "engine/misses.h"
+#include "engine/questions/misses.h"
 #include "verify/examples.h"
 #include "verify/fuzz/instantiate.h"
 

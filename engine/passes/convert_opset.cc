@@ -10,10 +10,10 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/node_speller.h"
-#include "engine/opset_breaks.h"
+#include "engine/editing/node_speller.h"
 #include "engine/pass.h"
-#include "engine/surgery.h"
+#include "engine/surgery/opset_breaks.h"
+#include "engine/surgery/surgery.h"
 #include "matcher/defaults.h"
 #include "matcher/operands.h"
 #include "matcher/operators.h"
@@ -45,9 +45,7 @@ bool is_spelled_alike(const Node& node, std::int64_t opset) {
     const bool may_be_negative = opset < kNegativeAxesSince && attribute.name.starts_with("ax");
     return to->attribute(attribute.name) && !may_be_negative;
   };
-  const bool has_implied = node.op->type == "Resize" || node.op->type == "RoiAlign" ||
-                           node.op->type == "BatchNormalization";
-  return !has_implied && !crosses_a_break(node, opset) &&
+  return !matcher::ever_implies_operands(*node.op) && !crosses_a_break(node, opset) &&
          std::ranges::all_of(node.attributes, is_there) && node.inputs.size() <= to->max_inputs() &&
          from.min_inputs() == to->min_inputs();
 }
@@ -144,15 +142,14 @@ void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
         editor.rehearse(*node->graph, [&](Edit& edit) { convert(*node, opset, edit); });
     if (!reason.empty()) obstacles[{node->op->type, reason}].push_back(node);
   }
-  std::vector<Diagnostic> errors;
+  Objections objections(model);
   for (const auto& [kind, stuck] : obstacles) {
     const std::string others =
         stuck.size() > 1 ? fmt::format(" and {} more", stuck.size() - 1) : "";
-    errors.push_back({.message = fmt::format("cannot convert {}{}: {}", ir::describe(*stuck[0]),
-                                             others, kind.second),
-                      .file = model.source});
+    objections.add(
+        fmt::format("cannot convert {}{}: {}", ir::describe(*stuck[0]), others, kind.second));
   }
-  if (!errors.empty()) throw Error(std::move(errors));
+  objections.raise();
 
   editor.apply_as_one([&] {
     editor.apply(author, model.main_graph(), [&](Edit& edit) {
@@ -172,18 +169,18 @@ void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
       fmt::format("The opset is now {}, and was {}.", opset, old_opset));
 }
 
-std::string check_range(std::int64_t opset) {
+std::string check_opset(std::int64_t opset) {
   const std::int64_t newest = ir::Schema::newest_opset("");
   if (opset >= ir::kOldestOpset && opset <= newest) return {};
   return fmt::format("cannot convert to opset {}: regraft knows {} to {}", opset, ir::kOldestOpset,
                      newest);
 }
 
-RunPass configure(const Yaml& yaml) {
+RunPass configure_convert_opset(const Yaml& yaml) {
   const Yaml field = yaml.options({"opset"}).required("opset");
   const std::optional<std::int64_t> opset = field.integer();
-  if (!opset) return lacks_option("opset");
-  if (const std::string problem = check_range(*opset); !problem.empty()) {
+  if (!opset) return {};
+  if (const std::string problem = check_opset(*opset); !problem.empty()) {
     field.error(problem);
     return {};
   }
@@ -193,14 +190,14 @@ RunPass configure(const Yaml& yaml) {
 }  // namespace
 
 RunPass convert_opset(std::int64_t opset) {
-  if (const std::string problem = check_range(opset); !problem.empty()) throw Error("", problem);
+  if (const std::string problem = check_opset(opset); !problem.empty()) throw Error("", problem);
   return [opset](Editor& editor, const Author& author) { convert_model(opset, editor, author); };
 }
 
 Pass convert_opset_pass() {
   return {.id = "convert-opset",
           .why = "Moves the model to another opset of ONNX's own domain.",
-          .configure = configure,
+          .configure = configure_convert_opset,
           .runs_once = true};
 }
 

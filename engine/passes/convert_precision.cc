@@ -12,9 +12,9 @@
 #include <set>
 
 #include "engine/pass.h"
-#include "engine/precision_plan.h"
-#include "engine/regex.h"
-#include "engine/surgery.h"
+#include "engine/surgery/precision_plan.h"
+#include "engine/surgery/surgery.h"
+#include "support/regex.h"
 #include "support/text.h"
 
 namespace regraft::engine {
@@ -165,7 +165,7 @@ std::string check_precision(std::string_view precision) {
   return fmt::format("cannot convert to '{}': the precision must be float16", precision);
 }
 
-RunPass configure(const Yaml& yaml) {
+RunPass configure_convert_precision(const Yaml& yaml) {
   const Yaml::Fields fields = yaml.options({"precision", "keep_float32"});
   const std::string precision = fields["precision"].string().value_or("float16");
   try {
@@ -224,7 +224,7 @@ RunPass convert_precision(std::string_view precision,
 Pass convert_precision_pass() {
   return {.id = "convert-precision",
           .why = "Converts weights and arithmetic to float16, where that is safe.",
-          .configure = configure,
+          .configure = configure_convert_precision,
           .runs_once = true,
           .fidelity = Fidelity::Lossy};
 }

@@ -83,7 +83,7 @@ void merge_twins(Editor& editor, const Author& author, const ir::Graph& graph,
   });
 }
 
-RunPass configure(const Yaml& yaml) {
+RunPass configure_cse(const Yaml& yaml) {
   constexpr std::int64_t kDefaultSizeLimit = 10;
   const std::int64_t size_limit =
       yaml.options({"size_limit"})["size_limit"].count().value_or(kDefaultSizeLimit);
@@ -98,7 +98,7 @@ RunPass configure(const Yaml& yaml) {
 Pass cse_pass() {
   return {.id = "cse",
           .why = "Merges the nodes that compute the same from the same inputs.",
-          .configure = configure};
+          .configure = configure_cse};
 }
 
 }  // namespace regraft::engine

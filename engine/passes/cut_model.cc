@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "engine/editing/plan.h"
 #include "engine/pass.h"
-#include "engine/plan.h"
-#include "engine/region.h"
-#include "engine/surgery.h"
+#include "engine/surgery/region.h"
+#include "engine/surgery/surgery.h"
 
 namespace regraft::engine {
 namespace {
@@ -154,7 +154,7 @@ class Cutter {
   Objections objections_;
 };
 
-RunPass configure(const Yaml& yaml) {
+RunPass configure_cut_model(const Yaml& yaml) {
   const Yaml::Fields fields = yaml.options({"inputs", "outputs"});
   return cut_model(read_strings(fields["inputs"]), read_strings(fields["outputs"]));
 }
@@ -174,7 +174,7 @@ RunPass cut_model(Names inputs, Names outputs, Shapes shapes) {
 Pass cut_model_pass() {
   return {.id = "cut-model",
           .why = "Makes named tensors the inputs and the outputs, and removes what lies outside.",
-          .configure = configure,
+          .configure = configure_cut_model,
           .runs_once = true};
 }
 

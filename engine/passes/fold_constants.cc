@@ -18,7 +18,7 @@ using ir::Value;
 /// A target may come from a stranger, and a tensor is computed in memory.
 constexpr std::int64_t kLargestGrowth = std::int64_t{1} << 30U;
 
-struct Options {
+struct FoldLimits {
   std::uint64_t max_growth;
   bool lift_constants, merge_initializers, inline_ifs;
 };
@@ -63,7 +63,7 @@ class Pool {
 
 class Folder {
  public:
-  Folder(const Options& options, Editor& editor, const Author& author, const ir::Graph& graph)
+  Folder(const FoldLimits& options, Editor& editor, const Author& author, const ir::Graph& graph)
       : options_(options),
         editor_(editor),
         facts_(editor.facts()),
@@ -140,7 +140,7 @@ class Folder {
     }
   }
 
-  const Options& options_;
+  const FoldLimits& options_;
   Editor& editor_;
   analysis::Facts& facts_;
   const Author& author_;
@@ -148,17 +148,18 @@ class Folder {
   Pool pool_;
 };
 
-RunPass configure(const Yaml& yaml) {
+RunPass configure_fold_constants(const Yaml& yaml) {
   const Yaml::Fields fields =
       yaml.options({"max_growth", "lift_constants", "merge_initializers", "inline_ifs"});
   const std::optional<std::int64_t> max_growth = fields["max_growth"].count();
   if (max_growth > kLargestGrowth)
     fields["max_growth"].error(fmt::format("this may be at most {}, or 1 GiB", kLargestGrowth));
-  const Options written{.lift_constants = fields["lift_constants"].boolean().value_or(true),
-                        .merge_initializers = fields["merge_initializers"].boolean().value_or(true),
-                        .inline_ifs = fields["inline_ifs"].boolean().value_or(true)};
+  const FoldLimits written{
+      .lift_constants = fields["lift_constants"].boolean().value_or(true),
+      .merge_initializers = fields["merge_initializers"].boolean().value_or(true),
+      .inline_ifs = fields["inline_ifs"].boolean().value_or(true)};
   return [written, max_growth](Editor& editor, const Author& author) {
-    Options options = written;
+    FoldLimits options = written;
     options.max_growth = max_growth ? *max_growth : default_growth(editor.model());
     editor.walk_graphs(
         [&](const ir::Graph& graph) { Folder(options, editor, author, graph).run(); });
@@ -171,7 +172,7 @@ Pass fold_constants_pass() {
   return {
       .id = "fold-constants",
       .why = "Computes what does not depend on the inputs' values, and stores each constant once.",
-      .configure = configure};
+      .configure = configure_fold_constants};
 }
 
 }  // namespace regraft::engine

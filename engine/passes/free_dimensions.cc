@@ -4,13 +4,14 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "analysis/transfer.h"
-#include "engine/freeing/size_follower.h"
 #include "engine/pass.h"
-#include "engine/surgery.h"
+#include "engine/surgery/freeing/size_follower.h"
+#include "engine/surgery/surgery.h"
 #include "ir/declaration.h"
+#include "support/number.h"
+#include "support/text.h"
 
 namespace regraft::engine {
 namespace {
@@ -184,17 +185,14 @@ void set_all_free(const Request& request, Editor& editor, const Author& author) 
   note_changes("Output", outputs, outputs_of(editor.model()));
 }
 
-RunPass configure(const Yaml& yaml) {
+RunPass configure_free_dimensions(const Yaml& yaml) {
   const Yaml::Fields fields = yaml.options({"axes"});
   Request request;
   for (const auto& [input, axes] : fields["axes"].entries()) {
     for (const auto& [written, name] : axes.entries()) {
-      const std::string_view text = written.text();
-      std::int64_t axis = 0;
-      const auto [end, error] = std::from_chars(text.begin(), text.end(), axis);
-      if (error != std::errc() || end != text.end())
-        yaml.diagnostics().error(written, "expected the number of an axis");
-      request[std::string(input.text())][axis] = name.string().value_or("");
+      const auto axis = parse_number<std::int64_t>(written.text());
+      if (!axis) yaml.diagnostics().error(written, "expected the number of an axis");
+      request[std::string(input.text())][axis.value_or(0)] = name.string().value_or("");
     }
   }
   return free_dimensions(std::move(request));
@@ -211,7 +209,7 @@ RunPass free_dimensions(Request axes) {
 Pass free_dimensions_pass() {
   return {.id = "free-dimensions",
           .why = "Frees dimensions of the inputs that were exported fixed, and mends their uses.",
-          .configure = configure,
+          .configure = configure_free_dimensions,
           .runs_once = true};
 }
 

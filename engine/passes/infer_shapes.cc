@@ -7,8 +7,8 @@
 #include <limits>
 
 #include "analysis/interface.h"
-#include "engine/contradictions.h"
 #include "engine/pass.h"
+#include "engine/surgery/contradictions.h"
 
 namespace regraft::engine {
 namespace {
@@ -115,7 +115,7 @@ void report(Editor& editor, std::span<const Contradiction> contradictions, bool 
   for (Diagnostic& warning : diagnostics) editor.audit().warn(std::move(warning));
 }
 
-RunPass configure(const Yaml& yaml) {
+RunPass configure_infer_shapes(const Yaml& yaml) {
   const bool is_strict = yaml.options({"strict"})["strict"].boolean().value_or(false);
   return [is_strict](Editor& editor, const Author& author) {
     const std::vector<Contradiction> contradictions = find_contradictions(editor);
@@ -133,7 +133,7 @@ RunPass configure(const Yaml& yaml) {
 Pass infer_shapes_pass() {
   return {.id = "infer-shapes",
           .why = "Writes element types and shapes into value_info, and drops stale entries.",
-          .configure = configure};
+          .configure = configure_infer_shapes};
 }
 
 }  // namespace regraft::engine

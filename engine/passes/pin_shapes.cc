@@ -6,10 +6,11 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/contradictions.h"
+#include "engine/editing/plan.h"
 #include "engine/pass.h"
-#include "engine/plan.h"
-#include "engine/surgery.h"
+#include "engine/surgery/contradictions.h"
+#include "engine/surgery/surgery.h"
+#include "ir/declaration.h"
 #include "support/text.h"
 
 namespace regraft::engine {
@@ -21,9 +22,11 @@ using Size = std::optional<std::int64_t>;
 class Pinner {
  public:
   Pinner(Editor& editor, const Author& author)
-      : editor_(editor), author_(author), graph_(editor.model().main_graph()) {
-    for (const auto& [value, body] : graph_.inputs) {
-      if (!value->graph || editor.model().is_fixed(*value)) continue;
+      : editor_(editor),
+        author_(author),
+        graph_(editor.model().main_graph()),
+        objections_(editor.model()) {
+    for (const auto& [value, body] : inputs_of(editor.model())) {
       input_names_.push_back(value->name);
       for (const auto& [axis, name] : open_dimensions(body)) {
         if (!name.empty()) dimension_names_.insert(name);
@@ -38,12 +41,13 @@ class Pinner {
     const std::string known =
         dimension_names_.empty() ? "; none has a name, so give the whole shape with --shape"
                                  : fmt::format("; they have {}", fmt::join(dimension_names_, ", "));
-    fail(fmt::format("no input has a dimension '{}'{}", name, advice.empty() ? known : advice));
+    objections_.add(
+        fmt::format("no input has a dimension '{}'{}", name, advice.empty() ? known : advice));
   }
 
   void add_shape(const std::string& name, const Sizes& sizes) {
     if (std::ranges::count(input_names_, name) == 0) {
-      return fail(
+      return objections_.add(
           fmt::format("there is no input '{}'{}", name, suggest(name, "inputs", input_names_)));
     }
     const ir::Declaration& input = *std::ranges::find(
@@ -55,8 +59,8 @@ class Pinner {
     };
     if (declared.kind != ir::Type::Kind::Tensor ||
         (declared.shape && !std::ranges::equal(*declared.shape, sizes, fits))) {
-      return fail(fmt::format("input '{}' is {}, and cannot have the shape {}", name,
-                              facts.to_string(declared), sizes));
+      return objections_.add(fmt::format("input '{}' is {}, and cannot have the shape {}", name,
+                                         facts.to_string(declared), sizes));
     }
     shapes_[input.value] = sizes;
     // A name means one size, in every input that has it.
@@ -67,7 +71,7 @@ class Pinner {
 
   void run() {
     check_defaults();
-    if (!errors_.empty()) throw Error(std::move(errors_));
+    objections_.raise();
     const auto pin_all = [&] {
       editor_.apply_as_one([&] {
         pin_inputs();
@@ -92,14 +96,11 @@ class Pinner {
     return open;
   }
 
-  void fail(std::string message) {
-    errors_.push_back({.message = std::move(message), .file = editor_.model().source});
-  }
-
   void pin(const std::string& name, std::int64_t size) {
     const auto [earlier, is_new] = dims_.emplace(name, size);
     if (earlier->second != size)
-      fail(fmt::format("dimension '{}' is given both {} and {}", name, earlier->second, size));
+      objections_.add(
+          fmt::format("dimension '{}' is given both {} and {}", name, earlier->second, size));
   }
 
   Size size_named(std::string_view name) const {
@@ -126,8 +127,8 @@ class Pinner {
       analysis::Facts& facts = editor_.facts();
       const ir::Type type = facts.declared(pinned(input));
       if (contradicts(type, analysis::Fact::of(tensor).type, facts.dims())) {
-        fail(fmt::format("input '{}' would be {}, but its default has the shape {}",
-                         input.value->name, facts.to_string(type), tensor->dims));
+        objections_.add(fmt::format("input '{}' would be {}, but its default has the shape {}",
+                                    input.value->name, facts.to_string(type), tensor->dims));
       }
     }
   }
@@ -197,14 +198,14 @@ class Pinner {
   Editor& editor_;
   const Author& author_;
   const ir::Graph& graph_;
+  Objections objections_;
   std::vector<std::string> input_names_;
   std::set<std::string> dimension_names_;
   std::map<std::string, std::int64_t, std::less<>> dims_;
   std::map<const ir::Value*, Sizes> shapes_;
-  std::vector<Diagnostic> errors_;
 };
 
-RunPass configure(const Yaml& yaml) {
+RunPass configure_pin_shapes(const Yaml& yaml) {
   const Yaml::Fields fields = yaml.options({"dims", "shapes"});
   std::map<std::string, std::int64_t> dims;
   std::map<std::string, Sizes> shapes;
@@ -220,13 +221,6 @@ RunPass configure(const Yaml& yaml) {
 }  // namespace
 
 RunPass pin_shapes(std::map<std::string, std::int64_t> dims, std::map<std::string, Sizes> shapes) {
-  const auto is_negative = [](std::int64_t size) { return size < 0; };
-  if (std::ranges::any_of(dims, [&](const auto& entry) { return is_negative(entry.second); }) ||
-      std::ranges::any_of(shapes, [&](const auto& entry) {
-        return std::ranges::any_of(entry.second, is_negative);
-      })) {
-    throw Error("", "a pinned size cannot be negative");
-  }
   return
       [dims = std::move(dims), shapes = std::move(shapes)](Editor& editor, const Author& author) {
         Pinner pinner(editor, author);
@@ -239,7 +233,7 @@ RunPass pin_shapes(std::map<std::string, std::int64_t> dims, std::map<std::strin
 Pass pin_shapes_pass() {
   return {.id = "pin-shapes",
           .why = "Gives open dimensions of the inputs a size; the outputs' declarations follow.",
-          .configure = configure,
+          .configure = configure_pin_shapes,
           .runs_once = true};
 }
 

@@ -11,7 +11,7 @@
 #include "analysis/interface.h"
 #include "analysis/rank_tolerance.h"
 #include "analysis/reshape_target.h"
-#include "engine/node_speller.h"
+#include "engine/editing/node_speller.h"
 #include "engine/pass.h"
 #include "matcher/operands.h"
 
@@ -30,7 +30,7 @@ struct Member {
   /// region.
   absl::InlinedVector<std::uint32_t, 2> promoted_inputs;
 };
-using Region = std::vector<Member>;
+using Members = std::vector<Member>;
 
 /// The axes that promotion prepends to a tensor of this rank.
 Datum::List new_axes(std::int64_t rank) { return matcher::leading_axes(kPromotedRank - rank); }
@@ -42,9 +42,9 @@ class Promoter {
 
   void run() {
     share_existing_adapters();
-    std::vector<Region> regions;
+    std::vector<Members> regions;
     editor_.walk_graphs([&](const ir::Graph& graph) { find_regions(graph, regions); });
-    for (const Region& region : regions) promote(region);
+    for (const Members& region : regions) promote(region);
   }
 
  private:
@@ -105,7 +105,7 @@ class Promoter {
   }
 
   /// Appends the graph's regions, each in the order of its nodes.
-  void find_regions(const ir::Graph& graph, std::vector<Region>& regions) {
+  void find_regions(const ir::Graph& graph, std::vector<Members>& regions) {
     std::vector<Member> members;
     std::vector<std::size_t> leaders;  // A disjoint-set forest over `members`.
     absl::flat_hash_map<const Value*, std::size_t> promoted_by;
@@ -163,7 +163,7 @@ class Promoter {
     return add_op(edit, "Unsqueeze", {node.inputs[0]}, {{"axes", std::move(axes)}});
   }
 
-  void build(const Region& region, Promoted& promoted, Edit& edit) {
+  void build(const Members& region, Promoted& promoted, Edit& edit) {
     for (const auto& [node, promoted_inputs] : region) {
       ir::Values inputs = node->inputs;
       for (const std::uint32_t i : promoted_inputs) {
@@ -183,7 +183,7 @@ class Promoter {
     }
   }
 
-  void promote(const Region& region) {
+  void promote(const Members& region) {
     // A region that only unused nodes read has nothing to replace.
     const auto is_felt = [&](const Member& member) {
       const Value& result = *member.node->outputs[0];

@@ -7,8 +7,9 @@
 #include <set>
 
 #include "engine/pass.h"
-#include "engine/surgery.h"
+#include "engine/surgery/surgery.h"
 #include "ir/declaration.h"
+#include "support/text.h"
 
 namespace regraft::engine {
 namespace {

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
-#include "engine/node_speller.h"
+#include "engine/editing/node_speller.h"
 #include "engine/pass.h"
-#include "engine/region.h"
-#include "engine/surgery.h"
+#include "engine/surgery/region.h"
+#include "engine/surgery/surgery.h"
+#include "support/number.h"
 
 namespace regraft::engine {
 namespace {
@@ -17,7 +17,7 @@ using ir::Node;
 using ir::Value;
 using matcher::Datum;
 
-struct Options {
+struct RegionOptions {
   std::vector<std::string> inputs, outputs;
   matcher::NodeRequest node;  ///< Without its inputs and outputs.
   std::optional<std::int64_t> version;
@@ -25,7 +25,7 @@ struct Options {
 
 class RegionReplacer {
  public:
-  RegionReplacer(const Options& options, Editor& editor)
+  RegionReplacer(const RegionOptions& options, Editor& editor)
       : options_(options), editor_(editor), objections_(editor.model()) {
     const NamedTensors tensors(editor.model());
     inputs_ = tensors.find_all(options.inputs, objections_);
@@ -116,7 +116,7 @@ class RegionReplacer {
     return node;
   }
 
-  const Options& options_;
+  const RegionOptions& options_;
   Editor& editor_;
   ir::Values inputs_, outputs_;
   Objections objections_;
@@ -130,22 +130,18 @@ Datum read_attribute(const Yaml& yaml) {
     return items;
   }
   const std::string text = yaml.string().value_or("");
-  const auto reads_as = [&](auto& number) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    return error == std::errc() && end == text.data() + text.size();
-  };
   if (yaml.is_quoted()) return text;
   if (text == "true" || text == "false") return std::int64_t{text == "true" ? 1 : 0};
-  if (std::int64_t integer = 0; reads_as(integer)) return integer;
-  if (double real = 0; reads_as(real)) return matcher::Real{real};
+  if (const auto integer = parse_number<std::int64_t>(text)) return *integer;
+  if (const auto real = parse_number<double>(text)) return matcher::Real{*real};
   return text;
 }
 
-RunPass configure(const Yaml& yaml) {
+RunPass configure_replace_region(const Yaml& yaml) {
   const Yaml::Fields fields = yaml.options({"inputs", "outputs", "op", "version", "attributes"});
-  Options options{.inputs = read_strings(fields.required("inputs")),
-                  .outputs = read_strings(fields.required("outputs")),
-                  .version = fields["version"].count()};
+  RegionOptions options{.inputs = read_strings(fields.required("inputs")),
+                        .outputs = read_strings(fields.required("outputs")),
+                        .version = fields["version"].count()};
   const std::string op = fields.required("op").string().value_or("");
   const std::size_t dot = op.rfind('.');
   const bool has_domain = dot != std::string::npos;
@@ -153,8 +149,10 @@ RunPass configure(const Yaml& yaml) {
                      has_domain ? op.substr(dot + 1) : op};
   for (const auto& [name, value] : fields["attributes"].entries())
     options.node.keywords.emplace_back(name.text(), read_attribute(value));
-  if (options.node.op.type.empty()) return lacks_option("op");
-  if (options.outputs.empty()) return lacks_option("outputs");
+  if (fields["op"] && options.node.op.type.empty())
+    fields["op"].error("expected the name of an op");
+  if (fields["outputs"] && options.outputs.empty())
+    fields["outputs"].error("expected the name of at least one tensor");
   return [options = std::move(options)](Editor& editor, const Author& author) {
     RegionReplacer(options, editor).replace(author);
   };
@@ -165,7 +163,7 @@ RunPass configure(const Yaml& yaml) {
 Pass replace_region_pass() {
   return {.id = "replace-region",
           .why = "Puts one node in the place of everything between named tensors.",
-          .configure = configure,
+          .configure = configure_replace_region,
           .runs_once = true,
           .fidelity = Fidelity::Rounding};
 }

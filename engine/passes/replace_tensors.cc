@@ -4,15 +4,16 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
 
 #include "analysis/interface.h"
-#include "engine/contradictions.h"
+#include "engine/editing/plan.h"
 #include "engine/pass.h"
-#include "engine/plan.h"
-#include "engine/surgery.h"
+#include "engine/surgery/contradictions.h"
+#include "engine/surgery/surgery.h"
+#include "ir/npy.h"
+#include "support/number.h"
 
 namespace regraft::engine {
 namespace {
@@ -25,7 +26,7 @@ using ir::Value;
 constexpr std::int64_t kMostElements = std::int64_t{1} << 26U;
 
 /// A number or an array, before the type that it has to fit is known.
-struct Entry {
+struct Literal {
   std::string name;
   std::optional<Span> place;  ///< In a target file.
   std::vector<std::int64_t> dims;
@@ -34,29 +35,25 @@ struct Entry {
 };
 
 /// Throws `Refusal`.
-Number parse_number(std::string_view text) {
+Number parse_literal_number(std::string_view text) {
   if (text == "true" || text == "false") return std::int64_t{text == "true" ? 1 : 0};
-  // from_chars reads JSON's common `Infinity` and `NaN`, but not YAML's `.inf` and `.nan`.
+  // `parse_number` reads JSON's common `Infinity` and `NaN`, but not YAML's `.inf` and `.nan`.
   std::string word(text.substr(text.starts_with('+') ? 1 : 0));
   if (word.ends_with(".inf") || word.ends_with(".nan")) word.erase(word.size() - 4, 1);
-  const auto read = [&](auto value) {
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-    return error == std::errc() && end == word.data() + word.size() ? std::optional(value)
-                                                                    : std::nullopt;
-  };
-  if (const auto integer = read(std::int64_t()); integer && word != "-0") return *integer;
-  if (const auto natural = read(std::uint64_t())) return *natural;
-  const std::optional<long double> wide = read(0.0L);
+  if (const auto integer = parse_number<std::int64_t>(word); integer && word != "-0")
+    return *integer;
+  if (const auto natural = parse_number<std::uint64_t>(word)) return *natural;
+  const std::optional<long double> wide = parse_number<long double>(word);
   if (!wide) throw Refusal("it is not a number, true or false, or an array of them");
   if (std::isfinite(*wide) && std::abs(*wide) > std::numeric_limits<double>::max())
     throw Refusal(fmt::format("{} is out of range", text));
-  const double real = read(0.0).value_or(static_cast<double>(*wide));
+  const double real = parse_number<double>(word).value_or(static_cast<double>(*wide));
   // What lies just below the lowest int64 must not round up to it.
   return real == -0x1p63 && *wide < real ? std::nextafter(real, -0x1p64) : real;
 }
 
 /// Throws `Refusal`.
-void read_elements(const Yaml& yaml, std::size_t axis, Entry& entry) {
+void read_elements(const Yaml& yaml, std::size_t axis, Literal& entry) {
   if (!yaml) throw Refusal("it is not JSON");
   if (std::ssize(entry.numbers) >= kMostElements)
     throw Refusal(fmt::format("it has more than {} elements", kMostElements));
@@ -65,13 +62,13 @@ void read_elements(const Yaml& yaml, std::size_t axis, Entry& entry) {
       (yaml.is_list() && std::ssize(items) != entry.dims[axis])) {
     throw Refusal("its rows differ in length");
   }
-  if (!yaml.is_list()) entry.numbers.push_back(parse_number(yaml.span().text()));
+  if (!yaml.is_list()) entry.numbers.push_back(parse_literal_number(yaml.span().text()));
   for (const Yaml& item : items) read_elements(item, axis + 1, entry);
 }
 
-Entry read_entry(std::string name, const Yaml& yaml) {
+Literal read_entry(std::string name, const Yaml& yaml) {
   constexpr std::size_t kHighestRank = 32;
-  Entry entry{.name = std::move(name)};
+  Literal entry{.name = std::move(name)};
   for (Yaml level = yaml; level.is_list() && entry.dims.size() < kHighestRank;) {
     const std::vector<Yaml> items = level.items();
     entry.dims.push_back(std::ssize(items));
@@ -82,6 +79,18 @@ Entry read_entry(std::string name, const Yaml& yaml) {
   } catch (const Refusal& problem) {
     entry.problem = problem.what();
   }
+  return entry;
+}
+
+Literal read_array(std::string name, const Source& source) {
+  const ir::TensorRef array = ir::load_npy(source);
+  Literal entry{.name = std::move(name), .dims = array->dims};
+  if (array->size() > kMostElements) {
+    entry.problem = fmt::format("it has more than {} elements", kMostElements);
+    return entry;
+  }
+  const ir::Elements elements(*array);
+  for (std::int64_t i = 0; i < elements.size(); ++i) entry.numbers.push_back(elements[i]);
   return entry;
 }
 
@@ -101,7 +110,7 @@ class Replacer {
   explicit Replacer(Editor& editor)
       : editor_(editor), facts_(editor.facts()), tensors_(editor.model()) {}
 
-  void check(const Entry& entry) {
+  void check(const Literal& entry) {
     try {
       const Value& value = find(entry.name);
       Replacement replacement{&value, constant_for(entry, value)};
@@ -167,7 +176,7 @@ class Replacer {
     return fact;
   }
 
-  ir::TensorRef constant_for(const Entry& entry, const Value& value) const {
+  ir::TensorRef constant_for(const Literal& entry, const Value& value) const {
     if (!entry.problem.empty()) throw Refusal("its value is not usable: " + entry.problem);
     const analysis::Fact fact = fact_of(value);
     const DType dtype = fact.type.dtype;
@@ -210,16 +219,16 @@ class Replacer {
 };
 
 /// Every entry is checked before anything changes.
-RunPass replace(std::vector<Entry> entries) {
+RunPass replace(std::vector<Literal> entries) {
   return [entries = std::move(entries)](Editor& editor, const Author& author) {
     Replacer replacer(editor);
-    for (const Entry& entry : entries) replacer.check(entry);
+    for (const Literal& entry : entries) replacer.check(entry);
     change_on_request(editor, "with these constants", [&] { replacer.run(author); });
   };
 }
 
-RunPass configure(const Yaml& yaml) {
-  std::vector<Entry> entries;
+RunPass configure_replace_tensors(const Yaml& yaml) {
+  std::vector<Literal> entries;
   for (const auto& [name, value] : yaml.entries()) {
     entries.push_back(read_entry(std::string(name.text()), value));
     entries.back().place = name;
@@ -229,21 +238,24 @@ RunPass configure(const Yaml& yaml) {
 
 }  // namespace
 
-RunPass replace_tensors(const std::map<std::string, std::string>& json_by_name) {
-  std::vector<Entry> entries;
+RunPass replace_tensors(const std::map<std::string, std::string>& json_by_name,
+                        const std::map<std::string, Source>& arrays) {
+  std::vector<Literal> entries;
   for (const auto& [name, json] : json_by_name) {
-    Diagnostics
-        syntax;  // JSON is YAML. That it is neither is reported with the entry's other faults.
+    if (arrays.contains(name)) throw Error("", fmt::format("'{}' is given two values", name));
+    // JSON is YAML. That it is neither is reported with the entry's other faults.
+    Diagnostics syntax;
     entries.push_back(read_entry(
         name, Yaml::load(std::make_shared<matcher::SourceFile>("--const", json), syntax)));
   }
+  for (const auto& [name, source] : arrays) entries.push_back(read_array(name, source));
   return replace(std::move(entries));
 }
 
 Pass replace_tensors_pass() {
   return {.id = "replace-tensors",
           .why = "Puts the given constants in the place of named tensors.",
-          .configure = configure,
+          .configure = configure_replace_tensors,
           .runs_once = true};
 }
 

@@ -6,7 +6,7 @@
 #include "analysis/interface.h"
 #include "analysis/rank_tolerance.h"
 #include "analysis/reshape_target.h"
-#include "engine/node_speller.h"
+#include "engine/editing/node_speller.h"
 #include "engine/pass.h"
 #include "matcher/convert.h"
 #include "matcher/operands.h"

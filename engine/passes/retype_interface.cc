@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "engine/pass.h"
-#include "engine/surgery.h"
+#include "engine/surgery/surgery.h"
 #include "ir/declaration.h"
+#include "support/text.h"
 
 namespace regraft::engine {
 namespace {

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "engine/pass.h"
-#include "engine/surgery.h"
+#include "engine/surgery/surgery.h"
 #include "ir/fields.h"
 #include "ir/wire.h"
 
@@ -169,16 +169,16 @@ void set_version(std::int64_t version, Editor& editor, const Author& author) {
       fmt::format("The IR version is now {}, and was {}.", version, old));
 }
 
-std::string check_range(std::int64_t version) {
+std::string check_ir_version(std::int64_t version) {
   if (version >= kOldest && version <= kNewest) return {};
   return fmt::format("cannot set IR version {}: regraft knows {} to {}", version, kOldest, kNewest);
 }
 
-RunPass configure(const Yaml& yaml) {
-  const Yaml field = yaml.options({"version"}).required("version");
+RunPass configure_set_ir_version(const Yaml& yaml) {
+  const Yaml field = yaml.options({"ir_version"}).required("ir_version");
   const std::optional<std::int64_t> version = field.integer();
-  if (!version) return lacks_option("version");
-  if (const std::string problem = check_range(*version); !problem.empty()) {
+  if (!version) return {};
+  if (const std::string problem = check_ir_version(*version); !problem.empty()) {
     field.error(problem);
     return {};
   }
@@ -188,14 +188,15 @@ RunPass configure(const Yaml& yaml) {
 }  // namespace
 
 RunPass set_ir_version(std::int64_t version) {
-  if (const std::string problem = check_range(version); !problem.empty()) throw Error("", problem);
+  if (const std::string problem = check_ir_version(version); !problem.empty())
+    throw Error("", problem);
   return [version](Editor& editor, const Author& author) { set_version(version, editor, author); };
 }
 
 Pass set_ir_version_pass() {
   return {.id = "set-ir-version",
           .why = "Sets the IR version, unless the model uses something that this version lacks.",
-          .configure = configure,
+          .configure = configure_set_ir_version,
           .runs_once = true};
 }
 

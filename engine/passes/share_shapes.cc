@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/editing/size_builder.h"
 #include "engine/pass.h"
-#include "engine/size_builder.h"
 
 namespace regraft::engine {
 namespace {

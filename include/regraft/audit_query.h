@@ -1,4 +1,4 @@
-// Questions to an audit that a run has saved.
+// Questions to an audit.
 #pragma once
 
 #include <cstddef>
@@ -7,13 +7,15 @@
 #include <string>
 #include <vector>
 
-namespace regraft {
+namespace [[gnu::visibility("default")]] regraft {
+
+class Audit;
 
 /// Each is an RE2 pattern that matches whole names, or a name as it is.
 struct AuditQuery {
-  std::optional<std::string> rule;
+  std::optional<std::string> rule{};
   /// A node goes by its name, by the names of its outputs, and by `OP#ID`.
-  std::optional<std::string> node;
+  std::optional<std::string> node{};
 };
 
 /// The part of an audit that answers a query. The fields are those of `schemas/audit.json`.
@@ -56,7 +58,7 @@ struct AuditExcerpt {
   /// it removes.
   struct History {
     Node node;
-    bool is_in_input = false, is_in_output = false;
+    bool in_input = false, in_output = false;
     std::vector<std::size_t> steps;  ///< Of the firings that led to it or from it, in order.
     std::vector<Node> origins;       ///< The input's nodes that it descends from.
     std::vector<Node> heirs;         ///< The output's nodes that descend from it.
@@ -75,5 +77,7 @@ struct AuditExcerpt {
 
 /// Throws `Error` if a pattern is bad, or the file is no audit that this version can read.
 AuditExcerpt query_audit(const std::filesystem::path& path, const AuditQuery& query = {});
+/// The same for a run of this program, which needs `RewriteOptions::detailed_audit`.
+AuditExcerpt query_audit(const Audit& audit, const AuditQuery& query = {});
 
 }  // namespace regraft

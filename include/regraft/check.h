@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,7 +12,7 @@
 #include "regraft/explain.h"
 #include "regraft/options.h"
 
-namespace regraft {
+namespace [[gnu::visibility("default")]] regraft {
 
 class Model;
 class Target;
@@ -43,7 +42,7 @@ struct Cause {
   // What the target's file says of it.
   std::string why;
   std::string source;
-  bool is_confirmed = true;
+  bool confirmed = true;
 
   std::string advice;  ///< It may be empty.
   std::vector<Node> nodes;
@@ -52,7 +51,7 @@ struct Cause {
 struct CheckResult {
   Coverage coverage;
   std::vector<Cause> causes;  ///< Those with the most nodes first.
-  std::vector<Root> adapters;
+  std::vector<Root> adapter_nodes;
 };
 
 /// Judges the model as it is. Throws `Error` if the target has no `supports`.
@@ -67,10 +66,10 @@ struct Forecast {
   Coverage coverage;
 };
 
-/// Rewrites the file's model in memory: as the options say, and while nodes are left unsupported,
-/// with pinned inputs and with lower fidelity. A forecast is listed if it leaves fewer than the one
-/// before, and not if its run fails. Throws as `check` does.
-std::vector<Forecast> forecast(const std::filesystem::path& model, const Target& target,
+/// Rewrites copies of a model that has not been rewritten yet: as the options say, and while nodes
+/// are left unsupported, with pinned inputs and with lower fidelity. A forecast is listed if it
+/// leaves fewer than the one before, and not if its run fails. Throws as `check` does.
+std::vector<Forecast> forecast(const Model& model, const Target& target,
                                const RewriteOptions& options = {});
 
 }  // namespace regraft

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -11,22 +10,21 @@
 
 #include "regraft/options.h"
 
-namespace regraft {
+namespace [[gnu::visibility("default")]] regraft {
 
 class Audit;
 class Model;
-class Target;
 
 /// Whatever is left open is made up from how the model uses its inputs.
 struct CompareOptions {
-  /// A `.npy` file for each of these inputs.
-  std::map<std::string, std::filesystem::path> inputs;
+  /// For each of these inputs, an array in the `.npy` format.
+  std::map<std::string, Source> feeds{};
   /// Sizes for named dimensions of the inputs, and whole shapes for inputs.
-  std::map<std::string, std::int64_t> dims;
-  std::map<std::string, std::vector<std::int64_t>> shapes;
+  std::map<std::string, std::int64_t> dims{};
+  std::map<std::string, std::vector<std::int64_t>> shapes{};
 
   /// A float may be off by `atol + rtol * abs(expected)`. If one is given, the other is 0.
-  std::optional<double> atol, rtol;
+  std::optional<double> atol{}, rtol{};
   /// Without those, this and the element type set the tolerance.
   Fidelity fidelity = Fidelity::Rounding;
 };
@@ -63,17 +61,16 @@ struct Comparison {
   std::vector<std::string> runs;  ///< The sizes of each: `batch=2, seq=3`.
   std::vector<Output> outputs;
   std::vector<std::string> notes;
-  std::optional<Culprit> culprit;  ///< Only from `check_rewrite`.
+  std::optional<Culprit> culprit;  ///< Only from `verify_rewrite`.
 };
 
 /// Runs ONNX's full checker, compares the interfaces, and runs both models in ONNX Runtime.
 Comparison compare(const Model& original, const Model& other, const CompareOptions& options = {});
 
-/// The same for a model that `rewrite` has changed, against the file that it was loaded from. What
-/// fired sets the fidelity, and changes that were asked for are allowed for. If the models differ,
-/// the rewrite is repeated until the culprit is found.
-Comparison check_rewrite(const Model& rewritten, const Target& target,
-                         const RewriteOptions& rewrite_options, const Audit& audit,
-                         const CompareOptions& options = {});
+/// The same for a model that was rewritten once, with this audit, against the model as it was
+/// loaded. What fired sets the fidelity, and changes that were asked for are allowed for. If the
+/// models differ, the rewrite is repeated until the culprit is found.
+Comparison verify_rewrite(const Model& rewritten, const Audit& audit,
+                          const CompareOptions& options = {});
 
 }  // namespace regraft

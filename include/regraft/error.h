@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace regraft {
+namespace [[gnu::visibility("default")]] regraft {
 
 enum class Severity : std::uint8_t { Warning, Error };
 
@@ -38,6 +38,26 @@ class Error : public std::runtime_error {
 
  private:
   std::vector<Diagnostic> diagnostics_;
+};
+
+/// A model cannot be read.
+class ModelError : public Error {
+  using Error::Error;
+};
+
+/// A rule file, a target file or a pattern has mistakes, or is not there.
+class RuleError : public Error {
+  using Error::Error;
+};
+
+/// A request does not fit the model, or the rules never come to an end on it.
+class RewriteError : public Error {
+  using Error::Error;
+};
+
+/// A file cannot be written.
+class OutputError : public Error {
+  using Error::Error;
 };
 
 }  // namespace regraft

@@ -12,7 +12,7 @@
 #include "regraft/error.h"
 #include "regraft/options.h"
 
-namespace regraft {
+namespace [[gnu::visibility("default")]] regraft {
 
 class Model;
 class Target;
@@ -45,10 +45,10 @@ struct Miss {
 using Misses = std::vector<std::vector<Miss>>;
 
 struct Query {
-  std::string pattern;
-  std::vector<std::string> where;
+  std::string pattern{};
+  std::vector<std::string> where{};
   /// Rule files whose definitions may be named, besides those of `builtin:definitions.yaml`.
-  std::vector<std::filesystem::path> use;
+  std::vector<std::filesystem::path> use{};
 };
 
 struct Match {
@@ -56,7 +56,7 @@ struct Match {
     std::string name;
     std::string value;  ///< A tensor's name, or an operand as a rule would write it.
     std::string type;   ///< Of a tensor or a list of them: `float32[batch, 3]`. Otherwise empty.
-    bool is_constant = false;
+    bool constant = false;
   };
 
   Root root;
@@ -73,11 +73,12 @@ struct SearchResult {
 };
 
 /// Looks in subgraphs and local functions too. A match's inner nodes may have other users.
+/// Throws `RuleError`.
 SearchResult search(const Model& model, const Query& query);
 
 struct Question {
-  std::string rule;
-  std::string at;  ///< The name of a node or of one of its outputs; empty for every node.
+  std::string rule{};
+  std::string at{};  ///< The name of a node or of one of its outputs; empty for every node.
 };
 
 struct Explanation {

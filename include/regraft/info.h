@@ -11,7 +11,7 @@
 
 #include "regraft/regraft.h"
 
-namespace regraft {
+namespace [[gnu::visibility("default")]] regraft {
 
 struct TensorInfo {
   /// A number, or a name or expression such as `batch*seq`, which is empty if there is none.
@@ -34,7 +34,7 @@ struct ModelInfo {
   std::vector<TensorInfo> inputs, outputs;
   Statistics statistics;
   /// Of initializers and the tensors in attributes, by element type.
-  std::map<std::string, std::uint64_t> weight_bytes;
+  std::map<std::string, std::uint64_t> weight_bytes_by_type;
 };
 
 /// Reads no weights.

@@ -1,7 +1,9 @@
-// What a caller can choose about a target and about a run.
+// What a caller can choose about a target and about a run. Every field has an initializer, so that
+// compilers do not warn of those that a caller leaves out.
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -10,9 +12,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-namespace regraft {
+namespace [[gnu::visibility("default")]] regraft {
 
 /// How far a rewrite may change a model's results. Each level allows those before it.
 enum class Fidelity : std::uint8_t {
@@ -29,6 +32,24 @@ constexpr std::string_view to_string(Fidelity fidelity) {
   return kFidelityNames[static_cast<std::size_t>(fidelity)];
 }
 
+/// A file, or contents that stand in for one.
+struct Source {
+  template <std::convertible_to<std::filesystem::path> Path>
+  Source(Path file) : path(std::move(file)) {}  // NOLINT(*-explicit-*): a path is a source.
+
+  /// Messages and audits call it by `name`.
+  static Source in_memory(std::filesystem::path name, std::string contents) {
+    Source source(std::move(name));
+    source.contents = std::move(contents);
+    return source;
+  }
+
+  bool operator==(const Source&) const = default;
+
+  std::filesystem::path path;
+  std::optional<std::string> contents;
+};
+
 /// Turns rules and passes on or off.
 struct Switch {
   std::string ids;  ///< An RE2 pattern that matches whole ids.
@@ -38,45 +59,47 @@ struct Switch {
 struct TargetOptions {
   /// Rule files, or folders of them. They get a stage before the target's stages and one after,
   /// except that a rule with the id of one of the target's takes that rule's place.
-  std::vector<std::filesystem::path> rules;
+  std::vector<Source> rules{};
   /// Of those that match a rule or a pass, the last decides.
-  std::vector<Switch> switches;
+  std::vector<Switch> switches{};
   /// Overrides the target's own limit.
-  std::optional<Fidelity> fidelity;
+  std::optional<Fidelity> fidelity{};
   /// Values for the target's parameters, as a file would write them.
-  std::map<std::string, std::string> parameters;
+  std::map<std::string, std::string> parameters{};
 };
 
 struct RewriteOptions {
   // These change the model's interface. They are applied in this order, before the target's stages.
 
   /// Sizes for named dimensions of the inputs, and whole shapes for inputs.
-  std::map<std::string, std::int64_t> dims;
-  std::map<std::string, std::vector<std::int64_t>> shapes;
+  std::map<std::string, std::int64_t> dims{};
+  std::map<std::string, std::vector<std::int64_t>> shapes{};
   /// For each tensor to be replaced, a number or nested arrays of numbers, in JSON.
-  std::map<std::string, std::string> constants;
+  std::map<std::string, std::string> constants{};
+  /// The same, each with an array in the `.npy` format.
+  std::map<std::string, Source> constant_arrays{};
   /// The tensors that become the inputs and the outputs, in order. An empty list keeps the model's.
-  std::vector<std::string> inputs, outputs;
+  std::vector<std::string> inputs{}, outputs{};
   /// For an input, the axes to be freed, each with the name of its new dimension.
-  std::map<std::string, std::map<std::int64_t, std::string>> dynamic;
-  std::optional<std::int64_t> opset;
+  std::map<std::string, std::map<std::int64_t, std::string>> dynamic{};
+  std::optional<std::int64_t> opset{};
   /// For an input or an output, its new element type, such as `int32`.
-  std::map<std::string, std::string> retypes;
+  std::map<std::string, std::string> retypes{};
   /// `float16`, but for the nodes whose whole op or name one of these RE2 patterns matches.
-  std::optional<std::string> precision;
-  std::vector<std::string> keep_float32;
+  std::optional<std::string> precision{};
+  std::vector<std::string> keep_float32{};
   /// For an input, an output or a named dimension, its new name. All else goes by the old names.
-  std::map<std::string, std::string> renames;
-  std::optional<std::int64_t> ir_version;
+  std::map<std::string, std::string> renames{};
+  std::optional<std::int64_t> ir_version{};
 
   /// Ends the run after this many firings.
-  std::optional<std::size_t> stop_after;
+  std::optional<std::size_t> stop_after{};
   /// Whether the audit describes each firing and refusal, or only counts them.
   bool detailed_audit = true;
   /// Whether to measure the time of each stage, rule and pass, for the report.
-  bool timed = false;
+  bool timings = false;
   /// Called on the rewriting thread as each stage begins, and after every thousandth firing.
-  std::function<void(std::string_view stage, std::size_t firings)> on_progress;
+  std::function<void(std::string_view stage, std::size_t firings)> on_progress{};
 };
 
 }  // namespace regraft

@@ -4,7 +4,8 @@
 //   const regraft::Audit audit = regraft::rewrite(model, regraft::Target::load("default"));
 //   model.save("out.onnx");
 //
-// Bad input throws `regraft::Error`.
+// Bad input throws `regraft::Error` or a kind of it. Threads may share whatever is const, and each
+// may rewrite a model of its own.
 #pragma once
 
 #include <cstddef>
@@ -19,12 +20,17 @@
 #include "regraft/error.h"
 #include "regraft/options.h"
 
-namespace regraft {
+namespace [[gnu::visibility("default")]] regraft {
 
 class Audit;
 class Target;
+struct Extensions;
 
 std::string_view version();
+/// Of the ONNX library whose schemas and checker are used.
+std::string_view onnx_version();
+/// Of the ONNX Runtime that folds and verifies, which this loads.
+std::string_view onnxruntime_version();
 
 struct Statistics {
   /// In subgraphs and local functions too, and with Constant nodes.
@@ -40,22 +46,31 @@ struct SavedFiles {
 
 /// Where the record of a run goes. An empty path asks for no such file.
 struct AuditPaths {
-  std::filesystem::path json;    ///< In the format of `schemas/audit.json`.
-  std::filesystem::path report;  ///< A page of HTML, with times if `RewriteOptions::timed` was set.
+  std::filesystem::path json{};    ///< In the format of `schemas/audit.json`.
+  std::filesystem::path report{};  ///< A page of HTML, with times if the audit has `timings`.
 };
 
-/// An ONNX model. Its big tensors stay in the files that it was loaded from, so those must not be
-/// overwritten while it lives, except by `save`.
+/// An ONNX model. Its big tensors stay in the files that it was loaded from, and reading one throws
+/// if anything but `save` has overwritten its file since.
 class Model {
  public:
-  /// A path that ends in `.onnxtxt` is in ONNX's text syntax, here and in `save`.
+  /// A path that ends in `.onnxtxt` is in ONNX's text syntax, here and in `save`. Throws
+  /// `ModelError`.
   static Model load(const std::filesystem::path& path);
+  /// From a copy of a serialized `ModelProto` without external data. Throws `ModelError`.
+  static Model from_bytes(std::string_view bytes);
 
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
   ~Model();
 
-  /// The model appears whole or not at all, and may take the place of its own source.
+  /// Another model, which is as this one was when it was loaded.
+  Model original() const;
+
+  /// A serialized `ModelProto` with every tensor inside. Throws `OutputError` at 2 GiB.
+  std::string to_bytes() const;
+  /// The model appears whole or not at all, and may take the place of its own source. Throws
+  /// `OutputError`.
   SavedFiles save(const std::filesystem::path& path) const;
   /// Also writes the audit. If one file cannot be written, none is.
   SavedFiles save(const std::filesystem::path& path, const Audit& audit,
@@ -96,9 +111,12 @@ struct ParameterDescription : Description {
 /// The stages of rules and passes that a rewrite goes through. It is immutable, and cheap to copy.
 class Target {
  public:
-  /// A target file, or by its name a built-in target or one in a folder of `REGRAFT_PATH`. The
-  /// `Error` has every mistake in every file.
+  /// A target file, or by its name a built-in target or one in a folder of `REGRAFT_PATH`. Throws
+  /// one `RuleError` with every mistake in every file.
   static Target load(std::string_view name_or_path, const TargetOptions& options = {});
+  /// The same, and its files may name the passes and guards of `regraft/extend.h`.
+  static Target load(std::string_view name_or_path, const TargetOptions& options,
+                     const Extensions& extensions);
 
   const std::string& name() const;
   std::vector<RuleDescription> rules() const;
@@ -133,7 +151,7 @@ class Audit {
   /// A sentence for each change that callers of the model will notice.
   const std::vector<std::string>& interface_changes() const;
   const std::vector<Diagnostic>& warnings() const;
-  /// In the order in which the stages ran. Empty unless `RewriteOptions::timed` was set.
+  /// In the order in which the stages ran. Empty unless `RewriteOptions::timings` was set.
   std::vector<StageTime> timings() const;
 
   /// In the format of `schemas/audit.json`. Needs `RewriteOptions::detailed_audit`.
@@ -149,12 +167,12 @@ class Audit {
   std::shared_ptr<const State> state_;
 };
 
-/// Rewrites the model in memory. If it throws, the model may be partly rewritten.
+/// Rewrites the model in memory. After a `RewriteError`, it may be partly rewritten.
 Audit rewrite(Model& model, const Target& target, const RewriteOptions& options = {});
 
-std::vector<Description> builtin_targets();
-/// Those that `REGRAFT_PATH` gives a name.
-std::vector<Description> installed_targets();
+/// The built-in ones, and then those that `REGRAFT_PATH` gives a name.
+std::vector<Description> targets();
+/// The built-in ones.
 std::vector<Description> passes();
 
 }  // namespace regraft

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace regraft {
+namespace [[gnu::visibility("default")]] regraft {
 
 class Target;
 
@@ -36,7 +36,7 @@ struct RuleTest {
   std::size_t examples = 0;
   std::vector<Failure> failures;  ///< Of the examples.
   std::vector<std::string> warnings;
-  std::optional<Fuzzing> fuzzing;
+  std::optional<Fuzzing> fuzz;
 };
 
 /// Tests one of the target's rules alone, be it switched on or not.

@@ -10,7 +10,7 @@ ops:
   WithStatistics: [MaxPool, LayerNormalization, Dropout]
 
 rules:
-  - id: identity
+  - id: identity-noop
     why: It changes nothing.
     match: Identity(x)
     rewrite: x
@@ -143,7 +143,7 @@ rules:
       - given: (float[2] x) => (float[2] y) <int64[2] i = {1, 0}> { g = Gather(x, i)  y = Neg(g) }
         unchanged: true
 
-  - id: single-input
+  - id: variadic-noop
     why: There is nothing to join it with.
     match: Variadic(x, **_)
     rewrite: x

@@ -1,6 +1,6 @@
 # Ops that the CoreML provider has, with operands that it refuses.
 version: 1
-use: ["builtin:definitions.yaml", "builtin:runtime.yaml"]
+use: ["builtin:definitions.yaml", "builtin:onnxruntime/release.yaml"]
 
 ops:
   Pool: [MaxPool, AveragePool]
@@ -23,7 +23,7 @@ rules:
     match: |
       mask = Cast(x, to=bool)
       y = Reshaping(mask, *target, **attrs)
-    where: not supported(y) and runtime >= "1.28" and x.dtype in [float32, float16, int64]
+    where: not supported(y) and onnxruntime >= "1.28" and x.dtype in [float32, float16, int64]
     rewrite: Cast(Reshaping(x, *target, **attrs), to=bool)
     examples:
       - given: |
@@ -32,7 +32,7 @@ rules:
             y = Unsqueeze(mask, a)
           }
         becomes: Cast(Unsqueeze(x, axes=[1]), to=bool)
-        set: {runtime: "1.28"}
+        set: {onnxruntime: "1.28"}
       - why: The Cast runs on the CPU, and the Unsqueeze would be a partition of its own.
         given: |
           (int64[N,3] x) => (bool[N,1,3] y) <int64[1] a = {1}> {

@@ -5,7 +5,7 @@ version: 1
 use: builtin:lowering/rank-reduction.yaml
 
 parameters:
-  largest_size:
+  max_size:
     type: integer
     default: 8192
     why: The largest size of any axis but the batch.

@@ -35,7 +35,7 @@ rules:
       axis: short_axis(x, y.shape)
     where:
       - is_image(x) and not const(x) and y.rank == 4 and static(y.shape[1:])
-      - not broadcasts_natively(x, y) and y.shape[axis] <= largest_size
+      - not broadcasts_natively(x, y) and y.shape[axis] <= max_size
     rewrite: Elementwise(*before, repeated_along(x, axis, y.shape[axis]), *after)
     examples:
       - given: (float[1,3,2,2] x, float[1,1,2,2] gate) => (float[1,3,2,2] y) { y = Mul(x, gate) }

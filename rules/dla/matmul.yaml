@@ -6,7 +6,7 @@ use: ["builtin:dla/adapters.yaml", "builtin:lowering/convolution.yaml"]
 functions:
   is_weight(w, x): >
     const(w) and w.rank >= 2 and w.rank <= max(x.rank, 2) and prod(w.shape[:-2]) == 1
-    and min(w.shape) > 0 and max(w.shape) <= largest_size
+    and min(w.shape) > 0 and max(w.shape) <= max_size
   is_input_of_layer(x): >
     is_usual_float(x) and not const(x) and 1 <= x.rank <= 4 and not provable(prod(x.shape) == 0)
 
@@ -54,7 +54,7 @@ rules:
       MatMul(flat, w)
     where:
       - is_image(x) and static(x.shape[1:]) and flat.shape == [x.shape[0], prod(x.shape[1:])]
-      - const(w) and w.rank == 2 and 0 < w.shape[1] <= largest_size < w.shape[0]
+      - const(w) and w.rank == 2 and 0 < w.shape[1] <= max_size < w.shape[0]
       - max(x.shape[2:]) <= 32
     rewrite: restored(Conv(x, Reshape(Transpose(w), shape=[-1] + x.shape[1:])), [0, 1])
     shared: true
@@ -64,7 +64,7 @@ rules:
             f = Flatten(x)
             y = MatMul(f, w)
           }
-        set: {largest_size: 4}
+        set: {max_size: 4}
         becomes: Squeeze(Conv(x, _, kernel_shape=[3, 1]), axes=[2, 3])
       - given: |
           (float[N,2,3,1] x) => (float[N,1] y) <float[6,1] w = {1, 2, 3, 4, 5, 6}> {

@@ -99,7 +99,7 @@ rules:
     let:
       depth: x.shape[1]
     where:
-      - is_image(x) and static(x.shape[1:]) and depth <= largest_size
+      - is_image(x) and static(x.shape[1:]) and depth <= max_size
       - prod(y.shape[2:]) <= 2 ** 20
       - 8 < max(kernel) <= 32 and min(y.shape[2:]) > 0 and is_undisputed(p, counts == 1)
     rewrite: |

@@ -18,7 +18,7 @@ rules:
     where:
       - is_high(x) and is_usual_float(x) and p[0] == 0 and static(x.shape) and min(x.shape) > 0
       - len([axis for axis in transpose_cuts(x.shape, p) if axis > long[0]]) > 2
-      - max(sizes) <= largest_size
+      - max(sizes) <= max_size
     rewrite: |
       low = Transpose(Reshape(x, shape=x.shape[:1] + sizes), perm=[0, 1, 3, 2])
       Transpose(Reshape(low, shape=[x.shape[axis] for axis in step]),
@@ -41,14 +41,14 @@ rules:
       members: x.shape[2]
     where:
       - is_usual_float(x) and static(x.shape) and min(x.shape) > 0
-      - prod(x.shape[3:]) > largest_size and groups * members <= 1024
+      - prod(x.shape[3:]) > max_size and groups * members <= 1024
     rewrite: |
       order = [group * members + member for member in range(members) for group in range(groups)]
       image = Reshape(x, shape=[x.shape[0], groups * members] + x.shape[3:])
       Reshape(Gather(image, tensor(order, int64), axis=1), shape=y.shape)
     examples:
       - given: (float[1,2,3,2,4] x) => (float[1,3,2,2,4] y) { y = Transpose<perm=[0,2,1,3,4]>(x) }
-        set: {largest_size: 7}
+        set: {max_size: 7}
         becomes: Reshape(Gather(Reshape(x, _), [0, 3, 1, 4, 2, 5], axis=1), _)
       - given: (float[1,2,3,2,4] x) => (float[1,3,2,2,4] y) { y = Transpose<perm=[0,2,1,3,4]>(x) }
         unchanged: true

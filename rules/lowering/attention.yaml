@@ -62,7 +62,7 @@ rules:
       - given: (float[B,2,3,4] q) => (float[B,2,3,4] y) { y = Attention<softcap=2.0>(q, q, q) }
         unchanged: true
 
-  - id: rotary-written-out
+  - id: rotary-embedding-written-out
     why: That is its definition.
     fidelity: rounding
     opset: ">=23"

@@ -13,13 +13,13 @@ ops:
   Stepwise: [ReduceMax, ReduceMin, ReduceSum, ReduceMean]
 
 parameters:
-  highest_rank:
+  max_rank:
     type: integer
     default: 4
     why: The most axes that a tensor may have. Less than 4 counts as 4.
 
 functions:
-  most_axes(): max(highest_rank, 4)
+  most_axes(): max(max_rank, 4)
   is_high(x): x.rank > most_axes()
   # Whether constants, with one -1 at most, can say the shape and every joining of its axes.
   is_plain(shape): >

@@ -2,7 +2,7 @@
 # LayerNormalization, and only where nothing else reads the sum. From release 1.30 the joined ops
 # are slower than their parts.
 version: 1
-use: ["builtin:common/norm.yaml", "builtin:runtime.yaml"]
+use: ["builtin:common/norm.yaml", "builtin:onnxruntime/release.yaml"]
 
 patterns:
   residual(x, skip, bias):
@@ -26,7 +26,7 @@ rules:
     why: One op adds a bias and a residual, and normalizes.
     fidelity: rounding
     match: layer_norm(residual(x, skip, bias), scale, shift, stated, eps)
-    where: runtime < "1.30"
+    where: onnxruntime < "1.30"
     rewrite: |
       com.microsoft.SkipLayerNormalization(x, skip, scale, shift, bias, epsilon=epsilon(stated, eps))
     imports: {com.microsoft: 1}
@@ -53,14 +53,14 @@ rules:
       total = residual(x, skip, bias)
       y = layer_norm(total, scale, shift, stated, eps)
     # A later release would lose more than an earlier one gains.
-    where: runtime != "0" and runtime < "1.30"
+    where: onnxruntime != "0" and onnxruntime < "1.30"
     rewrite: |
       y, _, _, total = com.microsoft.SkipLayerNormalization(x, skip, scale, shift, bias,
                                                             epsilon=epsilon(stated, eps))
     imports: {com.microsoft: 1}
     examples:
       - opset: 13
-        set: {runtime: "1.26"}
+        set: {onnxruntime: "1.26"}
         given: |
           (float[B,S,3] x, float[B,S,3] skip) => (float[B,S,3] y, float[B,S,3] total)
           <float[3] p = {1, 2, 3}, float eps = {0.25}> {
@@ -71,7 +71,7 @@ rules:
           }
         becomes: y, _?, _?, total = com.microsoft.SkipLayerNormalization(*_, epsilon=0.25)
       - why: The residual is broadcast.
-        set: {runtime: "1.26"}
+        set: {onnxruntime: "1.26"}
         given: |
           (float[B,2,3] x, float[B,1,3] skip) => (float[B,2,3] y, float[B,2,3] total)
           <float[3] p = {1, 2, 3}> {
@@ -86,7 +86,7 @@ rules:
     match: |
       total = residual(x, skip, bias)
       y = over_rms(total, [2], eps) * scale | RMSNormalization(total, scale, axis=2, epsilon=stated)
-    where: runtime < "1.30" and are_rows(x, [scale])
+    where: onnxruntime < "1.30" and are_rows(x, [scale])
     rewrite: |
       y, _, _, total = com.microsoft.SkipSimplifiedLayerNormalization(x, skip, scale, bias,
                                                                       epsilon=epsilon(stated, eps))
@@ -114,16 +114,16 @@ rules:
       total = x + skip
       y = layer_norm(total, scale, shift, stated, eps)
       total
-    where: runtime >= "1.30" and x.dtype == float32 and x.rank == 3 and x.shape == skip.shape
+    where: onnxruntime >= "1.30" and x.dtype == float32 and x.rank == 3 and x.shape == skip.shape
     rewrite: Sum(x, skip)
     examples:
-      - set: {runtime: "1.30"}
+      - set: {onnxruntime: "1.30"}
         given: &layer |
           (float[B,S,3] x, float[B,S,3] skip) => (float[B,S,3] y) <float[3] p = {1, 2, 3}> {
             total = Add(x, skip)
             y = LayerNormalization(total, p)
           }
         becomes: LayerNormalization(Sum(x, skip), _)
-      - set: {runtime: "1.29"}
+      - set: {onnxruntime: "1.29"}
         given: *layer
         unchanged: true

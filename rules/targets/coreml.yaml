@@ -13,7 +13,7 @@ extends: default
 fidelity: finite
 
 use: builtin:coreml/operands.yaml
-set: {runtime: "1.24", highest_rank: 5}
+set: {onnxruntime: "1.24", max_rank: 5}
 
 enable: [flatten-as-reshape]
 # The provider has none of the ops that these make.
@@ -71,11 +71,11 @@ supports:
       - {op: "Squeezing(x, axes?, **_)", limit: const(axes), source: squeeze_op_builder.cc}
       - {op: GlobalPool(x), limit: x.rank == 4, source: pool_op_builder.cc}
       - {op: "MatMul(x, w)", limit: (x.rank == 1) == (w.rank == 1), source: gemm_op_builder.cc}
-      - {op: "HardSigmoid(x, **_)", limit: runtime >= "1.26", source: activation_op_builder.cc}
-      - {op: Identity(x), limit: runtime >= "1.27", source: identity_op_builder.cc}
-      - {op: Ceil(x) | Cos(x) | Sin(x), limit: runtime >= "1.27", source: unary_op_builder.cc}
+      - {op: "HardSigmoid(x, **_)", limit: onnxruntime >= "1.26", source: activation_op_builder.cc}
+      - {op: Identity(x), limit: onnxruntime >= "1.27", source: identity_op_builder.cc}
+      - {op: Ceil(x) | Cos(x) | Sin(x), limit: onnxruntime >= "1.27", source: unary_op_builder.cc}
       - op: com.microsoft.QuickGelu(x, **_)
-        limit: runtime >= "1.26"
+        limit: onnxruntime >= "1.26"
         source: quick_gelu_op_builder.cc
       - op: ArgMax(x, select_last_index=takes_last, **_)
         limit: takes_last == 0
@@ -131,23 +131,23 @@ supports:
     source: cast_op_builder.cc
     where:
       - all(v.dtype in [float32, float16, int32, int64, bool] for v in [x, y])
-      - (x.dtype != bool and y.dtype != bool) or runtime >= "1.27"
+      - (x.dtype != bool and y.dtype != bool) or onnxruntime >= "1.27"
       - *rank
       - *filled
-      - limit: made_by(x) is not none or runtime >= "1.27"
+      - limit: made_by(x) is not none or onnxruntime >= "1.27"
         why: A Cast must follow another node.
 
   - match: y = Where(_, x, _)
     source: where_op_builder.cc
     where:
-      - runtime >= "1.28"
+      - onnxruntime >= "1.28"
       - &floats x.dtype in [float32, float16]
       - *rank
       - *filled
 
   - match: y = And(x, _)
     source: logical_op_builder.cc
-    where: [runtime >= "1.28", *rank, *filled]
+    where: [onnxruntime >= "1.28", *rank, *filled]
 
   - match: y = Conv(x, w, b?, **_)
     source: op list; conv_op_builder.cc
@@ -160,7 +160,7 @@ supports:
 
   - match: y = com.microsoft.FusedConv(x, w, b?, **_)
     source: op list; conv_op_builder.cc
-    where: [runtime >= "1.27", *floats, "x.rank in [3, 4]", *filled, const(b), *small]
+    where: [onnxruntime >= "1.27", *floats, "x.rank in [3, 4]", *filled, const(b), *small]
 
   - match: |
       y = ConvTranspose(x, w, b?, auto_pad=mode, pads=pads, output_padding=extra,
@@ -267,7 +267,7 @@ supports:
     opset: "<13"
     source: split_op_builder.cc
     where:
-      - runtime >= "1.27"
+      - onnxruntime >= "1.27"
       - *types
       - *rank
       - *parts
@@ -279,13 +279,13 @@ supports:
       - *types
       - *rank
       - *filled
-      - limit: indices.rank > 0 or (runtime >= "1.27" and static(x.shape) and x.rank <= 4)
+      - limit: indices.rank > 0 or (onnxruntime >= "1.27" and static(x.shape) and x.rank <= 4)
         why: A scalar index needs a newer runtime, and data of a fixed shape.
 
   - match: y = GatherND(x, indices, batch_dims=batches)
     source: op list; gather_nd_op_builder.cc
     where:
-      - runtime >= "1.27"
+      - onnxruntime >= "1.27"
       - *types
       - *rank
       - *filled
@@ -295,7 +295,7 @@ supports:
   - match: y = Tile(x, _)
     source: op list; tile_op_builder.cc
     where:
-      - runtime >= "1.27"
+      - onnxruntime >= "1.27"
       - x.dtype in [float32, float16, int32, int64, bool]
       - *rank
       - *filled
@@ -304,7 +304,7 @@ supports:
     opset: ">=11"
     source: pad_op_builder.cc
     where:
-      - runtime >= "1.26"
+      - onnxruntime >= "1.26"
       - *floats
       - *rank
       - *filled

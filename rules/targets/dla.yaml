@@ -96,7 +96,7 @@ ops:
   Pool: [AveragePool, MaxPool]
 
 functions:
-  fits(v): v.shape[0] <= 4096 and max(v.shape[1:]) <= largest_size and min(v.shape) >= 1
+  fits(v): v.shape[0] <= 4096 and max(v.shape[1:]) <= max_size and min(v.shape) >= 1
   ceiling(a, b): (a + b - 1) // b
   # Of 32 KiB each, at 2 bytes an element.
   buffer_banks(x, kernel, gaps): |
@@ -172,7 +172,7 @@ supports:
       - *types
       - const(w)
       - *static
-      - limit: max(x.shape + y.shape) <= largest_size
+      - limit: max(x.shape + y.shape) <= max_size
         source: TensorRT guide, general restrictions
 
   - match: |

@@ -1,9 +1,16 @@
 #include <gtest/gtest.h>
 
+#include <array>
+#include <cmath>
 #include <future>
+#include <thread>
 
+#include "regraft/audit_query.h"
 #include "regraft/check.h"
+#include "regraft/compare.h"
 #include "regraft/regraft.h"
+#include "support/bytes.h"
+#include "text_model.h"
 
 namespace regraft {
 namespace {
@@ -27,10 +34,80 @@ TEST(Api, AnErrorCarriesItsPlace) {
   try {
     Model::load("missing.onnx");
     FAIL();
-  } catch (const Error& error) {
+  } catch (const ModelError& error) {
     ASSERT_EQ(error.diagnostics().size(), 1);
     EXPECT_EQ(error.diagnostics()[0].file, "missing.onnx");
   }
+}
+
+TEST(Api, RulesInMemoryAreLocatedByTheirName) {
+  try {
+    Target::load(
+        "none",
+        {.rules = {Source::in_memory("mine", "rules:\n- {id: a, match: Rellu(x), rewrite: x}")}});
+    FAIL();
+  } catch (const RuleError& error) {
+    const Diagnostic& first = error.diagnostics().at(0);
+    EXPECT_EQ(std::tuple(first.file, first.line, first.column), std::tuple("mine", 2, 18));
+  }
+}
+
+TEST(Api, TheKindOfAnErrorSaysWhatFailed) {
+  const Target none = Target::load("none");
+  Model model = Model::load(kModel);
+  EXPECT_THROW(Model::from_bytes(""), ModelError);
+  EXPECT_THROW(Model::from_bytes("not a model"), ModelError);
+  EXPECT_THROW(Target::load("missing"), RuleError);
+  EXPECT_THROW(search(model, {.pattern = "Relu("}), RuleError);
+  EXPECT_THROW(rewrite(model, none, {.dims = {{"missing", 1}}}), RewriteError);
+  EXPECT_THROW(rewrite(model, none, {.dims = {{"batch", -1}}}), RewriteError);
+  EXPECT_THROW(model.save("missing/out.onnx"), OutputError);
+}
+
+TEST(Api, BytesGiveWhatTheFileDoes) {
+  const Target target = Target::load("default");
+  Model from_file = Model::load(kModel);
+  Model from_bytes = Model::from_bytes(read_file(kModel));
+  const std::string before = from_bytes.to_bytes();
+  EXPECT_EQ(rewrite(from_file, target).to_json(), rewrite(from_bytes, target).to_json());
+  EXPECT_EQ(from_file.to_bytes(), from_bytes.to_bytes());
+  EXPECT_NE(from_bytes.to_bytes(), before);
+  EXPECT_EQ(from_bytes.original().to_bytes(), before);
+}
+
+TEST(Api, AWrongRuleIsFoundWithoutAnyFile) {
+  const Source rules =
+      Source::in_memory("mine", "rules: [{id: wrong, match: Abs(x), rewrite: Relu(x)}]");
+  Model model = model_of("(float[9] x) => (float[9] y) { a = Abs(x) y = Neg(a) }");
+  const Audit audit = rewrite(model, Target::load("none", {.rules = {rules}}));
+  EXPECT_EQ(verify_rewrite(model, audit).culprit.value().rule, "wrong");
+  EXPECT_EQ(query_audit(audit, {.rule = "wrong"}).firings.at(0).added.at(0).op, "Relu");
+}
+
+TEST(Api, OnlyAModelsOwnRewriteIsVerified) {
+  const Target target = Target::load("default");
+  Model model = model_of("(float[2] x) => (float[2] y) { a = Identity(x) y = Neg(a) }");
+  Model other = model_of("(float[2] x) => (float[2] y) { y = Abs(x) }");
+  const Audit audit = rewrite(model, target);
+  EXPECT_THROW(verify_rewrite(model, rewrite(other, target)), Error);
+  EXPECT_EQ(verify_rewrite(model, audit).verdict, Comparison::Verdict::Agree);
+  EXPECT_THROW(verify_rewrite(model, audit, {.atol = std::nan("")}), Error);
+  rewrite(model, target);
+  EXPECT_THROW(verify_rewrite(model, audit), Error);
+}
+
+TEST(Api, ARehearsalInAChildWaitsForTheRuntimeOnOtherThreads) {
+  const Target target = Target::load("default");
+  const auto fold_often = [&] {
+    for (int round = 0; round < 10; ++round) {
+      Model model = model_of(R"((float[3] x) => (float[3] y) <float[3] c = {1, 2, 3}> {
+        s = Softmax(c) e = Exp(s) y = Mul(x, e) })");
+      rewrite(model, target);
+      EXPECT_EQ(model.statistics().nodes, 1);
+    }
+  };
+  std::array<std::jthread, 4> threads;
+  for (std::jthread& thread : threads) thread = std::jthread(fold_often);
 }
 
 TEST(Api, AnAuditWithOnlyCountsIsNotPassedOffAsComplete) {
@@ -49,7 +126,8 @@ TEST(Api, ARewriteLeavesWhatWasForecast) {
   const CheckResult result = check(model, target);
   ASSERT_EQ(result.causes.size(), 1);
   EXPECT_EQ(result.causes[0].nodes[0].root.op, "Gelu");
-  EXPECT_EQ(forecast(path, target, options).front().coverage.nodes, result.coverage.nodes);
+  EXPECT_EQ(forecast(model.original(), target, options).front().coverage.nodes,
+            result.coverage.nodes);
   EXPECT_FALSE(coverage(model, Target::load("none")));
 }
 

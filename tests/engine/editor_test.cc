@@ -1,6 +1,6 @@
 // What only a pass can ask of the editor. Rules try the rest, from the command line.
 
-#include "engine/editor.h"
+#include "engine/editing/editor.h"
 
 #include <gtest/gtest.h>
 

@@ -49,7 +49,7 @@ def test_all_combine_in_one_order_and_go_by_the_old_names(work):
         ("{free-dimensions: {axes: {raw: {0: batch}}}}", 8192),
         ("{retype-interface: {raw: float64}}", 8192),
         ("{convert-precision: {precision: float16}}", 4096),
-        ("{set-ir-version: {version: 8}}", 8192),
+        ("{set-ir-version: {ir_version: 8}}", 8192),
         ("{replace-region: {inputs: x, outputs: t, op: acme.Layer}}", 4096),
     ],
 )

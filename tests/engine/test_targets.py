@@ -158,7 +158,7 @@ def test_a_glob_passes_over_the_other_targets_of_its_folder(work):
 @pytest.mark.parametrize("path", ["common/noop.yaml", "common/no*.yaml", "common", "common/"])
 def test_builtin_names_our_own_rule_files(work, path):
     text = f"stages: [{{name: ours, rules: ['builtin:{path}']}}]"
-    assert staged(run_target(work, text, model=IDENTITY)) == ["ours:identity"]
+    assert staged(run_target(work, text, model=IDENTITY)) == ["ours:identity-noop"]
 
 
 def test_a_target_disables_inherited_and_included_rules_and_a_flag_overrides_it(work):
@@ -228,7 +228,7 @@ def test_a_target_does_not_disable_user_rules(work):
 
 
 def test_a_user_rule_with_a_built_in_id_takes_the_place_of_that_rule(work):
-    mine = rule("identity", "Identity(x)", "x", where="x.dtype == float64")
+    mine = rule("identity-noop", "Identity(x)", "x", where="x.dtype == float64")
     model = """
         (float[2] x) => (double[2] y) {
           i = Identity(x)  c = Cast<to=11>(i)  j = Identity(c)  y = Neg(j)
@@ -236,17 +236,17 @@ def test_a_user_rule_with_a_built_in_id_takes_the_place_of_that_rule(work):
     """
     text = "stages: [{name: ours, rules: ['builtin:common/noop.yaml']}]"
     result = run_target(work, text, "--rules", write_rules(work, "mine.yaml", mine), model=model)
-    assert (staged(result), result.ops) == (["ours:identity"], ["Identity", "Cast", "Neg"])
+    assert (staged(result), result.ops) == (["ours:identity-noop"], ["Identity", "Cast", "Neg"])
     assert result.audit["firings"][0]["source"] == "mine.yaml:1"
 
 
 def test_a_user_rule_with_a_built_in_id_runs_where_the_target_lacks_that_rule(work):
-    rules = write_rules(work, "mine.yaml", {**NEG, "id": "identity"})
-    assert run_target(work, "extends: none", "--rules", rules).fired == ["identity"]
+    rules = write_rules(work, "mine.yaml", {**NEG, "id": "identity-noop"})
+    assert run_target(work, "extends: none", "--rules", rules).fired == ["identity-noop"]
 
 
 def test_a_rule_of_a_target_takes_the_place_of_the_built_in_rule_that_it_inherits(work):
-    write_rules(work, "mine.yaml", {**NEG, "id": "identity"})
+    write_rules(work, "mine.yaml", {**NEG, "id": "identity-noop"})
     work.write("base.yaml", "stages: [{name: ours, rules: ['builtin:common/noop.yaml']}]")
     text = "{extends: base.yaml, stages: [{name: own, rules: [mine.yaml]}]}"
     assert run_target(work, text, model=IDENTITY).ops == ["Identity", "Neg"]
@@ -322,6 +322,8 @@ def test_includes_that_double_at_every_level_are_one_error(work):
         ("disable: [neg, a**]", "a**", "not a regular expression"),
         ("stages: [lower]", "lower", "expected a stage"),
         ("stages: [{rules: [rules]}]", "{rules", "needs 'name'"),
+        ("stages: [{name: s, passes: [convert-opset]}]", "convert", "convert-opset needs 'opset'"),
+        ("stages: [{name: s, passes: [{set-ir-version: {}}]}]", "{}", "needs 'ir_version'"),
         ("stages: [{name: a, rule: [rules]}]", "rule:", "did you mean 'rules'?"),
         ("stages: [{name: a, rules: [rules/ne.yaml]}]", "rules/ne", "'rules/neg.yaml'?"),
         ("stages: [{name: a, rules: [gone/*.yaml]}]", "gone", "no rule file"),

@@ -10,9 +10,9 @@ namespace {
 /// A graph of Sum nodes, built and changed at random through the primitives.
 class ModelTest : public testing::Test {
  protected:
-  const Node& insert_after(const Node& previous, Values inputs = {}) {
+  const Node& insert_after(const Node& previous, const Values& inputs = {}) {
     Node& node = model_.new_node(model_.intern_op("", "Sum", "", 13));
-    node.inputs = std::move(inputs);
+    node.inputs.assign(inputs.begin(), inputs.end());
     node.outputs = {&model_.new_value()};
     model_.insert_after(previous, node);
     return node;

@@ -186,7 +186,7 @@ def test_every_collapsed_chain_gives_the_same_results(collapsed, source):
             before = cast_through(values, source, mid, last, **options)
             after = cast_through(values, source, last, beside=[mid], **options)
             for i in np.flatnonzero(differences(before, after))[:1]:
-                changed[mid, last, *options] = f"{values[i]} gave {before[i]}, now {after[i]}"
+                changed[(mid, last, *options)] = f"{values[i]} gave {before[i]}, now {after[i]}"
     assert changed == {}
 
 

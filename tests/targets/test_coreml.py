@@ -114,10 +114,10 @@ def test_it_comes_to_be_one_partition(work, model):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_newer_runtime_makes_a_rule_needless(work, model, op, before, since):
-    assert refused(check(work, work.save(model), "--set", f"runtime={before}")) == [op]
-    assert lower(work, model, "--set", f"runtime={before}").ops != [op]
-    assert refused(check(work, "out.onnx", "--set", f"runtime={before}")) == []
-    assert lower(work, model, "--set", f"runtime={since}").ops == [op]
+    assert refused(check(work, work.save(model), "--set", f"onnxruntime={before}")) == [op]
+    assert lower(work, model, "--set", f"onnxruntime={before}").ops != [op]
+    assert refused(check(work, "out.onnx", "--set", f"onnxruntime={before}")) == []
+    assert lower(work, model, "--set", f"onnxruntime={since}").ops == [op]
 
 
 def test_rank_5_is_left_as_it_is(work):

@@ -72,7 +72,7 @@ RESIDUAL = "h = Add(x, b)  {0} = Add(h, skip)  y = LayerNormalization({0}, b, b)
 )
 def test_the_release_decides_on_the_norms(work, total, runtime, ops):
     model = build("float[B,3,8] x, float[B,3,8] skip", RESIDUAL.format(total), b=(8,))
-    assert fuse(work, model, "--set", f"runtime={runtime}").ops == ops.split()
+    assert fuse(work, model, "--set", f"onnxruntime={runtime}").ops == ops.split()
 
 
 @pytest.mark.parametrize("dtype", ["float16", "double"])

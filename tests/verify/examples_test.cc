@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "engine/loading/loader.h"
 #include "engine/target.h"
 
 namespace regraft::verify {

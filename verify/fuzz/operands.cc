@@ -12,8 +12,6 @@ using ir::DType;
 using matcher::Datum;
 using matcher::Real;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 std::int64_t any_size(Dice& dice) { return dice.pick({1, 1, 2, 2, 2, 3, 3, 4}); }
 
 Sizes several(std::int64_t count, absl::FunctionRef<std::int64_t()> one) {
@@ -191,7 +189,8 @@ Datum bound(const Site& site) {
 }
 
 Datum fill(const Site& site) {
-  if (ir::is_float(site.dtype) && site.dice.chance(0.3)) return Real{-kInfinity};
+  if (ir::is_float(site.dtype) && site.dice.chance(0.3))
+    return Real{-std::numeric_limits<double>::infinity()};
   return site.dice.chance(0.6) ? std::int64_t{0} : bound(site);
 }
 

@@ -2,7 +2,7 @@
 use: ../chip.yaml
 
 rules:
-  - id: acme-minus
+  - id: acme.minus
     why: The chip only adds and multiplies.
     for:
       - {written: Neg(a), lowered: a * -1}
@@ -17,7 +17,7 @@ rules:
         given: (float[2] x) => (float[2] y) { y = Neg(x) }
         unchanged: true
 
-  - id: acme-hard-sigmoid
+  - id: acme.hard-sigmoid
     why: Old firmware lacks it.
     fidelity: rounding
     match: y = HardSigmoid(x, alpha=alpha, beta=beta)
@@ -27,7 +27,7 @@ rules:
       - given: (float[1,2,3,3] x) => (float[1,2,3,3] y) { y = HardSigmoid(x) }
         becomes: Clip(Add(Mul(x, _), _), _, _)
 
-  - id: acme-wide-max-pool
+  - id: acme.wide-max-pool
     why: Each 3x3 window reaches one element further than the one before.
     fidelity: finite
     match: y = MaxPool(x, kernel_shape=[k, k], pads=[p, p, p, p])
@@ -45,7 +45,7 @@ rules:
         given: (float[1,2,8,8] x) => (float[1,2,4,4] y) { y = MaxPool<kernel_shape=[5,5]>(x) }
         unchanged: true
 
-  - id: acme-gelu
+  - id: acme.gelu
     why: A scaled sigmoid stays within 0.021 of it.
     fidelity: lossy
     match: Gelu(x, **_)

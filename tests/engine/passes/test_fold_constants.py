@@ -359,3 +359,15 @@ def test_a_bad_option_is_an_error_that_points_at_it(work, option):
 )
 def test_an_empty_input_that_would_crash_the_runtime_does_no_harm(work, output, weights, call):
     fold(work, f"() => ({output} y) <{weights}> {{ y = {call} }}").assert_valid()
+
+
+def test_a_node_that_cannot_run_does_not_keep_its_like_from_folding(work):
+    result = fold(
+        work,
+        """() => (float[1] bad, float[1] good)
+           <float[2] w = {3, 4}, int64[1] beyond = {5}, int64[1] last = {1}> {
+             bad = GatherElements(w, beyond)  good = GatherElements(w, last) }""",
+    )
+    result.assert_valid()
+    assert result.ops == ["GatherElements"]
+    assert numpy_helper.to_array(result.model.graph.node[1].attribute[0].t).tolist() == [4]

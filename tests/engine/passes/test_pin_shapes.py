@@ -49,6 +49,17 @@ def test_a_shape_pins_its_named_dimensions_in_the_other_inputs_too(work):
     assert shapes(result.model.graph.output) == [[2, "seq", 4]]
 
 
+def test_a_dimension_is_pinned_inside_a_sequence(work):
+    model = """(seq(float[batch,2]) parts) => (float[batch,2] y) <int64 first = {0}> {
+      y = SequenceAt(parts, first)
+    }"""
+    pinned = work.rewrite(model, "--target", "none", "--dim", "batch=3").model
+    onnx.checker.check_model(pinned, full_check=True)
+    inside = pinned.graph.input[0].type.sequence_type.elem_type.tensor_type
+    assert [dim.dim_value for dim in inside.shape.dim] == [3, 2]
+    assert shapes(pinned.graph.output) == [[3, 2]]
+
+
 def test_a_target_file_does_what_the_flags_do(work):
     result = work.apply_passes("{pin-shapes: {dims: {seq: 7}, shapes: {bias: [2, 1, 1]}}}", PAIR)
     assert shapes(result.model.graph.output) == [[2, 7, 4]]

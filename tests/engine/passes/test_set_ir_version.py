@@ -12,7 +12,7 @@ def test_the_version_is_set_and_nothing_else(work):
     assert (result.model.ir_version, result.model.graph) == (7, result.original.graph)
     assert "The IR version is now 7, and was 10." in result.stdout
     assert result.stderr == ""
-    target = stage(work, "{set-ir-version: {version: 7}}")
+    target = stage(work, "{set-ir-version: {ir_version: 7}}")
     assert operate(work, result.original, target=target).model == result.model
 
 

@@ -1,0 +1,110 @@
+#include "engine/editing/editor.h"
+
+#include <algorithm>
+
+#include "engine/editing/commit.h"
+#include "engine/editing/plan.h"
+
+namespace regraft::engine {
+
+void Editor::depart(Departure::Change change) {
+  audit_.trail().departures.emplace_back(audit_.firing_count(), std::move(change));
+}
+
+analysis::Facts& Editor::facts() {
+  if (!facts_) {
+    facts_.emplace(model_);
+    are_facts_fresh_ = true;
+  }
+  return *facts_;
+}
+
+void Editor::walk(const ir::Graph& graph, absl::FunctionRef<void(const ir::Node&)> visit) {
+  std::vector<const ir::Node*> nodes;
+  for (const ir::Node& node : graph) nodes.push_back(&node);
+  for (const ir::Node* node : nodes) {
+    if (!node->graph) continue;
+    facts().refresh(*node);
+    visit(*node);
+  }
+}
+
+void Editor::walk_graphs(absl::FunctionRef<void(const ir::Graph&)> visit) {
+  model_.for_each_graph([&](const ir::Graph& graph) {
+    if (!graph.owner || graph.owner->graph) visit(graph);
+  });
+}
+
+bool Editor::apply(const Author& author, const ir::Graph& graph, const ir::Node* node,
+                   Build build) {
+  if (stop_after_ == audit_.firing_count()) throw Stopped();
+  Edit edit(model_, facts(), evaluator_, graph);
+  Plan plan;
+  try {
+    build(edit);
+    // Another root may reach an inner value that a `once` rule has defined anew.
+    const auto is_own_result = [&](const Edit::Replacement& each) {
+      return each.old->producer && offspring_.includes(author, *each.old->producer);
+    };
+    if (std::ranges::any_of(edit.changes().replacements, is_own_result)) {
+      edit.abandon();
+      return false;
+    }
+    plan = plan_edit(edit);
+  } catch (const Refusal& refusal) {
+    audit_.trail().refusal = refusal.what();
+    if (dynamic_cast<const Mistake*>(&refusal)) audit_.trail().mistake = refusal.what();
+    audit_.record_refusal(author, edit, node, refusal.what());
+    if (observer) observer->refused(author, refusal.what());
+    edit.abandon();
+    return false;
+  }
+  Audit::Attempt attempt = audit_.describe(author, edit);
+  record({std::move(attempt), commit(model_, edit, plan)});
+  if (!plan.replacements.empty()) are_facts_fresh_ = false;
+  return true;
+}
+
+std::string Editor::rehearse(const ir::Graph& graph, Build build) {
+  Edit edit(model_, facts(), evaluator_, graph);
+  std::string reason;
+  try {
+    build(edit);
+    plan_edit(edit);
+  } catch (const Refusal& refusal) {
+    reason = refusal.what();
+  }
+  edit.abandon();
+  return reason;
+}
+
+void Editor::apply_as_one(absl::FunctionRef<void()> edits) {
+  is_joining_ = true;
+  edits();
+  is_joining_ = false;
+  if (joined_) {
+    // A node that one of the edits added and another removed was never seen.
+    std::erase_if(joined_->outcome.added, [&](const ir::Node* node) {
+      return !node->graph && std::erase(joined_->outcome.removed, node) > 0;
+    });
+    record(std::move(*joined_));
+  }
+  joined_.reset();
+}
+
+void Editor::record(Firing firing) {
+  if (!is_joining_) {
+    audit_.record_firing(firing.attempt, firing.outcome);
+    audit_.trail().follow(firing.attempt.author, firing.outcome);
+    lineage_.record(firing.attempt.author, firing.outcome);
+    offspring_.record(firing.attempt.author, firing.outcome);
+    if (observer) observer->fired(firing.attempt.author, firing.outcome, facts());
+    touched_ = std::move(firing.outcome.touched);
+  } else if (joined_) {
+    joined_->outcome.append(firing.outcome);
+  } else {
+    joined_.emplace(std::move(firing));
+  }
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,73 @@
+#include "engine/editing/lineage.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "regraft/error.h"
+
+namespace regraft::engine {
+namespace {
+
+// Beyond the model's own size, along which a rule may rightly move one node step by step.
+constexpr std::int64_t kSpareGenerations = 200;
+constexpr std::int64_t kSpareSize = 500'000, kGrowthFactor = 20;
+
+}  // namespace
+
+Lineage::Lineage(const ir::Model& model) : model_name_(model.source) {
+  model.for_each_node([&](const ir::Node& node) { initial_size_ += 1 + std::ssize(node.inputs); });
+  firings_.push_back({nullptr, 0, 0, initial_size_});
+}
+
+void Lineage::record(const Author& author, const Outcome& outcome) {
+  std::optional<std::uint32_t> parent;
+  for (const auto* nodes : {&outcome.removed, &outcome.superseded}) {
+    for (const ir::Node* node : *nodes) {
+      if (!parent || firings_[origin(*node)].generation < firings_[*parent].generation)
+        parent = origin(*node);
+    }
+  }
+  const Firing firing{
+      .author = &author,
+      .parent = parent.value_or(0),
+      .generation = firings_[parent.value_or(0)].generation + (outcome.growth < 0 ? 0 : 1),
+      .size = firings_.back().size + outcome.growth};
+  for (const ir::Node* node : outcome.added) {
+    origins_.resize(std::max<std::size_t>(origins_.size(), node->id + 1));
+    origins_[node->id] = firings_.size();
+  }
+  firings_.push_back(firing);
+  if (firing.generation > initial_size_ + kSpareGenerations ||
+      firing.size > (kGrowthFactor * initial_size_) + kSpareSize)
+    fail();
+}
+
+void Lineage::fail() const {
+  // Whatever fired during the last generations takes part.
+  constexpr int kGenerations = 50;
+  std::size_t first = firings_.size() - 1;
+  for (int i = 0; i < kGenerations && firings_[first].parent != 0; ++i)
+    first = firings_[first].parent;
+  std::map<std::string, std::string> sources;
+  for (const Firing& firing : std::span(firings_).subspan(first))
+    sources.emplace(firing.author->id, firing.author->source);
+
+  std::vector<std::string> names;
+  names.reserve(sources.size());
+  for (const auto& [id, source] : sources) names.push_back(fmt::format("'{}' ({})", id, source));
+  const bool is_one = names.size() == 1;
+  const bool grows = firings_.back().size - firings_[first].size >= kGenerations / 2;
+  const std::string_view cycles =
+      is_one ? "keeps matching its own result" : "keep undoing each other";
+  throw Error(
+      model_name_,
+      fmt::format("the rewrite would never end: {} {} {}; add a guard{}, or --disable {}",
+                  is_one ? "rule" : "rules", fmt::join(names, " and "),
+                  grows ? fmt::format("{} growing the graph", is_one ? "keeps" : "keep") : cycles,
+                  is_one ? " or 'once: true'" : "", is_one ? "it" : "one"));
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,29 @@
+// What the passes that change a model on request have in common.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/pass.h"
+#include "engine/ports.h"
+#include "engine/surgery/named_tensors.h"
+#include "engine/surgery/objections.h"
+
+namespace regraft::engine {
+
+/// Applies an edit that has been checked, or that nothing could refuse.
+void apply_checked(Editor& editor, const Author& author, const ir::Graph& graph,
+                   Editor::Build build);
+/// Removes what no output depends on, in the author's name.
+void prune_as(Editor& editor, const Author& author);
+/// For the summary: "Input 'x' is now int32[batch]."
+void note_declaration(Editor& editor, std::string_view role, const ir::Declaration& declaration);
+
+const ir::Node& add_cast(Edit& edit, const ir::Value& value, ir::DType to);
+
+std::vector<std::string> read_strings(const Yaml& list);
+std::map<std::string, std::string> read_string_map(const Yaml& map);
+
+}  // namespace regraft::engine

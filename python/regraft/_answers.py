@@ -1,0 +1,245 @@
+"""The answers of the commands. Their fields are those that `--json` prints."""
+
+import dataclasses
+import functools
+import types
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class Change:
+    """A count, before a rewrite and after it."""
+
+    before: int
+    after: int
+
+
+@dataclass(frozen=True)
+class StageTime:
+    """The seconds that a stage took, and its rules and passes."""
+
+    name: str
+    seconds: float
+    seconds_by_id: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Timings:
+    """The seconds of each step, such as `read`, and the stages of the step `rewrite`."""
+
+    steps: dict[str, float]
+    stages: list[StageTime]
+
+
+@dataclass(frozen=True)
+class OutputComparison:
+    """An output's largest error over all runs, and what is allowed at that element."""
+
+    name: str
+    largest_error: float
+    allowed: float
+    agrees: bool
+
+
+@dataclass(frozen=True)
+class Culprit:
+    """The first firing after which the model was no longer right.
+
+    `example` has its nodes as a small model in ONNX's text syntax, if they can be cut out.
+    """
+
+    step: int
+    rule: str
+    source: str
+    nodes: list[str]
+    example: str | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What running two models has shown. It is true if they agree."""
+
+    verdict: Literal["agree", "differ", "not verified"]
+    reason: str | None
+    runs: list[str]
+    outputs: list[OutputComparison]
+    notes: list[str]
+    culprit: Culprit | None = None
+
+    def __bool__(self) -> bool:
+        return self.verdict == "agree"
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """A tensor. Each size is a number, a name or expression, or None if nothing is known."""
+
+    name: str
+    type: str
+    dtype: str | None
+    shape: list[int | str | None] | None
+    has_default: bool
+    op: str | None
+    scope: str
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """What a model takes and gives, and what it is made of."""
+
+    ir_version: int
+    opsets: dict[str, int]
+    inputs: list[TensorInfo]
+    outputs: list[TensorInfo]
+    nodes: int
+    ops: dict[str, int]
+    weight_bytes: int
+    weight_bytes_by_type: dict[str, int]
+    tensors: list[TensorInfo] | None = None
+
+
+@dataclass(frozen=True)
+class Root:
+    """A node: its op, its name, its first output's name, and the graph that it is in."""
+
+    op: str
+    name: str
+    output: str
+    scope: str
+
+
+@dataclass(frozen=True)
+class UnsupportedNode(Root):
+    """A node that a target cannot run, with the values that are beyond the limit."""
+
+    found: str
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A limit of a target, and the nodes that are beyond it. No limit means no entry for the op."""
+
+    limit: str
+    part: str
+    place: str
+    why: str
+    source: str
+    confirmed: bool
+    advice: str
+    nodes: list[UnsupportedNode]
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What `regraft rewrite` would leave, with these flags added."""
+
+    flags: list[str]
+    nodes: int
+    unsupported: int
+    adapters: int
+    partitions: int
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """Which nodes a target cannot run. It is true if there are none."""
+
+    target: str
+    nodes: int
+    unsupported: int
+    adapters: int
+    partitions: int
+    causes: list[Cause]
+    adapter_nodes: list[Root]
+    forecasts: list[Forecast]
+
+    def __bool__(self) -> bool:
+        return self.unsupported == 0
+
+
+@dataclass(frozen=True)
+class RulePart:
+    """A part of a rule as it is written, and its `file:line`."""
+
+    source: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Miss:
+    """Why a pattern did not match at one node. The misses of a group failed in the same way."""
+
+    root: Root
+    group: int
+    path: list[RulePart]
+    reason: str
+    details: list[str]
+    advice: str
+
+
+@dataclass(frozen=True)
+class Binding:
+    """What a name of a pattern stands for: a tensor's name, or an operand as a rule writes it."""
+
+    value: str
+    type: str
+    constant: bool
+
+
+@dataclass(frozen=True)
+class Match:
+    """An occurrence of a pattern. `outside_use` says why a rule would need `shared` there."""
+
+    root: Root
+    bindings: dict[str, Binding]
+    outside_use: str
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """The matches, or if there are none, the misses, nearest first. It is true if there are any."""
+
+    matches: list[Match]
+    misses: list[Miss]
+
+    def __bool__(self) -> bool:
+        return bool(self.matches)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """How often a rule fired, and why it did not elsewhere."""
+
+    rule: str
+    source: str
+    enabled: bool
+    fired: int
+    summary: str
+    advice: str
+    misses: list[Miss]
+
+
+def from_json(kind: type[Answer], value: object) -> Answer:
+    return cast(Answer, _convert(kind, value))
+
+
+_field_types = functools.cache(get_type_hints)
+
+
+def _convert(kind: Any, value: Any) -> Any:
+    origin, parts = get_origin(kind), get_args(kind)
+    if value is None:
+        return None
+    if origin is types.UnionType:
+        return _convert(parts[0], value)
+    if origin is list:
+        return [_convert(parts[0], item) for item in value]
+    if origin is dict:
+        return {key: _convert(parts[1], item) for key, item in value.items()}
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+        fields = _field_types(kind)
+        return kind(**{key: _convert(fields[key], value[key]) for key in fields if key in value})
+    return float(value) if kind is float else value  # JSON has infinity as "inf".

@@ -1,0 +1,199 @@
+"""The commands, as functions."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Literal
+
+from regraft import _core
+from regraft._answers import (
+    CheckResult,
+    Comparison,
+    Explanation,
+    ModelInfo,
+    SearchResult,
+    from_json,
+)
+from regraft._errors import Error, VerificationError
+from regraft._keywords import (
+    Fidelity,
+    FilePath,
+    Model,
+    Names,
+    Requests,
+    TargetOptions,
+    listed,
+    plain_keywords,
+    plain_model,
+    refuse_others,
+)
+from regraft._result import Result
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+    from typing_extensions import Unpack
+
+
+def rewrite(
+    model: Model,
+    output: FilePath | None = None,
+    *,
+    target: FilePath = "default",
+    rules: FilePath | Sequence[FilePath] = (),
+    enable: Names = (),
+    disable: Names = (),
+    parameters: Mapping[str, bool | int | float | str] | None = None,
+    fidelity: Fidelity | None = None,
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    constants: Mapping[str, ArrayLike | FilePath] | None = None,
+    inputs: Names = (),
+    outputs: Names = (),
+    dynamic: Mapping[str, Mapping[int, str]] | None = None,
+    opset: int | None = None,
+    retypes: Mapping[str, str] | None = None,
+    precision: Literal["float16"] | None = None,
+    keep_float32: Names = (),
+    renames: Mapping[str, str] | None = None,
+    ir_version: int | None = None,
+    audit: FilePath | None = None,
+    report: FilePath | None = None,
+    stop_after: int | None = None,
+    verify: bool = False,
+    feeds: Mapping[str, ArrayLike | FilePath] | None = None,
+    atol: float | None = None,
+    rtol: float | None = None,
+    dry_run: bool = False,
+    timings: bool = False,
+) -> Result:
+    """Rewrites a copy of the model by a target's rules and your own.
+
+    Args:
+        model: A path, a serialized model, or an `onnx.ModelProto`. It is left unchanged.
+        output: Where to write the result. Without it, no model is written.
+        target: A target's name or file; "none" does nothing.
+        rules: Your own rules, run before and after the target's: files, folders, or YAML text. A
+            string counts as text if it has a line break or ": ", or starts with "{".
+        enable: RE2 patterns. Switches on the rules and passes whose whole id matches.
+        disable: Switches them off, even if `enable` matches too.
+        parameters: Values for the target's parameters.
+        fidelity: How far results may change, in place of the target's own limit.
+        dims: Sizes for named dimensions of the inputs.
+        shapes: Whole shapes for inputs.
+        constants: For each tensor to be replaced, a number, nested lists, an array or a .npy file.
+        inputs: The tensors that become the inputs.
+        outputs: The tensors that become the outputs.
+        dynamic: For an input, the axes to be freed, each with a name: `{"x": {0: "batch"}}`.
+        opset: Converts the model to this opset first.
+        retypes: For an input or an output, its new element type, such as "int32".
+        precision: Converts weights and arithmetic to this type.
+        keep_float32: But not the nodes whose whole op or name one of these RE2 patterns matches.
+        renames: For an input, an output or a dimension, its new name.
+        ir_version: Sets the IR version, for an older runtime.
+        audit: Where to write every firing and refusal, as JSON.
+        report: Where to write a page of HTML that shows the run.
+        stop_after: Ends the run after this many firings.
+        verify: Runs both models before anything is written.
+        feeds: With `verify`, an array or a .npy file for an input, in place of made-up values.
+        atol: With `verify`, how much error to allow.
+        rtol: With `verify`, how much error to allow for each unit of a value.
+        dry_run: Does everything but write `output`.
+        timings: Measures the time by stage, pass and rule, for `Result.timings`.
+
+    Raises:
+        VerificationError: With `verify`, if the models differ or cannot be run.
+        Error: Or another kind of it, if the input is bad.
+    """
+    keywords = dict(locals())
+    for name in ("feeds", "atol", "rtol"):
+        if keywords[name] is not None and not verify:
+            raise Error(f"error: {name} requires verify=True")
+    run = _core.rewrite(plain_model(keywords.pop("model")), plain_keywords(keywords))
+    failure = run.failure()
+    if failure is None:
+        return Result(run)
+    text, example = failure
+    comparison = json.loads(run.summary_json())["verification"]
+    if "culprit" in comparison:
+        comparison["culprit"]["example"] = json.loads(example) or None
+    error = VerificationError(text.rstrip("\n"))
+    error.comparison = from_json(Comparison, comparison)
+    raise error
+
+
+def check(model: Model, target: FilePath, **options: Unpack[TargetOptions]) -> CheckResult:
+    """Says which nodes a target cannot run and why, and what `rewrite` would leave of them.
+
+    `options` are the keywords of `rewrite` from `rules` to `ir_version`.
+    """
+    refuse_others(options, TargetOptions)
+    answer = _core.check(plain_model(model), plain_keywords({"target": target, **options}))
+    return from_json(CheckResult, json.loads(answer))
+
+
+def explain(
+    model: Model,
+    rule: str,
+    *,
+    at: str | None = None,
+    target: FilePath = "default",
+    **options: Unpack[TargetOptions],
+) -> Explanation:
+    """Says why a rule does not fire: anywhere, or `at` the node that has this name or output.
+
+    `options` are the keywords of `rewrite` from `rules` to `ir_version`.
+    """
+    refuse_others(options, TargetOptions)
+    keywords = plain_keywords({"target": target, **options})
+    answer = _core.explain(plain_model(model), rule, at or "", keywords)
+    return from_json(Explanation, json.loads(answer))
+
+
+def search(
+    model: Model,
+    pattern: str,
+    *,
+    where: Names = (),
+    use: FilePath | Sequence[FilePath] = (),
+    **options: Unpack[Requests],
+) -> SearchResult:
+    """Finds where a pattern, written as in a rule's `match`, occurs.
+
+    `where` are guards that must be provably true, and `use` are rule files whose definitions may be
+    named. `options` are the keywords of `rewrite` from `dims` to `ir_version`.
+    """
+    refuse_others(options, Requests)
+    keywords = plain_keywords(options)
+    answer = _core.search(plain_model(model), pattern, listed(where), listed(use), keywords)
+    return from_json(SearchResult, json.loads(answer))
+
+
+def info(model: Model, *, tensors: str | None = None) -> ModelInfo:
+    """Gives a model's inputs, outputs, ops and sizes.
+
+    With `tensors`, an RE2 pattern, it also lists the inner tensors in whose name that is found.
+    """
+    return from_json(ModelInfo, json.loads(_core.info(plain_model(model), tensors)))
+
+
+def verify(
+    original: Model,
+    other: Model,
+    *,
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    feeds: Mapping[str, ArrayLike | FilePath] | None = None,
+    atol: float | None = None,
+    rtol: float | None = None,
+    fidelity: Fidelity = "rounding",
+) -> Comparison:
+    """Checks and runs two models, and says whether they agree. It does not raise if they differ.
+
+    `dims` and `shapes` are the sizes to run at, and `feeds` has arrays or .npy files for inputs;
+    the rest is made up. A float may be off by `atol + rtol * abs(expected)`. Without those,
+    `fidelity` and the element type set the tolerance.
+    """
+    keywords = dict(locals())
+    models = plain_model(keywords.pop("original")), plain_model(keywords.pop("other"))
+    return from_json(Comparison, json.loads(_core.verify(*models, plain_keywords(keywords))))

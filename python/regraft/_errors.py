@@ -1,0 +1,57 @@
+"""What bad input raises, and what doubtful input warns with."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from regraft._answers import Comparison
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One problem, and where it is. Lines and columns count from 1."""
+
+    severity: Literal["error", "warning"]
+    message: str
+    file: str | None
+    line: int | None
+    column: int | None
+
+
+class Error(Exception):
+    """The input or the usage is bad. Its text is what the command would print."""
+
+    diagnostics: Sequence[Diagnostic] = ()
+
+    @classmethod
+    def _of(cls, text: str, diagnostics: str) -> "Error":
+        error = cls(text)
+        error.diagnostics = [Diagnostic(**each) for each in json.loads(diagnostics)]
+        return error
+
+
+class ModelError(Error):
+    """A model cannot be read."""
+
+
+class RuleError(Error):
+    """A rule file, a target file or a pattern has mistakes, or is not there."""
+
+
+class RewriteError(Error):
+    """A request does not fit the model, or the rules never come to an end on it."""
+
+
+class OutputError(Error):
+    """A file cannot be written."""
+
+
+class VerificationError(Error):
+    """`rewrite(verify=True)` has not shown that the result computes what the model did."""
+
+    comparison: Comparison
+
+
+class RegraftWarning(UserWarning):
+    """What the command would print as a warning."""

@@ -1,0 +1,155 @@
+"""The types of the commands' arguments, and their way into the plain forms that `_core` takes."""
+
+from __future__ import annotations
+
+import io
+import json
+import operator
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, TypedDict, TypeVar
+
+from regraft._errors import Error, ModelError
+
+if TYPE_CHECKING:
+    import onnx
+    from numpy.typing import ArrayLike
+
+Item = TypeVar("Item")
+FilePath: TypeAlias = str | os.PathLike[str]
+Model: TypeAlias = "FilePath | bytes | bytearray | memoryview | onnx.ModelProto"
+Names: TypeAlias = str | Sequence[str]
+Fidelity: TypeAlias = Literal["exact", "rounding", "finite", "lossy"]
+# A path, and the contents if they are in memory.
+Source: TypeAlias = tuple[FilePath, bytes | None]
+
+
+class Requests(TypedDict, total=False):
+    """The keywords of `rewrite` that change a model on purpose."""
+
+    dims: Mapping[str, int] | None
+    shapes: Mapping[str, Sequence[int]] | None
+    constants: Mapping[str, ArrayLike | FilePath] | None
+    inputs: Names
+    outputs: Names
+    dynamic: Mapping[str, Mapping[int, str]] | None
+    opset: int | None
+    retypes: Mapping[str, str] | None
+    precision: Literal["float16"] | None
+    keep_float32: Names
+    renames: Mapping[str, str] | None
+    ir_version: int | None
+
+
+class TargetOptions(Requests, total=False):
+    """Those, and the keywords that choose the rules."""
+
+    rules: FilePath | Sequence[FilePath]
+    enable: Names
+    disable: Names
+    parameters: Mapping[str, bool | int | float | str] | None
+    fidelity: Fidelity | None
+
+
+def plain_path(path: FilePath) -> str:
+    name = os.fsdecode(path)
+    if not name or "\0" in name:
+        raise Error(f"error: {name!r} is no file's name")
+    return name
+
+
+def plain_model(model: Model) -> str | bytes:
+    if isinstance(model, str | os.PathLike):
+        return plain_path(model)
+    if isinstance(model, bytes | bytearray | memoryview):
+        return bytes(model)
+    import onnx
+    from google.protobuf.message import EncodeError
+
+    if not isinstance(model, onnx.ModelProto):
+        raise TypeError(f"a model is a path, bytes or a ModelProto, not {type(model).__name__}")
+    try:
+        return bytes(model.SerializeToString())
+    except (EncodeError, ValueError) as cause:
+        advice = "if it takes 2 GiB, save it with external data and give the path"
+        raise ModelError(f"error: the model cannot be serialized; {advice}") from cause
+
+
+def listed(items: Item | Iterable[Item]) -> list[Item]:
+    """A string or a path alone counts as a list of one."""
+    if isinstance(items, bytes | Mapping):
+        raise TypeError(f"expected a string or a list, not {type(items).__name__}")
+    if isinstance(items, Iterable) and not isinstance(items, str):
+        return list(items)
+    return [items]
+
+
+def refuse_others(keywords: Mapping[str, object], known: type) -> None:
+    for name in keywords.keys() - known.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {name!r}")
+
+
+def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, object]:
+    plain = {name: value for name, value in keywords.items() if value is not None}
+    for name in plain.keys() & {"inputs", "outputs", "keep_float32", "enable", "disable"}:
+        plain[name] = listed(plain[name])
+    for name in plain.keys() & {"output", "audit", "report"}:
+        plain[name] = plain_path(plain[name])
+    for name in plain.keys() & {"verify", "dry_run", "timings"}:
+        plain[name] = bool(plain[name])
+    plain["dims"] = {name: _size(name, size) for name, size in _items(plain, "dims")}
+    plain["shapes"] = {name: [_size(name, n) for n in s] for name, s in _items(plain, "shapes")}
+    plain["rules"] = [_rules(each, i + 1) for i, each in enumerate(listed(plain.get("rules", ())))]
+    plain["parameters"] = {name: _word(value) for name, value in _items(plain, "parameters")}
+    plain["feeds"] = {name: _array(name, value) for name, value in _items(plain, "feeds")}
+    constants = _items(plain, "constants")
+    plain["constants"] = {name: json.dumps(v) for name, v in constants if _is_number(v)}
+    plain["constant_arrays"] = {name: _array(name, v) for name, v in constants if not _is_number(v)}
+    return plain
+
+
+def _items(keywords: Mapping[str, Any], name: str) -> list[tuple[str, Any]]:
+    value = keywords.get(name, {})
+    if not isinstance(value, Mapping):
+        raise TypeError(f"{name!r} is a dictionary by name, not {type(value).__name__}")
+    return list(value.items())
+
+
+def _size(name: str, size: object) -> int:
+    # `_core` would take whatever `int` does, and so cut a fraction off.
+    if not isinstance(size, SupportsIndex):
+        raise TypeError(f"a size of {name!r} is an integer, not {size!r}")
+    return operator.index(size)
+
+
+def _rules(rules: FilePath, place: int) -> Source:
+    if isinstance(rules, str) and ("\n" in rules or ": " in rules or rules.startswith("{")):
+        return f"<rules {place}>", rules.encode()
+    return rules, None
+
+
+def _word(value: object) -> str:
+    return json.dumps(value) if isinstance(value, bool) else str(value)
+
+
+def _is_number(value: object) -> bool:
+    """Or nested lists of them. They have no element type, and an array would give them one."""
+    if isinstance(value, list | tuple):
+        return all(map(_is_number, value))
+    return isinstance(value, int | float)
+
+
+def _array(name: str, value: ArrayLike | FilePath) -> Source:
+    if isinstance(value, str | os.PathLike):
+        return value, None
+    import numpy as np
+
+    array = np.asarray(value, order="C")
+    if array.dtype.hasobject:
+        raise TypeError(f"{name!r} takes numbers or an array, not {type(value).__name__}")
+    # The file format has no place for the narrow types of ml_dtypes, which float32 all holds.
+    is_narrow = array.dtype.type.__module__.startswith("ml_dtypes")
+    array = array.astype(np.float32 if is_narrow else array.dtype.newbyteorder("<"), copy=False)
+    file = io.BytesIO()
+    np.save(file, array, allow_pickle=False)
+    return f"<array {name}>", file.getvalue()

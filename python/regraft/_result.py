@@ -1,0 +1,121 @@
+"""What `rewrite` returns."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import json
+from typing import TYPE_CHECKING, Any, NoReturn, TypedDict
+
+from regraft import _core
+from regraft._answers import Change, Comparison, Timings, from_json
+from regraft._keywords import FilePath, plain_path
+
+if TYPE_CHECKING:
+    import onnx
+
+
+class Tally(TypedDict):
+    """How often a rule or a pass fired, and how often a firing was refused."""
+
+    fired: int
+    refused: int
+
+
+class Audit:
+    """What a rewrite did. Its parts are plain dictionaries, as `schemas/audit.json` has them."""
+
+    summary: dict[str, Tally]
+    """By the id of each rule and pass that fired or was refused."""
+
+    def __init__(self, run: _core.Run, summary: dict[str, Tally]) -> None:
+        self._run = run
+        self.summary = summary
+
+    @property
+    def firings(self) -> list[dict[str, Any]]:
+        """Each firing in order, with its rule, its bindings and the nodes removed and added."""
+        return self._entries["firings"]
+
+    @property
+    def refusals(self) -> list[dict[str, Any]]:
+        """Each firing that was refused, with the reason."""
+        return self._entries["refusals"]
+
+    def to_json(self) -> str:
+        """The whole audit, as `save` writes it."""
+        return self._run.audit_json()
+
+    def save(self, path: FilePath) -> None:
+        """Writes it as JSON, for `regraft audit` to read."""
+        self._run.save_audit(plain_path(path), "")
+
+    def save_report(self, path: FilePath) -> None:
+        """Writes a page of HTML that shows the run."""
+        self._run.save_audit("", plain_path(path))
+
+    @functools.cached_property
+    def _entries(self) -> dict[str, list[dict[str, Any]]]:
+        audit = json.loads(self.to_json())
+        return {key: audit[key] for key in ("firings", "refusals")}
+
+
+class Result:
+    """A rewritten model. Printing it gives the command's summary.
+
+    Big weights stay in the files that the model was read from until they are asked for. If
+    something else than regraft has overwritten those meanwhile, that raises an error.
+    """
+
+    audit: Audit
+    nodes: Change
+    bytes: Change
+    """Of the files, with external data."""
+    ops: dict[str, Change]
+    """The ops whose count has changed."""
+    unsupported: Change | None
+    """These three are as `check` counts them, for a target that says what it supports."""
+    adapters: Change | None
+    partitions: Change | None
+    interface_changes: list[str]
+    """A sentence for each change that callers of the model will notice."""
+    verification: Comparison | None
+    timings: Timings | None
+
+    def __init__(self, run: _core.Run) -> None:
+        summary = json.loads(run.summary_json())
+        self._run = run
+        self.audit = Audit(run, summary["summary"])
+        self.nodes = from_json(Change, summary["nodes"])
+        self.bytes = from_json(Change, summary["bytes"])
+        self.ops = from_json(dict[str, Change], summary["ops"])
+        self.unsupported = from_json(Change, summary.get("unsupported"))
+        self.adapters = from_json(Change, summary.get("adapters"))
+        self.partitions = from_json(Change, summary.get("partitions"))
+        self.interface_changes = summary["interface_changes"]
+        self.verification = from_json(Comparison, summary.get("verification"))
+        self.timings = from_json(Timings, summary.get("timings"))
+
+    @functools.cached_property
+    def model(self) -> onnx.ModelProto:
+        """A copy with every weight inside, made at the first use. `save` does not see its edits."""
+        import onnx
+
+        return onnx.load_model_from_string(self.to_bytes())
+
+    def to_bytes(self) -> builtins.bytes:
+        """The serialized model. Raises `OutputError` at 2 GiB; `save` has no limit."""
+        return self._run.to_bytes()
+
+    def save(self, path: FilePath) -> None:
+        """Writes the model whole or not at all, with external data if it had any or needs it."""
+        self._run.save(plain_path(path))
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Result cannot be pickled; hand on its model, or save it")
+
+    def __str__(self) -> str:
+        return self._run.summary_text().rstrip("\n")
+
+    def __repr__(self) -> str:
+        return f"<regraft.Result: {self.nodes.before} -> {self.nodes.after} nodes>"

@@ -1,0 +1,58 @@
+"""`info`, `check`, `search`, `explain` and `verify` answer as their commands do with `--json`."""
+
+import dataclasses
+import json
+import math
+
+import pytest
+import regraft
+from harness import ROOT, parse
+
+MODEL = ROOT / "examples/acme/model.onnxtxt"
+ACME = ROOT / "examples/acme/acme.yaml"
+T5 = ROOT / "examples/t5-encoder.onnx"
+
+
+@pytest.mark.parametrize(
+    ("ask", "arguments"),
+    [
+        (lambda: regraft.info(T5, tensors="Softmax"), ["info", T5, "--tensors", "Softmax"]),
+        (lambda: regraft.check(MODEL, ACME), ["check", MODEL, "--target", ACME]),
+        (
+            lambda: regraft.check(T5.read_bytes(), target="dla", dims={"batch": 1}),
+            ["check", T5, "--target", "dla", "--dim", "batch=1"],
+        ),
+        (
+            lambda: regraft.search(T5, "Pow(x, n)", where="const(n)"),
+            ["search", T5, "Pow(x, n)", "--where", "const(n)"],
+        ),
+        (lambda: regraft.search(T5, "Pow(x, 3)"), ["search", T5, "Pow(x, 3)"]),
+        (lambda: regraft.explain(T5, "add-zero"), ["explain", T5, "add-zero"]),
+    ],
+)
+def test_the_fields_are_those_of_json(work, ask, arguments):
+    run = work.run(*arguments, "--json")
+    printed = json.loads(run.stdout)
+    printed.pop("model", None)
+    answer = ask()
+    assert dataclasses.asdict(answer) == printed
+    assert bool(answer) == (run.returncode == 0)
+
+
+def test_a_comparison_is_false_if_the_models_differ():
+    def model(op):
+        return parse(f"(float[N] x) => (float[N] y) {{ y = {op}(x) }}")
+
+    same = regraft.verify(model("Abs"), model("Abs"), dims={"N": 7})
+    assert same
+    assert set(same.runs) == {"N=7"}
+    other = regraft.verify(model("Abs"), model("Sqrt"))
+    assert not other
+    assert (other.verdict, other.outputs[0].largest_error) == ("differ", math.inf)
+
+
+def test_a_misspelt_keyword_is_refused():
+    with pytest.raises(TypeError, match="'dim'"):
+        regraft.check(MODEL, ACME, dim={"batch": 1})
+    with pytest.raises(TypeError, match="'rules'"):
+        regraft.search(MODEL, "Relu(x)", rules="mine.yaml")
