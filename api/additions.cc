@@ -6,34 +6,22 @@
 
 #include <set>
 
-#include "support/number.h"
+#include "engine/surgery/surgery.h"
 #include "views.h"
 
 namespace regraft {
 namespace {
 
-Operand read_option(const engine::Yaml& yaml) {
-  if (yaml.is_list()) {
-    std::vector<Operand> items;
-    for (const engine::Yaml& item : yaml.items()) items.push_back(read_option(item));
-    return items;
-  }
-  std::string text = yaml.string().value_or("");
-  if (yaml.is_quoted()) return text;
-  if (text == "true" || text == "false") return text == "true";
-  if (const auto integer = parse_number<std::int64_t>(text)) return *integer;
-  if (const auto number = parse_number<double>(text)) return *number;
-  return text;
-}
-
 engine::Pass pass_of(const CustomPass& custom) {
   const auto configure = [custom](const engine::Yaml& yaml) -> engine::RunPass {
     const engine::Yaml::Fields fields = yaml.options(custom.options);
-    Keywords options;
+    std::map<std::string, matcher::Datum> given;
     for (const std::string& key : custom.options) {
-      if (fields[key]) options[key] = read_option(fields[key]);
+      if (fields[key]) given[key] = engine::read_datum(fields[key]);
     }
-    return [run = custom.run, options](engine::Editor& editor, const engine::Author& author) {
+    return [run = custom.run, given](engine::Editor& editor, const engine::Author& author) {
+      Keywords options;
+      for (const auto& [key, datum] : given) options[key] = *Views::of(datum, editor.facts());
       editor.walk_graphs([&](const ir::Graph& graph) {
         Views::lend<Graph>([&](Graph& handle) { run(handle, options); }, editor, author, graph);
       });

@@ -21,9 +21,7 @@ const ir::Value& readable(const Tensor& tensor, const engine::Edit& edit, std::s
   const auto is_inside = [&](const ir::Use& use) {
     return ir::enclosing_node(*use.node, edit.graph()) != nullptr;
   };
-  bool is_outer = false;
-  for (const ir::Graph* graph = edit.graph().parent(); graph; graph = graph->parent())
-    is_outer |= graph == value.graph;
+  const bool is_outer = ir::is_within(edit.graph().parent(), *value.graph);
   if (is_outer && std::ranges::any_of(value.uses, is_inside)) return value;
   throw engine::Refusal(
       fmt::format("'{}' belongs to another graph, and this one does not read it", value.name));
@@ -41,13 +39,6 @@ matcher::Datum datum_of(const Operand& operand, const engine::Edit& edit, std::s
   return list;
 }
 
-matcher::OpName op_named(std::string_view name) {
-  const std::size_t dot = name.rfind('.');
-  if (dot == std::string_view::npos) return {"", std::string(name)};
-  return {std::string(ir::canonical_domain(name.substr(0, dot))),
-          std::string(name.substr(dot + 1))};
-}
-
 }  // namespace
 
 Tensor Edit::add(std::string_view op, const std::vector<Operand>& inputs,
@@ -58,7 +49,7 @@ Tensor Edit::add(std::string_view op, const std::vector<Operand>& inputs,
 std::vector<Tensor> Edit::add(std::string_view op, const std::vector<Operand>& inputs,
                               const Keywords& keywords, std::size_t outputs) {
   auto& [edit, first_draft] = state_;
-  matcher::NodeRequest request{.op = op_named(op), .outputs = std::vector(outputs, true)};
+  matcher::NodeRequest request{.op = engine::op_named(op), .outputs = std::vector(outputs, true)};
   if (request.op.type.empty() || outputs == 0)
     throw engine::Refusal("a new node needs an op and an output");
   for (const Operand& input : inputs) request.inputs.push_back(datum_of(input, edit, first_draft));

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <ranges>
 
+#include "support/fidelity.h"
 #include "support/number.h"
 #include "support/text.h"
 
@@ -17,12 +18,6 @@ CLI::Option* add_single(CLI::App& command, const Flag& flag, Value& value) {
   return command.add_option(flag.name, value, flag.help)
       ->type_name(flag.form)
       ->required(!flag.name.starts_with('-'));
-}
-
-std::optional<Fidelity> parse_fidelity(std::string_view name) {
-  const auto* found = std::ranges::find(kFidelityNames, name);
-  if (found == kFidelityNames.end()) return std::nullopt;
-  return static_cast<Fidelity>(found - kFidelityNames.begin());
 }
 
 std::optional<double> parse_tolerance(std::string_view text) {

@@ -58,9 +58,8 @@ bool run_rewrite(RewriteFlags flags, Console& console) {
   flags.options = console.following(flags.options);
   flags.options.detailed_audit =
       !flags.audit_paths.json.empty() || !flags.audit_paths.report.empty();
-  const auto [audit, summary, has_failed] =
-      frontend::run(flags, model, target, std::move(timings), console);
-  if (has_failed) {
+  const auto [audit, summary] = frontend::run(flags, model, target, std::move(timings), console);
+  if (summary.has_failed()) {
     report_failure(*summary.comparison, flags, console);
     return false;
   }

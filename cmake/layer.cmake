@@ -12,7 +12,7 @@ endmacro()
 # regraft_layer(NAME [GENERATED ...] [EXCEPT ...] [PUBLIC ...] [PRIVATE ...])
 #
 # Makes the current folder the library regraft_NAME. The project's root is on no include path: each
-# layer is reached through a link of its own, so that `#include "engine/editing/edit.h"` compiles only where
+# layer is reached through a link of its own, so that `#include "engine/pass.h"` compiles only where
 # regraft_engine is a declared dependency.
 function(regraft_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "GENERATED;EXCEPT;PUBLIC;PRIVATE")

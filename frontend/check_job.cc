@@ -23,15 +23,15 @@ Json cause_to_json(const Cause& cause) {
 
 }  // namespace
 
-void apply_requests(Model& model, RewriteOptions options, Listener& listener) {
+std::vector<Diagnostic> apply_requests(Model& model, RewriteOptions options) {
   options.detailed_audit = false;
-  listener.warn(rewrite(model, Target::load("none"), options).warnings());
+  return rewrite(model, Target::load("none"), options).warnings();
 }
 
 Checked run_check(std::filesystem::path path, Model model, const Target& target,
                   const RewriteOptions& requests, Listener& listener) {
   Checked checked{std::move(path), target.name()};
-  apply_requests(model, requests, listener);
+  listener.warn(apply_requests(model, requests));
   listener.take(Listener::Step::Checking, [&] {
     checked.result = check(model, target);
     if (checked.result.coverage.unsupported == 0) return;

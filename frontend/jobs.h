@@ -25,8 +25,8 @@ class Listener {
   virtual void take(Step /*step*/, absl::FunctionRef<void()> work) { work(); }
 };
 
-/// Makes the changes that the options ask for, and runs no target.
-void apply_requests(Model& model, RewriteOptions options, Listener& listener);
+/// Makes the changes that the options ask for, and runs no target. Returns the warnings.
+std::vector<Diagnostic> apply_requests(Model& model, RewriteOptions options);
 
 struct RewriteJob {
   std::filesystem::path model;   ///< For the summary.
@@ -43,7 +43,6 @@ struct Rewritten {
   Audit audit;
   /// If verifying has failed, nothing is written, and this has only the comparison.
   Summary summary;
-  bool has_failed = false;
 };
 
 /// Rewrites, verifies and writes. `timings` has the steps so far.

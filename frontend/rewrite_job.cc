@@ -16,12 +16,11 @@ std::map<std::string, Counts> changed_ops(const Statistics& before, const Statis
 
 /// What `check` would count with the same requests, of the input and of the result.
 std::vector<std::pair<std::string, Counts>> coverage_rows(const Model& result, const Target& target,
-                                                          RewriteOptions requests) {
+                                                          const RewriteOptions& requests) {
   const std::optional<Coverage> after = coverage(result, target);
   if (!after) return {};
   Model input = result.original();
-  requests.detailed_audit = false;
-  rewrite(input, Target::load("none"), requests);
+  apply_requests(input, requests);  // The rewrite itself has given these warnings.
   const Coverage before = *coverage(input, target);
   return {{"unsupported", {before.unsupported, after->unsupported}},
           {"adapters", {before.adapters, after->adapters}},
@@ -53,8 +52,7 @@ Rewritten run(const RewriteJob& job, Model& model, const Target& target, Timings
     listener.take(Step::Verifying,
                   [&] { summary.comparison = verify_rewrite(model, *audit, job.compare); });
     timings.end_step("verify");
-    if (summary.comparison->verdict != Comparison::Verdict::Agree)
-      return {*audit, std::move(summary), /*has_failed=*/true};
+    if (summary.has_failed()) return {*audit, std::move(summary)};
   }
 
   listener.take(Step::Checking, [&] { summary.coverage = coverage_rows(model, target, options); });

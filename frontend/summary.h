@@ -33,6 +33,10 @@ struct Summary {
   std::vector<std::string> interface_changes;
   std::optional<Comparison> comparison;
   std::optional<Timings> timings;
+
+  bool has_failed() const {
+    return comparison && comparison->verdict != Comparison::Verdict::Agree;
+  }
 };
 
 Json to_json(const Summary& summary);

@@ -12,11 +12,6 @@ std::string qualified(std::string_view domain, std::string_view name, std::strin
                      overload.empty() ? "" : ":", overload);
 }
 
-bool is_within(const Graph* inner, const Graph& outer) {
-  while (inner && inner != &outer) inner = inner->parent();
-  return inner != nullptr;
-}
-
 }  // namespace
 
 std::string Op::full_name() const { return qualified(domain, type, overload); }
@@ -88,6 +83,11 @@ void for_each_dependency(const Node& node, absl::FunctionRef<void(const Value&)>
     for_each_dependency(*graph.results, visit_outer);
     for_each_dependency(*graph.pins, visit_outer);
   });
+}
+
+bool is_within(const Graph* inner, const Graph& outer) {
+  while (inner && inner != &outer) inner = inner->parent();
+  return inner != nullptr;
 }
 
 const Node* enclosing_node(const Node& node, const Graph& graph) {

@@ -168,6 +168,8 @@ void for_each_node(const Graph& graph, absl::FunctionRef<void(const Node&)> visi
 /// Visits the node's inputs and whatever its subgraphs capture, some perhaps twice.
 void for_each_dependency(const Node& node, absl::FunctionRef<void(const Value&)> visit);
 
+/// Whether `inner`, which may be null, is `outer` or lies in it at any depth.
+bool is_within(const Graph* inner, const Graph& outer);
 /// The node of `graph` that is `node` or holds it at any depth. Null if there is none.
 const Node* enclosing_node(const Node& node, const Graph& graph);
 

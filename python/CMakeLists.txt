@@ -9,7 +9,7 @@ add_compile_options("SHELL:-idirafter /usr/include")
 
 regraft_sources(sources)
 nanobind_add_module(_core STABLE_ABI NB_DOMAIN regraft NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(_core PRIVATE regraft_api regraft_common regraft_frontend)
+target_link_libraries(_core PRIVATE regraft_api regraft_common regraft_frontend regraft_support)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
 file(GLOB_RECURSE licence ${nanobind_ROOT}/../../nanobind-*.dist-info/LICENSE*)

@@ -11,6 +11,8 @@
 
 #include <algorithm>
 
+#include "support/fidelity.h"
+
 namespace regraft::python {
 namespace {
 
@@ -45,11 +47,9 @@ std::optional<Fidelity> read_fidelity(const nb::dict& keywords) {
   std::optional<std::string> name;
   read(keywords, "fidelity", name);
   if (!name) return std::nullopt;
-  const auto* found = std::ranges::find(kFidelityNames, *name);
-  if (found == kFidelityNames.end())
-    throw Error("",
-                fmt::format("fidelity takes {}, not '{}'", fmt::join(kFidelityNames, "|"), *name));
-  return static_cast<Fidelity>(found - kFidelityNames.begin());
+  if (const auto level = parse_fidelity(*name)) return level;
+  throw Error("",
+              fmt::format("fidelity takes {}, not '{}'", fmt::join(kFidelityNames, "|"), *name));
 }
 
 }  // namespace

@@ -148,7 +148,7 @@ std::string run_search(nb::handle model, std::string pattern, std::vector<std::s
   const nb::gil_scoped_release released;
   Model loaded = given.load();
   Caller caller;
-  frontend::apply_requests(loaded, requests, caller);
+  caller.warn(frontend::apply_requests(loaded, requests));
   const SearchResult result =
       search(loaded, {std::move(pattern), std::move(where), std::move(use)});
   caller.warn(result.warnings);
@@ -181,7 +181,7 @@ nb::bytes serialize(const Run& run) {
 
 /// The failure in words, and the culprit's example.
 std::optional<std::pair<std::string, std::string>> failure_of(const Run& run) {
-  if (!run.rewritten.has_failed) return std::nullopt;
+  if (!run.rewritten.summary.has_failed()) return std::nullopt;
   const Comparison& comparison = *run.rewritten.summary.comparison;
   return std::pair(frontend::explain_failure(comparison),
                    to_text(Json(comparison.culprit ? comparison.culprit->example : "")));

@@ -293,4 +293,11 @@ const ir::Value& spell_value(const Datum& datum, DType dtype, std::string_view w
   return compute_sizes(sizes, /*is_vector=*/datum.list() != nullptr, dtype, sources, edit);
 }
 
+matcher::OpName op_named(std::string_view name) {
+  const std::size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos) return {"", std::string(name)};
+  return {std::string(ir::canonical_domain(name.substr(0, dot))),
+          std::string(name.substr(dot + 1))};
+}
+
 }  // namespace regraft::engine

@@ -21,4 +21,7 @@ const ir::Value* add_op(Edit& edit, std::string type, std::vector<matcher::Datum
 const ir::Value& spell_value(const matcher::Datum& datum, ir::DType dtype, std::string_view what,
                              Edit& edit, std::span<const matcher::Datum> nearby = {});
 
+/// For a request, from `Relu` or `com.acme.Silu`. It only splits the name, and checks nothing.
+matcher::OpName op_named(std::string_view name);
+
 }  // namespace regraft::engine

@@ -10,6 +10,7 @@
 
 #include "engine/loading/yaml_pack.h"
 #include "engine/loading/yaml_tree.h"
+#include "support/fidelity.h"
 #include "support/number.h"
 #include "support/text.h"
 
@@ -137,9 +138,8 @@ std::optional<bool> Yaml::boolean() const {
 std::optional<Fidelity> Yaml::fidelity() const {
   const std::optional<std::string> word = string();
   if (!word) return std::nullopt;
+  if (const auto level = parse_fidelity(*word)) return level;
   const std::vector<std::string> names(kFidelityNames.begin(), kFidelityNames.end());
-  const auto found = std::ranges::find(names, *word);
-  if (found != names.end()) return static_cast<Fidelity>(found - names.begin());
   error(fmt::format("expected one of {}{}", fmt::join(names, ", "), did_you_mean(*word, names)));
   return std::nullopt;
 }

@@ -8,7 +8,6 @@
 #include "engine/pass.h"
 #include "engine/surgery/region.h"
 #include "engine/surgery/surgery.h"
-#include "support/number.h"
 
 namespace regraft::engine {
 namespace {
@@ -64,9 +63,8 @@ class RegionReplacer {
       }
     }
     for (const Value* input : inputs_) {
-      const ir::Graph* scope = &graph;
-      while (scope && scope != input->graph) scope = scope->parent();
-      if (!scope) object(fmt::format("'{}' is in another graph", input->name));
+      if (!ir::is_within(&graph, *input->graph))
+        object(fmt::format("'{}' is in another graph", input->name));
     }
   }
 
@@ -122,33 +120,14 @@ class RegionReplacer {
   Objections objections_;
 };
 
-/// An integer, a float, text, or a list of one of these. What is in quotes is text.
-Datum read_attribute(const Yaml& yaml) {
-  if (yaml.is_list()) {
-    Datum::List items;
-    for (const Yaml& item : yaml.items()) items.push_back(read_attribute(item));
-    return items;
-  }
-  const std::string text = yaml.string().value_or("");
-  if (yaml.is_quoted()) return text;
-  if (text == "true" || text == "false") return std::int64_t{text == "true" ? 1 : 0};
-  if (const auto integer = parse_number<std::int64_t>(text)) return *integer;
-  if (const auto real = parse_number<double>(text)) return matcher::Real{*real};
-  return text;
-}
-
 RunPass configure_replace_region(const Yaml& yaml) {
   const Yaml::Fields fields = yaml.options({"inputs", "outputs", "op", "version", "attributes"});
   RegionOptions options{.inputs = read_strings(fields.required("inputs")),
                         .outputs = read_strings(fields.required("outputs")),
                         .version = fields["version"].count()};
-  const std::string op = fields.required("op").string().value_or("");
-  const std::size_t dot = op.rfind('.');
-  const bool has_domain = dot != std::string::npos;
-  options.node.op = {std::string(has_domain ? ir::canonical_domain(op.substr(0, dot)) : ""),
-                     has_domain ? op.substr(dot + 1) : op};
+  options.node.op = op_named(fields.required("op").string().value_or(""));
   for (const auto& [name, value] : fields["attributes"].entries())
-    options.node.keywords.emplace_back(name.text(), read_attribute(value));
+    options.node.keywords.emplace_back(name.text(), read_datum(value));
   if (fields["op"] && options.node.op.type.empty())
     fields["op"].error("expected the name of an op");
   if (fields["outputs"] && options.outputs.empty())

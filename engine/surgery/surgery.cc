@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "support/number.h"
+
 namespace regraft::engine {
 
 using ir::Declaration;
@@ -42,6 +44,20 @@ std::map<std::string, std::string> read_string_map(const Yaml& map) {
   for (const auto& [key, value] : map.entries())
     strings.emplace(key.text(), value.string().value_or(""));
   return strings;
+}
+
+matcher::Datum read_datum(const Yaml& yaml) {
+  if (yaml.is_list()) {
+    matcher::Datum::List items;
+    for (const Yaml& item : yaml.items()) items.push_back(read_datum(item));
+    return items;
+  }
+  const std::string text = yaml.string().value_or("");
+  if (yaml.is_quoted()) return text;
+  if (text == "true" || text == "false") return std::int64_t{text == "true" ? 1 : 0};
+  if (const auto integer = parse_number<std::int64_t>(text)) return *integer;
+  if (const auto real = parse_number<double>(text)) return matcher::Real{*real};
+  return text;
 }
 
 }  // namespace regraft::engine

@@ -10,6 +10,7 @@
 #include "engine/ports.h"
 #include "engine/surgery/named_tensors.h"
 #include "engine/surgery/objections.h"
+#include "matcher/datum.h"
 
 namespace regraft::engine {
 
@@ -25,5 +26,7 @@ const ir::Node& add_cast(Edit& edit, const ir::Value& value, ir::DType to);
 
 std::vector<std::string> read_strings(const Yaml& list);
 std::map<std::string, std::string> read_string_map(const Yaml& map);
+/// An integer, a float, text, or a list of one of these. What is in quotes is text.
+matcher::Datum read_datum(const Yaml& yaml);
 
 }  // namespace regraft::engine
