@@ -22,6 +22,9 @@ class Facts {
   /// Infers the whole model, which must outlive this.
   explicit Facts(const ir::Model& model);
 
+  /// Whether the run was asked for the model's opset, which the model alone does not tell.
+  bool is_opset_requested = false;
+
   /// Every dimension in a tensor's shape is a constant or a symbol, never unknown.
   const Fact& of(const ir::Value& value) const { return facts_[value.id]; }
   Dims& dims() { return dims_; }

@@ -203,6 +203,7 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
   if (stages.empty()) return audit;
   Editor editor(model, audit, options.stop_after);
   editor.observer = observer;
+  editor.is_opset_requested = options.opset.has_value();
   if (const std::string reason = reason_to_leave(model); !reason.empty()) {
     if (stages.size() > target.stages.size())
       throw Error(model.source, "the model cannot be changed, since " + reason);

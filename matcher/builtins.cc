@@ -216,6 +216,8 @@ bool is_supported(const Datum& datum, const Runs& runs, Facts& facts) {
   return !value || !value->producer || facts.of(*value).constant || runs(*value->producer, facts);
 }
 
+Datum opset_requested(Arguments /*arguments*/, Facts& facts) { return facts.is_opset_requested; }
+
 Datum split(Arguments arguments, Facts& /*facts*/) {
   const auto* text = arguments[0].get<std::string>();
   const auto* separator = arguments[1].get<std::string>();
@@ -302,6 +304,8 @@ Builtins standard_builtins(Runs runs) {
        {kAny, kNumber}, kNumber, extreme<true>},
       {"min(first, *others)", "The smallest of several numbers, or of one list.",
        {kAny, kNumber}, kNumber, extreme<false>},
+      {"opset_requested()", "Whether the run has `--opset`, even if the model had that opset already.",
+       {}, kBool, opset_requested},
       {"prod(list)", "The product; 1 for an empty list.",
        {kNumbers}, kNumber, on_list<accumulate<Operator::Multiply, 1>>},
       {"provable(condition)", "The condition, but false where that is unknown.",

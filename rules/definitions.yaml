@@ -1,6 +1,12 @@
 # The words that the built-in rules share. A file gets them with `use: builtin:definitions.yaml`.
 version: 1
 
+parameters:
+  fuse_ops:
+    type: bool
+    default: false
+    why: Whether to make fused ops that may refuse an empty batch, as --opset does.
+
 ops:
   # Each element of the result comes from the same element of the first input. Only Clip has more
   # inputs, and those are scalars.
@@ -85,6 +91,14 @@ functions:
   is_wide(x): x.dtype in [float32, float64]
   # ONNX Runtime has most activations and fused ops for these two alone.
   is_usual_float(x): x.dtype in [float16, float32]
+
+  # A model that merely has an opset has not asked for that opset's ops.
+  fusion_requested(): fuse_ops or opset_requested()
+  # For an op that refuses an empty tensor. Callers can avoid an empty input, but not a size that
+  # depends on data.
+  may_fuse(sizes): >
+    all(size > 0 or (fusion_requested() and from_inputs(size) and not provable(size == 0))
+        for size in sizes)
 
   # A float constant that a rule may replace. A weight that others read would be stored twice.
   foldable(w): >

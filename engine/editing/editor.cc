@@ -14,6 +14,7 @@ void Editor::depart(Departure::Change change) {
 analysis::Facts& Editor::facts() {
   if (!facts_) {
     facts_.emplace(model_);
+    facts_->is_opset_requested = is_opset_requested;
     are_facts_fresh_ = true;
   }
   return *facts_;

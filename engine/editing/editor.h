@@ -28,6 +28,7 @@ class Editor {
       : model_(model), audit_(audit), stop_after_(stop_after), lineage_(model) {}
 
   Observer* observer = nullptr;
+  bool is_opset_requested = false;  ///< For the facts.
 
   const ir::Model& model() const { return model_; }
   Audit& audit() { return audit_; }

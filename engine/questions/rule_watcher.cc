@@ -38,6 +38,7 @@ RuleWatcher::RuleWatcher(const ir::Model& model, const Target& target, const Rul
 
 void RuleWatcher::stage_begins(const Stage& stage, analysis::Facts& facts) {
   has_run_ = true;
+  is_opset_requested_ = facts.is_opset_requested;
   is_in_stage_ = stage.has(rule_);
   if (is_in_stage_) --stages_left_;
   facts.refresh_all();
@@ -47,6 +48,7 @@ void RuleWatcher::stage_begins(const Stage& stage, analysis::Facts& facts) {
 void RuleWatcher::finish() {
   is_in_stage_ = false;
   analysis::Facts facts(model_);
+  facts.is_opset_requested = is_opset_requested_;
   survey(facts);
 }
 

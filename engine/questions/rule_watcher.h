@@ -77,6 +77,7 @@ class RuleWatcher final : public Observer {
   std::string at_;
   std::size_t stages_left_;  ///< That have the rule, and have not begun.
   bool has_run_ = false, is_in_stage_ = false;
+  bool is_opset_requested_ = false;
   std::size_t step_ = 0, firing_count_ = 0;
 
   std::deque<Site> sites_;

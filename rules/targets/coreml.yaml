@@ -13,7 +13,7 @@ extends: default
 fidelity: finite
 
 use: builtin:coreml/operands.yaml
-set: {onnxruntime: "1.24", max_rank: 5}
+set: {onnxruntime: "1.24", max_rank: 5, fuse_ops: true}
 
 enable: [flatten-as-reshape]
 # The provider has none of the ops that these make.

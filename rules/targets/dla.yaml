@@ -11,6 +11,7 @@ why: Lowers a model to what the DLA of a Jetson Orin runs through TensorRT.
 extends: default
 # The DLA has no way to pick elements but a product with 0 and 1.
 fidelity: finite
+set: {fuse_ops: true}
 enable: [explicit-pads]
 disable:
   # These make ops that the DLA lacks,

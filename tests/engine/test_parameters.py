@@ -98,3 +98,24 @@ def test_examples_and_fuzzing_run_under_an_examples_values(work, rewrite, code):
     assert work.run("test", work.write("r.yaml", text)).returncode == 0
     run = work.run("test", "r.yaml", "--fuzz", "20")
     assert (run.returncode, "counterexample:" in run.stdout) == (code, code == 1), run.stdout
+
+
+@pytest.mark.parametrize(
+    ("size", "body", "flags", "fires"),
+    [
+        ("2", "Abs(x)", (), True),
+        ("N", "Abs(x)", (), False),
+        ("N", "Abs(x)", ("--opset", "18"), True),
+        ("N", "Abs(x)", ("--opset", "19"), True),
+        ("N", "Abs(x)", ("--set", "fuse_ops=true"), True),
+        ("0", "Abs(x)", ("--opset", "18"), False),
+        ("2", "Unique(x)", ("--opset", "18"), False),
+    ],
+)
+def test_an_op_that_refuses_empty_tensors_waits_for_a_request(work, size, body, flags, fires):
+    text = """
+        use: builtin:definitions.yaml
+        rules: [{id: r, match: Neg(x), where: may_fuse(x.shape), rewrite: x * -1}]
+    """
+    model = f"(float[{size}] x) => (float[?] y) {{ a = {body}  y = Neg(a) }}"
+    assert ("r" in work.apply(text, model, *flags).fired) == fires
