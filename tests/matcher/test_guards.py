@@ -170,6 +170,7 @@ BUILTINS = {
     "range(0, 3, 0) == []": UNKNOWN,
     "from_inputs(s.shape, N * M + 1, 3)": True,
     "from_inputs(u.shape)": False,
+    "opset_requested()": False,
     "reshape_target(s, [N, M, 2, 2]) == [0, 0, 2, 2]": True,
     "reshape_target(s, [M, N, 4]) == none": True,
     "is_input(x) and not is_input(m) and not is_output(x)": True,
