@@ -13,6 +13,7 @@
 #include "engine/loading/loader.h"
 #include "engine/loading/target_file.h"
 #include "ir/load.h"
+#include "ir/model_files.h"
 #include "ir/save.h"
 #include "report/page.h"
 #include "state.h"
@@ -48,6 +49,11 @@ std::list<StagedFile> Audit::State::stage(const AuditPaths& paths, const fs::pat
       throw Error(
           path,
           fmt::format("the {} would replace the rewritten model; give it another path", what));
+    }
+    if (ir::may_be_part_of_model(path)) {
+      throw Error(path, fmt::format("the {} would replace what may be a model or its data; give it "
+                                    "another path",
+                                    what));
     }
     return [&file = files.emplace_back(path)](std::string_view piece) { file.write(piece); };
   };

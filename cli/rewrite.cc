@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "frontend/verdict.h"
 #include "head_start.h"
+#include "support/numbered_files.h"
 #include "support/staged_file.h"
 
 namespace regraft::cli {
@@ -19,10 +20,14 @@ struct RewriteFlags : frontend::RewriteJob {
 std::filesystem::path save_example(const Comparison::Culprit& culprit, const RewriteFlags& flags) {
   if (culprit.example.empty()) return {};
   const std::filesystem::path base = flags.output.empty() ? flags.model.filename() : flags.output;
-  std::filesystem::path path =
-      base.parent_path() / fmt::format("{}.{}.onnxtxt", base.stem().string(), culprit.rule);
-  if (same_file(path, flags.model)) return {};
-  StagedFile file(path);
+  const NumberedFiles files{
+      base.parent_path() / fmt::format("{}.{}", base.stem().string(), culprit.rule), ".onnxtxt"};
+  const auto has_it = [&](const std::filesystem::path& path) {
+    return read_file(path) == culprit.example;
+  };
+  if (const auto same = files.find(has_it)) return *same;
+  std::filesystem::path path = files.first_free();
+  StagedFile file(path, /*like=*/flags.output);
   file.write(culprit.example);
   file.commit();
   return path;

@@ -107,7 +107,10 @@ class Decoder {
           model_.imports.push_back(decode_import(field.bytes()));
           break;
         case field::model::kFunction: functions.push_back(field.bytes()); break;
-        case field::model::kTrainingInfo: model_.has_training_info = true; [[fallthrough]];
+        case field::model::kTrainingInfo:
+          model_.has_training_info = true;
+          model_.kept += tensors_.with_data_inside(field.whole, Holder::Model);
+          break;
         default: model_.kept += field.whole;
       }
     });

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "ir/decode.h"
+#include "ir/encode.h"
 #include "ir/fields.h"
 #include "regraft/error.h"
 #include "support/file_kind.h"
@@ -38,6 +40,30 @@ bool holds_varints(const Bytes& payload, std::uint64_t count) {
   });
   return is_whole && found == count;
 }
+
+/// A field of one kind of message that leads to tensors.
+struct Nesting {
+  Holder outer;
+  int field;
+  Holder inner;
+};
+constexpr auto kNestings = std::to_array<Nesting>({
+    {Holder::Model, field::model::kTrainingInfo, Holder::Training},
+    {Holder::Training, field::training::kInitialization, Holder::Graph},
+    {Holder::Training, field::training::kAlgorithm, Holder::Graph},
+    {Holder::Graph, field::graph::kNode, Holder::Node},
+    {Holder::Graph, field::graph::kInitializer, Holder::Tensor},
+    {Holder::Graph, field::graph::kSparseInitializer, Holder::SparseTensor},
+    {Holder::Node, field::node::kAttribute, Holder::Attribute},
+    {Holder::Attribute, field::attribute::kTensor, Holder::Tensor},
+    {Holder::Attribute, field::attribute::kTensors, Holder::Tensor},
+    {Holder::Attribute, field::attribute::kGraph, Holder::Graph},
+    {Holder::Attribute, field::attribute::kGraphs, Holder::Graph},
+    {Holder::Attribute, field::attribute::kSparseTensor, Holder::SparseTensor},
+    {Holder::Attribute, field::attribute::kSparseTensors, Holder::SparseTensor},
+    {Holder::SparseTensor, field::sparse_tensor::kValues, Holder::Tensor},
+    {Holder::SparseTensor, field::sparse_tensor::kIndices, Holder::Tensor},
+});
 
 /// What a data file that is too short may be instead, as the end of a message.
 std::string stand_in_hint(const std::shared_ptr<const File>& file) {
@@ -122,6 +148,29 @@ SparseTensorRef TensorDecoder::decode_sparse(std::string_view message) {
   return tensor;
 }
 
+std::string TensorDecoder::with_data_inside(std::string_view message, Holder holder, int depth) {
+  if (holder == Holder::Tensor) {
+    const TensorRef tensor = decode(message);
+    return tensor->external ? encode_tensor(*tensor) : std::string(message);
+  }
+  if (holder == Holder::Graph && depth++ > kDeepestSubgraph)
+    throw Error(model_, fmt::format("subgraphs are nested more than {} deep", kDeepestSubgraph));
+  std::string result;
+  wire::for_each_field(message, [&](const wire::Field& field) {
+    const auto* nesting = std::ranges::find_if(kNestings, [&](const Nesting& row) {
+      return row.outer == holder && row.field == field.number;
+    });
+    if (nesting == kNestings.end()) {
+      result += field.whole;
+      return;
+    }
+    wire::Message rewritten;
+    rewritten.bytes(field.number, with_data_inside(field.bytes(), nesting->inner, depth));
+    result += std::move(rewritten).flatten();
+  });
+  return result;
+}
+
 Bytes TensorDecoder::embedded(std::string_view contents) const {
   if (!file_ || contents.size() <= kLargestLoadedPayload) return Bytes(std::string(contents));
   const auto offset = static_cast<std::uint64_t>(contents.data() - bytes_.data());
@@ -184,7 +233,8 @@ std::shared_ptr<const File> TensorDecoder::data_file(const Tensor& tensor,
 }
 
 void TensorDecoder::check_size(const Tensor& tensor) const {
-  if (info(tensor.dtype).family == Family::Unknown) return;
+  const int bits = info(tensor.dtype).bits;
+  if (bits == 0 && tensor.dtype != DType::String) return;
   const auto misfit = [&](std::string_view held) {
     fail(tensor, fmt::format("is {}{}, but holds {}", info(tensor.dtype).name, tensor.dims, held));
   };
@@ -204,9 +254,8 @@ void TensorDecoder::check_size(const Tensor& tensor) const {
     }
     return;
   }
-  // Each varint holds one element, or one byte of packed elements.
-  const std::uint64_t count =
-      info(tensor.dtype).bits < 8 ? raw_size(tensor.dtype, tensor.size()) : tensor.size();
+  // Each varint holds one element, or one byte of elements if they fill a byte evenly.
+  const std::uint64_t count = 8 % bits == 0 ? raw_size(tensor.dtype, tensor.size()) : tensor.size();
   if (!holds_varints(tensor.payload, count)) misfit("another number of elements");
 }
 

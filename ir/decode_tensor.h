@@ -19,6 +19,9 @@ std::pair<std::string_view, std::string_view> decode_entry(std::string_view mess
 /// Takes a field's text. One that is present but empty is kept instead, to come out as it went in.
 void decode_text(const wire::Field& field, std::string& text, std::string& kept);
 
+/// The kinds of message that hold tensors.
+enum class Holder : std::uint8_t { Model, Training, Graph, Node, Attribute, SparseTensor, Tensor };
+
 class TensorDecoder {
  public:
   /// `bytes` are the whole model. With a `file`, they must be its mapping; big tensors stay there.
@@ -29,6 +32,8 @@ class TensorDecoder {
   /// Throws `Error` if the tensor's bytes are not there, or do not fit its shape.
   TensorRef decode(std::string_view message);
   SparseTensorRef decode_sparse(std::string_view message);
+  /// For fields that are only carried along, and would else refer to files that stay behind.
+  std::string with_data_inside(std::string_view message, Holder holder, int depth = 0);
 
   /// The files of external data met so far.
   const auto& data_files() const { return data_files_; }

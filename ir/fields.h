@@ -6,6 +6,9 @@ namespace regraft::ir::field {
 namespace model {
 constexpr int kIrVersion = 1, kGraph = 7, kOpsetImport = 8, kTrainingInfo = 20, kFunction = 25;
 }
+namespace training {
+constexpr int kInitialization = 1, kAlgorithm = 2;
+}
 namespace opset {
 constexpr int kDomain = 1, kVersion = 2;
 }

@@ -6,8 +6,10 @@
 #include <optional>
 
 #include "ir/encode.h"
-#include "ir/load.h"
+#include "ir/model_files.h"
+#include "ir/placement.h"
 #include "ir/text_format.h"
+#include "support/numbered_files.h"
 #include "support/staged_file.h"
 
 namespace regraft::ir {
@@ -15,8 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Smaller tensors may be shapes or axes, which runtimes want to find inside the model.
-constexpr std::uint64_t kSmallestMovedTensor = 1024;
 /// Runtimes map a big tensor straight from the file if it starts on a page.
 constexpr std::uint64_t kPage = 4096, kSmallestPagedTensor = 16 * kPage, kAlignment = 64;
 
@@ -29,81 +29,83 @@ struct Layout {
   wire::Message model;
   std::vector<Placed> data;
   std::uint64_t data_size = 0;
+  bool moves_all = false;
 };
 
-/// `data_name` is asked for only if there is data.
-Layout split(const Model& model, absl::FunctionRef<std::string()> data_name, bool move_all) {
-  Layout layout;
+Layout split(const Model& model, const fs::path& data_file, bool moves_all) {
+  const Placement placement(model, moves_all);
+  Layout layout{.moves_all = moves_all};
   layout.model = encode_model(model, [&](const Tensor& tensor) -> std::optional<ExternalRange> {
-    const bool is_raw = tensor.encoding == Encoding::Raw;
-    const std::uint64_t length =
-        is_raw ? tensor.payload.size() : raw_size(tensor.dtype, tensor.size());
-    const bool follows_source = tensor.is_computed && !model.source_data.empty();
-    const bool moves = (move_all || follows_source) && length >= kSmallestMovedTensor;
-    if (!tensor.external && !moves) return std::nullopt;
+    if (!placement.is_external(tensor)) return std::nullopt;
+    const std::uint64_t length = external_size(tensor);
     const std::uint64_t alignment = length >= kSmallestPagedTensor ? kPage : kAlignment;
     const std::uint64_t offset = (layout.data_size + alignment - 1) / alignment * alignment;
     layout.data.push_back({&tensor, offset});
     layout.data_size = offset + length;
-    return ExternalRange{data_name(), offset, length};
+    return ExternalRange{data_file.filename(), offset, length};
   });
   return layout;
 }
 
-Layout lay_out(const Model& model, absl::FunctionRef<std::string()> data_name,
-               std::uint64_t largest_file) {
-  Layout layout = split(model, data_name, /*move_all=*/false);
+Layout lay_out(const Model& model, const fs::path& data_file, std::uint64_t largest_file) {
+  Layout layout = split(model, data_file, /*moves_all=*/false);
   if (layout.model.size() <= largest_file) return layout;
-  return split(model, data_name, /*move_all=*/true);
+  return split(model, data_file, /*moves_all=*/true);
+}
+
+NumberedFiles data_files_for(const fs::path& path) {
+  // ONNX takes two dots anywhere in a location for a way out of the folder, and a leading # for
+  // data in memory.
+  std::string name = path.filename().string() + ".";
+  const auto are_dots = [](char a, char b) { return a == '.' && b == '.'; };
+  name.erase(std::ranges::unique(name, are_dots).begin(), name.end());
+  name.pop_back();
+  if (name.starts_with('#')) name.front() = '_';
+  return {path.parent_path() / name, ".data"};
 }
 
 bool is_among(const fs::path& path, const std::vector<fs::path>& files) {
   return std::ranges::any_of(files, [&](const fs::path& file) { return same_file(path, file); });
 }
 
-/// The data files that the model now at `path` needs. If it cannot be read, nothing is known.
-std::optional<std::vector<fs::path>> data_needed_by(const fs::path& path) {
-  std::error_code absent;
-  if (!fs::exists(path, absent)) return std::vector<fs::path>();
-  try {
-    return load_model(path).source_data;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
-fs::path choose_data_file(const Model& model, const fs::path& path,
-                          std::vector<Diagnostic>& warnings) {
-  const std::optional<std::vector<fs::path>> needed = data_needed_by(path);
-  fs::path candidate = path.string() + ".data";
-  std::error_code absent;
-  for (int suffix = 1; fs::exists(candidate, absent); ++suffix) {
-    if (needed && !is_among(candidate, *needed) && !is_among(candidate, model.source_data) &&
-        !same_file(candidate, model.source)) {
-      break;
-    }
-    candidate = fmt::format("{}.{}.data", path.string(), suffix);
-  }
-  // The old data file stays, since a copy of the old model may still refer to it.
-  if (needed && needed->size() == 1 &&
-      (same_file(path, model.source) || !is_among(needed->front(), model.source_data))) {
-    warnings.push_back(
-        {.severity = Severity::Warning,
-         .message = fmt::format("its data is now in '{}'; delete '{}' if no other model needs it",
-                                candidate.filename().string(), needed->front().filename().string()),
-         .file = path});
-  }
-  return candidate;
-}
-
-void write_data(const Layout& layout, StagedFile& file) {
-  std::uint64_t written = 0;
+/// Shows `take` the data file in order, a tensor or a gap at a time, until it returns false.
+bool for_each_piece(const Layout& layout, absl::FunctionRef<bool(const Bytes&)> take) {
+  std::uint64_t end = 0;
   for (const auto& [tensor, offset] : layout.data) {
     const Bytes raw = tensor->raw();
-    file.write(std::string(offset - written, '\0'));
-    file.write(raw);
-    written = offset + raw.size();
+    if (!take(Bytes(std::string(offset - end, '\0'))) || !take(raw)) return false;
+    end = offset + raw.size();
   }
+  return true;
+}
+
+bool holds_data(const fs::path& path, const Layout& layout) {
+  const std::shared_ptr<File> file = File::open(path);
+  if (file->size() != layout.data_size) return false;
+  const Bytes whole(file, 0, file->size());
+  std::uint64_t offset = 0;
+  return for_each_piece(layout, [&](const Bytes& piece) {
+    bool is_same = true;
+    piece.stream([&](std::string_view part) {
+      is_same = is_same && whole.read(offset, part.size()) == part;
+      offset += part.size();
+    });
+    return is_same;
+  });
+}
+
+/// The data file of the model that is being replaced stays, since a copy of that may still need it.
+std::vector<Diagnostic> mention_old_data(const Model& model, const fs::path& path,
+                                         const fs::path& data_file) {
+  const std::vector<fs::path> old = data_files_of(path);
+  if (old.size() != 1 || same_file(old[0], data_file) ||
+      (!same_file(path, model.source) && is_among(old[0], model.source_data))) {
+    return {};
+  }
+  return {{.severity = Severity::Warning,
+           .message = fmt::format("its data is now in '{}'; delete '{}' if no other model needs it",
+                                  data_file.filename().string(), old[0].filename().string()),
+           .file = path}};
 }
 
 Saved save_text(const Model& model, const fs::path& path, StagedFile& file) {
@@ -124,31 +126,40 @@ Saved save_text(const Model& model, const fs::path& path, StagedFile& file) {
 }  // namespace
 
 Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest_file) {
-  if (is_among(path, model.source_data)) {
-    throw Error(path,
-                fmt::format("cannot write it: it holds the data of '{}'", model.source.string()));
-  }
+  if (const auto owner =
+          is_among(path, model.source_data) ? model.source : model_with_data_in(path))
+    throw Error(path, fmt::format("cannot write it: it holds the data of '{}'", owner->string()));
   StagedFile file(path);
   if (is_text_format(path)) return save_text(model, path, file);
 
+  const NumberedFiles data_files = data_files_for(path);
+  Layout layout = lay_out(model, data_files.at(0), largest_file);
   Saved saved;
-  const auto data_name = [&] {
-    if (saved.data_file.empty()) saved.data_file = choose_data_file(model, path, saved.warnings);
-    return saved.data_file.filename().string();
-  };
-  Layout layout = lay_out(model, data_name, largest_file);
+  bool needs_new_data = false;
+  if (!layout.data.empty()) {
+    const std::optional<fs::path> same =
+        data_files.find([&](const fs::path& other) { return holds_data(other, layout); });
+    needs_new_data = !same;
+    saved.data_file = same ? *same : data_files.first_free();
+    saved.warnings = mention_old_data(model, path, saved.data_file);
+    if (saved.data_file != data_files.at(0))
+      layout = split(model, saved.data_file, layout.moves_all);
+  }
   if (layout.model.size() > largest_file) {
     throw Error(path, "the model passes protobuf's limit of 2 GiB even without its weights");
   }
   saved.size = layout.model.size() + layout.data_size;
   for (const Bytes& piece : std::move(layout.model).pieces()) file.write(piece);
   file.finish();
-  if (layout.data.empty()) {
+  if (!needs_new_data) {
     file.commit();
     return saved;
   }
-  StagedFile data(saved.data_file);
-  write_data(layout, data);
+  StagedFile data(saved.data_file, /*like=*/path);
+  for_each_piece(layout, [&](const Bytes& piece) {
+    data.write(piece);
+    return true;
+  });
   data.finish();
   // Neither Ctrl-C nor a failure may leave data without its model.
   const HeldSignals held;
@@ -173,16 +184,12 @@ std::string save_model_bytes(const Model& model) {
 }
 
 bool may_write(const fs::path& path, const fs::path& other) {
-  if (other.extension() != ".data") return same_file(path, other);
-  const fs::path stem = fs::path(other).replace_extension();
-  return same_file(path, other) || same_file(path, stem) ||
-         same_file(path, fs::path(stem).replace_extension());
+  return same_file(path, other) || data_files_for(path).includes(other);
 }
 
 std::uint64_t saved_size(const Model& model, const fs::path& path) {
   if (is_text_format(path)) return print_text_model(encode_model(model), path).text.size();
-  const auto data_name = [&] { return path.filename().string() + ".data"; };
-  Layout layout = lay_out(model, data_name, kLargestModelFile);
+  Layout layout = lay_out(model, data_files_for(path).at(0), kLargestModelFile);
   return layout.model.size() + layout.data_size;
 }
 

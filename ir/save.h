@@ -20,11 +20,11 @@ struct Saved {
   std::vector<Diagnostic> warnings;
 };
 
-/// Writes `.onnxtxt` as text and anything else as binary. Tensors that came from external data go
-/// to external data again, and all big ones do if the file would pass `largest_file`.
+/// Writes `.onnxtxt` as text and anything else as binary. Weights that came from external data go
+/// to external data again, and all do if the file would pass `largest_file`.
 ///
-/// The data file is `PATH.data`, unless the model's source or the model now at `path` needs that
-/// name. So renaming the model into place is the only step that changes what any model means.
+/// The data file is `PATH.data`, `PATH.1.data`...: one that already has these very bytes, or else a
+/// new one. So renaming the model into place is the only step that changes what any model means.
 Saved save_model(const Model& model, const std::filesystem::path& path,
                  std::uint64_t largest_file = kLargestModelFile);
 

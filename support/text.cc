@@ -7,12 +7,25 @@
 #include <array>
 #include <bit>
 #include <cctype>
+#include <utility>
 #include <vector>
 
 namespace regraft {
 namespace {
 
 bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+
+/// Characters that change the direction of text, break a line, or hide what a name really is.
+constexpr auto kInvisible = std::to_array<std::pair<char32_t, char32_t>>({
+    {0x061C, 0x061C},
+    {0x200B, 0x200B},
+    {0x200E, 0x200F},
+    {0x2028, 0x202E},
+    {0x2060, 0x206F},
+    {0xFEFF, 0xFEFF},
+    {0xFFF9, 0xFFFB},
+    {0xE0000, 0xE007F},
+});
 
 /// The length of the printable character that `text` starts with, or 0.
 std::size_t printable_prefix(std::string_view text) {
@@ -26,6 +39,10 @@ std::size_t printable_prefix(std::string_view text) {
   // By length. Below them lie the control characters, and what has a shorter form.
   constexpr std::array<char32_t, 5> kLowest{0, 0, 0xA0, 0x800, 0x10000};
   const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+  const auto has_it = [&](const auto& range) {
+    return code >= range.first && code <= range.second;
+  };
+  if (std::ranges::any_of(kInvisible, has_it)) return 0;
   return code >= kLowest[length] && code <= 0x10FFFF && !is_surrogate ? length : 0;
 }
 

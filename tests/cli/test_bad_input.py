@@ -6,19 +6,20 @@ import os
 import pickle
 import random
 import resource
+import subprocess
 import zipfile
 
 import numpy as np
 import onnx
 import onnxruntime as ort
 import pytest
-from harness import ROOT, parse
+from harness import PROGRAM, ROOT, parse
 from onnx import TensorProto, numpy_helper
 
 GOOD = "(float[2] x) => (float[2] y) <float[2] w = {1, 2}> { i = Identity(x)  y = Add(i, w) }"
 LONG_NAME = pytest.param("n" * 300, id="long name")
-ESCAPES = "\x1b[2J\x07\r\n\x7f\x9b"
-ESCAPED = r"\x1b[2J\x07\x0d\x0a\x7f\xc2\x9b"
+ESCAPES = "\x1b[2J\x07\r\n\x7f\x9b\u202e\u2066\u200f\u2028"
+ESCAPED = r"\x1b[2J\x07\x0d\x0a\x7f\xc2\x9b\xe2\x80\xae\xe2\x81\xa6\xe2\x80\x8f\xe2\x80\xa8"
 
 
 def files(work):
@@ -305,6 +306,29 @@ def test_a_full_disk_leaves_every_file_as_it_was(work, output):
 @pytest.mark.parametrize("audit", ["in.onnx", "./in.onnx", "out.onnx"])
 def test_the_audit_may_not_replace_a_model(work, audit):
     assert "the audit would replace" in refusal(work, work.save(GOOD), audit=audit)
+
+
+@pytest.mark.parametrize("audit", ["other.onnx", "other.bin", "other.txt", "link.json"])
+def test_the_audit_may_not_replace_a_model_that_the_run_does_not_read(work, audit):
+    work.save(GOOD, "other.onnx")
+    work.save(GOOD, "other.bin")
+    work.write("other.txt", onnx.printer.to_text(parse(GOOD)))
+    (work.folder / "link.json").symlink_to("other.onnx")
+    assert "the audit would replace" in refusal(work, work.save(GOOD), audit=audit)
+
+
+@pytest.mark.parametrize("flag", ["-o", "--audit", "--report"])
+@pytest.mark.parametrize("end", ["pipe", "/proc/self/fd/1"])
+def test_a_link_to_a_pipe_or_to_a_stream_that_goes_to_a_file_stays(work, flag, end):
+    os.mkfifo(work.folder / "pipe")
+    (work.folder / "stream").symlink_to(end)
+    (work.folder / "link").symlink_to("stream")
+    command = [PROGRAM, "rewrite", work.save(GOOD), flag, "link"]
+    command += [] if flag == "-o" else ["--dry-run"]
+    with open(work.folder / "log", "w") as log:
+        run = subprocess.run(command, cwd=work.folder, stdout=log, stderr=subprocess.PIPE)
+    assert (run.returncode, run.stderr) == (2, b"link: error: this is not a regular file\n")
+    assert (work.folder / "link").is_symlink()
 
 
 @pytest.mark.parametrize("flag", ["-o", "--audit"])

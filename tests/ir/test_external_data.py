@@ -6,6 +6,7 @@ import resource
 
 import numpy as np
 import onnx
+import onnxruntime as ort
 import pytest
 from harness import parse, run_model
 from onnx import TensorProto, helper, numpy_helper
@@ -168,23 +169,135 @@ def test_data_beside_an_unreadable_output_is_not_overwritten(work):
     assert_holds(work, "out.onnx", weighted())
 
 
-def test_repeated_runs_do_not_pile_up_data_files(work):
-    save_split(work, weighted())
-    for _ in range(4):
-        copy(work, "in.onnx", "out.onnx")
-        assert_holds(work, "out.onnx", weighted())
-    assert len([name for name in files(work) if name.endswith(".data")]) <= 2
+def data_files(work):
+    return {name for name in files(work) if name.endswith(".data")}
 
 
-def test_a_model_is_rewritten_in_place_without_touching_the_data_that_it_had(work):
+def test_repeated_runs_do_not_pile_up_copies_of_the_same_data(work):
+    for scale in (1, 1, 2, 1, 2):
+        (work.folder / "weights.bin").unlink(missing_ok=True)
+        copy(work, save_split(work, weighted(scale)), "out.onnx")
+        assert_holds(work, "out.onnx", weighted(scale))
+    assert data_files(work) == {"out.onnx.data", "out.onnx.1.data"}
+    (work.folder / "out.onnx.data").unlink()
+    assert copy(work, "in.onnx", "out.onnx").stderr == ""
+    assert data_files(work) == {"out.onnx.1.data"}
+
+
+def test_rewriting_in_place_again_and_again_keeps_the_weights_of_every_version(work):
     save_split(work, weighted(), location="in.onnx.data")
-    for fresh in ["in.onnx.1.data", "in.onnx.data"]:
-        (needed,) = set(locations(work, "in.onnx"))
-        before = files(work)[needed]
-        assert work.run("rewrite", "in.onnx", "-o", "in.onnx").returncode == 0
-        assert locations(work, "in.onnx") == [fresh] * 2
-        assert files(work)[needed] == before
-        assert_holds(work, "in.onnx", weighted())
+    versions = {}
+    for name, flags in {"first": ["--const", "a=1"], "second": ["--const", "b=2"]}.items():
+        (work.folder / f"{name}.onnx").write_bytes(files(work)["in.onnx"])
+        versions[f"{name}.onnx"] = onnx.load(work.folder / "in.onnx")
+        copy(work, "in.onnx", "in.onnx", *flags)
+    assert len(data_files(work)) == 3
+    for name, model in versions.items():
+        assert onnx.load(work.folder / name) == model
+
+
+def test_a_result_that_was_renamed_keeps_its_data_when_its_name_is_used_again(work):
+    copy(work, save_split(work, weighted(5), "five.onnx", "five.bin"), "out.onnx")
+    (work.folder / "out.onnx").rename(work.folder / "kept.onnx")
+    copy(work, save_split(work, weighted()), "out.onnx")
+    assert_holds(work, "kept.onnx", weighted(5))
+    assert_holds(work, "out.onnx", weighted())
+
+
+@pytest.mark.parametrize("kind", ["link", "hard link", "broken link", "pipe", "folder"])
+def test_only_a_plain_file_is_used_again_and_nothing_else_is_replaced(work, kind):
+    copy(work, save_split(work, weighted()), "same.onnx")
+    same, taken = work.folder / "same.onnx.data", work.folder / "out.onnx.data"
+    {
+        "link": lambda: taken.symlink_to(same.name),
+        "hard link": lambda: taken.hardlink_to(same),
+        "broken link": lambda: taken.symlink_to("gone"),
+        "pipe": lambda: os.mkfifo(taken),
+        "folder": taken.mkdir,
+    }[kind]()
+    inode = taken.lstat().st_ino
+    copy(work, "in.onnx", "out.onnx")
+    assert taken.lstat().st_ino == inode
+    assert locations(work, "out.onnx") == ["out.onnx.1.data"] * 2
+    assert_holds(work, "out.onnx", weighted())
+
+
+@pytest.mark.parametrize("name", ["out..onnx", "#out.onnx"])
+def test_the_data_gets_a_name_that_onnx_takes(work, name):
+    copy(work, save_split(work, weighted()), name)
+    assert_holds(work, name, weighted())
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_the_model_keeps_its_owner_and_permissions_and_new_data_gets_them(work, mode):
+    model = work.folder / save_split(work, weighted())
+    model.chmod(mode)
+    owner = (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    os.chown(model, *owner)
+    copy(work, "in.onnx", "in.onnx")
+    for name in ("in.onnx", "in.onnx.data"):
+        status = (work.folder / name).stat()
+        assert (status.st_mode & 0o777, status.st_uid, status.st_gid) == (mode, *owner)
+
+
+@pytest.mark.parametrize("flag", ["-o", "--audit", "--report"])
+@pytest.mark.parametrize("data", [WEIGHTS.tobytes(), b"text" * 600], ids=["binary", "text"])
+def test_the_data_of_another_model_is_never_replaced(work, flag, data):
+    (work.folder / "theirs").write_bytes(data)
+    save_pointing(work, "other.onnx", location="theirs")
+    source = work.save(weighted())
+    before = files(work)
+    run = work.run("rewrite", source, flag, "theirs", *([] if flag == "-o" else ["--dry-run"]))
+    assert run.returncode == 2 and run.stderr.startswith("theirs: error:")
+    assert files(work) == before
+
+
+def test_what_inference_reads_comes_inside_the_model(work):
+    parts = [f"p{index}" for index in range(200)]
+    model = parse(
+        f"""(float[600] x, bool c) => (float[2,300] y, float[3] z, float[3] w) {{
+          s = Sum(x, a, b)
+          y = Reshape(s, shape)
+          z = local.Third(s, sizes)
+          w = If(c) <then_branch = t () => (float[3] p1) {{ {", ".join(parts)} = Split(s, sizes) }},
+                     else_branch = e () => (float[3] q) {{ q = Neg(z) }}>
+        }}
+        <domain: "local", opset_import: ["" : 18]>
+        Third (v, n) => (p2) {{ {", ".join(parts)} = Split(v, n) }}""",
+        imports={"local": 1},
+    )
+    model.graph.initializer.extend(weighted().graph.initializer)
+    for name, array in {"shape": [2, 300], "sizes": [3] * 200}.items():
+        model.graph.initializer.append(numpy_helper.from_array(np.array(array), name))
+    feeds = {"x": WEIGHTS, "c": np.array(True)}
+    wanted = run_model(model, feeds)
+    copy(work, save_split(work, model, size_threshold=0), "out.onnx")
+    assert locations(work, "out.onnx") == ["out.onnx.data", "out.onnx.data", None, None]
+    onnx.checker.check_model(work.folder / "out.onnx", full_check=True)
+    found = ort.InferenceSession(work.folder / "out.onnx").run(None, feeds)
+    for got, want in zip(found, wanted, strict=True):
+        np.testing.assert_array_equal(got, want)
+
+
+def test_a_tensor_that_a_kernel_reads_from_its_attribute_comes_inside(work):
+    model = weighted()
+    keys = numpy_helper.from_array(WEIGHTS)
+    model.graph.node.append(helper.make_node("Lookup", ["x"], ["z"], domain="acme", keys=keys))
+    copy(work, save_split(work, model, convert_attribute=True), "out.onnx")
+    written = onnx.load(work.folder / "out.onnx", load_external_data=False)
+    assert written.graph.node[-1].attribute[0].t.raw_data == WEIGHTS.tobytes()
+
+
+def test_the_data_of_training_information_comes_inside(work):
+    model = weighted()
+    algorithm = model.training_info.add().algorithm
+    algorithm.initializer.append(numpy_helper.from_array(WEIGHTS, "momentum"))
+    algorithm.node.append(helper.make_node("Constant", [], ["k"], value=algorithm.initializer[0]))
+    wanted = model.SerializeToString()
+    for tensor in (algorithm.initializer[0], algorithm.node[0].attribute[0].t):
+        (work.folder / "t.bin").write_bytes(move_out(tensor, location="t.bin"))
+    copy(work, work.save(model), "out.onnx")
+    assert files(work)["out.onnx"] == wanted
 
 
 def test_a_full_disk_leaves_a_model_that_is_rewritten_in_place_as_it_was(work):
@@ -264,14 +377,15 @@ def test_tensors_in_attributes_subgraphs_and_functions_are_carried_over(work):
     assert onnx.load(work.folder / "out.onnx") == original
 
 
-def test_the_values_of_a_sparse_initializer_are_carried_over(work):
+def test_the_values_of_a_sparse_initializer_come_inside(work):
     values = numpy_helper.from_array(WEIGHTS, "s")
     (work.folder / "s.bin").write_bytes(move_out(values, location="s.bin"))
     indices = numpy_helper.from_array(np.arange(600))
     model = weighted()
     model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, indices, [600]))
     copy(work, work.save(model), "out.onnx")
-    assert files(work)["out.onnx.data"] == WEIGHTS.tobytes()
+    written = onnx.load(work.folder / "out.onnx")
+    assert written.graph.sparse_initializer[0].values.raw_data == WEIGHTS.tobytes()
 
 
 def test_small_empty_and_packed_tensors_are_carried_over(work):
@@ -284,12 +398,16 @@ def test_small_empty_and_packed_tensors_are_carried_over(work):
     }.items():
         model.graph.initializer.append(numpy_helper.from_array(array, name))
     copy(work, save_split(work, model, size_threshold=0), "out.onnx")
-    assert onnx.load(work.folder / "out.onnx") == onnx.load(work.folder / "in.onnx")
+    assert locations(work, "out.onnx")[2:] == [None] * 3
+    found, wanted = (onnx.load(work.folder / name) for name in ("out.onnx", "in.onnx"))
+    for tensor in (*found.graph.initializer, *wanted.graph.initializer):
+        tensor.ClearField("data_location")
+    assert found == wanted
 
 
 def test_a_big_tensor_starts_on_a_page(work):
     model = weighted()
-    model.graph.initializer.append(numpy_helper.from_array(np.arange(300_000), "big"))
+    model.graph.initializer.append(numpy_helper.from_array(np.arange(300_000.0), "big"))
     copy(work, save_split(work, model), "out.onnx")
     assert int(entries(work, "out.onnx")[2]["offset"]) % 4096 == 0
     assert onnx.load(work.folder / "out.onnx") == onnx.load(work.folder / "in.onnx")

@@ -78,7 +78,8 @@ def test_a_kill_at_any_moment_would_leave_every_model_usable(work, output):
         is_half_done = any(folder.glob("*.1.data")) and weight_of(folder / "out.onnx") == 2
         seen.append((weight_of(folder / "out.onnx"), is_half_done))
     assert process.returncode == 0
-    assert (2, True) in seen
+    # In place, the data file that is there already has the right bytes.
+    assert ((2, True) in seen) == (output == "out.onnx")
     assert seen[-1][0] == (1 if output == "out.onnx" else 2)
 
 

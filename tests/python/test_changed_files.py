@@ -33,3 +33,14 @@ def test_a_result_outlives_saving_over_its_source(tmp_path, external):
     result = regraft.rewrite(tmp_path / "in.onnx")
     result.save(tmp_path / "in.onnx")
     assert (onnx.numpy_helper.to_array(result.model.graph.initializer[0]) == 1).all()
+
+
+def test_an_audit_or_a_report_does_not_replace_a_result_that_was_saved(tmp_path):
+    save(tmp_path / "in.onnx", 1, save_as_external_data=True)
+    result = regraft.rewrite(tmp_path / "in.onnx")
+    result.save(tmp_path / "out.onnx")
+    for write in (result.audit.save, result.audit.save_report):
+        for name in ("out.onnx", "out.onnx.data"):
+            with pytest.raises(regraft.OutputError, match="would replace"):
+                write(tmp_path / name)
+    onnx.checker.check_model(tmp_path / "out.onnx")

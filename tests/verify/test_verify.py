@@ -202,7 +202,10 @@ def test_bisection_names_the_first_wrong_firing_and_writes_only_its_example(work
     assert (culprit["rule"], culprit["source"]) == ("mul-reciprocal", "mine.yaml:2")
     assert [node.split()[0] for node in culprit["nodes"]] == ["Div", "Mul"]
     assert {path.name for path in work.folder.iterdir()} == {"mine.yaml", culprit["example"]}
+    edited = (work.folder / culprit["example"]).read_text() + "# Mine.\n"
+    work.write(culprit["example"], edited)
     assert work.run(*flags, "--verify").stdout.endswith("  --disable mul-reciprocal\n")
+    assert (work.folder / culprit["example"]).read_text() == edited
     assert work.run(*flags, "--verify", "--disable", "mul-reciprocal").returncode == 0
 
     assert work.run(*flags).returncode == 0
