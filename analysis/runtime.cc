@@ -5,6 +5,8 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "regraft/error.h"
@@ -33,10 +35,50 @@ const Ort::Env& environment() {
   return *kEnvironment;
 }
 
+/// The runtime numbers element types as ONNX does up to this one, and then in its own order.
+constexpr ir::DType kLastNumberedAlike = ir::DType::Float4E2M1;
+struct Renumbered {
+  ir::DType ours;
+  ONNXTensorElementDataType theirs;
+};
+constexpr auto kRenumbered = std::to_array<Renumbered>({
+    {ir::DType::UInt2, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2},
+    {ir::DType::Int2, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2},
+});
+static_assert(static_cast<int>(kLastNumberedAlike) == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT4E2M1);
+
+ir::DType from_runtime(ONNXTensorElementDataType type) {
+  const auto dtype = static_cast<ir::DType>(type);
+  if (dtype > ir::DType::Unknown && dtype <= kLastNumberedAlike) return dtype;
+  const auto* row = std::ranges::find(kRenumbered, type, &Renumbered::theirs);
+  if (row == kRenumbered.end())
+    throw RuntimeError("an output has an element type that regraft cannot read");
+  return row->ours;
+}
+
+/// Release 1.24 reports types by its own numbers, but makes tensors by ONNX's. So both are tried,
+/// and what it then reports decides: a tensor of another type would have another size.
+Ort::Value allocate(ir::DType dtype, const std::vector<std::int64_t>& dims) {
+  const auto make = [&](auto number) {
+    return Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), dims.data(), dims.size(),
+                                    static_cast<ONNXTensorElementDataType>(number));
+  };
+  if (dtype <= kLastNumberedAlike) return make(dtype);
+  const auto* row = std::ranges::find(kRenumbered, dtype, &Renumbered::ours);
+  if (row != kRenumbered.end()) {
+    for (const int number : {static_cast<int>(row->theirs), static_cast<int>(dtype)}) {
+      try {
+        Ort::Value value = make(number);
+        if (value.GetTensorTypeAndShapeInfo().GetElementType() == row->theirs) return value;
+      } catch (const Ort::Exception&) {  // NOLINT(bugprone-empty-catch): the other may do.
+      }
+    }
+  }
+  throw RuntimeError(fmt::format("it takes no tensor of type {}", ir::info(dtype).name));
+}
+
 Ort::Value to_runtime(const ir::Tensor& tensor) {
-  Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(),
-                                              tensor.dims.data(), tensor.dims.size(),
-                                              static_cast<ONNXTensorElementDataType>(tensor.dtype));
+  Ort::Value value = allocate(tensor.dtype, tensor.dims);
   for (std::size_t i = 0; i < tensor.strings.size(); ++i) {
     const std::string& text = tensor.strings[i];
     text.copy(value.GetResizedStringTensorElementBuffer(i, text.size()), text.size());
@@ -50,7 +92,7 @@ Ort::Value to_runtime(const ir::Tensor& tensor) {
 ir::TensorRef from_runtime(const Ort::Value& value) {
   if (!value || !value.IsTensor()) throw RuntimeError("an output is not a tensor");
   const Ort::TensorTypeAndShapeInfo type = value.GetTensorTypeAndShapeInfo();
-  const auto dtype = static_cast<ir::DType>(type.GetElementType());
+  const ir::DType dtype = from_runtime(type.GetElementType());
   const std::size_t count = type.GetElementCount();
   if (dtype == ir::DType::String) {
     std::vector<std::string> strings(count);

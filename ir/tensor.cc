@@ -49,6 +49,16 @@ std::uint64_t low_bits(std::uint64_t bits, int count) {
   return bits & (~std::uint64_t{0} >> (64 - count));
 }
 
+/// Sets `count` bits of `bytes` that are still 0.
+void place_bits(std::string& bytes, std::uint64_t first_bit, std::uint64_t bits, int count) {
+  const int shift = static_cast<int>(first_bit % 8);
+  const std::uint64_t placed = low_bits(bits, count) << shift;
+  for (int bit = 0; bit < shift + count; bit += 8) {
+    char& byte = bytes[(first_bit + bit) / 8];
+    byte = static_cast<char>(static_cast<unsigned char>(byte) | (placed >> bit));
+  }
+}
+
 }  // namespace
 
 std::int64_t Tensor::size() const { return element_count(dims).value_or(0); }
@@ -58,11 +68,19 @@ Bytes Tensor::raw() const {
       encoding != Encoding::UInt64s) {
     return payload;
   }
-  // Each varint holds one element, or one byte of packed elements.
-  const std::size_t width = std::max(info(dtype).bits / 8, 1);
+  const int bits = info(dtype).bits;
+  if (bits == 0) return payload;  // Of a type that we do not know, this is all there is to compare.
+  // Each varint holds one element, or one byte of elements if they fill a byte evenly.
   std::string bytes;
+  std::uint64_t first_bit = 0;
   const bool whole = wire::for_each_varint(payload.read(), [&](std::uint64_t value) {
-    bytes.append(std::bit_cast<std::array<char, 8>>(value).data(), width);
+    if (bits % 8 == 0 || 8 % bits == 0) {
+      bytes.append(std::bit_cast<std::array<char, 8>>(value).data(), std::max(bits / 8, 1));
+    } else {
+      bytes.resize((first_bit + bits + 7) / 8);
+      place_bits(bytes, first_bit, value, bits);
+      first_bit += bits;
+    }
   });
   if (!whole || bytes.size() != raw_size(dtype, size())) {
     throw Error("", fmt::format("tensor '{}' does not hold the {} elements that its shape needs",
@@ -74,6 +92,7 @@ Bytes Tensor::raw() const {
 bool identical(const Tensor& a, const Tensor& b) {
   if (&a == &b) return true;
   if (a.dtype != b.dtype || a.dims != b.dims || a.strings != b.strings) return false;
+  if (info(a.dtype).bits == 0 && a.encoding != b.encoding) return false;
   const Bytes left = a.raw();
   const Bytes right = b.raw();
   if (left.size() != right.size()) return false;
@@ -164,11 +183,7 @@ TensorRef make_tensor(DType dtype, std::vector<std::int64_t> dims,
   for (const Number& number : numbers) {
     const std::optional<std::uint64_t> bits = encode_number(dtype, number);
     if (!bits) return nullptr;
-    const std::uint64_t placed = low_bits(*bits, width) << (first_bit % 8);
-    for (int bit = 0; bit < width; bit += 8) {
-      char& byte = raw[(first_bit + bit) / 8];
-      byte = static_cast<char>(static_cast<unsigned char>(byte) | (placed >> bit));
-    }
+    place_bits(raw, first_bit, *bits, width);
     first_bit += width;
   }
   return make_tensor(dtype, std::move(dims), Bytes(std::move(raw)));

@@ -202,6 +202,8 @@ class Printer {
 
   void prepare(onnx::TensorProto& tensor) {
     note_annotations(tensor);
+    if (!onnx::TensorProto::DataType_IsValid(tensor.data_type()))
+      refuse("an element type that is newer than regraft's ONNX");
     if (tensor.string_data_size() > 0) return;
     elements_.push_back(fmt::format("{{{}}}", fmt::join(spell_elements(tensor), ", ")));
     tensor.set_data_location(onnx::TensorProto::EXTERNAL);
@@ -249,6 +251,11 @@ std::string parse_text_model(std::string_view text, const std::filesystem::path&
                 R"(the model needs a header such as <ir_version: 10, opset_import: ["" : 21]>)");
   }
   if (problem.empty()) return model.SerializeAsString();
+  if (const std::size_t at = text.find("float6e"); at <= parser.offset()) {
+    throw Error(
+        {locate(text, at, path,
+                "regraft's ONNX has no 6-bit floats in its text syntax; pass a .onnx file")});
+  }
   throw Error({locate(text, parser.offset(), path, "not valid ONNX text: " + problem)});
 }
 

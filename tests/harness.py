@@ -133,7 +133,11 @@ class Result:
         """The full checker passes, and the interface is as it was."""
         onnx.checker.check_model(self.model, full_check=True)
         assert interface(self.model) == interface(self.original)
-        assert self.model.ir_version == self.original.ir_version
+        wanted = self.original.ir_version
+        if "convert-opset" in self.fired:
+            own = [each for each in self.model.opset_import if each.domain in ("", "ai.onnx")]
+            wanted = max(wanted, onnx.helper.find_min_ir_version_for(own))
+        assert self.model.ir_version == wanted
 
     def assert_same_outputs(self, dims=None, feeds=None, tolerance=0):
         inputs = make_feeds(self.original, dims, feeds)

@@ -8,6 +8,7 @@
 #include "ir/decode.h"
 #include "ir/encode.h"
 #include "ir/text_format.h"
+#include "ir/versions.h"
 #include "matcher/match.h"
 #include "support/isolated.h"
 #include "verify/compare.h"
@@ -52,7 +53,10 @@ ir::Model parse(const engine::Rule& rule, const engine::Example& example) {
   for (const auto& [domain, version] : rule.imports)
     imports += fmt::format(R"(, "{}" : {})", domain, version);
   const std::string header =
-      text.starts_with('<') ? "" : fmt::format("<ir_version: 10, opset_import: [{}]> ", imports);
+      text.starts_with('<')
+          ? ""
+          : fmt::format("<ir_version: {}, opset_import: [{}]> ",
+                        std::max<std::int64_t>(10, ir::ir_version_for_opset(opset)), imports);
   const std::string whole =
       fmt::format("{}{}{}", header, text.starts_with('(') ? "example " : "", text);
   return ir::decode_model(ir::parse_text_model(whole, "example"), "example");

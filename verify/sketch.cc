@@ -8,6 +8,7 @@
 #include "ir/encode.h"
 #include "ir/fields.h"
 #include "ir/text_format.h"
+#include "ir/versions.h"
 #include "regraft/error.h"
 
 namespace regraft::verify {
@@ -61,9 +62,11 @@ std::string encode(const Sketch& sketch) {
   for (const std::string& name : sketch.outputs)
     graph.bytes(field::graph::kOutput, named(name, {}));
 
-  constexpr std::int64_t kIrVersion = 10;
+  std::int64_t ir_version = 10;
+  if (const auto own = sketch.imports.find(""); own != sketch.imports.end())
+    ir_version = std::max(ir_version, ir::ir_version_for_opset(own->second));
   Message model;
-  model.integer(field::model::kIrVersion, kIrVersion);
+  model.integer(field::model::kIrVersion, ir_version);
   model.message(field::model::kGraph, std::move(graph));
   for (const auto& [domain, version] : sketch.imports) {
     Message import;

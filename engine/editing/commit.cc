@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/editing/naming.h"
+#include "ir/versions.h"
 
 namespace regraft::engine {
 namespace {
@@ -129,7 +130,8 @@ class Committer {
     for (const Node* node : outcome_.added) {
       for (const Value* output : node->is_opaque() ? node->outputs : ir::Values()) {
         if (!output || output->named_uses > 0 ||
-            facts_.of(*output).type.kind == ir::Type::Kind::Unknown)
+            facts_.of(*output).type.kind == ir::Type::Kind::Unknown ||
+            ir::ir_version_for(facts_.of(*output).type) > model_.ir_version)
           continue;
         const std::string earlier = model_.take_value_info(*output).value_or("");
         model_.set_value_info(*output, facts_.declaration(facts_.of(*output).type, earlier));

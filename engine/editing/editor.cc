@@ -1,5 +1,7 @@
 #include "engine/editing/editor.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "engine/editing/commit.h"
@@ -59,6 +61,10 @@ bool Editor::apply(const Author& author, const ir::Graph& graph, const ir::Node*
     if (observer) observer->refused(author, refusal.what());
     edit.abandon();
     return false;
+  }
+  if (const std::optional<std::int64_t> version = edit.changes().ir_version) {
+    audit_.note_interface_change(
+        fmt::format("The IR version is now {}, and was {}.", *version, model_.ir_version));
   }
   Audit::Attempt attempt = audit_.describe(author, edit);
   record({std::move(attempt), commit(model_, edit, plan)});

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "engine/editing/ir_version.h"
 #include "ir/sort.h"
 
 namespace regraft::engine {
@@ -213,7 +214,11 @@ class Planner {
 
 }  // namespace
 
-Plan plan_edit(Edit& edit) { return Planner(edit).plan(); }
+Plan plan_edit(Edit& edit) {
+  Plan plan = Planner(edit).plan();
+  fit_ir_version(edit, plan);
+  return plan;
+}
 
 bool contradicts(const Type& a, const Type& b, analysis::Dims& dims) {
   return differs(a, b, [&](ir::Dim x, ir::Dim y) { return dims.equal(x, y) == false; });

@@ -6,14 +6,21 @@
 // back. `opset_breaks.cc` has the changes of meaning that no schema shows.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 
+#include "analysis/runtime.h"
+#include "engine/editing/ir_version.h"
 #include "engine/editing/node_speller.h"
+#include "engine/editing/plan.h"
 #include "engine/pass.h"
+#include "engine/surgery/missing_kernels.h"
 #include "engine/surgery/opset_breaks.h"
+#include "engine/surgery/pool_windows.h"
 #include "engine/surgery/surgery.h"
+#include "ir/versions.h"
 #include "matcher/defaults.h"
 #include "matcher/operands.h"
 #include "matcher/operators.h"
@@ -37,7 +44,7 @@ constexpr auto kSuccessors =
 constexpr std::int64_t kNegativeAxesSince = 11;
 
 /// Whether the node would mean the same at `opset` just as it is written. Types are checked apart.
-bool is_spelled_alike(const Node& node, std::int64_t opset) {
+bool is_spelled_alike(const Node& node, std::int64_t opset, analysis::Facts& facts) {
   const ir::Schema& from = *node.op->schema;
   const std::optional<ir::Schema> to = ir::Schema::find("", node.op->type, opset);
   if (!to || to == from) return to.has_value();
@@ -45,7 +52,7 @@ bool is_spelled_alike(const Node& node, std::int64_t opset) {
     const bool may_be_negative = opset < kNegativeAxesSince && attribute.name.starts_with("ax");
     return to->attribute(attribute.name) && !may_be_negative;
   };
-  return !matcher::ever_implies_operands(*node.op) && !crosses_a_break(node, opset) &&
+  return !matcher::ever_implies_operands(*node.op) && !crosses_a_break(node, opset, facts) &&
          std::ranges::all_of(node.attributes, is_there) && node.inputs.size() <= to->max_inputs() &&
          from.min_inputs() == to->min_inputs();
 }
@@ -103,7 +110,7 @@ void convert(const Node& node, std::int64_t opset, Edit& edit) {
     throw Refusal(fmt::format("ONNX does not define it at opset {}, or has withdrawn that version",
                               node.op->opset));
   check_limits(node, edit);
-  if (is_spelled_alike(node, opset)) return edit.carry_over(node);
+  if (is_spelled_alike(node, opset, edit.facts())) return edit.carry_over(node);
   if (node.depends_on_caller())
     throw Refusal(
         "what it does depends on its function's caller; inline the function in an earlier run");
@@ -124,6 +131,42 @@ void convert(const Node& node, std::int64_t opset, Edit& edit) {
   }
   if (node.is_unused()) return edit.remove(node);
   edit.replace_outputs(node, outputs);
+}
+
+/// The outputs, of subgraphs too, that cannot be as they are declared.
+std::vector<std::string> misdeclared_outputs(Editor& editor) {
+  analysis::Facts& facts = editor.facts();
+  std::vector<std::string> names;
+  editor.model().for_each_graph([&](const ir::Graph& graph) {
+    for (const ir::Value* output : graph.results->inputs) {
+      if (contradicts(facts.declared(*output), facts.of(*output).type, facts.dims()))
+        names.push_back(output->name);
+    }
+  });
+  return names;
+}
+
+void refuse_new_misdeclarations(Editor& editor, std::span<const std::string> known) {
+  Objections objections(editor.model());
+  for (const std::string& name : misdeclared_outputs(editor)) {
+    if (std::ranges::count(known, name) > 0) continue;
+    objections.add(fmt::format(
+        "cannot convert to opset {}: '{}' is declared with a size that counts the last window of a "
+        "pool with ceil_mode, which that opset leaves out",
+        editor.model().opset(""), name));
+  }
+  objections.raise();
+}
+
+void warn_of_lost_kernels(Editor& editor, const KernelSamples& before, std::int64_t old_opset) {
+  const std::vector<std::string> ops =
+      lost_kernels(before, sample_kernels(editor.model(), editor.facts(), old_opset));
+  if (ops.empty()) return;
+  editor.warn(
+      fmt::format("ONNX Runtime {} has no kernel for {} at opset {}, and will not load the result; "
+                  "take another "
+                  "opset if that is your runtime",
+                  analysis::runtime_version(), fmt::join(ops, ", "), editor.model().opset("")));
 }
 
 void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
@@ -151,9 +194,18 @@ void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
   }
   objections.raise();
 
+  const KernelSamples kernels = sample_kernels(model, editor.facts(), opset);
+  const bool shrinks_pools =
+      old_opset < kLastWindowDroppedSince && opset >= kLastWindowDroppedSince &&
+      std::ranges::any_of(
+          nodes, [&](const Node* node) { return may_drop_last_window(*node, editor.facts()); });
+  const std::vector<std::string> misdeclared =
+      shrinks_pools ? misdeclared_outputs(editor) : std::vector<std::string>();
   editor.apply_as_one([&] {
     editor.apply(author, model.main_graph(), [&](Edit& edit) {
       edit.set_opset(opset);
+      if (const std::int64_t needed = ir::ir_version_for_opset(opset); needed > model.ir_version)
+        change_ir_version(edit, needed);
       edit.bind("from", old_opset);
       edit.bind("to", opset);
     });
@@ -163,8 +215,11 @@ void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
         throw std::logic_error("a node that could be converted alone could not be with the others");
       }
     }
+    if (shrinks_pools) drop_inferred_sizes(editor, author);
   });
   editor.forget_facts();
+  if (shrinks_pools) refuse_new_misdeclarations(editor, misdeclared);
+  warn_of_lost_kernels(editor, kernels, old_opset);
   editor.audit().note_interface_change(
       fmt::format("The opset is now {}, and was {}.", opset, old_opset));
 }

@@ -9,6 +9,7 @@
 #include "analysis/interface.h"
 #include "engine/pass.h"
 #include "engine/surgery/contradictions.h"
+#include "ir/versions.h"
 
 namespace regraft::engine {
 namespace {
@@ -92,6 +93,10 @@ std::vector<Declaration> value_infos_of(const ir::Graph& graph, analysis::Facts&
 void annotate(Editor& editor, const Author& author, const ir::Graph& graph,
               const Withheld& withheld) {
   std::vector<Declaration> entries = value_infos_of(graph, editor.facts(), withheld);
+  std::erase_if(entries, [&](const Declaration& entry) {
+    return !entry.value->value_info &&
+           ir::ir_version_for(editor.facts().of(*entry.value).type) > editor.model().ir_version;
+  });
   std::vector<Declaration> present = graph.value_infos;
   std::erase_if(present,
                 [](const Declaration& entry) { return !entry.value || !entry.value->graph; });

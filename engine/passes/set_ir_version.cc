@@ -2,38 +2,20 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <set>
 
+#include "engine/editing/ir_version.h"
 #include "engine/pass.h"
 #include "engine/surgery/surgery.h"
 #include "ir/fields.h"
+#include "ir/versions.h"
 #include "ir/wire.h"
 
 namespace regraft::engine {
 namespace {
 
 using ir::DType;
-
-/// The newest opset that came out with each IR version, from the oldest version on.
-constexpr std::int64_t kOldest = 3;
-constexpr auto kNewestOpsets =
-    std::to_array<std::int64_t>({8, 9, 10, 11, 14, 18, 20, 22, 23, 24, 27});
-constexpr std::int64_t kNewest = kOldest + std::ssize(kNewestOpsets) - 1;
-
-/// Before this, every initializer is a constant, and is listed among the inputs.
-constexpr std::int64_t kDefaultsSince = 4;
-
-/// Element types are numbered in the order in which they came. Each row has the first of a version.
-constexpr auto kDTypesSince = std::to_array<std::pair<DType, std::int64_t>>({
-    {DType::BFloat16, 4},
-    {DType::Float8E4M3FN, 9},
-    {DType::UInt4, 10},
-    {DType::Float4E2M1, 11},
-    {DType::Float8E8M0, 12},
-    {DType::UInt2, 13},
-});
+using ir::kDefaultsSince;
 
 bool has_field(std::string_view kept, int number) {
   bool found = false;
@@ -124,8 +106,7 @@ class Survey {
   }
 
   void check(DType dtype, std::string_view user) {
-    std::int64_t since = kOldest;
-    for (const auto& [first, version] : kDTypesSince) since = dtype >= first ? version : since;
+    const std::int64_t since = ir::ir_version_for(dtype);
     if (since > version_)
       needs(since, fmt::format("the element type {}", ir::info(dtype).name), user);
   }
@@ -137,21 +118,11 @@ class Survey {
   Objections objections_;
 };
 
-/// Constants have to stay constants, whichever way the version passes 4.
-std::vector<ir::Declaration> inputs_at(std::int64_t version, Editor& editor) {
-  std::vector<ir::Declaration> inputs = inputs_of(editor.model());
-  for (const ir::Value* value : editor.model().main_graph().initializers) {
-    if (version < kDefaultsSince && value->graph)
-      inputs.push_back({value, editor.facts().declaration(editor.facts().of(*value).type)});
-  }
-  return inputs;
-}
-
 void set_version(std::int64_t version, Editor& editor, const Author& author) {
   const ir::Model& model = editor.model();
   const std::int64_t old = model.ir_version;
   Survey(editor, version).run();
-  if (const std::int64_t newest = kNewestOpsets[version - kOldest]; model.opset("") > newest) {
+  if (const std::int64_t newest = ir::newest_opset_of(version); model.opset("") > newest) {
     editor.warn(fmt::format(
         "a runtime whose newest IR version is {0} knows opsets up to {1}, and the model has {2}; "
         "add --opset {1}",
@@ -159,19 +130,16 @@ void set_version(std::int64_t version, Editor& editor, const Author& author) {
   }
   if (version == old) return;
   apply_checked(editor, author, model.main_graph(), [&](Edit& edit) {
-    if ((version < kDefaultsSince) != (old < kDefaultsSince))
-      edit.set_inputs(inputs_at(version, editor));
-    edit.set_ir_version(version);
+    change_ir_version(edit, version);
     edit.bind("from", old);
     edit.bind("to", version);
   });
-  editor.audit().note_interface_change(
-      fmt::format("The IR version is now {}, and was {}.", version, old));
 }
 
 std::string check_ir_version(std::int64_t version) {
-  if (version >= kOldest && version <= kNewest) return {};
-  return fmt::format("cannot set IR version {}: regraft knows {} to {}", version, kOldest, kNewest);
+  if (version >= ir::kOldestIrVersion && version <= ir::kNewestIrVersion) return {};
+  return fmt::format("cannot set IR version {}: regraft knows {} to {}", version,
+                     ir::kOldestIrVersion, ir::kNewestIrVersion);
 }
 
 RunPass configure_set_ir_version(const Yaml& yaml) {

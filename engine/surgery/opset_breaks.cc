@@ -9,6 +9,7 @@
 #include "analysis/casts.h"
 #include "engine/editing/node_speller.h"
 #include "engine/editing/plan.h"
+#include "engine/surgery/pool_windows.h"
 #include "matcher/convert.h"
 #include "matcher/operands.h"
 #include "matcher/operators.h"
@@ -121,9 +122,13 @@ struct Break {
   void (*apply)(Conversion&);
   /// If not, it only helps to respell a node that the schemas show to need it.
   bool changes_meaning = true;
+  /// Null if it concerns every node of the op.
+  bool (*concerns)(const ir::Node&, analysis::Facts&) = nullptr;
 };
 
 constexpr auto kBreaks = std::to_array<Break>({
+    {"AveragePool", kLastWindowDroppedSince, pad_instead_of_rounding_up, true,
+     may_drop_last_window},
     {"Clip", 11, float_operands},
     {"Constant", 12, tensor_valued_constant, false},
     {"DFT", 20, keep_axis},
@@ -134,6 +139,8 @@ constexpr auto kBreaks = std::to_array<Break>({
     {"GridSample", 20, grid_sample},
     {"Hardmax", 13, softmax},
     {"LogSoftmax", 13, softmax},
+    {"LpPool", kLastWindowDroppedSince, pad_instead_of_rounding_up, true, may_drop_last_window},
+    {"MaxPool", kLastWindowDroppedSince, pad_instead_of_rounding_up, true, may_drop_last_window},
     {"Pad", 11, float_operands},
     {"QuantizeLinear", 13, per_axis_scale},
     {"Reduce*", 13, idle_noop, false},
@@ -215,13 +222,15 @@ bool is_named(const ir::Node& node, std::string_view op) {
                            : node.op->type == op;
 }
 
-bool crosses(const Break& row, const ir::Node& node, std::int64_t opset) {
-  return (node.op->opset >= row.opset) != (opset >= row.opset) && is_named(node, row.op);
+bool crosses(const Break& row, const ir::Node& node, std::int64_t opset, analysis::Facts& facts) {
+  return (node.op->opset >= row.opset) != (opset >= row.opset) && is_named(node, row.op) &&
+         (!row.concerns || row.concerns(node, facts));
 }
 
 void apply_rows(std::span<const Break> rows, Conversion& conversion) {
   for (const Break& row : rows) {
-    if (crosses(row, conversion.node, conversion.edit.opset(""))) row.apply(conversion);
+    if (crosses(row, conversion.node, conversion.edit.opset(""), conversion.edit.facts()))
+      row.apply(conversion);
   }
 }
 
@@ -262,9 +271,10 @@ void check_limits(const ir::Node& node, Edit& edit) {
   apply_rows(kLimits, conversion);
 }
 
-bool crosses_a_break(const ir::Node& node, std::int64_t opset) {
-  return std::ranges::any_of(
-      kBreaks, [&](const Break& row) { return row.changes_meaning && crosses(row, node, opset); });
+bool crosses_a_break(const ir::Node& node, std::int64_t opset, analysis::Facts& facts) {
+  return std::ranges::any_of(kBreaks, [&](const Break& row) {
+    return row.changes_meaning && crosses(row, node, opset, facts);
+  });
 }
 
 void adapt_to_breaks(Conversion& conversion) { apply_rows(kBreaks, conversion); }

@@ -36,7 +36,7 @@ struct Conversion {
 void check_limits(const ir::Node& node, Edit& edit);
 
 /// Whether the node may have to be written otherwise at `opset`, whatever the schemas say.
-bool crosses_a_break(const ir::Node& node, std::int64_t opset);
+bool crosses_a_break(const ir::Node& node, std::int64_t opset, analysis::Facts& facts);
 void adapt_to_breaks(Conversion& conversion);
 
 }  // namespace regraft::engine

@@ -160,6 +160,8 @@ def test_an_op_goes_one_way_with_the_same_results(work, old, new, inputs, body):
     (19, 18, IMAGE, "y = AveragePool<kernel_shape=[2,2], dilations=[2,2]>(x)"),
     (18, 19, IMAGE, OVERHANGING_POOL),
     (19, 18, IMAGE, OVERHANGING_POOL),
+    (22, 21, "float[1,1,H,W] x", "y = AveragePool<kernel_shape=[3,3], strides=[3,3], "
+     "pads=[1,1,1,1], ceil_mode=1, count_include_pad=1>(x)"),
     (8, 9, "float[1,2,3] x, float[2,3] s", "y = BatchNormalization<spatial=0>(x, s, s, s, s)"),
     (13, 10, f"{X}, float a", "y = Clip(x, a)"),
     (12, 10, "double[3] x", "<double a = {0.1}> y = Clip(x, a)"),
@@ -216,6 +218,64 @@ def test_a_model_of_ir_version_3_stays_valid_with_its_new_operands(work):
     result = convert(work, build(9, X, "y = Slice<starts=[1], ends=[2]>(x)", ir_version=3), 13)
     assert result.constant(result.node("Slice").input[2]).tolist() == [2]
     result.assert_faithful()
+
+
+def test_the_ir_version_rises_to_what_the_opset_needs_and_weights_stay_constants(work):
+    text = "(float[2] x, float[2] w = {1, 2}) => (float[2] y) { y = Mul(x, w) }"
+    up = convert(work, parse(text, opset=8, ir_version=3), 21)
+    assert (up.model.ir_version, [value.name for value in up.model.graph.input]) == (10, ["x"])
+    assert "The IR version is now 10, and was 3." in up.stdout
+    up.assert_faithful()
+    assert convert(work, up.model, 13).model.ir_version == 10
+
+
+POOLS = ["MaxPool<", "LpPool<", "AveragePool<", "AveragePool<count_include_pad=1, "]
+
+
+@pytest.mark.parametrize("pool", POOLS)
+@pytest.mark.parametrize(
+    "window",
+    [
+        "kernel_shape=[2,2], strides=[2,2], pads=[1,1,1,1]",
+        'kernel_shape=[1,1], strides=[3,2], auto_pad="VALID"',
+        "kernel_shape=[3,2], strides=[3,4], pads=[2,0,2,1]",
+    ],
+)
+@pytest.mark.parametrize("sizes", ["5,6", "H,W"])
+def test_a_pool_keeps_its_windows_across_opset_22(work, pool, window, sizes):
+    model = build(22, f"float[1,1,{sizes}] x", f"y = {pool}{window}, ceil_mode=1>(x)")
+    for opset in (21, 22):
+        result = convert(work, model, opset)
+        for height in range(3, 7):
+            result.assert_faithful(dims={"H": height, "W": height + 1})
+        inferred = onnx.shape_inference.infer_shapes(result.model).graph.output[0]
+        if sizes == "5,6":
+            shape = tuple(dim.dim_value for dim in inferred.type.tensor_type.shape.dim)
+            assert shape == run_model(model, make_feeds(model))[0].shape
+        model.opset_import[0].version = 21
+
+
+def test_a_pool_on_which_the_opsets_agree_stays_as_it_is(work):
+    body = "y = MaxPool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(x)"
+    result = convert(work, build(22, "float[1,1,H,W] x", body), 21)
+    assert result.model.graph == result.original.graph
+
+
+def test_sizes_that_count_the_dropped_window_do_not_come_along_to_opset_22(work):
+    text = """(float[1,1,5] x) => (float[1,1,{}] y) <float[1,1,4] p> {{
+      p = MaxPool<kernel_shape=[2], strides=[2], pads=[1,1], ceil_mode=1>(x)  y = Neg(p) }}"""
+    convert(work, parse(text.format("?"), 21), 22).assert_faithful()
+    assert "'y' is declared" in refusal(work, parse(text.format(4), 21), 22)
+
+
+def test_the_ops_that_lose_their_kernel_are_named(work):
+    body = f"""{ROIS} n = RandomNormalLike(x) p = GlobalLpPool(n) s = Add(x, p)
+               c = MaxPool<kernel_shape=[1,1]>(s) y = RoiAlign(c, r, b)"""
+    model = build(17, IMAGE, body)
+    assert convert(work, model, 21).stderr == ""
+    result = convert(work, model, 22)
+    assert "no kernel for GlobalLpPool, RandomNormalLike, RoiAlign at opset 22" in result.stderr
+    assert convert(work, result.model, 17).stderr == ""
 
 
 NESTED = """(float[2,3] x, bool c) => (float[2,1] y) <int64 n = {2}> {
