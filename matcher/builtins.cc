@@ -9,6 +9,7 @@
 
 #include "analysis/casts.h"
 #include "analysis/interface.h"
+#include "analysis/magnitudes.h"
 #include "analysis/reshape_target.h"
 #include "analysis/thresholds.h"
 #include "matcher/convert.h"
@@ -203,8 +204,26 @@ Datum use_count(Arguments arguments, Facts& /*facts*/) {
   return arguments[0].value() ? std::ssize(arguments[0].value()->uses) : 0;
 }
 
-Datum is_thresholded(Arguments arguments, Facts& facts) {
-  return arguments[0].value() && analysis::is_thresholded(*arguments[0].value(), facts);
+template <bool (*Finds)(const ir::Value&, const Facts&)>
+Datum search_from(Arguments arguments, Facts& facts) {
+  return arguments[0].value() && Finds(*arguments[0].value(), facts);
+}
+
+ir::TensorRef constant_of(const Datum& datum, const Facts& facts) {
+  return datum.is_tensor() ? fact_of(datum, facts).constant : nullptr;
+}
+
+template <double analysis::Magnitudes::* Which>
+Datum magnitude(Arguments arguments, Facts& facts) {
+  if (arguments[0].is_none()) return Real{analysis::Magnitudes().*Which};
+  const ir::TensorRef tensor = constant_of(arguments[0], facts);
+  const auto found = tensor ? analysis::magnitudes(*tensor) : std::nullopt;
+  return found ? Datum(Real{(*found).*Which}) : Datum();
+}
+
+Datum is_trained(Arguments arguments, Facts& facts) {
+  const ir::TensorRef tensor = constant_of(arguments[0], facts);
+  return tensor && analysis::is_trained(*tensor);
 }
 
 bool is_supported(const Datum& datum, const Runs& runs, Facts& facts) {
@@ -290,8 +309,14 @@ Builtins standard_builtins(Runs runs) {
        {kDType}, kBool, dtype_is<ir::is_integer>},
       {"is_output(tensor)", "Whether it is an output of the model.",
        {kTensor}, kBool, value_is<analysis::is_model_output>},
-      {"is_thresholded(tensor)", "Whether elementwise ops lead it to a comparison or a rounding, where a last digit can decide.",
-       {kTensor}, kBool, is_thresholded},
+      {"is_sensitive(tensor)", "Whether it is thresholded, or may reach a pole or a factor beyond 256.",
+       {kTensor}, kBool, search_from<analysis::is_sensitive>},
+      {"is_thresholded(tensor)", "Whether it may reach a comparison, a rounding or another step, where a last digit can decide.",
+       {kTensor}, kBool, search_from<analysis::is_thresholded>},
+      {"is_trained(tensor)", "Whether it is a constant of many different fractions, as trained weights are.",
+       {kTensor}, kBool, is_trained},
+      {"largest_magnitude(tensor)", "Among the elements of a float constant of any size; 0 if it is absent.",
+       {kTensor}, kNumber, magnitude<&analysis::Magnitudes::largest>},
       {"len(list)", "How many items there are.",
        {kList}, kNumber, on_list<length>},
       {"lossless(from, to)", "Whether the second element type holds every value of the first.",
@@ -316,6 +341,8 @@ Builtins standard_builtins(Runs runs) {
        {kTensor, kNumbers}, kNumbers, reshape_target, /*takes_unknown=*/true},
       {"reversed(list)", "The items, last first.",
        {kList}, kList, on_list<reversed>},
+      {"smallest_magnitude(tensor)", "Among the elements of a float constant that are not 0; `inf` if there are none.",
+       {kTensor}, kNumber, magnitude<&analysis::Magnitudes::smallest>},
       {"sorted(list)", "The numbers, smallest first.",
        {kNumbers}, kNumbers, on_list<sorted>},
       {"split(text, separator)", "The pieces between separators; with an empty one, the characters.",

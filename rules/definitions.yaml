@@ -69,9 +69,15 @@ patterns:
   fused_by_runtimes():
     match: Add?(Cast?(_ * (1 + (Erf(_) | Tanh(_))) | _ / Sqrt(_) | _ * Reciprocal(_), **_) * _, _)
 
+  # (x - mean) / deviation, where the mean is many times the deviation.
+  off_centre():
+    match: y = Scale(Shift(_, mean), c)
+    where: const(mean, c) and largest_magnitude(mean) * largest_factor(y, c) > 16
+
   # The result of a product with weights, which can take in a scale. It may have been cut into
   # heads since, as long as nothing else reads it on the way.
-  projected():
+  projected(): projected_by(_)
+  projected_by(w):
     match: |
       product = MatMul(_, w) | Gemm(_, w, b?, **_)
       biased = Add?(product, bias)
@@ -113,8 +119,52 @@ functions:
   within(c, x): c.rank == 0 or broadcast(c, x) == x.shape
   is_scalar(c, x): const(c) and prod(c.shape) == 1 and (c.rank == 0 or c.rank <= x.rank)
   number(c): elements(c)[0]
+
+  # Regrouping may magnify a rounding error 256 times, which leaves 16 of float32's 24 bits.
   # Adding a large constant costs digits, and some models do it for just that.
-  is_modest(c): const(c) and all(abs(e) <= 256 for e in elements(c))
+  is_modest(c): >
+    const(c) and (largest_magnitude(c) <= 256 if is_float(c.dtype)
+                  else all(abs(e) <= 256 for e in elements(c)))
+  # Factors that can be joined to others with no overflow or underflow, in any element.
+  is_moderate(c): largest_magnitude(c) <= 2.0 ** 32 and smallest_magnitude(c) >= 2.0 ** -32
+  # The most that `scaled`, a Scale by c, multiplies an element by.
+  largest_factor(scaled, c): >
+    largest_magnitude(c) if made_by(scaled) == "Mul" else 1 / smallest_magnitude(c)
+  # Whether y, which is (v + b) * c, can be v * c + b * c. Where v is about -b, those two cancel.
+  can_distribute(b, c, y): is_moderate(c) and largest_magnitude(b) * largest_factor(y, c) <= 256
+  # Whether y, which is (v + b) + c, can be v + (b + c). An epsilon in c would be lost beside b, and
+  # two large terms may be there to round v.
+  can_add(b, c, y): |
+    first = largest_magnitude(b)
+    second = largest_magnitude(c)
+    (is_modest(c)
+     and (first == 0 or second == 0
+          or (is_wide(c) and first <= 256 * min(second, 1) and min(first, second) <= 16
+              and not is_sensitive(y))))
+  # Whether (v + c) times w can be v times w, plus c times w. Each input of the layer brings two
+  # terms that may cancel, so the bound is tighter.
+  can_pass_weights(c, w): largest_magnitude(c) * largest_magnitude(w) <= 16
+  # Whether y, which comes from a product with w, may change in its last digit. Trained weights
+  # leave no value exactly on a step.
+  can_round_anew(y, w): is_trained(w) or not is_thresholded(y)
+  # Whether y, from a layer with weights w and bias b and then one with weights `next`, can be one.
+  can_chain(w, b, next, y): >
+    largest_magnitude(w) * largest_magnitude(next) <= 256 and can_pass_weights(b, next)
+    and not is_sensitive(y)
+  # Whether no channel's mean is more than so many times its deviation. A channel that never varies
+  # would be the difference of two large terms.
+  is_centred(mean, var, eps, times): |
+    means = elements(mean) * (var.shape[0] // prod(mean.shape))
+    (mean is none
+     or (var.shape[0] <= 65536
+         and all(m * m <= times * times * (v + eps) for m, v in zip(means, elements(var)))))
+  # Whether y, a BatchNormalization of a layer with weights w and bias b, can go into those.
+  can_normalize(y, w, b, mean, var, eps): >
+    is_centred(mean, var, eps, 256) and is_centred(b, var, eps, 256) and can_round_anew(y, w)
+  # Whether `scaled`, a Scale by c, can go into the next weights. A mean would follow it there,
+  # and the new weights would no longer show how small the deviation was.
+  can_scale_weights(scaled, c): >
+    is_moderate(c) and scaled is not fused_by_runtimes() and scaled is not off_centre()
 
   padded(shape, rank): "[1] * (rank - len(shape)) + shape"
   # Whether c is a constant that varies along one axis at most, of this size, in this rank.

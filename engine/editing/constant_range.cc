@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
-#include <limits>
 
+#include "analysis/magnitudes.h"
 #include "engine/editing/edit.h"
 
 namespace regraft::engine {
@@ -31,43 +30,21 @@ constexpr auto kArithmetic = std::to_array<Arithmetic>({
     {"Sub", false},
 });
 
-/// Without their signs, IEEE numbers are ordered as their bits are, with NaN last.
-template <typename Bits>
-double largest_by_bits(const ir::Tensor& tensor) {
-  Bits largest = 0;
-  tensor.raw().stream([&](std::string_view piece) {
-    for (std::size_t at = 0; at + sizeof(Bits) <= piece.size(); at += sizeof(Bits)) {
-      Bits bits = 0;
-      std::memcpy(&bits, &piece[at], sizeof(Bits));
-      largest = std::max<Bits>(largest, bits & (std::numeric_limits<Bits>::max() >> 1U));
-    }
-  });
-  return ir::decode_float(tensor.dtype, largest);
-}
-
 }  // namespace
-
-std::optional<double> largest_magnitude(const ir::Tensor& tensor) {
-  switch (ir::is_float(tensor.dtype) ? ir::info(tensor.dtype).bits : 0) {
-    case 16: return largest_by_bits<std::uint16_t>(tensor);
-    case 32: return largest_by_bits<std::uint32_t>(tensor);
-    case 64: return largest_by_bits<std::uint64_t>(tensor);
-    default: return std::nullopt;
-  }
-}
 
 void check_range(const ir::Node& node, const ir::Tensor& result, const analysis::Facts& facts) {
   const auto* op =
       std::ranges::find(kArithmetic, std::string_view(node.op->type), &Arithmetic::type);
-  const auto largest = op == kArithmetic.end() ? std::nullopt : largest_magnitude(result);
-  if (!largest) return;
+  const auto sizes = op == kArithmetic.end() ? std::nullopt : analysis::magnitudes(result);
+  if (!sizes) return;
   const ir::DTypeInfo& type = ir::info(result.dtype);
-  if (!std::isfinite(*largest))
+  if (!std::isfinite(sizes->largest))
     throw Refusal(fmt::format("a {} of constants would not be finite in {}", op->type, type.name));
   const auto is_nonzero = [&](const ir::Value* input) {
-    return largest_magnitude(*facts.of(*input).constant).value_or(0) != 0;
+    const auto read = analysis::magnitudes(*facts.of(*input).constant);
+    return read && read->largest != 0;
   };
-  if (op->can_underflow && *largest < std::ldexp(1, 1 - type.exponent_bias) &&
+  if (op->can_underflow && sizes->largest < std::ldexp(1, 1 - type.exponent_bias) &&
       std::ranges::all_of(node.inputs, is_nonzero))
     throw Refusal(fmt::format("a {} of constants would underflow in {}", op->type, type.name));
 }

@@ -1,15 +1,10 @@
 // Keeps arithmetic on weights within what their element type can hold.
 #pragma once
 
-#include <optional>
-
 #include "analysis/facts.h"
 #include "ir/graph.h"
 
 namespace regraft::engine {
-
-/// NaN if it holds one. Nothing for integers and for floats of a byte or less.
-std::optional<double> largest_magnitude(const ir::Tensor& tensor);
 
 /// A rule that regroups arithmetic computes constants that the model never did. This throws a
 /// `Refusal` if `result`, which `node` was folded to, has overflowed or underflowed: the results

@@ -1,6 +1,7 @@
 // Nothing is run on sample data, so ranges are judged by the graph. A value that may lie outside
 // float16's range keeps its readers in float32, up to the op that brings it back: the square in a
-// norm up to the division, a mask up to the Softmax, a position up to the Cos.
+// norm up to the division, a mask up to the Softmax, a position up to the Cos. What needs its
+// digits, going by its readers, stays too.
 
 #include "engine/surgery/precision_plan.h"
 
@@ -12,7 +13,8 @@
 #include <ranges>
 
 #include "analysis/casts.h"
-#include "engine/editing/constant_range.h"
+#include "analysis/magnitudes.h"
+#include "engine/surgery/precise_values.h"
 
 namespace regraft::engine {
 namespace {
@@ -27,7 +29,7 @@ enum class Range : std::uint8_t {
   Root,     ///< The root of a wide value. It fits, but may be too small to divide by.
   Inverse,  ///< One over a wide value or a root: a factor that normalizes.
   Wide,     ///< It may overflow, or has more digits than float16 does.
-  Tiny,     ///< A constant that would lose its digits.
+  Tiny,     ///< A constant with entries that would lose their digits.
   Huge,     ///< From a constant at or beyond the end of the range, as in a mask.
 };
 
@@ -50,9 +52,6 @@ constexpr auto kMoving = std::to_array<std::string_view>({
     "Concat", "DepthToSpace", "Expand", "Flatten", "Gather", "GatherElements", "GatherND",
     "Identity", "Pad", "Reshape", "Slice", "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose",
     "Trilu", "Unsqueeze"});
-/// Rounding their input changes their result by much.
-constexpr auto kSensitive = std::to_array<std::string_view>({
-    "Ceil", "Cos", "Floor", "Round", "Sin"});
 // clang-format on
 constexpr auto kLayers =
     std::to_array<std::string_view>({"Conv", "ConvTranspose", "Gemm", "MatMul"});
@@ -73,10 +72,24 @@ bool reads_only_a_shape(const Node& node) {
   return node.op && (node.is("Shape") || node.is("Size"));
 }
 
+/// The magnitude below which an entry of a constant must not be rounded. Trained weights and biases
+/// always have tiny entries, which count for nothing beside the others in a sum.
+double least_entry(const ir::Tensor& tensor, std::span<const ir::Use> uses) {
+  constexpr double kVanishing = 0x1p-24;
+  if (!analysis::is_trained(tensor)) return kSmallestHalf;
+  double least = 0;
+  for (const auto& [node, input] : uses) {
+    if (!node->op) continue;
+    if (node->is("Div") && input == 1) return kSmallestHalf;
+    if (node->is("Mul") || node->is("Div") || node->is("Pow")) least = kVanishing;
+  }
+  return least;
+}
+
 /// Infinities stay what they are, and so do not count.
-Range range_of(const ir::Tensor& tensor) {
+Range range_of(const ir::Tensor& tensor, std::span<const ir::Use> uses = {}) {
   if (tensor.dtype != DType::Float32) return Range::Fits;
-  double largest = *largest_magnitude(tensor);
+  auto [smallest, largest] = *analysis::magnitudes(tensor);
   if (!std::isfinite(largest)) {
     const ir::Elements elements(tensor);
     largest = 0;
@@ -85,11 +98,13 @@ Range range_of(const ir::Tensor& tensor) {
       if (std::isfinite(magnitude)) largest = std::max(largest, magnitude);
     }
   }
-  // The smallest normal number, and a quarter of the largest, which leaves room to add.
+  // A quarter of the largest number, which leaves room to add.
   if (largest > 0x1p14) return Range::Huge;
   // Such a factor soon overflows, and such a term, as in a mask, takes the others' digits.
   if (tensor.size() == 1 && largest > 0x1p10) return Range::Wide;
-  return largest != 0 && largest < 0x1p-14 ? Range::Tiny : Range::Fits;
+  if (smallest >= kSmallestHalf) return Range::Fits;
+  return largest < kSmallestHalf || smallest < least_entry(tensor, uses) ? Range::Tiny
+                                                                         : Range::Fits;
 }
 
 class PrecisionPlanner {
@@ -98,6 +113,7 @@ class PrecisionPlanner {
       : editor_(editor),
         facts_(editor.facts()),
         is_kept_(is_kept),
+        precise_(find_precise_values(editor.model(), facts_)),
         traits_(editor.model().value_ids()) {}
 
   PrecisionPlan plan() && {
@@ -156,7 +172,7 @@ class PrecisionPlanner {
 
   void note_constant(const Value& value) {
     const ir::TensorRef& tensor = facts_.of(value).constant;
-    of(value) = {.range = range_of(*tensor), .known = tensor};
+    of(value) = {.range = range_of(*tensor, value.uses), .known = tensor};
     if (is_float32(&value) && of(value).range == Range::Fits) constants_.push_back(&value);
   }
 
@@ -168,7 +184,7 @@ class PrecisionPlanner {
       if (facts_.of(*value).constant) {
         note_constant(*value);
       } else {
-        of(*value).range = range_of(*value->initializer);
+        of(*value).range = range_of(*value->initializer, value->uses);
       }
     }
     for (const Node& node : graph) visit(node);
@@ -220,7 +236,7 @@ class PrecisionPlanner {
         inputs.push_back(input ? &edit.add_constant(tensor_of(input)) : nullptr);
       result.known = facts_.of(*edit.fold(edit.add_variant(node, inputs))[0]).constant;
     });
-    if (result.known) result.range = range_of(*result.known);
+    if (result.known) result.range = range_of(*result.known, node.output(0)->uses);
   }
 
   Range range_of_result(const Node& node) {
@@ -296,6 +312,9 @@ class PrecisionPlanner {
       const ir::Type& type = facts_.of(*node.inputs[i]).type;
       if (type.kind != ir::Type::Kind::Tensor || type.dtype == DType::Unknown) return false;
       if (!follows_precision(node, i, facts_)) continue;
+      if (needs_digits(node, i, facts_)) return false;
+      // As in x - Floor(x), the difference may be nothing but those digits.
+      if (node.is("Sub") && precise_.contains(node.inputs[i])) return false;
       if (i >= node.op->schema->max_inputs() ||
           std::ranges::count(node.op->schema->input_dtypes(i), DType::Float16) == 0)
         return false;
@@ -303,19 +322,14 @@ class PrecisionPlanner {
     }
     return has_floats && std::ranges::all_of(node.outputs, [&](const Value* output) {
              return !output || (facts_.of(*output).type.kind == ir::Type::Kind::Tensor &&
-                                std::ranges::none_of(output->uses, takes_logarithm));
+                                !precise_.contains(output));
            });
   }
 
-  /// What underflows on its way there comes out infinite.
-  static bool takes_logarithm(const ir::Use& use) { return use.node->op && use.node->is("Log"); }
-
-  /// A Cast is not worth it just to move, compare or round data that is float32 anyway.
+  /// A Cast is not worth it just to move or compare data that is float32 anyway.
   bool gains_by_it(const Node& node) {
     const auto is_float = [&](const Value* value) { return is_float32(value); };
-    if (!node.is_one_of(kMoving) && !node.is_one_of(kSensitive) &&
-        std::ranges::any_of(node.outputs, is_float))
-      return true;
+    if (!node.is_one_of(kMoving) && std::ranges::any_of(node.outputs, is_float)) return true;
     bool reads_float32_data = false;
     for (const Value* input : node.inputs | std::views::filter(is_float)) {
       if (of(*input).is_half) return true;
@@ -341,6 +355,7 @@ class PrecisionPlanner {
   Editor& editor_;
   analysis::Facts& facts_;
   absl::FunctionRef<bool(const Node&)> is_kept_;
+  absl::flat_hash_set<const Value*> precise_;
   std::vector<Traits> traits_;
   std::vector<const Node*> nodes_;
   std::vector<const Value*> constants_;  ///< The float32 ones that fit.

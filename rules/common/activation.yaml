@@ -15,8 +15,8 @@ rules:
   - id: hard-sigmoid
     why: Clip(x + 3, 0, 6) / 6 is a HardSigmoid.
     fidelity: rounding
-    match: sixth(ramp(x))
-    where: is_usual_float(x)
+    match: y = sixth(ramp(x))
+    where: is_usual_float(x) and not is_thresholded(y)
     rewrite: HardSigmoid(x, alpha=1 / 6, beta=0.5)
     examples:
       - given: |
@@ -37,8 +37,8 @@ rules:
   - id: hard-sigmoid-gate
     why: The division by 6 belongs to the gate, though it is written after the product.
     fidelity: rounding
-    match: sixth(v * ramp(x))
-    where: is_usual_float(x)
+    match: y = sixth(v * ramp(x))
+    where: is_usual_float(x) and not is_thresholded(y)
     rewrite: v * HardSigmoid(x, alpha=1 / 6, beta=0.5)
     examples:
       - opset: 9

@@ -17,9 +17,11 @@ functions:
 
 rules:
   - id: add-zero
-    why: It changes nothing but the sign of a zero.
+    why: It changes nothing but the sign of a zero, which only a pole shows.
     fidelity: rounding
-    match: x + 0 | x - 0
+    match: y = x + 0 | x - 0
+    # A sum of products is never -0.
+    where: is_integer(x.dtype) or made_by(x) in ["Conv", "Gemm", "MatMul"] or not is_sensitive(y)
     rewrite: x
     examples:
       - given: (float[2] x) => (float[2] y) <float[2] z = {0, 0}> { s = Add(z, x)  y = Neg(s) }
@@ -27,6 +29,9 @@ rules:
       - given: (float[2] x) => (float[2] y) <float z = {0}> { y = Sub(z, x) }
         unchanged: true
       - given: (float[2] x) => (float[2] y) <float z = {1e-12}> { s = Add(x, z)  y = Neg(s) }
+        unchanged: true
+      - why: The Add makes 0 of a -0, and so decides the sign of the infinity.
+        given: (float[2] x) => (float[2] y) <float z = {0}> { s = Add(x, z)  y = Reciprocal(s) }
         unchanged: true
 
   - id: mul-one
@@ -129,7 +134,7 @@ rules:
     match: |
       inner = Scale(x, a)
       y = OuterScale(inner, b)
-    where: can_join(a, b) and not is_thresholded(y)
+    where: can_join(a, b) and is_moderate(a) and is_moderate(b) and not is_sensitive(y)
     rewrite: Scale(x, a * b if made_by(inner) == made_by(y) else a / b)
     examples:
       - given: |
@@ -156,8 +161,13 @@ rules:
     match: |
       inner = Shift(x, a)
       y = OuterShift(inner, b)
-    where: can_join(a, b) and is_modest(a) and is_modest(b) and not is_thresholded(y)
-    rewrite: Shift(x, a + b if made_by(inner) == made_by(y) else a - b)
+    let:
+      sign: 1 if made_by(inner) == made_by(y) else -1
+    where:
+      - can_join(a, b) and can_add(a, b, y)
+      # Terms that cancel take digits from a small x, and the joined one would not.
+      - 256 * abs(number(a) + sign * number(b)) >= abs(number(a))
+    rewrite: Shift(x, a + b if sign == 1 else a - b)
     examples:
       - given: |
           (float[2] x) => (float[2] y) <float a = {6}, float b = {2}> {
@@ -167,6 +177,13 @@ rules:
         becomes: x - 4
       - why: This rounds x to a whole number.
         given: (float[2] x) => (float[2] y) <float a = {12582912}> { s = Add(x, a)  y = Sub(s, a) }
+        unchanged: true
+      - why: The epsilon would be lost beside the 1.
+        given: |
+          (float[2] x) => (float[2] y) <float one = {1}, float eps = {1e-8}> {
+            s = Add(x, one)
+            y = Add(s, eps)
+          }
         unchanged: true
 
   - id: constant-on-the-right

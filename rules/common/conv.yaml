@@ -43,8 +43,8 @@ rules:
     fidelity: rounding
     match: |
       conv = Convolution(x, w, b?, group=group, **attrs)
-      batchnorm(conv, scale, shift, mean, var, eps)
-    where: scalable(w) and const(b)
+      y = batchnorm(conv, scale, shift, mean, var, eps)
+    where: scalable(w) and const(b) and can_normalize(y, w, b, mean, var, eps)
     rewrite: |
       factors = gain(scale, var, eps)
       weights = w * by_outputs(factors, conv, w, group)
@@ -105,8 +105,10 @@ rules:
     fidelity: rounding
     match: |
       conv = Convolution(x, w, b?, group=group, **attrs)
-      Scale(conv, c)
-    where: scalable(w) and const(b) and is_per_channel(c, conv, w, group)
+      y = Scale(conv, c)
+    where:
+      - scalable(w) and const(b) and is_per_channel(c, conv, w, group)
+      - can_distribute(b, c, y) and can_round_anew(y, w)
     rewrite: |
       factors = spread(c, channels(conv, w, group))
       weights = Scale(w, by_outputs(factors, conv, w, group))
@@ -138,10 +140,10 @@ rules:
     fidelity: rounding
     match: |
       conv = Convolution(x, w, b?, group=group, **attrs)
-      Shift(conv, c)
+      y = Shift(conv, c)
     where:
       - foldable(c) and const(b) and is_per_channel(c, conv, w, group)
-      - is_modest(c) and not is_quantized(w)
+      - can_add(b, c, y) and not is_quantized(w)
     rewrite: |
       bias = Shift(b or 0, spread(c, channels(conv, w, group)))
       Convolution(x, w, bias, group=group, **attrs)
@@ -164,12 +166,12 @@ rules:
     fidelity: rounding
     match: |
       scaled = Scale(x, c)
-      Conv(scaled, w, b?, group=group, **attrs)
+      y = Conv(scaled, w, b?, group=group, **attrs)
     let:
       inputs: w.shape[1] * group
     where:
       - scalable(w) and along(c, w.rank, 1, inputs) and within(c, x)
-      - scaled is not fused_by_runtimes()
+      - can_scale_weights(scaled, c) and can_round_anew(y, w)
     rewrite: Conv(x, Scale(w, by_columns(spread(c, inputs), w, group)), b, group=group, **attrs)
     examples:
       - given: |
@@ -191,13 +193,13 @@ rules:
     fidelity: rounding
     match: |
       shifted = Shift(x, c)
-      Conv(shifted, w, b?, group=group, pads=pads, **attrs)
+      y = Conv(shifted, w, b?, group=group, pads=pads, **attrs)
     let:
       inputs: w.shape[1] * group
     where:
       - const(w, b) and is_wide(w) and all(size == 0 for size in pads)
       - along(c, w.rank, 1, inputs) and within(c, x) and is_modest(c)
-      - shifted is not fused_by_runtimes()
+      - shifted is not fused_by_runtimes() and can_pass_weights(c, w) and not is_sensitive(y)
     rewrite: |
       terms = w * by_columns(spread(c, inputs), w, group)
       added = ReduceSum(terms, axes=range(1, w.rank), keepdims=0)
@@ -220,10 +222,11 @@ rules:
   - id: batchnorm-into-conv
     why: Without padding, a Conv can take in the BatchNormalization before it.
     fidelity: rounding
-    match: Conv(batchnorm(x, scale, shift, mean, var, eps), w, b?, group=group, pads=pads, **attrs)
+    match: |
+      y = Conv(batchnorm(x, scale, shift, mean, var, eps), w, b?, group=group, pads=pads, **attrs)
     where:
-      - scalable(w) and const(b) and is_modest(mean)
-      - all(size == 0 for size in pads)
+      - scalable(w) and const(b) and all(size == 0 for size in pads)
+      - is_centred(mean, var, eps, 16) and can_pass_weights(shift, w) and not is_sensitive(y)
     rewrite: |
       factors = gain(scale, var, eps)
       terms = w * by_columns(normalized(none, factors, shift, mean), w, group)
@@ -246,7 +249,7 @@ rules:
   - id: conv-chain
     why: A pointwise Conv only mixes the channels of the one before, and one Conv is less work.
     fidelity: rounding
-    match: Conv(Conv(x, w, b?, **attrs), mix, c?)
+    match: y = Conv(Conv(x, w, b?, **attrs), mix, c?)
     let:
       outputs: mix.shape[0]
     where:
@@ -254,6 +257,7 @@ rules:
       - all(size == 1 for size in mix.shape[2:]) and mix.shape[1] == w.shape[0]
       - x.shape[1] == w.shape[1]
       - outputs * prod(w.shape[1:]) <= prod(w.shape) + prod(mix.shape)
+      - can_chain(w, b, mix, y)
     rewrite: |
       matrix = Flatten(mix)
       weights = Reshape(MatMul(matrix, Flatten(w)), shape=[outputs] + w.shape[1:])
@@ -261,11 +265,11 @@ rules:
     examples:
       - given: |
           (float[1,1,3] x) => (float[1,1,2] y)
-          <float[2,1,2] w = {1, 2, 3, 4}, float[2] b = {1, 2}, float[1,2,1] m = {1, 10}> {
+          <float[2,1,2] w = {1, 2, 3, 4}, float[2] b = {0.5, 1}, float[1,2,1] m = {1, 10}> {
             c = Conv(x, w, b)
             y = Conv(c, m)
           }
-        becomes: Conv(x, [[[31, 42]]], [21])
+        becomes: Conv(x, [[[31, 42]]], [10.5])
       - why: The first is a bottleneck, and one Conv would be more work.
         given: |
           (float[1,3,2] x) => (float[1,3,2] y)

@@ -5,6 +5,8 @@ use: builtin:definitions.yaml
 functions:
   has_gemm(x): is_wide(x) or x.dtype == float16
   are_plain_matrices(a, b): a.rank == 2 and b.rank == 2 and has_gemm(a) and not is_quantized(b)
+  # A Gemm adds its partial sums to the bias, so a large one would round each of them.
+  is_bias(c, product): within(c, product) and not provable(largest_magnitude(c) > 256)
   flipped(flag): 0 if flag else 1
   are_distinct(items): all(index(items, item) == i for i, item in enumerate(items))
   letters(term): '[letter for letter in split(term, "") if letter != " "]'
@@ -16,7 +18,7 @@ rules:
     match: |
       product = MatMul(a, b)
       product + c | Sum(product, c)
-    where: are_plain_matrices(a, b) and within(c, product)
+    where: are_plain_matrices(a, b) and is_bias(c, product)
     rewrite: Gemm(a, b, c)
     examples:
       - given: |
@@ -101,7 +103,7 @@ rules:
     match: |
       product = Gemm(a, b, beta=_, **attrs)
       product + c | Sum(product, c)
-    where: within(c, product) and not is_quantized(b)
+    where: is_bias(c, product) and not is_quantized(b)
     rewrite: Gemm(a, b, c, **attrs)
     examples:
       - given: |

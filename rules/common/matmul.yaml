@@ -22,7 +22,7 @@ rules:
     why: A factor for each column can go into the weights and the bias.
     fidelity: rounding
     match: y = Scale(linear(x, w, b), c)
-    where: is_row_for(c, x, w.shape[1]) and not is_thresholded(y)
+    where: is_row_for(c, x, w.shape[1]) and can_distribute(b, c, y) and can_round_anew(y, w)
     rewrite: linear(x, Scale(w, as_row(c)), b and Scale(b, as_row(c)))
     examples:
       - given: |
@@ -46,7 +46,7 @@ rules:
     match: y = Scale(Gemm(x, w, b?, transB=tb, **attrs), c)
     where:
       - scalable(w) and (b is none or (foldable(b) and b.rank <= 1))
-      - along(c, 2, 1, w.shape[0 if tb else 1]) and not is_thresholded(y)
+      - along(c, 2, 1, w.shape[0 if tb else 1]) and can_distribute(b, c, y) and can_round_anew(y, w)
     rewrite: |
       weights = Scale(w, as_column(c) if tb else as_row(c))
       Gemm(x, weights, b and Scale(b, as_row(c)), transB=tb, **attrs)
@@ -72,7 +72,7 @@ rules:
       y = Shift(product, c)
     where:
       - foldable(b) and b.rank <= 1 and along(c, 2, 1, product.shape[1])
-      - is_modest(c) and not is_quantized(w) and not is_thresholded(y)
+      - can_add(b, c, y) and not is_quantized(w)
     rewrite: Gemm(x, w, Shift(b * beta, as_row(c)), **attrs)
     examples:
       - given: |
@@ -92,8 +92,11 @@ rules:
   - id: gemm-batchnorm
     why: At inference a BatchNormalization is a scale and a shift of each column.
     fidelity: rounding
-    match: batchnorm(Gemm(x, w, b?, transB=tb, beta=beta, **attrs), scale, shift, mean, var, eps)
-    where: scalable(w) and (b is none or along(b, 2, 1, scale.shape[0]))
+    match: |
+      y = batchnorm(Gemm(x, w, b?, transB=tb, beta=beta, **attrs), scale, shift, mean, var, eps)
+    where:
+      - scalable(w) and (b is none or along(b, 2, 1, scale.shape[0]))
+      - can_normalize(y, w, b, mean, var, eps)
     rewrite: |
       factors = gain(scale, var, eps)
       bias = normalized(b and as_row(b) * beta, factors, shift, mean)
@@ -115,8 +118,10 @@ rules:
   - id: matmul-batchnorm
     why: Where its channels are the product's columns, a BatchNormalization scales and shifts those.
     fidelity: rounding
-    match: batchnorm(Transpose?(linear(x, w, b), perm=p), scale, shift, mean, var, eps)
-    where: x.rank >= 2 and (p[1] if p is not none else 1) == x.rank - 1
+    match: y = batchnorm(Transpose?(linear(x, w, b), perm=p), scale, shift, mean, var, eps)
+    where:
+      - x.rank >= 2 and (p[1] if p is not none else 1) == x.rank - 1
+      - can_normalize(y, w, b, mean, var, eps)
     rewrite: |
       factors = gain(scale, var, eps)
       result = linear(x, w * factors, normalized(b, factors, shift, mean))
@@ -144,9 +149,9 @@ rules:
       scaled = Scale(x, c)
       y = MatMul(scaled, w) | Gemm(scaled, w, b?, transA=0, transB=tb, **attrs)
     where:
-      - scalable(w) and w.rank == 2 and not is_thresholded(y)
+      - scalable(w) and w.rank == 2
       - is_row_for(c, x, w.shape[1 if tb else 0]) and within(c, x)
-      - scaled is not fused_by_runtimes()
+      - can_scale_weights(scaled, c) and can_round_anew(y, w)
     rewrite: |
       weights = Scale(w, as_row(c) if tb else as_column(c))
       MatMul(x, weights) if tb is none else Gemm(x, weights, b, transB=tb, **attrs)
@@ -184,7 +189,7 @@ rules:
     where:
       - const(w) and w.rank == 2 and is_wide(w) and foldable(b) and b.rank <= 1
       - is_row_for(c, x, w.shape[1 if tb else 0]) and within(c, x) and is_modest(c)
-      - shifted is not fused_by_runtimes() and not is_thresholded(y)
+      - shifted is not fused_by_runtimes() and can_pass_weights(c, w) and not is_sensitive(y)
     rewrite: |
       bias = Shift(b, MatMul(w, spread(c, w.shape[1])) if tb else MatMul(spread(c, w.shape[0]), w))
       linear(x, w, bias) if tb is none else Gemm(x, w, bias, transB=tb)
@@ -209,8 +214,9 @@ rules:
     fidelity: rounding
     match: y = MatMul(linear(x, w, b), next)
     where:
-      - scalable(next) and next.rank == 2 and not is_thresholded(y)
+      - scalable(next) and next.rank == 2
       - w.shape[0] * next.shape[1] <= prod(w.shape) + prod(next.shape)
+      - can_chain(w, b, next, y)
     rewrite: linear(x, MatMul(w, next), b and MatMul(spread(b, w.shape[1]), next))
     examples:
       - given: |

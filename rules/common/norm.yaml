@@ -18,6 +18,9 @@ patterns:
     where:
       - is_usual_float(x) and is_scalar(eps, x) and number(eps) >= 0
       - len(axes) > 0 and axes == range(axes[0], x.rank) and static(x.shape[axes[0]:])
+  centred_batchnorm():
+    match: batchnorm(_, _, _, mean, var, eps)
+    where: is_centred(mean, var, eps, 256)
 
 functions:
   ones(shape, dtype): Reshape(tensor([1] * prod(shape), dtype), shape=shape)
@@ -30,6 +33,14 @@ functions:
   has_channels(norm, x, scale, shift): >
     foldable(scale) and const(shift) and scale.shape == [x.shape[1]] and scale.dtype == x.dtype
     and (made_by(norm) != "BatchNormalization" or norm is batchnorm(_, _, _, _, _, _))
+  # To multiply a scale of 1 rounds nothing.
+  can_rescale(scale, bias, c, y): >
+    (smallest_magnitude(scale) == largest_magnitude(scale) == 1 and largest_magnitude(bias) == 0
+    and made_by(y) == "Mul")
+    or (is_wide(scale) and can_distribute(bias, c, y) and not is_thresholded(y))
+  # Runtimes make one factor and one term of a BatchNormalization's parameters.
+  is_regroupable(norm, y): >
+    made_by(norm) != "BatchNormalization" or (norm is centred_batchnorm() and not is_sensitive(y))
 
 rules:
   - id: layer-norm
@@ -37,11 +48,14 @@ rules:
     fidelity: rounding
     opset: ">=17"
     match: over_rms(x - mean(x, axes), axes, eps)
+    # ONNX Runtime 1.26 loses every digit where the mean is thousands of times the deviation.
+    where: fusion_requested()
     rewrite: |
       scale = ones(x.shape[axes[0]:], x.dtype)
       LayerNormalization(x, scale, axis=-len(axes), epsilon=number(eps))
     examples:
-      - given: |
+      - set: {fuse_ops: true}
+        given: &layer-norm |
           (float[N,4] x) => (float[N,4] y)
           <int64[1] a = {-1}, float two = {2}, float eps = {0.25}> {
             m = ReduceMean(x, a)
@@ -53,7 +67,10 @@ rules:
             y = Div(d, r)
           }
         becomes: LayerNormalization(x, 1, epsilon=0.25)
+      - given: *layer-norm
+        unchanged: true
       - why: The axis is not the last.
+        set: {fuse_ops: true}
         given: |
           (float[4,4] x) => (float[4,4] y) <int64[1] a = {0}, float two = {2}, float eps = {0.25}> {
             m = ReduceMean(x, a)
@@ -121,8 +138,10 @@ rules:
   - id: norm-scale
     why: The factors can go into the op's own scale and bias.
     fidelity: rounding
-    match: Scale(TrailingNorm(x, scale, bias?, **attrs), c)
-    where: foldable(scale) and is_bias_for(bias, scale) and fits(c, scale, x)
+    match: y = Scale(TrailingNorm(x, scale, bias?, **attrs), c)
+    where:
+      - foldable(scale) and is_bias_for(bias, scale) and fits(c, scale, x)
+      - can_rescale(scale, bias, c, y)
     rewrite: |
       factors = like(c, scale)
       TrailingNorm(x, Scale(scale, factors), bias and Scale(bias, factors), **attrs)
@@ -144,8 +163,8 @@ rules:
   - id: layer-norm-shift
     why: The terms can go into the op's own bias.
     fidelity: rounding
-    match: Shift(LayerNormalization(x, scale, bias?, **attrs), c)
-    where: foldable(c) and is_modest(c) and is_bias_for(bias, scale) and fits(c, scale, x)
+    match: y = Shift(LayerNormalization(x, scale, bias?, **attrs), c)
+    where: foldable(c) and is_bias_for(bias, scale) and fits(c, scale, x) and can_add(bias, c, y)
     rewrite: LayerNormalization(x, scale, Shift(bias or 0, like(c, scale)), **attrs)
     examples:
       - given: |
@@ -162,8 +181,10 @@ rules:
         unchanged: true
 
   - id: group-norm
-    why: An InstanceNormalization of groups of channels is a GroupNormalization.
-    fidelity: rounding
+    why: >
+      An InstanceNormalization of groups of channels is a GroupNormalization, whose definition loses
+      every digit on a flat input.
+    fidelity: lossy
     opset: ">=21"
     match: |
       groups = Reshape(x, _, **_)
@@ -174,11 +195,13 @@ rules:
     where:
       - is_usual_float(x) and const(scale, shift) and x.rank >= 3 and y.shape == x.shape
       - groups.shape[0] == x.shape[0] and static(count, x.shape[1]) and x.shape[1] % count == 0
+      - may_fuse(x.shape)
     rewrite: |
       GroupNormalization(x, Gather(scale, owners), Gather(shift, owners), num_groups=count,
                          epsilon=eps)
     examples:
-      - given: |
+      - set: {fuse_ops: true}
+        given: &group-norm |
           (float[N,4,3] x) => (float[N,4,3] y) <int64[3] g = {0, 2, -1}, float[2] p = {1, 2}> {
             r = Reshape(x, g)
             n = InstanceNormalization(r, p, p)
@@ -186,7 +209,10 @@ rules:
             y = Reshape(n, s)
           }
         becomes: GroupNormalization(x, [1, 1, 2, 2], [1, 1, 2, 2], num_groups=2)
+      - given: *group-norm
+        unchanged: true
       - why: A group ends in the middle of a channel.
+        set: {fuse_ops: true}
         given: |
           (float[N,3,4] x) => (float[N,3,4] y) <int64[3] g = {0, 2, -1}, float[2] p = {1, 2}> {
             r = Reshape(x, g)
@@ -201,8 +227,10 @@ rules:
     fidelity: rounding
     match: |
       norm = ChannelNorm(x, scale, shift, *statistics, **attrs)
-      Scale(norm, c)
-    where: has_channels(norm, x, scale, shift) and along(c, x.rank, 1, x.shape[1])
+      y = Scale(norm, c)
+    where:
+      - has_channels(norm, x, scale, shift) and along(c, x.rank, 1, x.shape[1])
+      - can_rescale(scale, shift, c, y) and is_regroupable(norm, y)
     rewrite: |
       factors = spread(c, x.shape[1])
       ChannelNorm(x, Scale(scale, factors), Scale(shift, factors), *statistics, **attrs)
@@ -225,8 +253,10 @@ rules:
     fidelity: rounding
     match: |
       norm = ChannelNorm(x, scale, shift, *statistics, **attrs)
-      Shift(norm, c)
-    where: has_channels(norm, x, scale, shift) and along(c, x.rank, 1, x.shape[1]) and is_modest(c)
+      y = Shift(norm, c)
+    where:
+      - has_channels(norm, x, scale, shift) and along(c, x.rank, 1, x.shape[1])
+      - can_add(shift, c, y) and is_regroupable(norm, y)
     rewrite: ChannelNorm(x, scale, Shift(shift, spread(c, x.shape[1])), *statistics, **attrs)
     examples:
       - given: |

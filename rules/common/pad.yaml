@@ -10,8 +10,14 @@ patterns:
   bordered(x, pads, fill):
     match: Pad(x, pads=pads, constant_value=fill)
     where: min(pads) >= 0 and pads[:2] + pads[len(pads) // 2:][:2] == [0, 0, 0, 0]
+  # ONNX Runtime refuses a window that does not fit, so these leave no spatial axis empty.
+  convolved(): Unary?(BatchNormalization?(Conv(*_, **_), *_, **_), *_, **_)
 
 functions:
+  # A pool refuses an empty axis, which the Pad may have been there to fill.
+  has_rows(x, pads): >
+    x is convolved() or all(size > 0 or front + back == 0
+                            for size, front, back in zip(x.shape, pads[:x.rank], pads[x.rank:]))
   # A window's own padding with that of such a Pad.
   together(own, pads): |
     rank = len(pads) // 2
@@ -71,7 +77,7 @@ rules:
     let:
       total: together(own, pads)
     where:
-      - (counts == 1 or max(own) == 0) and is_narrow(total, kernel)
+      - (counts == 1 or max(own) == 0) and is_narrow(total, kernel) and has_rows(x, pads)
       # From opset 19, ONNX Runtime mixes the axes up when it counts the padding.
       - len(kernel) == 1 or min(total) == max(total)
     rewrite: |
@@ -89,6 +95,13 @@ rules:
             y = AveragePool<kernel_shape=[3,3]>(e)
           }
         unchanged: true
+      - why: L may be 0.
+        given: |
+          (float[1,1,L] x) => (float[1,1,?] y) <int64[6] p = {0, 0, 2, 0, 0, 2}> {
+            e = Pad(x, p)
+            y = AveragePool<kernel_shape=[3]>(e)
+          }
+        unchanged: true
       - why: The Pad's zeros count, and the pool's own do not.
         given: |
           (float[1,1,3] x) => (float[1,1,4] y) <int64[6] p = {0, 0, 1, 0, 0, 1}> {
@@ -104,7 +117,7 @@ rules:
               auto_pad="NOTSET" | "VALID")
     where:
       - fill == -inf or (fill <= 0 and x is nonnegative())
-      - is_narrow(together(own, pads), kernel)
+      - is_narrow(together(own, pads), kernel) and has_rows(x, pads)
     rewrite: MaxPool(x, kernel_shape=kernel, strides=strides, pads=together(own, pads))
     examples:
       - given: |
@@ -114,6 +127,15 @@ rules:
             y = MaxPool<kernel_shape=[2]>(e)
           }
         becomes: MaxPool(Relu(x), kernel_shape=[2], pads=[1, 1])
+      - why: L may be 0, but not the length of a Conv's result.
+        given: |
+          (float[1,1,L] x, float[1,1,1] w) => (float[1,1,?] y) <int64[6] p = {0, 0, 1, 0, 0, 1}> {
+            c = Conv(x, w)
+            r = Relu(c)
+            e = Pad(r, p)
+            y = MaxPool<kernel_shape=[2]>(e)
+          }
+        becomes: MaxPool(Relu(_), kernel_shape=[2], pads=[1, 1])
       - why: A zero is larger than a negative element.
         given: |
           (float[1,1,3] x) => (float[1,1,4] y) <int64[6] p = {0, 0, 1, 0, 0, 1}> {

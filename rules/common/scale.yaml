@@ -3,6 +3,11 @@
 version: 1
 use: builtin:definitions.yaml
 
+patterns:
+  trained_projection():
+    match: projected_by(w)
+    where: is_trained(w)
+
 functions:
   is_factor(c, x): const(c) and within(c, x) and prod(c.shape) <= 65536
 
@@ -16,6 +21,7 @@ rules:
     where:
       - is_scalar(c, product) and 1e-9 < abs(number(c)) < 1e9
       - (a is projected() or b is projected()) and not const(b)
+      - a is trained_projection() or b is trained_projection() or not is_thresholded(y)
     rewrite: |
       factor = Reshape(c, shape=[])
       MatMul(Scale(a, factor), b) if a is projected() else MatMul(a, Scale(b, factor))

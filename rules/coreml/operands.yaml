@@ -93,9 +93,14 @@ rules:
     why: The window is everything, however many axes that has.
     fidelity: rounding
     match: y = GlobalPool(x)
-    where: not supported(y) and is_usual_float(x) and x.rank >= 3 and x.rank != 4
+    let:
+      rest: prod(x.shape[3:]) if static(x.shape[3:]) else -1
+    where:
+      - not supported(y) and is_usual_float(x) and x.rank >= 3 and x.rank != 4
+      # Beside an empty batch, a -1 could be any size.
+      - rest > 0 or may_fuse(x.shape[:1])
     rewrite: |
-      image = Unsqueeze(x, axes=[3]) if x.rank == 3 else Reshape(x, shape=[0, 0, 0, -1])
+      image = Unsqueeze(x, axes=[3]) if x.rank == 3 else Reshape(x, shape=[0, 0, 0, rest])
       Reshape(GlobalPool(image), shape=[0, 0] + [1] * (x.rank - 2))
     examples:
       - given: (float[N,2,L] x) => (float[N,2,1] y) { y = GlobalAveragePool(x) }

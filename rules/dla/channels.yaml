@@ -34,7 +34,7 @@ rules:
     let:
       axis: short_axis(x, y.shape)
     where:
-      - is_image(x) and not const(x) and y.rank == 4 and static(y.shape[1:])
+      - is_full_image(x) and not const(x) and y.rank == 4 and static(y.shape[1:])
       - not broadcasts_natively(x, y) and y.shape[axis] <= max_size
     rewrite: Elementwise(*before, repeated_along(x, axis, y.shape[axis]), *after)
     examples:

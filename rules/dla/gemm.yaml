@@ -6,8 +6,8 @@ rules:
   - id: dla-gemm-as-matmul
     why: The DLA runs a Gemm, but it has rank 2, and a MatMul any.
     fidelity: rounding
-    match: Gemm(a, b, c?, alpha=alpha, beta=beta, transA=flips_a, transB=flips_b)
-    where: is_usual_float(a) and not is_quantized(b)
+    match: y = Gemm(a, b, c?, alpha=alpha, beta=beta, transA=flips_a, transB=flips_b)
+    where: is_usual_float(a) and not is_quantized(b) and (alpha == 1 or can_round_anew(y, b))
     rewrite: gemm_written_out(a, b, c, alpha, beta, flips_a, flips_b)
     examples:
       - given: |

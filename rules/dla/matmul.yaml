@@ -9,6 +9,8 @@ functions:
     and min(w.shape) > 0 and max(w.shape) <= max_size
   is_input_of_layer(x): >
     is_usual_float(x) and not const(x) and 1 <= x.rank <= 4 and not provable(prod(x.shape) == 0)
+  # A Conv takes an empty batch, and no other empty axis.
+  suits_conv(x, places): all(size > 0 for size, place in zip(x.shape, places) if place > 0)
 
 rules:
   - id: dla-matmul-as-conv
@@ -22,7 +24,7 @@ rules:
       # Channels-last images go back to how they came. Sequences become tall, since the Conv's
       # buffer holds whole rows.
       perm: "[0, 3, 1, 2] if x.rank == 4 else to_channels(places[-1])"
-    where: is_input_of_layer(x) and is_weight(w, x)
+    where: is_input_of_layer(x) and is_weight(w, x) and suits_conv(x, places)
     rewrite: >
       restored(mixed(lifted(x, places), perm, Transpose(Reshape(w, shape=w.shape[-2:]))), places)
     shared: true
@@ -79,7 +81,7 @@ rules:
     match: MatMul(w, operand(x, source))
     let:
       places: places_along(x, source, [x.rank - 2])
-    where: is_input_of_layer(x) and x.rank >= 2 and is_weight(w, x)
+    where: is_input_of_layer(x) and x.rank >= 2 and is_weight(w, x) and suits_conv(x, places)
     rewrite: |
       matrix = Reshape(w, shape=w.shape[-2:])
       restored(mixed(lifted(x, places), to_channels(places[-2]), matrix), places)

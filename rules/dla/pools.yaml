@@ -6,6 +6,8 @@ ops:
   Pool: [AveragePool, MaxPool]
 
 functions:
+  # The mean of whole numbers may be whole, and a mean of rounded means just less.
+  can_regroup(y): made_by(y) == "MaxPool" or not is_thresholded(y)
   # A stride is idle where there is only one window.
   steps(y, kernel, strides): >
     [k if provable(count == 1) else stride
@@ -30,7 +32,7 @@ rules:
     match: y = Pool(x, kernel_shape=kernel, strides=strides, count_include_pad=_)
     let:
       tiles: "[tile(k, step) for k, step in zip(kernel, steps(y, kernel, strides))]"
-    where: is_image(x) and max(tiles) > 1
+    where: is_image(x) and max(tiles) > 1 and can_regroup(y)
     rewrite: |
       Pool(Pool(x, kernel_shape=tiles, strides=tiles),
            kernel_shape=[k // n for k, n in zip(kernel, tiles)],
@@ -53,7 +55,7 @@ rules:
       tiles: with_size([1, 1], axis, 8)
       count: (kernel[axis] + 7) // 8
       averages: made_by(y) == "AveragePool"
-    where: is_image(x) and static(axis)
+    where: is_image(x) and static(axis) and can_regroup(y)
     rewrite: |
       tiled = Pool(x, kernel_shape=tiles, strides=tiles, count_include_pad=1 if averages else none,
                    pads=with_size([0, 0, 0, 0], axis, 8 * count - kernel[axis]))
@@ -100,7 +102,7 @@ rules:
       depth: x.shape[1]
     where:
       - is_image(x) and static(x.shape[1:]) and depth <= max_size
-      - prod(y.shape[2:]) <= 2 ** 20
+      - prod(y.shape[2:]) <= 2 ** 20 and can_regroup(y)
       - 8 < max(kernel) <= 32 and min(y.shape[2:]) > 0 and is_undisputed(p, counts == 1)
     rewrite: |
       down = Conv(x, filled([depth, 1, kernel[0], 1], 1 / kernel[0], x.dtype), group=depth,
@@ -137,7 +139,7 @@ rules:
       axes: "[i for i in [0, 1] if kernel[i] > 1 or strides[i] > 1]"
     where:
       - is_image(x) and max(kernel) > 32 and static(x.shape[2:], y.shape[2:])
-      - are_below(p, kernel + kernel) and is_undisputed(p, counts == 1)
+      - are_below(p, kernel + kernel) and is_undisputed(p, counts == 1) and can_regroup(y)
       - all(is_affordable(y.shape[2 + i], x.shape[2 + i]) for i in axes)
       - all(x.shape[2 + i] + p[i] + p[2 + i] >= kernel[i] for i in axes)
     rewrite: |

@@ -35,7 +35,7 @@ rules:
     why: It is the sum, divided by the number of inputs.
     fidelity: rounding
     match: y = Mean(*xs)
-    where: not supported(y) and is_usual_float(y)
+    where: not supported(y) and is_usual_float(y) and not is_thresholded(y)
     rewrite: Sum(*xs) / len(xs)
     examples:
       - given: (float[3] a, float[3] b) => (float[3] y) { y = Mean(a, b) }

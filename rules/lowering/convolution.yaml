@@ -10,6 +10,8 @@ functions:
   mixed(x, perm, matrix): moved(Conv(moved(x, perm), Unsqueeze(matrix, axes=[2, 3])), inverse(perm))
   filled(shape, value, dtype): Reshape(tensor([value] * prod(shape), dtype), shape=shape)
   is_image(x): is_usual_float(x) and x.rank == 4 and not provable(prod(x.shape) == 0)
+  # Convs and pools take an empty batch, and no other empty axis.
+  is_full_image(x): is_image(x) and all(size > 0 for size in x.shape[1:])
   are_below(values, bounds): all(value < bound for value, bound in zip(values, bounds))
 
 rules:

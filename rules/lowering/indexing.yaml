@@ -41,7 +41,7 @@ rules:
     let:
       size: x.shape[a]
     where:
-      - not supported(y) and is_image(x) and not const(x) and a > 0
+      - not supported(y) and is_full_image(x) and not const(x) and a > 0
       - const(indices) and indices.rank == 1 and static(size) and are_within(indices.value, size)
       - is_affordable(len(indices.value), size)
     rewrite: mixed(x, to_channels(a), one_hot([i % size for i in indices.value], size, x.dtype))
@@ -61,7 +61,7 @@ rules:
     let:
       strides: "[t[index(a, axis)] if axis in a else 1 for axis in range(4)]"
     where:
-      - not supported(y) and is_image(y) and strides[:2] == [1, 1] and min(t) > 0
+      - not supported(y) and is_full_image(y) and strides[:2] == [1, 1] and min(t) > 0
       - 1 < max(t) <= 16
       - static(y.shape[2:])
     rewrite: >
@@ -114,7 +114,7 @@ rules:
     match: y = DepthToSpace(x, blocksize=size, mode=mode)
     let:
       depth: x.shape[1]
-    where: not supported(y) and is_image(x) and static(depth) and is_affordable(depth, depth)
+    where: not supported(y) and is_full_image(x) and static(depth) and is_affordable(depth, depth)
     rewrite: |
       ones = identity(depth, x.dtype)
       weights = (Reshape(ones, shape=[depth, -1, size, size]) if mode == "CRD"
@@ -136,7 +136,7 @@ rules:
     match: y = SpaceToDepth(x, blocksize=size)
     let:
       depth: x.shape[1] * size * size
-    where: not supported(y) and is_image(x) and static(depth) and is_affordable(depth, depth)
+    where: not supported(y) and is_full_image(x) and static(depth) and is_affordable(depth, depth)
     rewrite: |
       blocks = Reshape(identity(depth, x.dtype), shape=[depth, size, size, -1])
       Conv(x, Transpose(blocks, perm=[0, 3, 1, 2]), strides=[size, size])

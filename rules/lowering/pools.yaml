@@ -34,7 +34,8 @@ rules:
     let:
       window: window_over(x, a)
     where:
-      - not supported(y) and is_image(x) and static(window) and max(a) > 1
+      - not supported(y) and is_full_image(x) and static(window) and max(a) > 1
+      - made_by(y) == "ReduceMean" or not is_thresholded(y)
       - 0 not in a or x.shape[0] == 1
       - x.dtype == float32 or prod(window) <= 65504
     rewrite: |
@@ -55,7 +56,9 @@ rules:
     match: y = Adding(x, axes=[1], keepdims=1, **_)
     let:
       count: x.shape[1]
-    where: not supported(y) and is_image(x) and static(count) and count <= 8192
+    where:
+      - not supported(y) and is_full_image(x) and static(count) and count <= 8192
+      - made_by(y) == "ReduceSum" or not is_thresholded(y)
     rewrite: >
       Conv(x, filled([1, count, 1, 1], 1 / count if made_by(y) == "ReduceMean" else 1, x.dtype))
     examples:
@@ -69,7 +72,7 @@ rules:
     fidelity: finite
     match: y = ReduceMax(x, axes=a, keepdims=1, **_)
     where:
-      - not supported(y) and is_image(x) and max(a) > 0 and (0 not in a or x.shape[0] == 1)
+      - not supported(y) and is_full_image(x) and max(a) > 0 and (0 not in a or x.shape[0] == 1)
       - static([x.shape[axis] for axis in a])
     rewrite: |
       pooled = MaxPool(x, kernel_shape=window_over(x, a)) if max(a) > 1 else x

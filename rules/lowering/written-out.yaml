@@ -104,7 +104,9 @@ rules:
     why: At inference a BatchNormalization is a scale and a shift of each channel.
     fidelity: rounding
     match: y = batchnorm(x, scale, shift, mean, var, eps)
-    where: not supported(y) and is_wide(x) and x.rank >= 2 and scale.rank == 1
+    where:
+      - not supported(y) and is_wide(x) and x.rank >= 2 and scale.rank == 1
+      - is_centred(mean, var, eps, 256)
     rewrite: |
       (x - on_channels(mean, x)) * on_channels(gain(scale, var, eps), x) + on_channels(shift, x)
     examples:
@@ -170,6 +172,7 @@ rules:
       - not supported(y) and not is_quantized(b)
       # The product alone may overflow 16 bits.
       - a.dtype == float32 or (a.dtype == float16 and alpha == 1)
+      - alpha == 1 or can_round_anew(y, b)
     rewrite: gemm_written_out(a, b, c, alpha, beta, flips_a, flips_b)
     examples:
       - given: |

@@ -7,6 +7,10 @@ patterns:
     match: Transpose(x, perm=p)
     where: x.rank >= 2 and p == swapping(x.rank - 2, x.rank)
 
+functions:
+  # Release 1.26 leaves the result unwritten where it is a sum of no terms.
+  has_terms(inner_size): inner_size > 0
+
 rules:
   - id: ort-fused-matmul
     why: The op reads either matrix transposed.
@@ -18,6 +22,7 @@ rules:
       - a is none or b is none
       - all(x.dtype == float32 and x.rank >= 2 for x in operands)
       - not any(const(x) or is_quantized(x) for x in operands)
+      - has_terms(flipped_a.shape[-2] if flipped_a else a.shape[-1])
     rewrite: com.microsoft.FusedMatMul(*operands, transA=0 if a else 1, transB=0 if b else 1)
     imports: {com.microsoft: 1}
     examples:
@@ -46,6 +51,7 @@ rules:
       - is_scalar(c, product) and 1e-9 < abs(alpha) < 1e9
       - all(x.dtype == float32 and x.rank >= 2 for x in [a, b])
       - not any(const(x) or is_quantized(x) for x in [a, b])
+      - has_terms(a.shape[-2 if flip_a else -1]) and not is_thresholded(y)
     rewrite: com.microsoft.FusedMatMul(a, b, transA=flip_a, transB=flip_b, alpha=alpha)
     imports: {com.microsoft: 1}
     examples:

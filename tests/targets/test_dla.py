@@ -219,7 +219,7 @@ def gemm(x, y, n):
         ("5,4", gemm, "Conv Relu Conv"),
         ("N,4", matmul, "Conv Relu Conv"),
         ("2,5,4", matmul, "Transpose Conv Relu Conv Transpose"),
-        ("N,S,4", matmul, "Transpose Conv Relu Conv Transpose"),
+        ("N,S,4", matmul, "MatMul Add Relu MatMul Add"),  # A Conv would refuse an S of 0.
         ("2,3,5,4", matmul, "Transpose Conv Relu Conv Transpose"),
     ],
 )

@@ -80,6 +80,51 @@ def test_a_written_out_norm_neither_overflows_nor_underflows(work, square, size)
     assert_close(result, x=[[size, -2 * size]])
 
 
+TIME = {"x": [[981.3, 700.7]]}
+SATURATED = {"x": [[-12, 12]]}
+NEEDING_DIGITS = {
+    "sin": ("a = Mul(x, f)  y = Sin(a)", TIME),
+    "tan-behind-moves": ("a = Mul(x, f)  b = Concat<axis=0>(a, a)  c = Neg(b)  y = Tan(c)", TIME),
+    "cos-of-a-product": ("a = Mul(x, f)  b = MatMul(a, w)  y = Cos(b)", TIME),
+    "floor": ("a = Mul(x, f)  b = Floor(a)  y = Sub(a, b)", TIME),
+    "sin-of-a-branch": (
+        """t = Constant<value=bool {1}>()
+        a = If<then_branch = g () => (float[1,2] p) { p = Mul(x, f) },
+               else_branch = h () => (float[1,2] q) { q = Neg(x) }>(t)  y = Sin(a)""",
+        TIME,
+    ),
+    "atanh": ("n = Neg(nearly)  a = Clip(x, n, nearly)  y = Atanh(a)", SATURATED),
+    "log": ("a = Min(x, nearly)  b = Sub(one, a)  c = Abs(b)  y = Log(c)", SATURATED),
+    "odds": ("p = Sigmoid(x)  q = Sub(one, p)  y = Div(p, q)", SATURATED),
+    "tiny-divisor": ("a = Sub(x, f)  y = Div(a, tiny)", {"x": [[0.5, 0.8912509]]}),
+    "tiny-factor": ("a = Mul(x, tiny)  y = Mul(a, huge)", {"x": [[0.5, 3]]}),
+    "tiny-variance": (
+        "y = BatchNormalization<epsilon=1e-12>(x, f, f, f, tiny)",
+        {"x": [[0.5, 0.8913]]},
+    ),
+}
+
+
+@pytest.mark.parametrize(("body", "given"), NEEDING_DIGITS.values(), ids=NEEDING_DIGITS)
+def test_what_needs_its_digits_keeps_them(work, body, given):
+    model = f"""(float[1,2] x) => (float[?,2] y)
+      <float[2] f = {{0.9440609, 0.8912509}}, float[2,2] w = {{1, 0.3, 0.7, 1}}, float one = {{1}},
+       float nearly = {{0.9999999}}, float[2] tiny = {{1.5, 1e-8}}, float[2] huge = {{1, 1e8}}>
+      {{ {body} }}"""
+    assert_close(halve(work, model), **given)
+
+
+def test_trained_layers_before_the_one_that_feeds_a_sine_are_converted(work):
+    model = parse("""(float[1,8] x) => (float[1,8] y) {
+      a = MatMul(x, u)  b = MatMul(a, v)  y = Sin(b) }""")
+    weights = np.random.default_rng(0).normal(0, 0.3, (2, 8, 8)).astype(np.float32)
+    weights[:, 0, 0] = 1e-9
+    model.graph.initializer.extend(map(onnx.numpy_helper.from_array, weights, "uv"))
+    result = halve(work, model)
+    assert [result.constant(name).dtype for name in "uv"] == [np.float16, np.float32]
+    assert_close(result)
+
+
 def test_what_has_no_float16_form_stays(work):
     model = """(float[1,1,2,2] x) => (float[1,1,4,4] y) <float[4] scales = {1, 1, 2, 2}> {
       a = Tanh(x)  b = Celu(a)  c = Tanh(b)  y = Resize(c, , scales) }"""
