@@ -6,6 +6,10 @@ parameters:
     type: bool
     default: false
     why: Whether to make fused ops that may refuse an empty batch, as --opset does.
+  keep_idioms:
+    type: bool
+    default: true
+    why: Whether to keep the forms that converters need, where another would be a node shorter.
 
 ops:
   # Each element of the result comes from the same element of the first input. Only Clip has more
@@ -25,6 +29,7 @@ ops:
   # `Scale(x, c)` finds x * c, c * x and x / c, but never c / x. Shift is the same.
   Scale: [Mul, Div]
   Shift: [Add, Sub]
+  Recurrent: [RNN, GRU, LSTM]
 
 patterns:
   # A Transpose that moves only axes of size 1 is a change of shape too.
@@ -32,7 +37,9 @@ patterns:
     match: Reshaping(x, *_, **_) | Transpose(x, perm=p)
     let:
       moved: "[axis for axis in p if not provable(x.shape[axis] == 1)]"
-    where: p is none or moved == sorted(moved)
+    where: (p is none or moved == sorted(moved)) and may_skip_reader(x)
+
+  recurrent_states(): y, *_ = Recurrent(*_, **_); y
 
   # A BatchNormalization at inference, with one constant of each kind for each channel.
   batchnorm(x, scale, shift, mean, var, eps):
@@ -114,6 +121,12 @@ functions:
   scalable(w): foldable(w) and is_wide(w)
   # A runtime needs to see these products and their weights as the quantizer left them.
   is_quantized(x): made_by(x) == "DequantizeLinear"
+
+  # Whether a rule may merge the change of shape that reads x into the next one. pnnx knows a
+  # recurrent layer only with its Squeeze, or with its Transpose and Reshape.
+  may_skip_reader(x): >
+    not keep_idioms
+    or x is not (recurrent_states() | Transpose(recurrent_states(), perm=[0, 2, 1, 3]))
 
   # Whether c broadcasts to x, and leaves its shape as it is.
   within(c, x): c.rank == 0 or broadcast(c, x) == x.shape

@@ -1,6 +1,7 @@
 """Prints the catalogue of the rules: ./dev python tools/catalogue.py > docs/catalogue.md"""
 
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import yaml
 
 ROOT = Path(__file__).resolve().parents[1]
+DEFAULT = yaml.safe_load((ROOT / "rules/targets/default.yaml").read_text(encoding="utf-8"))
 INTRODUCTION = """\
 # The rules
 
@@ -26,6 +28,8 @@ def notes(rule: dict[str, Any]) -> Iterator[str]:
         yield f"opset {rule['opset']}"
     if not rule.get("enabled", True):
         yield "off"
+    elif any(re.fullmatch(ids, rule["id"]) for ids in DEFAULT["disable"]):
+        yield "off in `default`"
 
 
 def section(path: Path) -> Iterator[str]:

@@ -6,7 +6,6 @@ ops:
   Variadic: [Concat, Sum, Mean, Max, Min]
   Selecting: [ReduceSum, ReduceMean, ReduceProd, ReduceMax, ReduceMin]
   Pool: [MaxPool, AveragePool]
-  Recurrent: [RNN, GRU, LSTM]
   WithStatistics: [MaxPool, LayerNormalization, Dropout]
 
 rules:

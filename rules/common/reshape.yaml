@@ -52,7 +52,7 @@ rules:
   - id: reshape-chain
     why: Only the last shape counts, unless it copies a dimension from the one before.
     match: Reshape(Reshaping(x, *_, **_), s, allowzero=z)
-    where: z == 1 or 0 not in s.value
+    where: (z == 1 or 0 not in s.value) and may_skip_reader(x)
     rewrite: Reshape(x, s, allowzero=z)
     shared: true
     examples:
@@ -88,7 +88,7 @@ rules:
         [i for i, size in enumerate(s)
          if size == 0 and not provable(x.shape[i] == inner.shape[i])]
     where:
-      - 0 in s
+      - 0 in s and may_skip_reader(x)
       - all(static(inner.shape[i]) and inner.shape[i] > 0 for i in written_out)
     rewrite: |
       Reshape(x, shape=[inner.shape[i] if i in written_out else size for i, size in enumerate(s)])
@@ -140,7 +140,7 @@ rules:
     why: Where no constant can, a shape computed from the model's inputs spares a copy.
     opset: ">=14"
     match: y = Reshape(Reshaping(x, *_, **_), _, **_)
-    where: from_inputs(y.shape)
+    where: from_inputs(y.shape) and may_skip_reader(x)
     rewrite: Reshape(x, shape=y.shape, allowzero=1)
     examples:
       - given: |
@@ -208,7 +208,8 @@ rules:
     match: y = Unsqueeze(Unsqueeze(x, axes=first), axes=second)
     let:
       places: "[axis for axis in range(y.rank) if axis not in second]"
-    where: static(y.rank)
+    # OpenCV 4 has no Unsqueeze of several axes, and fixed sizes allow a Reshape.
+    where: static(y.rank) and not (keep_idioms and static(y.shape))
     rewrite: Unsqueeze(x, axes=sorted(second + [places[axis] for axis in first]))
     shared: true
     examples:
@@ -228,7 +229,7 @@ rules:
     match: Squeeze(Squeeze(x, axes=first), axes=second)
     let:
       places: "[axis for axis in range(x.rank) if axis not in first]"
-    where: len(first) > 0 and len(second) > 0 and static(x.rank)
+    where: len(first) > 0 and len(second) > 0 and static(x.rank) and may_skip_reader(x)
     rewrite: Squeeze(x, axes=sorted(first + [places[axis] for axis in second]))
     shared: true
     examples:

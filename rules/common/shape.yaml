@@ -22,7 +22,10 @@ rules:
   - id: gather-as-vector
     why: With a vector for an index, the Gather keeps the axis by itself.
     match: Unsqueeze(Gather(x, i, axis=a), axes=[a])
-    where: const(i) and i.rank == 0 and a >= 0
+    where:
+      - const(i) and i.rank == 0 and a >= 0
+      # ncnn would drop the axis all the same. Its converter works sizes out by itself.
+      - not keep_idioms or (x.rank == 1 and is_integer(x.dtype))
     rewrite: Gather(x, Unsqueeze(i, axes=[0]), axis=a)
     examples:
       - given: |

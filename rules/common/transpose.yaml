@@ -59,7 +59,7 @@ rules:
       moved: "[axis + 1 if axis > p[cut] else axis for axis in p]"
     where:
       - y.shape[cut + 2:] == t.shape[cut + 1:] and prod(y.shape[cut:cut + 2]) == t.shape[cut]
-      - y.rank == t.rank + 1 and reshape_target(x, shape) != none
+      - y.rank == t.rank + 1 and reshape_target(x, shape) != none and may_skip_reader(x)
     rewrite: |
       perm = moved[:cut + 1] + [p[cut] + 1] + moved[cut + 1:]
       Transpose(Reshape(x, shape=shape), perm=perm)
@@ -88,7 +88,7 @@ rules:
     let:
       perm: "[axis for i, axis in enumerate(p) if i not in a]"
       shape: "[r.shape[axis] for axis in sorted(perm)]"
-    where: len(perm) > 0 and reshape_target(x, shape) != none
+    where: len(perm) > 0 and reshape_target(x, shape) != none and may_skip_reader(x)
     rewrite: Transpose(Reshape(x, shape=shape), perm=[index(sorted(perm), axis) for axis in perm])
     examples:
       - given: |

@@ -13,9 +13,9 @@ extends: default
 fidelity: finite
 
 use: builtin:coreml/operands.yaml
-set: {onnxruntime: "1.24", max_rank: 5, fuse_ops: true}
+set: {onnxruntime: "1.24", max_rank: 5, fuse_ops: true, keep_idioms: false}
 
-enable: [flatten-as-reshape]
+enable: [flatten-as-reshape, (shuffle|roll|repeat)-as-gather, rotation-.*]
 # The provider has none of the ops that these make.
 disable: [attention, rotary-embedding, rms-norm, mish, log-softmax]
 

@@ -2,8 +2,14 @@ version: 1
 target: default
 why: Makes a model smaller for any runtime, and changes its results by no more than rounding.
 fidelity: rounding
-# These change what callers or other tools see of the model, so they wait for --enable.
-disable: [freeze-initializers, inline-functions]
+disable:
+  # These change what callers or other tools see of the model.
+  - freeze-initializers|inline-functions
+  # OpenVINO folds a Gather of channels into the next Conv the wrong way round, and ncnn takes a
+  # vector of indices for one index.
+  - (shuffle|roll|repeat)-as-gather
+  # OpenVINO would no longer find the rotary embedding, for which it has a kernel.
+  - rotation-.*
 stages:
   - name: prepare
     passes: [freeze-initializers, inline-functions]

@@ -11,11 +11,10 @@ why: Lowers a model to what the DLA of a Jetson Orin runs through TensorRT.
 extends: default
 # The DLA has no way to pick elements but a product with 0 and 1.
 fidelity: finite
-set: {fuse_ops: true}
-enable: [explicit-pads]
+set: {fuse_ops: true, keep_idioms: false}
+enable: [explicit-pads, rotation-.*]
 disable:
   # These make ops that the DLA lacks,
-  - (shuffle|roll|repeat)-as-gather
   - log-softmax|mish|layer-norm|rms-norm|attention|rotary-embedding
   # and this more channels than it has.
   - sibling-matmuls

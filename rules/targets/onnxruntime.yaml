@@ -2,7 +2,8 @@ version: 1
 target: onnxruntime
 why: Makes transformers faster on ONNX Runtime's CPU provider, with its com.microsoft ops.
 extends: default
-set: {fuse_ops: true}
+set: {fuse_ops: true, keep_idioms: false}
+enable: [(shuffle|roll|repeat)-as-gather, rotation-.*]
 stages:
   # The Reshapes and Transposes around a new op cancel against those that the model has.
   - name: fuse-attention
