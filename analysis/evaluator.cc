@@ -51,6 +51,7 @@ std::uint64_t bytes_freed(const ir::Node& node, const Facts& facts) {
   constexpr std::uint64_t kSmallestWeight = 256;
   std::vector<const ir::Value*> inputs(node.inputs.begin(), node.inputs.end());
   std::ranges::sort(inputs);
+  const std::vector<const ir::Value*> with_repeats = inputs;
   inputs.erase(std::ranges::unique(inputs).begin(), inputs.end());
   std::erase(inputs, nullptr);
   std::uint64_t freed = 0;
@@ -63,8 +64,11 @@ std::uint64_t bytes_freed(const ir::Node& node, const Facts& facts) {
     const auto is_alike = [&](const ir::Use& use) {
       return use.node->op == node.op && reads_only_constants(*use.node, facts);
     };
-    if (std::ranges::all_of(input->uses, is_alike))
-      freed += size * std::ranges::count(node.inputs, input) / input->uses.size();
+    // Each of thousands of readers cannot look at all the others.
+    constexpr std::size_t kMostCompared = 64;
+    if (std::ranges::all_of(
+            std::span(input->uses).first(std::min(input->uses.size(), kMostCompared)), is_alike))
+      freed += size * std::ranges::equal_range(with_repeats, input).size() / input->uses.size();
   }
   return freed;
 }
@@ -151,6 +155,21 @@ bool is_deterministic(const ir::Node& node, const Facts& facts) {
   if (node.is_opaque() || node.has_subgraphs() || node.is_one_of(kRandom)) return false;
   const ir::Value* training = node.is("Dropout") ? node.input(2) : nullptr;
   return !training || facts.of(*training).integers() == std::vector<std::int64_t>{0};
+}
+
+std::optional<std::uint64_t> growth_if_folded(const ir::Node& node, const Facts& facts) {
+  if (!reads_only_constants(node, facts) || !is_deterministic(node, facts) ||
+      node.is_one_of(kQuantization))
+    return std::nullopt;
+  std::uint64_t size = 0;
+  for (const ir::Value* output : node.outputs) {
+    if (!output) continue;
+    const auto shape = facts.of(*output).static_shape();
+    const auto count = shape ? ir::element_count(*shape) : std::nullopt;
+    if (!count || facts.of(*output).type.dtype == ir::DType::String) return std::nullopt;
+    size += ir::raw_size(facts.of(*output).type.dtype, *count);
+  }
+  return size - std::min(size, bytes_freed(node, facts));
 }
 
 std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, const Facts& facts,

@@ -18,6 +18,10 @@ namespace regraft::analysis {
 /// Whether the node gives the same outputs whenever it gets the same inputs, as far as we can tell.
 bool is_deterministic(const ir::Node& node, const Facts& facts);
 
+/// How many bytes folding the node would add to the model. Nothing if an input is not constant, or
+/// inference does not know the size of the outputs.
+std::optional<std::uint64_t> growth_if_folded(const ir::Node& node, const Facts& facts);
+
 class Evaluator {
  public:
   /// How many bytes a node's outputs may take beyond its inputs', unless the caller says otherwise.

@@ -16,10 +16,13 @@ namespace regraft::engine {
 
 /// Who makes a change: a rule or a pass.
 struct Author {
+  enum class Kind { Pass, Rule, BuiltinRule };
+
   std::string id;
   std::string source;  ///< `file:line`
   Fidelity fidelity = Fidelity::Exact;
   bool fires_once = false;  ///< It is kept off its own results.
+  Kind kind = Kind::Pass;
 };
 
 struct OpsetRange {

@@ -103,7 +103,8 @@ void Editor::record(Firing firing) {
   if (!is_joining_) {
     audit_.record_firing(firing.attempt, firing.outcome);
     audit_.trail().follow(firing.attempt.author, firing.outcome);
-    lineage_.record(firing.attempt.author, firing.outcome);
+    if (auto warning = lineage_.record(firing.attempt.author, firing.outcome))
+      warn(std::move(*warning));
     offspring_.record(firing.attempt.author, firing.outcome);
     if (observer) observer->fired(firing.attempt.author, firing.outcome, facts());
     touched_ = std::move(firing.outcome.touched);

@@ -29,10 +29,13 @@ class Editor {
 
   Observer* observer = nullptr;
   bool is_opset_requested = false;  ///< For the facts.
+  /// The bytes that folding has taken of its budget for the whole model, in any stage.
+  std::uint64_t folded_growth = 0;
 
   const ir::Model& model() const { return model_; }
   Audit& audit() { return audit_; }
   const Offspring& offspring() const { return offspring_; }
+  const Lineage& lineage() const { return lineage_; }
   analysis::Evaluator& evaluator() { return evaluator_; }
   void warn(std::string message) {
     audit_.warn({Severity::Warning, std::move(message), model_.source});

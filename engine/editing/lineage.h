@@ -6,6 +6,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,8 +21,10 @@ class Lineage {
   explicit Lineage(const ir::Model& model);
 
   /// Throws an `Error` that names the rules at fault once generations or the graph's size pass
-  /// their limits, which grow with the model. `author` must outlive this.
-  void record(const Author& author, const Outcome& outcome);
+  /// their limits, which grow with the model. If all of those are built in, it stops them instead,
+  /// and returns a warning. `author` must outlive this.
+  std::optional<std::string> record(const Author& author, const Outcome& outcome);
+  bool has_stopped(const Author& author) const { return stopped_.contains(&author); }
 
  private:
   struct Firing {
@@ -33,10 +37,11 @@ class Lineage {
   std::uint32_t origin(const ir::Node& node) const {
     return node.id < origins_.size() ? origins_[node.id] : 0;
   }
-  [[noreturn]] void fail() const;
+  std::string stop_culprits();
 
   std::string model_name_;
-  std::int64_t initial_size_ = 0;
+  std::int64_t most_generations_ = 0, largest_size_ = 0;
+  std::set<const Author*> stopped_;
   std::vector<Firing> firings_;         ///< The first stands for the reading of the model.
   std::vector<std::uint32_t> origins_;  ///< The firing that made each node.
 };

@@ -1,10 +1,12 @@
 // Computes now what does not depend on the model's inputs, and stores each constant once.
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/hash/hash.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/pass.h"
 
@@ -18,35 +20,71 @@ using ir::Value;
 /// A target may come from a stranger, and a tensor is computed in memory.
 constexpr std::int64_t kLargestGrowth = std::int64_t{1} << 30U;
 
+/// A fold that adds no more than this takes nothing of the budget for the whole model.
+constexpr std::uint64_t kFreeGrowth = analysis::Evaluator::kDefaultGrowth;
+
+constexpr std::uint64_t kNoBudget = UINT64_MAX;
+
 struct FoldLimits {
-  std::uint64_t max_growth;
+  std::uint64_t max_growth, max_total_growth;
   bool lift_constants, merge_initializers, inline_ifs;
 };
 
-/// A big model can afford a bigger table: a 500th of its weights.
-std::uint64_t default_growth(const ir::Model& model) {
+/// A big model can afford bigger tables.
+void set_default_growth(FoldLimits& limits, const ir::Model& model) {
   std::uint64_t weights = 0;
   for (const Value* value : model.main_graph().initializers) {
     if (value->initializer) weights += value->initializer->payload.size();
   }
-  return std::max(analysis::Evaluator::kDefaultGrowth, weights / 500);
+  limits.max_growth = std::max<std::uint64_t>(256U << 10U, weights / 500);
+  limits.max_total_growth = std::max<std::uint64_t>(4U << 20U, weights / 20);
+}
+
+/// What folding the node would take of the budget for the whole model; 0 if it is too big to fold.
+std::uint64_t charge_for(const Node& node, const analysis::Facts& facts, const FoldLimits& limits) {
+  if (node.is("Constant") || node.is_unused()) return 0;
+  const std::uint64_t growth = analysis::growth_if_folded(node, facts).value_or(0);
+  return growth > kFreeGrowth && growth <= limits.max_growth ? growth : 0;
 }
 
 /// One graph's initializers, to be found by their contents.
 class Pool {
  public:
-  const Value* find(const ir::Tensor& tensor) const {
-    const auto found = values_.find(key_of(tensor));
-    if (found == values_.end()) return nullptr;
-    const auto equal = std::ranges::find_if(found->second, [&](const Value* value) {
-      return value->initializer && ir::identical(*value->initializer, tensor);
-    });
-    return equal == found->second.end() ? nullptr : *equal;
+  const Value* find(const ir::Tensor& tensor) {
+    const auto found = buckets_.find(key_of(tensor));
+    if (found == buckets_.end()) return nullptr;
+    auto& [unhashed, by_hash] = found->second;
+    const auto find_in = [&](const std::vector<const Value*>& values) {
+      const auto equal = std::ranges::find_if(values, [&](const Value* value) {
+        return value->initializer && ir::identical(*value->initializer, tensor);
+      });
+      return equal == values.end() ? nullptr : *equal;
+    };
+    if (unhashed.size() == 1 && by_hash.empty()) return find_in(unhashed);
+    for (const Value* value : std::exchange(unhashed, {})) {
+      if (value->initializer) by_hash[hash_of(*value->initializer)].push_back(value);
+    }
+    return find_in(by_hash[hash_of(tensor)]);
   }
 
-  void add(const Value& value) { values_[key_of(*value.initializer)].push_back(&value); }
+  void add(const Value& value) { buckets_[key_of(*value.initializer)].unhashed.push_back(&value); }
 
  private:
+  /// Those with the same ends. They are read whole only once there are several to tell apart.
+  struct Bucket {
+    std::vector<const Value*> unhashed;
+    absl::flat_hash_map<std::size_t, std::vector<const Value*>> by_hash;
+  };
+
+  static std::size_t hash_of(const ir::Tensor& tensor) {
+    constexpr std::uint64_t kPiece = 1U << 20U;
+    const Bytes bytes = tensor.raw();
+    std::size_t hash = absl::HashOf(tensor.strings);
+    for (std::uint64_t start = 0; start < bytes.size(); start += kPiece)
+      hash = absl::HashOf(hash, bytes.read(start, kPiece));
+    return hash;
+  }
+
   /// Reads only the two ends of a weight: that tells nearly all of them apart.
   static std::string key_of(const ir::Tensor& tensor) {
     constexpr std::uint64_t kSample = 256;
@@ -58,7 +96,7 @@ class Pool {
                        sample);
   }
 
-  absl::flat_hash_map<std::string, std::vector<const Value*>> values_;
+  absl::flat_hash_map<std::string, Bucket> buckets_;
 };
 
 class Folder {
@@ -120,8 +158,15 @@ class Folder {
     const TensorRef known =
         node.outputs.size() == 1 ? facts_.of(*node.outputs[0]).tensor() : nullptr;
     if (known) return replace(node, {known});
-    if (const auto tensors = editor_.evaluator().evaluate(node, facts_, options_.max_growth))
-      replace(node, *tensors);
+    const std::uint64_t charge = charge_for(node, facts_, options_);
+    if (charge > 0 && editor_.folded_growth + charge > options_.max_total_growth) return;
+    const std::uint64_t growth = charge > 0 || options_.max_total_growth == kNoBudget
+                                     ? options_.max_growth
+                                     : std::min(options_.max_growth, kFreeGrowth);
+    const auto tensors = editor_.evaluator().evaluate(node, facts_, growth);
+    if (!tensors) return;
+    editor_.folded_growth += charge;
+    replace(node, *tensors);
   }
 
   void replace(const Node& node, const std::vector<TensorRef>& tensors) {
@@ -149,8 +194,8 @@ class Folder {
 };
 
 RunPass configure_fold_constants(const Yaml& yaml) {
-  const Yaml::Fields fields =
-      yaml.options({"max_growth", "lift_constants", "merge_initializers", "inline_ifs"});
+  const Yaml::Fields fields = yaml.options(
+      {"max_growth", "max_total_growth", "lift_constants", "merge_initializers", "inline_ifs"});
   const std::optional<std::int64_t> max_growth = fields["max_growth"].count();
   if (max_growth > kLargestGrowth)
     fields["max_growth"].error(fmt::format("this may be at most {}, or 1 GiB", kLargestGrowth));
@@ -158,9 +203,20 @@ RunPass configure_fold_constants(const Yaml& yaml) {
       .lift_constants = fields["lift_constants"].boolean().value_or(true),
       .merge_initializers = fields["merge_initializers"].boolean().value_or(true),
       .inline_ifs = fields["inline_ifs"].boolean().value_or(true)};
-  return [written, max_growth](Editor& editor, const Author& author) {
+  const std::optional<std::int64_t> max_total_growth = fields["max_total_growth"].count();
+  return [written, max_growth, max_total_growth](Editor& editor, const Author& author) {
     FoldLimits options = written;
-    options.max_growth = max_growth ? *max_growth : default_growth(editor.model());
+    set_default_growth(options, editor.model());
+    if (max_growth) {
+      options.max_growth = *max_growth;
+      options.max_total_growth = kNoBudget;
+    }
+    if (max_total_growth) options.max_total_growth = *max_total_growth;
+    // A runtime that needs constants folded needs them all, so a part would only cost bytes.
+    std::uint64_t wanted = editor.folded_growth;
+    editor.model().for_each_node(
+        [&](const Node& node) { wanted += charge_for(node, editor.facts(), options); });
+    if (wanted > options.max_total_growth) options.max_total_growth = 0;
     editor.walk_graphs(
         [&](const ir::Graph& graph) { Folder(options, editor, author, graph).run(); });
   };

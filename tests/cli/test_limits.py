@@ -217,7 +217,8 @@ def test_a_small_model_does_not_become_a_vast_one(work, case):
     run = rewrite(work, work.save(parse(BLOW_UPS[case], imports={"com.acme": 1})))
     assert run.returncode == 0, run.stderr
     sizes = [(work.folder / name).stat().st_size for name in ("in.onnx", "out.onnx")]
-    assert sizes[1] < sizes[0] + 20_000
+    # A constant may double until one step would add more than 256 KiB.
+    assert sizes[1] < sizes[0] + 20_000 + (512 << 10 if case == "doubling" else 0)
 
 
 TARGETS = {

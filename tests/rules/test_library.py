@@ -1,5 +1,6 @@
 """The rules together, on whole layers. Each rule alone is tested by its examples."""
 
+import json
 from collections import Counter
 
 import numpy as np
@@ -22,8 +23,8 @@ def test_the_projections_of_attention_become_one_and_take_in_the_scale(work):
     check(result)
 
 
-def test_queries_and_keys_are_rotated_together_and_heads_repeated_by_gather(work):
-    result = work.rewrite(ROTARY)
+def test_on_request_queries_and_keys_are_rotated_together_and_heads_repeated_by_gather(work):
+    result = work.rewrite(ROTARY, "--enable", "rotation-.*|repeat-as-gather")
     assert [result.counts[op] for op in ("MatMul", "Neg", "Gather", "Expand")] == [3, 0, 2, 0]
     assert "rotation-before-split" in result.fired
     check(result)
@@ -87,12 +88,19 @@ def test_a_quantized_layer_keeps_its_structure(work):
     assert result.counts == Counter(node.op_type for node in result.original.graph.node)
 
 
-@pytest.mark.parametrize(("options", "is_folded"), [("", True), (": {max_growth: 4096}", False)])
+@pytest.mark.parametrize(("options", "is_folded"), [("", True), (": {max_growth: 262144}", False)])
 def test_a_big_model_affords_a_bigger_table(work, options, is_folded):
-    text = """(float[1,2000] x) => (float[1,2000] y) <float one = {1}, int64[1] n = {2000}> {
-        ones = Expand(one, n)  p = MatMul(x, w)  y = Add(p, ones) }"""
-    result = work.apply_passes(f"fold-constants{options}", with_weights(text, 18, w=(2000, 2000)))
-    assert ("Expand" not in result.ops) == is_folded
+    text = """(float x) => (float[70000] y, float[?] z) <float one = {1}, int64[1] n = {70000}> {
+        ones = Expand(one, n)  y = Add(x, ones)  z = Add(x, w) }"""
+    model, size = parse(text), 150 << 20
+    with (work.folder / "w.data").open("wb") as file:
+        file.truncate(size)
+    weight = model.graph.initializer.add(name="w", data_type=1, dims=[size // 4], data_location=1)
+    weight.external_data.add(key="location", value="w.data")
+    (work.folder / "in.onnx").write_bytes(model.SerializeToString())
+    target = work.write("t.yaml", f"stages: [{{name: a, passes: [fold-constants{options}]}}]")
+    run = work.run("rewrite", "in.onnx", "--target", target, "--dry-run", "--json")
+    assert ("fold-constants" in json.loads(run.stdout)["summary"]) == is_folded
 
 
 def test_a_resize_keeps_the_sizes_that_it_scales_by_one(work):

@@ -174,13 +174,46 @@ def test_a_node_folds_only_if_it_adds_no_more_than_the_budget(work, call):
         weights = f"float[1] a = {{1}}, int64[1] n = {{{size}}}"
         return f"(float x) => (float[?] y) <{weights}> {{ c = {call}  y = Add(x, c) }}"
 
-    for size, options in [(1024, "{}"), (1100, "{max_growth: 4400}")]:
+    for size, options in [(65536, "{}"), (66000, "{max_growth: 264000}")]:
         result = fold(work, filling(size), options)
         assert result.ops == ["Add"]
         result.assert_faithful()
-    assert_stays(work, filling(1100))
+    assert_stays(work, filling(66000))
     assert_stays(work, filling(2**40))
     assert_stays(work, filling(8), "{max_growth: 0}")
+
+
+def fills(count):
+    """Each adds 256 KiB."""
+    nodes = " ".join(f"c{i} = ConstantOfShape<value=float[1] {{{i}}}>(n)" for i in range(count))
+    names = ", ".join(f"c{i}" for i in range(count))
+    return f"(float x) => (float[?] y) <int64[1] n = {{65536}}> {{ {nodes}  y = Sum(x, {names}) }}"
+
+
+def test_big_folds_are_made_only_if_they_all_fit_the_budget_of_the_model(work):
+    for count, options in [(16, "{}"), (17, "{max_total_growth: 5000000}")]:
+        result = fold(work, fills(count), options)
+        assert result.ops == ["Sum"]
+        result.assert_faithful()
+    assert_stays(work, fills(17))
+    assert fold(work, fills(17), "{max_growth: 262144}").ops == ["Sum"]
+
+
+def test_the_budget_of_the_model_lasts_through_all_rounds_and_stages(work):
+    nodes = " ".join(f"v{i + 1} = Pad(v{i}, pads)" for i in range(30))
+    weights = "float[1] v0 = {1}, int64[2] pads = {0, 65536}"
+    text = f"(float x) => (float[?] y) <{weights}> {{ {nodes}  y = Add(x, v30) }}"
+    result = work.rewrite(text, "--disable", "pad-.*")
+    assert result.counts["Pad"] == 30 - 16
+    result.assert_faithful()
+
+
+def test_weights_with_the_same_ends_are_merged_only_if_their_middles_are_the_same(work):
+    rows = {f"w{i}": np.eye(1, 1024, 500 + i % 3, np.float32) for i in range(7)}
+    text = f"(float x) => (float[?,?] y) {{ y = Sum(x, {', '.join(rows)}) }}"
+    result = fold(work, with_weights(text, **rows))
+    assert initializers(result) == ["w0", "w1", "w2"]
+    result.assert_faithful()
 
 
 def test_long_strings_count_against_the_budget(work):
@@ -193,7 +226,9 @@ def test_a_big_weight_folds_if_it_does_not_grow(work):
     result = fold(work, with_weights(text, w=ramp(300_000) - 9), "{max_growth: 0}")
     assert initializers(result) == ["m"]
     result.assert_faithful()
-    assert_stays(work, with_weights(text.replace("Neg", "Cast<to=1>"), w=ramp(4000, np.float16)))
+    assert_stays(
+        work, with_weights(text.replace("Neg", "Cast<to=1>"), w=np.ones(140_000, np.float16))
+    )
 
 
 @pytest.mark.parametrize(
@@ -208,7 +243,7 @@ def test_a_big_weight_folds_if_it_does_not_grow(work):
     ids=["at-run-time", "by-a-random-op", "by-a-widening-cast", "by-other-folds"],
 )
 def test_a_weight_that_is_also_read_elsewhere_is_not_stored_twice(work, nodes):
-    result = fold(work, with_weights(f"(float x) => (float[?] y) {{ {nodes} }}", w=ramp(4000)))
+    result = fold(work, with_weights(f"(float x) => (float[?] y) {{ {nodes} }}", w=ramp(140_000)))
     assert result.model.ByteSize() < 1.5 * result.original.ByteSize()
     result.assert_valid()
 
