@@ -3,8 +3,11 @@
 usage: make_extreme.py users COUNT OUT.onnx     one value that so many nodes read
        make_extreme.py concat COUNT OUT.onnx    a Concat of so many inputs
        make_extreme.py transposed MIB OUT.onnx  a Transpose of each 16 MiB weight, in OUT.onnx.data
+       make_extreme.py KIND COUNT OUT.onnx      so many parts, cut or joined in the way of KIND:
+                                                nested, scaled, picked, peeked, rows, summed, mixed
 """
 
+import itertools
 import sys
 from pathlib import Path
 
@@ -61,7 +64,93 @@ def transposed(mib: int, out: Path) -> ModelProto:
     return model_of(nodes, weights, WIDTH)
 
 
-MAKERS = {"users": users, "concat": concat, "transposed": transposed}
+def index(value: int | list[int], name: str) -> TensorProto:
+    return numpy_helper.from_array(np.array(value, np.int64), name)
+
+
+def series(count: int) -> list[NodeProto]:
+    """Makes `t0` and so on, which all differ."""
+    names = ["x", *(f"t{i}" for i in range(count))]
+    return [helper.make_node("Tanh", [a], [b]) for a, b in itertools.pairwise(names)]
+
+
+def joined(stem: str, count: int) -> NodeProto:
+    return helper.make_node("Concat", [f"{stem}{i}" for i in range(count)], ["y"], axis=0)
+
+
+def nested(count: int, _: Path) -> ModelProto:
+    """A Concat of Concats, of which every other one is along its axis."""
+    nodes = series(count)
+    for i in range(count):
+        operands = [f"t{i}", "x"] if i % 2 == 0 else [f"a{i}", f"b{i}"]
+        if i % 2 == 1:
+            nodes.append(helper.make_node("Split", [f"t{i}"], operands[::-1], axis=1))
+        nodes.append(helper.make_node("Concat", operands, [f"c{i}"], axis=i % 2))
+    return model_of([*nodes, joined("c", count)], [], 4)
+
+
+def scaled(count: int, _: Path) -> ModelProto:
+    """Each part of a Split has a factor of its own."""
+    nodes = [helper.make_node("Split", ["x"], [f"p{i}" for i in range(count)], axis=0)]
+    nodes += [helper.make_node("Mul", [f"p{i}", f"w{i}"], [f"m{i}"]) for i in range(count)]
+    weights = [numpy_helper.from_array(np.array(i + 2, np.float32), f"w{i}") for i in range(count)]
+    return model_of([*nodes, joined("m", count)], weights, 4)
+
+
+def picked(count: int, _: Path) -> ModelProto:
+    """Each item of a list is read."""
+    nodes = series(count)
+    nodes.append(helper.make_node("SequenceConstruct", [f"t{i}" for i in range(count)], ["list"]))
+    nodes += [helper.make_node("SequenceAt", ["list", f"i{i}"], [f"p{i}"]) for i in range(count)]
+    places = [index(count - 1 - i, f"i{i}") for i in range(count)]
+    return model_of([*nodes, joined("p", count)], places, 4)
+
+
+def peeked(count: int, _: Path) -> ModelProto:
+    """Each item of a list is made of the one before."""
+    nodes = [helper.make_node("SequenceConstruct", ["x"], ["s0"])]
+    for i in range(count):
+        nodes.append(helper.make_node("SequenceAt", [f"s{i}", "last"], [f"p{i}"]))
+        nodes.append(helper.make_node("Tanh", [f"p{i}"], [f"t{i}"]))
+        nodes.append(helper.make_node("SequenceInsert", [f"s{i}", f"t{i}"], [f"s{i + 1}"]))
+    nodes.append(helper.make_node("ConcatFromSequence", [f"s{count}"], ["y"], axis=0))
+    return model_of(nodes, [index(-1, "last")], 4)
+
+
+def rows(count: int, _: Path) -> ModelProto:
+    """A Slice for each row of the input, of a Concat and of a table, as in an unrolled loop."""
+    nodes = [*series(count), joined("t", count)]
+    for i in range(count):
+        for source in ("x", "y", "table"):
+            operands = [source, f"b{i}", f"b{i + 1}"]
+            nodes.append(helper.make_node("Slice", operands, [f"{source}{i}"]))
+        nodes.append(helper.make_node("Sum", [f"x{i}", f"y{i}", f"table{i}"], [f"s{i}"]))
+    nodes.append(helper.make_node("Concat", [f"s{i}" for i in range(count)], ["z"], axis=0))
+    table = np.arange(4 * count, dtype=np.float32).reshape(count, 4)
+    bounds = [index([i], f"b{i}") for i in range(count + 1)]
+    return model_of(nodes, [numpy_helper.from_array(table, "table"), *bounds], 4)
+
+
+def summed(count: int, _: Path) -> ModelProto:
+    """A Max of Transposes, which cannot move past it for the sake of one more input."""
+    nodes = series(count)
+    nodes += [helper.make_node("Transpose", [f"t{i}"], [f"p{i}"]) for i in range(count)]
+    nodes.append(helper.make_node("ReduceMax", ["x"], ["most"]))
+    nodes.append(helper.make_node("Max", [*(f"p{i}" for i in range(count)), "most"], ["m"]))
+    return model_of([*nodes, helper.make_node("Transpose", ["m"], ["y"])], [], 4)
+
+
+def mixed(count: int, _: Path) -> ModelProto:
+    """One value is the left side of many products, none of them with a weight."""
+    nodes = [*series(count), helper.make_node("Transpose", ["x"], ["left"])]
+    nodes += [helper.make_node("MatMul", ["left", f"t{i}"], [f"m{i}"]) for i in range(count)]
+    return model_of([*nodes, joined("m", count)], [], 4)
+
+
+MAKERS = {
+    maker.__name__: maker
+    for maker in (users, concat, transposed, nested, scaled, picked, peeked, rows, summed, mixed)
+}
 
 if __name__ == "__main__":
     kind, size, path = sys.argv[1:]

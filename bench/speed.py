@@ -131,6 +131,16 @@ def wide_models(bench: Bench) -> Iterator[Figure]:
         yield growth(bench, HERE / "make_extreme.py", kind, [10_000, 100_000], peers=[])[0]
 
 
+def long_models(bench: Bench) -> Iterator[Figure]:
+    """Each invites work for every pair of its parts."""
+    for script, kinds in (
+        (bench.make_large, "one-hot appended listed unbound"),
+        (HERE / "make_extreme.py", "nested scaled picked peeked rows summed mixed"),
+    ):
+        for kind in kinds.split():
+            yield growth(bench, script, kind, [3_000, 30_000], peers=[])[0]
+
+
 def heavy_models(bench: Bench) -> Iterator[Figure]:
     # With their weights in memory, the peers would need some 60 GiB for the second.
     for kind, size, peers in (("heavy", 1024, list(PEERS)), ("external", 8192, [])):
@@ -209,6 +219,7 @@ PARTS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "shared": shared_models,
     "deep": deep_models,
     "wide": wide_models,
+    "long": long_models,
     "heavy": heavy_models,
     "folding": folded_weights,
     "rules": idle_rules,

@@ -134,8 +134,13 @@ void Audit::record_firing(const Attempt& attempt, const Outcome& outcome) {
     removed.push_back(to_json(*node, inputs_[node], names));
     kept_.erase(node->id);
   }
-  for (const ir::Node* node : outcome.added) added.push_back(to_json(*node, node->inputs));
-  for (const ir::Node* node : outcome.touched) inputs_[node] = node->inputs;
+  for (const ir::Node* node : outcome.added) {
+    added.push_back(to_json(*node, node->inputs));
+    inputs_[node] = node->inputs;
+  }
+  for (const auto [node, input] : outcome.rewired) {
+    if (node->op && node->graph) inputs_[node][input] = node->inputs[input];
+  }
   entry["removed"] = std::move(removed);
   entry["added"] = std::move(added);
   const auto add_unless_empty = [&](const char* key, Json list) {

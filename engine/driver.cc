@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <queue>
 #include <set>
@@ -21,7 +22,8 @@ namespace {
 using ir::Node;
 
 /// The nodes that are still to be looked at, the earliest first: so facts are refreshed before they
-/// are read, and a chain collapses in one sweep.
+/// are read, and a chain collapses in one sweep. A node with many inputs or outputs waits for the
+/// narrower ones, or it would be gone through again after a firing at each of its neighbours.
 class Worklist {
  public:
   struct Item {
@@ -32,7 +34,8 @@ class Worklist {
   void push(const Node& node, int reach) {
     if (!node.op || !node.graph) return;
     if (node.id >= reaches_.size()) reaches_.resize(node.id + 1, kNotQueued);
-    if (reaches_[node.id] == kNotQueued) queue_.emplace(node.graph->id, node.order, node.id, &node);
+    if (reaches_[node.id] == kNotQueued)
+      queue_.emplace(width_class(node), node.graph->id, node.order, node.id, &node);
     reaches_[node.id] = std::max(reaches_[node.id], reach);
   }
 
@@ -47,8 +50,13 @@ class Worklist {
   }
 
  private:
+  static int width_class(const Node& node) {
+    constexpr std::size_t kFewOperands = 32;
+    return std::bit_width((node.inputs.size() + node.outputs.size()) / kFewOperands);
+  }
+
   static constexpr int kNotQueued = -1;
-  using Entry = std::tuple<std::uint32_t, std::uint64_t, std::uint32_t, const Node*>;
+  using Entry = std::tuple<int, std::uint32_t, std::uint64_t, std::uint32_t, const Node*>;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue_;
   std::vector<int> reaches_;
 };
@@ -127,7 +135,8 @@ class RuleRunner {
       if ((is_settled && is_undisturbed) || !rule->opsets.contains(opset)) return false;
       const Timings::Lap lap = editor_.audit().timings().time(rule->author);
       if (!outline.admits(node) || editor_.offspring().includes(rule->author, node)) return false;
-      if (!program->may_match(node, editor_.facts())) return false;
+      if (editor_.lineage().has_stopped(rule->author) || !program->may_match(node, editor_.facts()))
+        return false;
       const matcher::Program& whole = program->whole();
       return matcher::find_match(whole, node, editor_.facts(), [&](const matcher::Frame& frame) {
         return editor_.apply(rule->author, node,

@@ -18,8 +18,8 @@ void count_items(const Datum& datum, std::size_t& count) {
 }  // namespace
 
 void Budget::fail(const Span& place) const {
-  throw Error(
-      {locate(place, fmt::format("the rule takes more than {} steps to {}", most_, work_))});
+  throw PastLimit(
+      locate(place, fmt::format("the rule takes more than {} steps to {}", most_, work_)));
 }
 
 std::size_t steps_to_make(const Datum& datum) {

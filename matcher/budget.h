@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "matcher/datum.h"
 #include "matcher/source.h"
@@ -14,12 +15,24 @@ constexpr std::size_t kMostSteps = 20'000'000;
 /// For trying one rule at one node: every way in which its pattern fits, with the guards of each.
 constexpr std::size_t kMostMatchSteps = 50'000'000;
 
+/// A rule has passed a limit on its work. That is a mistake for its author to fix, but a built-in
+/// rule only does not fire: the user has done nothing wrong.
+struct PastLimit : Error {
+  explicit PastLimit(Diagnostic diagnostic) : Error({std::move(diagnostic)}) {}
+};
+
 class Budget {
  public:
   static Budget for_evaluating() { return {kMostSteps, "evaluate"}; }
-  static Budget for_matching() { return {kMostMatchSteps, "match at one node"}; }
+  static Budget for_matching(bool is_builtin = false) {
+    return {kMostMatchSteps, "match at one node", is_builtin};
+  }
 
-  /// Throws an `Error` at `place` if the budget does not have that many left. A place that is in
+  /// A built-in rule misses a match at a node with many operands rather than take quadratic time.
+  bool is_builtin() const { return is_builtin_; }
+  std::size_t spent() const { return spent_; }
+
+  /// Throws `PastLimit` at `place` if the budget does not have that many left. A place that is in
   /// no text leaves that to the next one.
   void spend(std::size_t steps, const Span& place) {
     spent_ += steps;
@@ -27,11 +40,13 @@ class Budget {
   }
 
  private:
-  Budget(std::size_t most, const char* work) : most_(most), work_(work) {}
+  Budget(std::size_t most, const char* work, bool is_builtin = false)
+      : most_(most), work_(work), is_builtin_(is_builtin) {}
   [[noreturn]] void fail(const Span& place) const;
 
   std::size_t most_;
   const char* work_;
+  bool is_builtin_;
   std::size_t spent_ = 0;
 };
 

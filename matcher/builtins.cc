@@ -12,6 +12,7 @@
 #include "analysis/magnitudes.h"
 #include "analysis/reshape_target.h"
 #include "analysis/thresholds.h"
+#include "matcher/chain.h"
 #include "matcher/convert.h"
 #include "matcher/operators.h"
 
@@ -43,6 +44,14 @@ Datum accumulate(const List& list, Facts& facts) {
   Datum result = OfNothing;
   for (const Datum& item : list) result = arithmetic(Op, result, item, facts.dims());
   return result;
+}
+
+Datum cumsum(const List& list, Facts& facts) {
+  List sums;
+  for (const Datum& item : list)
+    sums.push_back(sums.empty() ? item
+                                : arithmetic(Operator::Add, sums.back(), item, facts.dims()));
+  return sums;
 }
 
 Datum sorted(const List& list, Facts& facts) {
@@ -200,6 +209,10 @@ Datum value_is(Arguments arguments, Facts& /*facts*/) {
   return arguments[0].value() && Holds(*arguments[0].value());
 }
 
+Datum inputs_of_chain(Arguments arguments, Facts& facts) {
+  return arguments[0].value() ? chain_inputs(*arguments[0].value(), facts) : Datum();
+}
+
 Datum use_count(Arguments arguments, Facts& /*facts*/) {
   return arguments[0].value() ? std::ssize(arguments[0].value()->uses) : 0;
 }
@@ -291,8 +304,13 @@ Builtins standard_builtins(Runs runs) {
        {kList}, kBool, on_list<quantify<at_least_one, false>>},
       {"broadcast(*tensors)", "The shape that tensors or shapes have together, if they broadcast.",
        {kAny}, kNumbers, broadcast},
+      {"chain_inputs(tensor)",
+       "The inputs of the chain of like nodes that ends in it; unknown if the chain goes on.",
+       {kTensor}, kTensor.list(), inputs_of_chain},
       {"const(*tensors)", "Whether each is a constant, or absent.",
        {kAny}, kBool, is_constant},
+      {"cumsum(list)", "For each item, the sum up to and with it.",
+       {kNumbers}, kNumbers, on_list<cumsum>},
       {"elements(tensor)", "The elements of a constant in one list, whatever its rank.",
        {kTensor}, kList, elements},
       {"enumerate(list)", "A pair of index and item for each item.",

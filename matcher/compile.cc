@@ -95,7 +95,9 @@ std::optional<Program> compile(const RuleText& rule, const Definitions& definiti
                 "the root of a pattern must always be a node; this one could match any value");
   }
 
-  Program program{.depth = pattern.root.depth, .shares_all = rule.shares_all || !rule.rewrite};
+  Program program{.depth = pattern.root.depth,
+                  .is_builtin = rule.is_builtin,
+                  .shares_all = rule.shares_all || !rule.rewrite};
   for (const Variable& variable : scope.variables()) {
     if (variable.name != "_" && scope.find(variable.name) == &variable)
       program.names.emplace_back(variable.name, variable.slot);

@@ -20,6 +20,7 @@ struct RuleText {
   Settings settings;
   /// Whether it says what a target supports, and so cannot ask that.
   bool defines_support = false;
+  bool is_builtin = false;
 };
 
 /// Nothing if the rule has errors.

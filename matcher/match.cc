@@ -4,6 +4,7 @@
 #include "matcher/match.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <span>
 
 #include "analysis/op_traits.h"
@@ -21,6 +22,11 @@ namespace regraft::matcher {
 namespace {
 
 using Then = absl::FunctionRef<bool()>;
+
+/// Of more operands or readers than these, a built-in rule cannot afford work for every pair.
+constexpr std::size_t kManyOperands = 64;
+
+std::size_t width_of(const ir::Node& node) { return node.inputs.size() + node.outputs.size(); }
 
 class Matcher {
  public:
@@ -127,11 +133,25 @@ class Matcher {
     const ir::Node* node = value->producer;
     if (pattern.ops.front() == OpName{"", "Constant"} && (!node || node != root_))
       return match_constant(pattern, *value, then);
-    if (node && node->graph == graph_ && is_made_as(*value, pattern) &&
+    if (node && node->graph == graph_ && is_made_as(*value, pattern) && can_afford(*node) &&
         with_pushed(nodes_, node, [&] { return match_node(pattern, *node, then); })) {
       return true;
     }
     return pattern.may_be_missing && match(pattern.inputs.front(), datum, then);
+  }
+
+  /// Each of a wide node's many readers would otherwise go through all its operands.
+  bool can_afford(const ir::Node& node) const {
+    if (!budget_.is_builtin() || width_of(node) <= kManyOperands + (root_ ? width_of(*root_) : 0))
+      return true;
+    return node.outputs.size() <= kManyOperands && first_output(node)->uses.size() <= kManyOperands;
+  }
+
+  /// Up to what count of spent steps it may try one more way to pair patterns with these operands.
+  std::size_t allowance_for(std::span<const Datum> operands) const {
+    return budget_.is_builtin() && operands.size() > kManyOperands
+               ? budget_.spent() + (kManyOperands * operands.size())
+               : SIZE_MAX;
   }
 
   /// An initializer and a Constant are the same.
@@ -191,8 +211,10 @@ class Matcher {
     const auto others = [&] { return match_unordered(pairing, next + 1, then); };
     if (patterns[next].is_run) return others();
     bool is_any_free = false;
+    const std::size_t allowance = allowance_for(data);
     for (std::size_t i = 0; i < data.size(); ++i) {
       if (is_taken[i]) continue;
+      if (budget_.spent() > allowance) return false;
       is_any_free = is_taken[i] = true;
       const bool found = match(patterns[next], data[i], others);
       is_taken[i] = false;
@@ -219,7 +241,9 @@ class Matcher {
     const bool is_last_run = std::ranges::none_of(later, &Pattern::is_run);
     const std::size_t shortest =
         is_last_run ? data.size() - std::min(data.size(), later.size()) : 0;
-    for (std::size_t length = shortest; length <= data.size(); ++length) {
+    const std::size_t allowance = allowance_for(data);
+    for (std::size_t length = shortest; length <= data.size() && budget_.spent() <= allowance;
+         ++length) {
       budget_.spend(1, pattern.span);
       const auto bind_run = [&] {
         return match(pattern, Datum::list_of(data.first(length)), then);
@@ -335,13 +359,18 @@ class Matcher {
                  [&] { return (!line.guard || proves({&*line.guard, 1})) && then(); });
   }
 
-  bool has_earlier_user(const Gathering& line) {
+  bool is_first_user(const Gathering& line) {
     for (const Slot slot : line.names.private_slots) frame_[slot].reset();
     const std::size_t node_count = nodes_.size();
-    return any_candidate(line.search, frame_, *graph_, facts_, [&](const ir::Node& node) {
-      return node.order < root_->order && !node.is_unused() &&
-             fits_user(line, first_output(node), [&] { return numbers_keep_shapes(node_count); });
-    });
+    const auto fits = [&](const ir::Node& node) {
+      return fits_user(line, first_output(node), [&] { return numbers_keep_shapes(node_count); });
+    };
+    const auto is_earlier = [&](const ir::Node& node) {
+      return node.order < root_->order && !node.is_unused() && fits(node);
+    };
+    // A witness is to see the root fail where the users are gathered.
+    return (witness_ || fits(*root_)) &&
+           !any_candidate(line.search, frame_, *graph_, facts_, is_earlier, root_);
   }
 
   /// For each item, the first user that fits; or the item itself, if the pattern allows that.
@@ -375,7 +404,7 @@ class Matcher {
     // them all.
     const bool has_root = line.is_root && root_;
     return graph_ && restoring([&] {
-             if (has_root && has_earlier_user(line)) return false;
+             if (has_root && !is_first_user(line)) return false;
              Datum::List users;
              std::vector<Datum::List> lists(line.names.lists.size());
              for (const ir::Node* node :
@@ -416,9 +445,14 @@ const ir::Graph* graph_of(const Datum& datum) {
 
 bool find_match(const Program& program, const ir::Node& root, analysis::Facts& facts,
                 absl::FunctionRef<bool(const Frame&)> accept, Witness* witness) {
-  Budget budget = Budget::for_matching();
-  return Matcher(root.graph, Frame(program.slot_count), facts, budget, witness)
-      .run(program, root, accept);
+  Budget budget = Budget::for_matching(program.is_builtin);
+  try {
+    return Matcher(root.graph, Frame(program.slot_count), facts, budget, witness)
+        .run(program, root, accept);
+  } catch (const PastLimit&) {
+    if (!program.is_builtin) throw;
+    return false;
+  }
 }
 
 bool fits(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts,

@@ -16,7 +16,7 @@ class Witness;
 /// order, until it returns true; and says whether it did. It may change the graph only then.
 ///
 /// The work depends on the pattern and on the users that it searches, never on the graph's size.
-/// Throws an `Error` at the pattern if it takes too many steps.
+/// Throws `PastLimit` at the pattern if it takes too many steps, unless the program is built in.
 bool find_match(const Program& program, const ir::Node& root, analysis::Facts& facts,
                 absl::FunctionRef<bool(const Frame&)> accept, Witness* witness = nullptr);
 

@@ -8,16 +8,28 @@ namespace regraft::matcher {
 namespace {
 
 /// Visits the nodes of `graph` up to `distance` steps after `value`, some twice, until `visit`
-/// returns true.
+/// returns true. It goes through the value's uses from `start` outward.
 bool any_user(const ir::Value& value, int distance, const ir::Graph& graph,
-              absl::FunctionRef<bool(const ir::Node&)> visit) {
-  return distance > 0 && std::ranges::any_of(value.uses, [&](const ir::Use& use) {
-           if (!use.node->op || use.node->graph != &graph) return false;
-           return visit(*use.node) ||
-                  std::ranges::any_of(use.node->outputs, [&](const ir::Value* output) {
-                    return output && any_user(*output, distance - 1, graph, visit);
-                  });
-         });
+              absl::FunctionRef<bool(const ir::Node&)> visit, std::size_t start = 0) {
+  const auto leads_to_one = [&](const ir::Node& user) {
+    if (!user.op || user.graph != &graph) return false;
+    return visit(user) ||
+           (distance > 1 && std::ranges::any_of(user.outputs, [&](const ir::Value* output) {
+              return output && any_user(*output, distance - 1, graph, visit);
+            }));
+  };
+  const std::vector<ir::Use>& uses = value.uses;
+  for (std::size_t step = 0; distance > 0 && step < uses.size(); ++step) {
+    if (step < start && leads_to_one(*uses[start - step - 1].node)) return true;
+    if (start + step < uses.size() && leads_to_one(*uses[start + step].node)) return true;
+  }
+  return false;
+}
+
+/// Where the node is among the value's uses; 0 if it is not.
+std::size_t place_among_uses(const ir::Node& node, const ir::Value& value) {
+  const auto* input = std::ranges::find(node.inputs, &value);
+  return input == node.inputs.end() ? 0 : node.use_positions[input - node.inputs.begin()];
 }
 
 absl::flat_hash_set<const ir::Value*> values_in(std::span<const Slot> slots, const Frame& frame) {
@@ -34,7 +46,8 @@ absl::flat_hash_set<const ir::Value*> values_in(std::span<const Slot> slots, con
 }  // namespace
 
 bool any_candidate(const Search& line, const Frame& frame, const ir::Graph& graph,
-                   const analysis::Facts& facts, absl::FunctionRef<bool(const ir::Node&)> visit) {
+                   const analysis::Facts& facts, absl::FunctionRef<bool(const ir::Node&)> visit,
+                   const ir::Node* near) {
   const ir::Value* best = nullptr;
   int distance = 0;
   const auto cost = [&](const ir::Value& value) {
@@ -46,7 +59,7 @@ bool any_candidate(const Search& line, const Frame& frame, const ir::Graph& grap
     best = value;
     distance = anchor.distance;
   }
-  return best && any_user(*best, distance, graph, visit);
+  return best && any_user(*best, distance, graph, visit, near ? place_among_uses(*near, *best) : 0);
 }
 
 std::vector<const ir::Node*> candidates_in_order(const Search& line, const Frame& frame,

@@ -12,9 +12,11 @@
 namespace regraft::matcher {
 
 /// Visits the nodes of `graph` that could be the result of a searched line, some twice, until
-/// `visit` returns true. It walks from the line's least used anchor.
+/// `visit` returns true. It walks from the line's least used anchor, and starts among the uses
+/// beside that of `near`.
 bool any_candidate(const Search& line, const Frame& frame, const ir::Graph& graph,
-                   const analysis::Facts& facts, absl::FunctionRef<bool(const ir::Node&)> visit);
+                   const analysis::Facts& facts, absl::FunctionRef<bool(const ir::Node&)> visit,
+                   const ir::Node* near = nullptr);
 
 /// The same nodes, each once.
 std::vector<const ir::Node*> candidates_in_order(const Search& line, const Frame& frame,

@@ -153,6 +153,7 @@ struct Program {
   std::vector<OpName> root_ops;
   /// How many nodes may lie between the root and the farthest value that the pattern sees.
   int depth = 0;
+  bool is_builtin = false;  ///< See `PastLimit`.
 
   /// Matched nodes must have no users outside the match, but for the values that the rewrite
   /// defines again, and the nodes that make `shared` values.

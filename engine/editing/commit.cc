@@ -102,6 +102,7 @@ class Committer {
     for (const ir::Use& use : old.uses) {
       if (tells_more) facts_.invalidate(*use.node);
       outcome_.touched.push_back(use.node);
+      outcome_.rewired.push_back(use);
       is_captured = is_captured || use.node->graph != &graph_;
     }
     model_.replace_uses(old, replacement);
@@ -320,6 +321,7 @@ void Outcome::append(const Outcome& later) {
   join(replaced, later.replaced);
   join(superseded, later.superseded);
   join(touched, later.touched);
+  join(rewired, later.rewired);
   growth += later.growth;
 }
 

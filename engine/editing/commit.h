@@ -25,6 +25,8 @@ struct Outcome {
   std::vector<const ir::Node*> superseded;
   /// The nodes at which, or soon after which, a pattern may now match. Some may have been removed.
   std::vector<const ir::Node*> touched;
+  /// The inputs that now read a replacement.
+  std::vector<ir::Use> rewired;
   /// By how much the count of nodes and their inputs has changed.
   std::int64_t growth = 0;
 

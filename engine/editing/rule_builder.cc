@@ -5,6 +5,7 @@
 #include "engine/editing/constant_range.h"
 #include "engine/editing/node_speller.h"
 #include "engine/editing/number_types.h"
+#include "matcher/budget.h"
 #include "matcher/builder.h"
 
 namespace regraft::engine {
@@ -77,10 +78,10 @@ class RuleBuilder final : public matcher::Builder {
     }
     if (computed_ <= kSpareComputedBytes + (kComputedPerModelByte * edit_.model().source_size))
       return;
-    throw Error({locate(rule_.id_span,
-                        fmt::format("the rewrite computes more than {} MiB of tensors beyond {} "
-                                    "times the model's size",
-                                    kSpareComputedBytes >> 20U, kComputedPerModelByte))});
+    throw matcher::PastLimit(locate(
+        rule_.id_span, fmt::format("the rewrite computes more than {} MiB of tensors beyond {} "
+                                   "times the model's size",
+                                   kSpareComputedBytes >> 20U, kComputedPerModelByte)));
   }
 
   Datum in_type(const Datum& datum, ir::DType dtype) {
@@ -114,7 +115,12 @@ void build_rewrite(const Rule& rule, const matcher::Program& program, const matc
   }
   for (const auto& [domain, version] : rule.imports) edit.import(domain, version);
   RuleBuilder builder(rule, edit);
-  matcher::run_rewrite(program, frame, edit.facts(), builder);
+  try {
+    matcher::run_rewrite(program, frame, edit.facts(), builder);
+  } catch (const matcher::PastLimit& limit) {
+    if (!program.is_builtin) throw;
+    throw Refusal(limit.diagnostics().front().message);
+  }
   edit.refuse_if_idle();
 }
 

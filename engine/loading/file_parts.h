@@ -27,6 +27,7 @@ struct Surroundings {
   bool is_trusted = false;
   /// Keeps the built-ins and the diagnostics until then.
   std::shared_ptr<const void> owner;
+  bool is_builtin = false;
 };
 
 /// `use`, `parameters`, `ops`, `patterns` and `functions`. Null, after an error, if a used file is

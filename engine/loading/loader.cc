@@ -144,7 +144,8 @@ class Loader {
             diagnostics_,
             [this, location](const Span& reference) { return load_used(reference, location); },
             location.is_builtin && treatment_ == BuiltinRules::Trusted,
-            lasting_};
+            lasting_,
+            location.is_builtin};
   }
 
   /// Each file is read once, however many stages and files name it. It has no definitions if it

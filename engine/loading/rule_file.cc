@@ -23,8 +23,9 @@ matcher::LazyProgram compile_row(matcher::RuleText text, const DefinitionsRef& d
                                  const Surroundings& surroundings) {
   if (!surroundings.is_trusted)
     return matcher::LazyProgram(compile(text, *definitions).value_or(matcher::Program()));
-  matcher::Program pattern = compile({.pattern = {.match = text.pattern.match}}, *definitions)
-                                 .value_or(matcher::Program());
+  matcher::Program pattern =
+      compile({.pattern = {.match = text.pattern.match}, .is_builtin = true}, *definitions)
+          .value_or(matcher::Program());
   return {std::move(pattern), [text = std::move(text), definitions, owner = surroundings.owner] {
             return compile(text, *definitions).value();
           }};
@@ -100,19 +101,22 @@ std::optional<Rule> read_rule(const Yaml& yaml, const DefinitionsRef& definition
       "a rule", {"id", "why", "for", "match", "let", "where", "rewrite", "shared", "fidelity",
                  "priority", "enabled", "once", "opset", "imports", "examples"});
   const std::optional<std::string> id = fields.required("id").id();
-  Rule rule{.author = {.id = id.value_or(""),
-                       .fidelity = fields["fidelity"].fidelity().value_or(Fidelity::Exact),
-                       .fires_once = fields["once"].boolean().value_or(false)},
-            .why = fields["why"].string().value_or(""),
-            .priority = fields["priority"].integer().value_or(0),
-            .is_enabled = fields["enabled"].boolean().value_or(true),
-            .opsets = read_opset_range(fields["opset"]),
-            .imports = read_imports(fields["imports"], surroundings.diagnostics)};
+  Rule rule{
+      .author = {.id = id.value_or(""),
+                 .fidelity = fields["fidelity"].fidelity().value_or(Fidelity::Exact),
+                 .fires_once = fields["once"].boolean().value_or(false),
+                 .kind = surroundings.is_builtin ? Author::Kind::BuiltinRule : Author::Kind::Rule},
+      .why = fields["why"].string().value_or(""),
+      .priority = fields["priority"].integer().value_or(0),
+      .is_enabled = fields["enabled"].boolean().value_or(true),
+      .opsets = read_opset_range(fields["opset"]),
+      .imports = read_imports(fields["imports"], surroundings.diagnostics)};
 
   const Yaml shared = fields["shared"];
   matcher::RuleText text{.rewrite = fields.required("rewrite").expression(),
                          .shares_all = !shared.is_list() && shared.boolean().value_or(false),
-                         .shared = shared.is_list() ? shared.texts() : std::vector<Span>()};
+                         .shared = shared.is_list() ? shared.texts() : std::vector<Span>(),
+                         .is_builtin = surroundings.is_builtin};
   const std::vector<Row> rows = read_table(fields["for"], *definitions);
   if (!surroundings.is_trusted) {
     for (const Yaml& example : fields["examples"].items())

@@ -5,14 +5,36 @@ use: builtin:definitions.yaml
 rules:
   - id: sequence-at
     why: The item is at hand.
-    match: SequenceAt(SequenceConstruct(*items), i)
-    where: -len(items) <= number(i) < len(items)
-    rewrite: items[number(i)]
+    for:
+      # All the readers at once, so that a long list is gone through once.
+      - match: |
+          sequence = SequenceConstruct(*items)
+          ys = users(sequence, SequenceAt(sequence, places),
+                     -len(items) <= number(places) < len(items))
+          sequence
+        where: len(ys) > 0
+        rewrite: |
+          ys = [items[number(place)] for place in places]
+          sequence
+      - match: SequenceAt(SequenceInsert(_, last), place)
+        where: number(place) == -1
+        rewrite: last
+    match: $match
+    where: $where
+    rewrite: $rewrite
     shared: true
     examples:
       - given: |
           (float[2] a, float[2] b) => (float[2] y) <int64 i = {-1}> {
             s = SequenceConstruct(a, b)
+            item = SequenceAt(s, i)
+            y = Neg(item)
+          }
+        becomes: Neg(b)
+      - given: |
+          (float[N] a, float[1] b) => (float[1] y) <int64 i = {-1}> {
+            rows = SplitToSequence(a)
+            s = SequenceInsert(rows, b)
             item = SequenceAt(s, i)
             y = Neg(item)
           }
@@ -42,8 +64,21 @@ rules:
 
   - id: sequence-append
     why: The sequence can be made with the last item in it.
-    match: SequenceInsert(SequenceConstruct(*items) | SequenceEmpty(**_), last)
-    rewrite: SequenceConstruct(*items, last)
+    match: |
+      y = SequenceInsert(_, _)
+      appends = users(y, SequenceInsert(y, _))
+      reads_of_last = users(y, SequenceAt(y, -1))
+      y
+    let:
+      links: chain_inputs(y)
+      start: links[0]
+      items: chain_inputs(start)
+    where:
+      # A list that still grows is copied only for a reader that needs it, and while it is short.
+      - len(appends) == 0 or (use_count(y) > 1 + len(reads_of_last) and are_few(items))
+      - made_by(start) == "SequenceEmpty"
+        or (made_by(start) == "SequenceConstruct" and use_count(start) == 1)
+    rewrite: SequenceConstruct(*items, *links[1:])
     examples:
       - given: |
           (float[2] a, float[2] b) => (float[4] y) {
@@ -95,7 +130,7 @@ rules:
         split.value if split and split.rank == 1
         else [min(step, total - start) for start in range(0, total, step)]
     where:
-      - const(split) and are_few(sizes) and min(sizes) > 0
+      - const(split) and (are_few(sizes) or len(sizes) <= len(ys)) and min(sizes) > 0
       - keeps == 1 or split is none
       - all(-len(sizes) <= number(place) < len(sizes) for place in places)
     rewrite: |

@@ -13,7 +13,7 @@ patterns:
 functions:
   from_front(start, size): max(start + size, 0) if start < 0 else min(start, size)
   # Where each of several pieces starts, if they lie end to end.
-  offsets(sizes): "[sum(sizes[:i]) for i in range(len(sizes))]"
+  offsets(sizes): cumsum([0] + sizes[:-1])
 
 rules:
   - id: slice-chain
@@ -73,12 +73,11 @@ rules:
 
   - id: concat-chain
     why: One Concat can join all the pieces.
-    match: |
-      c = Concat(*inner, axis=a)
-      Concat(*before, c, *after, axis=a)
-    # Along a chain of Concat(c, c), the inputs would double at each step.
-    where: len(inner) <= 16 or c not in before + after
-    rewrite: Concat(*before, *inner, *after, axis=a)
+    match: y = Concat(*given, axis=a)
+    let:
+      pieces: chain_inputs(y)
+    where: len(pieces) > len(given)
+    rewrite: Concat(*pieces, axis=a)
     examples:
       - given: |
           (float[1] a, float[2] b) => (float[4] y) {
@@ -92,18 +91,21 @@ rules:
             y = Concat<axis=0>(c, b)
           }
         unchanged: true
-      - given: |
-          (float[1] a) => (float[34] y) {
-            c = Concat<axis=0>(a, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a)
+      - why: Along a chain of these, the inputs would double at each step.
+        given: |
+          (float[1] a) => (float[4] y) {
+            c = Concat<axis=0>(a, a)
             y = Concat<axis=0>(c, c)
           }
         unchanged: true
       - given: |
-          (float[1] a, float[1] b) => (float[18] y) {
-            c = Concat<axis=0>(a, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a)
-            y = Concat<axis=0>(c, b)
+          (float[1] a, float[1] b) => (float[5] y) {
+            first = Concat<axis=0>(a, b)
+            longer = Concat<axis=0>(first, b)
+            last = Concat<axis=0>(b, a)
+            y = Concat<axis=0>(longer, last)
           }
-        becomes: Concat(a, *_, b, axis=0)
+        becomes: y = Concat(a, b, b, b, a, axis=0)
 
   - id: concat-of-split
     why: The parts are put back as they were.
@@ -186,7 +188,7 @@ rules:
       order: "[len(before) if place is none else place for place, before in zip(places, befores)]"
     where:
       - len(ys) >= 2 and sorted(order) == range(stack.shape[axis])
-      - static(size) and reshape_target(x, shape) != none
+      - static(size) and reshape_target(x, shape) != none and may_skip_reader(x)
     rewrite: |
       whole = Transpose(Reshape(x, shape=shape), perm=perm)
       *parts = Split(whole, axis=index(perm, axis), split=[size] * len(ys))
