@@ -109,9 +109,10 @@ functions:
   fusion_requested(): fuse_ops or opset_requested()
   # For an op that refuses an empty tensor. Callers can avoid an empty input, but not a size that
   # depends on data.
+  empty_only_with_inputs(sizes): >
+    all(size > 0 or (from_inputs(size) and not provable(size == 0)) for size in sizes)
   may_fuse(sizes): >
-    all(size > 0 or (fusion_requested() and from_inputs(size) and not provable(size == 0))
-        for size in sizes)
+    all(size > 0 for size in sizes) or (fusion_requested() and empty_only_with_inputs(sizes))
 
   # A float constant that a rule may replace. A weight that others read would be stored twice.
   foldable(w): >
@@ -186,6 +187,12 @@ functions:
     all(n == 1 or (i == axis and n == size) for i, n in enumerate(padded(c.shape, rank)))
   # Such a constant as a vector of that size.
   spread(c, size): Reshape(c, shape=[-1]) * ([1] * size)
+
+  # The nodes broadcast the batch and the sequence of x, which is [batch, heads, sequence, size] or
+  # [batch, sequence, hidden]. A fused op needs them whole.
+  stretched(x, batch, length): >
+    x if provable(x.shape[0] == batch and x.shape[-2] == length)
+    else Expand(x, [batch] + [1] * (x.rank - 3) + [length, 1])
 
   # What a BatchNormalization multiplies each channel by, and what it makes of a bias.
   gain(scale, var, eps): scale / Sqrt(var + eps)

@@ -1,19 +1,18 @@
 # Attention. The first rule finds the bare op on [batch, heads, sequence, size], and each of the
 # others moves one thing around it inside.
 version: 1
-use: builtin:definitions.yaml
+use: builtin:common/attention-operands.yaml
 
 ops:
   Moving: [Transpose, Reshape]
 
 patterns:
-  # The mask is added, or it says where a number that no score can move takes the score's place.
-  masked(scores, mask, hidden, shown, fill):
-    match: scores + mask | Where(hidden, fill, scores) | Where(shown, scores, fill) | scores
-    where: fill is none or (is_scalar(fill, scores) and number(fill) <= -1e38)
   softmax(x): Softmax(x, axis=3) | Cast(Softmax(Cast(x, to=float32), axis=3), to=float16)
   # PyTorch's exporters give a row that is masked all along zeros for weights.
   nan_as_zero(x): Where(IsNaN(x), 0, x)
+  guarded(weights, zero):
+    match: Where(IsNaN(weights), zero, weights) | weights
+    where: zero is none or (is_scalar(zero, weights) and number(zero) == 0)
   heads_first(x): Transpose(x, perm=[0, 2, 1, 3])
   # Each head of x, several times in its place. x may have a 1 after the heads.
   grouped(x):
@@ -22,22 +21,39 @@ patterns:
       - x.shape[0] == y.shape[0] and x.shape[-2:] == y.shape[2:] and y.shape[1] > x.shape[1] > 0
       - y.shape[1] % x.shape[1] == 0 and (x.rank == 4 or (x.rank == 5 and x.shape[2] == 1))
       - i is none or i == [head * x.shape[1] // len(i) for head in range(len(i))]
+  # x, with the Expand and the Pad that the first rule may have put after it.
+  fitted(x, target, pads):
+    match: Pad?(Expand?(x, target), pads, axes=[2])
+    where: target is none or (x.rank == 4 and target.value[1::2] == [1, 1] and target.shape == [4])
 
 functions:
   factor(scaled, c): number(c) if made_by(scaled) == "Mul" else 1 / number(c)
-  # ONNX Runtime refuses any other scale.
-  is_scale(value): 1e-30 < value < 1e30
   scale_of(scale, q): q.shape[3] ** -0.5 if scale is none else scale
-  # ONNX Runtime does not broadcast a mask along its last two axes, and its releases differ on what
-  # the first of three means.
-  full(mask, sizes): |
-    whole = mask if provable(mask.shape[-2:] == sizes) else Expand(mask, sizes)
-    Unsqueeze(whole, axes=[0]) if mask.rank == 3 else whole
   ungrouped(x): Squeeze(x, axes=[2]) if x.rank == 5 else x
   # ONNX Runtime 1.24 misreads grouped float16 heads once they are joined.
   can_join(q, q_heads, kv_heads): q.dtype != float16 or q_heads == kv_heads
   joined(heads): Reshape(heads, shape=[0, 0, heads.shape[2] * heads.shape[3]])
   nan_as_zero(x): Where(IsNaN(x), 0, x)
+  # Makes them again, for x of [batch, heads, sequence, size] or [batch, sequence, hidden].
+  fitted(x, target, pads): |
+    sizes = target and (target if x.rank == 4 else target.value[::2] + [1])
+    whole = x if target is none else Expand(x, sizes)
+    Pad(whole, pads, axes=[x.rank - 2]) if pads else whole
+
+  # ONNX Runtime does not broadcast a mask along its last two axes, and its releases differ on what
+  # the first of three means.
+  full(mask, sizes): |
+    whole = mask if provable(mask.shape[-2:] == sizes) else Expand(mask, sizes)
+    Unsqueeze(whole, axes=[0]) if mask.rank == 3 else whole
+  # From release 1.28, the op gives zeros for a row with nothing above the lowest float, and a
+  # Softmax gives a mean, or NaN if all is -inf. Adding to a whole row changes no Softmax, so each
+  # is raised by a part of its peak, which turns a row of -inf into NaN. In float32 the part is one
+  # last digit, so that the mask still drowns the scores. The runtime adds float16 in float32, where
+  # it never did.
+  raised(mask): |
+    peak = ReduceMax(mask, axes=[mask.rank - 1]) if mask.rank > 0 else mask
+    is_needless = const(mask) and number(ReduceMin(peak, keepdims=0)) > -256
+    mask if provable(is_needless) else mask - (peak * 2 ** -24 if is_wide(mask) else peak)
 
 rules:
   - id: attention
@@ -45,29 +61,32 @@ rules:
     fidelity: rounding
     opset: ">=23"
     match: |
-      scores = Scale?(MatMul(q, keys), c)
-      logits = masked(scores, mask, hidden, shown, fill)
-      weights = softmax(logits)
-      guarded = nan_as_zero(weights)
-      MatMul(guarded | weights, v)
+      y = MatMul(guarded(softmax(logits(q, keys, times, over, mask, hidden, shown, fill)), zero), v)
     let:
-      scale: factor(scores, c) if c else 1
+      length: v.shape[2]
     where:
-      - is_usual_float(q) and q.dtype == v.dtype and q.rank == keys.rank == v.rank == 4
-      - static(q.shape[1], q.shape[3], v.shape[3]) and min(q.shape[1], q.shape[3], v.shape[3]) > 0
-      - q.shape[0] == keys.shape[0] == v.shape[0] and keys.shape[3] == v.shape[2]
+      # The op refuses an empty batch, and lets some NaN through that the nodes hid.
+      - fusion_requested() and empty_only_with_inputs([y.shape[0], y.shape[2]])
+      - is_usual_float(q) and q.dtype == v.dtype and y.rank == v.rank == 4
+      - static(v.shape[3]) and v.shape[3] > 0 and y.shape[1] == q.shape[1]
       - keys.shape[1] == v.shape[1] and v.shape[1] in [q.shape[1], 1]
-      - (c is none or is_scalar(c, q)) and is_scale(scale)
-      - logits.rank == 4 and logits.shape[:3] == q.shape[:3]
     rewrite: |
-      added = Where(hidden, fill, 0) if hidden else Where(shown, 0, fill) if shown else mask
-      k = Transpose(keys, perm=[0, 1, 3, 2])
-      result = Attention(q, k, v, added and full(added, [q.shape[2], v.shape[2]]), scale=scale)
-      nan_as_zero(result) if guarded else result
+      added = as_added(mask, hidden, shown, fill)
+      k = Transpose(cleared(keys, added) if is_exposed(keys, fill) else keys, perm=[0, 1, 3, 2])
+      operands = [stretched(x, y.shape[0], length) for x in [k, v]]
+      operands = operands + ([full(raised(added), [y.shape[2], length])] if added else [])
+      # The op also refuses to have no keys. One of zeros gives the same result.
+      pads = none if has_keys(q, keys, v) else [0, 1 - min(length, 1)]
+      filled = [Pad(x, pads, axes=[axis]) if pads is not none else x
+                for x, axis in zip(operands, [2, 2, -1][:len(operands)])]
+      result = Attention(stretched(q, y.shape[0], y.shape[2]), *filled,
+                         scale=scale_from(times, over))
+      nan_as_zero(result) if zero else result
     examples:
-      - given: |
-          (float[B,2,S,4] q, float[B,2,4,T] k, float[B,2,T,3] v, float[B,1,1,T] mask) =>
-          (float[B,2,S,3] y)
+      - set: &requested {fuse_ops: true}
+        given: |
+          (float[2,2,3,4] q, float[2,2,4,5] k, float[2,2,5,3] v, float[2,1,1,5] mask) =>
+          (float[2,2,3,3] y)
           <float two = {2}> {
             p = MatMul(q, k)
             s = Div(p, two)
@@ -75,10 +94,11 @@ rules:
             w = Softmax(m)
             y = MatMul(w, v)
           }
-        becomes: Attention(q, Transpose(k, **_), v, Expand(mask, _), scale=0.5)
-      - given: |
-          (float[B,2,S,4] q, float[B,1,4,T] k, float[B,1,T,3] v, bool[S,T] hidden) =>
-          (float[B,2,S,3] y)
+        becomes: Attention(q, Transpose(k, **_), v, Expand(mask - _, _), scale=0.5)
+      - set: *requested
+        given: |
+          (float[1,2,3,4] q, float[1,1,4,5] k, float[1,1,5,3] v, bool[3,5] hidden) =>
+          (float[1,2,3,3] y)
           <float fill = {-inf}, float zero = {0}> {
             p = MatMul(q, k)
             m = Where(hidden, fill, p)
@@ -87,18 +107,20 @@ rules:
             safe = Where(nan, zero, w)
             y = MatMul(safe, v)
           }
-        becomes: nan_as_zero(Attention(q, _, v, Where(hidden, -inf, 0), scale=1))
+        becomes: nan_as_zero(Attention(q, _, v, Where(hidden, -inf, 0) - _, scale=1))
       - why: The mask has one matrix for each head.
+        set: *requested
         given: |
-          (float[B,2,3,4] q, float[B,2,4,3] k, float[B,2,3,4] v, float[2,3,3] mask) =>
-          (float[B,2,3,4] y) {
+          (float[2,2,3,4] q, float[2,2,4,3] k, float[2,2,3,4] v, float[2,3,3] mask) =>
+          (float[2,2,3,4] y) {
             p = MatMul(q, k)
             m = Add(p, mask)
             w = Softmax(m)
             y = MatMul(w, v)
           }
-        becomes: Attention(q, _, v, Unsqueeze(mask, axes=[0]), scale=1)
+        becomes: Attention(q, _, v, Unsqueeze(mask - _, axes=[0]), scale=1)
       - why: The Softmax is over the queries.
+        set: *requested
         given: |
           (float[B,2,3,4] q, float[B,2,4,3] k, float[B,2,3,4] v) => (float[B,2,3,4] y) {
             p = MatMul(q, k)
@@ -107,11 +129,30 @@ rules:
           }
         unchanged: true
       - why: One batch of keys serves every batch of queries.
+        set: *requested
         given: |
           (float[B,2,3,4] q, float[1,2,4,3] k, float[1,2,3,4] v) => (float[B,2,3,4] y) {
             p = MatMul(q, k)
             w = Softmax(p)
             y = MatMul(w, v)
+          }
+        becomes: Attention(q, Expand(_, _), Expand(v, _), scale=1)
+      - why: The cache may be empty.
+        set: *requested
+        given: |
+          (float[1,2,3,4] q, float[1,2,T,4] v) => (float[1,2,3,4] y) {
+            k = Transpose<perm=[0,1,3,2]>(v)
+            p = MatMul(q, k)
+            w = Softmax(p)
+            y = MatMul(w, v)
+          }
+        becomes: Attention(q, _, Pad(v, _, axes=[2]), scale=1)
+      - why: Nothing has asked for the op.
+        given: |
+          (float[1,2,3,3] x) => (float[1,2,3,3] y) {
+            p = MatMul(x, x)
+            w = Softmax(p)
+            y = MatMul(w, x)
           }
         unchanged: true
 
@@ -121,11 +162,11 @@ rules:
     opset: ">=23"
     match: |
       scaled = Scale(q, c)
-      Attention(scaled, *others, scale=scale, **attrs)
+      Attention(fitted(scaled, target, none), *others, scale=scale, **attrs)
     let:
       total: scale_of(scale, q) * factor(scaled, c)
     where: q.dtype == float32 and q.rank == 4 and is_scalar(c, q) and is_scale(total)
-    rewrite: Attention(q, *others, scale=total, **attrs)
+    rewrite: Attention(fitted(q, target, none), *others, scale=total, **attrs)
     examples:
       - given: |
           (float[1,2,3,4] q, float[1,2,3,4] k) => (float[1,2,3,4] y) <float c = {4}> {
@@ -146,11 +187,13 @@ rules:
     opset: ">=23"
     match: |
       scaled = Scale(k, c)
-      Attention(q, Transpose?(scaled, perm=p), v, mask?, scale=scale, **attrs)
+      Attention(q, fitted(Transpose?(scaled, perm=p), target, pads), v, mask?, scale=scale, **attrs)
     let:
       total: scale_of(scale, q) * factor(scaled, c)
     where: q.dtype == float32 and q.rank == 4 and is_scalar(c, k) and is_scale(total)
-    rewrite: Attention(q, k if p is none else Transpose(k, perm=p), v, mask, scale=total, **attrs)
+    rewrite: |
+      keys = fitted(k if p is none else Transpose(k, perm=p), target, pads)
+      Attention(q, keys, v, mask, scale=total, **attrs)
     examples:
       - given: |
           (float[1,2,3,4] q, float[1,2,3,4] k) => (float[1,2,3,4] y) <float c = {4}> {
@@ -171,9 +214,13 @@ rules:
   - id: attention-grouped-heads
     why: The op shares each head of keys and values among its queries by itself.
     opset: ">=23"
-    match: Attention(q, grouped(k), grouped(v), mask?, scale=scale, is_causal=causal)
+    match: |
+      Attention(q, fitted(grouped(k), k_target, pads), fitted(grouped(v), v_target, pads), mask?,
+                scale=scale, is_causal=causal)
     where: q.rank == 4 and k.shape[1] == v.shape[1]
-    rewrite: Attention(q, ungrouped(k), ungrouped(v), mask, scale=scale, is_causal=causal)
+    rewrite: |
+      Attention(q, fitted(ungrouped(k), k_target, pads), fitted(ungrouped(v), v_target, pads), mask,
+                scale=scale, is_causal=causal)
     shared: true
     examples:
       - given: |
@@ -204,6 +251,8 @@ rules:
       - q.rank == 4 and k.shape[2] == v.shape[2] and is_output(keys) and is_output(values)
       # ONNX's inference takes a length that is not fixed for 0.
       - static(past_k.shape[2], k.shape[2])
+      # The op takes an empty past, but needs a new key.
+      - k.shape[2] > 0
     rewrite: y, keys, values = Attention(q, k, v, mask, past_k, past_v, scale=scale)
     examples:
       - given: |
@@ -228,13 +277,14 @@ rules:
     why: The op can find the heads in [batch, sequence, hidden] by itself, so the Reshapes cancel.
     opset: ">=23"
     match: |
-      heads_first(Attention(heads_first(q), heads_first(k), heads_first(v), mask?,
-                            scale=scale, is_causal=causal))
-    where:
-      - static(q.shape[2:], k.shape[2:], v.shape[2:]) and can_join(q, q.shape[2], k.shape[2])
-      - q.shape[0] == k.shape[0] == v.shape[0]
+      heads_first(Attention(fitted(heads_first(q), q_target, none),
+                            fitted(heads_first(k), k_target, pads),
+                            fitted(heads_first(v), v_target, pads),
+                            mask?, scale=scale, is_causal=causal))
+    where: static(q.shape[2:], k.shape[2:], v.shape[2:]) and can_join(q, q.shape[2], k.shape[2])
     rewrite: |
-      result = Attention(joined(q), joined(k), joined(v), mask, scale=scale, is_causal=causal,
+      result = Attention(fitted(joined(q), q_target, none), fitted(joined(k), k_target, pads),
+                         fitted(joined(v), v_target, pads), mask, scale=scale, is_causal=causal,
                          q_num_heads=q.shape[2], kv_num_heads=k.shape[2])
       Reshape(result, shape=[0, 0, q.shape[2], v.shape[3]])
     examples:

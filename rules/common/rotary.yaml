@@ -22,28 +22,29 @@ patterns:
       - const(table) and y.shape[-1] == width and (table.rank >= 2 or y == table)
       - a is none or table.rank - 1 not in a
       - all(items[i::width] == items[i + width // 2::width] for i in range(width // 2))
+  rotation(x, cos, sin):
+    match: |
+      low, high = Split(x, axis=3, split=[half, half], **_)
+      x * cos + Concat(-high, low, axis=3) * sin
+    where: x.rank == 4 and static(half) and half > 0
 
 functions:
-  is_table_for(t, x): >
-    t is doubled() and within(t, x) and t.shape[-1] == x.shape[3] and padded(t.shape, 4)[1] == 1
-  # ONNX Runtime does not broadcast it.
-  cache(t, x): |
-    pairs = x.shape[3] // 2
+  spans_heads(t, x): t.rank <= 4 and t.shape[-1] == x.shape[3] and padded(t.shape, 4)[1] == 1
+  is_table_for(t, x): t is doubled() and spans_heads(t, x)
+  # ONNX Runtime does not broadcast it to the result, y.
+  cache(t, y): |
+    pairs = y.shape[3] // 2
     half = Slice(t, starts=[0], ends=[pairs], axes=[-1])
-    Expand(Squeeze(half, axes=[1]) if t.rank == 4 else half, [x.shape[0], x.shape[2], pairs])
+    Expand(Squeeze(half, axes=[1]) if t.rank == 4 else half, [y.shape[0], y.shape[2], pairs])
 
 rules:
   - id: rotary-embedding
     why: This is a RotaryEmbedding of [batch, heads, sequence, size].
     fidelity: rounding
     opset: ">=23"
-    match: |
-      low, high = Split(x, axis=3, split=[half, half], **_)
-      x * cos + Concat(-high, low, axis=3) * sin
-    where:
-      - is_usual_float(x) and x.rank == 4 and static(half) and half > 0
-      - is_table_for(cos, x) and is_table_for(sin, x)
-    rewrite: RotaryEmbedding(x, cache(cos, x), cache(sin, x))
+    match: y = rotation(x, cos, sin)
+    where: is_usual_float(x) and is_table_for(cos, x) and is_table_for(sin, x)
+    rewrite: RotaryEmbedding(stretched(x, y.shape[0], y.shape[2]), cache(cos, y), cache(sin, y))
     examples:
       - given: |
           (float[B,2,S,4] x, float[S,2] angles) => (float[B,2,S,4] y) {
@@ -57,7 +58,7 @@ rules:
             b = Mul(turned, sin)
             y = Add(a, b)
           }
-        becomes: RotaryEmbedding(x, _, _)
+        becomes: RotaryEmbedding(Expand?(x, _), _, _)
       - why: Nothing says that the halves of these tables are the same.
         given: |
           (float[B,2,S,4] x, float[S,4] cos, float[S,4] sin) => (float[B,2,S,4] y) {
@@ -100,12 +101,17 @@ rules:
     why: The op can find the heads in [batch, sequence, hidden] by itself, and so can an Attention.
     opset: ">=23"
     match: |
-      heads = Reshape(x, *target, **reshape)
-      RotaryEmbedding(Transpose(heads, perm=[0, 2, 1, 3]), *tables, num_heads=_, **attrs)
-    where: static(heads.shape[2:]) and x.shape == heads.shape[:2] + [prod(heads.shape[2:])]
+      heads = Reshape(x, _, **_)
+      whole = Expand?(Transpose(heads, perm=[0, 2, 1, 3]), sizes)
+      RotaryEmbedding(whole, *tables, num_heads=_, **attrs)
+    where:
+      - static(heads.shape[2:]) and x.shape == heads.shape[:2] + [prod(heads.shape[2:])]
+      - sizes is none or (sizes.shape == [4] and sizes.value[1::2] == [1, 1])
+      - min(heads.shape[2:]) > 0
     rewrite: |
-      rotated = RotaryEmbedding(x, *tables, num_heads=heads.shape[2], **attrs)
-      Transpose(Reshape(rotated, *target, **reshape), perm=[0, 2, 1, 3])
+      rows = Expand(x, sizes.value[::2] + [1]) if sizes else x
+      rotated = RotaryEmbedding(rows, *tables, num_heads=heads.shape[2], **attrs)
+      Transpose(Reshape(rotated, shape=[0, 0] + heads.shape[2:]), perm=[0, 2, 1, 3])
     examples:
       - given: |
           (float[B,S,8] x, float[B,S,2] cos, float[B,S,2] sin) => (float[B,2,S,4] y)

@@ -14,11 +14,16 @@ functions:
   one_for_each(heads, count): >
     heads if heads.shape[1] in [1, count]
     else Gather(heads, [head * heads.shape[1] // count for head in range(count)], axis=1)
+  is_past(length): "[[true] * (i + 1) + [false] * (length - i - 1) for i in range(length)]"
   hiding_the_future(length): "[[0] * (i + 1) + [-inf] * (length - i - 1) for i in range(length)]"
+  # A Softmax of the sum, but with zeros in place of NaN in a row whose mask is -inf all along.
+  weights_or_zeros(scores, mask): |
+    is_seen = Greater(ReduceMax(mask, axes=[mask.rank - 1]), -inf)
+    Softmax(scores + Where(is_seen, mask, 0)) * Cast(is_seen, to=float32)
 
 rules:
   - id: attention-written-out
-    why: That is its definition. Runtimes differ on a row that is masked all along.
+    why: That is its definition, by which a row that is masked all along gives zeros.
     fidelity: finite
     opset: ">=23"
     match: |
@@ -41,8 +46,11 @@ rules:
       keys, values = [one_for_each(in_heads(x, kv_heads), queries.shape[1]) for x in [k, v]]
       scores = MatMul(queries * scale_of(scale, queries), Transpose(keys, perm=[0, 1, 3, 2]))
       added = Where(mask, tensor(0, float32), -inf) if mask and mask.dtype == bool else mask
-      visible = scores + hiding_the_future(lengths[0]) if causal else scores
-      laid_out_like(MatMul(Softmax(visible + added if added else visible), values), q)
+      # Not a sum, which is refused for constants that are not finite.
+      both = Where(tensor(is_past(lengths[0]), bool), added, -inf) if added and causal else added
+      weights = (weights_or_zeros(scores, both) if added else
+                 Softmax(scores + hiding_the_future(lengths[0]) if causal else scores))
+      laid_out_like(MatMul(weights, values), q)
     examples:
       - given: |
           (float[B,4,2,4] q, float[B,2,2,4] k) => (float[B,4,2,4] y) {
@@ -53,7 +61,7 @@ rules:
           (float[B,S,4] q, float[B,T,4] k, float[B,T,6] v, float[B,1,S,T] mask) => (float[B,S,6] y) {
             y = Attention<q_num_heads=2, kv_num_heads=2, scale=2.0>(q, k, v, mask)
           }
-        becomes: y = Reshape(heads_first(MatMul(Softmax(_ + mask), _)), [0, 0, 6])
+        becomes: y = Reshape(heads_first(MatMul(Softmax(_ + Where(_, mask, 0)) * _, _)), [0, 0, 6])
       - given: |
           (float[B,1,1,2] q, float[B,1,2,2] k) => (float[B,1,1,2] y) {
             y = Attention<is_causal=1>(q, k, k)
@@ -99,10 +107,7 @@ rules:
       scores = product()
       y = nan_as_zero(Softmax(Add?(scores, mask), axis=-1))
     where: not supported(y) and y.dtype == float32 and (mask is none or mask.rank > 0)
-    rewrite: |
-      is_seen = mask and Greater(ReduceMax(mask, axes=[-1]), -inf)
-      (Softmax(scores + Where(is_seen, mask, 0)) * Cast(is_seen, to=float32) if mask
-       else Softmax(scores))
+    rewrite: weights_or_zeros(scores, mask) if mask else Softmax(scores)
     examples:
       - given: |
           (float[2,3] q, float[3,2] k) => (float[2,2] y)

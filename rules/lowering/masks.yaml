@@ -18,12 +18,19 @@ rules:
     why: Adding the lowest number hides a score as well, and the layers can share what is added.
     fidelity: finite
     match: |
-      scores = Add?(Scale?(MatMul(_, _), _), _)
+      product = Scale?(MatMul(_, _), _)
+      scores = Add?(product, bias)
       y = Where(hidden, fill, scores) | Where(shown, scores, fill)
+    let:
+      # Another mask and this one would add up to -inf, where the Where gives its own number.
+      is_apart: bias is none or number(fill) == -inf or provable(is_modest(bias))
     where:
       - not supported(y) and is_scalar(fill, scores) and number(fill) <= -1e38
       - made_by(hidden or shown) not in ["IsNaN", "IsInf"] and not const(scores)
-    rewrite: scores + (Where(hidden, fill, 0) if hidden else Where(shown, 0, fill))
+    rewrite: |
+      rest = 0 if is_apart else bias
+      added = Where(hidden, fill, rest) if hidden else Where(shown, rest, fill)
+      (scores if is_apart else product) + added
     shared: true
     examples:
       - given: |
@@ -32,6 +39,14 @@ rules:
             y = Where(shown, scores, fill)
           }
         becomes: MatMul(q, k) + Where(shown, 0, -inf)
+      - given: |
+          (float[2,3] q, float[3,2] k, float[2] padding, bool[2,2] shown) => (float[2,2] y)
+          <float fill = {-3e38}> {
+            product = MatMul(q, k)
+            scores = Add(product, padding)
+            y = Where(shown, scores, fill)
+          }
+        becomes: MatMul(q, k) + Where(shown, padding, _)
       - given: |
           (float[2,3] q, float[3,2] k, bool[2] shown) => (float[2,2] y) <float fill = {-10000}> {
             scores = MatMul(q, k)

@@ -1,7 +1,7 @@
 # Attention, as ONNX Runtime's own ops. They give [batch, sequence, hidden], so a match ends where
 # the heads are joined.
 version: 1
-use: builtin:common/attention.yaml
+use: ["builtin:common/attention.yaml", "builtin:onnxruntime/release.yaml"]
 
 patterns:
   # A single head needs no Transpose, and the default rules have taken it away.
@@ -12,17 +12,17 @@ patterns:
       - x.rank == 4 and y.shape == [x.shape[0], x.shape[2], x.shape[1] * x.shape[3]]
 
   # Softmax(scale * q * keys + mask) * v, on [batch, heads, sequence, size].
-  attended(q, keys, v, scores, c, mask, hidden, shown, fill):
+  attended(q, keys, v, times, over, mask, hidden, shown, fill):
     match: |
-      scores = Scale?(MatMul(q, keys), c)
-      logits = masked(scores, mask, hidden, shown, fill)
-      heads_joined(MatMul(Softmax(logits, axis=3), v))
+      weights = Softmax(logits(q, keys, times, over, mask, hidden, shown, fill), axis=3)
+      y = heads_joined(MatMul(weights, v))
     where:
-      - q.dtype == float32 and q.rank == keys.rank == v.rank == 4
-      - static(q.shape[1], q.shape[3], v.shape[3]) and min(q.shape[1], q.shape[3], v.shape[3]) > 0
-      - q.shape[:2] == keys.shape[:2] == v.shape[:2] and keys.shape[3] == v.shape[2]
-      - (c is none or is_scalar(c, q)) and is_scale(scale_from(scores, c))
-      - logits.shape == scores.shape and not provable(prod(scores.shape) == 0)
+      # Earlier releases broadcast no bias.
+      - runs_from("1.20")
+      - q.dtype == float32 and v.rank == 4 and static(v.shape[3]) and v.shape[3] > 0
+      - q.shape[1] == keys.shape[1] == v.shape[1] == weights.shape[1]
+      # Release 1.26 crashes on an empty batch.
+      - empty_only_with_inputs(y.shape[:2]) and not provable(v.shape[2] == 0)
       - not any(is_quantized(each) for each in [q, keys, v])
 
   # [batch, sequence, hidden], perhaps with a bias, as [batch, sequence, heads, size].
@@ -33,12 +33,10 @@ patterns:
       - b is none or (const(b) and b.shape == x.shape[2:])
 
 functions:
-  scale_from(scores, c): 1.0 * factor(scores, c) if c else 1.0
   # The ops broadcast it along batch and heads, but not along queries or keys.
-  attention_bias(scores, mask, hidden, shown, fill): |
-    added = Where(hidden, fill, 0) if hidden else Where(shown, 0, fill) if shown else mask
-    is_whole = added is none or provable(added.rank == 4 and added.shape[2:] == scores.shape[2:])
-    added if is_whole else Expand(added, [1, 1] + scores.shape[2:])
+  attention_bias(added, sizes): |
+    is_whole = added is none or provable(added.rank == 4 and added.shape[2:] == sizes)
+    added if is_whole else Expand(added, [1, 1] + sizes)
   bias_or_zeros(b, size): b or tensor([0] * size, float32)
   # Attention reads its weights once for each item of the batch, and a MatMul once in all. That
   # costs more than the copies that it saves when they are far larger than a core's cache.
@@ -46,27 +44,32 @@ functions:
 
 rules:
   - id: ort-attention
-    why: One op projects queries, keys and values, and attends. Large weights stay in MatMuls.
+    why: One op projects queries, keys and values, and attends. With a mask or large weights, MatMuls project.
     fidelity: rounding
     match: |
       q, k, v = Split(heads_first(cut_into_heads(MatMul(x, w), b)), _?, axis=1, **_)
-      attended(q, Transpose(k, perm=[0, 1, 3, 2]), v, scores, c, mask, hidden, shown, fill)
+      keys = Transpose(k, perm=[0, 1, 3, 2])
+      y = attended(q, keys, v, times, over, mask, hidden, shown, fill)
     let:
       width: w.shape[1] // 3
-    where: const(w) and w.rank == 2 and prod(w.shape) > 0
+    where:
+      - const(w) and w.rank == 2 and prod(w.shape) > 0
+      - x.shape[1] == y.shape[1] and q.shape[3] * q.shape[1] == width
     rewrite: |
-      added = attention_bias(scores, mask, hidden, shown, fill)
-      (com.microsoft.Attention(x, w, bias_or_zeros(b, 3 * width), none, none, added,
-                               num_heads=q.shape[1], scale=scale_from(scores, c))
-       if reads_little(x, w) else
+      rows = stretched(x, y.shape[0], y.shape[1])
+      added = attention_bias(as_added(mask, hidden, shown, fill), [x.shape[1]] * 2)
+      # The runtime's `quantize_dynamic` silently drops the bias of an Attention.
+      (com.microsoft.Attention(rows, w, bias_or_zeros(b, 3 * width),
+                               num_heads=q.shape[1], scale=scale_from(times, over))
+       if added is none and reads_little(x, w) else
        com.microsoft.MultiHeadAttention(
-           *[MatMul(x, Slice(w, starts=[start], ends=[start + width], axes=[1]))
+           *[MatMul(rows, Slice(w, starts=[start], ends=[start + width], axes=[1]))
              for start in [0, width, 2 * width]],
-           b, none, added, num_heads=q.shape[1], scale=scale_from(scores, c)))
+           b, none, added, num_heads=q.shape[1], scale=scale_from(times, over)))
     imports: {com.microsoft: 1}
     examples:
       - given: |
-          (float[B,S,1] x, float[B,1,1,S] mask) => (float[B,S,2] y)
+          (float[B,3,1] x, float[B,1,1,3] mask) => (float[B,3,2] y)
           <float[1,6] w = {1, 2, -1, 0.5, 3, 4}, float[6] b = {1, 0, 2, 1, 0, 3}, float two = {2},
            int64[4] cut = {0, 0, 6, 1}, int64[3] join = {0, 0, 2}> {
             p = MatMul(x, w)  a = Add(p, b)  r = Reshape(a, cut)  t = Transpose<perm=[0,2,1,3]>(r)
@@ -75,7 +78,7 @@ rules:
             qk = MatMul(q, keys)  s = Div(qk, two)  m = Add(s, mask)  weights = Softmax(m)
             o = MatMul(weights, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
           }
-        becomes: com.microsoft.Attention(x, _, _, none, none, Expand(mask, _), scale=0.5, **_)
+        becomes: com.microsoft.MultiHeadAttention(_, _, _, _, none, Expand(mask, _), scale=0.5, **_)
       - why: The heads are joined without being moved back.
         given: |
           (float[B,3,1] x) => (float[B,3,2] y)
@@ -90,16 +93,16 @@ rules:
         unchanged: true
       - why: One head needs no Transpose back.
         given: |
-          (float[B,S,1] x, bool[S,S] hidden) => (float[B,S,2] y)
+          (float[B,S,1] x) => (float[B,S,2] y)
           <float[1,6] w = {1, 2, -1, 0.5, 3, 4}, float[6] b = {1, 0, 2, 1, 0, 3},
-           float fill = {-3e38}, int64[4] cut = {0, 0, 3, 2}, int64[1] one = {1}> {
+           int64[4] cut = {0, 0, 3, 2}, int64[1] one = {1}> {
             p = MatMul(x, w)  a = Add(p, b)  r = Reshape(a, cut)  t = Transpose<perm=[0,2,1,3]>(r)
             q, k, v = Split<axis=1, num_outputs=3>(t)
             keys = Transpose<perm=[0,1,3,2]>(k)
-            qk = MatMul(q, keys)  m = Where(hidden, fill, qk)  weights = Softmax(m)
+            qk = MatMul(q, keys)  weights = Softmax(qk)
             o = MatMul(weights, v)  y = Squeeze(o, one)
           }
-        becomes: com.microsoft.Attention(x, _, _, none, none, _, num_heads=1, scale=1)
+        becomes: com.microsoft.Attention(x, _, _, num_heads=1, scale=1)
       - why: Queries and keys have changed places.
         given: |
           (float[B,S,1] x) => (float[B,S,2] y)
@@ -115,19 +118,26 @@ rules:
     why: One op adds the biases, cuts into heads, and attends.
     fidelity: rounding
     match: |
-      attended(heads_first(cut_into_heads(q, bq)),
-               Transpose(cut_into_heads(k, bk), perm=[0, 2, 3, 1]),
-               heads_first(cut_into_heads(v, bv)), scores, c, mask, hidden, shown, fill)
+      queries = heads_first(cut_into_heads(q, bq))
+      keys = Transpose(cut_into_heads(k, bk), perm=[0, 2, 3, 1])
+      values = heads_first(cut_into_heads(v, bv))
+      y = attended(queries, keys, values, times, over, mask, hidden, shown, fill)
+    where:
+      - not is_exposed(keys, fill)
+      # With neither keys nor a bias, release 1.26 gives NaN.
+      - has_keys(queries, keys, values) or (mask or fill) is not none
     rewrite: |
       bias = (bq or bk or bv) and Concat(*[bias_or_zeros(b, x.shape[2])
                                            for x, b in zip([q, k, v], [bq, bk, bv])], axis=0)
-      com.microsoft.MultiHeadAttention(q, k, v, bias, none,
-                                       attention_bias(scores, mask, hidden, shown, fill),
-                                       num_heads=scores.shape[1], scale=scale_from(scores, c))
+      lengths = [y.shape[1], v.shape[1], v.shape[1]]
+      com.microsoft.MultiHeadAttention(
+          *[stretched(x, y.shape[0], length) for x, length in zip([q, k, v], lengths)],
+          bias, none, attention_bias(as_added(mask, hidden, shown, fill), lengths[:2]),
+          num_heads=queries.shape[1], scale=scale_from(times, over))
     imports: {com.microsoft: 1}
     examples:
       - given: |
-          (float[B,S,2] q, float[B,T,2] k, float[B,T,4] v) => (float[B,S,4] y)
+          (float[2,S,2] q, float[2,3,2] k, float[2,3,4] v) => (float[2,S,4] y)
           <float[2] b = {1, 2}, int64[4] cut = {0, 0, 2, -1}, int64[3] join = {0, 0, 4}> {
             qb = Add(q, b)  qr = Reshape(qb, cut)  qt = Transpose<perm=[0,2,1,3]>(qr)
             kr = Reshape(k, cut)  kt = Transpose<perm=[0,2,3,1]>(kr)
@@ -150,13 +160,16 @@ rules:
   - id: ort-attention-of-heads
     why: The same op takes keys and values that are in heads already, as after a rotation or a cache.
     fidelity: rounding
-    match: attended(q, keys, v, scores, c, mask, hidden, shown, fill)
+    match: y = attended(q, keys, v, times, over, mask, hidden, shown, fill)
     where: q.shape[3] == v.shape[3]
     rewrite: |
-      com.microsoft.MultiHeadAttention(joined(Transpose(q, perm=[0, 2, 1, 3])),
-                                       Transpose(keys, perm=[0, 1, 3, 2]), v, none, none,
-                                       attention_bias(scores, mask, hidden, shown, fill),
-                                       num_heads=q.shape[1], scale=scale_from(scores, c))
+      added = as_added(mask, hidden, shown, fill)
+      k = Transpose(cleared(keys, added) if is_exposed(keys, fill) else keys, perm=[0, 1, 3, 2])
+      com.microsoft.MultiHeadAttention(
+          stretched(joined(Transpose(q, perm=[0, 2, 1, 3])), y.shape[0], y.shape[1]),
+          *[stretched(x, y.shape[0], v.shape[2]) for x in [k, v]],
+          none, none, attention_bias(added, [y.shape[1], v.shape[2]]),
+          num_heads=q.shape[1], scale=scale_from(times, over))
     imports: {com.microsoft: 1}
     examples:
       - given: |
@@ -165,13 +178,21 @@ rules:
             qk = MatMul(q, k)  m = Add(qk, mask)  weights = Softmax(m)
             o = MatMul(weights, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
           }
-        becomes: com.microsoft.MultiHeadAttention(_, Transpose(k, **_), v, none, none, _, **_)
+        becomes: com.microsoft.MultiHeadAttention(_, _, Expand?(v, _), none, none, _, **_)
       - why: One batch of keys serves every batch of queries.
         given: |
           (float[B,2,S,4] q, float[1,2,4,T] k, float[1,2,T,4] v) => (float[B,S,8] y)
           <int64[3] join = {0, 0, 8}> {
             qk = MatMul(q, k)  weights = Softmax(qk)
             o = MatMul(weights, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
+          }
+        becomes: com.microsoft.MultiHeadAttention(_, Expand(_, _), Expand(v, _), **_)
+      - why: There may be no detections.
+        given: |
+          (float[1,2,5,4] x, bool[5] kept) => (float[1,?,8] y) <int64[3] join = {0, 0, 8}> {
+            q = Compress<axis=2>(x, kept)  keys = Transpose<perm=[0,1,3,2]>(x)
+            qk = MatMul(q, keys)  weights = Softmax(qk)
+            o = MatMul(weights, x)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
           }
         unchanged: true
 

@@ -1,5 +1,8 @@
 """The onnxruntime target, on whole layers. Each rule alone is tested by its examples."""
 
+import sys
+from unittest.mock import Mock
+
 import numpy as np
 import onnx
 import pytest
@@ -16,10 +19,33 @@ def fuse(work, model, *flags, feeds=None):
     return result
 
 
-def test_a_whole_attention_becomes_one_op(work):
-    result = fuse(work, PLAIN)
-    assert result.ops == ["Expand", "Attention"]
+def test_a_whole_attention_without_a_mask_becomes_one_op(work):
+    model = attention("", "q", "k", "v", 16)
+    (add,) = [node for node in model.graph.node if node.output == ["logits"]]
+    add.CopyFrom(onnx.helper.make_node("Identity", ["scores"], ["logits"]))
+    result = fuse(work, model)
+    assert result.ops == ["Attention"]
     assert result.node("Attention").domain == "com.microsoft"
+
+
+def test_the_mask_survives_the_runtimes_quantizer(work, monkeypatch):
+    # The package imports this, which needs sympy, and the quantizer does not call it.
+    monkeypatch.setitem(sys.modules, "onnxruntime.quantization.shape_inference", Mock())
+    from onnxruntime.quantization import quantize_dynamic
+
+    result = fuse(work, PLAIN)
+    assert result.counts["Softmax"] == 0
+    quantize_dynamic(work.folder / "out.onnx", work.folder / "quantized.onnx", reduce_range=True)
+    result.model = onnx.load(work.folder / "quantized.onnx")
+    assert result.counts["MatMul"] == 0
+    hiding = np.array([0, -1e9, -1e9, -1e9, -1e9]).reshape(1, 1, 1, 5)
+    result.assert_same_outputs({"B": 1}, {"mask": hiding}, tolerance=0.1)
+
+
+@pytest.mark.parametrize(("runtime", "count"), [("1.19.2", 0), ("1.20", 1)])
+def test_the_release_decides_on_attention(work, runtime, count):
+    counts = fuse(work, ROTARY, "--set", f"onnxruntime={runtime}").counts
+    assert counts["RotaryEmbedding"] == counts["MultiHeadAttention"] == count
 
 
 def test_rotations_and_grouped_heads(work):
@@ -85,6 +111,6 @@ def test_types_that_the_kernels_lack_are_left(work, dtype):
 
 def test_a_real_encoder(work):
     result = work.rewrite(onnx.load(ROOT / "examples/t5-encoder.onnx"), *TARGET)
-    ops = ("Attention", "SkipSimplifiedLayerNormalization", "Softmax")
+    ops = ("MultiHeadAttention", "SkipSimplifiedLayerNormalization", "Softmax")
     assert [result.counts[op] for op in ops] == [6, 12, 0]
     result.assert_faithful(tolerance=1e-4)

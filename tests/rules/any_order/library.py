@@ -77,4 +77,5 @@ def write_random_target(rng, work, wanted):
         names.append(f"builtin:common/{MENDING}")
         passes = rng.sample(PASSES, rng.randint(0, len(PASSES)))
         stages.append({"name": f"stage-{number}", "rules": names, "passes": passes})
-    return work.write("random.yaml", json.dumps({"stages": stages}, indent=1))
+    target = {"use": "builtin:definitions.yaml", "set": {"fuse_ops": True}, "stages": stages}
+    return work.write("random.yaml", json.dumps(target, indent=1))
