@@ -33,10 +33,13 @@ patterns:
       - b is none or (const(b) and b.shape == x.shape[2:])
 
 functions:
-  # The ops broadcast it along batch and heads, but not along queries or keys.
-  attention_bias(added, sizes): |
-    is_whole = added is none or provable(added.rank == 4 and added.shape[2:] == sizes)
-    added if is_whole else Expand(added, [1, 1] + sizes)
+  # The ops broadcast it along batch and heads, but not along queries or keys. Release 1.20 silently
+  # misreads one that has a batch and a single head.
+  attention_bias(added, heads, sizes): |
+    has_batch = added is not none and not provable(padded(added.shape, 4)[0] == 1)
+    needed = [heads] + sizes if has_batch and onnxruntime < "1.21" else sizes
+    is_whole = added is none or provable(added.rank == 4 and added.shape[-len(needed):] == needed)
+    added if is_whole else Expand(added, padded(needed, 4))
   bias_or_zeros(b, size): b or tensor([0] * size, float32)
   # Attention reads its weights once for each item of the batch, and a MatMul once in all. That
   # costs more than the copies that it saves when they are far larger than a core's cache.
@@ -44,7 +47,7 @@ functions:
 
 rules:
   - id: ort-attention
-    why: One op projects queries, keys and values, and attends. With a mask or large weights, MatMuls project.
+    why: One op projects and attends. With a mask or large weights, MatMuls do the projecting.
     fidelity: rounding
     match: |
       q, k, v = Split(heads_first(cut_into_heads(MatMul(x, w), b)), _?, axis=1, **_)
@@ -57,7 +60,7 @@ rules:
       - x.shape[1] == y.shape[1] and q.shape[3] * q.shape[1] == width
     rewrite: |
       rows = stretched(x, y.shape[0], y.shape[1])
-      added = attention_bias(as_added(mask, hidden, shown, fill), [x.shape[1]] * 2)
+      added = attention_bias(as_added(mask, hidden, shown, fill), q.shape[1], [x.shape[1]] * 2)
       # The runtime's `quantize_dynamic` silently drops the bias of an Attention.
       (com.microsoft.Attention(rows, w, bias_or_zeros(b, 3 * width),
                                num_heads=q.shape[1], scale=scale_from(times, over))
@@ -129,10 +132,11 @@ rules:
     rewrite: |
       bias = (bq or bk or bv) and Concat(*[bias_or_zeros(b, x.shape[2])
                                            for x, b in zip([q, k, v], [bq, bk, bv])], axis=0)
+      added = as_added(mask, hidden, shown, fill)
       lengths = [y.shape[1], v.shape[1], v.shape[1]]
       com.microsoft.MultiHeadAttention(
           *[stretched(x, y.shape[0], length) for x, length in zip([q, k, v], lengths)],
-          bias, none, attention_bias(as_added(mask, hidden, shown, fill), lengths[:2]),
+          bias, none, attention_bias(added, queries.shape[1], lengths[:2]),
           num_heads=queries.shape[1], scale=scale_from(times, over))
     imports: {com.microsoft: 1}
     examples:
@@ -168,7 +172,7 @@ rules:
       com.microsoft.MultiHeadAttention(
           stretched(joined(Transpose(q, perm=[0, 2, 1, 3])), y.shape[0], y.shape[1]),
           *[stretched(x, y.shape[0], v.shape[2]) for x in [k, v]],
-          none, none, attention_bias(added, [y.shape[1], v.shape[2]]),
+          none, none, attention_bias(added, q.shape[1], [y.shape[1], v.shape[2]]),
           num_heads=q.shape[1], scale=scale_from(times, over))
     imports: {com.microsoft: 1}
     examples:

@@ -86,7 +86,7 @@ rules:
     match: |
       total = residual(x, skip, bias)
       y = over_rms(total, [2], eps) * scale | RMSNormalization(total, scale, axis=2, epsilon=stated)
-    where: onnxruntime < "1.30" and are_rows(x, [scale])
+    where: runs_from("1.16") and onnxruntime < "1.30" and are_rows(x, [scale])
     rewrite: |
       y, _, _, total = com.microsoft.SkipSimplifiedLayerNormalization(x, skip, scale, bias,
                                                                       epsilon=epsilon(stated, eps))

@@ -48,6 +48,12 @@ def test_the_release_decides_on_attention(work, runtime, count):
     assert counts["RotaryEmbedding"] == counts["MultiHeadAttention"] == count
 
 
+@pytest.mark.parametrize(("runtime", "heads"), [("0", 4), ("1.20.1", 4), ("1.21", 1)])
+def test_a_mask_has_every_head_for_the_release_that_needs_it(work, runtime, heads):
+    result = fuse(work, PLAIN, "--set", f"onnxruntime={runtime}")
+    assert result.constant(result.node("Expand").input[1]).tolist() == [1, heads, 5, 5]
+
+
 def test_rotations_and_grouped_heads(work):
     counts = fuse(work, ROTARY).counts
     ops = ("RotaryEmbedding", "MultiHeadAttention", "MatMul", "Softmax")
