@@ -5,12 +5,17 @@ use: builtin:definitions.yaml
 
 ops:
   Measuring: [Shape, Size]
+  Elementwise: [Unary]
   Picking: [Gather, Slice, Where]
 
 rules:
   - id: shape-of-elementwise
     why: The input has the same shape, and the op may then have no reader left.
-    match: Measuring(Unary(x, *_, **_), **attrs)
+    match: |
+      y = Unary(x, *_, **_)
+      Measuring(y, **attrs)
+    # From each link of a chain, one would walk up all of it. `share-shapes` goes there at once.
+    where: use_count(y) == 1 or x is not Elementwise(*_, **_)
     rewrite: Measuring(x, **attrs)
     shared: true
     examples:

@@ -96,3 +96,13 @@ def test_builtin_rules_that_undo_each_other_are_switched_off(work):
     result = work.apply_builtin("common/gemm.yaml", text, "--enable", "matmul-add-as-flat-gemm")
     assert "keep undoing each other, and are switched off" in result.stderr
     result.assert_faithful()
+
+
+def test_the_shapes_of_the_links_of_a_chain_do_not_each_walk_to_its_start(work):
+    link = "s{i} = Shape(t{i})  f{i} = Expand(one, s{i})  m{i} = Mul(t{i}, f{i})"
+    link += "  t{next} = Tanh(m{i})"
+    result = work.rewrite(f"""(float[N] t0) => (float[N] y) <float one = {{1}}> {{
+        {each(link, 100)}  y = Neg(t100) }}""")
+    assert result.fired.count("shape-of-elementwise") <= 200
+    assert result.counts == {"Tanh": 100, "Neg": 1}
+    result.assert_faithful()
