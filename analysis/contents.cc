@@ -223,7 +223,10 @@ void track_contents(const Transfer& transfer) {
   const auto [lowest, highest] = ir::integer_range(result.type.dtype);
   for (Dim& element : *result.contents) {
     const Bounds bounds = transfer.dims.bounds(element);
-    if (bounds.low < lowest || std::cmp_greater(bounds.high, highest)) element = Dim();
+    if (bounds.low < lowest || std::cmp_greater(bounds.high, highest) ||
+        transfer.dims.may_overflow(element)) {
+      element = Dim();
+    }
   }
 }
 

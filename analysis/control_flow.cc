@@ -58,11 +58,21 @@ std::vector<Fact> Facts::infer_control_flow(const ir::Node& node) {
   return {};
 }
 
+const ir::Graph* Facts::taken_branch(const ir::Node& node) const {
+  const auto condition =
+      node.is("If") && node.input(0) ? of(*node.input(0)).integers() : std::nullopt;
+  if (!condition || condition->size() != 1) return nullptr;
+  return subgraph(node, condition->front() != 0 ? "then_branch" : "else_branch");
+}
+
 std::vector<Fact> Facts::infer_if(const ir::Node& node) {
   const ir::Graph* yes = subgraph(node, "then_branch");
   const ir::Graph* no = subgraph(node, "else_branch");
   if (!yes || !no || yes->results->inputs.size() != no->results->inputs.size()) return {};
   infer_unvisited_subgraphs(node);
+  // ONNX's own inference does not look at the condition.
+  if (const ir::Graph* taken = basis_ == Basis::Inference ? nullptr : taken_branch(node))
+    yes = no = taken;
   std::vector<Fact> outputs;
   for (std::size_t i = 0; i < yes->results->inputs.size(); ++i) {
     outputs.push_back(

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cmath>
+#include <numeric>
 #include <ranges>
 
 namespace regraft::analysis {
@@ -13,6 +15,7 @@ namespace {
 
 constexpr Bounds kUnbounded;
 constexpr std::int64_t kLargestInputSize = std::numeric_limits<std::int32_t>::max();
+constexpr std::int64_t kLargestCount = std::int64_t{1} << 44U;
 /// Deeper expressions prove nothing, and would make comparing and printing slow.
 constexpr int kDeepestAtom = 6;
 
@@ -63,7 +66,7 @@ std::int64_t floor_quotient(std::int64_t a, std::int64_t b) {
 Dim Dims::fresh(Origin origin) {
   const bool is_input = origin == Origin::GraphInput;
   return add_atom({.kind = Kind::Size,
-                   .bounds = {0, is_input ? kLargestInputSize : kUnbounded.high},
+                   .bounds = {0, is_input ? kLargestInputSize : kLargestCount},
                    .is_from_inputs = is_input});
 }
 
@@ -74,6 +77,14 @@ Dim Dims::named(std::string_view name, Origin origin) {
   atoms_.back().name = name;
   atoms_.back().is_named = true;
   named_.emplace(name, dim);
+  return dim;
+}
+
+Dim Dims::input_axis(std::string_view name, std::string place) {
+  if (!named_.contains(name)) return named(name, Origin::GraphInput);
+  const Dim dim = fresh(Origin::GraphInput);
+  atoms_.back().name = std::move(place);
+  atoms_.back().has_no_namesake = false;
   return dim;
 }
 
@@ -109,10 +120,30 @@ Dim Dims::divide_exactly(Dim a, Dim b) {
   return intern(divide(expand(a), expand(b)));
 }
 
+std::pair<Dim, Dim> Dims::cancel(Dim a, Dim b) {
+  std::vector<Monomial> terms = terms_of(a);
+  std::ranges::move(terms_of(b), std::back_inserter(terms));
+  if (terms.empty() || std::ranges::count(terms, kUnbounded.low, &Monomial::coefficient) > 0)
+    return {a, b};
+  std::int64_t divisor = 0;
+  for (const Monomial& term : terms) divisor = std::gcd(divisor, term.coefficient);
+  std::vector<Dim> factors = terms.front().atoms;
+  factors.emplace_back(divisor);
+  for (const Dim factor : factors) {
+    const std::pair quotients{divide_exactly(a, factor), divide_exactly(b, factor)};
+    if (quotients.first.is_known() && quotients.second.is_known()) std::tie(a, b) = quotients;
+  }
+  return {a, b};
+}
+
 Dim Dims::floor_divide(Dim a, Dim b) {
   if (!a.is_known() || !b.is_known() || b == 0 || a == kUnbounded.low) return {};
   if (a.is_constant() && b.is_constant()) return floor_quotient(a.value(), b.value());
   if (const Dim exact = divide_exactly(a, b); exact.is_known()) return exact;
+  if (b.is_symbol() && bounds(b).low >= 0) {
+    if (const auto [top, bottom] = cancel(a, b); bottom != b && bounds(bottom).low >= 0)
+      return floor_divide(top, bottom);
+  }
   if (!b.is_constant() || b.value() < 0) {
     const bool is_positive = bounds(a).low >= 0 && bounds(b).low >= 0;
     return compound(Kind::FloorDivide, {a, b},
@@ -151,23 +182,32 @@ Dim Dims::max(Dim a, Dim b) {
       {std::max(bounds(a).low, bounds(b).low), std::max(bounds(a).high, bounds(b).high)});
 }
 
+Dim Dims::or_else(Dim a, Dim b) {
+  if (a == 0) return b;
+  if (bounds(a).low > 0) return a;
+  if (!a.is_known() || !b.is_known()) return {};
+  if (is_zero_whenever(b, a)) return a;
+  return compound(
+      Kind::Or, {a, b},
+      {std::min(bounds(a).low, bounds(b).low), std::max(bounds(a).high, bounds(b).high)});
+}
+
+bool Dims::is_zero_whenever(Dim dim, Dim cause) {
+  if (dim == cause || divide_exactly(dim, cause).is_known()) return true;
+  const std::vector<Monomial> terms = terms_of(cause);
+  return terms.size() == 1 && std::ranges::all_of(terms[0].atoms, [&](Dim factor) {
+           return bounds(factor).low > 0 || substitute(dim, factor, 0) == 0;
+         });
+}
+
 Dim Dims::broadcast(Dim a, Dim b) {
   if (a == b || b == 1) return a;
   if (a == 1) return b;
   if (a.is_constant() && b.is_constant()) return {};
   if (a.is_constant() || b.is_constant()) return a.is_constant() ? a : b;
   if (!a.is_known() || !b.is_known()) return {};
-
-  // For k >= 1, min(k, n) broadcasts with n only by being n or 1.
-  const std::vector<Dim> all = operands_of(Kind::Broadcast, a, b);
-  std::vector<Dim> kept = all;
-  std::erase_if(kept, [&](Dim dim) {
-    const Atom* clamp = as_atom(dim, Kind::Min);
-    return clamp && clamp->operands.size() == 2 && bounds(clamp->operands[0]).low >= 1 &&
-           std::ranges::count(all, clamp->operands[1]) > 0;
-  });
-  if (kept.size() == 1) return kept.front();
-  return compound(Kind::Broadcast, std::move(kept), {0, std::max(bounds(a).high, bounds(b).high)});
+  return compound(Kind::Broadcast, operands_of(Kind::Broadcast, a, b),
+                  {0, std::max(bounds(a).high, bounds(b).high)});
 }
 
 ir::Shape Dims::broadcast(const ir::Shape& a, const ir::Shape& b) {
@@ -226,29 +266,31 @@ Bounds Dims::bounds(Dim dim) const {
   return sum;
 }
 
-std::optional<std::vector<Dim>> Dims::zeroing_sizes(Dim dim) {
-  if (bounds(dim).low > 0) return std::vector<Dim>();
-  if (!dim.is_symbol()) return std::nullopt;
-  const Polynomial terms = expand(dim);
-  const auto is_size = [&](std::int32_t atom) {
-    return atoms_[atom].kind == Kind::Size && atoms_[atom].is_from_inputs;
-  };
-  if (!std::ranges::all_of(terms, [&](const Term& t) {
-        return t.coefficient > 0 && std::ranges::all_of(t.atoms, is_size);
-      })) {
-    return std::nullopt;
-  }
-  std::vector<Dim> sizes;
-  for (const std::int32_t atom : terms.front().atoms) {
-    if (std::ranges::all_of(terms,
-                            [&](const Term& t) { return std::ranges::count(t.atoms, atom) > 0; })) {
-      sizes.push_back(intern(Polynomial{Term{{atom}, 1}}));
+bool Dims::may_overflow(Dim dim) const {
+  if (!dim.is_symbol()) return false;
+  constexpr auto kCount = static_cast<double>(kLargestCount);
+  double magnitude = 0;
+  for (const Term& term : expressions_[dim.id()]) {
+    double sizes = 1;
+    double others = std::abs(static_cast<double>(term.coefficient));
+    for (std::int32_t previous = -1; const std::int32_t atom : term.atoms) {
+      const auto [low, high] = atoms_[atom].bounds;
+      const double largest = std::max(-static_cast<double>(low), static_cast<double>(high));
+      (atom != previous && largest <= kCount ? sizes : others) *= largest;
+      previous = atom;
     }
+    magnitude += std::min(sizes, kCount) * others;
   }
-  return sizes;
+  return magnitude >= 0x1p63;
 }
 
 bool Dims::is_from_inputs(Dim dim) const { return all_atoms(dim, &Atom::is_from_inputs); }
+
+bool Dims::is_arithmetic(Dim dim) const { return all_atoms(dim, &Atom::is_arithmetic); }
+
+bool Dims::has_namesake(Dim dim) const {
+  return dim.is_symbol() && !all_atoms(dim, &Atom::has_no_namesake);
+}
 
 bool Dims::all_atoms(Dim dim, bool Atom::* property) const {
   if (!dim.is_symbol()) return dim.is_known();
@@ -297,12 +339,51 @@ Dims::Parts Dims::take_apart(Dim symbol) {
   const std::int32_t atom = last.atoms.back();
   last.atoms.pop_back();
   if (last.atoms.empty()) return {atoms_[atom].kind, atoms_[atom].operands};
-  return {Kind::Product, {intern(Polynomial{last}), intern(Polynomial{Term{{atom}, 1}})}};
+  return {Kind::Product, {intern(Polynomial{last}), as_dim(atom)}};
+}
+
+Dim Dims::put_together(const Parts& parts) {
+  using Operation = Dim (Dims::*)(Dim, Dim);
+  constexpr auto kOperations =
+      std::to_array<Operation>({nullptr, &Dims::floor_divide, &Dims::min, &Dims::max,
+                                &Dims::or_else, &Dims::broadcast, &Dims::add, &Dims::multiply});
+  Dim result = parts.operands.front();
+  for (const Dim operand : parts.operands | std::views::drop(1))
+    result = (this->*kOperations[static_cast<std::size_t>(parts.kind)])(result, operand);
+  return result;
+}
+
+std::vector<Dims::Monomial> Dims::terms_of(Dim dim) {
+  std::vector<Monomial> terms;
+  for (const Term& term : expand(dim)) {
+    terms.push_back({term.coefficient});
+    for (const std::int32_t atom : term.atoms) terms.back().atoms.push_back(as_dim(atom));
+  }
+  return terms;
+}
+
+Dim Dims::substitute(Dim dim, absl::FunctionRef<Dim(Dim atom)> replace) {
+  if (!dim.is_symbol()) return dim;
+  Dim sum = 0;
+  for (auto& [coefficient, atoms] : terms_of(dim)) {
+    for (Dim& atom : atoms) atom = replace(atom);
+    sum = add(sum, multiply(product(atoms), coefficient));
+  }
+  return sum;
+}
+
+Dim Dims::substitute(Dim dim, Dim atom, Dim value) {
+  return substitute(dim, [&](Dim each) {
+    Parts parts = take_apart(each);
+    if (each == atom || parts.kind == Kind::Size) return each == atom ? value : each;
+    for (Dim& operand : parts.operands) operand = substitute(operand, atom, value);
+    return put_together(parts);
+  });
 }
 
 std::string Dims::spell(std::int32_t atom) const {
   constexpr auto kFunctions =
-      std::to_array<std::string_view>({"", "floor_div", "min", "max", "broadcast"});
+      std::to_array<std::string_view>({"", "floor_div", "min", "max", "or", "broadcast"});
   const Atom& spelled = atoms_[atom];
   if (spelled.kind == Kind::Size)
     return spelled.name.empty() ? fmt::format("?{}", atom) : spelled.name;
@@ -329,22 +410,29 @@ Dim Dims::intern(std::optional<Polynomial> polynomial) {
 
 Dim Dims::add_atom(Atom atom) {
   atoms_.push_back(std::move(atom));
-  return intern(Polynomial{Term{{static_cast<std::int32_t>(atoms_.size() - 1)}, 1}});
+  return as_dim(static_cast<std::int32_t>(atoms_.size() - 1));
 }
+
+Dim Dims::as_dim(std::int32_t atom) { return intern(Polynomial{Term{{atom}, 1}}); }
 
 Dim Dims::compound(Kind kind, std::vector<Dim> operands, Bounds bounds) {
   if (bounds.low == bounds.high) return bounds.low;
+  // What wraps around does not divide or compare as the polynomial does.
+  if (std::ranges::any_of(operands, [&](Dim operand) { return may_overflow(operand); })) return {};
   if (const auto found = compounds_.find(std::pair(kind, operands)); found != compounds_.end()) {
     return found->second;
   }
   Atom atom{.kind = kind,
             .operands = operands,
             .bounds = bounds,
-            .is_from_inputs = true,
-            .is_named = true};
+            .is_from_inputs = kind != Kind::Or,
+            .is_named = kind != Kind::Or,
+            .is_arithmetic = kind == Kind::FloorDivide};
   for (const Dim operand : operands) {
     atom.is_from_inputs = atom.is_from_inputs && is_from_inputs(operand);
     atom.is_named = atom.is_named && all_atoms(operand, &Atom::is_named);
+    atom.is_arithmetic = atom.is_arithmetic && is_arithmetic(operand);
+    atom.has_no_namesake = atom.has_no_namesake && !has_namesake(operand);
     for (const Term& term : expand(operand)) {
       for (const std::int32_t inner : term.atoms)
         atom.depth = std::max(atom.depth, atoms_[inner].depth + 1);

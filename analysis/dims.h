@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/functional/function_ref.h>
 
 #include <cstdint>
 #include <deque>
@@ -10,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "analysis/polynomial.h"
@@ -31,8 +33,9 @@ struct Bounds {
 };
 
 /// Gives each expression over a model's unknown sizes one `Dim`, so that equal spellings are equal
-/// integers. An expression is a polynomial over atoms: sizes, and the results of `//`, `min`, `max`
-/// and broadcasting that did not simplify. Any operation on an unknown `Dim` gives an unknown one.
+/// integers. An expression is a polynomial over atoms: sizes, and the results of `//`, `min`,
+/// `max`, `or` and broadcasting that did not simplify. Any operation on an unknown `Dim` gives an
+/// unknown one.
 ///
 /// A size may be 0 or 1. That of a graph input is assumed to be below 2^31.
 class Dims {
@@ -43,6 +46,9 @@ class Dims {
   Dim fresh(Origin origin);
   /// The size that a file calls `name`. Unknown if the name is an exporter's word for "unknown".
   Dim named(std::string_view name, Origin origin);
+  /// The size of an input's axis, whatever other axes are called. The first axis with a name keeps
+  /// it; messages call a later one, its namesake, by `place`.
+  Dim input_axis(std::string_view name, std::string place);
 
   Dim add(Dim a, Dim b);
   Dim subtract(Dim a, Dim b);
@@ -50,11 +56,16 @@ class Dims {
   Dim product(std::span<const Dim> factors);
   /// Unknown unless `b` divides `a` as a polynomial.
   Dim divide_exactly(Dim a, Dim b);
+  /// Both, without the factors that all their terms have. They must be known.
+  std::pair<Dim, Dim> cancel(Dim a, Dim b);
   /// As Python's `//` and `%`, where `b` is not 0.
   Dim floor_divide(Dim a, Dim b);
   Dim modulo(Dim a, Dim b);
   Dim min(Dim a, Dim b);
   Dim max(Dim a, Dim b);
+  /// As Python's `a or b`, which is what a Reshape makes of an entry `a` of its target. Exporters
+  /// never mean it, so it counts as not from the inputs, and no rewrite computes it.
+  Dim or_else(Dim a, Dim b);
   /// The size that two sizes broadcast to, where they do.
   Dim broadcast(Dim a, Dim b);
   ir::Shape broadcast(const ir::Shape& a, const ir::Shape& b);
@@ -62,24 +73,41 @@ class Dims {
   Truth equal(Dim a, Dim b);
   Truth at_most(Dim a, Dim b);
   Bounds bounds(Dim dim) const;
-  /// The sizes that make it 0 by being 0 alone. Nothing if it can be 0 in another way, as `n - 1`
-  /// can.
-  std::optional<std::vector<Dim>> zeroing_sizes(Dim dim);
+  /// Whether computing it in int64 may wrap around. Different sizes are taken to multiply to less
+  /// than 2^44, as those of a tensor in memory do.
+  bool may_overflow(Dim dim) const;
   /// Whether the shapes of the graph's inputs settle it.
   bool is_from_inputs(Dim dim) const;
+  /// Whether it needs no more than sums, products and quotients of sizes.
+  bool is_arithmetic(Dim dim) const;
+  /// Whether it depends on an axis that has the name of an earlier one.
+  bool has_namesake(Dim dim) const;
 
   /// `3`, `batch*seq`, `min(64, seq)`; a size without a name is `?` and a number.
   std::string to_string(Dim dim) const;
   /// Its spelling, if the file has a name for every size in it; otherwise nothing.
   std::string name_of(Dim dim) const;
 
-  enum class Kind : std::uint8_t { Size, FloorDivide, Min, Max, Broadcast, Sum, Product };
+  enum class Kind : std::uint8_t { Size, FloorDivide, Min, Max, Or, Broadcast, Sum, Product };
   struct Parts {
     Kind kind;
     std::vector<Dim> operands;
   };
   /// The last step in computing a symbol.
   Parts take_apart(Dim symbol);
+  /// The inverse of `take_apart`, for anything but a size.
+  Dim put_together(const Parts& parts);
+
+  struct Monomial {
+    std::int64_t coefficient;
+    std::vector<Dim> atoms;
+  };
+  /// `dim` must be known.
+  std::vector<Monomial> terms_of(Dim dim);
+  /// The polynomial with each atom replaced. It does not look inside the atoms.
+  Dim substitute(Dim dim, absl::FunctionRef<Dim(Dim atom)> replace);
+  /// `dim` with `value` for `atom` at any depth.
+  Dim substitute(Dim dim, Dim atom, Dim value);
 
  private:
   struct Atom {
@@ -89,12 +117,16 @@ class Dims {
     Bounds bounds;
     bool is_from_inputs;
     bool is_named = false;
+    bool is_arithmetic = true;
+    bool has_no_namesake = true;
     int depth = 0;
   };
 
   Polynomial expand(Dim dim) const;
   Dim intern(std::optional<Polynomial> polynomial);
   Dim add_atom(Atom atom);
+  Dim as_dim(std::int32_t atom);
+  bool is_zero_whenever(Dim dim, Dim cause);
   Dim compound(Kind kind, std::vector<Dim> operands, Bounds bounds);
   /// The atom that `dim` is, if it is one of this kind.
   const Atom* as_atom(Dim dim, Kind kind) const;

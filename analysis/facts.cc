@@ -1,5 +1,6 @@
 #include "analysis/facts.h"
 
+#include <absl/memory/memory.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -18,6 +19,12 @@ Type without_symbols(Type type) {
   if (type.element) type.element = std::make_shared<Type>(without_symbols(*type.element));
   if (!type.shape) return type;
   for (Dim& dim : *type.shape) dim = dim.is_constant() ? dim : Dim();
+  return type;
+}
+
+Type without_sizes(Type type) {
+  if (type.element) type.element = std::make_shared<Type>(without_sizes(*type.element));
+  if (type.shape) std::ranges::fill(*type.shape, Dim());
   return type;
 }
 
@@ -74,26 +81,99 @@ class KnownInputs {
 
 }  // namespace
 
-Facts::Facts(const ir::Model& model) : model_(model) {
-  grow();
-  std::vector<Type> inputs;
-  for (const ir::Declaration& input : model.main_graph().inputs) {
-    inputs.push_back(ir::declared_type(input.body, [&](std::string_view name) {
-      return dims_.named(name, Dims::Origin::GraphInput);
-    }));
+Facts::Facts(const ir::Model& model, Basis basis) : Facts(model, basis, nullptr) {}
+
+Facts::Facts(const ir::Model& model, Basis basis, const Facts* earlier)
+    : model_(model), basis_(basis) {
+  if (earlier) {
+    absl::flat_hash_map<Dim, Dim> axes;
+    for (const ir::Declaration& input : model.main_graph().inputs) {
+      const std::optional<ir::Shape>& ours = input_type(input).shape;
+      const std::optional<ir::Shape>& theirs = earlier->of(*input.value).type.shape;
+      for (std::size_t i = 0; ours && theirs && i < std::min(ours->size(), theirs->size()); ++i)
+        axes.try_emplace((*theirs)[i], (*ours)[i]);
+    }
+    model.for_each_node([&](const ir::Node& node) {
+      for (const ir::Value* output : node.is_opaque() ? node.outputs : ir::Values()) {
+        if (!output || !earlier->of(*output).type.shape) continue;
+        for (Dim& dim : earlier_shapes_[output] = *earlier->of(*output).type.shape)
+          dim = dim.is_constant() ? dim : axes[dim];
+      }
+    });
   }
-  for (const ir::Graph* root : model.root_graphs()) {
-    infer_graph(*root, root == &model.main_graph() ? inputs : std::span<const Type>());
-  }
+  infer_model();
 }
 
-std::string Facts::infer_draft(const ir::Node& node) {
+void Facts::infer_again() {
+  bool has_opaque_node = false;
+  model_.for_each_node([&](const ir::Node& node) { has_opaque_node |= node.is_opaque(); });
+  if (has_opaque_node) {
+    // The sizes of an opaque node's results may be in terms of any others that inference made up.
+    model_.for_each_node([&](const ir::Node& node) {
+      for (const ir::Value* output : node.outputs) {
+        if (output && of(*output).type.shape && (node.is_opaque() || is_vague(*output)))
+          earlier_shapes_[output] = *of(*output).type.shape;
+      }
+    });
+  }
+  facts_.clear();
+  is_visited_.clear();
+  contradictions_.clear();
+  model_.for_each_graph([&](const ir::Graph& graph) {
+    if (graph.owner) set_aside_.insert(constraints_.extract(&graph));
+  });
+  infer_model();
+}
+
+std::unique_ptr<Facts> Facts::without_constraints() const {
+  return absl::WrapUnique(new Facts(model_, Basis::Inference, this));
+}
+
+const Type& Facts::input_type(const ir::Declaration& input) {
+  const auto [entry, is_new] = input_types_.try_emplace(input.value);
+  if (!is_new) return entry->second;
+  std::vector<std::string> names;
+  Type& type = entry->second = ir::declared_type(input.body, [&](std::string_view name) {
+    names.emplace_back(name);
+    return Dim::symbol(std::ssize(names) - 1);
+  });
+  const bool trusts_names = model_.trusts_dim_names || basis_ == Basis::Declarations;
+  for (std::size_t axis = 0; type.shape && axis < type.shape->size(); ++axis) {
+    Dim& dim = (*type.shape)[axis];
+    if (dim.is_symbol() && trusts_names) {
+      dim = dims_.named(names[dim.id()], Dims::Origin::GraphInput);
+    } else if (dim.is_symbol()) {
+      dim = dims_.input_axis(names[dim.id()], fmt::format("{}.shape[{}]", input.value->name, axis));
+    }
+    if (!dim.is_known()) dim = dims_.fresh(Dims::Origin::GraphInput);
+  }
+  return type;
+}
+
+void Facts::infer_model() {
+  grow();
+  std::vector<Type> inputs;
+  for (const ir::Declaration& input : model_.main_graph().inputs)
+    inputs.push_back(input_type(input));
+  for (const ir::Graph* root : model_.root_graphs()) {
+    infer_graph(*root, root == &model_.main_graph() ? inputs : std::span<const Type>());
+    if (basis_ == Basis::Constraints) solve(*root);
+  }
+  earlier_shapes_.clear();
+}
+
+Type Facts::opaque_result(const ir::Value& value) {
+  return basis_ == Basis::Declarations ? declared(value) : without_sizes(declared(value));
+}
+
+std::string Facts::infer_draft(const ir::Node& node, const ir::Graph& graph) {
   grow();
   std::string error;
   std::vector<Fact> inferred = infer(node, error);
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (!node.outputs[i]) continue;
     facts_[node.outputs[i]->id] = {};  // An abandoned draft may have had this id.
+    simplify(inferred[i], &graph);
     learn(*node.outputs[i], std::move(inferred[i]));
   }
   is_stale_[node.id] = false;
@@ -164,7 +244,9 @@ Type Facts::declared(std::string_view declaration) {
 }
 
 std::string Facts::declaration(const Type& type, std::string_view earlier) const {
-  return ir::redeclare(earlier, type, [&](Dim dim) { return dims_.name_of(dim); });
+  return ir::redeclare(earlier, type, [&](Dim dim) {
+    return dims_.is_arithmetic(dim) ? dims_.name_of(dim) : std::string();
+  });
 }
 
 Type Facts::declared(const ir::Value& value) {
@@ -196,12 +278,10 @@ std::string Facts::to_string(const Type& type) const {
 
 void Facts::infer_graph(const ir::Graph& graph, std::span<const Type> inputs) {
   is_visited_[&graph] = true;
-  const auto origin =
-      &graph == &model_.main_graph() ? Dims::Origin::GraphInput : Dims::Origin::Inner;
   for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
     const ir::Value& input = *graph.inputs[i].value;
     facts_[input.id] = {};
-    if (i < inputs.size()) learn(input, {.type = inputs[i]}, origin);
+    if (i < inputs.size()) learn(input, {.type = inputs[i]});
   }
   for (const ir::Value* initializer : graph.initializers) {
     if (model_.is_fixed(*initializer)) facts_[initializer->id] = of_initializer(*initializer);
@@ -233,7 +313,7 @@ std::vector<Fact> Facts::infer(const ir::Node& node, std::string& error) {
   std::vector<Fact> outputs;
   if (node.is_opaque()) {
     for (const ir::Value* output : node.outputs)
-      outputs.push_back({.type = output ? declared(*output) : Type()});
+      outputs.push_back({.type = output ? opaque_result(*output) : Type()});
   } else if (node.has_subgraphs()) {
     outputs = infer_control_flow(node);
   } else if (node.is("Constant") && node.attributes.size() == 1) {
@@ -250,14 +330,23 @@ std::vector<Fact> Facts::infer(const ir::Node& node, std::string& error) {
   return outputs;
 }
 
-bool Facts::learn(const ir::Value& value, Fact fact, Dims::Origin origin) {
+bool Facts::learn(const ir::Value& value, Fact fact) {
   Fact& known = facts_[value.id];
   merge(fact, known, dims_);
   if (fact.type.element) fact.type = without_symbols(std::move(fact.type));
   if (fact.type.shape) {
-    // A symbol of its own lets an unknown size equal itself wherever it flows.
-    for (Dim& dim : *fact.type.shape) dim = dim.is_known() ? dim : dims_.fresh(origin);
+    const auto earlier = earlier_shapes_.find(&value);
+    const bool has_earlier =
+        earlier != earlier_shapes_.end() && earlier->second.size() == fact.type.shape->size();
+    for (std::size_t axis = 0; Dim& dim : *fact.type.shape) {
+      if (!dim.is_known() && has_earlier) dim = earlier->second[axis];
+      // A symbol of its own lets an unknown size equal itself wherever it flows.
+      if (!dim.is_known()) dim = dims_.fresh(Dims::Origin::Inner);
+      ++axis;
+    }
   }
+  // What a loop carries in is also its result if it never runs, and then its constraints are void.
+  simplify(fact, value.is_input && value.graph && value.graph->owner ? nullptr : value.graph);
   if (fact == known) return false;
   known = std::move(fact);
   return true;

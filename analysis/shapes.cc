@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <utility>
 
 #include "analysis/op_traits.h"
 #include "analysis/transfer.h"
@@ -47,56 +48,33 @@ void mat_mul(const Transfer& t) {
   t.set_shape(std::move(shape));
 }
 
-/// A computed entry of a Reshape's target that turns out 0 copies the input's size instead. Says
-/// whether it gives `axis` its own value all the same, in every run in which at most one size is 0.
-/// `entries` has the copied size in place of each literal 0.
-bool means_itself(Dims& dims, const Shape& input, const Shape& entries, std::size_t axis) {
-  if (entries[axis] == input[axis]) return true;
-  const auto causes = dims.zeroing_sizes(entries[axis]);
-  return causes && std::ranges::all_of(*causes, [&](Dim cause) {
-           const auto is_zeroed = [&](Dim size) -> Truth {
-             const auto sizes = dims.zeroing_sizes(size);
-             return sizes ? Truth(std::ranges::count(*sizes, cause) > 0) : std::nullopt;
-           };
-           if (is_zeroed(input[axis]) == true) return true;
-           // Otherwise it copies a fixed size, so the input is empty and the result is not: an
-           // error.
-           const auto may_be_zero = [&](Dim entry) { return is_zeroed(entry) != false; };
-           return input[axis].is_constant() &&
-                  std::ranges::any_of(input, [&](Dim size) { return is_zeroed(size) == true; }) &&
-                  std::ranges::count_if(entries, may_be_zero) == 1;
-         });
-}
-
 void reshape(const Transfer& t) {
   const Transfer::List target = t.operand("shape");
   if (!target) return;
   const Shape* input = t.shape(0);
   const bool zero_copies = t.node.integer("allowzero", 0) == 0;
-  Shape entries(target->begin(), target->end());
-  for (std::size_t axis = 0; zero_copies && axis < entries.size(); ++axis) {
-    if (entries[axis] == 0) entries[axis] = input && axis < input->size() ? (*input)[axis] : Dim();
-  }
   Shape shape;
-  for (const Dim entry : entries) {
+  std::vector<std::size_t> open;
+  for (const Dim entry : *target) {
     const std::size_t axis = shape.size();
-    const std::int64_t lowest = t.dims.bounds(entry).low;
+    Dim size = t.dims.bounds(entry).low >= 0 ? entry : Dim();
     // Past the input's rank there is nothing to copy, and a 0 is an error.
-    const bool is_plain =
-        !zero_copies ||
-        (input && (axis >= input->size() || means_itself(t.dims, *input, entries, axis)));
-    shape.push_back(lowest > 0 || (lowest == 0 && is_plain) || ((*target)[axis] == 0 && zero_copies)
-                        ? entry
-                        : Dim());
+    if (zero_copies && (!input || axis < input->size()))
+      size = t.dims.or_else(size, input ? (*input)[axis] : Dim());
+    if (!size.is_known() || (size != entry && entry != 0)) open.push_back(axis);
+    shape.push_back(size);
   }
 
-  // The count of elements settles one size, be it a -1 or an entry that is not known.
-  auto* const open = std::ranges::find(shape, Dim());
-  if (std::ranges::count(shape, Dim()) == 1 && t.shape(0)) {
-    *open = 1;
+  // The count of elements settles a -1, or else the one entry that is in doubt.
+  const auto left_over = std::ranges::find(*target, Dim(-1));
+  const bool has_left_over = left_over != target->end();
+  if (input && (has_left_over || open.size() == 1)) {
+    Dim& size = shape[has_left_over ? left_over - target->begin() : open.front()];
+    const Dim unsettled = std::exchange(size, 1);
     const Dim others = t.dims.product(shape);
-    const bool is_settled = (*target)[open - shape.begin()] == -1 || t.dims.bounds(others).low > 0;
-    *open = is_settled ? t.dims.floor_divide(t.dims.product(*t.shape(0)), others) : Dim();
+    size = has_left_over || t.dims.bounds(others).low > 0
+               ? t.dims.floor_divide(t.dims.product(*input), others)
+               : unsettled;
   }
   t.set_shape(std::move(shape));
 }
@@ -114,10 +92,18 @@ void concat(const Transfer& t) {
   std::optional<Shape>& shape = t.outputs[0].type.shape;
   const auto axis = shape ? normalize_axis(t.node.integer("axis", 0), shape->size()) : std::nullopt;
   if (!axis) return;
+  // ONNX Runtime lets an empty part have any sizes, and callers feed an empty cache that way. So
+  // the others come from a part that cannot be empty, or else from the last, as a cache is first.
   Dim total = 0;
+  const Shape* leading = nullptr;
   for (std::size_t i = 0; i < t.node.inputs.size(); ++i) {
     if (!t.shape(i) || t.shape(i)->size() != shape->size()) return;
+    if (t.dims.bounds(total).low <= 0 && (!leading || (*t.shape(i))[*axis] != 0))
+      leading = t.shape(i);
     total = t.dims.add(total, (*t.shape(i))[*axis]);
+  }
+  for (std::size_t i = 0; i < shape->size(); ++i) {
+    if (!(*shape)[i].is_constant()) (*shape)[i] = (*leading)[i];
   }
   (*shape)[*axis] = total;
 }
@@ -216,7 +202,9 @@ constexpr auto kShapeRules = std::to_array<TransferRule>({
 Dim clamp_index(Dims& dims, Dim index, Dim size, Dim low, Dim high) {
   const Bounds bounds = dims.bounds(index);
   if (bounds.low >= 0) return dims.max(dims.min(index, high), low);
-  if (bounds.high >= 0) return {};
+  if (bounds.high > 0) return {};
+  // So many from the end, unless that is 0, which counts from the front.
+  if (bounds.high == 0) index = dims.multiply(dims.or_else(dims.multiply(index, -1), size), -1);
   // Exporters write "from the very start" as a number that would overflow.
   if (bounds.high < -std::min(dims.bounds(size).high, kBeyondAnySize)) return low;
   return dims.min(dims.max(dims.add(size, index), low), high);

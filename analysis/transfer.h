@@ -12,6 +12,7 @@
 
 namespace regraft::analysis {
 
+class Constraints;
 class Facts;
 
 /// One node on its way through inference. It has the inputs and outputs that its schema requires.
@@ -61,6 +62,9 @@ void drop_disputed(const Transfer& transfer);
 void refine_shapes(const Transfer& transfer);
 /// Follows the elements of small integer and boolean tensors.
 void track_contents(const Transfer& transfer);
+
+/// Adds what the node requires of sizes in order to run. It reads only the first of `outputs`.
+void require_preconditions(const Transfer& transfer, Constraints& constraints);
 
 /// `[0, 1, ..., count - 1]`
 std::vector<Dim> first_axes(std::size_t count);

@@ -110,7 +110,7 @@ ModelInfo info(const Model& model) {
 std::vector<TensorInfo> find_tensors(const Model& model, const std::string& pattern) {
   const std::unique_ptr<RE2> regex = compile_regex(pattern);
   const ir::Model& inner = Access::state(model).model;
-  analysis::Facts facts(inner);
+  analysis::Facts facts(inner, analysis::Basis::Declarations);
   std::vector<TensorInfo> found;
   const auto consider = [&](const ir::Value* value) {
     if (!value || !value->graph || !RE2::PartialMatch(value->name, *regex)) return;

@@ -67,6 +67,8 @@ void add_interface_flags(Flags& flags, RewriteOptions& options) {
                     options.renames, parse_text);
   flags.value({"--ir-version", "N", "Set the IR version, for an older runtime"}, options.ir_version,
               parse_size);
+  flags.toggle("--trust-dim-names", "Take axes of the inputs to be equal if their names are",
+               options.trust_dim_names);
 }
 
 }  // namespace regraft::cli

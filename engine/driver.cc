@@ -174,7 +174,7 @@ void run_stage(const Stage& stage, const Stage* previous, Editor& editor) {
       pass.run(editor, pass.author);
     }
     is_quiet = editor.audit().firing_count() == before;
-    if (!editor.has_fresh_facts()) editor.forget_facts();
+    editor.renew_facts();
   }
 }
 
@@ -202,6 +202,7 @@ std::string reason_to_leave(const ir::Model& model) {
 
 Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& options,
                  Observer* observer) {
+  model.trusts_dim_names = options.trust_dim_names;
   Audit audit(target.name, target.rule_files, options.detailed_audit);
   audit.record_input(model);
   if (options.timings) audit.timings().enable();

@@ -43,6 +43,8 @@ class Model {
   std::int64_t ir_version = 0;
   std::vector<OpsetImport> imports;
   bool has_training_info = false;
+  /// The user's word that open axes of the inputs are equal if their names are. No file says so.
+  bool trusts_dim_names = false;
   std::string kept;  ///< Fields that regraft only carries along, in wire format.
 
   std::filesystem::path source;  ///< The file that it was read from; empty for bytes in memory.

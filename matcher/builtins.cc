@@ -180,6 +180,12 @@ Datum tensor(Arguments arguments, Facts& /*facts*/) {
 }
 
 Datum broadcast(Arguments arguments, Facts& facts) {
+  // The pattern is in the innermost graph that has one of the tensors, or in one inside that.
+  const ir::Graph* graph = nullptr;
+  for (const Datum& each : arguments) {
+    const ir::Graph* home = each.value() ? each.value()->graph : nullptr;
+    if (home && (!graph || ir::is_within(home, *graph))) graph = home;
+  }
   ir::Shape result;
   for (const Datum& each : arguments) {
     std::optional<ir::Shape> shape =
@@ -188,6 +194,7 @@ Datum broadcast(Arguments arguments, Facts& facts) {
     if (!shape) return Unknown();
     for (const Datum& size : each.list() ? *each.list() : List()) shape->push_back(size.dim());
     result = facts.dims().broadcast(result, *shape);
+    for (ir::Dim& dim : result) dim = graph ? facts.simplify(dim, *graph) : dim;
   }
   return Datum::list_of(result);
 }

@@ -48,7 +48,7 @@ std::vector<const Expr*> operands_of(const Expr& expr) {
 }
 
 /// The datum or the first item in it, at any depth, that is wanted; null if none is.
-const Datum* find_in(const Datum& datum, bool (*is_wanted)(const Datum&)) {
+const Datum* find_in(const Datum& datum, absl::FunctionRef<bool(const Datum&)> is_wanted) {
   if (!datum.list()) return is_wanted(datum) ? &datum : nullptr;
   for (const Datum& item : *datum.list()) {
     if (const Datum* found = find_in(item, is_wanted)) return found;
@@ -250,6 +250,11 @@ class Examiner {
     if (value.value()) advise(advice_for_constant(*value.value(), facts_));
     const Datum* symbol =
         find_in(value, [](const Datum& each) { return each.get<ir::Dim>() != nullptr; });
+    const auto has_namesake = [&](const Datum& each) {
+      return each.get<ir::Dim>() && facts_.dims().has_namesake(each.dim());
+    };
+    if (find_in(value, has_namesake))
+      advise("if axes that have one name always have one size, add --trust-dim-names");
     if (symbol && minds_symbols_) clause += cause_of_symbol(expr, symbol->dim());
     add_clause(std::move(clause));
   }

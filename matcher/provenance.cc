@@ -41,6 +41,8 @@ Cause cause_at_input(std::string_view aspect, const ir::Value& input) {
 Cause cause_at_node(std::string_view aspect, const ir::Value& output,
                     const analysis::Facts& facts) {
   const ir::Node& node = *output.producer;
+  if (node.is_opaque() && aspect == kAspectNames[2])
+    return {fmt::format("{} is opaque, and declared sizes may be stale", ir::describe(node))};
   if (node.is_opaque()) {
     return {fmt::format("{} is opaque", ir::describe(node)),
             fmt::format("declare the {} of '{}' in the model's value_info", aspect, output.name)};

@@ -93,6 +93,7 @@ RewriteOptions rewrite_options(const nb::dict& keywords) {
   read(keywords, "keep_float32", options.keep_float32);
   read(keywords, "renames", options.renames);
   read(keywords, "ir_version", options.ir_version);
+  read(keywords, "trust_dim_names", options.trust_dim_names);
   read(keywords, "stop_after", options.stop_after);
   options.on_progress = [](std::string_view /*stage*/, std::size_t /*firings*/) { feel_signals(); };
   return options;

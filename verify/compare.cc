@@ -30,7 +30,7 @@ std::string plain_words(const RuntimeError& error) {
 }
 
 std::string find_random_node(const ir::Model& model) {
-  const analysis::Facts facts(model);
+  const analysis::Facts facts(model, analysis::Basis::Declarations);
   std::string found;
   model.for_each_node([&](const ir::Node& node) {
     if (found.empty() && !node.is_opaque() && !node.has_subgraphs() && !node.is_unused() &&

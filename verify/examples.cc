@@ -33,7 +33,7 @@ bool names_agree(const matcher::Program& pattern, const matcher::Frame& frame,
 }
 
 bool occurs(const matcher::Program& pattern, const ir::Model& model) {
-  analysis::Facts facts(model);
+  analysis::Facts facts(model, analysis::Basis::Declarations);
   bool found = false;
   model.for_each_node([&](const ir::Node& node) {
     found = found || matcher::find_match(pattern, node, facts, [&](const matcher::Frame& frame) {

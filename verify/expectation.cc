@@ -58,7 +58,7 @@ ir::Model Expectation::with_inner_outputs(ir::Model model) const {
   }
   if (names.empty()) return model;
   const engine::NamedTensors tensors(model);
-  const analysis::Facts facts(model);
+  const analysis::Facts facts(model, analysis::Basis::Declarations);
   ir::Graph& graph = model.edit(model.main_graph());
   for (const std::string& name : names) {
     const ir::Value* value = tensors.find(name);

@@ -90,7 +90,7 @@ std::vector<Recipe> usual_recipes() {
 }
 
 Feeder::Feeder(const ir::Model& model, const CompareOptions& options) : model_name_(model.source) {
-  analysis::Facts facts(model);
+  analysis::Facts facts(model, analysis::Basis::Declarations);
   for (const ir::Declaration& input : model.main_graph().inputs) {
     const bool has_default = input.value->initializer || input.value->sparse_initializer;
     if (input.value->graph && (!has_default || options.feeds.contains(input.value->name)))

@@ -42,7 +42,7 @@ RuleRef find_shadowing_rule(const RuleRef& rule, std::span<const RuleRef> all) {
   RuleRef shadowing;
   const auto gets_its_turn = [&](const std::optional<ir::Model>& model) {
     if (!model) return false;
-    analysis::Facts facts(*model);
+    analysis::Facts facts(*model, analysis::Basis::Declarations);
     for (const ir::Node& node : model->main_graph()) {
       const auto matches = [&](const RuleRef& each) {
         return each->opsets.contains(model->opset("")) && each->matches(node, facts);

@@ -26,7 +26,7 @@ bool drop_outputs(const Sketch& sketch, Offer offer) {
 /// A node's results become inputs.
 bool drop_nodes(const Sketch& sketch, Offer offer) {
   const ir::Model model = sketch.draft();
-  analysis::Facts facts(model);
+  analysis::Facts facts(model, analysis::Basis::Declarations);
   std::vector<const ir::Node*> nodes;
   for (const ir::Node& node : model.main_graph()) nodes.push_back(&node);
   return std::ranges::any_of(nodes, [&](const ir::Node* dropped) {

@@ -149,7 +149,7 @@ ir::Model Sketch::draft() const { return ir::decode_model(encode(*this), kName);
 
 std::optional<ir::Model> Sketch::build() const try {
   ir::Model model = draft();
-  const analysis::Facts facts(model);
+  const analysis::Facts facts(model, analysis::Basis::Declarations);
   const ir::Graph& graph = model.main_graph();
   for (const ir::Node& node : graph) {
     if (!facts.contradiction(node).empty()) return std::nullopt;

@@ -138,7 +138,8 @@ analysis::Session warm_runtime() {
 
 engine::Audit apply_alone(const RuleRef& rule, ir::Model& model) {
   const engine::Target alone{.stages = {{.name = "test", .rules = {rule}}}};
-  return engine::run_target(model, alone, {.detailed_audit = false});
+  // Whoever writes an example means its names.
+  return engine::run_target(model, alone, {.trust_dim_names = true, .detailed_audit = false});
 }
 
 Referee::Referee(RuleRef rule) : rule_(std::move(rule)), warm_(warm_runtime()) {}

@@ -58,7 +58,7 @@ bool has_misshapen_bias(const ir::Node& node, const analysis::Facts& facts) {
 }  // namespace
 
 bool is_undefined(const ir::Model& model) {
-  analysis::Facts facts(model);
+  analysis::Facts facts(model, analysis::Basis::Declarations);
   for (const ir::Node& node : model.main_graph()) {
     if (!node.input(0) || !facts.of(*node.input(0)).type.shape) continue;
     const ir::Shape shape = *facts.of(*node.input(0)).type.shape;

@@ -86,7 +86,7 @@ void Edit::trim_inputs(ir::Node& draft) {
 }
 
 void Edit::check(const ir::Node& draft) {
-  if (const std::string problem = facts_.infer_draft(draft); !problem.empty()) {
+  if (const std::string problem = facts_.infer_draft(draft, graph_); !problem.empty()) {
     throw Refusal(fmt::format("the new {} is not valid at opset {}: {}", draft.op->full_name(),
                               draft.op->opset, problem));
   }

@@ -14,11 +14,15 @@ void Editor::depart(Departure::Change change) {
 }
 
 analysis::Facts& Editor::facts() {
-  if (!facts_) {
-    facts_.emplace(model_);
+  if (facts_ && !are_facts_due_) return *facts_;
+  if (facts_) {
+    facts_->infer_again();
+  } else {
+    facts_.emplace(model_, basis_);
     facts_->is_opset_requested = is_opset_requested;
-    are_facts_fresh_ = true;
   }
+  are_facts_fresh_ = true;
+  are_facts_due_ = false;
   return *facts_;
 }
 

@@ -46,9 +46,13 @@ class Editor {
 
   /// Inferred when they are first asked for. The reference lasts until `forget_facts`.
   analysis::Facts& facts();
-  void forget_facts() { facts_.reset(); }
-  /// Whether no node or constant has changed since they were inferred.
-  bool has_fresh_facts() const { return !facts_ || are_facts_fresh_; }
+  /// For a change to what values hold. The next facts will rest on `basis`.
+  void forget_facts(analysis::Basis basis = analysis::Basis::Constraints) {
+    facts_.reset();
+    basis_ = basis;
+  }
+  /// Has the whole model inferred again when facts are next asked for, if it has been edited.
+  void renew_facts() { are_facts_due_ = !are_facts_fresh_; }
 
   /// Visits in order the nodes that the graph has now, as long as they last, with their facts
   /// refreshed. `visit` may edit.
@@ -89,7 +93,9 @@ class Editor {
   Audit& audit_;
   std::optional<std::size_t> stop_after_;
   std::optional<analysis::Facts> facts_;
+  analysis::Basis basis_ = analysis::Basis::Constraints;
   bool are_facts_fresh_ = true;
+  bool are_facts_due_ = false;
   analysis::Evaluator evaluator_;
   Lineage lineage_;
   Offspring offspring_;

@@ -74,6 +74,8 @@ class Planner {
     // Where the inputs' shapes settle both sizes, there is nothing that inference could have
     // missed.
     const auto may_differ = [&](ir::Dim a, ir::Dim b) {
+      a = facts_.simplify(a, graph_);
+      b = facts_.simplify(b, graph_);
       return a != b &&
              (dims.equal(a, b) == false || (dims.is_from_inputs(a) && dims.is_from_inputs(b)));
     };

@@ -25,6 +25,7 @@ class Cutter {
         model_(editor.model()),
         graph_(model_.main_graph()),
         shapes_(shapes),
+        facts_(model_, analysis::Basis::Declarations),
         old_inputs_(inputs_of(model_)),
         old_outputs_(outputs_of(model_)),
         objections_(model_) {}
@@ -69,10 +70,9 @@ class Cutter {
       return {};
     }
     if (const Declaration* same = find_named(present, value.name)) return *same;
-    analysis::Facts& facts = editor_.facts();
-    ir::Type type = facts.of(value).type;
-    const ir::Type declared = facts.declared(value);
-    if (!type.shape && declared.shape && !contradicts(type, declared, facts.dims()))
+    ir::Type type = facts_.of(value).type;
+    const ir::Type declared = facts_.declared(value);
+    if (!type.shape && declared.shape && !contradicts(type, declared, facts_.dims()))
       type = declared;
     const bool is_tensor = type.kind == ir::Type::Kind::Tensor;
     if (const auto given = shapes_.find(value.name); given != shapes_.end() && !type.shape)
@@ -88,7 +88,7 @@ class Cutter {
           "and ONNX's checker does not; --shape or --dim may settle it",
           value.name));
     }
-    return {&value, facts.declaration(type)};
+    return {&value, facts_.declaration(type)};
   }
 
   /// Annotations name some values, and a node without outputs is there for its effect.
@@ -149,6 +149,7 @@ class Cutter {
   const ir::Model& model_;
   const ir::Graph& graph_;
   const Shapes& shapes_;
+  analysis::Facts facts_;  ///< Without constraints, which may come from what is cut off.
   const std::vector<Declaration> old_inputs_, old_outputs_;
   std::vector<Declaration> inputs_, outputs_;
   Objections objections_;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "engine/pass.h"
+#include "engine/surgery/branches.h"
 
 namespace regraft::engine {
 namespace {
@@ -101,12 +102,14 @@ class Pool {
 
 class Folder {
  public:
-  Folder(const FoldLimits& options, Editor& editor, const Author& author, const ir::Graph& graph)
+  Folder(const FoldLimits& options, Editor& editor, const Author& author, const ir::Graph& graph,
+         const InlinableIfs& inlinable)
       : options_(options),
         editor_(editor),
         facts_(editor.facts()),
         author_(author),
-        graph_(graph) {}
+        graph_(graph),
+        inlinable_(inlinable) {}
 
   void run() {
     if (options_.merge_initializers) merge_initializers();
@@ -143,14 +146,10 @@ class Folder {
   }
 
   void inline_if(const Node& node) {
-    const auto condition = node.input(0) ? facts_.of(*node.input(0)).integers() : std::nullopt;
-    if (!options_.inline_ifs || !condition || condition->size() != 1) return;
-    const ir::Attribute* branch =
-        node.attribute(condition->front() != 0 ? "then_branch" : "else_branch");
-    if (!branch || !branch->single<const ir::Graph*>()) return;
-    editor_.apply(author_, node, [&](Edit& edit) {
-      edit.replace_outputs(node, edit.add_copy(*branch->single<const ir::Graph*>()));
-    });
+    const ir::Graph* branch = facts_.taken_branch(node);
+    if (!options_.inline_ifs || !branch || !inlinable_.contains(node)) return;
+    editor_.apply(author_, node,
+                  [&](Edit& edit) { edit.replace_outputs(node, edit.add_copy(*branch)); });
   }
 
   void fold(const Node& node) {
@@ -190,6 +189,7 @@ class Folder {
   analysis::Facts& facts_;
   const Author& author_;
   const ir::Graph& graph_;
+  const InlinableIfs& inlinable_;
   Pool pool_;
 };
 
@@ -217,8 +217,10 @@ RunPass configure_fold_constants(const Yaml& yaml) {
     editor.model().for_each_node(
         [&](const Node& node) { wanted += charge_for(node, editor.facts(), options); });
     if (wanted > options.max_total_growth) options.max_total_growth = 0;
+    const InlinableIfs inlinable(editor);
     editor.walk_graphs(
-        [&](const ir::Graph& graph) { Folder(options, editor, author, graph).run(); });
+        [&](const ir::Graph& graph) { Folder(options, editor, author, graph, inlinable).run(); });
+    keep_subgraphs_loadable(editor, author);
   };
 }
 

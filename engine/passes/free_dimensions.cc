@@ -149,7 +149,8 @@ void set_free(const Dimension& dimension, Editor& editor, const Author& author) 
       edit.bind("was", dimension.old_size);
     });
     prune_as(editor, author);
-    editor.forget_facts();
+    // The constraints are those of the old size.
+    editor.forget_facts(analysis::Basis::Inference);
     const ir::Dim size =
         editor.facts().dims().named(dimension.name, analysis::Dims::Origin::GraphInput);
     SizeFollower follower(editor, author, size, dimension.is_batch());

@@ -9,6 +9,7 @@
 #include "analysis/interface.h"
 #include "engine/pass.h"
 #include "engine/surgery/contradictions.h"
+#include "ir/declaration.h"
 #include "ir/versions.h"
 
 namespace regraft::engine {
@@ -70,39 +71,89 @@ Withheld shapes_to_withhold(Editor& editor, std::span<const Contradiction> contr
   return withheld;
 }
 
-std::vector<Declaration> value_infos_of(const ir::Graph& graph, analysis::Facts& facts,
-                                        const Withheld& withheld) {
-  std::vector<Declaration> entries;
-  for (const Node& node : graph) {
-    for (const Value* output : node.outputs) {
-      if (!output) continue;
-      ir::Type type = facts.of(*output).type;
-      if (withheld.contains(output))
-        type = type.kind == ir::Type::Kind::Tensor ? ir::Type::tensor(type.dtype) : ir::Type();
-      if (node.is_opaque() || !is_typed(type)) {
-        // Nothing says that what the file has is stale.
-        if (output->value_info) entries.push_back({output, std::string(entry_of(*output))});
-      } else if (!analysis::is_graph_output(*output)) {
-        entries.push_back({output, facts.declaration(type, entry_of(*output))});
+/// Writes only what inference gives without constraints: a tool that infers too, as tract does,
+/// refuses a model whose entries it cannot derive.
+class Annotator {
+ public:
+  Annotator(Editor& editor, Withheld withheld, bool writes_min_max)
+      : editor_(editor),
+        facts_(editor.facts().without_constraints()),
+        withheld_(std::move(withheld)),
+        writes_min_max_(writes_min_max) {
+    editor.model().for_each_graph([&](const ir::Graph& graph) {
+      for (const Declaration& input : graph.inputs) reserve_names(input.body);
+      for (const std::string& output : graph.output_declarations) reserve_names(output);
+      for (const auto& [value, body] : graph.value_infos) {
+        if (value && value->graph && keeps_entry(*value)) reserve_names(body);
+      }
+    });
+  }
+
+  void annotate(const Author& author, const ir::Graph& graph) {
+    std::vector<Declaration> entries = entries_of(graph);
+    std::erase_if(entries, [&](const Declaration& entry) {
+      return !entry.value->value_info &&
+             ir::ir_version_for(type_of(*entry.value)) > editor_.model().ir_version;
+    });
+    std::vector<Declaration> present = graph.value_infos;
+    std::erase_if(present,
+                  [](const Declaration& entry) { return !entry.value || !entry.value->graph; });
+    if (entries != present)
+      editor_.apply(author, graph, [&](Edit& edit) { edit.annotate(std::move(entries)); });
+  }
+
+ private:
+  ir::Type type_of(const Value& value) const {
+    const ir::Type& type = facts_->of(value).type;
+    if (!withheld_.contains(&value)) return type;
+    return type.kind == ir::Type::Kind::Tensor ? ir::Type::tensor(type.dtype) : ir::Type();
+  }
+
+  /// Inference has nothing to put in its place.
+  bool keeps_entry(const Value& value) const {
+    return value.producer && (value.producer->is_opaque() || !is_typed(type_of(value)));
+  }
+
+  std::vector<Declaration> entries_of(const ir::Graph& graph) {
+    std::vector<Declaration> entries;
+    for (const Node& node : graph) {
+      for (const Value* output : node.outputs) {
+        if (!output) continue;
+        if (keeps_entry(*output)) {
+          if (output->value_info) entries.push_back({output, std::string(entry_of(*output))});
+        } else if (!analysis::is_graph_output(*output)) {
+          entries.push_back({output, ir::redeclare(entry_of(*output), type_of(*output),
+                                                   [&](ir::Dim dim) { return name_of(dim); })});
+        }
       }
     }
+    return entries;
   }
-  return entries;
-}
 
-void annotate(Editor& editor, const Author& author, const ir::Graph& graph,
-              const Withheld& withheld) {
-  std::vector<Declaration> entries = value_infos_of(graph, editor.facts(), withheld);
-  std::erase_if(entries, [&](const Declaration& entry) {
-    return !entry.value->value_info &&
-           ir::ir_version_for(editor.facts().of(*entry.value).type) > editor.model().ir_version;
-  });
-  std::vector<Declaration> present = graph.value_infos;
-  std::erase_if(present,
-                [](const Declaration& entry) { return !entry.value || !entry.value->graph; });
-  if (entries != present)
-    editor.apply(author, graph, [&](Edit& edit) { edit.annotate(std::move(entries)); });
-}
+  void reserve_names(std::string_view declaration) {
+    ir::change_dimensions(declaration,
+                          [&](std::size_t, const ir::WrittenDim& dim) { taken_.insert(dim.name); });
+  }
+
+  std::string name_of(ir::Dim dim) {
+    const analysis::Dims& dims = facts_->dims();
+    if (!dims.has_namesake(dim))
+      return writes_min_max_ || dims.is_arithmetic(dim) ? dims.name_of(dim) : std::string();
+    // Left open, it would get the shared name from ONNX Runtime, which reuses buffers by names.
+    // `unk__N` is how ONNX's own inference names a size that it does not know.
+    std::string& name = made_up_[dim];
+    while (name.empty() || taken_.contains(name)) name = fmt::format("unk__{}", next_number_++);
+    return name;
+  }
+
+  Editor& editor_;
+  std::unique_ptr<analysis::Facts> facts_;
+  Withheld withheld_;
+  bool writes_min_max_;
+  absl::flat_hash_set<std::string> taken_;
+  absl::flat_hash_map<ir::Dim, std::string> made_up_;
+  std::size_t next_number_ = 0;
+};
 
 void report(Editor& editor, std::span<const Contradiction> contradictions, bool is_strict) {
   // One mistake often shows in every node after it.
@@ -121,14 +172,16 @@ void report(Editor& editor, std::span<const Contradiction> contradictions, bool 
 }
 
 RunPass configure_infer_shapes(const Yaml& yaml) {
-  const bool is_strict = yaml.options({"strict"})["strict"].boolean().value_or(false);
-  return [is_strict](Editor& editor, const Author& author) {
+  const Yaml::Fields fields = yaml.options({"strict", "min_max"});
+  const bool is_strict = fields["strict"].boolean().value_or(false);
+  const bool writes_min_max = fields["min_max"].boolean().value_or(false);
+  return [is_strict, writes_min_max](Editor& editor, const Author& author) {
     const std::vector<Contradiction> contradictions = find_contradictions(editor);
     report(editor, contradictions, is_strict);
-    const Withheld withheld = shapes_to_withhold(editor, contradictions);
+    Annotator annotator(editor, shapes_to_withhold(editor, contradictions), writes_min_max);
     editor.walk_graphs([&](const ir::Graph& graph) {
       // The types in a function depend on its caller.
-      if (!graph.function) annotate(editor, author, graph, withheld);
+      if (!graph.function) annotator.annotate(author, graph);
     });
   };
 }

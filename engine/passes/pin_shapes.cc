@@ -63,13 +63,17 @@ class Pinner {
                                          facts.to_string(declared), sizes));
     }
     shapes_[input.value] = sizes;
-    // A name means one size, in every input that has it.
     for (const auto& [axis, dimension] : open_dimensions(input.body)) {
-      if ((*declared.shape)[axis].is_symbol()) pin(dimension, sizes[axis]);
+      if ((*declared.shape)[axis].is_symbol()) sizes_in_shapes_[dimension].insert(sizes[axis]);
     }
   }
 
   void run() {
+    // The other axes of that name follow, unless the shapes show that it is not one size.
+    for (const auto& [name, sizes] : sizes_in_shapes_) {
+      if (sizes.size() > 1 && !dims_.contains(name)) continue;
+      for (const std::int64_t size : sizes) pin(name, size);
+    }
     check_defaults();
     objections_.raise();
     const auto pin_all = [&] {
@@ -148,8 +152,8 @@ class Pinner {
     editor_.forget_facts();
   }
 
-  /// What the file says of opaque nodes is believed, and so has to follow. Other entries go if they
-  /// are now false.
+  /// For other tools, the entries of opaque nodes follow by name. Other entries go if they are now
+  /// false.
   void pin_value_infos(const ir::Graph& graph) {
     if (graph.function || (dims_.empty() && shapes_.empty())) return;
     analysis::Facts& facts = editor_.facts();
@@ -173,21 +177,42 @@ class Pinner {
     editor_.forget_facts();
   }
 
+  /// The declaration, with the rank of `type`, and open where its sizes are false.
+  std::string corrected(std::string_view declaration, const ir::Type& type) const {
+    const ir::Type declared = editor_.facts().declared(declaration);
+    if (!is_false(declared, type)) return std::string(declaration);
+    if (declared.shape->size() != type.shape->size())
+      return editor_.facts().declaration(type, declaration);
+    return ir::change_dimensions(declaration, [&](std::size_t axis, ir::WrittenDim& dim) {
+      if ((*type.shape)[axis].is_constant()) dim = {};
+    });
+  }
+
   void pin_outputs() {
+    const analysis::Facts as_declared(editor_.model(), analysis::Basis::Declarations);
     for (std::size_t i = 0; i < graph_.output_declarations.size(); ++i) {
       const ir::Value& output = *graph_.results->inputs[i];
-      const analysis::Fact fact = editor_.facts().of(output);
-      const std::optional<ir::Shape> declared =
-          editor_.facts().declared(graph_.output_declarations[i]).shape;
-      const bool is_inferred = declared && fact.rank() == std::ssize(*declared);
+      const ir::Type type = editor_.facts().of(output).type;
+      const ir::Type declared = editor_.facts().declared(graph_.output_declarations[i]);
       std::string body = ir::pin_dimensions(
-          graph_.output_declarations[i], [&](std::size_t axis, std::string_view name) {
-            // Exporters name an output's dimensions freely, so a name counts only where nothing
-            // else can.
-            if (is_inferred && (*fact.type.shape)[axis].is_constant())
-              return Size((*fact.type.shape)[axis].value());
-            return output.producer && output.producer->is_opaque() ? size_named(name) : Size();
+          corrected(graph_.output_declarations[i], type),
+          [&](std::size_t axis, std::string_view name) {
+            if (type.shape && (*type.shape)[axis].is_constant())
+              return Size((*type.shape)[axis].value());
+            // Exporters name an output's dimensions freely, so a name counts only behind an opaque
+            // node, where nothing else can, and only if the entries on the way agree.
+            const Size size = size_named(name);
+            const std::optional<ir::Shape>& believed = as_declared.of(output).type.shape;
+            const bool is_confirmed =
+                size && believed && axis < believed->size() && (*believed)[axis] == *size;
+            return is_confirmed || (output.producer && output.producer->is_opaque()) ? size
+                                                                                     : Size();
           });
+      if (is_false(declared, type)) {
+        editor_.audit().note_interface_change(
+            fmt::format("Output '{}' was declared as {}, which is false at these sizes.",
+                        output.name, editor_.facts().to_string(declared)));
+      }
       if (body == graph_.output_declarations[i]) continue;
       editor_.apply(author_, graph_,
                     [&](Edit& edit) { edit.redeclare_output(i, std::move(body)); });
@@ -203,6 +228,7 @@ class Pinner {
   std::set<std::string> dimension_names_;
   std::map<std::string, std::int64_t, std::less<>> dims_;
   std::map<const ir::Value*, Sizes> shapes_;
+  std::map<std::string, std::set<std::int64_t>> sizes_in_shapes_;  ///< By dimension name.
 };
 
 RunPass configure_pin_shapes(const Yaml& yaml) {

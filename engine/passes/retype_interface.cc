@@ -109,6 +109,7 @@ void retype(const std::map<std::string, std::string>& dtypes, Editor& editor,
     if (retyping.from == retyping.to) continue;
     apply_checked(editor, author, model.main_graph(),
                   [&](Edit& edit) { describe(retyping, edit); });
+    editor.forget_facts();
     editor.depart(retyping);
     const std::vector<Declaration> ports = (retyping.is_input ? inputs_of : outputs_of)(model);
     note_declaration(editor, retyping.is_input ? "Input" : "Output",

@@ -100,7 +100,7 @@ const Supports& supports_of(const Target& target) {
 }
 
 CheckResult check_model(const ir::Model& model, const Supports& supports) {
-  analysis::Facts facts(model);
+  analysis::Facts facts(model, analysis::Basis::Declarations);
   const Placement placement = place_nodes(model, supports, facts);
   CheckResult result{.coverage = placement.coverage};
   for (const ir::Node* node : placement.adapters) result.adapter_nodes.push_back(as_root(*node));

@@ -106,7 +106,7 @@ Placement place_nodes(const ir::Model& model, const Supports& supports, analysis
 }
 
 Coverage coverage_of(const ir::Model& model, const Supports& supports) {
-  analysis::Facts facts(model);
+  analysis::Facts facts(model, analysis::Basis::Declarations);
   return place_nodes(model, supports, facts).coverage;
 }
 

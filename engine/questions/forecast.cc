@@ -28,7 +28,7 @@ struct Trial {
 Trial pin_inputs(const ir::Model& original, const RewriteOptions& options) {
   ir::Model model = ir::reload_model(original);
   run_target(model, Target(), options);
-  analysis::Facts facts(model);
+  analysis::Facts facts(model, analysis::Basis::Declarations);
   Trial trial{options};
   for (const auto& [input, declaration] : model.main_graph().inputs) {
     const ir::Type type = facts.declared(declaration);

@@ -3,9 +3,19 @@
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/editing/plan.h"
 
 namespace regraft::engine {
+
+bool is_false(const ir::Type& declared, const ir::Type& inferred) {
+  const auto may_agree = [](ir::Dim a, ir::Dim b) {
+    return a == b || !a.is_constant() || !b.is_constant();
+  };
+  return declared.shape && inferred.shape &&
+         !std::ranges::equal(*declared.shape, *inferred.shape, may_agree);
+}
 
 std::vector<Contradiction> find_contradictions(Editor& editor) {
   analysis::Facts& facts = editor.facts();

@@ -18,6 +18,9 @@ struct Contradiction {
   std::string message;
 };
 
+/// Whether ONNX's checker, given `inferred`, would refuse the declared rank or a fixed size.
+bool is_false(const ir::Type& declared, const ir::Type& inferred);
+
 std::vector<Contradiction> find_contradictions(Editor& editor);
 
 /// Runs `change`, which a user asked for and which alters what values hold, and has the facts

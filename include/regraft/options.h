@@ -92,6 +92,10 @@ struct RewriteOptions {
   std::map<std::string, std::string> renames{};
   std::optional<std::int64_t> ir_version{};
 
+  /// Takes open axes of the inputs to be equal if they have the same name. If a caller feeds them
+  /// different sizes all the same, the result may be wrong.
+  bool trust_dim_names = false;
+
   /// Ends the run after this many firings.
   std::optional<std::size_t> stop_after{};
   /// Whether the audit describes each firing and refusal, or only counts them.

@@ -57,6 +57,7 @@ def rewrite(
     keep_float32: Names = (),
     renames: Mapping[str, str] | None = None,
     ir_version: int | None = None,
+    trust_dim_names: bool = False,
     audit: FilePath | None = None,
     report: FilePath | None = None,
     stop_after: int | None = None,
@@ -91,6 +92,7 @@ def rewrite(
         keep_float32: But not the nodes whose whole op or name one of these RE2 patterns matches.
         renames: For an input, an output or a dimension, its new name.
         ir_version: Sets the IR version, for an older runtime.
+        trust_dim_names: Takes open axes of the inputs to be equal if their names are.
         audit: Where to write every firing and refusal, as JSON.
         report: Where to write a page of HTML that shows the run.
         stop_after: Ends the run after this many firings.
@@ -125,7 +127,7 @@ def rewrite(
 def check(model: Model, target: FilePath, **options: Unpack[TargetOptions]) -> CheckResult:
     """Says which nodes a target cannot run and why, and what `rewrite` would leave of them.
 
-    `options` are the keywords of `rewrite` from `rules` to `ir_version`.
+    `options` are the keywords of `rewrite` from `rules` to `trust_dim_names`.
     """
     refuse_others(options, TargetOptions)
     answer = _core.check(plain_model(model), plain_keywords({"target": target, **options}))
@@ -142,7 +144,7 @@ def explain(
 ) -> Explanation:
     """Says why a rule does not fire: anywhere, or `at` the node that has this name or output.
 
-    `options` are the keywords of `rewrite` from `rules` to `ir_version`.
+    `options` are the keywords of `rewrite` from `rules` to `trust_dim_names`.
     """
     refuse_others(options, TargetOptions)
     keywords = plain_keywords({"target": target, **options})
@@ -161,7 +163,7 @@ def search(
     """Finds where a pattern, written as in a rule's `match`, occurs.
 
     `where` are guards that must be provably true, and `use` are rule files whose definitions may be
-    named. `options` are the keywords of `rewrite` from `dims` to `ir_version`.
+    named. `options` are the keywords of `rewrite` from `dims` to `trust_dim_names`.
     """
     refuse_others(options, Requests)
     keywords = plain_keywords(options)

@@ -39,6 +39,7 @@ class Requests(TypedDict, total=False):
     keep_float32: Names
     renames: Mapping[str, str] | None
     ir_version: int | None
+    trust_dim_names: bool
 
 
 class TargetOptions(Requests, total=False):
@@ -95,7 +96,7 @@ def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, object]:
         plain[name] = listed(plain[name])
     for name in plain.keys() & {"output", "audit", "report"}:
         plain[name] = plain_path(plain[name])
-    for name in plain.keys() & {"verify", "dry_run", "timings"}:
+    for name in plain.keys() & {"verify", "dry_run", "timings", "trust_dim_names"}:
         plain[name] = bool(plain[name])
     plain["dims"] = {name: _size(name, size) for name, size in _items(plain, "dims")}
     plain["shapes"] = {name: [_size(name, n) for n in s] for name, s in _items(plain, "shapes")}

@@ -37,9 +37,17 @@ TEST_F(DimsTest, NothingIsAssumedOfTwoSizes) {
   EXPECT_FALSE(dims_.named("None", Dims::Origin::GraphInput).is_known());
 }
 
-TEST_F(DimsTest, AClampedSizeBroadcastsToTheSize) {
-  EXPECT_EQ(dims_.broadcast(dims_.min(64, n_), n_), n_);
-  EXPECT_NE(dims_.broadcast(dims_.min(m_, n_), n_), n_);
+TEST_F(DimsTest, AnEntryOfAReshapeIsItselfOnlyIfAZeroCopiesAZero) {
+  EXPECT_EQ(dims_.or_else(n_, dims_.multiply(n_, m_)), n_);
+  EXPECT_EQ(dims_.or_else(n_, dims_.broadcast(n_, m_)), n_);
+  EXPECT_NE(dims_.or_else(dims_.broadcast(n_, m_), n_), dims_.broadcast(n_, m_));
+  EXPECT_NE(dims_.or_else(n_, 64), n_);
+}
+
+TEST_F(DimsTest, ALargeFactorOrAPowerMayOverflow) {
+  EXPECT_FALSE(dims_.may_overflow(dims_.product(std::array{n_, m_, Dim(50'000)})));
+  EXPECT_TRUE(dims_.may_overflow(dims_.multiply(n_, std::int64_t{1} << 33U)));
+  EXPECT_TRUE(dims_.may_overflow(dims_.product(std::array{n_, n_, n_})));
 }
 
 TEST_F(DimsTest, AnOverflowIsUnknown) {
@@ -77,6 +85,7 @@ constexpr auto kOperations = std::to_array<Operation>({
     {&Dims::multiply, [](auto a, auto b) { return a * b; }},
     {&Dims::min, [](auto a, auto b) { return std::min(a, b); }},
     {&Dims::max, [](auto a, auto b) { return std::max(a, b); }},
+    {&Dims::or_else, [](auto a, auto b) { return a != 0 ? a : b; }},
     {&Dims::floor_divide, floor_divide, true},
     {&Dims::modulo, [](auto a, auto b) { return a - (b * floor_divide(a, b)); }, true},
 });

@@ -34,9 +34,10 @@ SIZES = [
         (2, 0, 1, 2),
         (1, 2, 0, 3),
         (3, 3, 3, 0),
+        (0, 0, 2, 1),
+        (4, 4, 1, 2),
     ]
 ]
-FEWEST_SIZES = 7
 TYPES = {"float32": "float", "int64": "int64", "int32": "int32", "bool": "bool"}
 INDICES = [0, 0, 1, 1, 2, 3, 5, -1, -1, -2, -3, -7, 2**63 - 1, 1 - 2**63, 2**31 - 1]
 
@@ -58,7 +59,8 @@ def listed(items):
 class RandomGraph:
     """`runs` holds, for each choice of sizes at which the graph runs, those and every value."""
 
-    def __init__(self, seed, steps=40):
+    def __init__(self, seed, steps=40, fewest_sizes=7):
+        self.fewest_sizes = fewest_sizes
         self.random = random.Random(seed)
         self.opset = self.random.choice([13, 15, 18, 18, 22])
         self.lines, self.count = [], 0
@@ -99,7 +101,7 @@ class RandomGraph:
             if any(result.size > 20_000 or result.ndim > 5 for result in results):
                 return
             runs.append((sizes, values | dict(zip(self.made, results, strict=True))))
-        if len(runs) == len(self.runs) or (len(runs) >= FEWEST_SIZES and self.chance(0.3)):
+        if len(runs) == len(self.runs) or (len(runs) >= self.fewest_sizes and self.chance(0.3)):
             self.runs = runs
             self.lines += self.draft
 
@@ -285,6 +287,10 @@ def broadcast(g):
     g.node(g.one_of("Add", "Sub", "Max", "Sum"), g.tensor()[0], g.tensor()[0])
 
 
+def mat_mul(g):
+    g.node("MatMul", g.tensor()[0], g.tensor()[0])
+
+
 def pool(g):
     op = g.one_of("MaxPool", "AveragePool", "LpPool")
     padding = g.one_of("pads=[1,0,1,1]", 'auto_pad="SAME_UPPER"', 'auto_pad="VALID"')
@@ -358,6 +364,6 @@ def scan(g):
 
 STEPS = [
     *[arithmetic, slice_, reshape] * 4,
-    *[logic, shape_vector, regroup, broadcast, expand] * 2,
+    *[logic, shape_vector, regroup, broadcast, expand, mat_mul] * 2,
     *[range_, pad, split, concat, pool, resize, if_, loop, scan],
 ]

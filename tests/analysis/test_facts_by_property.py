@@ -1,17 +1,19 @@
 """On random graphs, every fact agrees with ONNX Runtime, and every rewrite with the original."""
 
 import functools
+import random
 
 import numpy as np
 import onnx
 import pytest
 from analysis.random_graphs import INPUTS, TYPES, RandomGraph, listed, open_session
 from analysis.written_facts import agrees, shapes_in
-from harness import parse
+from harness import interface, parse
 
 SEEDS = range(24)
 # Lets a shape show negative elements too.
 OFFSET = 1000
+TRUST = "--trust-dim-names"
 
 random_graph = functools.cache(RandomGraph)
 
@@ -49,10 +51,55 @@ def with_outputs(graph):
     return parse(graph.text(outputs, "\n".join(lines)), graph.opset)
 
 
+def with_false_declarations(graph, chance):
+    """Every open axis has one name, some values pass through a call, and all sizes are stale."""
+    model = with_outputs(graph)
+    for value in [*model.graph.input, *model.graph.output]:
+        for dim in value.type.tensor_type.shape.dim:
+            if not dim.HasField("dim_value"):
+                dim.dim_param = "n"
+    model.opset_import.add(domain="local", version=1)
+    header = f'<domain: "local", opset_import: ["" : {graph.opset}]>'
+    model.functions.append(onnx.parser.parse_function(header + "Same (x) => (y) {y = Identity(x)}"))
+
+    nodes, called = [], {}
+    for node in model.graph.node:
+        node.input[:] = [called.get(name, name) for name in node.input]
+        nodes.append(node)
+        name = node.output[0]
+        value = graph.values.get(name)
+        if value is None or any(run[name].ndim != value.ndim for _, run in graph.runs):
+            continue
+        if value.dtype == np.float32 and chance.random() < 0.3:
+            called[name] = f"called_{name}"
+            nodes.append(onnx.helper.make_node("Same", [name], [called[name]], domain="local"))
+        stale = [chance.choice([1, 1, 2, "n", size]) for size in value.shape]
+        dtype = onnx.helper.np_dtype_to_tensor_dtype(value.dtype)
+        entry = onnx.helper.make_tensor_value_info(called.get(name, name), dtype, stale)
+        if all(entry.name != output.name for output in model.graph.output):
+            model.graph.value_info.append(entry)
+    model.graph.CopyFrom(
+        onnx.helper.make_graph(
+            nodes, "stale", model.graph.input, model.graph.output, value_info=model.graph.value_info
+        )
+    )
+    return model
+
+
+def assert_computes(model, graph):
+    session = open_session(model)
+    names = [output.name for output in model.graph.output]
+    for sizes, values in graph.runs:
+        found = session.run(None, {name: values[name] for name in INPUTS})
+        for name, got in zip(names, found, strict=True):
+            want = values[name] if name in values else np.array(values[name[:-6]].shape, np.int64)
+            np.testing.assert_array_equal(got, want, f"{name} at {sizes}", strict=True)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_fact_agrees_with_the_runtime(work, seed):
     graph = random_graph(seed)
-    result = work.apply_passes("infer-shapes", with_probes(graph))
+    result = work.apply_passes("infer-shapes: {min_max: true}", with_probes(graph), TRUST)
     shapes = shapes_in(result.model.graph)
     types = {
         value.name: value.type.tensor_type.elem_type for value in result.model.graph.value_info
@@ -78,26 +125,34 @@ def test_every_fact_agrees_with_the_runtime(work, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_default_target_is_faithful_and_settles(work, seed):
-    graph = random_graph(seed)
-    result = work.rewrite(with_outputs(graph))
+    graph, flags = random_graph(seed), [TRUST] * (seed % 2)
+    result = work.rewrite(with_outputs(graph), *flags)
     result.assert_valid()
+    assert_computes(result.model, graph)
 
-    session = open_session(result.model)
-    names = [output.name for output in result.model.graph.output]
-    for sizes, values in graph.runs:
-        found = session.run(None, {name: values[name] for name in INPUTS})
-        for name, got in zip(names, found, strict=True):
-            want = values[name] if name in values else np.array(values[name[:-6]].shape, np.int64)
-            np.testing.assert_array_equal(got, want, f"{name} at {sizes}", strict=True)
-
-    again = work.rewrite(result.model)
+    again = work.rewrite(result.model, *flags)
     assert again.fired == []
     assert again.model.SerializeToString() == result.model.SerializeToString()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_false_names_and_stale_declarations_change_no_result(work, seed):
+    graph = random_graph(seed + len(SEEDS), fewest_sizes=3)
+    model = with_false_declarations(graph, random.Random(seed))
+    assert any(len(set(sizes.values())) > 1 for sizes, _ in graph.runs)
+
+    result = work.rewrite(model)
+    assert interface(result.model) == interface(model)
+    # A call's entry stays as the file has it, and would mislead the runtime as it did before.
+    kept = [v for v in result.model.graph.value_info if not v.name.startswith("called")]
+    del result.model.graph.value_info[:]
+    result.model.graph.value_info.extend(kept)
+    assert_computes(result.model, graph)
 
 
 def test_the_graphs_have_every_kind_of_step_and_are_empty_at_times():
     graphs = [random_graph(seed) for seed in SEEDS]
     ops = {node.op_type for graph in graphs for node in parse(graph.text([])).graph.node}
     assert ops >= {"Slice", "Reshape", "Range", "Pad", "Split", "Expand", "Tile", "Where", "Mod"}
-    assert ops >= {"MaxPool", "Resize", "If", "Loop", "Scan"}
+    assert ops >= {"MaxPool", "Resize", "If", "Loop", "Scan", "MatMul"}
     assert all(any(0 in sizes.values() for sizes, _ in graph.runs) for graph in graphs[:8])

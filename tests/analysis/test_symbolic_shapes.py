@@ -15,7 +15,8 @@ CONSTANTS = """
 
 def infer(work, inputs, body, **header):
     model = parse(f"({inputs}) => () <{CONSTANTS}> {{ {body} }}", **header)
-    return shapes_in(work.apply_passes("infer-shapes", model).model.graph)
+    result = work.apply_passes("infer-shapes: {min_max: true}", model, "--trust-dim-names")
+    return shapes_in(result.model.graph)
 
 
 def assert_means(shape, wanted):
@@ -140,30 +141,11 @@ def test_either_symbol_in_a_broadcast_may_be_one(work):
     assert (shapes["fixed"], shapes["after"], shapes["kept"]) == ([3], ["B"], ["B"])
 
 
-def test_a_position_slice_broadcasts_back_to_the_sequence(work):
-    shapes = infer(
-        work,
-        "float[B,S,8] x, float[1,64,8] table, float[P,8] other",
-        """
-        n = Shape<start=1, end=2>(x)
-        positions = Slice(table, zero, n, one)
-        sum = Add(x, positions)
-        unrelated = Add(other, positions)
-        t = Concat<axis=0>(zero, n, minus, two)
-        heads = Reshape(sum, t)
-        """,
-    )
-    assert shapes["positions"] == [1, "min(64, S)", 8]
-    assert shapes["sum"] == ["B", "S", 8]
-    assert shapes["heads"] == ["B", "S", 4, 2]
-    assert agrees(shapes["unrelated"], [1, 64, 8], {"S": 100, "P": 1})
-
-
 @pytest.mark.parametrize(
     ("name", "is_one_size"),
     [("N", True), ("?", False), ("-1", False), ('"None"', False), ("unk", False), ('"*"', False)],
 )
-def test_only_a_real_name_makes_two_dimensions_equal(work, name, is_one_size):
+def test_only_a_real_name_is_trusted_to_make_two_dimensions_equal(work, name, is_one_size):
     body = "a = Shape(x)  b = Shape(y)  same = Equal(a, b)  n = Where(same, one, two)"
     shapes = infer(work, f"float[{name}] x, float[{name}] y", body + " z = ConstantOfShape(n)")
     assert shapes["z"] == [1 if is_one_size else None]

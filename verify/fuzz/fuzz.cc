@@ -22,7 +22,7 @@ std::vector<Sketch> sketch_examples(const engine::Rule& rule) {
     std::vector<std::string> outputs;
     for (const ir::Value* output : model->main_graph().results->inputs)
       outputs.push_back(output->name);
-    analysis::Facts facts(*model);
+    analysis::Facts facts(*model, analysis::Basis::Declarations);
     if (auto sketch = Sketch::cut_out(nodes, std::move(outputs), *model, facts))
       sketches.push_back(std::move(*sketch));
   }

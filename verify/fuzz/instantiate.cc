@@ -178,7 +178,7 @@ class Instantiator {
   std::vector<Tensor> add_node(Sketch::Node node) {
     sketch_.nodes.push_back(std::move(node));
     const ir::Model model = sketch_.draft();
-    const analysis::Facts facts(model);
+    const analysis::Facts facts(model, analysis::Basis::Declarations);
     const ir::Node& added = *model.main_graph().results->previous;
     if (!facts.contradiction(added).empty()) throw DeadEnd();
     std::vector<Tensor> outputs;

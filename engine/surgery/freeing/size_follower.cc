@@ -116,7 +116,7 @@ bool SizeFollower::computes_sizes(Step& step) {
   const Node& node = *step.node;
   if (node.has_subgraphs() || node.outputs.size() != 1 || !node.output(0)) return false;
   if (reads_free_part(step) && !node.is("Shape") && !node.is("Size")) return false;
-  facts_.infer_draft(node);
+  facts_.infer_draft(node, *node.graph);
   const Fact inferred = facts_.of(*node.output(0));
   facts_.assume(*node.output(0), {});
   Trace& result = step.outputs[0];
@@ -248,7 +248,7 @@ bool SizeFollower::must_mend(const Step& step, std::size_t input, std::size_t ax
 
 /// For what is no batch: a node that resizes an axis, or reads the size, is taken at its word.
 void SizeFollower::take_inferred_sizes(Step& step) {
-  facts_.infer_draft(*step.node);
+  facts_.infer_draft(*step.node, *step.node->graph);
   for (std::size_t i = 0; i < step.outputs.size(); ++i) {
     const Value* value = step.node->output(i);
     if (!value) continue;

@@ -102,6 +102,20 @@ def test_outputs_follow_inference_and_not_the_names_that_they_bear(work):
     assert shapes(result.model.graph.output) == [[4, 3], [1, 6], [2, "n"]]
 
 
+def test_shapes_may_give_one_name_two_sizes(work):
+    model = "(float[n] a, float[n] b, float[n] c) => (float[?] y) { y = Concat<axis=0>(a, b, c) }"
+    result = work.rewrite(model, "--shape", "a=2", "--shape", "b=5")
+    assert shapes(result.model.graph.input) == [[2], [5], ["n"]]
+    result.assert_same_outputs(feeds={"a": [1] * 2, "b": [2] * 5})
+
+
+def test_a_stale_size_of_an_output_is_corrected(work):
+    model = "(float[n,m] x) => (float[n,8] y) { y = Concat<axis=1>(x, x) }"
+    result = pin(work, model, "--shape", "x=1,3")
+    assert shapes(result.model.graph.output) == [[1, 6]]
+    assert "'y' was declared as float32[n, 8]" in result.stdout
+
+
 def test_an_input_that_is_also_an_output_is_pinned_as_both(work):
     result = pin(work, "(float[n] x) => (float[n] x, float[n] y) { y = Neg(x) }", "--dim", "n=2")
     assert shapes(result.model.graph.output) == [[2], [2]]
@@ -158,7 +172,6 @@ def test_the_rest_of_a_declaration_stays(work):
         ("--shape tokens=1,2", ["'tokens'", "[1, 2]"]),
         ("--shape tokens=1,2,5", ["'tokens'", "[1, 2, 5]"]),
         ("--shape tokens=1,2,4 --dim batch=3", ["'batch'", "both 3 and 1"]),
-        ("--shape tokens=1,2,4 --shape bias=2,1,4", ["'batch'", "both"]),
         ("--dim batch=1 --dim batch=2", ["'batch'", "two values"]),
         ("--dim batch=-1", ["NAME=SIZE"]),
         ("--dim batch", ["NAME=SIZE"]),
@@ -193,10 +206,6 @@ def test_a_size_that_the_model_cannot_run_at_is_an_error(work):
 def test_a_size_that_contradicts_an_inputs_default_is_an_error(work):
     model = "(float[n] x, float[n] w) => (float[n] y) <float[2] w = {1, 2}> { y = Add(x, w) }"
     assert "'w'" in refusal(work, model, "--dim", "n=3")
-
-
-def test_a_size_that_contradicts_a_fixed_output_is_an_error(work):
-    assert "'y'" in refusal(work, "(float[n] x) => (float[1] y) { y = Neg(x) }", "--dim", "n=3")
 
 
 def test_pinning_comes_first_so_that_an_open_input_can_become_a_constant(work):
