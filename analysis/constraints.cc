@@ -44,6 +44,22 @@ void Constraints::require_positive(Dim dim) {
   for (const Dim operand : operands) require_positive(operand);
 }
 
+void Constraints::require_exact(Dim quotient, Dim whole, Dim part) {
+  require_equal(whole, dims_.multiply(part, quotient));
+  if (!quotient.is_symbol() || !whole.is_known()) return;
+  // Such quotients scale with their dividends: twice the width gives twice the heads.
+  constexpr std::size_t kMostMultiples = 16;
+  std::vector<Dim>& multiples = multiples_[part];
+  if (multiples.size() == kMostMultiples || std::ranges::count(multiples, whole) > 0) return;
+  for (const Dim other : multiples) {
+    const auto [ours, theirs] = dims_.cancel(whole, other);
+    if (!ours.is_constant() || !theirs.is_constant()) continue;
+    require_equal(dims_.multiply(quotient, theirs),
+                  dims_.multiply(dims_.floor_divide(other, part), ours));
+  }
+  multiples.push_back(whole);
+}
+
 void Constraints::retry() {
   // An atom whose operands have been replaced is another atom now, which equals the same.
   for (const Dim atom : std::vector(compounds_)) {

@@ -26,6 +26,8 @@ class Constraints {
   /// Each does nothing with an unknown `Dim`.
   void require_equal(Dim a, Dim b);
   void require_positive(Dim dim);
+  /// `quotient` is `whole // part`, with no remainder.
+  void require_exact(Dim quotient, Dim whole, Dim part);
   /// Tries again the equations that had no solution, with what has been learnt since.
   void retry();
 
@@ -56,6 +58,8 @@ class Constraints {
   absl::flat_hash_set<Dim> tried_;
   /// The atoms that have both operands and a substitution.
   std::vector<Dim> compounds_;
+  /// By divisor, the dividends that it is known to divide.
+  absl::flat_hash_map<Dim, std::vector<Dim>> multiples_;
   absl::flat_hash_map<Dim, Dim> simplified_;
   std::size_t simplified_at_ = 0;
 };

@@ -223,6 +223,17 @@ Truth Dims::equal(Dim a, Dim b) {
   if (!a.is_known() || !b.is_known()) return std::nullopt;
   if (a == b || (a.is_constant() && b.is_constant())) return a == b;
   if (at_most(a, b) == false || at_most(b, a) == false) return false;
+  if (a.is_constant()) std::swap(a, b);
+  if (!b.is_constant()) return std::nullopt;
+  // `2*n` is never odd.
+  std::int64_t step = 0;
+  std::int64_t offset = 0;
+  for (const Term& term : expressions_[a.id()]) {
+    if (term.coefficient == kUnbounded.low) return std::nullopt;
+    if (term.atoms.empty()) offset = term.coefficient;
+    if (!term.atoms.empty()) step = std::gcd(step, term.coefficient);
+  }
+  if (step < kLargestCount && ((offset % step) - (b.value() % step)) % step != 0) return false;
   return std::nullopt;
 }
 

@@ -101,7 +101,7 @@ void count_is_kept(const Transfer& t, Constraints& constraints) {
   if (t.node.integer("allowzero", 0) == 0) constraints.require_positive(others);
   if (!count.is_known() || !others.is_known()) return;
   const auto [whole, known] = t.dims.cancel(count, others);
-  constraints.require_equal(whole, t.dims.multiply(known, left_over));
+  constraints.require_exact(left_over, whole, known);
 }
 
 void parts_add_up(const Transfer& t, Constraints& constraints) {

@@ -77,6 +77,19 @@ def test_a_count_pins_down_the_broadcast_of_batch_and_length_together(work):
     result.assert_faithful(feeds=feed(a=[2, 3, 4], b=[1, 3, 4]), tolerance=1e-6)
 
 
+def test_grouped_heads_pin_down_the_length_that_was_read_off_another_input(work):
+    # There are 1 or 4 heads of queries, and twice as many as of keys.
+    body = """
+        n = Shape(b)  target = Concat<axis=0>(n, minus)  twice = Concat<axis=0>(a, a)
+        wide = Concat<axis=0>(twice, twice)  keys = Reshape<allowzero=1>(twice, target)
+        queries = Reshape<allowzero=1>(wide, target)  four_heads = Transpose(weight)
+        scores = Mul(queries, four_heads)  made = Concat<axis=1>(scores, keys)
+    """
+    result = compare(work, "float[n] a, float[n] b", body)
+    assert "Equal" not in result.ops
+    result.assert_faithful(feeds=feed(a=[3], b=[3]), tolerance=1e-6)
+
+
 @pytest.mark.parametrize(
     "body",
     [
