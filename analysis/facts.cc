@@ -332,6 +332,7 @@ std::vector<Fact> Facts::infer(const ir::Node& node, std::string& error) {
 
 bool Facts::learn(const ir::Value& value, Fact fact) {
   Fact& known = facts_[value.id];
+  equate(known.type, fact.type, value.graph);
   merge(fact, known, dims_);
   if (fact.type.element) fact.type = without_symbols(std::move(fact.type));
   if (fact.type.shape) {

@@ -103,6 +103,8 @@ class Facts {
   void add_constraints(const ir::Node& node, Constraints& constraints);
   /// Null if there are none.
   Constraints* constraints_at(const ir::Graph* graph);
+  /// Two types of one value. The constraints may be in terms of a symbol that only the older has.
+  void equate(const ir::Type& older, const ir::Type& newer, const ir::Graph* graph);
   void simplify(Fact& fact, const ir::Graph* graph);
   /// Whether the inputs' shapes do not settle all that is tracked of it.
   bool is_vague(const ir::Value& value) const;

@@ -74,6 +74,16 @@ void Facts::add_constraints(const ir::Node& node, Constraints& constraints) {
   if (constraints.version() != known) sharpen(node);
 }
 
+void Facts::equate(const ir::Type& older, const ir::Type& newer, const ir::Graph* graph) {
+  if (!older.shape || !newer.shape || older.shape->size() != newer.shape->size()) return;
+  const auto own = constraints_.find(graph);
+  for (std::size_t axis = 0; own != constraints_.end() && axis < older.shape->size(); ++axis) {
+    const Dim was = (*older.shape)[axis];
+    if (was != (*newer.shape)[axis] && !dims_.is_from_inputs(was))
+      own->second.require_equal(was, (*newer.shape)[axis]);
+  }
+}
+
 bool Facts::is_vague(const ir::Value& value) const {
   const Fact& fact = of(value);
   const auto is_settled = [&](Dim dim) { return dims_.is_from_inputs(dim); };
