@@ -1,3 +1,3 @@
-regraft_layer(matcher
-  PUBLIC regraft_analysis
+regraft_library(matcher
+  PUBLIC regraft_graph
   PRIVATE absl::strings re2::re2)

@@ -1,6 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 
-regraft_sources(sources)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(regraft-tests ${sources})
 target_link_libraries(regraft-tests PRIVATE regraft_api regraft_common regraft_verify GTest::gtest_main)
 add_test(NAME unit COMMAND regraft-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -158,7 +158,7 @@ def test_the_sample_audit_is_real(work):
 
 
 def test_the_table_of_builtins_is_the_programs():
-    source = re.findall(r'\{"(\w+\([^"]*\))",\s*"([^"]*)",', read("matcher/builtins.cc"))
+    source = re.findall(r'\{"(\w+\([^"]*\))",\s*"([^"]*)",', read("matcher/builtins/builtins.cc"))
     table = re.findall(r"^\| `(.*?)` \| (.*) \|$", section("docs/rules.md", "Built-ins"), re.M)
     assert source
     assert table == source

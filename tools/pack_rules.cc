@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <exception>
 
-#include "engine/loading/yaml_pack.h"
+#include "engine/yaml/yaml_pack.h"
 
 int main(int argc, char** argv) try {
   using regraft::matcher::SourceFile;
@@ -21,7 +21,7 @@ int main(int argc, char** argv) try {
       entries += fmt::format("    \"{}\"sv,\n", absl::CEscape(regraft::engine::pack(*tree)));
   }
   std::move(diagnostics).finish();
-  fmt::output_file(argv[1]).print(R"(#include "engine/loading/yaml_pack.h"
+  fmt::output_file(argv[1]).print(R"(#include "engine/yaml/yaml_pack.h"
 
 std::span<const std::string_view> regraft::engine::packed_builtin_files() {{
   using namespace std::string_view_literals;

@@ -14,7 +14,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-SETTINGS = [Path(".clang-tidy"), Path("CMakeLists.txt"), Path("cmake/layer.cmake")]
+SETTINGS = [Path(".clang-tidy"), Path("CMakeLists.txt"), Path("tools/cmake/library.cmake")]
 
 
 def with_headers(source: Path) -> list[Path]:

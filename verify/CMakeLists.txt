@@ -1,3 +1,3 @@
-regraft_layer(verify
+regraft_library(verify
   PUBLIC regraft_engine
   PRIVATE re2::re2)

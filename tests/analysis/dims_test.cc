@@ -1,4 +1,4 @@
-#include "analysis/dims.h"
+#include "graph/sizes/dims.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <random>
 
-#include "analysis/reshape_target.h"
+#include "graph/sizes/reshape_target.h"
 
 namespace regraft::analysis {
 namespace {

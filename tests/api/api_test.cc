@@ -5,11 +5,11 @@
 #include <future>
 #include <thread>
 
+#include "graph/platform/bytes.h"
 #include "regraft/audit_query.h"
 #include "regraft/check.h"
 #include "regraft/compare.h"
 #include "regraft/regraft.h"
-#include "support/bytes.h"
 #include "text_model.h"
 
 namespace regraft {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "ir/text_format.h"
+#include "graph/io/text_format.h"
 #include "regraft/regraft.h"
 
 namespace regraft {

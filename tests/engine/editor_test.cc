@@ -1,13 +1,13 @@
 // What only a pass can ask of the editor. Rules try the rest, from the command line.
 
-#include "engine/editing/editor.h"
+#include "engine/edit/editor.h"
 
 #include <gtest/gtest.h>
 
-#include "ir/decode.h"
-#include "ir/encode.h"
-#include "ir/inference.h"
-#include "ir/text_format.h"
+#include "graph/io/decode.h"
+#include "graph/io/encode.h"
+#include "graph/io/text_format.h"
+#include "graph/ops/inference.h"
 
 namespace regraft::engine {
 namespace {

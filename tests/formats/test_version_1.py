@@ -86,7 +86,9 @@ def test_the_rule_files_stay_with_their_ids(work, file):
 
 
 def test_the_builtins_and_the_shared_definitions_stay():
-    builtins = re.findall(r'\{"(\w+\([^"]*\))",', (ROOT / "matcher/builtins.cc").read_text())
+    builtins = re.findall(
+        r'\{"(\w+\([^"]*\))",', (ROOT / "matcher/builtins/builtins.cc").read_text()
+    )
     assert set(NAMES["builtins"]) <= set(builtins)
     shared = yaml.safe_load((ROOT / "rules/definitions.yaml").read_text())
     assert set(NAMES["definitions"]) <= {*shared["ops"], *shared["patterns"], *shared["functions"]}

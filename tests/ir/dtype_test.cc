@@ -1,11 +1,11 @@
-#include "ir/dtype.h"
+#include "graph/ir/dtype.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <random>
 
-#include "ir/tensor.h"
+#include "graph/ir/tensor.h"
 
 namespace regraft::ir {
 namespace {

@@ -1,4 +1,4 @@
-#include "ir/model.h"
+#include "graph/ir/model.h"
 
 #include <gtest/gtest.h>
 

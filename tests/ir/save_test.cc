@@ -1,10 +1,10 @@
-#include "ir/save.h"
+#include "graph/io/save.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "ir/encode.h"
-#include "ir/load.h"
+#include "graph/io/encode.h"
+#include "graph/io/load.h"
 
 namespace regraft::ir {
 namespace {

@@ -1,4 +1,4 @@
-#include "ir/schema.h"
+#include "graph/ir/schema.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "ir/text_format.h"
+#include "graph/io/text_format.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "support/isolated.h"
+#include "graph/platform/isolated.h"
 
 namespace regraft::ir {
 namespace {

@@ -227,7 +227,7 @@ def test_a_builtin_does_what_its_table_says(verdict, guard, expected):
 
 
 def test_every_builtin_has_a_case():
-    source = (ROOT / "matcher/builtins.cc").read_text(encoding="utf-8")
+    source = (ROOT / "matcher/builtins/builtins.cc").read_text(encoding="utf-8")
     assert set(re.findall(r'\{"(\w+)\(', source)) == set(re.findall(r"(\w+)\(", str(BUILTINS)))
 
 

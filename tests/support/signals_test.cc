@@ -1,4 +1,4 @@
-#include "support/signals.h"
+#include "graph/platform/signals.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "support/isolated.h"
+#include "graph/platform/isolated.h"
 
 namespace regraft {
 namespace {

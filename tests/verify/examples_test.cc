@@ -1,13 +1,13 @@
 // Every built-in rule has its reason and examples, and does what those say.
 
-#include "verify/examples.h"
+#include "verify/rules/examples.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
-#include "engine/loading/loader.h"
-#include "engine/target.h"
+#include "engine/load/loader.h"
+#include "engine/load/target.h"
 
 namespace regraft::verify {
 namespace {

@@ -1,0 +1,303 @@
+#include "engine/edit/node_emitter.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/edit/number_types.h"
+#include "engine/edit/size_builder.h"
+#include "graph/sizes/reshape_target.h"
+#include "matcher/builtins/convert.h"
+#include "matcher/builtins/defaults.h"
+#include "matcher/builtins/operands.h"
+#include "matcher/builtins/operators.h"
+
+namespace regraft::engine {
+namespace {
+
+using ir::DType;
+using matcher::Datum;
+using matcher::NodeRequest;
+
+bool is_fully_known(const Datum& datum) {
+  return datum.list() ? std::ranges::all_of(*datum.list(), is_fully_known) : !datum.is_unknown();
+}
+
+bool has_symbols(const Datum& datum) {
+  return datum.list() ? std::ranges::any_of(*datum.list(), has_symbols)
+                      : datum.get<ir::Dim>() != nullptr;
+}
+
+/// `datum` as a constant; `what` names it if it has to be refused.
+ir::TensorRef constant_of(const Datum& datum, DType dtype, std::string_view what,
+                          analysis::Facts& facts) {
+  if (const auto* tensor = datum.get<ir::TensorRef>()) return *tensor;
+  if (!is_fully_known(datum)) throw Refusal(fmt::format("{} is not known", what));
+  if (dtype == DType::Unknown)
+    throw Refusal(fmt::format("the element type for {} is not known", what));
+  if (ir::TensorRef tensor = matcher::to_tensor(datum, dtype)) return tensor;
+  throw Refusal(fmt::format("{} is {}, which is no constant of type {}", what,
+                            to_string(datum, facts.dims()), ir::info(dtype).name));
+}
+
+/// One node, from the way a rule writes it to the way the opset does.
+class NodeEmitter {
+ public:
+  NodeEmitter(const NodeRequest& request, Edit& edit)
+      : request_(request),
+        edit_(edit),
+        facts_(edit.facts()),
+        op_(edit.op(request.op.domain, request.op.type)),
+        inputs_(request.inputs) {}
+
+  const ir::Node& build() && {
+    for (const auto& [name, value] : request_.keywords) add_keyword(name, value);
+    for (const matcher::Rest& rest : request_.rests) add_rest(rest);
+    std::vector<bool> outputs = request_.outputs;
+    if (op_.schema) outputs.resize(std::max(outputs.size(), op_.schema->min_outputs()), true);
+    count_split_outputs(std::ssize(outputs));
+    emit_reshape_target();
+    add_placeholders();
+
+    ir::Values inputs;
+    for (std::size_t i = 0; i < inputs_.size(); ++i) inputs.push_back(input_value(i));
+    drop_idle_padding();
+    const ir::Node& node = edit_.add_node(op_, std::move(inputs), std::move(attributes_), outputs);
+    check_meaning(node);
+    return node;
+  }
+
+ private:
+  std::string describe(std::string_view operand) const {
+    return fmt::format("'{}' of the new {}", operand, op_.type);
+  }
+
+  bool is_given(std::string_view name) const {
+    const auto is_it = [&](std::string_view other) {
+      return matcher::same_operand(op_.type, other, name);
+    };
+    return std::ranges::any_of(
+               request_.keywords, is_it,
+               [](const auto& keyword) -> const std::string& { return keyword.first; }) ||
+           std::ranges::any_of(attributes_, is_it, &ir::Attribute::name);
+  }
+
+  void add_keyword(std::string_view name, const Datum& value) {
+    if (value.is_none()) return;
+    if (!op_.schema) return add_attribute(name, value, std::nullopt);
+    const matcher::Spelling spelling = matcher::spelling_of(*op_.schema, op_.type, name);
+    if (spelling.attribute) {
+      add_attribute(*spelling.attribute, value, op_.schema->attribute(*spelling.attribute)->type);
+    } else if (spelling.input) {
+      inputs_.resize(std::max(inputs_.size(), *spelling.input + 1), matcher::None());
+      if (!inputs_[*spelling.input].is_none())
+        throw Refusal(fmt::format("{} is given twice", describe(name)));
+      inputs_[*spelling.input] =
+          spelling.is_vector_of_one && value.number() ? Datum::List{value} : value;
+    }
+    const bool is_lacking = !spelling.attribute && !spelling.input;
+    if (is_lacking || (name == "axes" && value.list() && value.list()->empty()))
+      to_read_back_.emplace_back(name, value);
+  }
+
+  void add_attribute(std::string_view name, Datum value, std::optional<ir::AttributeType> type) {
+    const bool takes_tensor = type == ir::AttributeType::Tensor;
+    if (value.is_tensor()) {
+      const ir::TensorRef tensor = matcher::fact_of(value, facts_).tensor();
+      if (!tensor)
+        throw Refusal(fmt::format("{} must be a constant at opset {}", describe(name), op_.opset));
+      value = takes_tensor || !type ? Datum(tensor) : matcher::from_tensor(*tensor);
+    } else if (takes_tensor) {
+      const bool is_fill = op_.type == "ConstantOfShape" && !value.list();
+      value = constant_of(
+          is_fill ? Datum::List{value} : value,
+          request_.wanted != DType::Unknown ? request_.wanted : matcher::natural_dtype(value),
+          describe(name), facts_);
+    }
+    if (!is_fully_known(value)) throw Refusal(fmt::format("{} is not known", describe(name)));
+    std::optional<ir::Attribute> attribute = matcher::to_attribute(std::string(name), value, type);
+    if (!attribute)
+      throw Refusal(
+          fmt::format("{} cannot be {}", describe(name), to_string(value, facts_.dims())));
+    attributes_.push_back(std::move(*attribute));
+  }
+
+  /// A keyword wins over the same attribute in `**rest`.
+  void add_rest(const matcher::Rest& rest) {
+    const ir::Node& source = *rest.node;
+    if (source.op != &op_ && source.op->schema && op_.schema) return translate_rest(rest);
+    for (const std::string_view name : rest.names) {
+      if (is_given(name)) continue;
+      if (const ir::Attribute* attribute = source.attribute(name)) {
+        attributes_.push_back(*attribute);
+      } else if (source.op == &op_) {
+        implied_as_before_.push_back(name);
+      }
+    }
+  }
+
+  /// Another op may spell an attribute otherwise, or give it another default.
+  void translate_rest(const matcher::Rest& rest) {
+    const ir::Node& source = *rest.node;
+    for (const std::string& name : source.op->schema->attribute_names()) {
+      if (is_given(name) || std::ranges::count(rest.mentioned, name) > 0) continue;
+      const matcher::Spelling spelling = matcher::spelling_of(*op_.schema, op_.type, name);
+      const std::optional<ir::Attribute> stated = source.op->schema->default_attribute(name);
+      const ir::Attribute* attribute =
+          source.attribute(name) ? source.attribute(name) : (stated ? &*stated : nullptr);
+      if (!attribute) continue;
+      if (spelling.attribute) {
+        attributes_.push_back(*attribute);
+      } else if (spelling.input) {
+        add_keyword(name, matcher::from_attribute(*attribute));
+      } else if (!matcher::is_at_default(source, name, facts_)) {
+        throw Refusal(fmt::format("{} has no attribute '{}'", op_.type, name));
+      }
+    }
+  }
+
+  /// Opset 11 needs a Resize's `roi` and `scales`, if only empty.
+  void add_placeholders() {
+    if (op_.type != "Resize" || !op_.schema || op_.schema->since() != 11) return;
+    inputs_.resize(std::max<std::size_t>(inputs_.size(), 3), matcher::None());
+    for (Datum& input : std::span(inputs_).subspan(1, 2)) {
+      if (input.is_none()) input = matcher::to_tensor(Datum::List(), DType::Float32);
+    }
+  }
+
+  /// From opset 18, an even Split has to say how many parts it makes.
+  void count_split_outputs(std::int64_t count) {
+    if (op_.type != "Split" || !op_.schema || !op_.schema->attribute("num_outputs")) return;
+    if (inputs_.size() > 1 && !inputs_[1].is_none()) {
+      std::erase_if(attributes_,
+                    [](const ir::Attribute& attribute) { return attribute.name == "num_outputs"; });
+    } else if (!is_given("num_outputs")) {
+      add_attribute("num_outputs", count, ir::AttributeType::Int);
+    }
+  }
+
+  /// A target with symbols in it says which shape is wanted. It becomes a constant with 0 and -1
+  /// where that is provably the same; otherwise it is computed, and a size that turns out 0 must
+  /// stay 0.
+  void emit_reshape_target() {
+    if (op_.type != "Reshape" || !op_.schema || inputs_.size() != 2 || !inputs_[0].is_tensor() ||
+        !inputs_[1].list() || !has_symbols(inputs_[1])) {
+      return;
+    }
+    analysis::Dims& dims = facts_.dims();
+    const std::optional<ir::Shape> input = matcher::fact_of(inputs_[0], facts_).type.shape;
+    const auto allowzero = std::ranges::find(attributes_, "allowzero", &ir::Attribute::name);
+    const bool zero_copies =
+        allowzero == attributes_.end() || allowzero->single<std::int64_t>() == 0;
+    if (allowzero != attributes_.end()) attributes_.erase(allowzero);
+
+    ir::Shape wanted;
+    bool needs_allowzero = false;
+    for (const Datum& entry : *inputs_[1].list()) {
+      const ir::Dim copied =
+          input && wanted.size() < input->size() ? (*input)[wanted.size()] : ir::Dim();
+      const ir::Dim size =
+          wanted.emplace_back(entry.dim() == 0 && zero_copies ? copied : entry.dim());
+      if (!size.is_known()) throw Refusal(fmt::format("{} is not known", describe("shape")));
+      needs_allowzero = needs_allowzero || (dims.equal(size, 0) != false && size != copied);
+    }
+    const auto constant = analysis::constant_reshape_target(input, wanted, dims);
+    inputs_[1] = constant ? Datum::list_of(*constant) : Datum::list_of(wanted);
+    if (constant || !needs_allowzero) return;
+    if (!op_.schema->attribute("allowzero")) {
+      throw Refusal(fmt::format("a size in {} may be 0, which before opset 14 means something else",
+                                describe("shape")));
+    }
+    add_attribute("allowzero", std::int64_t{1}, ir::AttributeType::Int);
+  }
+
+  /// `pads` reads as zeros under `auto_pad=VALID`, but a node may not have both.
+  void drop_idle_padding() {
+    const auto automatic = std::ranges::find(attributes_, "auto_pad", &ir::Attribute::name);
+    if (!op_.schema || automatic == attributes_.end() ||
+        automatic->single<std::string>() == "NOTSET")
+      return;
+    const bool is_valid = automatic->single<std::string>() == "VALID";
+    const auto pads = std::ranges::find(attributes_, "pads", &ir::Attribute::name);
+    if (pads == attributes_.end()) return;
+    if (!is_valid ||
+        std::ranges::any_of(pads->all<std::int64_t>(), [](std::int64_t pad) { return pad != 0; })) {
+      throw Refusal(fmt::format("the new {} would have both 'pads' and 'auto_pad'", op_.type));
+    }
+    attributes_.erase(pads);
+  }
+
+  const ir::Value* input_value(std::size_t index) {
+    const Datum& input = inputs_[index];
+    if (input.is_none() || input.value()) return input.value();
+    const bool is_named = op_.schema && index < op_.schema->max_inputs();
+    const std::string what = describe(is_named ? std::string(op_.schema->input(index).name)
+                                               : fmt::format("input {}", index));
+    return &emit_value(input, dtype_for_number(op_, inputs_, index, request_.wanted, facts_), what,
+                       edit_, inputs_);
+  }
+
+  /// What the opset cannot spell, it has to mean by itself.
+  void check_meaning(const ir::Node& node) const {
+    for (const auto& [name, value] : to_read_back_) {
+      const Datum meant = matcher::normalize_operand(node, name, value, facts_);
+      if (matcher::equal(matcher::read_operand(node, name, facts_).value_or(Datum()), meant,
+                         facts_) != true) {
+        throw Refusal(fmt::format("at opset {}, {} cannot be {}", op_.opset, describe(name),
+                                  to_string(value, facts_.dims())));
+      }
+    }
+    for (const std::string_view name : matcher::implied_operands(node)) {
+      if (is_given(name) || std::ranges::count(implied_as_before_, name) > 0 ||
+          matcher::is_at_default(node, name, facts_))
+        continue;
+      throw Refusal(
+          fmt::format("at opset {}, {} cannot be at its default", op_.opset, describe(name)));
+    }
+  }
+
+  const NodeRequest& request_;
+  Edit& edit_;
+  analysis::Facts& facts_;
+  const ir::Op& op_;
+  std::vector<Datum> inputs_;
+  std::vector<ir::Attribute> attributes_;
+  std::vector<std::pair<std::string, Datum>> to_read_back_;
+  std::vector<std::string_view> implied_as_before_;
+};
+
+}  // namespace
+
+const ir::Node& emit_node(const NodeRequest& request, Edit& edit) {
+  return NodeEmitter(request, edit).build();
+}
+
+const ir::Value* add_op(Edit& edit, std::string type, std::vector<Datum> inputs,
+                        std::vector<std::pair<std::string, Datum>> keywords) {
+  const NodeRequest request{{"", std::move(type)}, std::move(inputs), std::move(keywords)};
+  return edit.fold(emit_node(request, edit))[0];
+}
+
+const ir::Value& emit_value(const Datum& datum, DType dtype, std::string_view what, Edit& edit,
+                            std::span<const Datum> nearby) {
+  if (datum.value()) return *datum.value();
+  if (!has_symbols(datum) || dtype == DType::Unknown)
+    return edit.add_constant(constant_of(datum, dtype, what, edit.facts()));
+  std::vector<ir::Dim> sizes;
+  for (const Datum& size : datum.list() ? *datum.list() : Datum::List{datum})
+    sizes.push_back(size.dim());
+  if (std::ranges::count(sizes, ir::Dim()) > 0) throw Refusal(fmt::format("{} is not known", what));
+  std::vector<const ir::Value*> sources;
+  for (const Datum& each : nearby) sources.push_back(each.value());
+  std::ranges::copy(edit.changes().size_sources, std::back_inserter(sources));
+  return compute_sizes(sizes, /*is_vector=*/datum.list() != nullptr, dtype, sources, edit);
+}
+
+matcher::OpName op_named(std::string_view name) {
+  const std::size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos) return {"", std::string(name)};
+  return {std::string(ir::canonical_domain(name.substr(0, dot))),
+          std::string(name.substr(dot + 1))};
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,54 @@
+// The changes that a run makes on purpose, as verifying has to know them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "graph/ir/dtype.h"
+
+namespace regraft::engine {
+
+/// Tensors go by the names that they have just before that step.
+struct RequestedChange {
+  /// Sizes or constants are put in, so the model before it is no measure for those after.
+  struct Specialized {};
+  struct Cut {
+    std::vector<std::string> new_inputs, outputs;
+  };
+  struct Retyped {
+    std::string name;
+    bool is_input;
+    ir::DType from, to;
+  };
+  struct Renamed {
+    std::map<std::string, std::string> new_names;
+  };
+  struct Freed {
+    std::string name;
+    std::int64_t old_size = 0;
+    /// If it is a batch, the axis on which each input and output has it. Otherwise empty.
+    std::map<std::string, std::size_t> batch_axes;
+  };
+  /// From here on, nodes compute in float16.
+  struct Halved {};
+  /// One node stands for everything between these tensors.
+  struct Region {
+    std::uint32_t node;
+    std::vector<std::string> inputs, outputs;
+  };
+  using Change = std::variant<Specialized, Cut, Retyped, Renamed, Freed, Halved, Region>;
+
+  std::size_t step;  ///< The firing that makes it.
+  Change change;
+
+  template <typename Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&change);
+  }
+};
+
+}  // namespace regraft::engine

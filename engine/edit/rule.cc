@@ -1,0 +1,21 @@
+#include "engine/edit/rule.h"
+
+#include <algorithm>
+
+#include "matcher/run/match.h"
+
+namespace regraft::engine {
+
+bool Rule::matches(const ir::Node& root, analysis::Facts& facts) const {
+  return std::ranges::any_of(programs, [&](const matcher::LazyProgram& program) {
+    return find_match(program.whole(), root, facts, [](const matcher::Frame&) { return true; });
+  });
+}
+
+Rule Rule::under(const Example& example) const {
+  Rule rule = *this;
+  if (!example.settings.empty()) rule.programs = example.programs;
+  return rule;
+}
+
+}  // namespace regraft::engine

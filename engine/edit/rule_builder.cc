@@ -1,0 +1,127 @@
+#include "engine/edit/rule_builder.h"
+
+#include <fmt/format.h>
+
+#include "engine/edit/constant_range.h"
+#include "engine/edit/node_emitter.h"
+#include "engine/edit/number_types.h"
+#include "matcher/builtins/budget.h"
+#include "matcher/run/builder.h"
+
+namespace regraft::engine {
+namespace {
+
+using matcher::Datum;
+using matcher::NodeRequest;
+
+/// What one firing may compute in all: these bytes, and so many times the size of the model's
+/// files.
+constexpr std::uint64_t kSpareComputedBytes = 256U << 20U, kComputedPerModelByte = 16;
+
+class RuleBuilder final : public matcher::Builder {
+ public:
+  RuleBuilder(const Rule& rule, Edit& edit)
+      : rule_(rule), regroups_(rule.author.fidelity != Fidelity::Exact), edit_(edit) {
+    // On the way to new weights lie constants as large as the old ones, or of twice their width.
+    for (const auto& [name, bound] : edit.changes().bindings) {
+      const ir::Tensor* weight =
+          regroups_ && bound.value() ? edit.facts().of(*bound.value()).constant.get() : nullptr;
+      if (weight) growth_ = std::max(growth_, 2 * ir::raw_size(weight->dtype, weight->size()));
+    }
+  }
+
+  /// The type of `Sqrt(4)` is a guess until something reads it: `x / Sqrt(4)` builds it again, in
+  /// the type of `x`.
+  ir::Values build(const NodeRequest& written) override {
+    const ir::Op& op = edit_.op(written.op.domain, written.op.type);
+    NodeRequest request = written;
+    std::vector<Datum> firm = written.inputs;
+    for (Datum& input : firm) {
+      if (guesses_.contains(input.value())) input = std::int64_t{0};
+    }
+    for (std::size_t i = 0; i < firm.size(); ++i) {
+      if (const auto dtype = dictated_dtype(op, firm, i, request.wanted, edit_.facts()))
+        request.inputs[i] = in_type(written.inputs[i], *dtype);
+    }
+    const ir::Node& node = emit_node(request, edit_);
+    ir::Values outputs = edit_.fold(node, growth_);
+    count_computed(outputs);
+    if (regroups_ && outputs.size() == 1 && outputs[0] != node.outputs[0])
+      check_range(node, *edit_.facts().of(*outputs[0]).constant, edit_.facts());
+    outputs.resize(request.outputs.size());
+    if (outputs.size() == 1 && is_typed_by_numbers(op, firm)) guesses_.emplace(outputs[0], written);
+    return outputs;
+  }
+
+  const ir::Value& replace(const ir::Value& matched, const Datum& replacement) override {
+    analysis::Facts& facts = edit_.facts();
+    const ir::Value* value = in_type(replacement, facts.of(matched).type.dtype).value();
+    if (!value) {
+      value = &emit_value(replacement, facts.of(matched).type.dtype,
+                          fmt::format("the replacement of '{}'", matched.name), edit_);
+    }
+    edit_.replace_as_declared(matched, *value);
+    return *value;
+  }
+
+  [[noreturn]] void refuse(std::string reason) override { throw Refusal(reason); }
+
+ private:
+  /// Folding lets each Concat double a constant, so a few lines could fill any memory.
+  void count_computed(const ir::Values& outputs) {
+    for (const ir::Value* output : outputs) {
+      const ir::Tensor* tensor = output ? edit_.facts().of(*output).constant.get() : nullptr;
+      if (!tensor) continue;
+      computed_ += tensor->payload.size();
+      for (const std::string& text : tensor->strings)
+        computed_ += sizeof(std::string) + text.size();
+    }
+    if (computed_ <= kSpareComputedBytes + (kComputedPerModelByte * edit_.model().source_size))
+      return;
+    throw matcher::PastLimit(locate(
+        rule_.id_span, fmt::format("the rewrite computes more than {} MiB of tensors beyond {} "
+                                   "times the model's size",
+                                   kSpareComputedBytes >> 20U, kComputedPerModelByte)));
+  }
+
+  Datum in_type(const Datum& datum, ir::DType dtype) {
+    const auto guess = guesses_.find(datum.value());
+    if (guess == guesses_.end() || dtype == ir::DType::Unknown ||
+        edit_.facts().of(*datum.value()).type.dtype == dtype)
+      return datum;
+    NodeRequest again = guess->second;
+    again.wanted = dtype;
+    return build(again).front();
+  }
+
+  const Rule& rule_;
+  bool regroups_;
+  std::uint64_t computed_ = 0;
+  std::uint64_t growth_ = analysis::Evaluator::kDefaultGrowth;
+  Edit& edit_;
+  /// The results whose element type only numbers decided, with what made them.
+  absl::flat_hash_map<const ir::Value*, NodeRequest> guesses_;
+};
+
+}  // namespace
+
+void build_rewrite(const Rule& rule, const matcher::Program& program, const matcher::Frame& frame,
+                   Edit& edit) {
+  for (const auto& [name, slot] : program.names) {
+    const Datum bound = frame[slot].value_or(matcher::None());
+    edit.bind(name, bound);
+    if (bound.value() && std::ranges::count(program.redefined, slot) == 0)
+      edit.offer_sizes_of(*bound.value());
+  }
+  for (const auto& [domain, version] : rule.imports) edit.import(domain, version);
+  RuleBuilder builder(rule, edit);
+  try {
+    matcher::run_rewrite(program, frame, edit.facts(), builder);
+  } catch (const matcher::PastLimit& limit) {
+    if (!program.is_builtin) throw;
+    throw Refusal(limit.diagnostics().front().message);
+  }
+  edit.refuse_if_idle();
+}
+
+}  // namespace regraft::engine

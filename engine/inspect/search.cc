@@ -1,0 +1,93 @@
+#include "engine/inspect/search.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "engine/inspect/misses.h"
+#include "engine/load/loader.h"
+#include "engine/load/target.h"
+#include "matcher/builtins/operands.h"
+#include "matcher/explain/diagnose.h"
+
+namespace regraft::engine {
+namespace {
+
+using matcher::Datum;
+using Phase = matcher::Progress::Phase;
+
+LoadedPattern load_query(const Query& query) {
+  matcher::PatternText text{.match = Span::of_text("PATTERN", query.pattern)};
+  for (const std::string& guard : query.where)
+    text.where.push_back(Span::of_text("--where", guard));
+  std::vector<Span> used{Span::of_text("", "builtin:definitions.yaml")};
+  for (const std::filesystem::path& file : query.use) used.push_back(Span::of_text("--use", file));
+  return load_pattern(std::move(text), used);
+}
+
+std::string type_of(const Datum& datum, const analysis::Facts& facts) {
+  if (datum.value()) return facts.to_string(facts.of(*datum.value()).type);
+  if (!datum.list() || std::ranges::none_of(*datum.list(), &Datum::value)) return {};
+  std::vector<std::string> types;
+  for (const Datum& item : *datum.list())
+    types.push_back(item.is_none() ? "none" : type_of(item, facts));
+  return fmt::format("[{}]", fmt::join(types, ", "));
+}
+
+std::string spell(const Datum& datum, analysis::Facts& facts) {
+  const auto* rest = datum.get<matcher::Rest>();
+  if (!rest) return to_string(datum, facts.dims());
+  std::vector<std::string> attributes;
+  for (const std::string_view name : rest->names) {
+    const Datum value = matcher::read_operand(*rest->node, name, facts).value_or(Datum());
+    attributes.push_back(fmt::format("{}={}", name, spell(value, facts)));
+  }
+  return fmt::format("{{{}}}", fmt::join(attributes, ", "));
+}
+
+Match describe_match(const matcher::Program& program, const matcher::Ending& ending,
+                     analysis::Facts& facts) {
+  Match match{as_root(*ending.nodes.front())};
+  for (const auto& [name, slot] : program.names) {
+    const Datum bound = ending.frame[slot].value_or(matcher::None());
+    match.bindings.push_back({name, spell(bound, facts), type_of(bound, facts),
+                              bound.value() && facts.of(*bound.value()).constant});
+  }
+  if (ending.progress.phase == Phase::Users)
+    match.outside_use = diagnose(program, ending, facts).reason;
+  return match;
+}
+
+}  // namespace
+
+SearchResult search_model(const ir::Model& model, const Query& query) {
+  LoadedPattern pattern = load_query(query);
+  matcher::Program& program = pattern.program;
+  SearchResult result{.root_ops = root_op_names(std::array{matcher::LazyProgram(program)}),
+                      .warnings = std::move(pattern.warnings)};
+  analysis::Facts facts(model);
+
+  // Matched as a rule would be, a way that lacks only `shared` is the nearest to a match.
+  program.shares_all = false;
+  std::vector<const ir::Node*> missed;
+  model.for_each_node([&](const ir::Node& node) {
+    if (!has_root_op(program, node)) return;
+    const matcher::Ending ending = nearest_match(program, node, facts);
+    if (ending.progress.phase < Phase::Users) return missed.push_back(&node);
+    result.matches.push_back(describe_match(program, ending, facts));
+  });
+  if (!result.matches.empty()) return result;
+
+  program.shares_all = true;
+  std::vector<RankedMiss> misses;
+  for (const ir::Node* node : missed) {
+    const matcher::Ending ending = nearest_match(program, *node, facts);
+    misses.push_back({as_root(*node), ending.progress, diagnose(program, ending, facts)});
+  }
+  result.misses = group_misses(std::move(misses));
+  return result;
+}
+
+}  // namespace regraft::engine

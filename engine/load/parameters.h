@@ -1,0 +1,55 @@
+// The parameters that a target's files declare, and the values that they are given.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/yaml/yaml.h"
+#include "matcher/syntax/datum.h"
+
+namespace regraft::engine {
+
+struct Parameter {
+  std::string type;
+  std::vector<std::string> choices;  ///< Of a string; empty if any will do.
+  std::string why;
+  Span name;
+  std::string default_text;
+  std::string text;  ///< The value in force, as it was written.
+
+  /// Nothing if `written` is not of the type.
+  std::optional<matcher::Datum> parse(std::string_view written) const;
+  /// To follow "expected".
+  std::string expectation() const;
+};
+
+/// One name is one parameter, in whichever files it is declared.
+class Parameters {
+ public:
+  explicit Parameters(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
+
+  // The first value that a name is given counts. All come before the first declaration.
+  void set_by_flag(const std::string& name, std::string value);
+  /// A target file's `set`.
+  void set(const Yaml& entries);
+
+  /// Reads an entry of `parameters`, and returns the value in force.
+  matcher::Datum declare(const Span& name, const Yaml& yaml);
+  /// For an entry of `set`; nothing, after an error, if there is no such parameter or value.
+  std::optional<matcher::Datum> read(const Span& name, const Span& value) const;
+
+  /// Reports the values that no parameter has taken, and returns the parameters by name.
+  std::map<std::string, Parameter> finish() &&;
+
+ private:
+  std::string no_parameter(std::string_view name) const;
+
+  Diagnostics& diagnostics_;
+  std::map<std::string, std::string> flags_;
+  std::vector<std::pair<Span, Span>> settings_;
+  std::map<std::string, Parameter> declared_;
+};
+
+}  // namespace regraft::engine

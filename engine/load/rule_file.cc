@@ -1,0 +1,164 @@
+#include "engine/load/rule_file.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "engine/load/table.h"
+#include "engine/load/target_file.h"
+#include "engine/yaml/yaml.h"
+#include "graph/ir/schema.h"
+#include "matcher/compile/compile.h"
+
+namespace regraft::engine {
+namespace {
+
+using matcher::Definitions;
+
+using DefinitionsRef = std::shared_ptr<const Definitions>;
+
+/// After a mistake, an empty one.
+matcher::LazyProgram compile_row(matcher::RuleText text, const DefinitionsRef& definitions,
+                                 const LoadContext& context) {
+  if (!context.is_trusted)
+    return matcher::LazyProgram(compile(text, *definitions).value_or(matcher::Program()));
+  matcher::Program pattern =
+      compile({.pattern = {.match = text.pattern.match}, .is_builtin = true}, *definitions)
+          .value_or(matcher::Program());
+  return {std::move(pattern), [text = std::move(text), definitions, owner = context.owner] {
+            return compile(text, *definitions).value();
+          }};
+}
+
+std::vector<matcher::LazyProgram> compile_rows(const matcher::RuleText& written,
+                                               std::span<const Row> rows,
+                                               const DefinitionsRef& definitions,
+                                               const LoadContext& context) {
+  std::vector<matcher::LazyProgram> programs;
+  for (const Row& row : rows) {
+    const std::size_t errors_before = context.diagnostics.error_count();
+    matcher::RuleText text = written;
+    text.pattern = row.fill(written.pattern);
+    if (written.rewrite) text.rewrite = row.fill(*written.rewrite);
+    const bool is_filled = context.diagnostics.error_count() == errors_before;
+    programs.push_back(is_filled ? compile_row(std::move(text), definitions, context)
+                                 : matcher::LazyProgram(matcher::Program()));
+  }
+  return programs;
+}
+
+matcher::Settings read_settings(const Yaml& yaml, const Parameters& parameters) {
+  matcher::Settings settings;
+  for (const auto& [name, value] : yaml.entries()) {
+    const std::optional<Span> text = value.text();
+    if (auto datum = text ? parameters.read(name, *text) : std::nullopt)
+      settings.emplace(name.text(), std::move(*datum));
+  }
+  return settings;
+}
+
+Example read_example(const Yaml& yaml, const Definitions& definitions,
+                     const Parameters& parameters) {
+  const Yaml::Fields fields =
+      yaml.fields("an example", {"given", "becomes", "unchanged", "opset", "set", "why"});
+  Example example{.given = fields.required("given").text().value_or(Span()),
+                  .opset = fields["opset"].integer(),
+                  .settings = read_settings(fields["set"], parameters)};
+  fields["why"].text();
+  if (yaml.is_map() &&
+      static_cast<bool>(fields["becomes"]) == fields["unchanged"].boolean().value_or(false)) {
+    yaml.error("an example needs either 'becomes: PATTERN' or 'unchanged: true'");
+  }
+  if (std::optional<Span> becomes = fields["becomes"].text()) {
+    // An output that is only an input under another name needs a node to carry that name.
+    if (RE2::FullMatch(becomes->text(), R"([A-Za-z_]\w*)")) {
+      becomes =
+          Span::of_text(becomes->snippet->file->name, fmt::format("Identity({})", becomes->text()));
+    }
+    example.becomes = compile({.pattern = {.match = *becomes}}, definitions);
+  }
+  return example;
+}
+
+std::map<std::string, std::int64_t> read_imports(const Yaml& yaml, Diagnostics& diagnostics) {
+  std::map<std::string, std::int64_t> imports;
+  for (const auto& [domain, version] : yaml.entries()) {
+    const std::int64_t number = version.integer().value_or(1);
+    if (number < 1) version.error("a version is at least 1");
+    if (ir::canonical_domain(domain.text()).empty()) {
+      diagnostics.error(domain,
+                        "a rule never changes the model's own opset; to need one, write 'opset:'");
+    }
+    imports.emplace(domain.text(), number);
+  }
+  return imports;
+}
+
+std::optional<Rule> read_rule(const Yaml& yaml, const DefinitionsRef& definitions,
+                              const LoadContext& context) {
+  const Yaml::Fields fields = yaml.fields(
+      "a rule", {"id", "why", "for", "match", "let", "where", "rewrite", "shared", "fidelity",
+                 "priority", "enabled", "once", "opset", "imports", "examples"});
+  const std::optional<std::string> id = fields.required("id").id();
+  Rule rule{.author = {.id = id.value_or(""),
+                       .fidelity = fields["fidelity"].fidelity().value_or(Fidelity::Exact),
+                       .fires_once = fields["once"].boolean().value_or(false),
+                       .kind = context.is_builtin ? Author::Kind::BuiltinRule : Author::Kind::Rule},
+            .why = fields["why"].string().value_or(""),
+            .priority = fields["priority"].integer().value_or(0),
+            .is_enabled = fields["enabled"].boolean().value_or(true),
+            .opsets = read_opset_range(fields["opset"]),
+            .imports = read_imports(fields["imports"], context.diagnostics)};
+
+  const Yaml shared = fields["shared"];
+  matcher::RuleText text{.rewrite = fields.required("rewrite").expression(),
+                         .shares_all = !shared.is_list() && shared.boolean().value_or(false),
+                         .shared = shared.is_list() ? shared.texts() : std::vector<Span>(),
+                         .is_builtin = context.is_builtin};
+  const std::vector<Row> rows = read_table(fields["for"], *definitions);
+  if (!context.is_trusted) {
+    for (const Yaml& example : fields["examples"].items())
+      rule.examples.push_back(read_example(example, *definitions, context.parameters));
+  }
+  if (auto pattern = read_pattern(fields, fields["where"].texts())) {
+    text.pattern = std::move(*pattern);
+    rule.programs = compile_rows(text, rows, definitions, context);
+    for (Example& example : rule.examples) {
+      text.settings = example.settings;
+      if (!text.settings.empty()) example.programs = compile_rows(text, rows, definitions, context);
+    }
+  }
+
+  if (!id) return std::nullopt;
+  rule.id_span = fields["id"].span();
+  rule.author.source = source_of(rule.id_span);
+  return rule;
+}
+
+}  // namespace
+
+std::optional<RuleFile> read_rule_file(std::shared_ptr<const matcher::SourceFile> source,
+                                       const LoadContext& context, bool may_be_target) {
+  const Yaml yaml = Yaml::load(std::move(source), context.diagnostics);
+  if (!check_format_version(yaml)) return std::nullopt;
+  if (is_target_file(yaml)) {
+    if (!may_be_target)
+      yaml.error("this is a target file, where a rule file is expected; pass it with --target");
+    return std::nullopt;
+  }
+  const Yaml::Fields fields = yaml.fields(
+      "a rule file", {"rules", "version", "use", "parameters", "ops", "patterns", "functions"});
+  const auto definitions = read_definitions(fields, context);
+  RuleFile file{.definitions = definitions};
+  if (!definitions) return file;
+  const bool defines =
+      fields["parameters"] || fields["ops"] || fields["patterns"] || fields["functions"];
+  for (const Yaml& item : (defines ? fields["rules"] : fields.required("rules")).items()) {
+    if (std::optional<Rule> rule = read_rule(item, definitions, context))
+      file.rules.push_back(std::make_shared<Rule>(std::move(*rule)));
+  }
+  return file;
+}
+
+}  // namespace regraft::engine

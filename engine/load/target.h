@@ -1,0 +1,64 @@
+// A target with everything resolved: the stages that a run goes through. It is immutable, and
+// belongs to no model.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/edit/rule.h"
+#include "engine/load/parameters.h"
+#include "engine/load/supports.h"
+#include "engine/passes/pass.h"
+#include "matcher/compile/definitions.h"
+#include "regraft/error.h"
+#include "regraft/options.h"
+
+namespace regraft::engine {
+
+struct Stage {
+  std::string name;
+  /// In the order in which they are tried: by priority, and then as they were written.
+  std::vector<std::shared_ptr<const Rule>> rules;
+  std::vector<ConfiguredPass> passes;
+
+  bool has(const Rule& rule) const {
+    return std::ranges::any_of(rules, [&](const auto& each) { return each.get() == &rule; });
+  }
+};
+
+/// What a program brings for its own files to name. It hides what is built in.
+struct Additions {
+  std::vector<Pass> passes;
+  matcher::Builtins functions;
+};
+
+struct Target {
+  std::string name;
+  std::string why;
+  std::vector<Stage> stages;  ///< Only what is switched on.
+  /// Every rule that the stages name, switched on or not.
+  std::vector<std::shared_ptr<const Rule>> rules;
+  std::vector<std::shared_ptr<const matcher::SourceFile>> rule_files;
+  /// The rule and target files that were read from disk.
+  std::vector<std::filesystem::path> files;
+  std::vector<Diagnostic> warnings;
+  Fidelity limit = Fidelity::Rounding;
+  std::shared_ptr<const Supports> supports;  ///< Null if it does not say what it runs.
+  std::map<std::string, Parameter> parameters;
+  /// What it was loaded from, so that it can be loaded otherwise.
+  std::string reference;
+  TargetOptions options;
+  Additions additions;
+
+  /// Those that its files could name, the additions first.
+  std::vector<Pass> known_passes() const {
+    std::vector<Pass> passes = additions.passes;
+    std::ranges::copy(builtin_passes(), std::back_inserter(passes));
+    return passes;
+  }
+};
+
+}  // namespace regraft::engine

@@ -1,0 +1,99 @@
+#include "engine/load/target_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "graph/support/text.h"
+
+namespace regraft::engine {
+namespace {
+
+std::optional<ConfiguredPass> configure(const Span& id, const Yaml& options,
+                                        std::span<const Pass> passes, Diagnostics& diagnostics) {
+  const auto pass = std::ranges::find(passes, id.text(), &Pass::id);
+  if (pass != passes.end()) {
+    return ConfiguredPass{
+        {pass->id, source_of(id), pass->fidelity}, pass->configure(options), pass->runs_once};
+  }
+  std::vector<std::string> ids;
+  for (const Pass& known : passes) ids.push_back(known.id);
+  diagnostics.error(
+      id, fmt::format("unknown pass '{}'{}", id.text(), suggest(id.text(), "passes", ids)));
+  return std::nullopt;
+}
+
+/// `prune`, or `cse: {size_limit: 100}`.
+std::optional<ConfiguredPass> read_pass(const Yaml& yaml, std::span<const Pass> passes,
+                                        Diagnostics& diagnostics) {
+  if (!yaml.is_map()) {
+    const std::optional<Span> id = yaml.text();
+    return id ? configure(*id, yaml.as_empty_key(), passes, diagnostics) : std::nullopt;
+  }
+  const auto entries = yaml.entries();
+  if (entries.size() == 1)
+    return configure(entries[0].first, entries[0].second, passes, diagnostics);
+  yaml.error("expected one pass, with its options indented under it or in braces");
+  return std::nullopt;
+}
+
+TargetFile::Stage read_stage(const Yaml& yaml, std::span<const Pass> passes,
+                             Diagnostics& diagnostics) {
+  const Yaml::Fields fields =
+      yaml.fields("a stage", {"name", "rules", "except", "passes", "include"});
+  if (fields["include"]) {
+    if (fields["name"] || fields["rules"] || fields["except"] || fields["passes"]) {
+      yaml.error("'include' stands alone; give the rest a stage of its own");
+    }
+    return {.include = fields["include"].text()};
+  }
+  TargetFile::Stage stage{.name = fields.required("name").string().value_or(""),
+                          .rules = fields["rules"].texts(),
+                          .except = fields["except"].texts()};
+  for (const Yaml& item : fields["passes"].items()) {
+    if (std::optional<ConfiguredPass> pass = read_pass(item, passes, diagnostics))
+      stage.passes.push_back(std::move(*pass));
+  }
+  return stage;
+}
+
+}  // namespace
+
+bool is_target_file(const Yaml& file) {
+  return file.has("stages") || file.has("target") || file.has("extends") || file.has("supports");
+}
+
+std::optional<std::string> read_target_why(std::shared_ptr<const matcher::SourceFile> source) {
+  Diagnostics ignored;  // Mistakes are reported when the target is used.
+  const Yaml yaml = Yaml::load(std::move(source), ignored);
+  if (!is_target_file(yaml)) return std::nullopt;
+  return yaml.fields("a target file", {"why"})["why"].string().value_or("");
+}
+
+TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
+                            std::span<const Pass> passes, Diagnostics& diagnostics) {
+  const std::string stem = std::filesystem::path(source->name).stem();
+  const Yaml yaml = Yaml::load(std::move(source), diagnostics);
+  if (!check_format_version(yaml)) return {};
+  if (yaml.has("rules") && !yaml.has("target") && !yaml.has("stages")) {
+    yaml.error("this is a rule file, where a target file is expected; pass it with --rules");
+    return {};
+  }
+  const Yaml::Fields fields =
+      yaml.fields("a target file",
+                  {"target", "version", "why", "extends", "fidelity", "enable", "disable", "stages",
+                   "supports", "parameters", "set", "use", "ops", "patterns", "functions"});
+  TargetFile file{.name = fields["target"].id().value_or(stem),
+                  .why = fields["why"].string().value_or(""),
+                  .extends = fields["extends"].text(),
+                  .fidelity = fields["fidelity"].fidelity(),
+                  .enable = fields["enable"].texts(),
+                  .disable = fields["disable"].texts(),
+                  .fields = fields};
+  for (const Yaml& stage : fields["stages"].items())
+    file.stages.push_back(read_stage(stage, passes, diagnostics));
+  return file;
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,45 @@
+// Reads a target file, as it is written: what it refers to is not looked up.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/passes/pass.h"
+#include "matcher/syntax/source.h"
+
+namespace regraft::engine {
+
+struct TargetFile {
+  /// A stage of its own, or the stages of the target in `include`.
+  struct Stage {
+    std::optional<Span> include;
+    std::string name;
+    std::vector<Span> rules;
+    std::vector<Span> except;  ///< Patterns of ids.
+    std::vector<ConfiguredPass> passes;
+  };
+
+  std::string name;
+  std::string why;
+  std::optional<Span> extends;
+  std::optional<Fidelity> fidelity;
+  std::vector<Span> enable;
+  std::vector<Span> disable;
+  std::vector<Stage> stages;
+  /// For `set`, `supports` and the definitions, which are read among other files.
+  Yaml::Fields fields;
+};
+
+/// Whether it has a key that no rule file has.
+bool is_target_file(const Yaml& file);
+
+/// A target's `why`, without reading the files that it names. Nothing if it is no target file.
+std::optional<std::string> read_target_why(std::shared_ptr<const matcher::SourceFile> source);
+
+TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
+                            std::span<const Pass> passes, Diagnostics& diagnostics);
+
+}  // namespace regraft::engine

@@ -1,0 +1,157 @@
+#include "engine/passes/cleanup/branches.h"
+
+#include <algorithm>
+
+#include "engine/edit/node_emitter.h"
+#include "engine/passes/contradictions.h"
+#include "engine/passes/surgery.h"
+
+namespace regraft::engine {
+namespace {
+
+using ir::Node;
+using ir::Value;
+
+/// The nodes, at any depth, that a falsely declared output of the model depends on.
+absl::flat_hash_set<const Node*> before_false_outputs(const ir::Graph& main,
+                                                      analysis::Facts& facts) {
+  std::vector<const Value*> pending;
+  for (std::size_t i = 0; const Value* output : main.results->inputs) {
+    if (is_false(facts.declared(main.output_declarations[i++]), facts.of(*output).type))
+      pending.push_back(output);
+  }
+  absl::flat_hash_set<const Node*> nodes;
+  while (!pending.empty()) {
+    const Node* node = pending.back()->producer;
+    pending.pop_back();
+    if (!node || !nodes.insert(node).second) continue;
+    ir::for_each_dependency(*node, [&](const Value& value) { pending.push_back(&value); });
+    ir::for_each_subgraph(*node, [&](const ir::Graph& graph) {
+      pending.insert(pending.end(), graph.results->inputs.begin(), graph.results->inputs.end());
+    });
+  }
+  return nodes;
+}
+
+/// A value of the same element type as `live`, but with no elements and another rank: inference
+/// then knows no more of the If's result than it did. Null if there is none.
+const Value* placeholder_for(const ir::Type& live, Edit& edit) {
+  const ir::DType dtype = live.element ? live.element->dtype : live.dtype;
+  if (dtype == ir::DType::Unknown) return nullptr;
+  if (live.kind == ir::Type::Kind::Sequence)
+    return add_op(edit, "SequenceEmpty", {}, {{"dtype", static_cast<std::int64_t>(dtype)}});
+  if (live.kind != ir::Type::Kind::Tensor) return nullptr;
+  const std::vector<std::int64_t> zeros(live.shape ? live.shape->size() + 1 : 1);
+  const Value& empty = edit.add_constant(ir::make_tensor(dtype, zeros, Bytes()));
+  return edit.add_node(edit.op("", "Identity"), {&empty}).outputs[0];
+}
+
+void empty_branch(const ir::Graph& dead, const ir::Graph& live, Editor& editor,
+                  const Author& author) {
+  analysis::Facts& facts = editor.facts();
+  if (dead.results->inputs.size() != live.results->inputs.size()) return;
+  editor.apply(author, dead, [&](Edit& edit) {
+    std::vector<ir::Declaration> outputs;
+    for (const Value* result : live.results->inputs) {
+      const Value* placeholder = placeholder_for(facts.of(*result).type, edit);
+      if (!placeholder) throw Refusal("the branch returns a value that has no empty form");
+      outputs.push_back({placeholder, facts.declaration(facts.of(*placeholder).type)});
+    }
+    edit.set_outputs(std::move(outputs));
+  });
+  editor.walk(dead, [&](const Node& node) {
+    if (node.is_unused()) editor.apply(author, node, [&](Edit& edit) { edit.remove(node); });
+  });
+}
+
+/// A boolean that is true while `graph` runs, which inference cannot tell.
+const Value* is_running(const ir::Graph& graph, Edit& edit) {
+  const Node& owner = *graph.owner;
+  if (owner.is("Loop")) {
+    const Value& one = edit.add_constant(
+        ir::make_tensor(ir::DType::Int64, {}, std::vector<ir::Number>{std::int64_t{1}}));
+    const Value* count = add_op(edit, "Add", {graph.inputs[0].value, &one});
+    return add_cast(edit, *count, ir::DType::Bool).outputs[0];
+  }
+  const ir::Attribute* yes = owner.attribute("then_branch");
+  const bool is_then = yes && yes->single<const ir::Graph*>() == &graph;
+  return is_then ? owner.inputs[0] : add_op(edit, "Not", {owner.inputs[0]});
+}
+
+/// Reshapes each input to its own shape, repeated once if `graph` runs.
+void hide_inputs(const Node& node, const ir::Graph& graph, Editor& editor, const Author& author) {
+  const auto has_shape = [&](const Value* input) {
+    return input && editor.facts().of(*input).type.shape;
+  };
+  if (node.has_subgraphs() || std::ranges::none_of(node.inputs, has_shape)) return;
+  editor.apply(author, node, [&](Edit& edit) {
+    if (node.is_unused()) return edit.remove(node);
+    const Value* one = add_cast(edit, *is_running(graph, edit), ir::DType::Int64).outputs[0];
+    const Value* once = add_op(edit, "Reshape", {one, matcher::Datum::List{std::int64_t{1}}});
+    ir::Values inputs = node.inputs;
+    for (const Value*& input : inputs) {
+      if (!has_shape(input)) continue;
+      const Value* shape = add_op(edit, "Tile", {add_op(edit, "Shape", {input}), once});
+      input = add_op(edit, "Reshape", {input, shape});
+    }
+    edit.replace_outputs(node, edit.add_variant(node, std::move(inputs)).outputs);
+  });
+}
+
+/// Finds the nearest graph around the node that need not run.
+void keep_loadable(const Node& node, Editor& editor, const Author& author) {
+  for (const ir::Graph* graph = node.graph; graph->owner; graph = graph->parent()) {
+    const Node& owner = *graph->owner;
+    const ir::Graph* taken = editor.facts().taken_branch(owner);
+    if (taken == graph) continue;
+    if (taken) return empty_branch(*graph, *taken, editor, author);
+    if ((owner.is("If") && owner.input(0)) || (owner.is("Loop") && !graph->inputs.empty()))
+      return hide_inputs(node, *graph, editor, author);
+  }
+}
+
+void correct_outputs(const ir::Graph& graph, Editor& editor, const Author& author) {
+  analysis::Facts& facts = editor.facts();
+  for (std::size_t i = 0; i < graph.output_declarations.size(); ++i) {
+    const ir::Type& type = facts.of(*graph.results->inputs[i]).type;
+    const ir::Type declared = facts.declared(graph.output_declarations[i]);
+    if (!is_false(declared, type)) continue;
+    const ir::Type open = ir::Type::tensor(declared.dtype, ir::Shape(type.shape->size()));
+    editor.apply(author, graph, [&](Edit& edit) {
+      edit.redeclare_output(i, facts.declaration(open, graph.output_declarations[i]));
+    });
+  }
+}
+
+}  // namespace
+
+InlinableIfs::InlinableIfs(Editor& editor) : facts_(editor.facts()) {
+  editor.model().for_each_node([&](const Node& node) {
+    if (facts_.taken_branch(node)) cleared_.insert(&node);
+  });
+  if (cleared_.empty()) return;
+  for (const Node* node : before_false_outputs(editor.model().main_graph(), editor.facts()))
+    cleared_.erase(node);
+}
+
+bool InlinableIfs::contains(const Node& node) const {
+  const auto shape_of = [&](const Value* result) { return facts_.of(*result).type.shape; };
+  bool branches_agree = true;
+  ir::for_each_subgraph(node, [&](const ir::Graph& branch) {
+    branches_agree &= std::ranges::equal(
+        branch.results->inputs, facts_.taken_branch(node)->results->inputs, {}, shape_of, shape_of);
+  });
+  return branches_agree || cleared_.contains(&node);
+}
+
+void keep_subgraphs_loadable(Editor& editor, const Author& author) {
+  editor.walk_graphs([&](const ir::Graph& graph) {
+    if (!graph.owner || graph.owner->is_opaque()) return;
+    editor.walk(graph, [&](const Node& node) {
+      if (!editor.facts().contradiction(node).empty()) keep_loadable(node, editor, author);
+    });
+    if (graph.owner->graph) correct_outputs(graph, editor, author);
+  });
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,104 @@
+// Common subexpression elimination: of two nodes of one graph that compute the same, the first
+// serves for both.
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/passes/pass.h"
+#include "graph/io/encode.h"
+#include "matcher/builtins/operands.h"
+
+namespace regraft::engine {
+namespace {
+
+using ir::Attribute;
+using ir::Node;
+
+/// The attribute's value, bit for bit, whatever its documentation and however a tensor is stored.
+std::string bits_of(Attribute attribute) {
+  if (attribute.type != ir::AttributeType::Type && attribute.type != ir::AttributeType::Types)
+    attribute.kept.clear();
+  if (auto* tensors = std::get_if<std::vector<ir::TensorRef>>(&attribute.values)) {
+    for (ir::TensorRef& tensor : *tensors) {
+      tensor = tensor->dtype == ir::DType::String
+                   ? ir::make_tensor(tensor->dims, tensor->strings)
+                   : ir::make_tensor(tensor->dtype, tensor->dims, tensor->raw());
+    }
+  }
+  return ir::encode_attribute(attribute);
+}
+
+bool is_default(const Node& node, const Attribute& attribute, analysis::Facts& facts) {
+  if (const auto stated = node.op->schema->default_attribute(attribute.name))
+    return bits_of(*stated) == bits_of(attribute);
+  // Integers have no two spellings of one value, as floats have in 0 and -0.
+  return !attribute.all<std::int64_t>().empty() &&
+         matcher::is_at_default(node, attribute.name, facts);
+}
+
+/// Equal for two nodes only if they compute the same.
+std::string key_of(const Node& node, analysis::Facts& facts) {
+  std::string key = fmt::format("{}(", node.op->id);
+  std::size_t input_count = node.inputs.size();
+  while (input_count > 0 && !node.inputs[input_count - 1]) --input_count;
+  for (const ir::Value* input : std::span(node.inputs).first(input_count))
+    key += (input ? std::to_string(input->id) : "") + ",";
+  for (const ir::Value* output : node.outputs) key += output ? '+' : '-';
+  std::vector<std::string> attributes;
+  for (const Attribute& attribute : node.attributes) {
+    if (!is_default(node, attribute, facts)) attributes.push_back(bits_of(attribute));
+  }
+  std::ranges::sort(attributes);
+  for (const std::string& attribute : attributes)
+    key += fmt::format("{}:{}", attribute.size(), attribute);
+  return key;
+}
+
+bool has_big_tensor(const Node& node, std::int64_t size_limit) {
+  return std::ranges::any_of(node.attributes, [&](const Attribute& attribute) {
+    return std::ranges::any_of(attribute.all<ir::TensorRef>(),
+                               [&](const auto& t) { return t->size() > size_limit; }) ||
+           std::ranges::any_of(attribute.all<ir::SparseTensorRef>(),
+                               [&](const auto& t) { return t->values->size() > size_limit; });
+  });
+}
+
+void merge_twins(Editor& editor, const Author& author, const ir::Graph& graph,
+                 std::int64_t size_limit) {
+  absl::flat_hash_map<std::string, const Node*> firsts;
+  editor.walk(graph, [&](const Node& node) {
+    if (node.is_unused() || !analysis::is_deterministic(node, editor.facts()) ||
+        has_big_tensor(node, size_limit))
+      return;
+    // An Identity that carries an output's name would only be exchanged for another.
+    if (node.is("Identity") && node.output(0) && node.output(0)->named_uses > 0) return;
+    const Node*& first = firsts[key_of(node, editor.facts())];
+    if (first && first->graph) {
+      editor.apply(author, node, [&](Edit& edit) { edit.replace_outputs(node, first->outputs); });
+    } else {
+      first = &node;
+    }
+  });
+}
+
+RunPass configure_cse(const Yaml& yaml) {
+  constexpr std::int64_t kDefaultSizeLimit = 10;
+  const std::int64_t size_limit =
+      yaml.options({"size_limit"})["size_limit"].count().value_or(kDefaultSizeLimit);
+  return [size_limit](Editor& editor, const Author& author) {
+    editor.walk_graphs(
+        [&](const ir::Graph& graph) { merge_twins(editor, author, graph, size_limit); });
+  };
+}
+
+}  // namespace
+
+Pass cse_pass() {
+  return {.id = "cse",
+          .why = "Merges the nodes that compute the same from the same inputs.",
+          .configure = configure_cse};
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,259 @@
+// The part of `SizeFollower` for the ops that are told a shape, in which exporters fix sizes.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/passes/interface/dynamic/size_fixes.h"
+#include "engine/passes/interface/dynamic/size_follower.h"
+#include "graph/facts/transfer.h"
+#include "matcher/builtins/operands.h"
+
+namespace regraft::engine {
+
+using ir::Dim;
+using ir::Node;
+using ir::Shape;
+using ir::Value;
+
+bool SizeFollower::follow_shape_operand(Step& step) {
+  const Node& node = *step.node;
+  if (!node.input(0) || !node.output(0)) return false;
+  constexpr std::size_t kSizes = 3;
+  const bool has_free_data = !parts_of(step.input(0)).empty();
+  if (node.is("Flatten") && has_free_data) {
+    follow_flatten(step);
+  } else if (node.is("Reshape") && node.input(1) && has_free_data) {
+    follow_reshape(step);
+  } else if (node.is("Expand") && node.input(1) && !holds_size(node.input(0))) {
+    follow_expand(step, node.input(0), 1);
+  } else if (node.is("ConstantOfShape")) {
+    follow_expand(step, nullptr, 0);
+  } else if (node.is("Resize") && node.input(kSizes) && has_free_data &&
+             !matcher::is_placeholder(node, kSizes, facts_)) {
+    follow_resize(step, kSizes);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void SizeFollower::follow_flatten(Step& step) {
+  const Shape& from = old_shape(step.input(0));
+  const std::int64_t written = step.node->integer("axis", 1);
+  const std::size_t split = written < 0 ? written + from.size() : written;
+  for (const FreePart& part : parts_of(step.input(0))) {
+    const auto placed =
+        lies_in(part.axis < split ? 0 : 1, part, from, old_shape(step.outputs[0]), dims_);
+    if (!placed) throw Refusal("the shape of its result is not known well enough");
+    step.outputs[0].parts.push_back(*placed);
+  }
+}
+
+void SizeFollower::follow_reshape(Step& step) {
+  const Value& data = step.input(0);
+  const Shape& from = old_shape(data);
+  const Shape& to = old_shape(step.outputs[0]);
+  auto [entries, were] = entries_of(step.input(1));
+  const bool is_computed = holds_size(step.node->input(1));
+  if (entries.size() != to.size()) throw Refusal("the rank of its result is not known");
+
+  FreeParts& parts = step.outputs[0].parts;
+  for (const FreePart& part : parts_of(data)) {
+    // The target itself may say where it goes: by computing the size, or by leaving a 1 open.
+    std::optional<FreePart> placed;
+    for (std::size_t axis = 0; axis < to.size() && !placed; ++axis) {
+      if (entries[axis] != were[axis] || (entries[axis] == -1 && to[axis] == part.was))
+        placed = lies_in(axis, part, from, to, dims_);
+    }
+    if (!placed) placed = place_in(part, from, to, dims_);
+    if (placed) parts.push_back(*placed);
+  }
+  const bool is_placed = parts.size() == parts_of(data).size();
+  if (!is_batch_ && is_computed && (!is_placed || std::ranges::count(entries, Dim()) > 0)) {
+    parts.clear();
+    return take_inferred_sizes(step);
+  }
+  if (!is_placed) {
+    throw Refusal(fmt::format("no one axis of the result can be shown to hold it: {} becomes {}",
+                              facts_.to_string(old(data).type),
+                              facts_.to_string(step.outputs[0].old.type)));
+  }
+
+  if (is_batch_ && !is_computed && follow_disguised_transpose(step)) return;
+
+  const Shape wanted = freed_shape(to, parts, dims_);
+  const bool zero_copies = step.node->integer("allowzero", 0) == 0;
+  for (std::size_t axis = 0; axis < to.size(); ++axis) {
+    const bool copies_a_free_axis = zero_copies &&
+                                    (entries[axis] == 0 || !entries[axis].is_known()) &&
+                                    axis < from.size() && shape(data)[axis] != from[axis];
+    if (wanted[axis] == to[axis] && (copies_a_free_axis || entries[axis] != were[axis]))
+      entries[axis] = to[axis];
+  }
+  for (const FreePart& part : parts)
+    entries[part.axis] = reshape_entry(step, entries, part.axis, wanted[part.axis]);
+  set_entries(step, 1, entries);
+}
+
+/// Optimizers write a Transpose that moves an axis of size 1 as a Reshape. Taken at its word, that
+/// would interleave the entries of the batch, or pass them to a recurrent op as steps.
+bool SizeFollower::follow_disguised_transpose(Step& step) {
+  const Value& data = step.input(0);
+  const FreePart part = parts_of(data)[0];
+  const Shape to = old_shape(step.outputs[0]);
+  FreePart& placed = step.outputs[0].parts[0];
+  const bool is_sequence = std::ranges::any_of(step.node->output(0)->uses, [](const ir::Use& use) {
+    const Node& reader = *use.node;
+    return reader.op && (reader.is("LSTM") || reader.is("GRU") || reader.is("RNN")) &&
+           use.input == 0 && reader.integer("layout", 0) == 0;
+  });
+  const std::size_t axis = is_sequence ? 1 : std::ranges::find(to, Dim(1)) - to.begin();
+  if (part.was != 1 || axis >= to.size() || to[axis] != 1 ||
+      (is_sequence ? placed.axis == axis : placed.outer == 1))
+    return false;
+  placed = {axis, part.was, part.now};
+  const Dim before =
+      dims_.multiply(dims_.product(std::span(old_shape(data)).first(part.axis)), part.outer);
+  mend(step, [&](Edit& edit) {
+    return ir::Values{&reshape_by_rows(data, before, size_, to, axis, edit)};
+  });
+  return true;
+}
+
+/// The cheapest way for a Reshape's target to ask for `size`.
+Dim SizeFollower::reshape_entry(const Step& step, const Entries& entries, std::size_t axis,
+                                Dim size) {
+  if (!size.is_known()) throw Refusal("the shape of its result is not known well enough");
+  if (entries[axis] == -1 || entries[axis] == size) return entries[axis];
+  const Shape& input = shape(step.input(0));
+  if (step.node->integer("allowzero", 0) == 0 && axis < input.size() && input[axis] == size)
+    return 0;
+  const auto is_plain = [](Dim entry) { return entry.is_constant() && entry.value() > 0; };
+  const auto others = std::ranges::count_if(entries, is_plain) - (is_plain(entries[axis]) ? 1 : 0);
+  return others + 1 == std::ssize(entries) ? -1 : size;
+}
+
+/// Without `data`, it is a ConstantOfShape.
+void SizeFollower::follow_expand(Step& step, const Value* data, std::size_t operand) {
+  auto [entries, were] = entries_of(step.input(operand));
+  Trace& result = step.outputs[0];
+  const std::size_t rank = old_shape(result).size();
+  const Shape from = data ? old_shape(*data) : Shape();
+  if (rank != std::max(from.size(), entries.size()))
+    throw Refusal("the rank of its result is not known");
+  for (FreePart part : data ? parts_of(*data) : FreeParts()) {
+    part.axis += rank - from.size();
+    (*result.old.type.shape)[part.axis] = from[part.axis + from.size() - rank];
+    result.parts.push_back(part);
+  }
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const std::size_t from_back = entries.size() - i;
+    const std::size_t axis = rank - from_back;
+    const Dim was = from_back <= from.size() ? from[from.size() - from_back] : 1;
+    const Dim now = from_back <= from.size() ? shape(*data)[from.size() - from_back] : 1;
+    const bool follows = entries[i] != were[i];
+    if (now != was) {
+      if (entries[i] == now || (follows && !is_batch_)) continue;
+      if (were[i] != was && were[i] != 1)
+        throw Refusal(fmt::format("axis {} of '{}' is expanded to another size", axis, data->name));
+      entries[i] = 1;
+    } else if (follows && was == 1 &&
+               (!is_batch_ || (entries[i] == size_ && result.parts.empty()))) {
+      result.parts.push_back({axis, old_shape(result)[axis], is_batch_ ? size_ : Dim()});
+    } else if (follows && is_batch_) {
+      if (!were[i].is_known()) throw Refusal("the shape of its result is not known well enough");
+      entries[i] = were[i];
+    }
+  }
+  set_entries(step, operand, entries);
+  if (!is_batch_) take_inferred_sizes(step);
+}
+
+/// Sizes that differ from the input's may be meant as they are, or as a multiple of those.
+void SizeFollower::follow_resize(Step& step, std::size_t operand) {
+  const Value& data = step.input(0);
+  auto [entries, were] = entries_of(step.input(operand));
+  const ir::Attribute* policy = step.node->attribute("keep_aspect_ratio_policy");
+  const ir::Attribute* mode = step.node->attribute("coordinate_transformation_mode");
+  if ((policy && policy->single<std::string>() != "stretch") ||
+      (mode && mode->single<std::string>() == "tf_crop_and_resize"))
+    throw Refusal("what it does with that axis depends on the others");
+  const Entries axes =
+      *analysis::Transfer{*step.node, facts_, dims_, {}}.operand("axes", Entries());
+  const auto entry_for = [&](std::size_t axis) -> std::size_t {
+    if (axes.empty()) return axis;
+    return std::ranges::find_if(axes,
+                                [&](Dim each) {
+                                  return analysis::normalize_axis(each, shape(data).size()) == axis;
+                                }) -
+           axes.begin();
+  };
+  const Entries written = entries;
+  if (is_batch_) entries = were;
+  for (const FreePart& part : parts_of(data)) {
+    const std::size_t i = entry_for(part.axis);
+    AxisRole role{AxisRole::Kind::Apart, {part.axis}};
+    const bool is_listed = i < entries.size();
+    if (is_listed && were[i] == old_shape(data)[part.axis] && (is_batch_ || part.axis < 2)) {
+      entries[i] = shape(data)[part.axis];
+    } else if (is_listed && !is_batch_ && holds_size(step.node->input(operand)) &&
+               !written[i].is_constant()) {
+      role.kind = AxisRole::Kind::Resized;
+    } else if (is_listed) {
+      throw Refusal(
+          fmt::format("axis {} of '{}' is given a fixed size, which may or may not be "
+                      "meant as a multiple of its own",
+                      part.axis, data.name));
+    }
+    pass_on(step, 0, part.axis, role);
+  }
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (written[i].is_known() && !entries[i].is_known())
+      throw Refusal("the shape of its result is not known well enough");
+  }
+  set_entries(step, operand, entries);
+  if (!is_batch_) take_inferred_sizes(step);
+}
+
+/// Indices into an axis that starts with the batch were made for one entry, and serve each.
+bool SizeFollower::follow_gather(Step& step) {
+  const Node& node = *step.node;
+  const bool is_nd = node.is("GatherND") && node.integer("batch_dims", 0) == 0;
+  if (!is_batch_ || !(is_nd || node.is("Gather")) || !node.input(0) || !node.input(1) ||
+      parts_of(step.input(0)).empty() || !parts_of(step.input(1)).empty())
+    return false;
+  const FreePart part = parts_of(step.input(0))[0];
+  const auto axis = analysis::normalize_axis(node.integer("axis", 0), shape(step.input(0)).size());
+  if (part.axis != axis || part.was != 1 || part.outer != 1 ||
+      old_shape(step.input(1)).size() < (is_nd ? 2U : 1U))
+    return false;
+  Trace& result = step.outputs[0];
+  result.parts = {part};
+  const Shape wanted = freed_shape(old_shape(result), result.parts, dims_);
+  mend(step, [&](Edit& edit) {
+    return ir::Values{&gather_by_rows(node, part.axis, size_, wanted, edit)};
+  });
+  return true;
+}
+
+std::pair<SizeFollower::Entries, SizeFollower::Entries> SizeFollower::entries_of(
+    const Value& operand) const {
+  const auto length = old(operand).static_shape();
+  if (!length || length->size() != 1 || length->front() > analysis::kMostTrackedElements ||
+      !parts_of(operand).empty())
+    throw Refusal(fmt::format("the length of '{}' is not known", operand.name));
+  const Entries unknown(length->front());
+  return {facts_.of(operand).contents.value_or(unknown), old(operand).contents.value_or(unknown)};
+}
+
+void SizeFollower::set_entries(Step& step, std::size_t operand, const Entries& entries) {
+  if (entries == entries_of(step.input(operand)).first) return;
+  mend(step, [&](Edit& edit) {
+    ir::Values inputs = step.node->inputs;
+    inputs[operand] = &with_entries(*inputs[operand], entries, edit);
+    return edit.add_variant(*step.node, std::move(inputs)).outputs;
+  });
+}
+
+}  // namespace regraft::engine

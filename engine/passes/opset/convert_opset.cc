@@ -1,0 +1,259 @@
+// Moves a model to another opset, up or down.
+//
+// ONNX's converter takes seconds on a large graph, reads every weight, and gives some nodes another
+// meaning (Resize from opset 10, Hardmax across 13). The rule language already reads an operand by
+// its meaning and writes it as an opset wants it, so most nodes convert by being read and written
+// back. `opset_breaks.cc` has the changes of meaning that no schema shows.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "engine/edit/ir_version.h"
+#include "engine/edit/node_emitter.h"
+#include "engine/edit/plan.h"
+#include "engine/passes/opset/missing_kernels.h"
+#include "engine/passes/opset/opset_breaks.h"
+#include "engine/passes/opset/pool_windows.h"
+#include "engine/passes/pass.h"
+#include "engine/passes/surgery.h"
+#include "graph/execute/runtime.h"
+#include "graph/ir/versions.h"
+#include "matcher/builtins/defaults.h"
+#include "matcher/builtins/operands.h"
+#include "matcher/builtins/operators.h"
+
+namespace regraft::engine {
+namespace {
+
+using ir::Node;
+using matcher::Datum;
+using matcher::NodeRequest;
+
+/// An op that was dropped, and the one that does its work.
+struct Successor {
+  std::string_view old, successor;
+  std::int64_t since;
+};
+constexpr auto kSuccessors =
+    std::to_array<Successor>({{"Scatter", "ScatterElements", 11}, {"Upsample", "Resize", 10}});
+
+/// Before this, most ops took no negative axis.
+constexpr std::int64_t kNegativeAxesSince = 11;
+
+/// Whether the node would mean the same at `opset` just as it is written. Types are checked apart.
+bool is_spelled_alike(const Node& node, std::int64_t opset, analysis::Facts& facts) {
+  const ir::Schema& from = *node.op->schema;
+  const std::optional<ir::Schema> to = ir::Schema::find("", node.op->type, opset);
+  if (!to || to == from) return to.has_value();
+  const auto is_there = [&](const ir::Attribute& attribute) {
+    const bool may_be_negative = opset < kNegativeAxesSince && attribute.name.starts_with("ax");
+    return to->attribute(attribute.name) && !may_be_negative;
+  };
+  return !matcher::ever_implies_operands(*node.op) && !crosses_a_break(node, opset, facts) &&
+         std::ranges::all_of(node.attributes, is_there) && node.inputs.size() <= to->max_inputs() &&
+         from.min_inputs() == to->min_inputs();
+}
+
+/// The node as a rule would write it: by position what both opsets take there, and the rest by
+/// keyword.
+NodeRequest read(const Node& node, const ir::Op& op, analysis::Facts& facts) {
+  const ir::Schema& from = *node.op->schema;
+  NodeRequest request{.op = {"", op.type}, .outputs = {}};
+  for (const ir::Value* output : node.outputs) request.outputs.push_back(output != nullptr);
+  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+    const std::string name(from.input(i).name);
+    const matcher::Spelling spelling = matcher::spelling_of(*op.schema, op.type, name);
+    const bool stays = i < op.schema->max_inputs() && !spelling.attribute &&
+                       spelling.input.value_or(i) == i &&
+                       from.input_named(op.schema->input(i).name).value_or(i) == i;
+    if (stays && request.inputs.size() == i) {
+      request.inputs.emplace_back(node.inputs[i]);
+    } else if (node.inputs[i] && !matcher::is_placeholder(node, i, facts)) {
+      request.keywords.emplace_back(
+          name, spelling.input ? node.inputs[i]
+                               : matcher::read_operand(node, name, facts).value_or(node.inputs[i]));
+    }
+  }
+  for (const ir::Attribute& attribute : node.attributes) {
+    const Datum meaning = matcher::read_operand(node, attribute.name, facts).value_or(Datum());
+    request.keywords.emplace_back(attribute.name,
+                                  meaning.is_unknown() ? Datum(&attribute) : meaning);
+  }
+  return request;
+}
+
+/// What an old opset only implies has to be said at a newer one, and a default has to be shown to
+/// hold at an older one. An Upsample behaves as the Resize of opset 10.
+void spell_out_implied(Conversion& c) {
+  Node as_successor = c.node;
+  if (c.node.is("Upsample") && c.request.op.type == "Resize")
+    as_successor.op = &c.edit.op_at("Resize", 10);
+  for (const std::string_view name : matcher::implied_operands(as_successor)) {
+    Datum implied = matcher::read_operand(as_successor, name, c.edit.facts()).value_or(Datum());
+    // An Upsample only enlarges, whatever its scales.
+    if (implied.is_unknown() && c.node.is("Upsample")) implied = std::string("floor");
+    if (implied.is_unknown())
+      throw Refusal(
+          "how it rounds depends on its scales, which are not constants that all enlarge or all "
+          "shrink");
+    c.set(std::string(name), std::move(implied));
+  }
+}
+
+void convert(const Node& node, std::int64_t opset, Edit& edit) {
+  edit.set_opset(opset);
+  if (node.op->function) return edit.carry_over(node);
+  if (!node.op->schema)
+    throw Refusal(fmt::format("ONNX does not define it at opset {}, or has withdrawn that version",
+                              node.op->opset));
+  check_limits(node, edit);
+  if (is_spelled_alike(node, opset, edit.facts())) return edit.carry_over(node);
+  if (node.depends_on_caller())
+    throw Refusal(
+        "what it does depends on its function's caller; inline the function in an earlier run");
+
+  const auto* successor =
+      std::ranges::find(kSuccessors, std::string_view(node.op->type), &Successor::old);
+  const ir::Op& op =
+      edit.op("", successor != kSuccessors.end() && opset >= successor->since ? successor->successor
+                                                                              : node.op->type);
+  Conversion conversion{node, edit, read(node, op, edit.facts())};
+  spell_out_implied(conversion);
+  adapt_to_breaks(conversion);
+  ir::Values outputs = emit_node(conversion.request, edit).outputs;
+  if (const ir::Value* like = conversion.shaped_like) {
+    const Datum allowzero = opset >= 14 ? Datum(std::int64_t{1}) : matcher::None();
+    outputs = {add_op(edit, "Reshape", {outputs[0], add_op(edit, "Shape", {like})},
+                      {{"allowzero", allowzero}})};
+  }
+  if (node.is_unused()) return edit.remove(node);
+  edit.replace_outputs(node, outputs);
+}
+
+/// The outputs, of subgraphs too, that cannot be as they are declared.
+std::vector<std::string> misdeclared_outputs(Editor& editor) {
+  analysis::Facts& facts = editor.facts();
+  std::vector<std::string> names;
+  editor.model().for_each_graph([&](const ir::Graph& graph) {
+    for (const ir::Value* output : graph.results->inputs) {
+      if (contradicts(facts.declared(*output), facts.of(*output).type, facts.dims()))
+        names.push_back(output->name);
+    }
+  });
+  return names;
+}
+
+void refuse_new_misdeclarations(Editor& editor, std::span<const std::string> known) {
+  ErrorList errors(editor.model());
+  for (const std::string& name : misdeclared_outputs(editor)) {
+    if (std::ranges::count(known, name) > 0) continue;
+    errors.add(fmt::format(
+        "cannot convert to opset {}: '{}' is declared with a size that counts the last window of a "
+        "pool with ceil_mode, which that opset leaves out",
+        editor.model().opset(""), name));
+  }
+  errors.raise();
+}
+
+void warn_of_lost_kernels(Editor& editor, const KernelSamples& before, std::int64_t old_opset) {
+  const std::vector<std::string> ops =
+      lost_kernels(before, sample_kernels(editor.model(), editor.facts(), old_opset));
+  if (ops.empty()) return;
+  editor.warn(
+      fmt::format("ONNX Runtime {} has no kernel for {} at opset {}, and will not load the result; "
+                  "take another "
+                  "opset if that is your runtime",
+                  analysis::runtime_version(), fmt::join(ops, ", "), editor.model().opset("")));
+}
+
+void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
+  const ir::Model& model = editor.model();
+  std::vector<const Node*> nodes;
+  model.for_each_node([&](const Node& node) {
+    if (node.op->domain.empty() && node.op->opset != opset) nodes.push_back(&node);
+  });
+  const std::int64_t old_opset = model.opset("");
+  if (nodes.empty() && (old_opset == opset || old_opset == 0)) return;
+
+  // Each kind of obstacle is shown once.
+  std::map<std::pair<std::string, std::string>, std::vector<const Node*>> obstacles;
+  for (const Node* node : nodes) {
+    const std::string reason =
+        editor.dry_run(*node->graph, [&](Edit& edit) { convert(*node, opset, edit); });
+    if (!reason.empty()) obstacles[{node->op->type, reason}].push_back(node);
+  }
+  ErrorList errors(model);
+  for (const auto& [kind, stuck] : obstacles) {
+    const std::string others =
+        stuck.size() > 1 ? fmt::format(" and {} more", stuck.size() - 1) : "";
+    errors.add(
+        fmt::format("cannot convert {}{}: {}", ir::describe(*stuck[0]), others, kind.second));
+  }
+  errors.raise();
+
+  const KernelSamples kernels = sample_kernels(model, editor.facts(), opset);
+  const bool shrinks_pools =
+      old_opset < kLastWindowDroppedSince && opset >= kLastWindowDroppedSince &&
+      std::ranges::any_of(
+          nodes, [&](const Node* node) { return may_drop_last_window(*node, editor.facts()); });
+  const std::vector<std::string> misdeclared =
+      shrinks_pools ? misdeclared_outputs(editor) : std::vector<std::string>();
+  editor.apply_as_one([&] {
+    editor.apply(author, model.main_graph(), [&](Edit& edit) {
+      edit.set_opset(opset);
+      if (const std::int64_t needed = ir::ir_version_for_opset(opset); needed > model.ir_version)
+        change_ir_version(edit, needed);
+      edit.bind("from", old_opset);
+      edit.bind("to", opset);
+    });
+    for (const Node* node : nodes) {
+      if (node->graph &&
+          !editor.apply(author, *node, [&](Edit& edit) { convert(*node, opset, edit); })) {
+        throw std::logic_error("a node that could be converted alone could not be with the others");
+      }
+    }
+    if (shrinks_pools) drop_inferred_sizes(editor, author);
+  });
+  editor.forget_facts();
+  if (shrinks_pools) refuse_new_misdeclarations(editor, misdeclared);
+  warn_of_lost_kernels(editor, kernels, old_opset);
+  editor.audit().note_interface_change(
+      fmt::format("The opset is now {}, and was {}.", opset, old_opset));
+}
+
+std::string check_opset(std::int64_t opset) {
+  const std::int64_t newest = ir::Schema::newest_opset("");
+  if (opset >= ir::kOldestOpset && opset <= newest) return {};
+  return fmt::format("cannot convert to opset {}: regraft knows {} to {}", opset, ir::kOldestOpset,
+                     newest);
+}
+
+RunPass configure_convert_opset(const Yaml& yaml) {
+  const Yaml field = yaml.options({"opset"}).required("opset");
+  const std::optional<std::int64_t> opset = field.integer();
+  if (!opset) return {};
+  if (const std::string problem = check_opset(*opset); !problem.empty()) {
+    field.error(problem);
+    return {};
+  }
+  return convert_opset(*opset);
+}
+
+}  // namespace
+
+RunPass convert_opset(std::int64_t opset) {
+  if (const std::string problem = check_opset(opset); !problem.empty()) throw Error("", problem);
+  return [opset](Editor& editor, const Author& author) { convert_model(opset, editor, author); };
+}
+
+Pass convert_opset_pass() {
+  return {.id = "convert-opset",
+          .why = "Moves the model to another opset of ONNX's own domain.",
+          .configure = configure_convert_opset,
+          .runs_once = true};
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,232 @@
+// Converts weights and arithmetic to float16, where `precision_plan.cc` allows it.
+//
+// Each firing converts one node and its weights, and casts the results back to float32 for their
+// readers. A reader that is converted in its turn reads past that Cast, which goes with the last.
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <set>
+
+#include "engine/passes/pass.h"
+#include "engine/passes/precision/precision_plan.h"
+#include "engine/passes/surgery.h"
+#include "graph/support/regex.h"
+#include "graph/support/text.h"
+
+namespace regraft::engine {
+namespace {
+
+using ir::DType;
+using ir::Node;
+using ir::Value;
+using Patterns = std::vector<std::shared_ptr<const RE2>>;
+
+/// What a Cast reads to make `value`; null if no Cast makes it.
+const Value* cast_source(const Value& value) {
+  return value.producer && value.producer->is("Cast") ? value.producer->input(0) : nullptr;
+}
+
+bool matches(const RE2& pattern, const Node& node) {
+  return RE2::FullMatch(node.op->full_name(), pattern) ||
+         RE2::FullMatch(name_to_match(node), pattern);
+}
+
+class Converter {
+ public:
+  Converter(Editor& editor, const Author& author, std::span<const Value* const> constants)
+      : editor_(editor),
+        facts_(editor.facts()),
+        author_(author),
+        constants_(constants.begin(), constants.end()) {}
+
+  bool convert(const Node& node) {
+    const std::size_t firings = editor_.audit().firing_count();
+    bool is_converted = false;
+    editor_.apply_as_one([&] {
+      for (const Value* input : ir::Values(node.inputs)) {
+        if (constants_.erase(input) > 0) convert_constant(*input);
+      }
+      is_converted = convert_node(node);
+    });
+    if (editor_.audit().firing_count() > firings && !std::exchange(has_fired_, true))
+      editor_.record_requested_change(RequestedChange::Halved());
+    return is_converted;
+  }
+
+ private:
+  void convert_constant(const Value& constant) {
+    editor_.apply(author_, *constant.graph, [&](Edit& edit) {
+      const Value& half = *edit.fold(add_cast(edit, constant, DType::Float16))[0];
+      stand_in_for(constant, half, edit);
+    });
+  }
+
+  bool convert_node(const Node& node) {
+    const Node* variant = nullptr;
+    const ir::Values inputs = node.inputs;
+    const bool has_fired = editor_.apply(author_, node, [&](Edit& edit) {
+      ir::Values halves = inputs;
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        const std::size_t first = std::ranges::find(inputs, inputs[i]) - inputs.begin();
+        if (follows_precision(node, i, facts_))
+          halves[i] = first < i ? halves[first] : &half_of(*inputs[i], edit);
+      }
+      variant = &edit.add_variant(node, std::move(halves));
+      for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+        if (node.outputs[i] && !node.outputs[i]->uses.empty())
+          stand_in_for(*node.outputs[i], *variant->outputs[i], edit);
+      }
+    });
+    for (std::size_t i = 0; has_fired && i < variant->inputs.size(); ++i) {
+      if (variant->inputs[i] != inputs[i])
+        halves_[{inputs[i], variant->graph}] = variant->inputs[i];
+    }
+    return has_fired;
+  }
+
+  DType dtype_of(const Value& value) const { return facts_.of(value).type.dtype; }
+
+  const Value& half_of(const Value& value, Edit& edit) const {
+    const Value* source = cast_source(value);
+    if (source && dtype_of(*source) == DType::Float16) return *source;
+    const auto earlier = halves_.find({&value, &edit.graph()});
+    if (earlier != halves_.end() && earlier->second->graph) return *earlier->second;
+    // A weight that float32 nodes read too is not stored twice.
+    constexpr std::int64_t kSmallestWeight = 1024;
+    const Node& cast = add_cast(edit, value, DType::Float16);
+    const ir::TensorRef& constant = facts_.of(value).constant;
+    return *(constant && constant->size() < kSmallestWeight ? edit.fold(cast) : cast.outputs)[0];
+  }
+
+  /// The name goes to the value that will stay.
+  void stand_in_for(const Value& old, const Value& result, Edit& edit) const {
+    if (dtype_of(result) == dtype_of(old)) return edit.replace(old, result);
+    const Value& cast = *add_cast(edit, result, dtype_of(old)).outputs[0];
+    edit.replace(old, cast);
+    if (old.named_uses > 0) return;
+    edit.rename_aside(cast);
+    edit.rename(result, old.name);
+  }
+
+  Editor& editor_;
+  analysis::Facts& facts_;
+  const Author& author_;
+  absl::flat_hash_set<const Value*> constants_;  ///< Those that are still to be converted.
+  absl::flat_hash_map<std::pair<const Value*, const ir::Graph*>, const Value*> halves_;
+  bool has_fired_ = false;
+};
+
+void warn_of_what_is_out_of_reach(Editor& editor, const Patterns& kept) {
+  std::set<std::string> names;
+  std::set<const RE2*> matching;
+  std::size_t calls = 0;
+  ir::for_each_node(editor.model().main_graph(), [&](const Node& node) {
+    if (node.op->function) ++calls;
+    for (const auto& pattern : kept) {
+      names.insert({node.op->full_name(), node.name});
+      if (matches(*pattern, node)) matching.insert(pattern.get());
+    }
+  });
+  for (const auto& pattern : kept) {
+    if (matching.contains(pattern.get())) continue;
+    editor.warn(
+        fmt::format("'{}' matches the whole op or name of no node{}", pattern->pattern(),
+                    did_you_mean(pattern->pattern(), std::vector(names.begin(), names.end()))));
+  }
+  if (calls == 0) return;
+  editor.warn(fmt::format(
+      "local functions stay float32, and the model has {} of them; --enable inline-functions in "
+      "an earlier run",
+      counted(calls, "call")));
+}
+
+void convert_model(const Patterns& kept, Editor& editor, const Author& author) {
+  warn_of_what_is_out_of_reach(editor, kept);
+  const PrecisionPlan plan = plan_precision(editor, [&](const Node& node) {
+    return std::ranges::any_of(kept, [&](const auto& pattern) { return matches(*pattern, node); });
+  });
+  Converter converter(editor, author, plan.constants);
+  std::size_t converted = 0;
+  for (const Node* node : plan.nodes) {
+    if (node->graph && !node->is_unused() && converter.convert(*node)) ++converted;
+  }
+  join_casts(editor, author);
+  editor.audit().note_interface_change(fmt::format("Converted to float16: {}. Kept in float32: {}.",
+                                                   counted(converted, "node"),
+                                                   counted(plan.kept, "node")));
+}
+
+std::string check_precision(std::string_view precision) {
+  if (precision == "float16") return {};
+  return fmt::format("cannot convert to '{}': the precision must be float16", precision);
+}
+
+RunPass configure_convert_precision(const Yaml& yaml) {
+  const Yaml::Fields fields = yaml.options({"precision", "keep_float32"});
+  const std::string precision = fields["precision"].string().value_or("float16");
+  try {
+    return convert_precision(precision, read_strings(fields["keep_float32"]));
+  } catch (const Error& error) {
+    for (const Diagnostic& each : error.diagnostics()) yaml.error(each.message);
+    return {};
+  }
+}
+
+}  // namespace
+
+const std::string& name_to_match(const Node& node) {
+  return node.name.empty() && node.output(0) ? node.output(0)->name : node.name;
+}
+
+void join_casts(Editor& editor, const Author& author) {
+  const auto is_either = [](DType type) {
+    return type == DType::Float16 || type == DType::Float32;
+  };
+  const auto join = [&](const Node& node) {
+    const Value* source = node.is("Cast") && node.input(0) ? cast_source(*node.input(0)) : nullptr;
+    if (!source || !node.output(0) || node.is_unused()) return;
+    const DType from = editor.facts().of(*source).type.dtype;
+    const DType middle = editor.facts().of(*node.input(0)).type.dtype;
+    const DType to = editor.facts().of(*node.output(0)).type.dtype;
+    const bool loses_nothing = from == middle || from == DType::Float16;
+    if (!is_either(middle) || !(loses_nothing || is_either(to)) || to == DType::String) return;
+    editor.apply(author, node, [&](Edit& edit) {
+      edit.replace(*node.output(0),
+                   from == to ? *source : *edit.add_variant(node, {source}).output(0));
+    });
+  };
+  editor.walk_graphs([&](const ir::Graph& graph) {
+    if (!graph.function) editor.walk(graph, join);
+  });
+}
+
+RunPass convert_precision(std::string_view precision,
+                          const std::vector<std::string>& keep_float32) {
+  std::vector<Diagnostic> errors;
+  if (std::string problem = check_precision(precision); !problem.empty())
+    errors.push_back({.message = std::move(problem)});
+  Patterns kept;
+  for (const std::string& pattern : keep_float32) {
+    try {
+      kept.push_back(compile_regex(pattern));
+    } catch (const Error& error) {
+      errors.push_back(error.diagnostics().front());
+    }
+  }
+  if (!errors.empty()) throw Error(std::move(errors));
+  return [kept](Editor& editor, const Author& author) { convert_model(kept, editor, author); };
+}
+
+Pass convert_precision_pass() {
+  return {.id = "convert-precision",
+          .why = "Converts weights and arithmetic to float16, where that is safe.",
+          .configure = configure_convert_precision,
+          .runs_once = true,
+          .fidelity = Fidelity::Lossy};
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,63 @@
+#include "engine/passes/surgery.h"
+
+#include <fmt/format.h>
+
+#include "graph/support/number.h"
+
+namespace regraft::engine {
+
+using ir::Declaration;
+using ir::Node;
+using ir::Value;
+
+void apply_checked(Editor& editor, const Author& author, const ir::Graph& graph,
+                   Editor::Build build) {
+  if (!editor.apply(author, graph, build))
+    throw std::logic_error(author.id + " was refused: " + editor.audit().firing_log().refusal);
+}
+
+void prune_as(Editor& editor, const Author& author) {
+  prune_pass().configure(Yaml())(editor, author);
+}
+
+void note_declaration(Editor& editor, std::string_view role, const Declaration& declaration) {
+  analysis::Facts& facts = editor.facts();
+  editor.audit().note_interface_change(
+      fmt::format("{} '{}' is now {}.", role, declaration.value->name,
+                  facts.to_string(facts.declared(declaration.body))));
+}
+
+const Node& add_cast(Edit& edit, const Value& value, ir::DType to) {
+  const std::vector<std::int64_t> number{static_cast<std::int64_t>(to)};
+  return edit.add_node(edit.op("", "Cast"), {&value},
+                       {ir::make_attribute("to", ir::AttributeType::Int, number)});
+}
+
+std::vector<std::string> read_strings(const Yaml& list) {
+  std::vector<std::string> strings;
+  for (const Span& text : list.texts()) strings.emplace_back(text.text());
+  return strings;
+}
+
+std::map<std::string, std::string> read_string_map(const Yaml& map) {
+  std::map<std::string, std::string> strings;
+  for (const auto& [key, value] : map.entries())
+    strings.emplace(key.text(), value.string().value_or(""));
+  return strings;
+}
+
+matcher::Datum read_datum(const Yaml& yaml) {
+  if (yaml.is_list()) {
+    matcher::Datum::List items;
+    for (const Yaml& item : yaml.items()) items.push_back(read_datum(item));
+    return items;
+  }
+  const std::string text = yaml.string().value_or("");
+  if (yaml.is_quoted()) return text;
+  if (text == "true" || text == "false") return std::int64_t{text == "true" ? 1 : 0};
+  if (const auto integer = parse_number<std::int64_t>(text)) return *integer;
+  if (const auto real = parse_number<double>(text)) return matcher::Real{*real};
+  return text;
+}
+
+}  // namespace regraft::engine

@@ -1,0 +1,32 @@
+// What the passes that change a model on request have in common.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/edit/ports.h"
+#include "engine/passes/error_list.h"
+#include "engine/passes/named_tensors.h"
+#include "engine/passes/pass.h"
+#include "matcher/syntax/datum.h"
+
+namespace regraft::engine {
+
+/// Applies an edit that has been checked, or that nothing could refuse.
+void apply_checked(Editor& editor, const Author& author, const ir::Graph& graph,
+                   Editor::Build build);
+/// Removes what no output depends on, in the author's name.
+void prune_as(Editor& editor, const Author& author);
+/// For the summary: "Input 'x' is now int32[batch]."
+void note_declaration(Editor& editor, std::string_view role, const ir::Declaration& declaration);
+
+const ir::Node& add_cast(Edit& edit, const ir::Value& value, ir::DType to);
+
+std::vector<std::string> read_strings(const Yaml& list);
+std::map<std::string, std::string> read_string_map(const Yaml& map);
+/// An integer, a float, text, or a list of one of these. What is in quotes is text.
+matcher::Datum read_datum(const Yaml& yaml);
+
+}  // namespace regraft::engine

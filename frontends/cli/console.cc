@@ -1,0 +1,82 @@
+#include "frontends/cli/console.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+
+#include "frontends/cli/crash_notice.h"
+#include "graph/support/text.h"
+
+namespace regraft::cli {
+namespace {
+
+std::string_view variable(const char* name) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): regraft never changes its environment.
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+std::string coloured(const Diagnostic& diagnostic) {
+  const bool is_error = diagnostic.severity == Severity::Error;
+  const std::string_view label = is_error ? "error:" : "warning:";
+  std::string text = to_string(diagnostic);
+  return text.replace(text.find(label, printable(diagnostic.file).size()), label.size(),
+                      fmt::format("\x1B[1;{}m{}\x1B[0m", is_error ? 31 : 35, label));
+}
+
+}  // namespace
+
+void print_line(std::string_view line) { fmt::print("{}", frontend::line_of(line)); }
+
+void print_table(const Table& rows, std::string_view alignment) {
+  fmt::print("{}", frontend::to_text(rows, alignment));
+}
+
+void print_diagnostics(const std::vector<Diagnostic>& diagnostics) {
+  const bool has_colour =
+      ::isatty(STDERR_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+  for (const Diagnostic& diagnostic : diagnostics) {
+    const std::string text = has_colour ? coloured(diagnostic) : to_string(diagnostic);
+    static_cast<void>(std::fprintf(stderr, "%s\n", text.c_str()));
+  }
+}
+
+void Console::answer(absl::FunctionRef<Json()> as_json,
+                     absl::FunctionRef<void()> print_text) const {
+  if (json) fmt::print("{}\n", frontend::to_text(as_json()));
+  if (shows_text()) print_text();
+}
+
+void Console::warn(const std::vector<Diagnostic>& warnings) {
+  if (!quiet) print_diagnostics(warnings);
+}
+
+void Console::take(Step step, absl::FunctionRef<void()> work) {
+  constexpr std::array kDoing{"rewriting", "verifying", "checking", "writing"};
+  std::optional<CrashNotice> notice;
+  if (step == Step::Verifying) notice.emplace();
+  with_progress(kDoing[static_cast<std::size_t>(step)], work);
+}
+
+RewriteOptions Console::following(RewriteOptions options) {
+  options.on_progress = [this](std::string_view stage, std::size_t firings) {
+    progress_.detail(fmt::format(": stage {}, {}", stage, counted(firings, "firing")));
+  };
+  return options;
+}
+
+Model Console::load_model(const std::filesystem::path& path) {
+  return with_progress("reading " + path.string(), [&] { return Model::load(path); });
+}
+
+Target Console::load_target(std::string_view name, const TargetOptions& options) {
+  Target target = Target::load(name, options);
+  warn(target.warnings());
+  return target;
+}
+
+}  // namespace regraft::cli

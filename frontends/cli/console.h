@@ -1,0 +1,56 @@
+// Results go to standard output, and diagnostics and progress to standard error.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontends/cli/progress.h"
+#include "frontends/library/jobs/jobs.h"
+#include "frontends/library/jobs/json.h"
+#include "frontends/library/jobs/table.h"
+#include "regraft/regraft.h"
+
+namespace regraft::cli {
+
+using frontend::Json;
+using frontend::Table;
+
+/// Control characters are escaped.
+void print_line(std::string_view line);
+void print_table(const Table& rows, std::string_view alignment);
+/// In colour on a terminal, unless `NO_COLOR` is set.
+void print_diagnostics(const std::vector<Diagnostic>& diagnostics);
+
+/// Shows as much as the flags that all commands have ask for.
+class Console final : public frontend::Listener {
+ public:
+  bool json = false;
+  bool quiet = false;
+
+  bool shows_text() const { return !json && !quiet; }
+  /// Calls one of the two, or neither.
+  void answer(absl::FunctionRef<Json()> as_json, absl::FunctionRef<void()> print_text) const;
+
+  void warn(const std::vector<Diagnostic>& warnings) override;
+  void take(Step step, absl::FunctionRef<void()> work) override;
+
+  /// `doing` is such as "searching".
+  auto with_progress(std::string doing, const auto& work) {
+    const Progress::Shown shown = progress_.show(std::move(doing), /*is_wanted=*/!quiet);
+    return work();
+  }
+  /// `options`, with the stage and the count of firings shown in the line of progress.
+  RewriteOptions following(RewriteOptions options);
+
+  Model load_model(const std::filesystem::path& path);
+  Target load_target(std::string_view name, const TargetOptions& options);
+
+ private:
+  Progress progress_;
+};
+
+}  // namespace regraft::cli

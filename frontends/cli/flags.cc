@@ -1,0 +1,111 @@
+#include "frontends/cli/flags.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <ranges>
+
+#include "graph/support/fidelity.h"
+#include "graph/support/number.h"
+#include "graph/support/text.h"
+
+namespace regraft::cli {
+namespace {
+
+template <typename Value>
+CLI::Option* add_single(CLI::App& command, const Flag& flag, Value& value) {
+  return command.add_option(flag.name, value, flag.help)
+      ->type_name(flag.form)
+      ->required(!flag.name.starts_with('-'));
+}
+
+std::optional<double> parse_tolerance(std::string_view text) {
+  const auto value = parse_number<double>(text);
+  return value >= 0.0 ? value : std::nullopt;
+}
+
+}  // namespace
+
+void Flags::toggle(const std::string& name, const std::string& help, bool& value) {
+  command_.add_flag(name, value, help);
+}
+
+void Flags::text(const Flag& flag, std::string& value) {
+  add_single(command_, flag, value)->capture_default_str();
+}
+
+void Flags::path(const Flag& flag, std::filesystem::path& value) {
+  add_single(command_, flag, value)->check([flag](const std::string& argument) {
+    return argument.empty() ? "give a file's name" : "";
+  });
+}
+
+void Flags::choice(const Flag& flag, const std::vector<std::string>& choices, std::string& value) {
+  add_single(command_, flag, value)->check([choices](const std::string& argument) {
+    if (std::ranges::count(choices, argument) > 0) return std::string();
+    return fmt::format("'{}' is not one of {}{}", argument, fmt::join(choices, ", "),
+                       did_you_mean(argument, choices));
+  });
+}
+
+void Flags::paths(const Flag& flag, std::vector<std::filesystem::path>& values) {
+  add_single(command_, flag, values)->required(false);
+}
+
+void Flags::each(const Flag& flag, Take take) {
+  const auto checked = [flag, take = std::move(take)](const std::string& argument) {
+    if (argument.empty() || !take(argument)) {
+      throw CLI::ValidationError(fmt::format("{} takes {}, not '{}'", flag.name,
+                                             flag.form == "N" ? "a whole number" : flag.form,
+                                             argument));
+    }
+  };
+  command_.add_option_function<std::string>(flag.name, checked, flag.help)
+      ->type_name(flag.form)
+      ->trigger_on_parse();
+}
+
+void Flags::needs(const std::string& name, const std::string& other) {
+  command_.get_option(name)->needs(command_.get_option(other));
+}
+
+void Flags::refuse_two_values(std::string_view flag, std::string_view name) {
+  throw CLI::ValidationError(fmt::format("{} gives '{}' two values", flag, name));
+}
+
+std::optional<std::string> parse_text(const std::string& text) { return text; }
+
+std::optional<std::int64_t> parse_size(std::string_view text) {
+  const auto size = parse_number<std::int64_t>(text);
+  return size >= 0 ? size : std::nullopt;
+}
+
+std::optional<std::vector<std::int64_t>> parse_shape(const std::string& text) {
+  std::vector<std::int64_t> sizes;
+  for (const auto& word : std::views::split(text, ',')) {
+    const std::optional<std::int64_t> size = parse_size({word.begin(), word.end()});
+    if (!size) return std::nullopt;
+    sizes.push_back(*size);
+  }
+  return sizes;
+}
+
+void add_model(Flags& flags, std::filesystem::path& model) {
+  flags.path({"MODEL", "", "A .onnx or .onnxtxt file"}, model);
+}
+
+void add_fidelity_flag(Flags& flags, const std::string& help, std::optional<Fidelity>& fidelity) {
+  flags.value({"--fidelity", fmt::to_string(fmt::join(kFidelityNames, "|")), help}, fidelity,
+              parse_fidelity);
+}
+
+void add_compare_flags(Flags& flags, CompareOptions& options) {
+  flags.assignments({"--input", "NAME=FILE.npy", "Feed this to an input"}, options.feeds,
+                    parse_text);
+  flags.value({"--atol", "NUMBER", "Allow this much error"}, options.atol, parse_tolerance);
+  flags.value({"--rtol", "NUMBER", "Allow this much error for each unit of a value"}, options.rtol,
+              parse_tolerance);
+}
+
+}  // namespace regraft::cli

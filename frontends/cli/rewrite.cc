@@ -1,0 +1,110 @@
+// `regraft rewrite`
+
+#include <absl/base/no_destructor.h>
+#include <fmt/format.h>
+
+#include "frontends/cli/commands.h"
+#include "frontends/cli/head_start.h"
+#include "frontends/library/jobs/verdict.h"
+#include "graph/platform/staged_file.h"
+#include "graph/support/numbered_files.h"
+
+namespace regraft::cli {
+namespace {
+
+struct RewriteFlags : frontend::RewriteJob {
+  TargetFlags target;
+};
+
+/// Beside where the output would have gone. Empty if there is no example.
+std::filesystem::path save_example(const Comparison::Culprit& culprit, const RewriteFlags& flags) {
+  if (culprit.example.empty()) return {};
+  const std::filesystem::path base = flags.output.empty() ? flags.model.filename() : flags.output;
+  const NumberedFiles files{
+      base.parent_path() / fmt::format("{}.{}", base.stem().string(), culprit.rule), ".onnxtxt"};
+  const auto has_it = [&](const std::filesystem::path& path) {
+    return read_file(path) == culprit.example;
+  };
+  if (const auto same = files.find(has_it)) return *same;
+  std::filesystem::path path = files.first_free();
+  StagedFile file(path, /*like=*/flags.output);
+  file.write(culprit.example);
+  file.commit();
+  return path;
+}
+
+void report_failure(const Comparison& comparison, const RewriteFlags& flags,
+                    const Console& console) {
+  const std::filesystem::path example =
+      comparison.culprit ? save_example(*comparison.culprit, flags) : "";
+  const auto as_json = [&] {
+    Json verification = frontend::to_json(comparison);
+    if (comparison.culprit) verification["culprit"]["example"] = frontend::text_or_null(example);
+    return Json{
+        {"model", flags.model.string()}, {"output", nullptr}, {"verification", verification}};
+  };
+  const std::string text = frontend::explain_failure(comparison, example);
+  console.answer(as_json, [&] { fmt::print("{}", text); });
+  // A model that was asked for is missing, so even --quiet says why.
+  if (console.quiet && !console.json) fmt::print(stderr, "{}", text);
+}
+
+bool run_rewrite(RewriteFlags flags, Console& console) {
+  if (flags.output.empty() && !flags.dry_run)
+    throw Error("", "give the output with -o FILE, or pass --dry-run");
+  frontend::Timings timings;
+  HeadStart head_start(flags.model, flags.target.target != "none");
+  const Target target = console.load_target(flags.target.target, flags.target.options);
+  timings.end_step("target");
+  Model model = console.with_progress("reading " + flags.model.string(),
+                                      [&] { return head_start.take_model(); });
+  timings.end_step("read");
+
+  flags.options = console.following(flags.options);
+  flags.options.detailed_audit =
+      !flags.audit_paths.json.empty() || !flags.audit_paths.report.empty();
+  const auto [audit, summary] = frontend::run(flags, model, target, std::move(timings), console);
+  if (summary.has_failed()) {
+    report_failure(*summary.comparison, flags, console);
+    return false;
+  }
+  console.answer([&] { return frontend::to_json(summary); },
+                 [&] { fmt::print("{}", frontend::to_text(summary)); });
+  // The process is about to end, and freeing these piece by piece would take a tenth of its time.
+  static const absl::NoDestructor<std::pair<Model, Target>> kLeft(std::move(model), target);
+  return true;
+}
+
+void declare_rewrite(Flags& flags, RewriteFlags& given) {
+  add_model(flags, given.model);
+  flags.path({"-o,--output", "FILE", "Where the result goes; it may be MODEL itself"},
+             given.output);
+  add_target_flags(flags, given.target);
+  add_interface_flags(flags, given.options);
+  const auto add_file = [&](const char* name, const char* help, std::filesystem::path& file) {
+    flags.each({name, "FILE", help}, [&file](const std::string& path) {
+      file = path;
+      return true;
+    });
+  };
+  add_file("--audit", "Write every firing and refusal there, as JSON", given.audit_paths.json);
+  add_file("--report", "Write a page there that shows the run, in HTML", given.audit_paths.report);
+  flags.value({"--stop-after", "N", "Stop after this many firings"}, given.options.stop_after,
+              parse_size);
+  flags.toggle("--verify", "Run both models first, and name the rule at fault if they differ",
+               given.verify);
+  add_compare_flags(flags, given.compare);
+  for (const char* name : {"--input", "--atol", "--rtol"}) flags.needs(name, "--verify");
+  flags.toggle("--dry-run", "Do everything but write the model", given.dry_run);
+  flags.toggle("--timings", "Show the time by stage, pass and rule", given.timings);
+}
+
+}  // namespace
+
+Command rewrite_command() {
+  return make_command("rewrite", "Rewrite a model, and say what changed",
+                      "model.onnx -o out.onnx --rules mine.yaml --audit audit.json",
+                      declare_rewrite, run_rewrite);
+}
+
+}  // namespace regraft::cli

@@ -1,0 +1,51 @@
+// `regraft verify`
+
+#include <fmt/format.h>
+
+#include "frontends/cli/commands.h"
+#include "frontends/library/jobs/verdict.h"
+
+namespace regraft::cli {
+namespace {
+
+struct VerifyFlags {
+  std::filesystem::path original, other;
+  CompareOptions options;
+  std::optional<Fidelity> fidelity;
+};
+
+bool run_verify(VerifyFlags flags, Console& console) {
+  flags.options.fidelity = flags.fidelity.value_or(flags.options.fidelity);
+  const Model original = console.load_model(flags.original);
+  const Model other = console.load_model(flags.other);
+  Comparison comparison;
+  console.take(Console::Step::Verifying,
+               [&] { comparison = compare(original, other, flags.options); });
+  const auto print_text = [&] {
+    fmt::print("{}", frontend::to_text(comparison));
+    if (comparison.verdict == Comparison::Verdict::Differ)
+      print_line("If regraft made the second, 'regraft rewrite --verify' finds the rule at fault.");
+  };
+  console.answer([&] { return frontend::to_json(comparison); }, print_text);
+  return comparison.verdict == Comparison::Verdict::Agree;
+}
+
+void declare_verify(Flags& flags, VerifyFlags& given) {
+  flags.path({"ORIGINAL", "", "A .onnx or .onnxtxt file"}, given.original);
+  flags.path({"OTHER", "", "The model that is to stand in for it"}, given.other);
+  flags.assignments({"--dim", "NAME=SIZE", "Run at this size of a named dimension"},
+                    given.options.dims, parse_size);
+  flags.assignments({"--shape", "INPUT=SIZE,SIZE,...", "Run at this shape of an input"},
+                    given.options.shapes, parse_shape);
+  add_compare_flags(flags, given.options);
+  add_fidelity_flag(flags, "Sets the tolerance; rounding if left out", given.fidelity);
+}
+
+}  // namespace
+
+Command verify_command() {
+  return make_command("verify", "Run two models, and say whether they agree",
+                      "model.onnx out.onnx --dim seq=128", declare_verify, run_verify);
+}
+
+}  // namespace regraft::cli

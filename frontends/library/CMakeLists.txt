@@ -1,0 +1,17 @@
+# Our own programs link this, and so start sooner.
+regraft_library(api
+  PUBLIC nlohmann_json::nlohmann_json regraft_graph
+  PRIVATE regraft_verify absl::cleanup absl::strings re2::re2)
+add_dependencies(regraft_api regraft_layers)
+target_compile_definitions(regraft_api PRIVATE
+  REGRAFT_VERSION="${PROJECT_VERSION}" REGRAFT_ONNX_VERSION="${ONNX_VERSION}")
+
+add_library(regraft SHARED $<TARGET_OBJECTS:regraft_api>)
+add_library(regraft::regraft ALIAS regraft)
+# Programs keep compiling against later releases, but have to be compiled again.
+set_target_properties(regraft PROPERTIES SOVERSION ${PROJECT_VERSION})
+target_compile_features(regraft PUBLIC cxx_std_20)
+target_include_directories(regraft PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_link_libraries(regraft PRIVATE regraft_api)
+target_link_options(regraft PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/tools/cmake/exports.map)

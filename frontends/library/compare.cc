@@ -1,0 +1,40 @@
+#include "regraft/compare.h"
+
+#include <fmt/format.h>
+
+#include "engine/driver/requests.h"
+#include "frontends/library/state.h"
+#include "verify/bisect/bisect.h"
+#include "verify/models/compare.h"
+
+namespace regraft {
+namespace {
+
+void check_options(const CompareOptions& options) {
+  engine::check_sizes(options.dims, options.shapes);
+  for (const std::optional<double> tolerance : {options.atol, options.rtol}) {
+    if (tolerance && !(*tolerance >= 0))
+      throw Error("", fmt::format("a tolerance cannot be {}", *tolerance));
+  }
+}
+
+}  // namespace
+
+Comparison compare(const Model& original, const Model& other, const CompareOptions& options) {
+  check_options(options);
+  return verify::Reference(Access::state(original).model, options)
+      .compare(Access::state(other).model, {options.fidelity, options.atol, options.rtol});
+}
+
+Comparison verify_rewrite(const Model& rewritten, const Audit& audit,
+                          const CompareOptions& options) {
+  check_options(options);
+  const auto& result = Access::state(rewritten);
+  const auto& run = Access::state(audit);
+  if (result.rewrite_count != 1 || run.model_file.lock() != result.model.source_file)
+    throw Error("", "the audit is not that of the model's only rewrite; use 'compare' instead");
+  return verify::verify_rewrite(result.model, Access::state(run.target).target, run.options,
+                                run.audit, options);
+}
+
+}  // namespace regraft

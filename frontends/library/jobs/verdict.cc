@@ -1,0 +1,73 @@
+#include "frontends/library/jobs/verdict.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "frontends/library/jobs/table.h"
+#include "graph/support/text.h"
+
+namespace regraft::frontend {
+namespace {
+
+std::string errors_of(const Comparison& comparison) {
+  if (comparison.outputs.empty()) return {};
+  Table table{{"output", "largest error", "allowed"}};
+  for (const auto& [name, error, allowed, agrees] : comparison.outputs) {
+    table.push_back({name, fmt::format("{:.2g}", error), fmt::format("{:.2g}", allowed),
+                     agrees ? "" : "differs"});
+  }
+  return to_text(table, "<>><") + "\n";
+}
+
+std::string verdict_of(const Comparison& comparison) {
+  if (comparison.verdict == Comparison::Verdict::Differ)
+    return line_of(fmt::format("The models differ: {}.", comparison.reason));
+  if (comparison.verdict == Comparison::Verdict::NotVerified) {
+    std::string text = line_of(fmt::format("Not verified: {}.", comparison.reason));
+    if (comparison.reason.find("input") != std::string::npos)
+      text += "Give what the model needs with --input NAME=FILE.npy, --shape or --dim.\n";
+    return text;
+  }
+  std::vector<std::string> sizes;
+  for (const std::string& run : comparison.runs) {
+    if (!run.empty() && std::ranges::count(sizes, run) == 0) sizes.push_back(run);
+  }
+  std::string text =
+      fmt::format("Verified: the models agree in {}{}\n", counted(comparison.runs.size(), "run"),
+                  sizes.empty() ? "." : ", with");
+  for (const std::string& run : sizes) text += line_of("  " + run);
+  return text;
+}
+
+}  // namespace
+
+std::string to_text(const Comparison& comparison) {
+  std::string text;
+  for (const std::string& note : comparison.notes) text += line_of("Note: " + note);
+  return text + errors_of(comparison) + verdict_of(comparison);
+}
+
+std::string explain_failure(const Comparison& comparison, const std::filesystem::path& example) {
+  std::string text = to_text(comparison);
+  const std::optional<Comparison::Culprit>& culprit = comparison.culprit;
+  if (!culprit) return text + "No model is written. Without --verify, it is written unchecked.\n";
+  text += "\n" + line_of(fmt::format("The first firing that breaks it is step {}, of '{}' ({}), at",
+                                     culprit->step, culprit->rule, culprit->source));
+  for (const std::string& node : culprit->nodes) text += line_of("  " + node);
+  if (!example.empty()) {
+    text += line_of(
+        fmt::format(culprit->example_fails
+                        ? fmt::runtime("The rule is wrong on {} too; paste that into its examples.")
+                        : fmt::runtime("That part of the graph is in {}."),
+                    example.string()));
+  }
+  text += "\nNo model is written.";
+  if (culprit->remedy.empty()) return text + "\n";
+  return text +
+         fmt::format(" To go on without {}, add\n",
+                     culprit->remedy.starts_with("--disable") ? "the rule" : "that") +
+         line_of("  " + culprit->remedy);
+}
+
+}  // namespace regraft::frontend

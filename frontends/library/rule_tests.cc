@@ -1,0 +1,48 @@
+#include "regraft/rule_tests.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/load/loader.h"
+#include "frontends/library/state.h"
+#include "verify/rules/examples.h"
+#include "verify/rules/fuzz/fuzz.h"
+#include "verify/rules/shadow.h"
+
+namespace regraft {
+
+const engine::Target& Target::State::with_examples() const {
+  std::call_once(reloading, [&] {
+    reloaded = engine::load_target(target.reference, target.options, engine::BuiltinRules::Checked,
+                                   target.additions);
+  });
+  return reloaded;
+}
+
+RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOptions& options) {
+  const std::vector<verify::RuleRef>& rules = Access::state(target).with_examples().rules;
+  const auto rule =
+      std::ranges::find_if(rules, [&](const auto& each) { return each->author.id == id; });
+  if (rule == rules.end())
+    throw Error("", fmt::format("target '{}' has no rule '{}'", target.name(), id));
+  RuleTest test = verify::run_examples(*rule);
+  if (const verify::RuleRef earlier = verify::find_shadowing_rule(*rule, rules)) {
+    test.warnings.push_back(
+        fmt::format("wherever it matches, '{}' ({}) is tried first and matches too; move it up, or "
+                    "give it a higher priority",
+                    earlier->author.id, earlier->author.source));
+  }
+  if (options.fuzz == 0) return test;
+  // With the parameters of the first example on which it fires, since by default it may never.
+  const auto shown = std::ranges::find_if((*rule)->examples, [](const engine::Example& example) {
+    return example.becomes.has_value();
+  });
+  test.fuzz = verify::fuzz(shown == (*rule)->examples.end()
+                               ? *rule
+                               : std::make_shared<engine::Rule>((*rule)->under(*shown)),
+                           options.fuzz, options.seed);
+  return test;
+}
+
+}  // namespace regraft

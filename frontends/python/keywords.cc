@@ -1,0 +1,127 @@
+#include "frontends/python/keywords.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+#include "graph/support/fidelity.h"
+
+namespace regraft::python {
+namespace {
+
+namespace nb = nanobind;
+
+/// A path, and the contents if they are in memory.
+using GivenSource = std::pair<std::filesystem::path, std::optional<nb::bytes>>;
+
+template <typename Value>
+void read(const nb::dict& keywords, const char* name, Value& value) {
+  if (!keywords.contains(name) || keywords[name].is_none()) return;
+  if (nb::try_cast(keywords[name], value)) return;
+  throw nb::type_error(fmt::format("'{}' cannot be {:.200}; help(regraft.rewrite) gives its type",
+                                   name, nb::repr(keywords[name]).c_str())
+                           .c_str());
+}
+
+Source source_of(const GivenSource& given) {
+  const auto& [path, contents] = given;
+  return contents ? Source::in_memory(path, {contents->c_str(), contents->size()}) : Source(path);
+}
+
+std::map<std::string, Source> read_sources(const nb::dict& keywords, const char* name) {
+  std::map<std::string, GivenSource> given;
+  read(keywords, name, given);
+  std::map<std::string, Source> sources;
+  for (const auto& [tensor, each] : given) sources.emplace(tensor, source_of(each));
+  return sources;
+}
+
+std::optional<Fidelity> read_fidelity(const nb::dict& keywords) {
+  std::optional<std::string> name;
+  read(keywords, "fidelity", name);
+  if (!name) return std::nullopt;
+  if (const auto level = parse_fidelity(*name)) return level;
+  throw Error("",
+              fmt::format("fidelity takes {}, not '{}'", fmt::join(kFidelityNames, "|"), *name));
+}
+
+}  // namespace
+
+void feel_signals() {
+  const nb::gil_scoped_acquire held;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+std::string target_name(const nb::dict& keywords) {
+  std::filesystem::path name = "default";
+  read(keywords, "target", name);
+  return name;
+}
+
+TargetOptions target_options(const nb::dict& keywords) {
+  TargetOptions options{.fidelity = read_fidelity(keywords)};
+  std::vector<GivenSource> rules;
+  read(keywords, "rules", rules);
+  std::ranges::transform(rules, std::back_inserter(options.rules), source_of);
+  for (const bool enabled : {true, false}) {
+    std::vector<std::string> patterns;
+    read(keywords, enabled ? "enable" : "disable", patterns);
+    for (std::string& ids : patterns) options.switches.push_back({std::move(ids), enabled});
+  }
+  read(keywords, "parameters", options.parameters);
+  return options;
+}
+
+RewriteOptions rewrite_options(const nb::dict& keywords) {
+  RewriteOptions options{.constant_arrays = read_sources(keywords, "constant_arrays")};
+  read(keywords, "dims", options.dims);
+  read(keywords, "shapes", options.shapes);
+  read(keywords, "constants", options.constants);
+  read(keywords, "inputs", options.inputs);
+  read(keywords, "outputs", options.outputs);
+  read(keywords, "dynamic", options.dynamic);
+  read(keywords, "opset", options.opset);
+  read(keywords, "retypes", options.retypes);
+  read(keywords, "precision", options.precision);
+  read(keywords, "keep_float32", options.keep_float32);
+  read(keywords, "renames", options.renames);
+  read(keywords, "ir_version", options.ir_version);
+  read(keywords, "trust_dim_names", options.trust_dim_names);
+  read(keywords, "stop_after", options.stop_after);
+  options.on_progress = [](std::string_view /*stage*/, std::size_t /*firings*/) { feel_signals(); };
+  return options;
+}
+
+CompareOptions compare_options(const nb::dict& keywords) {
+  CompareOptions options{.feeds = read_sources(keywords, "feeds")};
+  options.fidelity = read_fidelity(keywords).value_or(options.fidelity);
+  read(keywords, "dims", options.dims);
+  read(keywords, "shapes", options.shapes);
+  read(keywords, "atol", options.atol);
+  read(keywords, "rtol", options.rtol);
+  return options;
+}
+
+frontend::RewriteJob rewrite_job(const nb::dict& keywords) {
+  frontend::RewriteJob job{.options = rewrite_options(keywords),
+                           .compare = compare_options(keywords)};
+  // Here they pin the model, which then has no such dimensions.
+  job.compare.dims.clear();
+  job.compare.shapes.clear();
+  read(keywords, "output", job.output);
+  read(keywords, "dry_run", job.dry_run);
+  read(keywords, "audit", job.audit_paths.json);
+  read(keywords, "report", job.audit_paths.report);
+  read(keywords, "verify", job.verify);
+  read(keywords, "timings", job.timings);
+  return job;
+}
+
+}  // namespace regraft::python

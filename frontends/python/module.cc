@@ -1,0 +1,229 @@
+// `regraft._core`. Each function reads its arguments, works without the GIL, and answers in the
+// JSON that the command would print.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "frontends/library/jobs/jobs.h"
+#include "frontends/library/jobs/verdict.h"
+#include "frontends/python/keywords.h"
+#include "regraft/regraft.h"
+
+namespace regraft::python {
+namespace {
+
+namespace fs = std::filesystem;
+namespace nb = nanobind;
+
+using frontend::Json;
+using frontend::to_json;
+using frontend::to_text;
+
+nb::object errors_module() { return nb::module_::import_("regraft._errors"); }
+
+class Caller final : public frontend::Listener {
+ public:
+  void warn(const std::vector<Diagnostic>& warnings) override {
+    for (const Diagnostic& warning : warnings) {
+      const nb::gil_scoped_acquire held;
+      const nb::object category = errors_module().attr("RegraftWarning");
+      if (PyErr_WarnEx(category.ptr(), to_string(warning).c_str(), /*stack_level=*/2) != 0)
+        throw nb::python_error();
+    }
+  }
+
+  void take(Step /*step*/, absl::FunctionRef<void()> work) override {
+    feel_signals();
+    work();
+  }
+};
+
+const char* kind_of(const Error& error) {
+  if (dynamic_cast<const ModelError*>(&error)) return "ModelError";
+  if (dynamic_cast<const RuleError*>(&error)) return "RuleError";
+  if (dynamic_cast<const RewriteError*>(&error)) return "RewriteError";
+  return dynamic_cast<const OutputError*>(&error) ? "OutputError" : "Error";
+}
+
+void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) try {
+  std::rethrow_exception(thrown);
+} catch (const Error& error) {
+  Json diagnostics = Json::array();
+  for (const Diagnostic& each : error.diagnostics()) {
+    diagnostics.push_back({{"severity", each.severity == Severity::Error ? "error" : "warning"},
+                           {"message", each.message},
+                           {"file", frontend::text_or_null(each.file)},
+                           {"line", each.line > 0 ? Json(each.line) : Json()},
+                           {"column", each.line > 0 ? Json(each.column) : Json()}});
+  }
+  const nb::object raised =
+      errors_module().attr(kind_of(error)).attr("_of")(error.what(), to_text(diagnostics));
+  PyErr_SetObject(raised.type().ptr(), raised.ptr());
+}
+
+/// A path, or bytes that the caller keeps alive. Only making one needs the GIL.
+struct GivenModel {
+  explicit GivenModel(nb::handle model) {
+    if (nb::isinstance<nb::bytes>(model)) {
+      const auto given = nb::borrow<nb::bytes>(model);
+      bytes.emplace(given.c_str(), given.size());
+    } else {
+      path = nb::cast<fs::path>(model);
+    }
+  }
+
+  Model load() const { return bytes ? Model::from_bytes(*bytes) : Model::load(path); }
+
+  fs::path path;
+  std::optional<std::string_view> bytes;
+};
+
+struct GivenTarget {
+  explicit GivenTarget(const nb::dict& keywords)
+      : name(target_name(keywords)), options(target_options(keywords)) {}
+
+  Target load() const {
+    Target target = Target::load(name, options);
+    Caller().warn(target.warnings());
+    return target;
+  }
+
+  std::string name;
+  TargetOptions options;
+};
+
+struct Run {
+  Model model;
+  frontend::Rewritten rewritten;
+};
+
+Run run_rewrite(nb::handle model, const nb::dict& keywords) {
+  const GivenModel given(model);
+  const GivenTarget given_target(keywords);
+  frontend::RewriteJob job = rewrite_job(keywords);
+  job.model = given.path;
+  const nb::gil_scoped_release released;
+  frontend::Timings timings;
+  const Target target = given_target.load();
+  timings.end_step("target");
+  Model loaded = given.load();
+  timings.end_step("read");
+  Caller caller;
+  frontend::Rewritten rewritten = frontend::run(job, loaded, target, std::move(timings), caller);
+  return {std::move(loaded), std::move(rewritten)};
+}
+
+std::string run_check(nb::handle model, const nb::dict& keywords) {
+  const GivenModel given(model);
+  const GivenTarget given_target(keywords);
+  const RewriteOptions requests = rewrite_options(keywords);
+  const nb::gil_scoped_release released;
+  const Target target = given_target.load();
+  Caller caller;
+  return to_text(to_json(frontend::run_check(given.path, given.load(), target, requests, caller)));
+}
+
+std::string run_explain(nb::handle model, std::string rule, std::string at,
+                        const nb::dict& keywords) {
+  const GivenModel given(model);
+  const GivenTarget given_target(keywords);
+  const RewriteOptions requests = rewrite_options(keywords);
+  const nb::gil_scoped_release released;
+  const Target target = given_target.load();
+  const Question question{std::move(rule), std::move(at)};
+  const Explanation explanation = explain(given.load(), target, question, requests);
+  Caller().warn(explanation.warnings);
+  return to_text(to_json(question, explanation));
+}
+
+std::string run_search(nb::handle model, std::string pattern, std::vector<std::string> where,
+                       std::vector<fs::path> use, const nb::dict& keywords) {
+  const GivenModel given(model);
+  const RewriteOptions requests = rewrite_options(keywords);
+  const nb::gil_scoped_release released;
+  Model loaded = given.load();
+  Caller caller;
+  caller.warn(frontend::apply_requests(loaded, requests));
+  const SearchResult result =
+      search(loaded, {std::move(pattern), std::move(where), std::move(use)});
+  caller.warn(result.warnings);
+  return to_text(to_json(result));
+}
+
+std::string run_info(nb::handle model, const std::optional<std::string>& pattern) {
+  const GivenModel given(model);
+  const nb::gil_scoped_release released;
+  const Model loaded = given.load();
+  const auto tensors = pattern ? std::optional(find_tensors(loaded, *pattern)) : std::nullopt;
+  return to_text(to_json(given.path, info(loaded), tensors));
+}
+
+std::string run_verify(nb::handle original, nb::handle other, const nb::dict& keywords) {
+  const GivenModel first(original), second(other);
+  const CompareOptions options = compare_options(keywords);
+  const nb::gil_scoped_release released;
+  const Model reference = first.load();
+  return to_text(to_json(compare(reference, second.load(), options)));
+}
+
+nb::bytes serialize(const Run& run) {
+  const std::string bytes = [&] {
+    const nb::gil_scoped_release released;
+    return run.model.to_bytes();
+  }();
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+/// The failure in words, and the culprit's example.
+std::optional<std::pair<std::string, std::string>> failure_of(const Run& run) {
+  if (!run.rewritten.summary.has_failed()) return std::nullopt;
+  const Comparison& comparison = *run.rewritten.summary.comparison;
+  return std::pair(frontend::explain_failure(comparison),
+                   to_text(Json(comparison.culprit ? comparison.culprit->example : "")));
+}
+
+void define(nb::module_& module) {
+  using Released = nb::call_guard<nb::gil_scoped_release>;
+  nb::register_exception_translator(raise_in_python);
+  module.attr("version") = version();
+  nb::class_<Run>(module, "Run")
+      .def("summary_json", [](const Run& run) { return to_text(to_json(run.rewritten.summary)); })
+      .def("summary_text", [](const Run& run) { return to_text(run.rewritten.summary); })
+      .def("failure", failure_of)
+      .def("to_bytes", serialize)
+      .def(
+          "audit_json", [](const Run& run) { return run.rewritten.audit.to_json(); }, Released())
+      .def(
+          "save",
+          [](const Run& run, const fs::path& path) {
+            Caller().warn(run.model.save(path).warnings);
+          },
+          Released())
+      .def(
+          "save_audit",
+          [](const Run& run, const fs::path& json, const fs::path& report) {
+            run.rewritten.audit.save({json, report});
+          },
+          Released());
+  module.def("rewrite", run_rewrite)
+      .def("check", run_check)
+      .def("explain", run_explain)
+      .def("search", run_search)
+      .def("info", run_info)
+      .def("verify", run_verify);
+}
+
+}  // namespace
+}  // namespace regraft::python
+
+// NOLINTNEXTLINE(*): the macro is nanobind's.
+NB_MODULE(_core, module) {
+  // A program may well end while it holds a result.
+  nanobind::set_leak_warnings(false);
+  regraft::python::define(module);
+}

@@ -1,0 +1,16 @@
+regraft_library(graph
+  PUBLIC absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::inlined_vector re2::re2
+  PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})
+
+regraft_list_schemas(generated/standard_schemas.inc)
+set_source_files_properties(ir/schema_table.cc PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+# The runtime is not linked, but opened when a run first needs it.
+target_include_directories(regraft_graph SYSTEM PRIVATE
+  $<TARGET_PROPERTY:onnxruntime::onnxruntime,INTERFACE_INCLUDE_DIRECTORIES>)
+set(runtime ${REGRAFT_PRIVATE_PREFIX}$<TARGET_SONAME_FILE_NAME:onnxruntime::onnxruntime>)
+set_source_files_properties(execute/runtime.cc PROPERTIES
+  COMPILE_DEFINITIONS "ORT_API_MANUAL_INIT;REGRAFT_RUNTIME=\"${runtime}\"")
+target_link_options(regraft_graph INTERFACE
+  LINKER:-rpath,$<TARGET_FILE_DIR:onnxruntime::onnxruntime>)

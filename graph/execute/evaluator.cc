@@ -1,0 +1,234 @@
+#include "graph/execute/evaluator.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "graph/io/encode.h"
+#include "graph/ops/inference.h"
+#include "graph/ops/op_traits.h"
+
+namespace regraft::analysis {
+namespace {
+
+using ir::TensorRef;
+
+constexpr auto kRandom =
+    std::to_array<std::string_view>({"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike",
+                                     "RandomUniform", "RandomUniformLike"});
+
+/// A backend needs these, and the scales that they read, to see that a model is quantized.
+constexpr auto kQuantization = std::to_array<std::string_view>(
+    {"DequantizeLinear", "DynamicQuantizeLinear", "QuantizeLinear"});
+
+/// The values of these ops' inputs, not their sizes, say how big the result is.
+constexpr auto kSizedByValues =
+    std::to_array<std::string_view>({"ConstantOfShape", "ConvTranspose", "Expand", "MaxUnpool",
+                                     "OneHot", "Pad", "Range", "Resize", "Tile", "Upsample"});
+
+constexpr auto kSafeOnEmpty = std::to_array<std::string_view>(
+    {"Cast", "CastLike", "Concat", "ConstantOfShape", "Expand", "Flatten", "Gather", "Identity",
+     "Neg", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"});
+
+std::uint64_t size_in_bytes(const ir::Tensor& tensor) {
+  std::uint64_t size = ir::raw_size(tensor.dtype, tensor.size());
+  for (const std::string& text : tensor.strings) size += text.size() + 1;
+  return size;
+}
+
+bool reads_only_constants(const ir::Node& node, const Facts& facts) {
+  return node.op && std::ranges::all_of(node.inputs, [&](const ir::Value* input) {
+           return !input || facts.of(*input).constant;
+         });
+}
+
+/// What the inputs take that would go with the node. A weight that others read too counts only by
+/// its share, and only if they are like this node, as the Slices that cut it up are. A draft is
+/// taken to replace the readers of its inputs.
+std::uint64_t bytes_freed(const ir::Node& node, const Facts& facts) {
+  constexpr std::uint64_t kSmallestWeight = 256;
+  std::vector<const ir::Value*> inputs(node.inputs.begin(), node.inputs.end());
+  std::ranges::sort(inputs);
+  const std::vector<const ir::Value*> with_repeats = inputs;
+  inputs.erase(std::ranges::unique(inputs).begin(), inputs.end());
+  std::erase(inputs, nullptr);
+  std::uint64_t freed = 0;
+  for (const ir::Value* input : inputs) {
+    const std::uint64_t size = size_in_bytes(*facts.of(*input).constant);
+    if (!node.graph || size < kSmallestWeight) {
+      freed += size;
+      continue;
+    }
+    const auto is_alike = [&](const ir::Use& use) {
+      return use.node->op == node.op && reads_only_constants(*use.node, facts);
+    };
+    // Each of thousands of readers cannot look at all the others.
+    constexpr std::size_t kMostCompared = 64;
+    if (std::ranges::all_of(
+            std::span(input->uses).first(std::min(input->uses.size(), kMostCompared)), is_alike))
+      freed += size * std::ranges::equal_range(with_repeats, input).size() / input->uses.size();
+  }
+  return freed;
+}
+
+/// Several of the runtime's kernels crash on an empty input, and its reductions misread their axes.
+bool has_risky_empty_input(const ir::Node& node, const Facts& facts) {
+  const auto is_empty = [&](const ir::Value* input) {
+    return input && facts.of(*input).constant->size() == 0;
+  };
+  if (node.is_one_of(kSafeOnEmpty) || is_broadcasting(node)) return false;
+  // For these, an empty input after the first only means "none".
+  if (node.is("Resize") || node.op->type.starts_with("Reduce")) return is_empty(node.input(0));
+  return std::ranges::any_of(node.inputs, is_empty);
+}
+
+bool has_too_many_dimensions(const ir::Node& node, const Facts& facts) {
+  return std::ranges::any_of(node.inputs, [&](const ir::Value* input) {
+    return input && std::ssize(facts.of(*input).constant->dims) > ir::kHighestRank;
+  });
+}
+
+/// Each string of a result may be a copy of the longest, which only computing it will show.
+std::uint64_t most_strings(const ir::Node& node, const Facts& facts) {
+  constexpr std::uint64_t kLargestText = 256U << 20U;
+  std::size_t longest = 0;
+  for (const ir::Value* input : node.inputs) {
+    if (!input) continue;
+    for (const std::string& text : facts.of(*input).constant->strings)
+      longest = std::max(longest, text.size());
+  }
+  return kLargestText / (sizeof(std::string) + longest);
+}
+
+/// Whether the outputs can be seen, before they are computed, not to be tensors within `limit`
+/// bytes.
+bool cannot_fit(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
+  return std::ranges::any_of(node.outputs, [&](const ir::Value* output) {
+    if (!output) return false;
+    const Fact& fact = facts.of(*output);
+    if (fact.type.kind != ir::Type::Kind::Tensor) return true;
+    const auto shape = fact.static_shape();
+    if (!shape) return node.is_one_of(kSizedByValues);
+    const auto count = ir::element_count(*shape);
+    if (!count) return true;
+    if (fact.type.dtype != ir::DType::String) return ir::raw_size(fact.type.dtype, *count) > limit;
+    return std::cmp_greater(*count, std::min(limit, most_strings(node, facts)));
+  });
+}
+
+/// The processor traps on these, and takes the whole program with it.
+bool divides_integers_badly(const ir::Node& node, const Facts& facts) {
+  if (!node.is("Div") && !node.is("Mod")) return false;
+  if (!node.input(0) || !node.input(1)) return true;
+  const auto holds = [&](std::size_t input, std::int64_t value) {
+    const ir::Elements elements(*facts.of(*node.inputs[input]).constant);
+    for (std::int64_t i = 0; i < elements.size(); ++i) {
+      if (elements[i] == ir::Number(value)) return true;
+    }
+    return false;
+  };
+  const ir::DType dtype = facts.of(*node.inputs[1]).type.dtype;
+  if (!ir::is_integer(dtype) || facts.of(*node.inputs[0]).type.dtype != dtype) return false;
+  return holds(1, 0) || (holds(1, -1) && holds(0, ir::integer_range(dtype).lowest));
+}
+
+/// The result of an op that changes only the shape, with the same bytes, still on disk if they
+/// were. Null for any other op, and where inference does not vouch for the node.
+TensorRef reshaped(const ir::Node& node, const Facts& facts) {
+  if (!only_reshapes(node) || !node.input(0) || node.outputs.size() != 1 || !node.outputs[0]) {
+    return nullptr;
+  }
+  const ir::Tensor& input = *facts.of(*node.inputs[0]).constant;
+  auto dims = facts.of(*node.outputs[0]).static_shape();
+  if (!dims || ir::element_count(*dims) != input.size() || input.size() == 0 ||
+      !ir::Elements::readable(input.dtype)) {
+    return nullptr;
+  }
+  return ir::make_tensor(input.dtype, std::move(*dims), input.raw());
+}
+
+}  // namespace
+
+bool is_deterministic(const ir::Node& node, const Facts& facts) {
+  if (node.is_opaque() || node.has_subgraphs() || node.is_one_of(kRandom)) return false;
+  const ir::Value* training = node.is("Dropout") ? node.input(2) : nullptr;
+  return !training || facts.of(*training).integers() == std::vector<std::int64_t>{0};
+}
+
+std::optional<std::uint64_t> growth_if_folded(const ir::Node& node, const Facts& facts) {
+  if (!reads_only_constants(node, facts) || !is_deterministic(node, facts) ||
+      node.is_one_of(kQuantization))
+    return std::nullopt;
+  std::uint64_t size = 0;
+  for (const ir::Value* output : node.outputs) {
+    if (!output) continue;
+    const auto shape = facts.of(*output).static_shape();
+    const auto count = shape ? ir::element_count(*shape) : std::nullopt;
+    if (!count || facts.of(*output).type.dtype == ir::DType::String) return std::nullopt;
+    size += ir::raw_size(facts.of(*output).type.dtype, *count);
+  }
+  return size - std::min(size, bytes_freed(node, facts));
+}
+
+std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, const Facts& facts,
+                                                          std::uint64_t growth) {
+  if (!reads_only_constants(node, facts)) return std::nullopt;
+  const std::uint64_t limit = growth + bytes_freed(node, facts);
+  if (!is_deterministic(node, facts) || node.is_one_of(kQuantization) ||
+      cannot_fit(node, facts, limit) || has_risky_empty_input(node, facts) ||
+      has_too_many_dimensions(node, facts) || divides_integers_badly(node, facts)) {
+    return std::nullopt;
+  }
+  if (TensorRef same_bytes = reshaped(node, facts)) {
+    if (size_in_bytes(*same_bytes) > limit) return std::nullopt;
+    return std::vector{std::move(same_bytes)};
+  }
+  const std::optional<std::vector<TensorRef>> computed = run(node, facts);
+  if (!computed) return std::nullopt;
+  std::uint64_t size = 0;
+  for (const TensorRef& tensor : *computed) size += size_in_bytes(*tensor);
+  if (size > limit) return std::nullopt;
+
+  std::vector<TensorRef> outputs;
+  auto next = computed->begin();
+  for (const ir::Value* output : node.outputs)
+    outputs.push_back(output ? spill_if_big(*next++) : nullptr);
+  return outputs;
+}
+
+std::optional<std::vector<TensorRef>> Evaluator::run(const ir::Node& node, const Facts& facts) {
+  std::vector<ir::DType> dtypes(node.inputs.size());
+  Session::Feeds feeds;
+  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+    if (!node.inputs[i]) continue;
+    feeds.emplace_back(fmt::format("i{}", i), facts.of(*node.inputs[i]).constant);
+    dtypes[i] = feeds.back().second->dtype;
+  }
+  constexpr std::size_t kMostSessions = 512;
+  if (sessions_.size() > kMostSessions) sessions_.clear();
+  const std::string model = ir::encode_single_node_model(node, dtypes);
+  if (const auto known = sessions_.find(model); known != sessions_.end() && !known->second)
+    return std::nullopt;
+  if (!rehearsals_.is_safe_to_run(node, model, feeds)) return std::nullopt;
+  try {
+    const auto [entry, is_new] = sessions_.try_emplace(model);
+    if (is_new) entry->second.emplace(model);
+    return entry->second->run(feeds);
+  } catch (const RuntimeError&) {  // NOLINT(bugprone-empty-catch): the node then stays as it is.
+  }
+  return std::nullopt;
+}
+
+TensorRef Evaluator::spill_if_big(TensorRef tensor) {
+  constexpr std::uint64_t kLargestInMemory = 1U << 20U;
+  if (tensor->payload.size() <= kLargestInMemory) return tensor;
+  if (!spill_) spill_ = File::temporary();
+  const std::uint64_t offset = spill_->size();
+  tensor->payload.stream([&](std::string_view piece) { spill_->append(piece); });
+  return ir::make_tensor(tensor->dtype, tensor->dims,
+                         Bytes(spill_, offset, tensor->payload.size()));
+}
+
+}  // namespace regraft::analysis

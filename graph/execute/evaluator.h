@@ -1,0 +1,47 @@
+// Computes the outputs of nodes whose inputs are all constants.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/execute/rehearsal.h"
+#include "graph/execute/runtime.h"
+#include "graph/facts/facts.h"
+
+namespace regraft::analysis {
+
+/// Whether the node gives the same outputs whenever it gets the same inputs, as far as we can tell.
+bool is_deterministic(const ir::Node& node, const Facts& facts);
+
+/// How many bytes folding the node would add to the model. Nothing if an input is not constant, or
+/// inference does not know the size of the outputs.
+std::optional<std::uint64_t> growth_if_folded(const ir::Node& node, const Facts& facts);
+
+class Evaluator {
+ public:
+  /// How many bytes a node's outputs may take beyond its inputs', unless the caller says otherwise.
+  static constexpr std::uint64_t kDefaultGrowth = 4096;
+
+  /// The node's outputs, null where it leaves one out. Nothing if the node has to stay: an input is
+  /// not constant, it is opaque, random or part of a quantization, the runtime cannot run it, or
+  /// the model would grow by more than `growth` bytes.
+  std::optional<std::vector<ir::TensorRef>> evaluate(const ir::Node& node, const Facts& facts,
+                                                     std::uint64_t growth = kDefaultGrowth);
+
+ private:
+  std::optional<std::vector<ir::TensorRef>> run(const ir::Node& node, const Facts& facts);
+  ir::TensorRef spill_if_big(ir::TensorRef tensor);
+
+  /// By the model that they run, which has open shapes: most nodes reuse an earlier one's session.
+  /// Empty where the runtime refused it.
+  absl::flat_hash_map<std::string, std::optional<Session>> sessions_;
+  Rehearsals rehearsals_;
+  std::shared_ptr<File> spill_;
+};
+
+}  // namespace regraft::analysis

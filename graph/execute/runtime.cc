@@ -1,0 +1,188 @@
+#include "graph/execute/runtime.h"
+
+#include <absl/base/no_destructor.h>
+#include <core/session/onnxruntime_cxx_api.h>
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "graph/platform/isolated.h"
+#include "regraft/error.h"
+
+namespace regraft::analysis {
+namespace {
+
+const OrtApiBase& open_library() {
+  void* library = ::dlopen(REGRAFT_RUNTIME, RTLD_LAZY | RTLD_LOCAL);
+  void* entry = library ? ::dlsym(library, "OrtGetApiBase") : nullptr;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): each thread has a message of its own.
+  if (!entry) throw Error("", fmt::format("cannot load ONNX Runtime: {}", ::dlerror()));
+  return *reinterpret_cast<decltype(&OrtGetApiBase)>(entry)();
+}
+
+/// Must come before any other use of `Ort`. It is never destroyed, since the runtime's own statics
+/// may go first.
+const Ort::Env& environment() {
+  static const absl::NoDestructor<Ort::Env> kEnvironment([] {
+    const OrtApi* api = open_library().GetApi(ORT_API_VERSION);
+    if (!api) throw Error(REGRAFT_RUNTIME, "this ONNX Runtime is older than regraft needs");
+    Ort::InitApi(api);
+    return Ort::Env(ORT_LOGGING_LEVEL_FATAL, "regraft");
+  }());
+  return *kEnvironment;
+}
+
+/// The runtime numbers element types as ONNX does up to this one, and then in its own order.
+constexpr ir::DType kLastNumberedAlike = ir::DType::Float4E2M1;
+struct Renumbered {
+  ir::DType ours;
+  ONNXTensorElementDataType theirs;
+};
+constexpr auto kRenumbered = std::to_array<Renumbered>({
+    {ir::DType::UInt2, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2},
+    {ir::DType::Int2, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2},
+});
+static_assert(static_cast<int>(kLastNumberedAlike) == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT4E2M1);
+
+ir::DType from_runtime(ONNXTensorElementDataType type) {
+  const auto dtype = static_cast<ir::DType>(type);
+  if (dtype > ir::DType::Unknown && dtype <= kLastNumberedAlike) return dtype;
+  const auto* row = std::ranges::find(kRenumbered, type, &Renumbered::theirs);
+  if (row == kRenumbered.end())
+    throw RuntimeError("an output has an element type that regraft cannot read");
+  return row->ours;
+}
+
+/// Release 1.24 reports types by its own numbers, but makes tensors by ONNX's. So both are tried,
+/// and what it then reports decides: a tensor of another type would have another size.
+Ort::Value allocate(ir::DType dtype, const std::vector<std::int64_t>& dims) {
+  const auto make = [&](auto number) {
+    return Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), dims.data(), dims.size(),
+                                    static_cast<ONNXTensorElementDataType>(number));
+  };
+  if (dtype <= kLastNumberedAlike) return make(dtype);
+  const auto* row = std::ranges::find(kRenumbered, dtype, &Renumbered::ours);
+  if (row != kRenumbered.end()) {
+    for (const int number : {static_cast<int>(row->theirs), static_cast<int>(dtype)}) {
+      try {
+        Ort::Value value = make(number);
+        if (value.GetTensorTypeAndShapeInfo().GetElementType() == row->theirs) return value;
+      } catch (const Ort::Exception&) {  // NOLINT(bugprone-empty-catch): the other may do.
+      }
+    }
+  }
+  throw RuntimeError(fmt::format("it takes no tensor of type {}", ir::info(dtype).name));
+}
+
+Ort::Value to_runtime(const ir::Tensor& tensor) {
+  Ort::Value value = allocate(tensor.dtype, tensor.dims);
+  for (std::size_t i = 0; i < tensor.strings.size(); ++i) {
+    const std::string& text = tensor.strings[i];
+    text.copy(value.GetResizedStringTensorElementBuffer(i, text.size()), text.size());
+  }
+  auto* destination = static_cast<char*>(value.GetTensorMutableRawData());
+  tensor.raw().stream(
+      [&](std::string_view piece) { destination += piece.copy(destination, piece.size()); });
+  return value;
+}
+
+ir::TensorRef from_runtime(const Ort::Value& value) {
+  if (!value || !value.IsTensor()) throw RuntimeError("an output is not a tensor");
+  const Ort::TensorTypeAndShapeInfo type = value.GetTensorTypeAndShapeInfo();
+  const ir::DType dtype = from_runtime(type.GetElementType());
+  const std::size_t count = type.GetElementCount();
+  if (dtype == ir::DType::String) {
+    std::vector<std::string> strings(count);
+    for (std::size_t i = 0; i < count; ++i) strings[i] = value.GetStringTensorElement(i);
+    return ir::make_tensor(type.GetShape(), std::move(strings));
+  }
+  std::string raw(ir::raw_size(dtype, static_cast<std::int64_t>(count)), '\0');
+  if (!raw.empty()) std::memcpy(raw.data(), value.GetTensorRawData(), raw.size());
+  // The bits after the last packed element are whatever the buffer held.
+  if (const std::size_t used = count * ir::info(dtype).bits % 8; used != 0) {
+    raw.back() = static_cast<char>(static_cast<unsigned char>(raw.back()) & ((1U << used) - 1));
+  }
+  return ir::make_tensor(dtype, type.GetShape(), Bytes(std::move(raw)));
+}
+
+Ort::SessionOptions plain_options() {
+  Ort::SessionOptions options;
+  options.SetGraphOptimizationLevel(ORT_DISABLE_ALL)
+      .SetIntraOpNumThreads(1)
+      .DisableCpuMemArena()
+      .DisableMemPattern()
+      // A packed weight is summed in another order, so folding alone would change the results.
+      .AddConfigEntry("session.disable_prepacking", "1")
+      .SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
+  return options;
+}
+
+}  // namespace
+
+void start_runtime() {
+  const auto calling = hold_off_children();
+  environment();
+}
+
+std::string_view runtime_version() {
+  const auto calling = hold_off_children();
+  return open_library().GetVersionString();
+}
+
+struct Session::State {
+  /// `model` is a path, or bytes and their count.
+  template <typename... Model>
+  explicit State(const Ort::Env& environment, Model... model) try
+      : session(environment, model..., plain_options()), outputs(session.GetOutputNames()) {
+  } catch (const Ort::Exception& error) {
+    throw RuntimeError(error.what());
+  }
+
+  Ort::Session session;
+  std::vector<std::string> outputs;
+};
+
+void Session::Release::operator()(State* state) const {
+  const auto calling = hold_off_children();
+  std::default_delete<State>()(state);
+}
+
+Session::Session(std::string_view encoded_model) {
+  const auto calling = hold_off_children();
+  state_.reset(new State(environment(), static_cast<const void*>(encoded_model.data()),
+                         encoded_model.size()));
+}
+
+Session Session::open(const std::filesystem::path& path) {
+  const auto calling = hold_off_children();
+  Session session;
+  session.state_.reset(new State(environment(), path.c_str()));
+  return session;
+}
+
+std::vector<ir::TensorRef> Session::run(const Feeds& feeds) try {
+  const auto calling = hold_off_children();
+  std::vector<const char*> input_names;
+  std::vector<Ort::Value> inputs;
+  for (const auto& [name, tensor] : feeds) {
+    input_names.push_back(name.c_str());
+    inputs.push_back(to_runtime(*tensor));
+  }
+  std::vector<const char*> output_names;
+  for (const std::string& name : state_->outputs) output_names.push_back(name.c_str());
+
+  std::vector<ir::TensorRef> outputs;
+  for (const Ort::Value& value :
+       state_->session.Run(Ort::RunOptions(), input_names.data(), inputs.data(), inputs.size(),
+                           output_names.data(), output_names.size())) {
+    outputs.push_back(from_runtime(value));
+  }
+  return outputs;
+} catch (const Ort::Exception& error) {
+  throw RuntimeError(error.what());
+}
+
+}  // namespace regraft::analysis

@@ -1,0 +1,187 @@
+#include "graph/facts/thresholds.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string_view>
+#include <vector>
+
+#include "graph/facts/magnitudes.h"
+#include "graph/ops/op_traits.h"
+
+namespace regraft::analysis {
+namespace {
+
+// clang-format off
+/// The elementwise ops that jump, and yet give floats.
+constexpr auto kSteps = std::to_array<std::string_view>({
+    "Ceil", "Floor", "Mod", "Round", "Shrink", "Sign", "ThresholdedRelu"});
+constexpr auto kPoles = std::to_array<std::string_view>({
+    "Acos", "Acosh", "Asin", "Atanh", "Log", "LpNormalization", "Reciprocal", "ReduceLogSum",
+    "Sqrt", "Tan"});
+/// Besides elementwise ops, these are continuous in all their float inputs,
+constexpr auto kContinuous = std::to_array<std::string_view>({
+    "Attention", "AveragePool", "BatchNormalization", "Clip", "Compress", "Concat",
+    "CumSum", "DFT", "DepthToSpace", "Dropout", "Expand", "Flatten", "Gather", "GatherElements",
+    "GatherND", "GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool", "LRN", "LogSoftmax",
+    "LpNormalization", "LpPool", "MaxPool", "PRelu", "Pad", "ReduceL1", "ReduceL2", "ReduceLogSum",
+    "ReduceLogSumExp", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum",
+    "ReduceSumSquare", "Reshape", "ReverseSequence", "RotaryEmbedding", "STFT", "ScatterElements",
+    "ScatterND", "Slice", "Softmax", "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose",
+    "Trilu", "Unsqueeze"});
+/// and these in their first. The others are coordinates and scales.
+constexpr auto kSampling = std::to_array<std::string_view>({
+    "GridSample", "Resize", "RoiAlign", "Upsample"});
+constexpr auto kProducts = std::to_array<std::string_view>({
+    "Conv", "ConvTranspose", "Einsum", "GRU", "Gemm", "LSTM", "MatMul", "RNN"});
+constexpr auto kNorms = std::to_array<std::string_view>({
+    "GroupNormalization", "InstanceNormalization", "LayerNormalization", "RMSNormalization"});
+/// No last digit changes their results.
+constexpr auto kIndifferent = std::to_array<std::string_view>({"IsInf", "IsNaN", "Shape", "Size"});
+constexpr auto kWithBodies = std::to_array<std::string_view>({"If", "Loop", "Scan"});
+// clang-format on
+
+constexpr double kLargestFactor = 256;
+
+const ir::Tensor* constant_at(const ir::Node& node, std::size_t input, const Facts& facts) {
+  return node.input(input) ? facts.of(*node.input(input)).constant.get() : nullptr;
+}
+
+/// Nothing for a constant so large that reading it for every search would be slow.
+std::optional<Magnitudes> magnitudes_at(const ir::Node& node, std::size_t input,
+                                        const Facts& facts) {
+  constexpr std::int64_t kMostElements = 1 << 16;
+  const ir::Tensor* tensor = constant_at(node, input, facts);
+  return tensor && tensor->size() <= kMostElements ? magnitudes(*tensor) : std::nullopt;
+}
+
+const ir::Node* made_by(const ir::Value* value, std::string_view type) {
+  return value && value->producer && value->producer->is(type) ? value->producer : nullptr;
+}
+
+/// The last step of a written-out normalization: `x / Sqrt(variance + epsilon)`.
+bool divides_by_deviation(const ir::Node& node, const Facts& facts) {
+  const ir::Node* root = node.is("Div") ? made_by(node.input(1), "Sqrt") : nullptr;
+  const ir::Node* sum = root ? made_by(root->input(0), "Add") : nullptr;
+  const auto epsilon = sum ? magnitudes_at(*sum, 1, facts) : std::nullopt;
+  return epsilon && epsilon->largest > 0 && epsilon->largest < 1 / kLargestFactor;
+}
+
+bool ends_search(const ir::Node& node, std::size_t input, const Facts& facts) {
+  if (node.is_one_of(kIndifferent) || (node.is("CastLike") && input == 1)) return true;
+  if (node.is_one_of(kNorms) || divides_by_deviation(node, facts)) return true;
+  if (input > 1) return false;
+  if (node.is("Equal")) {
+    const auto other = magnitudes_at(node, 1 - input, facts);
+    return other && std::isinf(other->smallest) && std::isinf(other->largest);
+  }
+  const ir::Tensor* weights = constant_at(node, 1 - input, facts);
+  return node.is_one_of(kProducts) && weights && is_trained(*weights);
+}
+
+bool is_continuous(const ir::Node& node, std::size_t input) {
+  if (node.is_one_of(kSampling)) return input == 0;
+  return node.is_one_of(kContinuous) || node.is_one_of(kProducts) ||
+         (is_elementwise_in(node, input) && !node.is_one_of(kSteps));
+}
+
+bool has_large_factor(const ir::Node& node, std::size_t input, const Facts& facts) {
+  if (node.is("BatchNormalization")) {
+    const ir::Tensor* variance = constant_at(node, 4, facts);
+    if (!variance) return true;
+    const ir::Elements elements(*variance);
+    for (std::int64_t i = 0; i < elements.size(); ++i) {
+      if (ir::to_double(elements[i]) * kLargestFactor * kLargestFactor < 1) return true;
+    }
+    return false;
+  }
+  if (input > 1 || !(node.is("Mul") || node.is("Div") || node.is_one_of(kProducts))) return false;
+  const auto factors = magnitudes_at(node, 1 - input, facts);
+  return factors && (node.is("Div") ? 1 / factors->smallest : factors->largest) > kLargestFactor;
+}
+
+class Search {
+ public:
+  Search(const Facts& facts, bool minds_slopes) : facts_(facts), minds_slopes_(minds_slopes) {}
+
+  bool finds_from(const ir::Value& start) && {
+    constexpr std::size_t kMostUses = 256;
+    std::size_t use_count = 0;
+    reach(start);
+    while (!waiting_.empty()) {
+      const ir::Value& value = *waiting_.back();
+      waiting_.pop_back();
+      for (const auto& [node, input] : value.uses) {
+        if (++use_count > kMostUses || !follow(*node, input)) return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  /// These return false at a find.
+  bool follow(const ir::Node& node, std::size_t input) {
+    if (!node.op) {
+      const ir::Graph& graph = *node.graph;
+      if (&node != graph.results) return true;
+      return graph.owner ? follow_bodies(*graph.owner) : graph.function == nullptr;
+    }
+    if (node.has_subgraphs()) return follow_bodies(node);
+    if (ends_search(node, input, facts_)) return true;
+    if (!is_continuous(node, input)) return false;
+    if (minds_slopes_ && (has_pole(node, input, facts_) || has_large_factor(node, input, facts_)))
+      return false;
+    return std::ranges::all_of(node.outputs, [&](const ir::Value* output) {
+      if (!output) return true;
+      reach(*output);
+      // A Cast to a float of a byte or less quantizes.
+      const ir::DType dtype = facts_.of(*output).type.dtype;
+      return ir::is_float(dtype) && ir::info(dtype).bits > 8;
+    });
+  }
+
+  /// What goes into a body, or comes out of one, may turn up at any of its inputs or results.
+  bool follow_bodies(const ir::Node& node) {
+    const auto reach_unless_whole = [&](const ir::Value* value) {
+      const ir::DType dtype = value ? facts_.of(*value).type.dtype : ir::DType::Bool;
+      if (dtype != ir::DType::Bool && !ir::is_integer(dtype)) reach(*value);
+    };
+    ir::for_each_subgraph(node, [&](const ir::Graph& body) {
+      for (const ir::Declaration& input : body.inputs) reach_unless_whole(input.value);
+    });
+    std::ranges::for_each(node.outputs, reach_unless_whole);
+    return node.is_one_of(kWithBodies);
+  }
+
+  void reach(const ir::Value& value) {
+    if (reached_.insert(&value).second) waiting_.push_back(&value);
+  }
+
+  const Facts& facts_;
+  bool minds_slopes_;
+  absl::flat_hash_set<const ir::Value*> reached_;
+  std::vector<const ir::Value*> waiting_;
+};
+
+}  // namespace
+
+bool has_pole(const ir::Node& node, std::size_t input, const Facts& facts) {
+  if (node.is("Div")) return input == 1;
+  if (!node.is("Pow") || input != 0) return node.is_one_of(kPoles);
+  const ir::Tensor* power = constant_at(node, 1, facts);
+  if (!power || power->size() != 1) return true;
+  const double exponent = ir::to_double(ir::Elements(*power)[0]);
+  return exponent < 0 || exponent != std::floor(exponent);
+}
+
+bool is_thresholded(const ir::Value& value, const Facts& facts) {
+  return Search(facts, /*minds_slopes=*/false).finds_from(value);
+}
+
+bool is_sensitive(const ir::Value& value, const Facts& facts) {
+  return Search(facts, /*minds_slopes=*/true).finds_from(value);
+}
+
+}  // namespace regraft::analysis

@@ -1,0 +1,18 @@
+// Reading a model's file.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "graph/ir/model.h"
+
+namespace regraft::ir {
+
+/// Reads `.onnxtxt` as text and anything else as binary. Throws `Error` for bad input.
+Model load_model(const std::filesystem::path& path);
+/// The same for the binary format, without external data. The bytes are copied.
+Model load_model_bytes(std::string_view bytes);
+/// One of those models, as it was when it was loaded.
+Model reload_model(const Model& model);
+
+}  // namespace regraft::ir

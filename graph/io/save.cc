@@ -1,0 +1,196 @@
+#include "graph/io/save.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "graph/io/encode.h"
+#include "graph/io/model_files.h"
+#include "graph/io/placement.h"
+#include "graph/io/text_format.h"
+#include "graph/platform/staged_file.h"
+#include "graph/support/numbered_files.h"
+
+namespace regraft::ir {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Runtimes map a big tensor straight from the file if it starts on a page.
+constexpr std::uint64_t kPage = 4096, kSmallestPagedTensor = 16 * kPage, kAlignment = 64;
+
+/// A model, split between its own file and its data file.
+struct Layout {
+  struct Placed {
+    const Tensor* tensor;
+    std::uint64_t offset;
+  };
+  wire::Message model;
+  std::vector<Placed> data;
+  std::uint64_t data_size = 0;
+  bool moves_all = false;
+};
+
+Layout split(const Model& model, const fs::path& data_file, bool moves_all) {
+  const Placement placement(model, moves_all);
+  Layout layout{.moves_all = moves_all};
+  layout.model = encode_model(model, [&](const Tensor& tensor) -> std::optional<ExternalRange> {
+    if (!placement.is_external(tensor)) return std::nullopt;
+    const std::uint64_t length = external_size(tensor);
+    const std::uint64_t alignment = length >= kSmallestPagedTensor ? kPage : kAlignment;
+    const std::uint64_t offset = (layout.data_size + alignment - 1) / alignment * alignment;
+    layout.data.push_back({&tensor, offset});
+    layout.data_size = offset + length;
+    return ExternalRange{data_file.filename(), offset, length};
+  });
+  return layout;
+}
+
+Layout lay_out(const Model& model, const fs::path& data_file, std::uint64_t largest_file) {
+  Layout layout = split(model, data_file, /*moves_all=*/false);
+  if (layout.model.size() <= largest_file) return layout;
+  return split(model, data_file, /*moves_all=*/true);
+}
+
+NumberedFiles data_files_for(const fs::path& path) {
+  // ONNX takes two dots anywhere in a location for a way out of the folder, and a leading # for
+  // data in memory.
+  std::string name = path.filename().string() + ".";
+  const auto are_dots = [](char a, char b) { return a == '.' && b == '.'; };
+  name.erase(std::ranges::unique(name, are_dots).begin(), name.end());
+  name.pop_back();
+  if (name.starts_with('#')) name.front() = '_';
+  return {path.parent_path() / name, ".data"};
+}
+
+bool is_among(const fs::path& path, const std::vector<fs::path>& files) {
+  return std::ranges::any_of(files, [&](const fs::path& file) { return same_file(path, file); });
+}
+
+/// Shows `take` the data file in order, a tensor or a gap at a time, until it returns false.
+bool for_each_piece(const Layout& layout, absl::FunctionRef<bool(const Bytes&)> take) {
+  std::uint64_t end = 0;
+  for (const auto& [tensor, offset] : layout.data) {
+    const Bytes raw = tensor->raw();
+    if (!take(Bytes(std::string(offset - end, '\0'))) || !take(raw)) return false;
+    end = offset + raw.size();
+  }
+  return true;
+}
+
+bool holds_data(const fs::path& path, const Layout& layout) {
+  const std::shared_ptr<File> file = File::open(path);
+  if (file->size() != layout.data_size) return false;
+  const Bytes whole(file, 0, file->size());
+  std::uint64_t offset = 0;
+  return for_each_piece(layout, [&](const Bytes& piece) {
+    bool is_same = true;
+    piece.stream([&](std::string_view part) {
+      is_same = is_same && whole.read(offset, part.size()) == part;
+      offset += part.size();
+    });
+    return is_same;
+  });
+}
+
+/// The data file of the model that is being replaced stays, since a copy of that may still need it.
+std::vector<Diagnostic> mention_old_data(const Model& model, const fs::path& path,
+                                         const fs::path& data_file) {
+  const std::vector<fs::path> old = data_files_of(path);
+  if (old.size() != 1 || same_file(old[0], data_file) ||
+      (!same_file(path, model.source) && is_among(old[0], model.source_data))) {
+    return {};
+  }
+  return {{.severity = Severity::Warning,
+           .message = fmt::format("its data is now in '{}'; delete '{}' if no other model needs it",
+                                  data_file.filename().string(), old[0].filename().string()),
+           .file = path}};
+}
+
+Saved save_text(const Model& model, const fs::path& path, StagedFile& file) {
+  const PrintedModel printed = print_text_model(encode_model(model), path);
+  file.write(printed.text);
+  file.commit();
+  Saved saved{.size = printed.text.size()};
+  if (printed.lost_annotations) {
+    saved.warnings.push_back(
+        {.severity = Severity::Warning,
+         .message = "ONNX's text syntax has no place for the doc strings and metadata inside the "
+                    "graph, so they are left out",
+         .file = path});
+  }
+  return saved;
+}
+
+}  // namespace
+
+Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest_file) {
+  if (const auto owner =
+          is_among(path, model.source_data) ? model.source : model_with_data_in(path))
+    throw Error(path, fmt::format("cannot write it: it holds the data of '{}'", owner->string()));
+  StagedFile file(path);
+  if (is_text_format(path)) return save_text(model, path, file);
+
+  const NumberedFiles data_files = data_files_for(path);
+  Layout layout = lay_out(model, data_files.at(0), largest_file);
+  Saved saved;
+  bool needs_new_data = false;
+  if (!layout.data.empty()) {
+    const std::optional<fs::path> same =
+        data_files.find([&](const fs::path& other) { return holds_data(other, layout); });
+    needs_new_data = !same;
+    saved.data_file = same ? *same : data_files.first_free();
+    saved.warnings = mention_old_data(model, path, saved.data_file);
+    if (saved.data_file != data_files.at(0))
+      layout = split(model, saved.data_file, layout.moves_all);
+  }
+  if (layout.model.size() > largest_file) {
+    throw Error(path, "the model passes protobuf's limit of 2 GiB even without its weights");
+  }
+  saved.size = layout.model.size() + layout.data_size;
+  for (const Bytes& piece : std::move(layout.model).pieces()) file.write(piece);
+  file.finish();
+  if (!needs_new_data) {
+    file.commit();
+    return saved;
+  }
+  StagedFile data(saved.data_file, /*like=*/path);
+  for_each_piece(layout, [&](const Bytes& piece) {
+    data.write(piece);
+    return true;
+  });
+  data.finish();
+  // Neither Ctrl-C nor a failure may leave data without its model.
+  const HeldSignals held;
+  data.commit();
+  try {
+    file.commit();
+  } catch (const Error&) {
+    std::error_code ignored;
+    fs::remove(saved.data_file, ignored);
+    throw;
+  }
+  return saved;
+}
+
+std::string save_model_bytes(const Model& model) {
+  wire::Message whole = encode_model(model, [](const Tensor&) { return std::nullopt; });
+  if (whole.size() > kLargestModelFile) {
+    throw Error(model.source,
+                "with its weights the model passes protobuf's limit of 2 GiB; save it to a file");
+  }
+  return std::move(whole).flatten();
+}
+
+bool may_write(const fs::path& path, const fs::path& other) {
+  return same_file(path, other) || data_files_for(path).includes(other);
+}
+
+std::uint64_t saved_size(const Model& model, const fs::path& path) {
+  if (is_text_format(path)) return print_text_model(encode_model(model), path).text.size();
+  Layout layout = lay_out(model, data_files_for(path).at(0), kLargestModelFile);
+  return layout.model.size() + layout.data_size;
+}
+
+}  // namespace regraft::ir

@@ -1,0 +1,277 @@
+#include "graph/io/text_format.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <onnx/defs/parser.h>
+#include <onnx/defs/printer.h>
+
+#include <algorithm>
+#include <array>
+#include <clocale>
+#include <cmath>
+#include <cstring>
+#include <locale>
+#include <sstream>
+#include <vector>
+
+#include "graph/ir/tensor.h"
+#include "graph/support/text.h"
+#include "regraft/error.h"
+
+namespace regraft::ir {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+/// While it lives, this thread has the C locale. ONNX reads numbers by the current one,
+/// so in a host program that has set decimal commas, it would read 1.5 as 1.
+class PlainLocale {
+ public:
+  PlainLocale() = default;
+  PlainLocale(const PlainLocale&) = delete;
+  PlainLocale& operator=(const PlainLocale&) = delete;
+  ~PlainLocale() { ::freelocale(::uselocale(before_)); }
+
+ private:
+  locale_t before_ = ::uselocale(::newlocale(LC_ALL_MASK, "C", nullptr));
+};
+
+/// ONNX's parser, which also tells where it stopped.
+class Parser : public onnx::OnnxParser {
+ public:
+  using OnnxParser::OnnxParser;
+  std::size_t offset() const { return next_ - start_; }
+
+ private:
+  PlainLocale locale_;
+};
+
+Diagnostic locate(std::string_view text, std::size_t offset, const std::filesystem::path& path,
+                  std::string message) {
+  offset = std::min(offset, text.find_last_not_of(" \t\r\n") + 1);
+  const std::string_view before = text.substr(0, offset);
+  const std::size_t line_start = before.rfind('\n') + 1;
+  const std::string_view line =
+      text.substr(line_start, text.find_first_of("\r\n", offset) - line_start);
+  constexpr std::size_t kLongestShownLine = 300;
+  return {.message = std::move(message),
+          .file = path,
+          .line = static_cast<int>(std::ranges::count(before, '\n')) + 1,
+          .column = static_cast<int>(count_characters(before.substr(line_start))) + 1,
+          .length = 1,
+          .source_line = std::string(line.size() <= kLongestShownLine ? line : "")};
+}
+
+/// ONNX's parser stops at a NUL as if the text ended there, and recurses on every bracket.
+void check_parsable(std::string_view text, const std::filesystem::path& path) {
+  if (const std::size_t nul = text.find('\0'); nul != std::string_view::npos) {
+    throw Error({locate(text, nul, path, "not valid ONNX text: it has a NUL byte")});
+  }
+  constexpr int kDeepest = 300;
+  int depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '#') {
+      at = std::min(text.find('\n', at), text.size());
+    } else if (text[at] == '"') {
+      ++at;
+      while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
+    } else if (text[at] == ')' || text[at] == '}') {
+      --depth;
+    } else if ((text[at] == '(' || text[at] == '{') && ++depth > kDeepest) {
+      throw Error({locate(
+          text, at, path,
+          fmt::format("not valid ONNX text: brackets are nested more than {} deep", kDeepest))});
+    }
+  }
+}
+
+/// The shortest text that reads back as `value`, and as a float.
+template <typename Real>
+std::string spell(Real value) {
+  const std::string text = fmt::format("{}", value);
+  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+}
+
+/// ONNX's printer sends float attributes to the stream, which by default keeps six digits.
+class ExactFloats : public std::num_put<char> {
+ protected:
+  iter_type do_put(iter_type out, std::ios_base& /*format*/, char /*fill*/,
+                   double value) const override {
+    return std::ranges::copy(spell(static_cast<float>(value)), out).out;
+  }
+};
+
+template <typename Stored, typename Typed>
+std::vector<std::string> spell_all(const onnx::TensorProto& tensor, const Typed& typed) {
+  std::vector<Stored> values(typed.begin(), typed.end());
+  if (!tensor.raw_data().empty()) {
+    values.resize(tensor.raw_data().size() / sizeof(Stored));
+    std::memcpy(values.data(), tensor.raw_data().data(), values.size() * sizeof(Stored));
+  }
+  std::vector<std::string> words;
+  for (const Stored value : values) {
+    if constexpr (std::is_floating_point_v<Stored>) {
+      words.push_back(spell(value));
+    } else {
+      words.push_back(std::to_string(value));
+    }
+  }
+  return words;
+}
+
+/// The numbers of the tensor's typed field, which is what the parser reads.
+std::vector<std::string> spell_elements(const onnx::TensorProto& tensor) {
+  const auto dtype = static_cast<DType>(tensor.data_type());
+  switch (typed_encoding(dtype)) {
+    case Encoding::Floats: return spell_all<float>(tensor, tensor.float_data());
+    case Encoding::Doubles: return spell_all<double>(tensor, tensor.double_data());
+    case Encoding::Int64s: return spell_all<std::int64_t>(tensor, tensor.int64_data());
+    default: break;
+  }
+  switch (dtype) {
+    case DType::UInt64: return spell_all<std::uint64_t>(tensor, tensor.uint64_data());
+    case DType::UInt32: return spell_all<std::uint32_t>(tensor, tensor.uint64_data());
+    case DType::Int32: return spell_all<std::int32_t>(tensor, tensor.int32_data());
+    case DType::Int16: return spell_all<std::int16_t>(tensor, tensor.int32_data());
+    case DType::Int8: return spell_all<std::int8_t>(tensor, tensor.int32_data());
+    default:
+      return info(dtype).bits == 16 ? spell_all<std::uint16_t>(tensor, tensor.int32_data())
+                                    : spell_all<std::uint8_t>(tensor, tensor.int32_data());
+  }
+}
+
+/// ONNX's printer drops the elements of most types and rounds the rest. So it is shown each tensor
+/// as external data, and what it prints for that is then exchanged for the exact elements.
+class Printer {
+ public:
+  explicit Printer(std::filesystem::path path) : path_(std::move(path)) {}
+
+  PrintedModel print(onnx::ModelProto& model) {
+    if (model.training_info_size() > 0) refuse("training information");
+    lost_annotations_ = model.configuration_size() > 0;
+    prepare(*model.mutable_graph());
+    for (onnx::FunctionProto& function : *model.mutable_functions()) {
+      if (function.attribute_proto_size() > 0) refuse("the default attributes of a function");
+      note_annotations(function);
+      lost_annotations_ |= function.value_info_size() > 0;
+      for (onnx::NodeProto& node : *function.mutable_node()) prepare(node);
+    }
+    std::ostringstream stream;
+    stream.imbue(std::locale(std::locale::classic(), new ExactFloats));  // The locale owns it.
+    onnx::operator<<(stream, model);
+    return {fill_in(stream.view()) + "\n", lost_annotations_};
+  }
+
+ private:
+  // A name or a string that holds this has its quotes escaped.
+  static constexpr std::string_view kPlaceholder = "[\"\x01\": \"\"]";
+
+  [[noreturn]] void refuse(std::string_view what) const {
+    throw Error(path_, fmt::format("ONNX's text syntax cannot hold {}; write a .onnx file", what));
+  }
+
+  template <typename Proto>
+  void note_annotations(const Proto& proto) {
+    lost_annotations_ |= !proto.doc_string().empty() || proto.metadata_props_size() > 0;
+  }
+
+  // These go in the printer's order.
+  void prepare(onnx::GraphProto& graph) {
+    if (graph.sparse_initializer_size() > 0) refuse("a sparse initializer");
+    note_annotations(graph);
+    lost_annotations_ |= graph.quantization_annotation_size() > 0;
+    for (const auto* declarations : {&graph.input(), &graph.output(), &graph.value_info()}) {
+      for (const onnx::ValueInfoProto& declaration : *declarations) note_annotations(declaration);
+    }
+    for (onnx::TensorProto& tensor : *graph.mutable_initializer()) prepare(tensor);
+    for (onnx::NodeProto& node : *graph.mutable_node()) prepare(node);
+  }
+
+  void prepare(onnx::NodeProto& node) {
+    note_annotations(node);
+    if (node.name().empty()) node.clear_name();
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_sparse_tensor() || attribute.sparse_tensors_size() > 0)
+        refuse("a sparse tensor");
+      if (attribute.has_t()) prepare(*attribute.mutable_t());
+      for (onnx::TensorProto& tensor : *attribute.mutable_tensors()) prepare(tensor);
+      if (attribute.has_g()) prepare(*attribute.mutable_g());
+      for (onnx::GraphProto& graph : *attribute.mutable_graphs()) prepare(graph);
+    }
+  }
+
+  void prepare(onnx::TensorProto& tensor) {
+    note_annotations(tensor);
+    if (!onnx::TensorProto::DataType_IsValid(tensor.data_type()))
+      refuse("an element type that is newer than regraft's ONNX");
+    if (tensor.string_data_size() > 0) return;
+    elements_.push_back(fmt::format("{{{}}}", fmt::join(spell_elements(tensor), ", ")));
+    tensor.set_data_location(onnx::TensorProto::EXTERNAL);
+    tensor.add_external_data()->set_key("\x01");
+  }
+
+  std::string fill_in(std::string_view printed) const {
+    std::string text;
+    for (const std::string& elements : elements_) {
+      const std::size_t at = printed.find(kPlaceholder);
+      if (at == std::string_view::npos) refuse("one of the model's tensors");
+      text += printed.substr(0, at);
+      text += text.ends_with(' ') ? elements : " " + elements;
+      printed.remove_prefix(at + kPlaceholder.size());
+    }
+    return text.append(printed);
+  }
+
+  std::filesystem::path path_;
+  std::vector<std::string> elements_;
+  bool lost_annotations_ = false;
+};
+
+}  // namespace
+
+bool is_text_format(const std::filesystem::path& path) { return path.extension() == ".onnxtxt"; }
+
+std::string parse_text_model(std::string_view text, const std::filesystem::path& path) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  check_parsable(text, path);
+  const std::string terminated(text);
+  Parser parser(terminated.c_str());
+  onnx::ModelProto model;
+  std::string problem;
+  try {
+    const onnx::Common::Status status = parser.Parse(model);
+    // The last line is the cause; the others give the place.
+    if (!status.IsOK())
+      problem = status.ErrorMessage().substr(status.ErrorMessage().rfind('\n') + 1);
+  } catch (const std::logic_error&) {  // From std::stof and its like.
+    problem = "this number is out of range, or subnormal";
+  }
+  if (problem.empty() && !model.has_ir_version()) {
+    throw Error(path,
+                R"(the model needs a header such as <ir_version: 10, opset_import: ["" : 21]>)");
+  }
+  if (problem.empty()) return model.SerializeAsString();
+  if (const std::size_t at = text.find("float6e"); at <= parser.offset()) {
+    throw Error(
+        {locate(text, at, path,
+                "regraft's ONNX has no 6-bit floats in its text syntax; pass a .onnx file")});
+  }
+  throw Error({locate(text, parser.offset(), path, "not valid ONNX text: " + problem)});
+}
+
+PrintedModel print_text_model(std::string_view encoded, const std::filesystem::path& path) {
+  onnx::ModelProto model;
+  if (!model.ParseFromString(encoded))
+    throw Error(path, "the model is too large, or nested too deep, for text; write a .onnx file");
+  PrintedModel printed = Printer(path).print(model);
+  try {
+    static_cast<void>(parse_text_model(printed.text, path));
+  } catch (const Error& error) {
+    throw Error(path,
+                fmt::format("ONNX's parser could not read this model back ({}); write a .onnx file",
+                            error.diagnostics().front().message));
+  }
+  return printed;
+}
+
+}  // namespace regraft::ir

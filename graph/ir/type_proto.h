@@ -1,0 +1,15 @@
+// Between our types and protobuf's. For the sources of `ir/` alone.
+#pragma once
+
+#include "graph/ir/type.h"
+
+namespace onnx {
+class TypeProto;
+}
+
+namespace regraft::ir {
+
+Type from_proto(const onnx::TypeProto& proto, SymbolNamed symbol_named);
+void to_proto(const Type& type, NameOfSymbol name_of, onnx::TypeProto& proto);
+
+}  // namespace regraft::ir

@@ -1,0 +1,165 @@
+#include "graph/platform/staged_file.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <linux/limits.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <random>
+#include <tuple>
+#include <utility>
+
+#include "regraft/error.h"
+
+namespace regraft {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+/// The path by which a file without a name can be given one.
+std::string handle_of(const Stream& stream) {
+  return fmt::format("/proc/self/fd/{}", fileno(stream.get()));
+}
+
+/// Null if the file system has no such files, or if it could not be named later.
+Stream open_unnamed(const fs::path& folder) {
+  const int descriptor = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+  if (descriptor < 0) return nullptr;
+  Stream stream(::fdopen(descriptor, "wb"));
+  return ::access(handle_of(stream).c_str(), F_OK) == 0 ? std::move(stream) : nullptr;
+}
+
+/// Whether the path leads through /proc, as /dev/stdout does. That may end at a regular file, and
+/// yet the link is not ours to replace.
+bool names_open_file(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code no_link;
+  for (int links = 0; links < kMostLinks && !no_link; ++links) {
+    struct statfs system{};
+    if (::statfs(folder_of(path).c_str(), &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
+      return true;
+    path = folder_of(path) / fs::read_symlink(path, no_link);
+  }
+  return false;
+}
+
+/// As far as we are allowed to. A group that stands in for another gets no more than everyone.
+void copy_access(const fs::path& from, int descriptor) {
+  struct stat status{};
+  if (::stat(from.c_str(), &status) != 0) return;
+  const bool keeps_group = ::fchown(descriptor, -1, status.st_gid) == 0;
+  const mode_t mode = status.st_mode & ACCESSPERMS;
+  ::fchmod(descriptor, keeps_group ? mode : mode & (S_IRWXU | S_IRWXO | ((mode & S_IRWXO) << 3U)));
+  // With an access control list, the group's bits are only a limit on its entries.
+  constexpr const char* kList = "system.posix_acl_access";
+  std::string list(XATTR_SIZE_MAX, '\0');
+  const ssize_t size = ::getxattr(from.c_str(), kList, list.data(), list.size());
+  if (size > 0 && keeps_group) ::fsetxattr(descriptor, kList, list.data(), size, 0);
+  std::ignore = ::fchown(descriptor, status.st_uid, -1);
+}
+
+/// Sets `errno` if it fails.
+bool rename_without_replacing(const fs::path& from, const fs::path& to) {
+  if (::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
+  // NFS lacks the flag. There we can only look first.
+  if (errno != EINVAL && errno != ENOSYS) return false;
+  std::error_code absent;
+  if (!fs::exists(fs::symlink_status(to, absent)))
+    return std::rename(from.c_str(), to.c_str()) == 0;
+  errno = EEXIST;
+  return false;
+}
+
+}  // namespace
+
+StagedFile::StagedFile(fs::path destination)
+    : destination_(std::move(destination)), may_replace_(true) {
+  std::error_code absent;
+  const fs::file_status existing = fs::status(destination_, absent);
+  if (existing.type() == fs::file_type::none)
+    throw Error(destination_, "cannot write it: " + absent.message());
+  if (fs::is_directory(existing) || !destination_.has_filename()) {
+    throw Error(destination_, "cannot write it: this is a folder, not a file");
+  }
+  // Renaming would replace a device, and would ignore that a file is read-only.
+  if ((fs::exists(existing) && !fs::is_regular_file(existing)) || names_open_file(destination_))
+    throw Error(destination_, "this is not a regular file");
+  if (fs::exists(existing) && ::access(destination_.c_str(), W_OK) != 0)
+    throw_system_error(destination_, "cannot write it");
+  open(destination_);
+}
+
+StagedFile::StagedFile(fs::path destination, const fs::path& like)
+    : destination_(std::move(destination)), may_replace_(false) {
+  open(like);
+}
+
+void StagedFile::open(const fs::path& like) {
+  const fs::path folder = folder_of(destination_);
+  std::random_device random;
+  temporary_ = folder / fmt::format(".regraft-{:08x}{:08x}.tmp", random(), random());
+  stream_ = open_unnamed(folder);
+  if (!stream_) {
+    sweeper_.emplace(temporary_);
+    stream_.reset(std::fopen(temporary_.c_str(), "wbxe"));
+    if (!stream_) throw_system_error(destination_, "cannot write it");
+  }
+  copy_access(like, fileno(stream_.get()));
+}
+
+void StagedFile::write(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stream_.get()) != bytes.size()) {
+    throw_system_error(destination_, "cannot write it");
+  }
+}
+
+void StagedFile::write(const Bytes& bytes) {
+  bytes.stream([this](std::string_view piece) { write(piece); });
+  // The disk can start on a big weight while the next is copied, and not only in `finish`.
+  constexpr std::uint64_t kBig = 4U << 20U;
+  if (bytes.size() >= kBig) ::sync_file_range(fileno(stream_.get()), 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+void StagedFile::finish() {
+  if (std::fflush(stream_.get()) != 0 || ::fsync(fileno(stream_.get())) != 0) {
+    throw_system_error(destination_, "cannot write it");
+  }
+}
+
+void StagedFile::commit() {
+  finish();
+  // A link cannot replace a file, so the new one bears its temporary name for a moment.
+  const HeldSignals held;
+  if (!sweeper_ && ::linkat(AT_FDCWD, handle_of(stream_).c_str(), AT_FDCWD, temporary_.c_str(),
+                            AT_SYMLINK_FOLLOW) != 0) {
+    throw_system_error(destination_, "cannot write it");
+  }
+  if (may_replace_ ? std::rename(temporary_.c_str(), destination_.c_str()) == 0
+                   : rename_without_replacing(temporary_, destination_)) {
+    return;
+  }
+  const std::error_code failure(errno, std::generic_category());
+  ::unlink(temporary_.c_str());
+  throw Error(destination_, "cannot write it: " + failure.message());
+}
+
+fs::path folder_of(const fs::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+bool same_file(const fs::path& a, const fs::path& b) {
+  std::error_code absent;
+  const auto resolve = [&](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path, absent), absent);
+  };
+  return fs::equivalent(a, b, absent) || (!resolve(a).empty() && resolve(a) == resolve(b));
+}
+
+}  // namespace regraft

@@ -1,0 +1,46 @@
+// Output that appears whole or not at all.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+#include "graph/platform/bytes.h"
+#include "graph/platform/signals.h"
+
+namespace regraft {
+
+/// A file written beside its destination, with no name. Unless it is committed, it leaves no trace
+/// and the destination stays as it was, however the process ends.
+class StagedFile {
+ public:
+  /// It may replace a regular file, and then gets that file's owner and permissions.
+  explicit StagedFile(std::filesystem::path destination);
+  /// It replaces nothing, and gets the owner and permissions of `like`, if that exists.
+  StagedFile(std::filesystem::path destination, const std::filesystem::path& like);
+
+  void write(std::string_view bytes);
+  void write(const Bytes& bytes);
+
+  /// Waits until the bytes are on disk. After it, committing is quick, and only naming can fail.
+  void finish();
+  void commit();
+
+ private:
+  void open(const std::filesystem::path& like);
+
+  std::filesystem::path destination_;
+  std::filesystem::path temporary_;
+  /// Only on file systems such as NFS, where the file has to bear its temporary name all along.
+  std::optional<Sweeper> sweeper_;
+  Stream stream_;
+  bool may_replace_;
+};
+
+/// The folder that has the path's last part, which may be the current one.
+std::filesystem::path folder_of(const std::filesystem::path& path);
+
+/// Whether two paths are one file, or would be if it existed.
+bool same_file(const std::filesystem::path& a, const std::filesystem::path& b);
+
+}  // namespace regraft

@@ -1,0 +1,85 @@
+// What the rules of one file can use besides their own names.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "matcher/builtins/builtins.h"
+#include "matcher/compile/program.h"
+#include "matcher/syntax/source.h"
+
+namespace regraft::matcher {
+
+/// A pattern with its guards: a rule's, or a named one.
+struct PatternText {
+  Span match;
+  std::vector<std::pair<Span, Span>> lets;  ///< Each a name and an expression.
+  std::vector<Span> where;
+};
+
+/// Values of parameters, by name.
+using Settings = std::map<std::string, Datum, std::less<>>;
+
+/// A file's own definitions hide those of the files that it uses, and those hide the built-in
+/// functions. So a name that is added to either never changes what a file means.
+class Definitions {
+ public:
+  template <typename Body>
+  struct Named {
+    Expr head;  ///< A call whose arguments are the parameters.
+    Body body;
+    const Definitions* home;  ///< Where the names in the body are looked up.
+  };
+  template <typename Body>
+  using Table = std::map<std::string, std::shared_ptr<const Named<Body>>>;
+
+  /// A trusted file is known to have no mistakes, so checks that only look for them are left out.
+  Definitions(const Builtins& builtins, Diagnostics& diagnostics, bool is_trusted = false)
+      : builtins_(builtins), diagnostics_(diagnostics), is_trusted_(is_trusted) {}
+  Definitions(const Definitions&) = delete;
+  Definitions& operator=(const Definitions&) = delete;
+
+  /// Takes on all that another file can name. Comes before the file's own definitions.
+  void use(std::shared_ptr<const Definitions> other);
+  /// `Name: [Op, ...]`. A member may be an earlier class.
+  void add_class(const Span& name, const std::vector<Span>& members);
+  /// `name(parameters): body`
+  void add_pattern(const Span& head, PatternText body);
+  void add_function(const Span& head, const Span& body);
+  void add_parameter(std::string name, Datum value) {
+    parameters_[std::move(name)] = std::move(value);
+  }
+  /// Reports the mistakes in the file's own patterns and functions, whether rules use them or not.
+  void check() const;
+
+  /// Notes parts that were written out. Throws an `Error` at `place` if there are too many.
+  void count_parts(std::size_t count, const Span& place) const;
+
+  bool is_trusted() const { return is_trusted_; }
+  const Builtins& builtins() const { return builtins_; }
+  Diagnostics& diagnostics() const { return diagnostics_; }
+  const std::map<std::string, std::vector<OpName>>& classes() const { return classes_; }
+  const Table<PatternText>& patterns() const { return patterns_; }
+  const Table<std::vector<Statement>>& functions() const { return functions_; }
+  const Settings& parameters() const { return parameters_; }
+
+ private:
+  template <typename Body>
+  void add(Table<Body>& table, std::string_view kind, const Span& head, Body body);
+
+  const Builtins& builtins_;
+  Diagnostics& diagnostics_;
+  bool is_trusted_;
+  std::vector<std::shared_ptr<const Definitions>> used_;
+  std::map<std::string, std::vector<OpName>> classes_;
+  mutable std::size_t part_count_ = 0;
+  Table<PatternText> patterns_;
+  Table<std::vector<Statement>> functions_;
+  Settings parameters_;
+};
+
+}  // namespace regraft::matcher

@@ -1,0 +1,138 @@
+#include "matcher/explain/diagnose.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "matcher/explain/describe.h"
+#include "matcher/explain/diagnose_guard.h"
+#include "matcher/explain/diagnose_part.h"
+#include "matcher/run/match.h"
+#include "matcher/run/neighbours.h"
+#include "matcher/run/node_parts.h"
+
+namespace regraft::matcher {
+namespace {
+
+using Phase = Progress::Phase;
+
+Finding diagnose_side_line(const Search& line, const Ending& ending) {
+  for (const Search::Anchor& anchor : line.anchors) {
+    const ir::Value* value = ending.frame[anchor.slot].value_or(None()).value();
+    if (value)
+      return {"line", fmt::format("no other node that follows '{}' fits this line", value->name)};
+  }
+  return {"line", "the values that this line reads are absent"};
+}
+
+Finding diagnose_items(const Gathering& line, const Ending& ending, analysis::Facts& facts) {
+  Frame frame = ending.frame;
+  const Datum items = frame[*line.items].value_or(None());
+  for (const Datum& item : items.list() ? *items.list() : Datum::List()) {
+    if (!item.value()) continue;
+    frame[line.search.anchors[0].slot] = item;
+    const auto fits_line = [&](const Datum& user) {
+      return fits(line.search.pattern, user, frame, facts);
+    };
+    if (fits_line(item) ||
+        any_candidate(line.search, frame, *item.value()->graph, facts,
+                      [&](const ir::Node& node) { return fits_line(first_output(node)); }))
+      continue;
+    return {"item", fmt::format("no user of '{}' fits this", item.value()->name)};
+  }
+  return {"item's guard", "some item has no user for which the line's guard holds"};
+}
+
+Finding diagnose_users(const Gathering& line, const Ending& ending, analysis::Facts& facts) {
+  if (line.items) return diagnose_items(line, ending, facts);
+  if (!line.is_root) return {"users", "these users are not those that the names already stand for"};
+  // The line's names are still bound to the root, which has been matched as one of the users.
+  if (line.guard && conditions_proved({&*line.guard, 1}, ending.frame, facts))
+    return diagnose_guards({&*line.guard, 1}, ending.frame, facts);
+  return {"later user",
+          "an earlier user fits too, and the rule is tried at the first of them alone"};
+}
+
+Finding diagnose_culprit(const Ending& ending, analysis::Facts& facts) {
+  Finding finding{"root", "the pattern fits only without this node, or widens a result"};
+  if (const auto* misfit = std::get_if<Misfit>(&ending.culprit)) {
+    finding = diagnose_part(*misfit, ending, facts);
+  } else if (const auto* line = std::get_if<const Search*>(&ending.culprit)) {
+    finding = diagnose_side_line(**line, ending);
+  } else if (const auto* users = std::get_if<const Gathering*>(&ending.culprit)) {
+    finding = diagnose_users(**users, ending, facts);
+  } else if (const auto* guards = std::get_if<std::span<const Expr>>(&ending.culprit)) {
+    finding = diagnose_guards(*guards, ending.frame, facts);
+  }
+  // A finding's own path says more than the culprit's place.
+  finding.path.insert(finding.path.begin(), ending.path.begin(),
+                      ending.path.end() - (finding.path.empty() ? 0 : 1));
+  return finding;
+}
+
+Finding diagnose_number(const ir::Node& node, analysis::Facts& facts) {
+  Finding finding{"number",
+                  fmt::format("a number matches only a constant that cannot widen the result, and "
+                              "that of {} may",
+                              ir::describe(node)),
+                  "bind a name in place of the number, and check it under 'where'"};
+  for (const ir::Value* input : node.inputs) {
+    if (input) finding.details.push_back("it reads " + show(input, facts));
+  }
+  return finding;
+}
+
+std::string describe_user(const ir::Node& user, const ir::Value& value) {
+  if (!user.op && &user == user.graph->pins) return "named in the model's annotations";
+  if (!user.op) return fmt::format("an output of the graph {}", ir::scope_name(*user.graph));
+  return fmt::format("used by {}{}", ir::describe(user),
+                     user.graph == value.graph ? "" : " in " + ir::scope_name(*user.graph));
+}
+
+/// By the pattern's name for it, if it has one.
+std::string describe_result(const ir::Value& value, const Program& program, const Frame& frame) {
+  for (const auto& [name, slot] : program.names) {
+    if (!frame[slot] || frame[slot]->value() != &value) continue;
+    return name == value.name ? fmt::format("`{}`", name)
+                              : fmt::format("`{}` ('{}')", name, value.name);
+  }
+  return fmt::format("the {}'s result '{}'", value.producer->op->full_name(), value.name);
+}
+
+Finding diagnose_use(const Program& program, const Ending& ending, const ir::Use& use) {
+  const ir::Value& value = *use.node->inputs[use.input];
+  return {"user of " + value.producer->op->full_name(),
+          fmt::format("{} is also {}", describe_result(value, program, ending.frame),
+                      describe_user(*use.node, value)),
+          "if it may stay for its other users, add `shared: true` to the rule"};
+}
+
+}  // namespace
+
+Ending nearest_match(const Program& program, const ir::Node& root, analysis::Facts& facts) {
+  Tracer tracer(facts);
+  find_match(program, root, facts, [](const Frame& /*frame*/) { return true; }, &tracer);
+  return tracer.nearest().value_or(Ending());
+}
+
+Finding diagnose(const Program& program, const Ending& ending, analysis::Facts& facts) {
+  const Phase phase = ending.progress.phase;
+  if (phase == Phase::Pattern) return diagnose_culprit(ending, facts);
+  const ir::Use* use =
+      program.shares_all ? nullptr : outside_use(program, ending.frame, ending.nodes);
+  Finding finding = phase == Phase::Guards    ? diagnose_guards(program.guards, ending.frame, facts)
+                    : phase == Phase::Numbers ? diagnose_number(*ending.widened, facts)
+                                              : diagnose_use(program, ending, *use);
+  if (use && phase != Phase::Users)
+    finding.details.push_back("besides, " + diagnose_use(program, ending, *use).reason);
+  if (finding.path.empty()) finding.path = {program.block.root.span};
+  return finding;
+}
+
+Finding diagnose(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts) {
+  Tracer tracer(facts);
+  fits(pattern, datum, std::move(frame), facts, &tracer);
+  return diagnose_culprit(tracer.nearest().value_or(Ending()), facts);
+}
+
+}  // namespace regraft::matcher

@@ -1,0 +1,22 @@
+// Matches with a tracer, and says what went wrong. It is several times slower than
+// matching alone.
+#pragma once
+
+#include <string>
+
+#include "graph/facts/facts.h"
+#include "matcher/explain/finding.h"
+#include "matcher/explain/tracer.h"
+
+namespace regraft::matcher {
+
+/// The first way to match at `root`, or else the one that comes nearest.
+Ending nearest_match(const Program& program, const ir::Node& root, analysis::Facts& facts);
+
+/// Why `ending` is no match. The graph must be as it was for `nearest_match`.
+Finding diagnose(const Program& program, const Ending& ending, analysis::Facts& facts);
+
+/// Why a datum does not fit a pattern, for which `fits` is false.
+Finding diagnose(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts);
+
+}  // namespace regraft::matcher

@@ -1,0 +1,339 @@
+#include "matcher/explain/diagnose_guard.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "matcher/builtins/builtins.h"
+#include "matcher/explain/describe.h"
+#include "matcher/explain/diagnose.h"
+#include "matcher/run/evaluate.h"
+
+namespace regraft::matcher {
+namespace {
+
+using Kind = Expr::Kind;
+
+bool is_operator(const Expr& expr, Operator op) {
+  return (expr.kind == Kind::Binary || expr.kind == Kind::Unary) && expr.operators[0] == op;
+}
+
+bool calls(const Expr& expr, std::string_view builtin) {
+  return expr.builtin && expr.name == builtin;
+}
+
+/// `b is none`
+bool asks_for_absence(const Expr& expr) {
+  return expr.kind == Kind::Comparison && expr.operators[0] == Operator::Equal &&
+         expr.operands[1].kind == Kind::Literal && expr.operands[1].literal.is_none();
+}
+
+bool is_written_out(const Expr& expr) {
+  return expr.kind != Kind::Name && expr.kind != Kind::Call &&
+         std::ranges::all_of(expr.operands, is_written_out);
+}
+
+/// The expressions that `expr` is computed from, in the order in which they are evaluated.
+std::vector<const Expr*> operands_of(const Expr& expr) {
+  if (expr.kind == Kind::Test) return {expr.operands.data()};
+  std::vector<const Expr*> operands;
+  for (const Expr& each : expr.operands) {
+    const bool wraps = each.kind == Kind::Star || each.kind == Kind::For || each.kind == Kind::If;
+    operands.push_back(wraps ? each.operands.data() : &each);
+  }
+  if (expr.kind == Kind::Comprehension) std::ranges::rotate(operands, operands.begin() + 1);
+  return operands;
+}
+
+/// The datum or the first item in it, at any depth, that is wanted; null if none is.
+const Datum* find_in(const Datum& datum, absl::FunctionRef<bool(const Datum&)> is_wanted) {
+  if (!datum.list()) return is_wanted(datum) ? &datum : nullptr;
+  for (const Datum& item : *datum.list()) {
+    if (const Datum* found = find_in(item, is_wanted)) return found;
+  }
+  return nullptr;
+}
+
+bool has_unknown(const Datum& datum) {
+  return find_in(datum, [](const Datum& each) { return each.is_unknown(); }) != nullptr;
+}
+
+std::string with_evidence(const std::string& sentence, const std::string& evidence) {
+  return evidence.empty() ? sentence : fmt::format("{}: {}", sentence, evidence);
+}
+
+class Examiner {
+ public:
+  Examiner(Frame frame, analysis::Facts& facts) : frame_(std::move(frame)), facts_(facts) {}
+
+  std::size_t proved() const { return proved_; }
+
+  /// The smallest condition that fails the guards; null if they are proved.
+  const Expr* find_failure(std::span<const Expr> guards) {
+    for (const Expr& guard : guards) {
+      if (!passes(guard)) return &narrow(guard);
+    }
+    return nullptr;
+  }
+
+  Finding describe(const Expr& condition) && {
+    std::vector<Span> path = std::move(finding_.path);
+    path.push_back(condition.span);
+    if (is_failed_test(condition)) {
+      Finding misfit = diagnose_test(condition);
+      misfit.path.insert(misfit.path.begin(), path.begin(), path.end());
+      return misfit;
+    }
+    finding_.topic = verdict(condition);
+    finding_.reason = "the guard " + finding_.topic;
+    if (is_operator(condition, Operator::Or)) {
+      describe_options(condition);
+      finding_.evidence = fmt::to_string(fmt::join(finding_.details, "; "));
+    } else {
+      finding_.evidence = evidence(condition);
+      finding_.reason = with_evidence(finding_.reason, *finding_.evidence);
+    }
+    finding_.path = std::move(path);
+    return std::move(finding_);
+  }
+
+ private:
+  /// Each time with a new interpreter, so that looking twice does not count against the rule.
+  Datum evaluate(const Expr& expr) { return Interpreter(frame_, facts_).evaluate(expr); }
+
+  bool passes(const Expr& condition) {
+    if (evaluate(condition).truth() != true) return false;
+    proved_ += condition_count(condition);
+    return true;
+  }
+
+  static std::size_t condition_count(const Expr& expr) {
+    if (expr.function) return condition_count(expr.function->result);
+    if (expr.let) return condition_count(*expr.let);
+    if (is_operator(expr, Operator::And) || is_operator(expr, Operator::Or))
+      return condition_count(expr.operands[0]) + condition_count(expr.operands[1]);
+    return 1;
+  }
+
+  /// What a name or a call of a function stands for, with the function's names bound; or null.
+  const Expr* definition_of(const Expr& expr) {
+    if (expr.kind == Kind::Name && !expr.is_parameter) {
+      const auto found = definitions_.find(*expr.slot);
+      return found == definitions_.end() ? expr.let.get() : found->second;
+    }
+    if (!expr.function) return nullptr;
+    evaluate(expr);
+    const auto& [parameters, lines, result] = *expr.function;
+    for (std::size_t i = 0; i < parameters.size(); ++i)
+      definitions_[parameters[i]] = &expr.operands[i];
+    for (const Assignment& line : lines) {
+      for (const Slot slot : line.carried) definitions_.erase(slot);
+      if (line.body.empty() && line.targets.size() == 1 && line.targets[0].slot)
+        definitions_[*line.targets[0].slot] = &line.value;
+    }
+    return &result;
+  }
+
+  const Expr& narrow(const Expr& expr) {
+    const std::vector<Expr>& operands = expr.operands;
+    if (is_operator(expr, Operator::And)) return narrow(operands[passes(operands[0]) ? 1 : 0]);
+    if (is_operator(expr, Operator::Or) && asks_for_absence(operands[0]))
+      return narrow(operands[1]);
+    if (calls(expr, "provable") && operands[0].kind != Kind::Star) return narrow(operands[0]);
+    if (calls(expr, "all") && operands[0].kind == Kind::Comprehension &&
+        bind_failing_item(operands[0], 1))
+      return narrow(operands[0].operands[0]);
+    if (expr.kind == Kind::Conditional) {
+      const Truth choice = evaluate(operands[0]).truth();
+      return choice ? narrow(operands[*choice ? 1 : 2]) : operands[0];
+    }
+    const Expr* definition = definition_of(expr);
+    if (!definition) return expr;
+    finding_.path.push_back(expr.span);
+    return narrow(*definition);
+  }
+
+  /// Leaves the comprehension's names at the first item that is not true. False if there is none.
+  bool bind_failing_item(const Expr& comprehension, std::size_t clause) {
+    if (clause == comprehension.operands.size())
+      return evaluate(comprehension.operands[0]).truth() != true;
+    const Expr& step = comprehension.operands[clause];
+    const Datum subject = evaluate(step.operands[0]);
+    if (step.kind == Kind::If)
+      return subject.truth() == true && bind_failing_item(comprehension, clause + 1);
+    const std::span<const Expr> names = std::span(step.operands).subspan(1);
+    if (!subject.list()) return false;
+    for (const Datum& item : *subject.list()) {
+      if (names.size() > 1 && (!item.list() || item.list()->size() != names.size())) return false;
+      for (std::size_t i = 0; i < names.size(); ++i) {
+        frame_[*names[i].slot] = names.size() > 1 ? (*item.list())[i] : item;
+        definitions_[*names[i].slot] = step.operands.data();
+      }
+      if (bind_failing_item(comprehension, clause + 1)) return true;
+    }
+    return false;
+  }
+
+  std::string verdict(const Expr& condition) {
+    return evaluate(condition).truth() ? "is false" : "cannot be proved";
+  }
+
+  void describe_options(const Expr& option) {
+    if (is_operator(option, Operator::Or)) {
+      for (const Expr& each : option.operands) describe_options(each);
+      return;
+    }
+    const Expr& condition = narrow(option);
+    const std::string sentence = fmt::format("{} {}", quote(condition.span), verdict(condition));
+    finding_.details.push_back(with_evidence(sentence, evidence(condition)));
+  }
+
+  /// "`a` is 1; `b` is 2", or nothing.
+  std::string evidence(const Expr& condition) {
+    clauses_.clear();
+    minds_symbols_ = !evaluate(condition).truth() || calls(condition, "static") ||
+                     calls(condition, "from_inputs");
+    if (is_failed_test(condition)) {
+      add_clause(diagnose_test(condition).reason);
+    } else {
+      add_terms(condition);
+    }
+    constexpr std::size_t kMostClauses = 4;
+    clauses_.resize(std::min(clauses_.size(), kMostClauses));
+    return fmt::to_string(fmt::join(clauses_, "; "));
+  }
+
+  bool is_failed_test(const Expr& condition) {
+    return condition.kind == Kind::Test && evaluate(condition).truth() == false;
+  }
+
+  Finding diagnose_test(const Expr& test) {
+    Frame frame = frame_;
+    for (const Expr& shared : std::span(test.operands).subspan(2))
+      frame[*shared.slot] = evaluate(shared);
+    return diagnose(*test.pattern, evaluate(test.operands[0]), frame, facts_);
+  }
+
+  /// Goes down through the logic to what it compares or asks about.
+  void add_terms(const Expr& expr) {
+    if (is_written_out(expr)) return;
+    const Datum value = evaluate(expr);
+    const bool is_logic = expr.kind == Kind::Comparison || expr.kind == Kind::Test ||
+                          expr.kind == Kind::Comprehension || is_operator(expr, Operator::Not) ||
+                          is_operator(expr, Operator::And) || is_operator(expr, Operator::Or) ||
+                          (expr.builtin && expr.builtin->result == kBool);
+    if (expr.function && value.get<bool>()) return add_terms(*definition_of(expr));
+    if (!is_logic) return add_value(expr, value);
+    std::vector<const Expr*> operands = operands_of(expr);
+    if (expr.kind == Kind::Comprehension) operands.resize(1);
+    if (value.truth() != true)
+      std::erase_if(operands, [&](const Expr* each) { return is_blameless(expr, *each); });
+    for (const Expr* operand : operands) add_terms(*operand);
+  }
+
+  /// Of `const(a, b, c)`, an argument for which the built-in holds alone.
+  bool is_blameless(const Expr& call, const Expr& argument) {
+    if (!call.builtin || call.builtin->fewest_arguments() > 0 ||
+        std::ranges::count(call.operands, Kind::Star, &Expr::kind) > 0)
+      return false;
+    const Datum value = evaluate(argument);
+    return !value.is_unknown() && call.builtin->call({&value, 1}, facts_).truth() == true;
+  }
+
+  void add_value(const Expr& expr, const Datum& value) {
+    if (has_unknown(value)) return add_unknown(expr);
+    std::string clause = fmt::format("{} is {}", quote(expr.span), show(value, facts_));
+    if (expr.is_parameter)
+      advise(fmt::format("if another value applies, add --set {}=VALUE", expr.name));
+    if (value.value()) advise(advice_for_constant(*value.value(), facts_));
+    const Datum* symbol =
+        find_in(value, [](const Datum& each) { return each.get<ir::Dim>() != nullptr; });
+    const auto has_namesake = [&](const Datum& each) {
+      return each.get<ir::Dim>() && facts_.dims().has_namesake(each.dim());
+    };
+    if (find_in(value, has_namesake))
+      advise("if axes that have one name always have one size, add --trust-dim-names");
+    if (symbol && minds_symbols_) clause += cause_of_symbol(expr, symbol->dim());
+    add_clause(std::move(clause));
+  }
+
+  std::string cause_of_symbol(const Expr& expr, ir::Dim symbol) {
+    if (const ir::Value* tensor = find_unsettled(expr)) {
+      Cause cause = why_unknown(Aspect::Sizes, *tensor, facts_);
+      advise(std::move(cause.advice));
+      return ", because " + cause.clause;
+    }
+    analysis::Dims& dims = facts_.dims();
+    const bool is_named =
+        dims.take_apart(symbol).kind == analysis::Dims::Kind::Size && !dims.name_of(symbol).empty();
+    advise(is_named ? fmt::format("if it never varies, add --dim {}=SIZE", dims.name_of(symbol))
+                    : "if the inputs' sizes never vary, pin them with --dim or --shape");
+    return {};
+  }
+
+  /// A tensor that the expression reads, whose sizes the model's inputs do not settle; or null.
+  const ir::Value* find_unsettled(const Expr& expr) {
+    if (const ir::Value* value = evaluate(expr).value())
+      return is_known(Aspect::Sizes, *value, facts_) ? nullptr : value;
+    if (const Expr* definition = definition_of(expr)) return find_unsettled(*definition);
+    for (const Expr* operand : operands_of(expr)) {
+      if (const ir::Value* value = find_unsettled(*operand)) return value;
+    }
+    return nullptr;
+  }
+
+  /// Goes down to where the unknown starts.
+  void add_unknown(const Expr& expr) {
+    if (const Expr* definition = definition_of(expr)) return add_unknown(*definition);
+    const std::vector<const Expr*> operands = operands_of(expr);
+    for (const Expr* operand : operands) {
+      if (has_unknown(evaluate(*operand))) return add_unknown(*operand);
+    }
+    const ir::Value* tensor = expr.kind == Kind::Member ? evaluate(*operands[0]).value() : nullptr;
+    const Aspect aspect = expr.name == "dtype" ? Aspect::DType : Aspect::Rank;
+    if (tensor && expr.name != "value" && !is_known(aspect, *tensor, facts_)) {
+      Cause cause = why_unknown(aspect, *tensor, facts_);
+      advise(std::move(cause.advice));
+      return add_clause(fmt::format("{} is unknown, because {}", quote(expr.span), cause.clause));
+    }
+    add_clause(fmt::format("{} is unknown", quote(expr.span)));
+    for (const Expr* operand : operands) {
+      if (!is_written_out(*operand)) add_value(*operand, evaluate(*operand));
+    }
+  }
+
+  void add_clause(std::string clause) {
+    if (std::ranges::count(clauses_, clause) == 0) clauses_.push_back(std::move(clause));
+  }
+
+  void advise(std::string advice) {
+    if (finding_.advice.empty()) finding_.advice = std::move(advice);
+  }
+
+  Frame frame_;
+  analysis::Facts& facts_;
+  /// What gave a function's parameters and lines their values, and what a comprehension walks.
+  std::map<Slot, const Expr*> definitions_;
+  std::size_t proved_ = 0;
+  Finding finding_;
+  std::vector<std::string> clauses_;
+  bool minds_symbols_ = false;  ///< Whether the condition might hold if they were numbers.
+};
+
+}  // namespace
+
+std::optional<std::size_t> conditions_proved(std::span<const Expr> guards, Frame frame,
+                                             analysis::Facts& facts) {
+  Examiner examiner(std::move(frame), facts);
+  return examiner.find_failure(guards) ? std::optional(examiner.proved()) : std::nullopt;
+}
+
+Finding diagnose_guards(std::span<const Expr> guards, Frame frame, analysis::Facts& facts) {
+  Examiner examiner(std::move(frame), facts);
+  const Expr& condition = *examiner.find_failure(guards);
+  return std::move(examiner).describe(condition);
+}
+
+}  // namespace regraft::matcher

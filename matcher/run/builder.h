@@ -1,0 +1,40 @@
+// What a rewrite asks of whoever edits the graph. The matcher never does.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graph/ir/graph.h"
+#include "matcher/compile/program.h"
+#include "matcher/syntax/datum.h"
+
+namespace regraft::matcher {
+
+/// A node, as a rule writes it. Any datum in it may be unknown.
+struct NodeRequest {
+  OpName op;
+  std::vector<Datum> inputs;
+  std::vector<std::pair<std::string, Datum>> keywords;
+  std::vector<Rest> rests;
+  std::vector<bool> outputs{true};  ///< Whether each is there.
+  /// The element type that the first output should have, where only numbers would decide it.
+  ir::DType wanted = ir::DType::Unknown;
+};
+
+/// Each method throws if it cannot do as asked, and that ends the rewrite.
+class Builder {
+ public:
+  virtual ~Builder() = default;
+
+  /// One value for each of the requested outputs, null for an absent one.
+  virtual ir::Values build(const NodeRequest& request) = 0;
+  /// Makes `replacement` the new definition of a matched value, and returns it as a value.
+  virtual const ir::Value& replace(const ir::Value& matched, const Datum& replacement) = 0;
+  [[noreturn]] virtual void refuse(std::string reason) = 0;
+};
+
+/// Runs the program's rewrite on a frame that its pattern filled.
+void run_rewrite(const Program& program, Frame frame, analysis::Facts& facts, Builder& builder);
+
+}  // namespace regraft::matcher

@@ -1,0 +1,146 @@
+#include "matcher/run/literals.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "graph/ops/op_traits.h"
+#include "matcher/builtins/operands.h"
+#include "matcher/builtins/operators.h"
+
+namespace regraft::matcher {
+namespace {
+
+/// Inputs whose shape is dictated by the others', and has no say in the result's.
+struct Parameters {
+  std::string_view op;
+  std::size_t first_input;
+};
+constexpr auto kParameters = std::to_array<Parameters>({
+    {"BatchNormalization", 1},
+    {"Clip", 1},
+    {"Conv", 2},
+    {"ConvInteger", 2},
+    {"ConvTranspose", 2},
+    {"DequantizeLinear", 1},
+    {"Dropout", 1},
+    {"Gemm", 2},
+    {"GroupNormalization", 1},
+    {"InstanceNormalization", 1},
+    {"LayerNormalization", 1},
+    {"MatMulInteger", 2},
+    {"PRelu", 1},
+    {"Pad", 1},
+    {"QLinearConv", 8},
+    {"QuantizeLinear", 1},
+    {"RMSNormalization", 1},
+    {"Slice", 1},
+    {"Tile", 1},
+});
+
+/// `~v` is either of the two values of the type that `v` lies between.
+bool is_about(double stored, double wanted, ir::DType dtype) {
+  return stored == wanted ||
+         (std::isfinite(wanted) && std::abs(stored - wanted) < ir::float_spacing(dtype, wanted) &&
+          ir::decode_float(dtype, ir::encode_float(dtype, wanted).value_or(0)) != wanted);
+}
+
+bool all_elements_fit(const Literal& literal, const ir::Tensor& tensor) {
+  if (const auto* text = literal.value.get<std::string>()) {
+    return !tensor.strings.empty() &&
+           std::ranges::count(tensor.strings, *text) == std::ssize(tensor.strings);
+  }
+  if (!literal.value.number() || !ir::Elements::readable(tensor.dtype) || tensor.size() == 0)
+    return false;
+  const long double wanted = literal.value.integer()
+                                 ? static_cast<long double>(*literal.value.integer())
+                                 : *literal.value.number();
+  const auto all_fit = [&](const ir::Tensor& part) {
+    const ir::Elements elements(part);
+    for (std::int64_t i = 0; i < elements.size(); ++i) {
+      const ir::Number element = elements[i];
+      const bool fits =
+          literal.is_approximate && ir::is_float(tensor.dtype)
+              ? is_about(ir::to_double(element), *literal.value.number(), tensor.dtype)
+              : std::visit([&](auto value) { return static_cast<long double>(value) == wanted; },
+                           element);
+      if (!fits) return false;
+    }
+    return true;
+  };
+  // A weight shows in its first elements that it is no one number, and the rest stays on disk.
+  constexpr std::int64_t kSample = 16;
+  if (tensor.size() <= kSample) return all_fit(tensor);
+  const Bytes start(tensor.raw().read(0, ir::raw_size(tensor.dtype, kSample)));
+  return all_fit(*ir::make_tensor(tensor.dtype, {kSample}, start)) && all_fit(tensor);
+}
+
+bool may_widen_broadcast(const ir::Node& node, const ir::Shape& constant,
+                         std::span<const ir::Value* const> constants, analysis::Facts& facts) {
+  ir::Shape others;
+  for (const ir::Value* input : node.inputs) {
+    if (!input || std::ranges::count(constants, input) > 0 || !facts.of(*input).type.shape)
+      continue;
+    others = facts.dims().broadcast(others, *facts.of(*input).type.shape);
+  }
+  return facts.dims().broadcast(others, constant) != others;
+}
+
+bool is_parameter(const ir::Node& node, std::size_t input, const ir::Shape& shape) {
+  if (node.is_opaque()) return false;
+  const auto* row =
+      std::ranges::find(kParameters, std::string_view(node.op->type), &Parameters::op);
+  if (row != kParameters.end()) return input >= row->first_input;
+  // Shapes and axes are always vectors.
+  return shape == ir::Shape{1} && input < node.op->schema->max_inputs() &&
+         node.op->schema->input_dtypes(input) == std::vector{ir::DType::Int64} &&
+         !node.op->type.starts_with("Gather");
+}
+
+}  // namespace
+
+bool fits_literal(const Literal& literal, const Datum& datum, analysis::Facts& facts) {
+  if (datum.is_tensor()) {
+    const ir::TensorRef tensor =
+        datum.value() ? facts.of(*datum.value()).tensor() : *datum.get<ir::TensorRef>();
+    return tensor && all_elements_fit(literal, *tensor);
+  }
+  if (const auto* real = datum.get<Real>(); real && literal.is_approximate) {
+    return is_about(real->value, *literal.value.number(), real->stored_as);
+  }
+  return equal(literal.value, datum, facts) == true;
+}
+
+Pattern as_read_by(const ir::Node& node, std::string_view keyword, Pattern pattern,
+                   const Datum& operand, const analysis::Facts& facts) {
+  if (auto* literal = std::get_if<Literal>(&pattern.form)) {
+    // An Unsqueeze counts an axis against a rank that depends on how many there are.
+    const bool is_item = operand.list() && literal->value.integer();
+    const Datum value = normalize_operand(
+        node, keyword,
+        is_item ? Datum::List(operand.list()->size(), literal->value) : literal->value, facts);
+    literal->value = is_item ? item_at(value, std::int64_t{0}) : value;
+  }
+  auto* either = std::get_if<Alternatives>(&pattern.form);
+  auto* list = std::get_if<ListPattern>(&pattern.form);
+  if (!either && !list) return pattern;
+  for (Pattern& part : either ? either->options : list->items)
+    part = as_read_by(node, keyword, std::move(part), operand, facts);
+  return pattern;
+}
+
+bool may_widen(const ir::Node& node, std::span<const ir::Value* const> constants,
+               analysis::Facts& facts) {
+  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+    if (std::ranges::count(constants, node.inputs[i]) == 0) continue;
+    const ir::Shape& shape = *facts.of(*node.inputs[i]).type.shape;
+    if (shape.empty()) continue;
+    if (analysis::is_broadcasting(node) ? may_widen_broadcast(node, shape, constants, facts)
+                                        : !is_parameter(node, i, shape)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace regraft::matcher

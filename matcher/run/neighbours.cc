@@ -1,0 +1,96 @@
+#include "matcher/run/neighbours.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+
+namespace regraft::matcher {
+namespace {
+
+/// Visits the nodes of `graph` up to `distance` steps after `value`, some twice, until `visit`
+/// returns true. It goes through the value's uses from `start` outward.
+bool any_user(const ir::Value& value, int distance, const ir::Graph& graph,
+              absl::FunctionRef<bool(const ir::Node&)> visit, std::size_t start = 0) {
+  const auto leads_to_one = [&](const ir::Node& user) {
+    if (!user.op || user.graph != &graph) return false;
+    return visit(user) ||
+           (distance > 1 && std::ranges::any_of(user.outputs, [&](const ir::Value* output) {
+              return output && any_user(*output, distance - 1, graph, visit);
+            }));
+  };
+  const std::vector<ir::Use>& uses = value.uses;
+  for (std::size_t step = 0; distance > 0 && step < uses.size(); ++step) {
+    if (step < start && leads_to_one(*uses[start - step - 1].node)) return true;
+    if (start + step < uses.size() && leads_to_one(*uses[start + step].node)) return true;
+  }
+  return false;
+}
+
+/// Where the node is among the value's uses; 0 if it is not.
+std::size_t place_among_uses(const ir::Node& node, const ir::Value& value) {
+  const auto* input = std::ranges::find(node.inputs, &value);
+  return input == node.inputs.end() ? 0 : node.use_positions[input - node.inputs.begin()];
+}
+
+absl::flat_hash_set<const ir::Value*> values_in(std::span<const Slot> slots, const Frame& frame) {
+  absl::flat_hash_set<const ir::Value*> values;
+  for (const Slot slot : slots) {
+    const Datum bound = frame[slot].value_or(None());
+    for (const Datum& each : bound.list() ? std::span(*bound.list()) : std::span(&bound, 1)) {
+      if (each.value()) values.insert(each.value());
+    }
+  }
+  return values;
+}
+
+}  // namespace
+
+bool any_candidate(const Search& line, const Frame& frame, const ir::Graph& graph,
+                   const analysis::Facts& facts, absl::FunctionRef<bool(const ir::Node&)> visit,
+                   const ir::Node* near) {
+  const ir::Value* best = nullptr;
+  int distance = 0;
+  const auto cost = [&](const ir::Value& value) {
+    return std::pair(facts.of(value).constant != nullptr, value.uses.size());
+  };
+  for (const Search::Anchor& anchor : line.anchors) {
+    const ir::Value* value = frame[anchor.slot] ? frame[anchor.slot]->value() : nullptr;
+    if (!value || (best && cost(*best) <= cost(*value))) continue;
+    best = value;
+    distance = anchor.distance;
+  }
+  return best && any_user(*best, distance, graph, visit, near ? place_among_uses(*near, *best) : 0);
+}
+
+std::vector<const ir::Node*> candidates_in_order(const Search& line, const Frame& frame,
+                                                 const ir::Graph& graph,
+                                                 const analysis::Facts& facts) {
+  std::vector<const ir::Node*> nodes;
+  any_candidate(line, frame, graph, facts, [&](const ir::Node& node) {
+    nodes.push_back(&node);
+    return false;
+  });
+  std::ranges::sort(nodes, {}, &ir::Node::order);
+  nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+  return nodes;
+}
+
+const ir::Use* outside_use(const Program& program, const Frame& frame,
+                           std::span<const ir::Node* const> nodes) {
+  const absl::flat_hash_set<const ir::Node*> inside(nodes.begin(), nodes.end());
+  const auto shared = values_in(program.shared, frame);
+  const auto redefined = values_in(program.redefined, frame);
+  const auto is_shared = [&](const ir::Value* output) { return shared.contains(output); };
+  for (const ir::Node* node : nodes) {
+    if (std::ranges::any_of(node->outputs, is_shared)) continue;
+    for (const ir::Value* output : node->outputs) {
+      if (!output || redefined.contains(output)) continue;
+      for (const ir::Use& use : output->uses) {
+        if (!inside.contains(use.node)) return &use;
+      }
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace regraft::matcher

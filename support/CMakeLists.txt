@@ -1,2 +1,0 @@
-regraft_layer(support
-  PUBLIC absl::function_ref re2::re2)

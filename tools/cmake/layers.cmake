@@ -1,0 +1,27 @@
+# Run as a script by the build: fails if a file includes one from a folder that is listed after its own.
+set(layers
+  graph/platform graph/support graph/ir graph/io graph/sizes graph/ops graph/facts graph/execute
+  matcher/syntax matcher/builtins matcher/compile matcher/run matcher/explain
+  engine/yaml engine/edit engine/passes engine/load engine/driver engine/audit engine/inspect
+  verify/models verify/rules verify/bisect
+  frontends/library frontends/cli frontends/python)
+
+file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/graph/* ${ROOT}/matcher/* ${ROOT}/engine/*
+  ${ROOT}/verify/* ${ROOT}/frontends/*)
+list(FILTER files INCLUDE REGEX "\\.(cc|h)$")
+foreach(file ${files})
+  string(REGEX MATCH "^[a-z]+/[a-z]+" own ${file})
+  list(FIND layers "${own}" rank)
+  if(rank EQUAL -1)
+    message(SEND_ERROR "${file} is in no folder that ${CMAKE_CURRENT_LIST_FILE} lists")
+  endif()
+  file(STRINGS ${ROOT}/${file} includes REGEX "^#include \"")
+  foreach(include ${includes})
+    string(REGEX MATCH "[a-z]+/[a-z]+" used ${include})
+    list(FIND layers "${used}" used_rank)
+    if(used_rank GREATER rank)
+      message(SEND_ERROR "${file} has ${include}, but ${own} may not use ${used}")
+    endif()
+  endforeach()
+endforeach()
+file(TOUCH ${STAMP})

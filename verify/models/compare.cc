@@ -1,0 +1,227 @@
+#include "verify/models/compare.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "graph/execute/evaluator.h"
+#include "graph/ir/declaration.h"
+#include "verify/models/dice.h"
+#include "verify/models/exported.h"
+#include "verify/models/interface.h"
+
+namespace regraft::verify {
+namespace {
+
+using analysis::RuntimeError;
+using analysis::Session;
+using Verdict = Comparison::Verdict;
+
+/// The runtime's message on one line, without the places in its own sources.
+std::string plain_words(const RuntimeError& error) {
+  std::string words = error.what();
+  RE2::GlobalReplace(&words, R"(\S*/\S+\.(?:cc|h):\d+ .*?\)(?: const)?(?: \[with .*?\])? )", "");
+  RE2::GlobalReplace(&words, R"(Load model from \S+ failed:)", "");
+  RE2::GlobalReplace(&words, R"(\s+)", " ");
+  RE2::Replace(&words, R"([ .]+$)", "");
+  return words;
+}
+
+std::string find_random_node(const ir::Model& model) {
+  const analysis::Facts facts(model, analysis::Basis::Declarations);
+  std::string found;
+  model.for_each_node([&](const ir::Node& node) {
+    if (found.empty() && !node.is_opaque() && !node.has_subgraphs() && !node.is_unused() &&
+        !analysis::is_deterministic(node, facts))
+      found = fmt::format("{} is random", ir::describe(node));
+  });
+  return found;
+}
+
+bool says_something(const ir::TensorRef& output) {
+  if (!ir::is_float(output->dtype)) return true;
+  const ir::Elements elements(*output);
+  for (std::int64_t i = 0; i < elements.size(); ++i) {
+    if (!std::isnan(ir::to_double(elements[i]))) return true;
+  }
+  return elements.size() == 0;
+}
+
+ir::TensorRef nudged(const ir::TensorRef& tensor, Dice& dice) {
+  if (!ir::is_float(tensor->dtype)) return tensor;
+  const ir::Elements elements(*tensor);
+  std::vector<ir::Number> numbers;
+  for (std::int64_t i = 0; i < elements.size(); ++i) {
+    const double value = ir::to_double(elements[i]);
+    const double step = std::isfinite(value) ? ir::float_spacing(tensor->dtype, value) : 0;
+    numbers.emplace_back(value + (step * dice.pick({-2, -1, 1, 2})));
+  }
+  const ir::TensorRef moved = ir::make_tensor(tensor->dtype, tensor->dims, numbers);
+  return moved ? moved : tensor;
+}
+
+std::string at_sizes(const Feeding& feeding) {
+  return feeding.sizes.empty() ? "" : ", with " + feeding.sizes;
+}
+
+}  // namespace
+
+Reference::Reference(const ir::Model& original, CompareOptions options,
+                     std::span<const Recipe> recipes, std::size_t enough)
+    : original_(original), options_(std::move(options)) {
+  const Feeder feeder(original, options_);
+  const Exported exported(original);
+  complaint_ = exported.check();
+  obstacle_ = find_random_node(original);
+  if (!obstacle_.empty()) return;
+  std::optional<Session> session;
+  try {
+    session = exported.open();
+  } catch (const RuntimeError& error) {
+    obstacle_ = "ONNX Runtime cannot load the original: " + plain_words(error);
+    return;
+  }
+  for (const Recipe& recipe : recipes) {
+    try {
+      Feeding feeding = feeder.make(recipe);
+      std::vector<ir::TensorRef> outputs = session->run(feeding.feeds);
+      if (std::ranges::any_of(outputs, says_something)) {
+        runs_.push_back({std::move(feeding), std::move(outputs), recipe});
+      } else if (obstacle_.empty()) {
+        obstacle_ = "the original gives nothing but NaN on these inputs";
+      }
+    } catch (const RuntimeError& error) {
+      if (obstacle_.empty())
+        obstacle_ = "the original does not run on these inputs: " + plain_words(error);
+    }
+    if (runs_.size() == enough) break;
+  }
+  if (!runs_.empty()) obstacle_.clear();
+}
+
+Reference::Reference(const ir::Model& stand_in, const Reference& source)
+    : original_(stand_in),
+      options_(source.options_),
+      complaint_(source.complaint_),
+      obstacle_(source.obstacle_) {}
+
+Reference Reference::restated(const ir::Model& stand_in, std::vector<Run> runs,
+                              std::string obstacle) const {
+  Reference other(stand_in, *this);
+  other.runs_ = std::move(runs);
+  if (other.runs_.empty() && obstacle_.empty()) other.obstacle_ = std::move(obstacle);
+  return other;
+}
+
+Comparison Reference::compare(const ir::Model& other, const Tolerance& tolerance,
+                              bool may_lose_defaults) const {
+  Comparison result;
+  const auto conclude = [&](Verdict verdict, std::string reason) {
+    result.verdict = verdict;
+    result.reason = std::move(reason);
+    return result;
+  };
+  const Exported exported(other);
+  if (!complaint_.empty()) {
+    result.notes.push_back(
+        "ONNX's checker refuses the original, so it is not asked about the "
+        "other: " +
+        complaint_);
+  } else if (const std::string problem = exported.check(); !problem.empty()) {
+    return conclude(Verdict::Differ, "ONNX's checker refuses the new model: " + problem);
+  }
+  std::string changed = interface_difference(original_, other, options_, may_lose_defaults);
+  if (!changed.empty()) return conclude(Verdict::Differ, std::move(changed));
+  if (!obstacle_.empty()) return conclude(Verdict::NotVerified, obstacle_);
+
+  std::optional<Session> session;
+  try {
+    session = exported.open();
+  } catch (const RuntimeError& error) {
+    // It may be right, on a runtime that has the op.
+    const bool lacks_op = RE2::PartialMatch(
+        error.what(), "not a registered function/op|Could not find an implementation");
+    return conclude(lacks_op ? Verdict::NotVerified : Verdict::Differ,
+                    "ONNX Runtime cannot load the new model: " + plain_words(error));
+  }
+  run_all(*session, tolerance, result);
+  if (!result.reason.empty()) result.verdict = Verdict::Differ;
+  return result;
+}
+
+void Reference::run_all(Session& session, const Tolerance& tolerance, Comparison& result) const {
+  for (const ir::Value* output : original_.main_graph().results->inputs)
+    result.outputs.push_back({.name = output->name});
+  for (const auto& [feeding, expected, recipe] : runs_) {
+    result.runs.push_back(feeding.sizes);
+    std::vector<ir::TensorRef> found;
+    try {
+      found = session.run(feeding.feeds);
+    } catch (const RuntimeError& error) {
+      result.outputs.clear();
+      result.reason =
+          fmt::format("the new model does not run{}: {}", at_sizes(feeding), plain_words(error));
+      return;
+    }
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      Comparison::Output& output = result.outputs[i];
+      const auto [error, allowed, fault] = measure(*expected[i], *found[i], tolerance);
+      if (std::pair(!fault.empty(), error) >= std::pair(!output.agrees, output.largest_error))
+        output = {output.name, error, allowed, fault.empty()};
+      if (!fault.empty() && result.reason.empty())
+        result.reason = fmt::format("output '{}' {}{}", output.name, fault, at_sizes(feeding));
+    }
+  }
+}
+
+bool Reference::is_as_declared() const {
+  const ir::Graph& graph = original_.main_graph();
+  return std::ranges::all_of(runs_, [&](const Run& run) {
+    std::map<std::string, std::int64_t> sizes;
+    bool fits = true;
+    const auto hold_against = [&](std::string_view declaration, const ir::Tensor& tensor) {
+      const std::string pinned =
+          ir::pin_dimensions(declaration, [&](std::size_t axis, std::string_view name) {
+            const std::int64_t size = axis < tensor.dims.size() ? tensor.dims[axis] : 0;
+            return name.empty() ? size : sizes.emplace(name, size).first->second;
+          });
+      const auto shape =
+          ir::declared_type(pinned, [](std::string_view) { return ir::Dim(); }).shape;
+      fits =
+          fits && (!shape || std::ranges::equal(*shape, tensor.dims, {}, {},
+                                                [](std::int64_t size) { return ir::Dim(size); }));
+    };
+    for (const auto& [value, declaration] : graph.inputs) {
+      for (const auto& [name, tensor] : run.feeding.feeds) {
+        if (name == value->name) hold_against(declaration, *tensor);
+      }
+    }
+    for (std::size_t i = 0; i < run.outputs.size(); ++i)
+      hold_against(graph.output_declarations[i], *run.outputs[i]);
+    return fits;
+  });
+}
+
+bool Reference::is_well_conditioned(const Tolerance& tolerance) const try {
+  Session session = Exported(original_).open();
+  Dice dice(0);
+  constexpr int kRounds = 4;
+  for (int round = 0; round < kRounds; ++round) {
+    for (const auto& [feeding, expected, recipe] : runs_) {
+      Session::Feeds feeds = feeding.feeds;
+      for (auto& [name, tensor] : feeds) tensor = nudged(tensor, dice);
+      const auto stays = [&](const ir::TensorRef& before, const ir::TensorRef& after) {
+        const Deviation moved = measure(*before, *after, tolerance);
+        return moved.error <= moved.allowed / 2;
+      };
+      if (!std::ranges::equal(expected, session.run(feeds), stays)) return false;
+    }
+  }
+  return true;
+} catch (const RuntimeError&) {
+  return false;
+}
+
+}  // namespace regraft::verify

@@ -1,0 +1,57 @@
+// What an original model leads us to expect of one that departs from it on purpose.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/edit/requested_change.h"
+#include "verify/models/compare.h"
+#include "verify/models/samples.h"
+
+namespace regraft::verify {
+
+class Expectation {
+ public:
+  /// None of the requested_changes may be `Specialized`, and only the first a `Cut`. They must
+  /// outlive this.
+  Expectation(ir::Model original, std::span<const engine::RequestedChange> requested_changes,
+              const CompareOptions& options);
+  Expectation(const Expectation&) = delete;
+  Expectation& operator=(const Expectation&) = delete;
+
+  const std::string& obstacle() const { return reference_.obstacle(); }
+  /// What is not compared, for the user to read.
+  const std::vector<std::string>& notes() const { return notes_; }
+  Tolerance widened(Tolerance tolerance) const;
+
+  /// What the original calls the tensor that has this name after `step`.
+  std::string origin(std::string name, std::size_t step) const;
+
+  /// For the models that have the interface of `stand_in`, which is the model after `step`. If it
+  /// has been opened up further, `inner` gives the origins of the tensors that are new to its
+  /// interface.
+  Reference after(std::size_t step, const ir::Model& stand_in,
+                  const std::map<std::string, std::string>& inner = {}) const;
+
+ private:
+  ir::Model with_inner_outputs(ir::Model model) const;
+  Sample sample_of(const Feeding& feeding, std::span<const ir::TensorRef> outputs) const;
+  /// Runs the original on values that its retyped inputs hold in both types.
+  Sample run(Feeding feeding);
+  void add_batch(std::size_t step, const engine::RequestedChange::Freed& freed,
+                 const CompareOptions& options);
+
+  std::span<const engine::RequestedChange> requested_changes_;
+  bool has_retyped_;
+  ir::Model original_;
+  Reference reference_;
+  std::optional<analysis::Session> session_;
+  std::multimap<std::size_t, Sample> samples_;  ///< By the step from which on they apply.
+  std::vector<std::string> notes_;
+};
+
+}  // namespace regraft::verify

@@ -1,0 +1,13 @@
+// Turns a graph into a near miss, or another instance.
+#pragma once
+
+#include "engine/edit/rule.h"
+#include "verify/models/dice.h"
+#include "verify/rules/sketch.h"
+
+namespace regraft::verify {
+
+/// Makes one random change, after which the graph may well be invalid.
+void mutate(Sketch& sketch, const engine::OpsetRange& opsets, Dice& dice);
+
+}  // namespace regraft::verify

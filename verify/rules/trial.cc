@@ -1,0 +1,172 @@
+#include "verify/rules/trial.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "engine/driver/driver.h"
+#include "graph/io/encode.h"
+#include "graph/platform/isolated.h"
+#include "verify/models/compare.h"
+#include "verify/rules/undefined.h"
+
+namespace regraft::verify {
+namespace {
+
+using Kind = Finding::Kind;
+using Verdict = Comparison::Verdict;
+
+/// IEEE 754 says what these make of NaN and infinity. For most other ops, runtimes differ.
+constexpr auto kIeee = std::to_array<std::string_view>(
+    {"Abs", "Add", "Div", "Identity", "Mul", "Neg", "Reciprocal", "Sqrt", "Sub"});
+
+/// ONNX does not say what comes of that.
+bool may_overflow_integers(const Sketch& sketch) {
+  constexpr auto kGrowing = std::to_array<std::string_view>(
+      {"Add", "Gemm", "MatMul", "Mul", "Pow", "ReduceProd", "ReduceSum", "Sub"});
+  const auto grows = [&](const Sketch::Node& node) {
+    return std::ranges::count(kGrowing, node.op.type) > 0;
+  };
+  const auto is_integer = [](const Sketch::Input& input) {
+    return !input.constant && ir::is_integer(input.dtype);
+  };
+  return std::ranges::any_of(sketch.nodes, grows) && std::ranges::any_of(sketch.inputs, is_integer);
+}
+
+std::vector<Recipe> recipes_for(const Sketch& sketch, Fidelity fidelity) {
+  Recipe own;
+  for (const Sketch::Input& input : sketch.inputs) {
+    for (const auto& [value, symbol] : input.shape) {
+      if (!symbol.empty()) own.named.emplace(symbol, value);
+    }
+  }
+  std::vector<Recipe> recipes;
+  const auto add = [&](Values values, const Recipe& sizes) {
+    recipes.emplace_back(sizes).values = values;
+  };
+  for (const Values values : {Values::Wide, Values::Plain, Values::Positive}) add(values, own);
+  for (const auto& [symbol, value] : own.named) {
+    for (const std::int64_t size : {std::int64_t{1}, value + 1}) {
+      Recipe other = own;
+      other.named[symbol] = size;
+      add(Values::Wide, other);
+    }
+  }
+  if (fidelity != Fidelity::Exact) return recipes;
+  if (!may_overflow_integers(sketch)) add(Values::Large, own);
+  const auto is_ieee = [](const Sketch::Node& node) {
+    return std::ranges::count(kIeee, node.op.type) > 0;
+  };
+  if (std::ranges::all_of(sketch.nodes, is_ieee)) add(Values::NonFinite, own);
+  return recipes;
+}
+
+bool has_empty_input(const Sketch& sketch) {
+  return std::ranges::any_of(sketch.inputs, [](const Sketch::Input& input) {
+    return ir::element_count(input.dims()) == 0;
+  });
+}
+
+/// `result` is null where the firing went wrong already, for this reason.
+Finding run_both(const Sketch& sketch, const ir::Model* result, const std::string& reason,
+                 Fidelity fidelity, absl::FunctionRef<void()> before_result_runs) {
+  const ir::Model original = *sketch.build();
+  if (is_undefined(original)) return {};
+  const std::vector<Recipe> recipes = recipes_for(sketch, fidelity);
+  const Reference reference(original, {}, recipes, recipes.size());
+  if (!reference.complaint().empty() || !reference.obstacle().empty() ||
+      !reference.is_as_declared())
+    return {};
+  if (!result) return {Kind::Wrong, reason};
+
+  before_result_runs();
+  const Tolerance tolerance{.fidelity = fidelity,
+                            .least_scale = fidelity == Fidelity::Exact ? 0.0 : 1.0};
+  Comparison found = reference.compare(*result, tolerance);
+  if (found.verdict == Verdict::Agree) return {Kind::Right};
+  if (found.verdict == Verdict::NotVerified) return {Kind::Unchecked, found.reason};
+  // Many of the runtime's kernels refuse an empty tensor, or mistreat it. Only shapes are sure
+  // then.
+  const bool shapes_agree = !std::ranges::any_of(
+      found.outputs,
+      [](const Comparison::Output& output) { return std::isinf(output.largest_error); });
+  if (!found.runs.empty() && shapes_agree && has_empty_input(sketch))
+    return {Kind::Unchecked, "with an empty input, " + found.reason};
+  if (found.outputs.empty()) return {Kind::Wrong, found.reason};
+  if (fidelity == Fidelity::Lossy) return {Kind::Right};
+  if (fidelity != Fidelity::Exact)
+    return reference.is_well_conditioned(tolerance) ? Finding{Kind::Wrong, found.reason}
+                                                    : Finding();
+  if (reference.compare(*result, {.fidelity = Fidelity::Rounding}).verdict == Verdict::Agree)
+    found.reason += "; if that is only rounding, the rule must say 'fidelity: rounding'";
+  return {Kind::Wrong, found.reason};
+}
+
+bool has_symbols(const Sketch& sketch) {
+  return std::ranges::any_of(sketch.inputs, [](const Sketch::Input& input) {
+    return !std::ranges::all_of(input.shape, &std::string::empty, &Sketch::Size::symbol);
+  });
+}
+
+Finding try_rule(const RuleRef& rule, const Sketch& sketch,
+                 absl::FunctionRef<void()> before_result_runs) {
+  std::optional<ir::Model> result = sketch.build();
+  if (!result) return {};
+  std::string mistake;
+  try {
+    const engine::Audit audit = apply_alone(rule, *result);
+    // A graph may run at only one size of a symbol, and a shape then changes in its spelling alone.
+    if (!audit.firing_log().mistake.empty() && !has_symbols(sketch)) {
+      mistake = "the firing had to be refused: " + audit.firing_log().mistake;
+    } else if (audit.firing_count() == 0) {
+      return {Kind::Idle};
+    }
+  } catch (const Error& error) {
+    mistake = error.diagnostics().front().message;
+  }
+  return run_both(sketch, mistake.empty() ? &*result : nullptr, mistake, rule->author.fidelity,
+                  before_result_runs);
+}
+
+}  // namespace
+
+analysis::Session warm_runtime() {
+  const Sketch identity{
+      {{"", ir::kOldestOpset}}, {{"x"}}, {{{"", "Identity"}, {"x"}, {"y"}}}, {"y"}};
+  return analysis::Session(ir::encode_model(*identity.build()));
+}
+
+engine::Audit apply_alone(const RuleRef& rule, ir::Model& model) {
+  const engine::Target alone{.stages = {{.name = "test", .rules = {rule}}}};
+  // Whoever writes an example means its names.
+  return engine::run_target(model, alone, {.trust_dim_names = true, .detailed_audit = false});
+}
+
+Referee::Referee(RuleRef rule) : rule_(std::move(rule)), warm_(warm_runtime()) {}
+
+std::vector<Finding> Referee::judge(std::span<const Sketch> sketches) const {
+  std::vector<Finding> findings;
+  const auto is_done = [&] {
+    return findings.size() == sketches.size() ||
+           (!findings.empty() && findings.back().kind == Kind::Wrong);
+  };
+  while (!is_done()) {
+    // An empty message says that a result is about to run.
+    const std::vector<std::string> messages = run_isolated([&](Report report) {
+      while (!is_done()) {
+        findings.push_back(try_rule(rule_, sketches[findings.size()], [&] { report(""); }));
+        report(findings.back().to_message());
+      }
+    });
+    for (const std::string& message : messages) {
+      if (!message.empty()) findings.push_back(Finding::from_message(message));
+    }
+    if (is_done()) break;
+    const bool was_the_result = !messages.empty() && messages.back().empty();
+    findings.push_back(was_the_result ? Finding{Kind::Wrong, "the new model crashes ONNX Runtime"}
+                                      : Finding());
+  }
+  return findings;
+}
+
+}  // namespace regraft::verify
