@@ -38,6 +38,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Of the eighty libraries of Abseil, each symbol would be looked for in all before the C++ library.
 add_link_options(LINKER:--as-needed)
 
+# Otherwise a second configuration adds the flag, and everything is compiled again.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 foreach(package absl CLI11 fmt nlohmann_json ONNX onnxruntime re2 yaml-cpp)
