@@ -26,6 +26,13 @@ function(regraft_library name)
   list(TRANSFORM library_EXCEPT PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
   list(REMOVE_ITEM sources ${library_EXCEPT})
   add_library(regraft_${name} STATIC ${sources} ${library_GENERATED})
+  # One batch a folder, so that a new file changes no other batch.
+  set_target_properties(regraft_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
   target_link_libraries(regraft_${name}
     PUBLIC ${library_PUBLIC} PRIVATE regraft_common ${library_PRIVATE})
 endfunction()
