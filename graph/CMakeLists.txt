@@ -14,3 +14,6 @@ set_source_files_properties(execute/runtime.cc PROPERTIES
   COMPILE_DEFINITIONS "ORT_API_MANUAL_INIT;REGRAFT_RUNTIME=\"${runtime}\"")
 target_link_options(regraft_graph INTERFACE
   LINKER:-rpath,$<TARGET_FILE_DIR:onnxruntime::onnxruntime>)
+
+# ONNX's parser has an enumerator with the name of a macro of <sys/mman.h>.
+set_source_files_properties(io/text_format.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
