@@ -15,14 +15,14 @@ patterns:
   attended(q, keys, v, times, over, mask, hidden, shown, fill):
     match: |
       weights = Softmax(logits(q, keys, times, over, mask, hidden, shown, fill), axis=3)
-      y = heads_joined(MatMul(weights, v))
+      y = MatMul(weights, v)
     where:
       # Earlier releases broadcast no bias.
       - runs_from("1.20")
       - q.dtype == float32 and v.rank == 4 and static(v.shape[3]) and v.shape[3] > 0
       - q.shape[1] == keys.shape[1] == v.shape[1] == weights.shape[1]
       # Release 1.26 crashes on an empty batch.
-      - empty_only_with_inputs(y.shape[:2]) and not provable(v.shape[2] == 0)
+      - empty_only_with_inputs(y.shape[::2]) and not provable(v.shape[2] == 0)
       - not any(is_quantized(each) for each in [q, keys, v])
 
   # [batch, sequence, hidden], perhaps with a bias, as [batch, sequence, heads, size].
@@ -40,6 +40,14 @@ functions:
     needed = [heads] + sizes if has_batch and onnxruntime < "1.21" else sizes
     is_whole = added is none or provable(added.rank == 4 and added.shape[-len(needed):] == needed)
     added if is_whole else Expand(added, padded(needed, 4))
+  of_heads(q, keys, v, times, over, mask, hidden, shown, fill, batch, length): |
+    added = as_added(mask, hidden, shown, fill)
+    k = Transpose(cleared(keys, added) if is_exposed(keys, fill) else keys, perm=[0, 1, 3, 2])
+    com.microsoft.MultiHeadAttention(
+        stretched(joined(Transpose(q, perm=[0, 2, 1, 3])), batch, length),
+        *[stretched(x, batch, v.shape[2]) for x in [k, v]],
+        none, none, attention_bias(added, q.shape[1], [length, v.shape[2]]),
+        num_heads=q.shape[1], scale=scale_from(times, over))
   bias_or_zeros(b, size): b or tensor([0] * size, float32)
   # Attention reads its weights once for each item of the batch, and a MatMul once in all. That
   # costs more than the copies that it saves when they are far larger than a core's cache.
@@ -52,7 +60,7 @@ rules:
     match: |
       q, k, v = Split(heads_first(cut_into_heads(MatMul(x, w), b)), _?, axis=1, **_)
       keys = Transpose(k, perm=[0, 1, 3, 2])
-      y = attended(q, keys, v, times, over, mask, hidden, shown, fill)
+      y = heads_joined(attended(q, keys, v, times, over, mask, hidden, shown, fill))
     let:
       width: w.shape[1] // 3
     where:
@@ -124,7 +132,7 @@ rules:
       queries = heads_first(cut_into_heads(q, bq))
       keys = Transpose(cut_into_heads(k, bk), perm=[0, 2, 3, 1])
       values = heads_first(cut_into_heads(v, bv))
-      y = attended(queries, keys, values, times, over, mask, hidden, shown, fill)
+      y = heads_joined(attended(queries, keys, values, times, over, mask, hidden, shown, fill))
     where:
       - not is_exposed(keys, fill)
       # With neither keys nor a bias, release 1.26 gives NaN.
@@ -164,16 +172,9 @@ rules:
   - id: ort-attention-of-heads
     why: The same op takes keys and values that are in heads already, as after a rotation or a cache.
     fidelity: rounding
-    match: y = attended(q, keys, v, times, over, mask, hidden, shown, fill)
+    match: y = heads_joined(attended(q, keys, v, times, over, mask, hidden, shown, fill))
     where: q.shape[3] == v.shape[3]
-    rewrite: |
-      added = as_added(mask, hidden, shown, fill)
-      k = Transpose(cleared(keys, added) if is_exposed(keys, fill) else keys, perm=[0, 1, 3, 2])
-      com.microsoft.MultiHeadAttention(
-          stretched(joined(Transpose(q, perm=[0, 2, 1, 3])), y.shape[0], y.shape[1]),
-          *[stretched(x, y.shape[0], v.shape[2]) for x in [k, v]],
-          none, none, attention_bias(added, q.shape[1], [y.shape[1], v.shape[2]]),
-          num_heads=q.shape[1], scale=scale_from(times, over))
+    rewrite: of_heads(q, keys, v, times, over, mask, hidden, shown, fill, y.shape[0], y.shape[1])
     imports: {com.microsoft: 1}
     examples:
       - given: |
@@ -200,13 +201,44 @@ rules:
           }
         unchanged: true
 
+  - id: ort-attention-before-reshape
+    why: The same, where a Reshape is not proved to do no more than join the heads. It stays.
+    fidelity: rounding
+    match: |
+      heads = heads_first(attended(q, keys, v, times, over, mask, hidden, shown, fill))
+      y = Reshape(heads, target, **attrs)
+    # One that flattens is left to `ort-gemm-of-heads`.
+    where: q.shape[3] == v.shape[3] and y.rank == 3
+    rewrite: |
+      rows = of_heads(q, keys, v, times, over, mask, hidden, shown, fill, heads.shape[0],
+                      heads.shape[1])
+      heads = Reshape(rows, shape=[0, 0] + heads.shape[2:])
+      Reshape(heads, target, **attrs)
+    imports: {com.microsoft: 1}
+    examples:
+      - given: |
+          (float[2,2,3,4] q, float[2,2,4,5] k, float[2,2,5,4] v) => (float[3,2,8] y)
+          <int64[3] other = {3, 2, 8}> {
+            qk = MatMul(q, k)  weights = Softmax(qk)
+            o = MatMul(weights, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, other)
+          }
+        becomes: Reshape(Reshape(com.microsoft.MultiHeadAttention(*_, **_), _), [3, 2, 8])
+      - why: The values are narrower than the queries.
+        given: |
+          (float[2,2,3,4] q, float[2,2,4,5] k, float[2,2,5,2] v) => (float[3,2,4] y)
+          <int64[3] other = {3, 2, 4}> {
+            qk = MatMul(q, k)  weights = Softmax(qk)
+            o = MatMul(weights, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, other)
+          }
+        unchanged: true
+
   - id: ort-nan-guard-last
     why: A row of NaN among the weights gives one among the results, so the guard can wait for those.
     fidelity: rounding
     match: |
       weights = Softmax(_, axis=3)
       y = Reshape(heads_first(MatMul(nan_as_zero(weights), v)), target, **attrs)
-    where: y is heads_joined(_) and y.dtype == float32
+    where: y.rank == 3 and y.dtype == float32
     rewrite: |
       nan_as_zero(Reshape(Transpose(MatMul(weights, v), perm=[0, 2, 1, 3]), target, **attrs))
     examples:
