@@ -67,7 +67,8 @@ Dim Dims::fresh(Origin origin) {
   const bool is_input = origin == Origin::GraphInput;
   return add_atom({.kind = Kind::Size,
                    .bounds = {0, is_input ? kLargestInputSize : kLargestCount},
-                   .is_from_inputs = is_input});
+                   .is_from_inputs = is_input,
+                   .is_from_shapes = origin != Origin::Inner});
 }
 
 Dim Dims::named(std::string_view name, Origin origin) {
@@ -297,6 +298,8 @@ bool Dims::may_overflow(Dim dim) const {
 
 bool Dims::is_from_inputs(Dim dim) const { return all_atoms(dim, &Atom::is_from_inputs); }
 
+bool Dims::is_from_shapes(Dim dim) const { return all_atoms(dim, &Atom::is_from_shapes); }
+
 bool Dims::is_arithmetic(Dim dim) const { return all_atoms(dim, &Atom::is_arithmetic); }
 
 bool Dims::has_namesake(Dim dim) const {
@@ -441,6 +444,7 @@ Dim Dims::compound(Kind kind, std::vector<Dim> operands, Bounds bounds) {
             .is_arithmetic = kind == Kind::FloorDivide};
   for (const Dim operand : operands) {
     atom.is_from_inputs = atom.is_from_inputs && is_from_inputs(operand);
+    atom.is_from_shapes = atom.is_from_shapes && is_from_shapes(operand);
     atom.is_named = atom.is_named && all_atoms(operand, &Atom::is_named);
     atom.is_arithmetic = atom.is_arithmetic && is_arithmetic(operand);
     atom.has_no_namesake = atom.has_no_namesake && !has_namesake(operand);

@@ -40,7 +40,8 @@ struct Bounds {
 /// A size may be 0 or 1. That of a graph input is assumed to be below 2^31.
 class Dims {
  public:
-  enum class Origin : std::uint8_t { GraphInput, Inner };
+  /// `Shapes` is for an inner size that follows from other sizes, by a rule that is not kept.
+  enum class Origin : std::uint8_t { GraphInput, Shapes, Inner };
 
   /// A size that is not known to equal any other.
   Dim fresh(Origin origin);
@@ -78,6 +79,8 @@ class Dims {
   bool may_overflow(Dim dim) const;
   /// Whether the shapes of the graph's inputs settle it.
   bool is_from_inputs(Dim dim) const;
+  /// Whether no data can change it, even if it has no expression in the inputs' sizes.
+  bool is_from_shapes(Dim dim) const;
   /// Whether it needs no more than sums, products and quotients of sizes.
   bool is_arithmetic(Dim dim) const;
   /// Whether it depends on an axis that has the name of an earlier one.
@@ -116,6 +119,7 @@ class Dims {
     std::string name;
     Bounds bounds;
     bool is_from_inputs;
+    bool is_from_shapes = true;
     bool is_named = false;
     bool is_arithmetic = true;
     bool has_no_namesake = true;

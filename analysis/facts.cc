@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "analysis/size_origin.h"
 #include "analysis/transfer.h"
 #include "ir/inference.h"
 
@@ -342,7 +343,7 @@ bool Facts::learn(const ir::Value& value, Fact fact) {
     for (std::size_t axis = 0; Dim& dim : *fact.type.shape) {
       if (!dim.is_known() && has_earlier) dim = earlier->second[axis];
       // A symbol of its own lets an unknown size equal itself wherever it flows.
-      if (!dim.is_known()) dim = dims_.fresh(Dims::Origin::Inner);
+      if (!dim.is_known()) dim = dims_.fresh(origin_of_sizes(value, *this));
       ++axis;
     }
   }

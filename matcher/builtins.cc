@@ -157,6 +157,9 @@ bool is_static(const Datum& size, Facts& /*facts*/) { return size.number().has_v
 bool is_from_inputs(const Datum& size, Facts& facts) {
   return facts.dims().is_from_inputs(size.dim());
 }
+bool is_from_shapes(const Datum& size, Facts& facts) {
+  return facts.dims().is_from_shapes(size.dim());
+}
 
 Datum reshape_target(Arguments arguments, Facts& facts) {
   if (!arguments[0].is_tensor() || !arguments[1].list()) return None();
@@ -324,6 +327,8 @@ Builtins standard_builtins(Runs runs) {
        {kList}, kList.list(), on_list<enumerate>},
       {"from_inputs(*sizes)", "Whether the shapes of the model's inputs settle each size, or list of sizes.",
        {kAny}, kBool, all_sizes<is_from_inputs>, /*takes_unknown=*/true},
+      {"from_shapes(*sizes)", "Whether no data can change each size, or list of sizes: true after a Conv, false after a NonZero.",
+       {kAny}, kBool, all_sizes<is_from_shapes>, /*takes_unknown=*/true},
       {"index(list, item)", "Where the item first occurs.",
        {kList, kAny}, kNumber, index},
       {"is_float(dtype)", "Whether an element type is a floating-point one, of any width.",

@@ -110,7 +110,7 @@ functions:
   # For an op that refuses an empty tensor. Callers can avoid an empty input, but not a size that
   # depends on data.
   empty_only_with_inputs(sizes): >
-    all(size > 0 or (from_inputs(size) and not provable(size == 0)) for size in sizes)
+    all(size > 0 or (from_shapes(size) and not provable(size == 0)) for size in sizes)
   may_fuse(sizes): >
     all(size > 0 for size in sizes) or (fusion_requested() and empty_only_with_inputs(sizes))
 

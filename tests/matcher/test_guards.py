@@ -173,6 +173,7 @@ BUILTINS = {
     "range(0, 3, 0) == []": UNKNOWN,
     "from_inputs(s.shape, N * M + 1, 3)": True,
     "from_inputs(u.shape)": False,
+    "from_shapes(s.shape, 3) and not from_shapes(u.shape)": True,
     "opset_requested()": False,
     "reshape_target(s, [N, M, 2, 2]) == [0, 0, 2, 2]": True,
     "reshape_target(s, [M, N, 4]) == none": True,
