@@ -309,12 +309,14 @@ rules:
     opset: ">=23"
     match: |
       q, k, v = Split(heads_first(x), axis=1, split=heads, **_)
-      heads_first(Attention(q, k, v, mask?, scale=scale, is_causal=causal))
+      heads_first(Attention(fitted(q, q_target, none), fitted(k, k_target, none),
+                            fitted(v, v_target, none), mask?, scale=scale, is_causal=causal))
     where: static(x.shape[2:], heads) and can_join(q, heads[0], heads[1])
     rewrite: |
       *parts = Split(joined(x), axis=2, split=[count * x.shape[3] for count in heads])
-      result = Attention(*parts, mask, scale=scale, is_causal=causal,
-                         q_num_heads=heads[0], kv_num_heads=heads[1])
+      targets = [q_target, k_target, v_target]
+      result = Attention(*[fitted(part, target, none) for part, target in zip(parts, targets)], mask,
+                         scale=scale, is_causal=causal, q_num_heads=heads[0], kv_num_heads=heads[1])
       Reshape(result, shape=[0, 0, heads[0], x.shape[3]])
     examples:
       - given: |

@@ -50,7 +50,7 @@ def test_the_release_decides_on_attention(work, runtime, count):
 
 @pytest.mark.parametrize(("runtime", "heads"), [("0", 4), ("1.20.1", 4), ("1.21", 1)])
 def test_a_mask_has_every_head_for_the_release_that_needs_it(work, runtime, heads):
-    result = fuse(work, PLAIN, "--set", f"onnxruntime={runtime}")
+    result = fuse(work, PLAIN, "--trust-dim-names", "--set", f"onnxruntime={runtime}")
     assert result.constant(result.node("Expand").input[1]).tolist() == [1, heads, 5, 5]
 
 
@@ -104,7 +104,8 @@ RESIDUAL = "h = Add(x, b)  {0} = Add(h, skip)  y = LayerNormalization({0}, b, b)
 )
 def test_the_release_decides_on_the_norms(work, total, runtime, ops):
     model = build("float[B,3,8] x, float[B,3,8] skip", RESIDUAL.format(total), b=(8,))
-    assert fuse(work, model, "--set", f"onnxruntime={runtime}").ops == ops.split()
+    result = fuse(work, model, "--trust-dim-names", "--set", f"onnxruntime={runtime}")
+    assert result.ops == ops.split()
 
 
 @pytest.mark.parametrize("dtype", ["float16", "double"])
