@@ -89,9 +89,9 @@ bool Constraints::solve(Dim difference) {
     if (!substitutions_.emplace(atom, *solution).second) return true;
     if (has_operands) compounds_.push_back(atom);
     if (was_positive) require_positive(*solution);
-    if (const Dims::Parts parts = dims_.take_apart(atom);
-        parts.kind == Kind::Broadcast && *solution == 1) {
-      for (const Dim operand : parts.operands) require_equal(operand, 1);
+    if (const Dims::Parts parts = dims_.take_apart(atom); parts.kind == Kind::Broadcast) {
+      for (const Dim operand : parts.operands)
+        require_equal(dims_.broadcast(operand, *solution), *solution);
     }
     return true;
   }

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string_view>
+
+#include "analysis/evaluator.h"
 
 namespace regraft::analysis {
 namespace {
@@ -19,20 +22,38 @@ bool may_give_sizes(const ir::Node& node, const Fact& input) {
          (ir::is_integer(input.type.dtype) || node.is("Resize") || node.is("Upsample"));
 }
 
+template <class Sizes>
+bool are_from_shapes(const std::optional<Sizes>& sizes, Facts& facts) {
+  return sizes &&
+         std::ranges::all_of(*sizes, [&](Dim size) { return facts.dims().is_from_shapes(size); });
+}
+
+bool is_transparent(const ir::Node* node) {
+  return node && !node->is_opaque() && !node->has_subgraphs();
+}
+
+/// Whether its elements are computed from sizes and constants alone, within `steps` nodes.
+bool holds_no_data(const ir::Value& value, Facts& facts, int& steps) {
+  const Fact& fact = facts.of(value);
+  if (fact.constant || are_from_shapes(fact.contents, facts)) return true;
+  if (--steps < 0 || !is_transparent(value.producer) || !is_deterministic(*value.producer, facts))
+    return false;
+  return std::ranges::all_of(value.producer->inputs, [&](const ir::Value* input) {
+    return !input || holds_no_data(*input, facts, steps);
+  });
+}
+
 }  // namespace
 
 Dims::Origin origin_of_sizes(const ir::Value& value, Facts& facts) {
   const ir::Node* node = value.producer;
-  if (!node || node->is_opaque() || node->has_subgraphs()) return Dims::Origin::Inner;
-  const auto are_from_shapes = [&](const auto& dims) {
-    return dims &&
-           std::ranges::all_of(*dims, [&](Dim dim) { return facts.dims().is_from_shapes(dim); });
-  };
+  if (!is_transparent(node)) return Dims::Origin::Inner;
+  int steps = 64;
   const auto is_settled = [&](const ir::Value* input) {
     if (!input) return true;
     const Fact& fact = facts.of(*input);
-    return are_from_shapes(fact.type.shape) &&
-           (fact.constant || !may_give_sizes(*node, fact) || are_from_shapes(fact.contents));
+    return are_from_shapes(fact.type.shape, facts) &&
+           (!may_give_sizes(*node, fact) || holds_no_data(*input, facts, steps));
   };
   return std::ranges::all_of(node->inputs, is_settled) ? Dims::Origin::Shapes : Dims::Origin::Inner;
 }

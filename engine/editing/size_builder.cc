@@ -101,7 +101,8 @@ class SizeBuilder {
         return find_or_add("Gather", {&shape_of(*source), &constant({&axis, 1})}, {&dim, 1});
     }
     analysis::Dims& dims = facts_.dims();
-    const auto [kind, operands] = dims.take_apart(dim);
+    auto [kind, operands] = dims.take_apart(dim);
+    if (kind == Dims::Kind::Broadcast) operands = in_sizes_at_hand(std::move(operands), dim);
     const auto may_be_negative = [&](Dim operand) { return dims.bounds(operand).low < 0; };
     // ONNX's Div rounds toward zero.
     if (kind == Dims::Kind::Size ||
@@ -112,6 +113,22 @@ class SizeBuilder {
     for (const Dim operand : std::span(operands).subspan(1))
       result = &combine(kind, *result, size(operand), dim);
     return *result;
+  }
+
+  /// The operands of a broadcast, with those that a source has broadcast already as one size. Only
+  /// where an operand cannot be computed from the inputs, and so may be nowhere else.
+  std::vector<Dim> in_sizes_at_hand(std::vector<Dim> operands, Dim whole) {
+    Dims& dims = facts_.dims();
+    std::vector<Dim> found;
+    for (const Value* source : sources_) {
+      for (const Dim size : *facts_.of(*source).type.shape) {
+        if (dims.is_from_inputs(size) || dims.broadcast(size, whole) != whole) continue;
+        const auto is_part = [&](Dim operand) { return dims.broadcast(size, operand) == size; };
+        if (std::erase_if(operands, is_part) > 0) found.push_back(size);
+      }
+    }
+    found.insert(found.end(), operands.begin(), operands.end());
+    return found;
   }
 
   const Value& combine(Dims::Kind kind, const Value& a, const Value& b, Dim whole) {

@@ -36,7 +36,7 @@ functions:
   nan_as_zero(x): Where(IsNaN(x), 0, x)
   # Makes them again, for x of [batch, heads, sequence, size] or [batch, sequence, hidden].
   fitted(x, target, pads): |
-    sizes = target and (target if x.rank == 4 else target.value[::2] + [1])
+    sizes = target and (target if x.rank == 4 else Gather(target, [0, 2, 3]))
     whole = x if target is none else Expand(x, sizes)
     Pad(whole, pads, axes=[x.rank - 2]) if pads else whole
 

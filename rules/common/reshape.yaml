@@ -159,7 +159,12 @@ rules:
     why: A constant with 0 and -1 says the same as the computed target, at every size.
     match: y = Reshape(x, s, **_)
     let:
-      target: reshape_target(x, y.shape) or reshape_target(x, s.value)
+      as_written: reshape_target(x, s.value)
+      as_proved: reshape_target(x, y.shape)
+      # Where only later nodes settle a -1, it stays: through it, they settle a size of x too.
+      target: >
+        (as_proved or as_written) if provable(prod(x.shape) == prod(y.shape))
+        else (as_written or as_proved)
     where: not const(s) and target != none
     rewrite: Reshape(x, shape=target)
     examples:

@@ -109,7 +109,7 @@ rules:
       - sizes is none or (sizes.shape == [4] and sizes.value[1::2] == [1, 1])
       - min(heads.shape[2:]) > 0
     rewrite: |
-      rows = Expand(x, sizes.value[::2] + [1]) if sizes else x
+      rows = Expand(x, Gather(sizes, [0, 2, 3])) if sizes else x
       rotated = RotaryEmbedding(rows, *tables, num_heads=heads.shape[2], **attrs)
       Transpose(Reshape(rotated, shape=[0, 0] + heads.shape[2:]), perm=[0, 2, 1, 3])
     examples:

@@ -110,6 +110,7 @@ def test_examples_and_fuzzing_run_under_an_examples_values(work, rewrite, code):
         ("N", "Abs(x)", ("--set", "fuse_ops=true"), True),
         ("0", "Abs(x)", ("--opset", "18"), False),
         ("2", "Unique(x)", ("--opset", "18"), False),
+        ("N", "Tile(x, rounded)", ("--opset", "18"), True),
         ("1", "Resize(x, , x)", ("--opset", "18"), False),
         ("N", "Slice(x, start, found)", ("--opset", "18"), False),
     ],
@@ -120,5 +121,7 @@ def test_an_op_that_refuses_empty_tensors_waits_for_a_request(work, size, body, 
         rules: [{id: r, match: Neg(x), where: may_fuse(x.shape), rewrite: x * -1}]
     """
     model = f"""(float[{size}] x, int64[1] found) => (float[?] y)
-        <int64[1] start = {{0}}> {{ a = {body}  y = Neg(a) }}"""
+        <int64[1] start = {{0}}> {{
+        size = Shape(x)  real = Cast<to=1>(size)  root = Sqrt(real)  rounded = Cast<to=7>(root)
+        a = {body}  y = Neg(a) }}"""
     assert ("r" in work.apply(text, model, *flags).fired) == fires

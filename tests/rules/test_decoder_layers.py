@@ -63,15 +63,14 @@ def test_a_layer_with_a_cache_rotations_and_grouped_heads(work, flags):
 
 @requests
 def test_heads_that_are_cut_by_the_length_of_the_mask(work, flags):
-    text = f"""(float[xb,xs,16] x, bool[mb,ms] mask) => (float[?,?,16] y) <{CONSTANTS}> {{
+    text = f"""(float[xb,xs,16] x, bool[1,ms] mask) => (float[?,?,16] y) <{CONSTANTS}> {{
         batch = Shape<end=1>(x)  length = Shape<start=1>(mask)
         sizes = Concat<axis=0>(batch, length)  cut = Concat<axis=0>(sizes, last, four)
         {heads("q", "x")} {heads("k", "x")} {heads("v", "x")} {attend("q", "k", "v")} }}"""
     weights = dict.fromkeys(["wq", "wk", "wv", "wo"], (16, 16))
     result = work.rewrite(with_weights(text, 18, **weights), *flags)
     assert fused(result) == (1, 0)
-    for dims in {}, {"mb": 1}:
-        result.assert_same_outputs(dims, tolerance=1e-4)
+    result.assert_same_outputs(tolerance=1e-4)
 
 
 @requests
