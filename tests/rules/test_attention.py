@@ -130,7 +130,8 @@ def test_zero_detections(work, flags, before, shapes):
 def test_a_rotation_whose_positions_broadcast(work, flags):
     text = """(float[xb,2,xs,4] x, float[ab,1,as,2] angles) => (float[?,2,?,4] y) {
         both = Concat<axis=-1>(angles, angles)  cos = Cos(both)  sin = Sin(both)
-        low, high = Split<axis=-1, num_outputs=2>(x)  n = Neg(high)  turned = Concat<axis=-1>(n, low)
+        low, high = Split<axis=-1, num_outputs=2>(x)
+        n = Neg(high)  turned = Concat<axis=-1>(n, low)
         a = Mul(x, cos)  b = Mul(turned, sin)  y = Add(a, b) }"""
     result = work.rewrite(text, *flags)
     assert result.counts["RotaryEmbedding"] == 1
