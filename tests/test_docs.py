@@ -16,7 +16,7 @@ import yaml
 from harness import IS_SANITIZED, ROOT, parse
 from jsonschema import validate
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -131,7 +131,9 @@ MANUAL_CASES = {
     "neg-neg": ("(float[2] x) => (float[2] y) { a = Neg(x)  b = Neg(a)  y = Relu(b) }", "Relu"),
 }
 MANUAL_RULES = {
-    rule["id"]: text for text in blocks("docs/rules.md") for rule in yaml.safe_load(text)["rules"]
+    rule["id"]: text
+    for text in blocks("docs/reference/rules.md")
+    for rule in yaml.safe_load(text)["rules"]
 }
 
 
@@ -152,14 +154,16 @@ def test_the_sample_audit_is_real(work):
     rules = work.write("mine.yaml", MANUAL_RULES["add-neg"])
     audit = work.rewrite(model, "--target", "none", "--rules", rules).audit
     audit["rule_files"][0]["hash"] = "..."
-    assert audit == json.loads(blocks("docs/audit.md", "json")[0])
-    command, _, answer = blocks("docs/audit.md", "console")[0].partition("\n")
+    assert audit == json.loads(blocks("docs/reference/audit.md", "json")[0])
+    command, _, answer = blocks("docs/reference/audit.md", "console")[0].partition("\n")
     assert work.run(*shlex.split(command.removeprefix("$ regraft"))).stdout == answer
 
 
 def test_the_table_of_builtins_is_the_programs():
     source = re.findall(r'\{"(\w+\([^"]*\))",\s*"([^"]*)",', read("matcher/builtins/builtins.cc"))
-    table = re.findall(r"^\| `(.*?)` \| (.*) \|$", section("docs/rules.md", "Built-ins"), re.M)
+    table = re.findall(
+        r"^\| `(.*?)` \| (.*) \|$", section("docs/reference/rules.md", "Built-ins"), re.M
+    )
     assert source
     assert table == source
 
@@ -168,7 +172,7 @@ def follow(work, monkeypatch, page):
     """Saves files and runs commands in order. A `text` block is from the command before it."""
     (work.folder / "examples").symlink_to(ROOT / "examples")
     step = r"^```(\w+)\n(.*?)^```$|^    regraft ([^\n]*)|^    export ([^\n]*)"
-    steps = re.findall(step, read(f"docs/{page}.md").replace("\\\n", ""), re.M | re.S)
+    steps = re.findall(step, read(f"docs/guide/{page}.md").replace("\\\n", ""), re.M | re.S)
     runs = []
     for language, text, command, export in steps:
         if language == "yaml":
@@ -202,7 +206,7 @@ def test_the_recipes_go_as_they_say(work, monkeypatch):
 
 def test_the_sample_check_is_real(work):
     (work.folder / "examples").symlink_to(ROOT / "examples")
-    command, _, answer = blocks("docs/supports.md", "console")[0].partition("\n")
+    command, _, answer = blocks("docs/reference/supports.md", "console")[0].partition("\n")
     assert work.run(*shlex.split(command.removeprefix("$ regraft"))).stdout == answer
 
 
@@ -216,11 +220,11 @@ def test_the_python_of_a_page_runs(work, page):
 
 def test_the_cpp_of_the_manual_is_from_the_example_project():
     sources = read("examples/cpp/rewrite.cc") + read("examples/cpp/extend.cc")
-    assert [block in sources for block in blocks("docs/cpp.md", "cpp")] == [True] * 3
+    assert [block in sources for block in blocks("docs/reference/cpp.md", "cpp")] == [True] * 3
 
 
 def test_the_flags_for_newcomers_are_ours(work):
-    rows = re.findall(r"^\|.*\|(.*)\|$", section("docs/migrating.md", "Flags"), re.M)
+    rows = re.findall(r"^\|.*\|(.*)\|$", section("docs/guide/migrating.md", "Flags"), re.M)
     shown = set(re.findall(r"--\w[\w-]+", " ".join(rows)))
     assert len(shown) > 10
     assert shown <= set(re.findall(r"--[\w-]+", work.run("rewrite", "--help").stdout))
@@ -237,7 +241,9 @@ def test_the_sources_that_a_page_names_exist(page):
 
 def test_the_catalogue_is_current():
     made = subprocess.check_output([sys.executable, ROOT / "tools/catalogue.py"], text=True)
-    assert made == read("docs/catalogue.md"), "run the command at the top of tools/catalogue.py"
+    assert made == read("docs/reference/catalogue.md"), (
+        "run the command at the top of tools/catalogue.py"
+    )
 
 
 def anchors(page):

@@ -1,4 +1,4 @@
-"""Prints the catalogue of the rules: ./dev python tools/catalogue.py > docs/catalogue.md"""
+"""Prints the catalogue: ./dev python tools/catalogue.py > docs/reference/catalogue.md"""
 
 import itertools
 import re
@@ -14,7 +14,8 @@ INTRODUCTION = """\
 # The rules
 
 These are the built-in rules, generated from their files by `tools/catalogue.py`. Each file has the
-patterns, the guards and the examples. [The library](library.md) says how they work together.
+patterns, the guards and the examples.
+[The library](../targets/library.md) says how they work together.
 
 A rule is `exact` unless it has another [fidelity](targets.md#fidelity). One that is `off` waits for
 `--enable ID`, and one that is `finite` or `lossy` for `--fidelity`.
@@ -38,7 +39,7 @@ def section(path: Path) -> Iterator[str]:
         return
     name = path.relative_to(ROOT / "rules")
     header = itertools.takewhile(lambda line: line.startswith("#"), text.splitlines())
-    yield f"## [{name}](../rules/{name})\n"
+    yield f"## [{name}](../../rules/{name})\n"
     if summary := "\n".join(line.removeprefix("# ") for line in header):
         yield summary + "\n"
     yield "| rule | why | notes |\n|---|---|---|"

@@ -86,7 +86,7 @@ def rule_files() -> Iterator[bytes]:
         files = [alone(rule, [shared, document]) for rule in document.get("rules", [])]
         for file in files or [document]:
             yield yaml.safe_dump(file, width=1000).encode()
-    for page in sorted((ROOT / "docs").glob("*.md")):
+    for page in sorted((ROOT / "docs").rglob("*.md")):
         yield from re.findall(rb"^```yaml\n(.*?)^```", page.read_bytes(), re.MULTILINE | re.DOTALL)
 
 

@@ -36,7 +36,9 @@ def test_the_library_exports_the_public_api_alone(shell, unpacked):
 
 
 def test_the_manuals_line_builds_a_program_without_cmake(shell, unpacked, tmp_path):
-    line = re.search(r"^    g\+\+ (?:.*\\\n)*.*", (ROOT / "docs/cpp.md").read_text(), re.M)[0]
+    line = re.search(
+        r"^    g\+\+ (?:.*\\\n)*.*", (ROOT / "docs/reference/cpp.md").read_text(), re.M
+    )[0]
     shutil.copy(EXAMPLE / "rewrite.cc", tmp_path)
     shell("env", "-C", tmp_path, f"DIR={unpacked}", "sh", "-c", line)
     assert "fold-constants" in shell("env", "-i", tmp_path / "a.out", T5, tmp_path / "out.onnx")

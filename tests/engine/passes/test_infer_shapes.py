@@ -2,7 +2,7 @@
 
 import onnx
 import pytest
-from analysis.written_facts import shapes_in
+from graph.facts.written_facts import shapes_in
 from harness import attributes, parse
 
 PLAIN = "(float[N,3] x) => (int64[3,N] y) { t = Transpose(x)  c = Cast<to=7>(t)  y = Neg(c) }"
