@@ -15,10 +15,6 @@ namespace {
 
 using ir::TensorRef;
 
-constexpr auto kRandom =
-    std::to_array<std::string_view>({"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike",
-                                     "RandomUniform", "RandomUniformLike"});
-
 /// A backend needs these, and the scales that they read, to see that a model is quantized.
 constexpr auto kQuantization = std::to_array<std::string_view>(
     {"DequantizeLinear", "DynamicQuantizeLinear", "QuantizeLinear"});
@@ -150,12 +146,6 @@ TensorRef reshaped(const ir::Node& node, const Facts& facts) {
 }
 
 }  // namespace
-
-bool is_deterministic(const ir::Node& node, const Facts& facts) {
-  if (node.is_opaque() || node.has_subgraphs() || node.is_one_of(kRandom)) return false;
-  const ir::Value* training = node.is("Dropout") ? node.input(2) : nullptr;
-  return !training || facts.of(*training).integers() == std::vector<std::int64_t>{0};
-}
 
 std::optional<std::uint64_t> growth_if_folded(const ir::Node& node, const Facts& facts) {
   if (!reads_only_constants(node, facts) || !is_deterministic(node, facts) ||

@@ -11,12 +11,10 @@
 
 #include "graph/execute/rehearsal.h"
 #include "graph/execute/runtime.h"
+#include "graph/facts/determinism.h"
 #include "graph/facts/facts.h"
 
 namespace regraft::analysis {
-
-/// Whether the node gives the same outputs whenever it gets the same inputs, as far as we can tell.
-bool is_deterministic(const ir::Node& node, const Facts& facts);
 
 /// How many bytes folding the node would add to the model. Nothing if an input is not constant, or
 /// inference does not know the size of the outputs.

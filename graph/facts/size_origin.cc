@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "graph/facts/evaluator.h"
+#include "graph/facts/determinism.h"
 
 namespace regraft::analysis {
 namespace {
