@@ -9,7 +9,7 @@
 
 namespace regraft::engine {
 
-void Editor::record_requested_change(RequestedChange::Kind change) {
+void Editor::record_requested_change(RequestedChange::Change change) {
   audit_.firing_log().requested_changes.emplace_back(audit_.firing_count(), std::move(change));
 }
 

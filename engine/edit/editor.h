@@ -42,7 +42,7 @@ class Editor {
   }
 
   /// Tells verifying what the latest firing has changed on purpose.
-  void record_requested_change(RequestedChange::Kind change);
+  void record_requested_change(RequestedChange::Change change);
 
   /// Inferred when they are first asked for. The reference lasts until `forget_facts`.
   analysis::Facts& facts();
