@@ -1,4 +1,9 @@
+import os
+
 import pytest
+
+# The program, and the package in this process, then check the graph after every firing.
+os.environ["REGRAFT_CHECK_INVARIANTS"] = "1"
 
 pytest.register_assert_rewrite("harness")
 

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
-#include "engine/edit/audit.h"
+#include "engine/audit/audit.h"
 #include "graph/platform/bytes.h"
 #include "graph/support/text.h"
 #include "regraft/error.h"

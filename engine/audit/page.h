@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "engine/edit/audit.h"
+#include "engine/audit/audit.h"
 #include "engine/load/target.h"
 #include "engine/yaml/builtin_files.h"
 

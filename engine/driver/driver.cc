@@ -4,14 +4,18 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <map>
 #include <queue>
 #include <set>
 #include <tuple>
 
-#include "engine/driver/requests.h"
 #include "engine/edit/editor.h"
+#include "engine/edit/invariants.h"
+#include "engine/edit/once.h"
 #include "engine/edit/rule_builder.h"
+#include "engine/edit/termination.h"
+#include "engine/passes/interface/freeze_initializers.h"
 #include "graph/ir/novelty.h"
 #include "matcher/run/match.h"
 #include "matcher/run/outline.h"
@@ -61,12 +65,52 @@ class Worklist {
   std::vector<int> reaches_;
 };
 
+/// Calls `RewriteOptions::on_progress`.
+class ProgressReporter final : public Listener {
+ public:
+  explicit ProgressReporter(const RewriteOptions& options) : options_(options) {}
+
+  void stage_begins(const Stage& stage, Editor& editor) override {
+    stage_ = stage.name;
+    options_.on_progress(stage_, editor.firing_count());
+  }
+
+  void fired(const Author& /*author*/, const Outcome& /*outcome*/, Editor& editor) override {
+    constexpr std::size_t kFiringsInAReport = 1000;
+    if (editor.firing_count() % kFiringsInAReport == 0)
+      options_.on_progress(stage_, editor.firing_count());
+  }
+
+ private:
+  const RewriteOptions& options_;
+  std::string_view stage_;
+};
+
+/// Keeps `Outcome::touched` of the latest firing, for the worklist.
+struct TouchedNodes final : Listener {
+  std::vector<const Node*> nodes;
+
+  void fired(const Author& /*author*/, const Outcome& outcome, Editor& /*editor*/) override {
+    nodes = outcome.touched;
+  }
+};
+
+/// What the stages of a run share.
+struct RunState {
+  Editor& editor;
+  Timings& timings;
+  TerminationCheck termination{editor.model()};
+  OnceTracker once{};
+  TouchedNodes touched{};
+};
+
 /// Applies one stage's rules.
 class RuleRunner {
  public:
   /// `settled` is a stage that has just ended, or null. Its rules have nothing to do until the
   /// graph changes.
-  RuleRunner(const Stage& stage, const Stage* settled, Editor& editor) : editor_(editor) {
+  RuleRunner(const Stage& stage, const Stage* settled, RunState& run)
+      : run_(run), editor_(run.editor) {
     for (const auto& rule : stage.rules) {
       for (const matcher::LazyProgram& program : rule->programs) {
         for (const matcher::OpName& op : program.pattern().root_ops)
@@ -95,7 +139,7 @@ class RuleRunner {
         push_users(node, item->reach - 1);
       }
       if (!fire_at(node, /*is_undisturbed=*/is_first && item->reach == 0)) continue;
-      for (const Node* touched : editor_.touched()) worklist_.push(*touched, reach_);
+      for (const Node* touched : run_.touched.nodes) worklist_.push(*touched, reach_);
     }
   }
 
@@ -128,24 +172,24 @@ class RuleRunner {
   bool fire_at(const Node& node, bool is_undisturbed) {
     const std::vector<Candidate>& rules = rules_for(node);
     if (rules.empty() || node.is_unused()) return false;
-    if (editor_.observer) editor_.observer->rules_come_to(node, editor_.facts());
+    editor_.notify(&Listener::visiting, node, editor_);
     const std::int64_t opset = editor_.model().opset("", node.graph->function);
     return std::ranges::any_of(rules, [&](const Candidate& candidate) {
       const auto& [rule, program, outline, is_settled] = candidate;
       if ((is_settled && is_undisturbed) || !rule->opsets.contains(opset)) return false;
-      const Timings::Lap lap = editor_.audit().timings().time(rule->author);
-      if (!outline.admits(node) || editor_.once_tracker().includes(rule->author, node))
-        return false;
-      if (editor_.lineage().has_stopped(rule->author) || !program->may_match(node, editor_.facts()))
+      const Timings::Lap lap = run_.timings.time(rule->author);
+      if (!outline.admits(node) || run_.once.includes(rule->author, node)) return false;
+      if (run_.termination.has_stopped(rule->author) || !program->may_match(node, editor_.facts()))
         return false;
       const matcher::Program& whole = program->whole();
       return matcher::find_match(whole, node, editor_.facts(), [&](const matcher::Frame& frame) {
-        return editor_.apply(rule->author, node,
-                             [&](Edit& edit) { build_rewrite(*rule, whole, frame, edit); });
+        const auto build = [&](Edit& edit) { build_rewrite(*rule, whole, frame, edit); };
+        return !editor_.apply(rule->author, node, build).refusal;
       });
     });
   }
 
+  RunState& run_;
   Editor& editor_;
   std::map<matcher::OpName, std::vector<std::pair<const Rule*, const matcher::LazyProgram*>>>
       by_name_;
@@ -157,26 +201,36 @@ class RuleRunner {
 
 /// The rules and each pass take turns, round after round, until one in which nothing fires.
 ///
-/// Facts that were gathered along the way may be spelled otherwise than fresh ones, and so prove
+/// Facts that were gathered along the way may have another form than fresh ones, and so prove
 /// other things. Each round therefore starts on fresh facts, which is what makes a second run
 /// change nothing.
-void run_stage(const Stage& stage, const Stage* previous, Editor& editor) {
-  editor.audit().begin_stage(stage.name);
-  const Timings::Lap stage_lap = editor.audit().timings().time_stage(stage.name);
-  if (editor.observer) editor.observer->stage_begins(stage, editor.facts());
-  RuleRunner rules(stage, previous, editor);
+void run_stage(const Stage& stage, const Stage* previous, RunState& run) {
+  Editor& editor = run.editor;
+  const Timings::Lap stage_lap = run.timings.time_stage(stage.name);
+  editor.notify(&Listener::stage_begins, stage, editor);
+  RuleRunner rules(stage, previous, run);
   for (bool is_first = true, is_quiet = false; !is_quiet; is_first = false) {
-    const std::size_t before = editor.audit().firing_count();
+    const std::size_t before = editor.firing_count();
     rules.sweep(is_first);
     for (const ConfiguredPass& pass : stage.passes) {
       if (pass.runs_once && !is_first) continue;
       editor.facts().refresh_all();
-      const Timings::Lap lap = editor.audit().timings().time(pass.author);
+      const Timings::Lap lap = run.timings.time(pass.author);
       pass.run(editor, pass.author);
     }
-    is_quiet = editor.audit().firing_count() == before;
+    is_quiet = editor.firing_count() == before;
     editor.renew_facts();
   }
+}
+
+/// The target's stages, between those of the passes that the flags ask for.
+std::vector<Stage> stages_of(const Target& target, const RewriteOptions& options) {
+  RequestedPasses requested = requested_passes(options);
+  std::vector<Stage> stages = target.stages;
+  if (!requested.before.empty())
+    stages.insert(stages.begin(), Stage{"requested", {}, std::move(requested.before)});
+  if (!requested.after.empty()) stages.push_back({"requested", {}, std::move(requested.after)});
+  return stages;
 }
 
 void mention_overridable_initializers(Editor& editor) {
@@ -202,18 +256,18 @@ std::string reason_to_leave(const ir::Model& model) {
 }  // namespace
 
 Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& options,
-                 Observer* observer) {
+                 Listener* listener) {
   model.trusts_dim_names = options.trust_dim_names;
   Audit audit(target.name, target.rule_files, options.detailed_audit);
   audit.record_input(model);
   if (options.timings) audit.timings().enable();
-  audit.report_progress_to(options.on_progress);
+
   for (std::string& novelty : ir::novelties(model))
-    audit.warn({Severity::Warning, std::move(novelty), model.source});
+    audit.warned({Severity::Warning, std::move(novelty), model.source});
   const std::vector<Stage> stages = stages_of(target, options);
   if (stages.empty()) return audit;
-  Editor editor(model, audit, options.stop_after);
-  editor.observer = observer;
+  Editor editor(model, options.stop_after);
+  editor.add_listener(audit);
   editor.is_opset_requested = options.opset.has_value();
   if (const std::string reason = reason_to_leave(model); !reason.empty()) {
     if (stages.size() > target.stages.size())
@@ -221,11 +275,24 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
     editor.warn("the model is left as it is, since " + reason);
     return audit;
   }
+
+  std::optional<InvariantChecker> invariants;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): regraft never changes its environment.
+  if (std::getenv("REGRAFT_CHECK_INVARIANTS")) editor.add_listener(invariants.emplace(model));
+  ProgressReporter progress(options);
+  if (options.on_progress) editor.add_listener(progress);
+  RunState run{editor, audit.timings()};
+  editor.add_listener(audit.firing_log());
+  editor.add_listener(run.termination);
+  editor.add_listener(run.once);
+  editor.add_listener(run.touched);
+  if (listener) editor.add_listener(*listener);
   try {
     for (const Stage* previous = nullptr; const Stage& stage : stages)
-      run_stage(stage, std::exchange(previous, &stage), editor);
+      run_stage(stage, std::exchange(previous, &stage), run);
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the run ends here, as was asked.
   }
+  if (invariants) invariants->check_model();
   if (!target.stages.empty()) mention_overridable_initializers(editor);
   return audit;
 }

@@ -114,7 +114,7 @@ const ir::Value& Edit::add_constant_node(ir::TensorRef tensor) {
   return *add_node(op("", "Constant"), {}, {std::move(value)}).outputs[0];
 }
 
-const ir::Value& Edit::add_input(ir::Type type) {
+const ir::Value& InterfaceEdit::add_input(ir::Type type) {
   const ir::Value& value = model_.new_value();
   facts_.assume(value, {.type = std::move(type)});
   return value;
@@ -142,10 +142,10 @@ void Edit::replace_as_declared(const ir::Value& old, const ir::Value& replacemen
 }
 
 void Edit::refuse_if_idle() const {
-  const auto is_felt = [](const Replacement& each) {
+  const auto is_read = [](const Replacement& each) {
     return each.old != each.replacement && !each.old->uses.empty();
   };
-  if (std::ranges::none_of(changes_.replacements, is_felt))
+  if (std::ranges::none_of(changes_.replacements, is_read))
     throw Refusal("it would change nothing");
 }
 
@@ -158,7 +158,7 @@ void Edit::replace_outputs(const ir::Node& node, const ir::Values& replacements)
   }
 }
 
-void Edit::carry_over(const ir::Node& node) {
+void InterfaceEdit::carry_over(const ir::Node& node) {
   changes_.carried_over.push_back(&node);
   if (!node.op->schema || ir::Schema::find("", node.op->type, opset("")) == node.op->schema) return;
   // Another version of the op may take other element types, and a function may be called with any.

@@ -21,11 +21,12 @@ struct Refusal : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-/// The edit would change a type or a shape, so its author is wrong, and not just out of luck.
+/// The edit would change a type or a shape, which is a bug in its rule or pass.
 struct Mistake : Refusal {
   using Refusal::Refusal;
 };
 
+/// A local rewrite: every value keeps what it holds.
 class Edit {
  public:
   struct Replacement {
@@ -52,6 +53,7 @@ class Edit {
     std::vector<std::pair<const ir::Value*, std::string>> names;
     std::optional<std::int64_t> opset, ir_version;
     std::vector<const ir::Node*> carried_over;
+    analysis::Basis basis = analysis::Basis::Constraints;
     std::vector<std::pair<std::string_view, matcher::Datum>> bindings;
   };
 
@@ -126,23 +128,13 @@ class Edit {
     changes_.value_infos = std::move(value_infos);
   }
 
-  // Changes to what callers see of the model, for the passes that users ask for by name. Facts do
-  // not follow these: the pass has them inferred anew.
-
-  void remove_input(const ir::Value& input) { changes_.removed_inputs.push_back(&input); }
-  void redeclare_input(std::size_t index, std::string body) {
-    changes_.input_declarations.emplace_back(index, std::move(body));
-  }
   void redeclare_output(std::size_t index, std::string body) {
     changes_.output_declarations.emplace_back(index, std::move(body));
   }
-  /// A draft for `set_inputs`.
-  const ir::Value& add_input(ir::Type type);
-  /// An input that is left out must end up unused, or have a default, which becomes a constant.
-  void set_inputs(std::vector<ir::Declaration> inputs) { changes_.inputs = std::move(inputs); }
-  void set_outputs(std::vector<ir::Declaration> outputs) { changes_.outputs = std::move(outputs); }
-  /// The value's node or initializer will no longer define it, so it must be among the inputs.
-  void detach(const ir::Value& value) { changes_.detached.push_back(&value); }
+  /// For a subgraph that never runs, so that no value outside it changes.
+  void set_dead_branch_outputs(std::vector<ir::Declaration> outputs) {
+    changes_.outputs = std::move(outputs);
+  }
   /// Comes after replacements have passed their names on. The name must end up free in this graph.
   void rename(const ir::Value& value, std::string name) {
     changes_.names.emplace_back(&value, std::move(name));
@@ -150,10 +142,8 @@ class Edit {
   /// Frees the value's name, by giving it one that was never in use.
   void rename_aside(const ir::Value& value) { rename(value, {}); }
   void set_ir_version(std::int64_t version) { changes_.ir_version = version; }
-  /// The model will import this opset, and drafts are of it.
-  void set_opset(std::int64_t version) { changes_.opset = version; }
-  /// The node means the same at that opset, and stays as it is.
-  void carry_over(const ir::Node& node);
+  /// The same, and lists the weights among the inputs only if that version needs it.
+  void change_ir_version(std::int64_t version);
 
   /// For the audit. `name` must outlive the edit.
   void bind(std::string_view name, matcher::Datum value) {
@@ -162,6 +152,7 @@ class Edit {
 
  private:
   class Copier;
+  friend class InterfaceEdit;
   /// Drops the absent inputs at a draft's end, as far as its op allows.
   static void trim_inputs(ir::Node& draft);
   /// Infers a draft, or refuses it.
@@ -173,6 +164,30 @@ class Edit {
   const ir::Graph& graph_;
   ir::Model::Checkpoint checkpoint_;
   Changes changes_;
+};
+
+/// An edit that may also change what callers see of the model, for `Editor::change_interface`.
+class InterfaceEdit : public Edit {
+ public:
+  using Edit::Edit;
+
+  void remove_input(const ir::Value& input) { changes_.removed_inputs.push_back(&input); }
+  void redeclare_input(std::size_t index, std::string body) {
+    changes_.input_declarations.emplace_back(index, std::move(body));
+  }
+  /// A draft for `set_inputs`.
+  const ir::Value& add_input(ir::Type type);
+  /// An input that is left out must end up unused, or have a default, which becomes a constant.
+  void set_inputs(std::vector<ir::Declaration> inputs) { changes_.inputs = std::move(inputs); }
+  void set_outputs(std::vector<ir::Declaration> outputs) { changes_.outputs = std::move(outputs); }
+  /// The value's node or initializer will no longer define it, so it must be among the inputs.
+  void detach(const ir::Value& value) { changes_.detached.push_back(&value); }
+  /// The model will import this opset, and drafts are of it.
+  void set_opset(std::int64_t version) { changes_.opset = version; }
+  /// The node means the same at that opset, and stays as it is.
+  void carry_over(const ir::Node& node);
+  /// Until the interface changes again, facts use no constraints: sizes are about to change.
+  void suspend_constraints() { changes_.basis = analysis::Basis::Inference; }
 };
 
 }  // namespace regraft::engine

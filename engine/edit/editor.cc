@@ -3,15 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "engine/edit/commit.h"
 #include "engine/edit/plan.h"
 
 namespace regraft::engine {
-
-void Editor::record_requested_change(RequestedChange::Change change) {
-  audit_.firing_log().requested_changes.emplace_back(audit_.firing_count(), std::move(change));
-}
 
 analysis::Facts& Editor::facts() {
   if (facts_ && !are_facts_due_) return *facts_;
@@ -42,42 +39,51 @@ void Editor::walk_graphs(absl::FunctionRef<void(const ir::Graph&)> visit) {
   });
 }
 
-bool Editor::apply(const Author& author, const ir::Graph& graph, const ir::Node* node,
-                   Build build) {
-  if (stop_after_ == audit_.firing_count()) throw Stopped();
-  Edit edit(model_, facts(), evaluator_, graph);
+EditResult Editor::make(const Author& author, const ir::Graph& graph, const ir::Node* node,
+                        BuildInterface build, bool keeps_facts) {
+  if (stop_after_ == firing_count_) throw Stopped();
+  InterfaceEdit edit(model_, facts(), evaluator_, graph);
   Plan plan;
   try {
     build(edit);
-    // Another root may reach an inner value that a `once` rule has defined anew.
-    const auto is_own_result = [&](const Edit::Replacement& each) {
-      return each.old->producer && once_tracker_.includes(author, *each.old->producer);
-    };
-    if (std::ranges::any_of(edit.changes().replacements, is_own_result)) {
+    const auto permits = [&](const Listener* listener) { return listener->permits(author, edit); };
+    if (!std::ranges::all_of(listeners_, permits)) {
       edit.abandon();
-      return false;
+      return {"it is not permitted here"};
     }
     plan = plan_edit(edit);
   } catch (const Refusal& refusal) {
-    audit_.firing_log().refusal = refusal.what();
-    if (dynamic_cast<const Mistake*>(&refusal)) audit_.firing_log().mistake = refusal.what();
-    audit_.record_refusal(author, edit, node, refusal.what());
-    if (observer) observer->refused(author, refusal.what());
+    notify(&Listener::refused, author, edit, node, refusal);
     edit.abandon();
-    return false;
+    return {refusal.what()};
   }
   if (const std::optional<std::int64_t> version = edit.changes().ir_version) {
-    audit_.note_interface_change(
+    note_interface_change(
         fmt::format("The IR version is now {}, and was {}.", *version, model_.ir_version));
   }
-  Audit::Attempt attempt = audit_.describe(author, edit);
-  record({std::move(attempt), commit(model_, edit, plan)});
+  if (firing_) {
+    firing_->outcome.append(commit(model_, edit, plan));
+  } else {
+    notify(&Listener::firing_begins, author, edit);
+    firing_.emplace(Firing{author, commit(model_, edit, plan)});
+  }
+  if (!keeps_facts) {
+    basis_ = edit.changes().basis;
+    are_facts_outdated_ = true;
+    drop_outdated_facts();
+  }
+  if (!is_joining_) end_firing();
   if (!plan.replacements.empty()) are_facts_fresh_ = false;
-  return true;
+  return {};
 }
 
-std::string Editor::dry_run(const ir::Graph& graph, Build build) {
-  Edit edit(model_, facts(), evaluator_, graph);
+void Editor::change_interface(const Author& author, const ir::Graph& graph, BuildInterface build) {
+  if (const EditResult result = make(author, graph, nullptr, build, /*keeps_facts=*/false); !result)
+    throw std::logic_error(author.id + " was refused: " + *result.refusal);
+}
+
+std::string Editor::dry_run(const ir::Graph& graph, BuildInterface build) {
+  InterfaceEdit edit(model_, facts(), evaluator_, graph);
   std::string reason;
   try {
     build(edit);
@@ -93,30 +99,30 @@ void Editor::apply_as_one(absl::FunctionRef<void()> edits) {
   is_joining_ = true;
   edits();
   is_joining_ = false;
-  if (joined_) {
-    // A node that one of the edits added and another removed was never seen.
-    std::erase_if(joined_->outcome.added, [&](const ir::Node* node) {
-      return !node->graph && std::erase(joined_->outcome.removed, node) > 0;
-    });
-    record(std::move(*joined_));
-  }
-  joined_.reset();
+  if (!firing_) return;
+  // A node that one of the edits added and another removed was never seen.
+  std::erase_if(firing_->outcome.added, [&](const ir::Node* node) {
+    return !node->graph && std::erase(firing_->outcome.removed, node) > 0;
+  });
+  end_firing();
 }
 
-void Editor::record(Firing firing) {
-  if (!is_joining_) {
-    audit_.record_firing(firing.attempt, firing.outcome);
-    audit_.firing_log().follow(firing.attempt.author, firing.outcome);
-    if (auto warning = termination_.record(firing.attempt.author, firing.outcome))
-      warn(std::move(*warning));
-    once_tracker_.record(firing.attempt.author, firing.outcome);
-    if (observer) observer->fired(firing.attempt.author, firing.outcome, facts());
-    touched_ = std::move(firing.outcome.touched);
-  } else if (joined_) {
-    joined_->outcome.append(firing.outcome);
-  } else {
-    joined_.emplace(std::move(firing));
-  }
+void Editor::end_firing() {
+  const Firing firing = std::move(*firing_);
+  firing_.reset();
+  ++firing_count_;
+  notify(&Listener::fired, firing.author, firing.outcome, *this);
+}
+
+void Editor::defer_inference(absl::FunctionRef<void()> edits) {
+  const bool was_deferring = std::exchange(is_deferring_, true);
+  edits();
+  is_deferring_ = was_deferring;
+  drop_outdated_facts();
+}
+
+void Editor::drop_outdated_facts() {
+  if (!is_deferring_ && std::exchange(are_facts_outdated_, false)) facts_.reset();
 }
 
 }  // namespace regraft::engine

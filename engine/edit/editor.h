@@ -1,5 +1,5 @@
 // The one gate for every change to a model, a rule's or a pass's. It has the edit built aside,
-// checks it, commits it whole or not at all, and records it.
+// checks it, commits it whole or not at all, and tells its listeners.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -9,11 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "engine/edit/audit.h"
 #include "engine/edit/edit.h"
-#include "engine/edit/observer.h"
-#include "engine/edit/once.h"
-#include "engine/edit/termination.h"
+#include "engine/edit/listener.h"
 #include "graph/execute/evaluator.h"
 #include "graph/facts/facts.h"
 
@@ -22,36 +19,49 @@ namespace regraft::engine {
 /// Thrown in place of the firing that would pass `stop_after`.
 struct Stopped {};
 
+/// True if the edit was made.
+struct EditResult {
+  std::optional<std::string> refusal;
+
+  explicit operator bool() const { return !refusal; }
+};
+
 class Editor {
  public:
-  Editor(ir::Model& model, Audit& audit, std::optional<std::size_t> stop_after = std::nullopt)
-      : model_(model), audit_(audit), stop_after_(stop_after), termination_(model) {}
+  explicit Editor(ir::Model& model, std::optional<std::size_t> stop_after = std::nullopt)
+      : model_(model), stop_after_(stop_after) {}
 
-  Observer* observer = nullptr;
   bool is_opset_requested = false;  ///< For the facts.
   /// The bytes that folding has taken of its budget for the whole model, in any stage.
   std::uint64_t folded_growth = 0;
 
   const ir::Model& model() const { return model_; }
-  Audit& audit() { return audit_; }
-  const OnceTracker& once_tracker() const { return once_tracker_; }
-  const TerminationCheck& lineage() const { return termination_; }
   analysis::Evaluator& evaluator() { return evaluator_; }
+  std::size_t firing_count() const { return firing_count_; }
+
+  /// Listeners are called in the order in which they were added.
+  void add_listener(Listener& listener) { listeners_.push_back(&listener); }
+  void notify(auto event, auto&&... arguments) {
+    for (Listener* listener : listeners_) (listener->*event)(arguments...);
+  }
+
+  void warn(const Diagnostic& warning) { notify(&Listener::warned, warning); }
   void warn(std::string message) {
-    audit_.warn({Severity::Warning, std::move(message), model_.source});
+    warn(Diagnostic{Severity::Warning, std::move(message), model_.source});
+  }
+  /// A sentence about a change that callers of the model will notice.
+  void note_interface_change(const std::string& sentence) {
+    notify(&Listener::interface_changed, sentence);
+  }
+  /// Tells the verifier what the latest firing has changed on purpose.
+  void record_requested_change(RequestedChange::Change change) {
+    notify(&Listener::change_requested, RequestedChange{firing_count_, std::move(change)});
   }
 
-  /// Tells verifying what the latest firing has changed on purpose.
-  void record_requested_change(RequestedChange::Change change);
-
-  /// Inferred when they are first asked for. The reference lasts until `forget_facts`.
+  /// Inferred when they are first asked for. The reference lasts until the interface changes.
   analysis::Facts& facts();
-  /// For a change to what values hold. The next facts will rest on `basis`.
-  void forget_facts(analysis::Basis basis = analysis::Basis::Constraints) {
-    facts_.reset();
-    basis_ = basis;
-  }
-  /// Has the whole model inferred again when facts are next asked for, if it has been edited.
+  /// Has the whole model inferred again when facts are next asked for, if it has been rewritten.
+  /// The constraints of removed nodes stay known.
   void renew_facts() { are_facts_due_ = !are_facts_fresh_; }
 
   /// Visits in order the nodes that the graph has now, as long as they last, with their facts
@@ -61,47 +71,55 @@ class Editor {
   void walk_graphs(absl::FunctionRef<void(const ir::Graph&)> visit);
 
   using Build = absl::FunctionRef<void(Edit&)>;
-  /// Has `build` describe an edit of the node's graph, and makes it. False if it is refused, by
-  /// `build` or by the checks; the model is then as it was, and the audit says why.
-  bool apply(const Author& author, const ir::Node& node, Build build) {
-    return apply(author, *node.graph, &node, build);
+  using BuildInterface = absl::FunctionRef<void(InterfaceEdit&)>;
+
+  /// Has `build` describe a local rewrite of the node's graph, and makes it. Every value keeps what
+  /// it holds, so the facts stay true. If `build` or a check refuses it, the model is as it was.
+  EditResult apply(const Author& author, const ir::Node& node, Build build) {
+    return make(author, *node.graph, &node, build, /*keeps_facts=*/true);
   }
   /// The same for an edit that is not about one node.
-  bool apply(const Author& author, const ir::Graph& graph, Build build) {
-    return apply(author, graph, nullptr, build);
+  EditResult apply(const Author& author, const ir::Graph& graph, Build build) {
+    return make(author, graph, nullptr, build, /*keeps_facts=*/true);
   }
+  /// Changes the interface, or what values hold. All facts and constraints are dropped, and are
+  /// inferred anew. The edit must have passed a dry run, or be one that nothing could refuse.
+  void change_interface(const Author& author, const ir::Graph& graph, BuildInterface build);
 
   /// Why the edit would be refused; empty if it would not. Nothing is changed or recorded.
-  std::string dry_run(const ir::Graph& graph, Build build);
+  std::string dry_run(const ir::Graph& graph, BuildInterface build);
+
   /// Records what `edits` applies as one firing: for edits that leave a valid model only together.
   /// Each should have passed a dry run.
   void apply_as_one(absl::FunctionRef<void()> edits);
-
-  /// `Outcome::touched` of the last firing.
-  const std::vector<const ir::Node*>& touched() const { return touched_; }
+  /// Keeps the present facts until `edits` returns, so that many changes of the interface cost one
+  /// inference.
+  void defer_inference(absl::FunctionRef<void()> edits);
 
  private:
   struct Firing {
-    Audit::Attempt attempt;
+    const Author& author;
     Outcome outcome;
   };
 
-  bool apply(const Author& author, const ir::Graph& graph, const ir::Node* node, Build build);
-  void record(Firing firing);
+  EditResult make(const Author& author, const ir::Graph& graph, const ir::Node* node,
+                  BuildInterface build, bool keeps_facts);
+  void end_firing();
+  void drop_outdated_facts();
 
   ir::Model& model_;
-  Audit& audit_;
   std::optional<std::size_t> stop_after_;
+  std::vector<Listener*> listeners_;
+  analysis::Evaluator evaluator_;
+
   std::optional<analysis::Facts> facts_;
   analysis::Basis basis_ = analysis::Basis::Constraints;
-  bool are_facts_fresh_ = true;
-  bool are_facts_due_ = false;
-  analysis::Evaluator evaluator_;
-  TerminationCheck termination_;
-  OnceTracker once_tracker_;
-  std::vector<const ir::Node*> touched_;
+  bool are_facts_fresh_ = true, are_facts_due_ = false, are_facts_outdated_ = false;
+  bool is_deferring_ = false;
+
+  std::size_t firing_count_ = 0;
+  std::optional<Firing> firing_;  ///< The one that is under way.
   bool is_joining_ = false;
-  std::optional<Firing> joined_;
 };
 
 }  // namespace regraft::engine

@@ -82,16 +82,14 @@ void fit_ir_version(Edit& edit, const Plan& plan) {
   }
 }
 
-void change_ir_version(Edit& edit, std::int64_t version) {
-  const ir::Model& model = edit.model();
-  edit.set_ir_version(version);
-  if ((version < ir::kDefaultsSince) == (model.ir_version < ir::kDefaultsSince)) return;
-  std::vector<ir::Declaration> inputs = inputs_of(model);
-  for (const ir::Value* value : model.main_graph().initializers) {
+void Edit::change_ir_version(std::int64_t version) {
+  set_ir_version(version);
+  if ((version < ir::kDefaultsSince) == (model_.ir_version < ir::kDefaultsSince)) return;
+  std::vector<ir::Declaration>& inputs = changes_.inputs.emplace(inputs_of(model_));
+  for (const ir::Value* value : model_.main_graph().initializers) {
     if (version < ir::kDefaultsSince && value->graph)
-      inputs.push_back({value, edit.facts().declaration(edit.facts().of(*value).type)});
+      inputs.push_back({value, facts_.declaration(facts_.of(*value).type)});
   }
-  edit.set_inputs(std::move(inputs));
 }
 
 }  // namespace regraft::engine

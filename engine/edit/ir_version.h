@@ -10,7 +10,4 @@ namespace regraft::engine {
 /// input or an output with one was asked for by name, and raises the version instead.
 void fit_ir_version(Edit& edit, const Plan& plan);
 
-/// Has the edit set the version. Constants stay constants, whichever way it passes 4.
-void change_ir_version(Edit& edit, std::int64_t version);
-
 }  // namespace regraft::engine

@@ -36,7 +36,7 @@ ir::TensorRef constant_of(const Datum& datum, DType dtype, std::string_view what
   if (dtype == DType::Unknown)
     throw Refusal(fmt::format("the element type for {} is not known", what));
   if (ir::TensorRef tensor = matcher::to_tensor(datum, dtype)) return tensor;
-  throw Refusal(fmt::format("{} is {}, which is no constant of type {}", what,
+  throw Refusal(fmt::format("{} is {}, which is not a constant of type {}", what,
                             to_string(datum, facts.dims()), ir::info(dtype).name));
 }
 

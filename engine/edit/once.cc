@@ -4,7 +4,14 @@
 
 namespace regraft::engine {
 
-void OnceTracker::record(const Author& author, const Outcome& outcome) {
+bool OnceTracker::permits(const Author& author, const Edit& edit) const {
+  // Another root may reach an inner value that the rule has defined anew.
+  return std::ranges::none_of(edit.changes().replacements, [&](const Edit::Replacement& each) {
+    return each.old->producer && includes(author, *each.old->producer);
+  });
+}
+
+void OnceTracker::fired(const Author& author, const Outcome& outcome, Editor& /*editor*/) {
   // A root stays if the rewrite reads it.
   if (author.fires_once)
     nodes_[&author].insert(outcome.superseded.begin(), outcome.superseded.end());

@@ -5,15 +5,16 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
-#include "engine/edit/commit.h"
-#include "engine/edit/rule.h"
+#include "engine/edit/listener.h"
 
 namespace regraft::engine {
 
-class OnceTracker {
+/// Authors must outlive it.
+class OnceTracker final : public Listener {
  public:
-  /// `author` must outlive this.
-  void record(const Author& author, const Outcome& outcome);
+  bool permits(const Author& author, const Edit& edit) const override;
+  void fired(const Author& author, const Outcome& outcome, Editor& editor) override;
+
   bool includes(const Author& author, const ir::Node& node) const;
 
  private:

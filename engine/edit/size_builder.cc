@@ -107,7 +107,7 @@ class SizeBuilder {
     // ONNX's Div rounds toward zero.
     if (kind == Dims::Kind::Size ||
         (kind == Dims::Kind::FloorDivide && std::ranges::any_of(operands, may_be_negative))) {
-      throw Refusal(fmt::format("no tensor at hand has the size {}", dims.to_string(dim)));
+      throw Refusal(fmt::format("no available tensor has the size {}", dims.to_string(dim)));
     }
     const Value* result = &size(operands[0]);
     for (const Dim operand : std::span(operands).subspan(1))

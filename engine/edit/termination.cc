@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/edit/editor.h"
 #include "regraft/error.h"
 
 namespace regraft::engine {
@@ -25,7 +26,7 @@ TerminationCheck::TerminationCheck(const ir::Model& model) : model_name_(model.s
   largest_size_ = (kGrowthFactor * size) + kSpareSize;
 }
 
-std::optional<std::string> TerminationCheck::record(const Author& author, const Outcome& outcome) {
+void TerminationCheck::fired(const Author& author, const Outcome& outcome, Editor& editor) {
   std::optional<std::uint32_t> parent;
   for (const auto* nodes : {&outcome.removed, &outcome.superseded}) {
     for (const ir::Node* node : *nodes) {
@@ -43,12 +44,11 @@ std::optional<std::string> TerminationCheck::record(const Author& author, const 
     origins_[node->id] = firings_.size();
   }
   firings_.push_back(firing);
-  if (firing.generation <= most_generations_ && firing.size <= largest_size_) return std::nullopt;
-  std::string warning = stop_culprits();
+  if (firing.generation <= most_generations_ && firing.size <= largest_size_) return;
+  editor.warn(stop_culprits());
   // The other rules go on from here, and are not to be blamed.
   most_generations_ = std::max(most_generations_, firing.generation + kSpareGenerations);
   largest_size_ = std::max(largest_size_, firing.size + kSpareSize);
-  return warning;
 }
 
 std::string TerminationCheck::stop_culprits() {
@@ -79,9 +79,10 @@ std::string TerminationCheck::stop_culprits() {
   if (!has_users_rule && stopped_.size() > stopped_before)
     return fmt::format("{}, and {} switched off for the rest of the run", cause,
                        is_one ? "is" : "are");
-  throw Error(model_name_,
-              fmt::format("the rewrite would never end: {}; add a guard{}, or --disable {}", cause,
-                          is_one ? " or 'once: true'" : "", is_one ? "it" : "one"));
+  throw Error(
+      model_name_,
+      fmt::format("the rewrite would never end: {}; add a guard{}, or switch {} off with --disable",
+                  cause, is_one ? " or 'once: true'" : "", is_one ? "it" : "one"));
 }
 
 }  // namespace regraft::engine

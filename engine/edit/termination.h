@@ -11,19 +11,18 @@
 #include <string>
 #include <vector>
 
-#include "engine/edit/commit.h"
-#include "engine/edit/rule.h"
+#include "engine/edit/listener.h"
 
 namespace regraft::engine {
 
-class TerminationCheck {
+class TerminationCheck final : public Listener {
  public:
   explicit TerminationCheck(const ir::Model& model);
 
   /// Throws an `Error` that names the rules at fault once generations or the graph's size pass
   /// their limits, which grow with the model. If all of those are built in, it stops them instead,
-  /// and returns a warning. `author` must outlive this.
-  std::optional<std::string> record(const Author& author, const Outcome& outcome);
+  /// and warns. `author` must outlive this.
+  void fired(const Author& author, const Outcome& outcome, Editor& editor) override;
   bool has_stopped(const Author& author) const { return stopped_.contains(&author); }
 
  private:

@@ -35,7 +35,7 @@ Objection object(std::string limit, const Span& place, const Citation& citation)
 }
 
 Objection object_to_op(const ir::Node& node) {
-  return {{.advice = node.op->function ? "it calls a local function, whose nodes are judged once "
+  return {{.advice = node.op->function ? "it calls a local function, whose nodes are checked once "
                                          "a rewrite with --enable inline-functions has run"
                                        : ""}};
 }

@@ -95,7 +95,8 @@ matcher::Finding idle_match(const Site& site, const Rule& rule, bool is_barred) 
     return {"opset", "it matches, but " + opset_bar(rule.opsets, site.opset).reason + " here"};
   if (site.is_unused) return {"unused", "it matches, but rules skip a node that nothing reads"};
   return {"late", "it matches only after the rule's last stage has ended",
-          "give the rule a later stage too; --rules puts it after the target's"};
+          "give the rule a later stage too; it runs after the target's stages if you pass it with "
+          "--rules"};
 }
 
 RankedMiss miss_at(const Site& site, const Rule& rule, bool is_barred) {
@@ -147,7 +148,7 @@ void summarize(Explanation& explanation, const Rule& rule, const RuleWatcher& wa
     if (explanation.fired > 0) summary += fmt::format(", but {} elsewhere", times);
     if (!sites.empty()) return;
     summary += fmt::format(": the node's op is {}, and the pattern's root is {}", named->op, ops);
-    explanation.advice = "give --at the node that the pattern's last line is for, or leave it out";
+    explanation.advice = "name the node of the pattern's last line with --at, or leave that out";
   } else if (explanation.fired > 0) {
     summary = "fired " + times;
     if (missed > 0) summary += fmt::format(", and missed {}", counted(missed, "node"));

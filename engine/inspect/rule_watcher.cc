@@ -36,7 +36,8 @@ RuleWatcher::RuleWatcher(const ir::Model& model, const Target& target, const Rul
       stages_left_(std::ranges::count_if(target.stages,
                                          [&](const Stage& stage) { return stage.has(rule); })) {}
 
-void RuleWatcher::stage_begins(const Stage& stage, analysis::Facts& facts) {
+void RuleWatcher::stage_begins(const Stage& stage, Editor& editor) {
+  analysis::Facts& facts = editor.facts();
   has_run_ = true;
   is_opset_requested_ = facts.is_opset_requested;
   is_in_stage_ = stage.has(rule_);
@@ -59,13 +60,14 @@ void RuleWatcher::survey(analysis::Facts& facts) {
   });
 }
 
-void RuleWatcher::rules_come_to(const ir::Node& node, analysis::Facts& facts) {
+void RuleWatcher::visiting(const ir::Node& node, Editor& editor) {
   if (!is_in_stage_ || !has_root_op(rule_, node)) return;
-  look_at(node, /*is_rules_turn=*/true, facts);
+  look_at(node, /*is_rules_turn=*/true, editor.facts());
   current_ = &site_of(node);
 }
 
-void RuleWatcher::fired(const Author& author, const Outcome& outcome, analysis::Facts& facts) {
+void RuleWatcher::fired(const Author& author, const Outcome& outcome, Editor& editor) {
+  analysis::Facts& facts = editor.facts();
   ++step_;
   for (const ir::Node* node : outcome.added) {
     if (node->graph) learn_names(*node);
@@ -96,10 +98,12 @@ void RuleWatcher::fired(const Author& author, const Outcome& outcome, analysis::
   }
 }
 
-void RuleWatcher::refused(const Author& author, std::string_view reason) {
+void RuleWatcher::refused(const Author& author, const Edit& /*edit*/, const ir::Node* /*node*/,
+                          const Refusal& refusal) {
   if (&author != &rule_.author || current_->state > State::Refused) return;
   current_->state = State::Refused;
-  current_->miss.finding = {"refused", fmt::format("it matched, but was refused: {}", reason),
+  current_->miss.finding = {"refused",
+                            fmt::format("it matched, but was refused: {}", refusal.what()),
                             "change the rewrite, or add a guard that rules this case out"};
 }
 

@@ -12,13 +12,13 @@
 #include <string>
 #include <vector>
 
-#include "engine/edit/observer.h"
+#include "engine/edit/listener.h"
 #include "engine/inspect/misses.h"
 #include "engine/load/target.h"
 
 namespace regraft::engine {
 
-class RuleWatcher final : public Observer {
+class RuleWatcher final : public Listener {
  public:
   /// The story of one root. A node that takes over the root's result carries it on.
   struct Site {
@@ -48,10 +48,11 @@ class RuleWatcher final : public Observer {
   /// `at` is the name of a node or of an output, or empty.
   RuleWatcher(const ir::Model& model, const Target& target, const Rule& rule, std::string at);
 
-  void stage_begins(const Stage& stage, analysis::Facts& facts) override;
-  void rules_come_to(const ir::Node& node, analysis::Facts& facts) override;
-  void fired(const Author& author, const Outcome& outcome, analysis::Facts& facts) override;
-  void refused(const Author& author, std::string_view reason) override;
+  void stage_begins(const Stage& stage, Editor& editor) override;
+  void visiting(const ir::Node& node, Editor& editor) override;
+  void fired(const Author& author, const Outcome& outcome, Editor& editor) override;
+  void refused(const Author& author, const Edit& edit, const ir::Node* node,
+               const Refusal& refusal) override;
 
   /// Takes a last look at the model, once the run has ended.
   void finish();

@@ -36,13 +36,13 @@ std::string type_of(const Datum& datum, const analysis::Facts& facts) {
   return fmt::format("[{}]", fmt::join(types, ", "));
 }
 
-std::string spell(const Datum& datum, analysis::Facts& facts) {
+std::string as_text(const Datum& datum, analysis::Facts& facts) {
   const auto* rest = datum.get<matcher::Rest>();
   if (!rest) return to_string(datum, facts.dims());
   std::vector<std::string> attributes;
   for (const std::string_view name : rest->names) {
     const Datum value = matcher::read_operand(*rest->node, name, facts).value_or(Datum());
-    attributes.push_back(fmt::format("{}={}", name, spell(value, facts)));
+    attributes.push_back(fmt::format("{}={}", name, as_text(value, facts)));
   }
   return fmt::format("{{{}}}", fmt::join(attributes, ", "));
 }
@@ -52,7 +52,7 @@ Match describe_match(const matcher::Program& program, const matcher::Ending& end
   Match match{as_root(*ending.nodes.front())};
   for (const auto& [name, slot] : program.names) {
     const Datum bound = ending.frame[slot].value_or(matcher::None());
-    match.bindings.push_back({name, spell(bound, facts), type_of(bound, facts),
+    match.bindings.push_back({name, as_text(bound, facts), type_of(bound, facts),
                               bound.value() && facts.of(*bound.value()).constant});
   }
   if (ending.progress.phase == Phase::Users)

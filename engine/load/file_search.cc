@@ -62,7 +62,7 @@ std::vector<fs::directory_entry> FileSearch::list(const fs::path& folder) {
   for (fs::directory_iterator entry(folder.empty() ? "." : folder, unreadable), end; entry != end;
        entry.increment(unreadable)) {
     if (++seen_ > kMostFilesSeen) {
-      throw Error(folder, fmt::format("the search for rule files has come here past {} files; name "
+      throw Error(folder, fmt::format("the search for rule files has passed {} files; name "
                                       "a smaller folder, or a narrower pattern",
                                       kMostFilesSeen));
     }

@@ -51,7 +51,8 @@ std::optional<Parameter> read_parameter(const Span& name, const Yaml& yaml) {
   const std::size_t errors_before = diagnostics.error_count();
   if (const auto word = parse_expression(name, diagnostics);
       word && (word->kind != matcher::Expr::Kind::Name || word->is_wildcard())) {
-    diagnostics.error(name, "expected a name of letters, digits and '_' that is no reserved word");
+    diagnostics.error(name,
+                      "expected a name of letters, digits and '_' that is not a reserved word");
   }
   const Yaml::Fields fields = yaml.fields("a parameter", {"type", "default", "choices", "why"});
   const std::optional<std::string> type = fields.required("type").string();
@@ -108,7 +109,7 @@ Datum Parameters::declare(const Span& name, const Yaml& yaml) {
   const Parameter& first = declared_.try_emplace(key, *parameter).first->second;
   if (std::tie(first.type, first.default_text, first.choices) !=
       std::tie(parameter->type, parameter->default_text, parameter->choices)) {
-    diagnostics_.error(name, fmt::format("'{}' is declared otherwise at {}; to give it another "
+    diagnostics_.error(name, fmt::format("'{}' is declared differently at {}; to give it another "
                                          "value, write that under a target's 'set'",
                                          key, source_of(first.name)));
   }

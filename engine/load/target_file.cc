@@ -14,8 +14,9 @@ std::optional<ConfiguredPass> configure(const Span& id, const Yaml& options,
                                         std::span<const Pass> passes, Diagnostics& diagnostics) {
   const auto pass = std::ranges::find(passes, id.text(), &Pass::id);
   if (pass != passes.end()) {
-    return ConfiguredPass{
-        {pass->id, source_of(id), pass->fidelity}, pass->configure(options), pass->runs_once};
+    return ConfiguredPass{{pass->id, source_of(id), pass->fidelity},
+                          pass->configure(Arguments(pass->options, options)),
+                          pass->runs_once};
   }
   std::vector<std::string> ids;
   for (const Pass& known : passes) ids.push_back(known.id);

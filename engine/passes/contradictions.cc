@@ -42,7 +42,6 @@ void change_on_request(Editor& editor, std::string_view request, absl::FunctionR
   absl::flat_hash_set<const ir::Node*> at_fault_before;
   for (const Contradiction& each : find_contradictions(editor)) at_fault_before.insert(each.node);
   change();
-  editor.forget_facts();
   for (const auto& [node, output, message] : find_contradictions(editor)) {
     // A branch need not be taken, and a `value_info` is only a note.
     if (node->graph != &editor.model().main_graph() || (output && output->named_uses == 0))

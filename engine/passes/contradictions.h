@@ -23,8 +23,8 @@ bool is_false(const ir::Type& declared, const ir::Type& inferred);
 
 std::vector<Contradiction> find_contradictions(Editor& editor);
 
-/// Runs `change`, which a user asked for and which alters what values hold, and has the facts
-/// inferred anew. Throws an `Error` that starts with `request` if the main graph then cannot run,
+/// Runs `change`, which a user asked for and which alters what values hold.
+/// Throws an `Error` that starts with `request` if the main graph then cannot run,
 /// or make the outputs that it declares, and could before.
 void change_on_request(Editor& editor, std::string_view request, absl::FunctionRef<void()> change);
 

@@ -12,38 +12,24 @@ using ir::Value;
 
 void apply_checked(Editor& editor, const Author& author, const ir::Graph& graph,
                    Editor::Build build) {
-  if (!editor.apply(author, graph, build))
-    throw std::logic_error(author.id + " was refused: " + editor.audit().firing_log().refusal);
+  if (const EditResult result = editor.apply(author, graph, build); !result)
+    throw std::logic_error(author.id + " was refused: " + *result.refusal);
 }
 
 void prune_as(Editor& editor, const Author& author) {
-  prune_pass().configure(Yaml())(editor, author);
+  prune_pass().configure(Arguments())(editor, author);
 }
 
 void note_declaration(Editor& editor, std::string_view role, const Declaration& declaration) {
   analysis::Facts& facts = editor.facts();
-  editor.audit().note_interface_change(
-      fmt::format("{} '{}' is now {}.", role, declaration.value->name,
-                  facts.to_string(facts.declared(declaration.body))));
+  editor.note_interface_change(fmt::format("{} '{}' is now {}.", role, declaration.value->name,
+                                           facts.to_string(facts.declared(declaration.body))));
 }
 
 const Node& add_cast(Edit& edit, const Value& value, ir::DType to) {
   const std::vector<std::int64_t> number{static_cast<std::int64_t>(to)};
   return edit.add_node(edit.op("", "Cast"), {&value},
                        {ir::make_attribute("to", ir::AttributeType::Int, number)});
-}
-
-std::vector<std::string> read_strings(const Yaml& list) {
-  std::vector<std::string> strings;
-  for (const Span& text : list.texts()) strings.emplace_back(text.text());
-  return strings;
-}
-
-std::map<std::string, std::string> read_string_map(const Yaml& map) {
-  std::map<std::string, std::string> strings;
-  for (const auto& [key, value] : map.entries())
-    strings.emplace(key.text(), value.string().value_or(""));
-  return strings;
 }
 
 matcher::Datum read_datum(const Yaml& yaml) {

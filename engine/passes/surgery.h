@@ -24,8 +24,6 @@ void note_declaration(Editor& editor, std::string_view role, const ir::Declarati
 
 const ir::Node& add_cast(Edit& edit, const ir::Value& value, ir::DType to);
 
-std::vector<std::string> read_strings(const Yaml& list);
-std::map<std::string, std::string> read_string_map(const Yaml& map);
 /// An integer, a float, text, or a list of one of these. What is in quotes is text.
 matcher::Datum read_datum(const Yaml& yaml);
 

@@ -107,7 +107,7 @@ void print_attempts(const AuditExcerpt& excerpt) {
 std::string_view whereabouts(const History& history) {
   if (history.in_input && history.in_output) return "is in the input and the output";
   if (history.in_input) return "is in the input";
-  return history.in_output ? "is in the output" : "came and went during the run";
+  return history.in_output ? "is in the output" : "was added and removed during the run";
 }
 
 void print_history(const History& history, const AuditExcerpt& excerpt) {

@@ -84,7 +84,7 @@ void print_forecasts(const std::vector<Forecast>& forecasts) {
   print_table(table, "<>>");
 }
 
-void print_checked(const frontend::Checked& answer, const CheckFlags& flags) {
+void print_checked(const Checked& answer, const CheckFlags& flags) {
   const auto& [coverage, causes, adapters] = answer.result;
   print_line(fmt::format("{}, target {}", flags.model.string(), answer.target));
   for (const Cause& cause : causes) print_cause(cause, flags.all);
@@ -97,8 +97,8 @@ void print_checked(const frontend::Checked& answer, const CheckFlags& flags) {
 
 bool run_check(const CheckFlags& flags, Console& console) {
   const Target target = console.load_target(flags.target.target, flags.target.options);
-  const frontend::Checked checked = frontend::run_check(
-      flags.model, console.load_model(flags.model), target, flags.interface, console);
+  const Checked checked = run_job(CheckJob{flags.model, flags.interface},
+                                  console.load_model(flags.model), target, console);
   console.answer([&] { return frontend::to_json(checked); },
                  [&] { print_checked(checked, flags); });
   return checked.result.coverage.unsupported == 0;

@@ -55,7 +55,7 @@ void Console::warn(const std::vector<Diagnostic>& warnings) {
   if (!quiet) print_diagnostics(warnings);
 }
 
-void Console::take(Step step, absl::FunctionRef<void()> work) {
+void Console::take(Step step, const std::function<void()>& work) {
   constexpr std::array kDoing{"rewriting", "verifying", "checking", "writing"};
   std::optional<CrashNotice> notice;
   if (step == Step::Verifying) notice.emplace();

@@ -9,10 +9,9 @@
 #include <vector>
 
 #include "frontends/cli/progress.h"
-#include "frontends/library/jobs/jobs.h"
 #include "frontends/library/jobs/json.h"
 #include "frontends/library/jobs/table.h"
-#include "regraft/regraft.h"
+#include "regraft/jobs.h"
 
 namespace regraft::cli {
 
@@ -26,7 +25,7 @@ void print_table(const Table& rows, std::string_view alignment);
 void print_diagnostics(const std::vector<Diagnostic>& diagnostics);
 
 /// Shows as much as the flags that all commands have ask for.
-class Console final : public frontend::Listener {
+class Console final : public JobListener {
  public:
   bool json = false;
   bool quiet = false;
@@ -36,7 +35,7 @@ class Console final : public frontend::Listener {
   void answer(absl::FunctionRef<Json()> as_json, absl::FunctionRef<void()> print_text) const;
 
   void warn(const std::vector<Diagnostic>& warnings) override;
-  void take(Step step, absl::FunctionRef<void()> work) override;
+  void take(Step step, const std::function<void()>& work) override;
 
   /// `doing` is such as "searching".
   auto with_progress(std::string doing, const auto& work) {

@@ -41,8 +41,9 @@ void run_explain(const ExplainFlags& flags, Console& console) {
     return explain(std::move(model), target, flags.question, console.following(flags.options));
   });
   console.warn(explanation.warnings);
-  console.answer([&] { return frontend::to_json(flags.question, explanation); },
-                 [&] { print_explanation(explanation, flags); });
+  console.answer(
+      [&] { return frontend::to_json(frontend::ExplainResult{flags.question.rule, explanation}); },
+      [&] { print_explanation(explanation, flags); });
 }
 
 void declare_explain(Flags& flags, ExplainFlags& given) {

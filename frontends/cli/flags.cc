@@ -31,6 +31,10 @@ void Flags::toggle(const std::string& name, const std::string& help, bool& value
   command_.add_flag(name, value, help);
 }
 
+void Flags::toggle(const std::string& name, const std::string& help, std::function<void()> set) {
+  command_.add_flag_callback(name, std::move(set), help);
+}
+
 void Flags::text(const Flag& flag, std::string& value) {
   add_single(command_, flag, value)->capture_default_str();
 }

@@ -36,6 +36,7 @@ class Flags {
   explicit Flags(CLI::App& command) : command_(command) {}
 
   void toggle(const std::string& name, const std::string& help, bool& value);
+  void toggle(const std::string& name, const std::string& help, std::function<void()> set);
   void text(const Flag& flag, std::string& value);
   void path(const Flag& flag, std::filesystem::path& value);
   void choice(const Flag& flag, const std::vector<std::string>& choices, std::string& value);

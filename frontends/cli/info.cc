@@ -71,7 +71,9 @@ bool run_info(const InfoFlags& flags, Console& console) {
     print_model(info(model), flags);
     if (tensors) print_tensors(*tensors, *flags.tensors);
   };
-  console.answer([&] { return frontend::to_json(flags.model, info(model), tensors); }, print_text);
+  console.answer(
+      [&] { return frontend::to_json(frontend::InfoResult{flags.model, info(model), tensors}); },
+      print_text);
   return !tensors || !tensors->empty();
 }
 

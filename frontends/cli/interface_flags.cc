@@ -1,72 +1,80 @@
-// The flags that change a model on purpose, before the target's stages.
+// The flags that passes declare. They change a model on purpose, before the target's stages.
 
 #include <ranges>
 
+#include "engine/passes/option.h"
 #include "frontends/cli/flags.h"
 #include "graph/support/number.h"
 
 namespace regraft::cli {
 namespace {
 
-Flags::Take append_names(std::vector<std::string>& names) {
-  return [&names](const std::string& list) {
-    for (const auto& name : std::views::split(list, ',')) {
-      if (name.empty()) return false;
-      names.emplace_back(name.begin(), name.end());
+namespace option = engine::option;
+
+/// Adds one argument of a flag to its option's value, and says whether the argument is good.
+struct ArgumentParser {
+  const Flag& flag;
+  const std::string& argument;
+
+  bool assign(auto& values, auto parse) const {
+    return Flags::assign(flag.name, values, parse)(argument);
+  }
+
+  bool operator()(option::Custom& /*value*/) const { return false; }
+  bool operator()(bool& /*value*/) const { return false; }
+  bool operator()(option::Count& count) const { return (count = parse_size(argument)).has_value(); }
+  bool operator()(option::Text& text) const { return (text = argument).has_value(); }
+  bool operator()(option::TextMap& texts) const { return assign(texts, parse_text); }
+  bool operator()(option::Sizes& sizes) const { return assign(sizes, parse_size); }
+  bool operator()(option::Shapes& shapes) const { return assign(shapes, parse_shape); }
+
+  bool operator()(Constants& constants) const {
+    return argument.ends_with(".npy") ? assign(constants.arrays, parse_text)
+                                      : assign(constants.json, parse_text);
+  }
+
+  bool operator()(option::Texts& texts) const {
+    if (!flag.form.ends_with(",...")) return !texts.emplace_back(argument).empty();
+    for (const auto& text : std::views::split(argument, ',')) {
+      if (texts.emplace_back(text.begin(), text.end()).empty()) return false;
     }
-    return !list.empty();
-  };
-}
+    return true;
+  }
 
-Flags::Take add_constant(RewriteOptions& options) {
-  return [&options](const std::string& argument) {
-    return argument.ends_with(".npy")
-               ? Flags::assign("--const", options.constant_arrays, parse_text)(argument)
-               : Flags::assign("--const", options.constants, parse_text)(argument);
-  };
-}
-
-Flags::Take add_free_axis(RewriteOptions& options) {
-  return [&options](const std::string& argument) {
+  bool operator()(option::Axes& axes) const {
     const std::size_t equals = argument.rfind('=');
     const std::size_t colon = argument.rfind(':', equals);
     if (equals == std::string::npos || colon == std::string::npos) return false;
     const auto axis = parse_number<std::int64_t>(argument.substr(colon + 1, equals - colon - 1));
     if (!axis) return false;
     const std::string name = argument.substr(equals + 1);
-    if (options.dynamic[argument.substr(0, colon)].emplace(*axis, name).first->second != name)
-      Flags::refuse_two_values("--dynamic", argument.substr(0, equals));
+    if (axes[argument.substr(0, colon)].emplace(*axis, name).first->second != name)
+      Flags::refuse_two_values(flag.name, argument.substr(0, equals));
     return true;
-  };
+  }
+};
+
+void add_pass_flag(Flags& flags, const engine::Option& declared, RewriteOptions& options) {
+  const Flag flag{std::string(declared.flag), std::string(declared.form),
+                  std::string(declared.help.substr(0, declared.help.rfind('.')))};
+  if (std::holds_alternative<bool>(declared.initial)) {
+    flags.toggle(flag.name, flag.help, [&declared, &options] { declared.set(options, true); });
+  } else {
+    flags.each(flag, [flag, &declared, &options](const std::string& argument) {
+      OptionValue value = declared.get(options);
+      const bool is_good = std::visit(ArgumentParser{flag, argument}, value);
+      declared.set(options, std::move(value));
+      return is_good;
+    });
+  }
+  if (!declared.needs.empty()) flags.needs(flag.name, std::string(declared.needs));
 }
 
 }  // namespace
 
 void add_interface_flags(Flags& flags, RewriteOptions& options) {
-  flags.assignments({"--dim", "NAME=SIZE", "Pin a named dimension of the inputs"}, options.dims,
-                    parse_size);
-  flags.assignments({"--shape", "INPUT=SIZE,SIZE,...", "Pin an input's shape"}, options.shapes,
-                    parse_shape);
-  flags.each({"--const", "TENSOR=JSON|FILE.npy", "Put a constant in a tensor's place"},
-             add_constant(options));
-  flags.each({"--inputs", "TENSOR,TENSOR,...", "Make these tensors the inputs"},
-             append_names(options.inputs));
-  flags.each({"--outputs", "TENSOR,TENSOR,...", "Make these tensors the outputs"},
-             append_names(options.outputs));
-  flags.each({"--dynamic", "INPUT:AXIS=NAME", "Free a dimension that is fixed, and name it"},
-             add_free_axis(options));
-  flags.value({"--opset", "N", "Convert the model to this opset first"}, options.opset, parse_size);
-  flags.assignments({"--retype", "TENSOR=TYPE", "Change an input's or output's element type"},
-                    options.retypes, parse_text);
-  flags.value({"--precision", "float16", "Convert weights and arithmetic to this type"},
-              options.precision, parse_text);
-  flags.list({"--keep-float32", "REGEX", "But not the nodes whose whole op or name matches"},
-             options.keep_float32);
-  flags.needs("--keep-float32", "--precision");
-  flags.assignments({"--rename", "OLD=NEW", "Rename an input, an output or a dimension"},
-                    options.renames, parse_text);
-  flags.value({"--ir-version", "N", "Set the IR version, for an older runtime"}, options.ir_version,
-              parse_size);
+  for (const engine::Option* declared : engine::flag_options())
+    add_pass_flag(flags, *declared, options);
   flags.toggle("--trust-dim-names", "Take axes of the inputs to be equal if their names are",
                options.trust_dim_names);
 }

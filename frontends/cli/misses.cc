@@ -39,8 +39,7 @@ void print_misses(const Misses& misses, std::size_t most_groups, bool all) {
       hidden += group.size();
     }
   }
-  if (hidden > 0)
-    fmt::print("\nAdd --all to see {} that came no nearer.\n", counted(hidden, "node"));
+  if (hidden > 0) fmt::print("\nAdd --all to see {} that matched less.\n", counted(hidden, "node"));
 }
 
 }  // namespace regraft::cli

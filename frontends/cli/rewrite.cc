@@ -12,7 +12,7 @@
 namespace regraft::cli {
 namespace {
 
-struct RewriteFlags : frontend::RewriteJob {
+struct RewriteFlags : RewriteJob {
   TargetFlags target;
 };
 
@@ -52,7 +52,7 @@ void report_failure(const Comparison& comparison, const RewriteFlags& flags,
 bool run_rewrite(RewriteFlags flags, Console& console) {
   if (flags.output.empty() && !flags.dry_run)
     throw Error("", "give the output with -o FILE, or pass --dry-run");
-  frontend::Timings timings;
+  Timings timings;
   HeadStart head_start(flags.model, flags.target.target != "none");
   const Target target = console.load_target(flags.target.target, flags.target.options);
   timings.end_step("target");
@@ -63,13 +63,13 @@ bool run_rewrite(RewriteFlags flags, Console& console) {
   flags.options = console.following(flags.options);
   flags.options.detailed_audit =
       !flags.audit_paths.json.empty() || !flags.audit_paths.report.empty();
-  const auto [audit, summary] = frontend::run(flags, model, target, std::move(timings), console);
+  const auto [audit, summary] = run_job(flags, model, target, console, std::move(timings));
   if (summary.has_failed()) {
     report_failure(*summary.comparison, flags, console);
     return false;
   }
   console.answer([&] { return frontend::to_json(summary); },
-                 [&] { fmt::print("{}", frontend::to_text(summary)); });
+                 [&] { fmt::print("{}", summary.to_text()); });
   // The process is about to end, and freeing these piece by piece would take a tenth of its time.
   static const absl::NoDestructor<std::pair<Model, Target>> kLeft(std::move(model), target);
   return true;

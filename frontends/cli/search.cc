@@ -55,7 +55,7 @@ void print_found(const SearchResult& result, bool all) {
 
 bool run_search(const SearchFlags& flags, Console& console) {
   Model model = console.load_model(flags.model);
-  console.warn(frontend::apply_requests(model, flags.interface));
+  console.warn(apply_requests(model, flags.interface));
   const SearchResult result =
       console.with_progress("searching", [&] { return search(model, flags.query); });
   console.warn(result.warnings);

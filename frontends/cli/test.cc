@@ -63,14 +63,14 @@ void print_graph(std::string_view graph) {
 
 void print_fuzzing(const RuleTest::Fuzzing& fuzzing) {
   if (fuzzing.unchecked > 0)
-    print_line(fmt::format("  warning: {} could not be judged: {}",
+    print_line(fmt::format("  warning: {} could not be checked: {}",
                            counted(fuzzing.unchecked, "result"), fuzzing.why_unchecked));
   if (fuzzing.counterexample) {
     print_line(fmt::format("  counterexample: {}", fuzzing.counterexample->reason));
     print_graph(fuzzing.counterexample->graph);
-    print_line("  Mend the rule, and keep this graph as an example's 'given'.");
+    print_line("  Fix the rule, and keep this graph as an example's 'given'.");
   } else if (fuzzing.fired == 0 && fuzzing.unchecked == 0) {
-    print_line("  It fired on nothing that was made up. Give it an example to start from.");
+    print_line("  It fired on none of the generated graphs. Give it an example to start from.");
   }
 }
 
@@ -130,7 +130,8 @@ bool run_test(const TestFlags& flags, Console& console) {
   const auto print_totals = [&] {
     fmt::print("\n{}: {} passed, {} failed, {} untested.\n", counted(rules.size(), "rule"),
                counts[kPassed], counts[kFailed], counts[kUntested]);
-    if (has_passed && options.fuzz == 0) print_line("Add --fuzz 500 to hunt for counterexamples.");
+    if (has_passed && options.fuzz == 0)
+      print_line("Add --fuzz 500 to search for counterexamples.");
   };
   console.answer([&] { return json; }, print_totals);
   return has_passed;
@@ -139,15 +140,15 @@ bool run_test(const TestFlags& flags, Console& console) {
 void declare_test(Flags& flags, TestFlags& given) {
   flags.paths({"FILES", "", "Rule files or folders; the built-in rules if left out"}, given.files);
   flags.text({"--only", "REGEX", "Only the rules whose whole id matches"}, given.only);
-  flags.value({"--fuzz", "N", "Also try each rule on this many made-up graphs"}, given.fuzz,
+  flags.value({"--fuzz", "N", "Also try each rule on this many generated graphs"}, given.fuzz,
               parse_size);
-  flags.value({"--seed", "N", "Make up other graphs"}, given.seed, parse_size);
+  flags.value({"--seed", "N", "Generate other graphs"}, given.seed, parse_size);
 }
 
 }  // namespace
 
 Command test_command() {
-  return make_command("test", "Run the examples of rules, and hunt for counterexamples",
+  return make_command("test", "Run the examples of rules, and search for counterexamples",
                       "mine.yaml --fuzz 500", declare_test, run_test);
 }
 

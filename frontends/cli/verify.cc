@@ -32,7 +32,7 @@ bool run_verify(VerifyFlags flags, Console& console) {
 
 void declare_verify(Flags& flags, VerifyFlags& given) {
   flags.path({"ORIGINAL", "", "A .onnx or .onnxtxt file"}, given.original);
-  flags.path({"OTHER", "", "The model that is to stand in for it"}, given.other);
+  flags.path({"OTHER", "", "The model to compare with it"}, given.other);
   flags.assignments({"--dim", "NAME=SIZE", "Run at this size of a named dimension"},
                     given.options.dims, parse_size);
   flags.assignments({"--shape", "INPUT=SIZE,SIZE,...", "Run at this shape of an input"},

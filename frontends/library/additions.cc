@@ -13,11 +13,10 @@ namespace regraft {
 namespace {
 
 engine::Pass pass_of(const CustomPass& custom) {
-  const auto configure = [custom](const engine::Yaml& yaml) -> engine::RunPass {
-    const engine::Yaml::Fields fields = yaml.options(custom.options);
+  const auto configure = [custom](const engine::Arguments& arguments) -> engine::RunPass {
     std::map<std::string, matcher::Datum> given;
     for (const std::string& key : custom.options) {
-      if (fields[key]) given[key] = engine::read_datum(fields[key]);
+      if (const engine::Yaml yaml = arguments.written(key)) given[key] = engine::read_datum(yaml);
     }
     return [run = custom.run, given](engine::Editor& editor, const engine::Author& author) {
       Keywords options;
@@ -27,7 +26,13 @@ engine::Pass pass_of(const CustomPass& custom) {
       });
     };
   };
-  return {.id = custom.id, .why = custom.why, .configure = configure, .fidelity = custom.fidelity};
+  std::vector<engine::Option> options;
+  for (const std::string& key : custom.options) options.push_back({.name = key});
+  return {.id = custom.id,
+          .why = custom.why,
+          .options = std::move(options),
+          .configure = configure,
+          .fidelity = custom.fidelity};
 }
 
 matcher::Builtin function_of(const CustomGuard& guard) {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "engine/driver/requests.h"
+#include "engine/passes/option.h"
 #include "frontends/library/state.h"
 #include "verify/bisect/bisect.h"
 #include "verify/models/compare.h"

@@ -100,10 +100,11 @@ bool Graph::edit(const std::function<void(Edit&)>& build) {
   if (std::exchange(is_editing, true))
     throw Error("", fmt::format("pass '{}' begins an edit inside another", author.id));
   const absl::Cleanup ending = [&] { state_.is_editing = false; };
-  return editor.apply(author, graph, [&](engine::Edit& edit) {
+  const engine::EditResult result = editor.apply(author, graph, [&](engine::Edit& edit) {
     Views::lend<Edit>(build, edit, edit.model().value_ids());
     edit.refuse_if_idle();
   });
+  return !result.refusal;
 }
 
 }  // namespace regraft

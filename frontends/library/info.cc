@@ -11,7 +11,7 @@
 namespace regraft {
 namespace {
 
-std::string spell(const TensorInfo::Size& size) {
+std::string as_text(const TensorInfo::Size& size) {
   if (const auto* number = std::get_if<std::int64_t>(&size)) return std::to_string(*number);
   return std::get<std::string>(size).empty() ? "?" : std::get<std::string>(size);
 }
@@ -25,26 +25,27 @@ std::vector<TensorInfo::Size> sizes_of(const ir::Shape& shape, ir::NameOfSymbol 
   return sizes;
 }
 
-std::string spell(const ir::Type& type, ir::NameOfSymbol name_of) {
+std::string as_text(const ir::Type& type, ir::NameOfSymbol name_of) {
   using enum ir::Type::Kind;
   const std::string_view dtype = ir::info(type.dtype).name;
   switch (type.kind) {
     case Unknown: return "unknown";
-    case Sequence: return fmt::format("seq({})", spell(*type.element, name_of));
-    case Optional: return fmt::format("optional({})", spell(*type.element, name_of));
-    case Map: return fmt::format("map({}, {})", dtype, spell(*type.element, name_of));
+    case Sequence: return fmt::format("seq({})", as_text(*type.element, name_of));
+    case Optional: return fmt::format("optional({})", as_text(*type.element, name_of));
+    case Map: return fmt::format("map({}, {})", dtype, as_text(*type.element, name_of));
     default: break;
   }
   if (!type.shape) return fmt::format("{}[...]", dtype);
   std::vector<std::string> words;
-  for (const TensorInfo::Size& size : sizes_of(*type.shape, name_of)) words.push_back(spell(size));
+  for (const TensorInfo::Size& size : sizes_of(*type.shape, name_of))
+    words.push_back(as_text(size));
   return fmt::format("{}[{}]", dtype, fmt::join(words, ", "));
 }
 
 TensorInfo describe(const ir::Value& value, const ir::Type& type, ir::NameOfSymbol name_of) {
   const bool has_dtype = !type.element && type.dtype != ir::DType::Unknown;
   return {.name = value.name,
-          .type = spell(type, name_of),
+          .type = as_text(type, name_of),
           .dtype = std::string(has_dtype ? ir::info(type.dtype).name : ""),
           .shape = type.shape ? std::optional(sizes_of(*type.shape, name_of)) : std::nullopt,
           .has_default = value.is_input && (value.initializer || value.sparse_initializer),

@@ -209,8 +209,7 @@ Audit rewrite(Model& model, const Target& target, const RewriteOptions& options)
   ++Access::state(model).rewrite_count;
   engine::Audit audit = failing_as<RewriteError>(
       [&] { return engine::run_target(rewritten, Access::state(target).target, options); });
-  // What the listener refers to may not outlive this call.
-  audit.report_progress_to(nullptr);
+  // What the callback refers to may not outlive this call.
   RewriteOptions repeatable = options;
   repeatable.on_progress = nullptr;
   return Access::make<Audit>(std::move(audit), std::move(inputs),

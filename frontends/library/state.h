@@ -8,7 +8,7 @@
 #include <typeinfo>
 #include <vector>
 
-#include "engine/edit/audit.h"
+#include "engine/audit/audit.h"
 #include "engine/load/target.h"
 #include "graph/ir/model.h"
 #include "graph/platform/staged_file.h"

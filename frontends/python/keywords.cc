@@ -11,6 +11,7 @@
 
 #include <algorithm>
 
+#include "engine/passes/option.h"
 #include "graph/support/fidelity.h"
 
 namespace regraft::python {
@@ -41,6 +42,15 @@ std::map<std::string, Source> read_sources(const nb::dict& keywords, const char*
   std::map<std::string, Source> sources;
   for (const auto& [tensor, each] : given) sources.emplace(tensor, source_of(each));
   return sources;
+}
+
+void read(const nb::dict& /*keywords*/, const char* /*name*/, engine::option::Custom& /*value*/) {}
+
+void read(const nb::dict& keywords, const char* name, Constants& constants) {
+  if (!keywords.contains(name)) return;
+  const auto parts = nb::cast<nb::dict>(keywords[name]);
+  read(parts, "json", constants.json);
+  constants.arrays = read_sources(parts, "arrays");
 }
 
 std::optional<Fidelity> read_fidelity(const nb::dict& keywords) {
@@ -80,19 +90,13 @@ TargetOptions target_options(const nb::dict& keywords) {
 }
 
 RewriteOptions rewrite_options(const nb::dict& keywords) {
-  RewriteOptions options{.constant_arrays = read_sources(keywords, "constant_arrays")};
-  read(keywords, "dims", options.dims);
-  read(keywords, "shapes", options.shapes);
-  read(keywords, "constants", options.constants);
-  read(keywords, "inputs", options.inputs);
-  read(keywords, "outputs", options.outputs);
-  read(keywords, "dynamic", options.dynamic);
-  read(keywords, "opset", options.opset);
-  read(keywords, "retypes", options.retypes);
-  read(keywords, "precision", options.precision);
-  read(keywords, "keep_float32", options.keep_float32);
-  read(keywords, "renames", options.renames);
-  read(keywords, "ir_version", options.ir_version);
+  RewriteOptions options;
+  for (const engine::Option* declared : engine::flag_options()) {
+    const std::string name(declared->keyword);
+    OptionValue value = declared->get(options);
+    std::visit([&](auto& each) { read(keywords, name.c_str(), each); }, value);
+    declared->set(options, std::move(value));
+  }
   read(keywords, "trust_dim_names", options.trust_dim_names);
   read(keywords, "stop_after", options.stop_after);
   options.on_progress = [](std::string_view /*stage*/, std::size_t /*firings*/) { feel_signals(); };
@@ -109,9 +113,8 @@ CompareOptions compare_options(const nb::dict& keywords) {
   return options;
 }
 
-frontend::RewriteJob rewrite_job(const nb::dict& keywords) {
-  frontend::RewriteJob job{.options = rewrite_options(keywords),
-                           .compare = compare_options(keywords)};
+RewriteJob rewrite_job(const nb::dict& keywords) {
+  RewriteJob job{.options = rewrite_options(keywords), .compare = compare_options(keywords)};
   // Here they pin the model, which then has no such dimensions.
   job.compare.dims.clear();
   job.compare.shapes.clear();

@@ -5,9 +5,7 @@
 
 #include <string>
 
-#include "frontends/library/jobs/jobs.h"
-#include "regraft/compare.h"
-#include "regraft/options.h"
+#include "regraft/jobs.h"
 
 namespace regraft::python {
 
@@ -21,6 +19,6 @@ std::string target_name(const nanobind::dict& keywords);
 TargetOptions target_options(const nanobind::dict& keywords);
 RewriteOptions rewrite_options(const nanobind::dict& keywords);
 CompareOptions compare_options(const nanobind::dict& keywords);
-frontend::RewriteJob rewrite_job(const nanobind::dict& keywords);
+RewriteJob rewrite_job(const nanobind::dict& keywords);
 
 }  // namespace regraft::python

@@ -9,8 +9,9 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "frontends/library/jobs/jobs.h"
+#include "frontends/library/jobs/json.h"
 #include "frontends/library/jobs/verdict.h"
+#include "frontends/python/declarations.h"
 #include "frontends/python/keywords.h"
 #include "regraft/regraft.h"
 
@@ -26,18 +27,19 @@ using frontend::to_text;
 
 nb::object errors_module() { return nb::module_::import_("regraft._errors"); }
 
-class Caller final : public frontend::Listener {
+class Caller final : public JobListener {
  public:
   void warn(const std::vector<Diagnostic>& warnings) override {
     for (const Diagnostic& warning : warnings) {
       const nb::gil_scoped_acquire held;
       const nb::object category = errors_module().attr("RegraftWarning");
-      if (PyErr_WarnEx(category.ptr(), to_string(warning).c_str(), /*stack_level=*/2) != 0)
+      const nb::str text(category.attr("_text")(to_string(warning)));
+      if (PyErr_WarnEx(category.ptr(), text.c_str(), /*stack_level=*/2) != 0)
         throw nb::python_error();
     }
   }
 
-  void take(Step /*step*/, absl::FunctionRef<void()> work) override {
+  void take(Step /*step*/, const std::function<void()>& work) override {
     feel_signals();
     work();
   }
@@ -99,22 +101,22 @@ struct GivenTarget {
 
 struct Run {
   Model model;
-  frontend::Rewritten rewritten;
+  Rewritten rewritten;
 };
 
 Run run_rewrite(nb::handle model, const nb::dict& keywords) {
   const GivenModel given(model);
   const GivenTarget given_target(keywords);
-  frontend::RewriteJob job = rewrite_job(keywords);
+  RewriteJob job = rewrite_job(keywords);
   job.model = given.path;
   const nb::gil_scoped_release released;
-  frontend::Timings timings;
+  Timings timings;
   const Target target = given_target.load();
   timings.end_step("target");
   Model loaded = given.load();
   timings.end_step("read");
   Caller caller;
-  frontend::Rewritten rewritten = frontend::run(job, loaded, target, std::move(timings), caller);
+  Rewritten rewritten = run_job(job, loaded, target, caller, std::move(timings));
   return {std::move(loaded), std::move(rewritten)};
 }
 
@@ -125,7 +127,7 @@ std::string run_check(nb::handle model, const nb::dict& keywords) {
   const nb::gil_scoped_release released;
   const Target target = given_target.load();
   Caller caller;
-  return to_text(to_json(frontend::run_check(given.path, given.load(), target, requests, caller)));
+  return run_job(CheckJob{given.path, requests}, given.load(), target, caller).to_json();
 }
 
 std::string run_explain(nb::handle model, std::string rule, std::string at,
@@ -138,7 +140,7 @@ std::string run_explain(nb::handle model, std::string rule, std::string at,
   const Question question{std::move(rule), std::move(at)};
   const Explanation explanation = explain(given.load(), target, question, requests);
   Caller().warn(explanation.warnings);
-  return to_text(to_json(question, explanation));
+  return to_text(to_json(frontend::ExplainResult{question.rule, explanation}));
 }
 
 std::string run_search(nb::handle model, std::string pattern, std::vector<std::string> where,
@@ -148,7 +150,7 @@ std::string run_search(nb::handle model, std::string pattern, std::vector<std::s
   const nb::gil_scoped_release released;
   Model loaded = given.load();
   Caller caller;
-  caller.warn(frontend::apply_requests(loaded, requests));
+  caller.warn(apply_requests(loaded, requests));
   const SearchResult result =
       search(loaded, {std::move(pattern), std::move(where), std::move(use)});
   caller.warn(result.warnings);
@@ -160,7 +162,7 @@ std::string run_info(nb::handle model, const std::optional<std::string>& pattern
   const nb::gil_scoped_release released;
   const Model loaded = given.load();
   const auto tensors = pattern ? std::optional(find_tensors(loaded, *pattern)) : std::nullopt;
-  return to_text(to_json(given.path, info(loaded), tensors));
+  return to_text(to_json(frontend::InfoResult{given.path, info(loaded), tensors}));
 }
 
 std::string run_verify(nb::handle original, nb::handle other, const nb::dict& keywords) {
@@ -192,8 +194,8 @@ void define(nb::module_& module) {
   nb::register_exception_translator(raise_in_python);
   module.attr("version") = version();
   nb::class_<Run>(module, "Run")
-      .def("summary_json", [](const Run& run) { return to_text(to_json(run.rewritten.summary)); })
-      .def("summary_text", [](const Run& run) { return to_text(run.rewritten.summary); })
+      .def("summary_json", [](const Run& run) { return run.rewritten.summary.to_json(); })
+      .def("summary_text", [](const Run& run) { return run.rewritten.summary.to_text(); })
       .def("failure", failure_of)
       .def("to_bytes", serialize)
       .def(
@@ -215,7 +217,9 @@ void define(nb::module_& module) {
       .def("explain", run_explain)
       .def("search", run_search)
       .def("info", run_info)
-      .def("verify", run_verify);
+      .def("verify", run_verify)
+      .def("declared_passes", declared_passes)
+      .def("declared_results", declared_results);
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ struct Comparison {
   enum class Verdict : std::uint8_t {
     Agree,
     Differ,
-    NotVerified,  ///< The first model could not be run, so nothing has been shown.
+    NotVerified,  ///< The first model could not be run, so nothing is known.
   };
 
   /// Over all runs.

@@ -118,7 +118,7 @@ class Edit {
   Edit& operator=(const Edit&) = delete;
 
   /// As a rewrite would write it: a number or a list among the inputs becomes a constant, each
-  /// keyword is spelled as the model's opset needs, and a node of constants is folded.
+  /// keyword is written as the model's opset needs, and a node of constants is folded.
   Tensor add(std::string_view op, const std::vector<Operand>& inputs,
              const Keywords& keywords = {});
   /// The same for a node with this many outputs.

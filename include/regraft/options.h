@@ -13,6 +13,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 namespace [[gnu::visibility("default")]] regraft {
@@ -68,6 +69,22 @@ struct TargetOptions {
   std::map<std::string, std::string> parameters{};
 };
 
+/// Values for tensors, as in `RewriteOptions::constants` and `constant_arrays`.
+struct Constants {
+  std::map<std::string, std::string> json{};
+  std::map<std::string, Source> arrays{};
+
+  bool operator==(const Constants&) const = default;
+};
+
+/// The value of an option of a built-in pass.
+using OptionValue =
+    std::variant<std::monostate, bool, std::optional<std::int64_t>, std::optional<std::string>,
+                 std::vector<std::string>, std::map<std::string, std::string>,
+                 std::map<std::string, std::int64_t>,
+                 std::map<std::string, std::vector<std::int64_t>>,
+                 std::map<std::string, std::map<std::int64_t, std::string>>, Constants>;
+
 struct RewriteOptions {
   // These change the model's interface. They are applied in this order, before the target's stages.
 
@@ -104,6 +121,9 @@ struct RewriteOptions {
   bool timings = false;
   /// Called on the rewriting thread as each stage begins, and after every thousandth firing.
   std::function<void(std::string_view stage, std::size_t firings)> on_progress{};
+
+  /// For the flags of passes that have no field above, by their keywords in Python.
+  std::map<std::string, OptionValue> keywords{};
 };
 
 }  // namespace regraft

@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "engine/edit/invariants.h"
 #include "graph/io/decode.h"
 #include "graph/io/encode.h"
 #include "graph/io/text_format.h"
@@ -23,10 +24,25 @@ class EditorTest : public testing::Test {
 
   void expect_refusal(Editor::Build build) {
     const std::size_t uses = node("Relu").outputs[0]->uses.size();
-    EXPECT_FALSE(editor_.apply(author_, model_.main_graph(), build));
+    EXPECT_NE(editor_.apply(author_, model_.main_graph(), build).refusal.value_or(""), "");
     EXPECT_EQ(ir::encode_model(model_), original_);
     EXPECT_EQ(node("Relu").outputs[0]->uses.size(), uses);
-    EXPECT_EQ(audit_.firing_count(), 0);
+    EXPECT_EQ(editor_.firing_count(), 0);
+  }
+
+  /// Damages the model behind the editor's back. The next firing must find that.
+  void expect_caught(absl::FunctionRef<void()> damage, std::string_view problem) {
+    InvariantChecker checker(model_);
+    editor_.add_listener(checker);
+    const auto fire = [&] { editor_.apply(author_, model_.main_graph(), [](Edit&) {}); };
+    fire();
+    damage();
+    try {
+      fire();
+      ADD_FAILURE() << "not caught";
+    } catch (const std::logic_error& broken) {
+      EXPECT_EQ(broken.what(), "after step 2, of 'test', " + std::string(problem));
+    }
   }
 
   ir::Model model_ = ir::decode_model(ir::parse_text_model(R"(
@@ -43,8 +59,7 @@ class EditorTest : public testing::Test {
                                       "test");
   const std::string original_ = ir::encode_model(model_);
   const Author author_{"test", "test"};
-  Audit audit_{"test", {}, /*is_detailed=*/true};
-  Editor editor_{model_, audit_};
+  Editor editor_{model_};
 };
 
 TEST_F(EditorTest, ANodeThatIsStillUsedIsNotRemoved) {
@@ -68,17 +83,53 @@ TEST_F(EditorTest, ARefusedCopyOfASubgraphLetsGoOfWhatItCaptured) {
   });
 }
 
-TEST_F(EditorTest, ARehearsalChangesNothing) {
+TEST_F(EditorTest, ADryRunChangesNothing) {
   const auto swap = [&](Edit& edit) {
     const ir::Node& relu = node("Relu");
     edit.replace_outputs(relu, edit.add_node(edit.op("", "Tanh"), relu.inputs).outputs);
   };
-  EXPECT_EQ(editor_.rehearse(model_.main_graph(), swap), "");
+  EXPECT_EQ(editor_.dry_run(model_.main_graph(), swap), "");
   EXPECT_EQ(ir::encode_model(model_), original_);
 
   EXPECT_TRUE(editor_.apply(author_, model_.main_graph(), swap));
   EXPECT_EQ(node("Neg").inputs[0]->producer, &node("Tanh"));
   EXPECT_EQ(ir::check_model(ir::encode_model(model_)), "");
+}
+
+TEST_F(EditorTest, OnlyAChangeOfTheInterfaceHasFactsInferredAnew) {
+  const ir::Value& x = *node("Relu").inputs[0];
+  const auto type = [&] {
+    return editor_.facts().to_string(editor_.facts().of(*node("Relu").outputs[0]).type);
+  };
+  const auto widen = [&](InterfaceEdit& edit) {
+    ir::Type wider = edit.facts().of(x).type;
+    wider.shape->front() = 5;
+    edit.redeclare_input(0, edit.facts().declaration(wider));
+  };
+  editor_.defer_inference([&] {
+    editor_.change_interface(author_, model_.main_graph(), widen);
+    EXPECT_EQ(type(), "float32[2]");
+  });
+  EXPECT_EQ(type(), "float32[5]");
+}
+
+TEST_F(EditorTest, TheCheckerFindsALostUse) {
+  expect_caught([&] { model_.edit(*node("Relu").inputs[0]).uses.clear(); },
+                "'x' lacks one of its uses");
+}
+
+TEST_F(EditorTest, TheCheckerFindsNodesOutOfOrder) {
+  expect_caught([&] { model_.insert_after(node("If"), node("Relu")); },
+                "'r' is read before it is defined");
+}
+
+TEST_F(EditorTest, TheCheckerFindsARepeatedName) {
+  expect_caught([&] { model_.edit(*node("Relu").outputs[0]).name = "x"; }, "'x' is defined twice");
+}
+
+TEST_F(EditorTest, TheCheckerFindsAValueOutsideItsScope) {
+  expect_caught([&] { model_.add_input(node("Abs"), node("Neg").outputs[0]); },
+                "'n' is read outside its scope");
 }
 
 }  // namespace

@@ -75,9 +75,9 @@ VERSION = "parameters: {v: {type: version, default: 1.2}}\n"
         (CHIP + "set: {chip: c}", None, "t.yaml:2:13: error: expected one of a, b"),
         (CHIP + "set: {other: c}", None, "t.yaml:2:7: error: the target has no parameter"),
         ("parameters: {p: {type: integer, default: 1.5}}", None, "expected a whole number"),
-        ("parameters: {float: {type: bool, default: true}}", None, "no reserved word"),
+        ("parameters: {float: {type: bool, default: true}}", None, "not a reserved word"),
         (VERSION + "supports: {match: Neg(x), where: v > 1.20}", None, "a version, in quotes"),
-        (CHIP + "use: other.yaml", None, "'chip' is declared otherwise at other.yaml:1"),
+        (CHIP + "use: other.yaml", None, "'chip' is declared differently at other.yaml:1"),
     ],
 )
 def test_a_mistake_is_an_error(work, target, setting, message):

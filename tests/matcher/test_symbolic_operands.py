@@ -97,7 +97,7 @@ def test_a_size_that_only_the_replaced_value_has_is_refused(work):
     )
     assert result.model == result.original
     (reason,) = result.reasons
-    assert "no tensor at hand" in reason
+    assert "no available tensor" in reason
 
 
 def test_a_shape_that_is_not_known_is_refused(work):

@@ -1,4 +1,4 @@
-"""`regraft test`: examples, warnings, and the hunt for counterexamples."""
+"""`regraft test`: examples, warnings, and the search for counterexamples."""
 
 import json
 

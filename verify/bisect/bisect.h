@@ -1,7 +1,7 @@
 // Checks a rewrite, and finds the firing that broke it.
 #pragma once
 
-#include "engine/edit/audit.h"
+#include "engine/audit/audit.h"
 #include "engine/load/target.h"
 #include "graph/ir/model.h"
 #include "regraft/compare.h"

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "engine/passes/pass.h"
+#include "engine/passes/precision/convert_precision.h"
 #include "graph/ir/declaration.h"
 #include "verify/rules/shrink.h"
 

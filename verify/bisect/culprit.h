@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "engine/edit/firing_log.h"
+#include "engine/audit/firing_log.h"
 #include "engine/load/target.h"
 #include "verify/models/compare.h"
 

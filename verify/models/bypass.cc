@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "engine/driver/driver.h"
 #include "engine/edit/ports.h"
-#include "engine/passes/pass.h"
 
 namespace regraft::verify {
 
@@ -40,10 +40,11 @@ std::optional<Comparison> compare_around_regions(ir::Model model, std::size_t st
   }
   if (notes.empty()) return std::nullopt;
   try {
-    const engine::Author author;
-    engine::Audit audit("", {}, /*is_detailed=*/false);
-    engine::Editor editor(model, audit);
-    engine::cut_model(inputs, outputs)(editor, author);
+    engine::run_target(model, engine::Target(),
+                       {.inputs = inputs,
+                        .outputs = outputs,
+                        .trust_dim_names = model.trusts_dim_names,
+                        .detailed_audit = false});
   } catch (const Error&) {
     return std::nullopt;
   }

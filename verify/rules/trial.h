@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/edit/audit.h"
+#include "engine/audit/audit.h"
 #include "engine/edit/rule.h"
 #include "graph/execute/runtime.h"
 #include "verify/rules/sketch.h"

@@ -2,7 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 
-/** Spells out control characters, and those that would reorder the text around them. */
+/** Escapes control characters, and those that would reorder the text around them. */
 function printable(text) {
   return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (character) => {
     const code = character.charCodeAt(0).toString(16).padStart(2, "0");

@@ -57,7 +57,7 @@ void empty_branch(const ir::Graph& dead, const ir::Graph& live, Editor& editor,
       if (!placeholder) throw Refusal("the branch returns a value that has no empty form");
       outputs.push_back({placeholder, facts.declaration(facts.of(*placeholder).type)});
     }
-    edit.set_outputs(std::move(outputs));
+    edit.set_dead_branch_outputs(std::move(outputs));
   });
   editor.walk(dead, [&](const Node& node) {
     if (node.is_unused()) editor.apply(author, node, [&](Edit& edit) { edit.remove(node); });

@@ -83,10 +83,8 @@ void merge_twins(Editor& editor, const Author& author, const ir::Graph& graph,
   });
 }
 
-RunPass configure_cse(const Yaml& yaml) {
-  constexpr std::int64_t kDefaultSizeLimit = 10;
-  const std::int64_t size_limit =
-      yaml.options({"size_limit"})["size_limit"].count().value_or(kDefaultSizeLimit);
+RunPass configure_cse(const Arguments& arguments) {
+  const std::int64_t size_limit = *arguments.get<option::Count>("size_limit");
   return [size_limit](Editor& editor, const Author& author) {
     editor.walk_graphs(
         [&](const ir::Graph& graph) { merge_twins(editor, author, graph, size_limit); });
@@ -98,6 +96,9 @@ RunPass configure_cse(const Yaml& yaml) {
 Pass cse_pass() {
   return {.id = "cse",
           .why = "Merges the nodes that compute the same from the same inputs.",
+          .options = {{.name = "size_limit",
+                       .initial = option::Count(10),
+                       .help = "A node with a tensor attribute of more elements is left alone."}},
           .configure = configure_cse};
 }
 

@@ -193,17 +193,14 @@ class Folder {
   Pool pool_;
 };
 
-RunPass configure_fold_constants(const Yaml& yaml) {
-  const Yaml::Fields fields = yaml.options(
-      {"max_growth", "max_total_growth", "lift_constants", "merge_initializers", "inline_ifs"});
-  const std::optional<std::int64_t> max_growth = fields["max_growth"].count();
+RunPass configure_fold_constants(const Arguments& arguments) {
+  const auto& max_growth = arguments.get<option::Count>("max_growth");
+  const auto& max_total_growth = arguments.get<option::Count>("max_total_growth");
   if (max_growth > kLargestGrowth)
-    fields["max_growth"].error(fmt::format("this may be at most {}, or 1 GiB", kLargestGrowth));
-  const FoldLimits written{
-      .lift_constants = fields["lift_constants"].boolean().value_or(true),
-      .merge_initializers = fields["merge_initializers"].boolean().value_or(true),
-      .inline_ifs = fields["inline_ifs"].boolean().value_or(true)};
-  const std::optional<std::int64_t> max_total_growth = fields["max_total_growth"].count();
+    arguments.reject("max_growth", fmt::format("this may be at most {}, or 1 GiB", kLargestGrowth));
+  const FoldLimits written{.lift_constants = arguments.get<bool>("lift_constants"),
+                           .merge_initializers = arguments.get<bool>("merge_initializers"),
+                           .inline_ifs = arguments.get<bool>("inline_ifs")};
   return [written, max_growth, max_total_growth](Editor& editor, const Author& author) {
     FoldLimits options = written;
     set_default_growth(options, editor.model());
@@ -230,6 +227,25 @@ Pass fold_constants_pass() {
   return {
       .id = "fold-constants",
       .why = "Computes what does not depend on the inputs' values, and stores each constant once.",
+      .options = {{.name = "max_growth",
+                   .initial = option::Count(),
+                   .help = "How many bytes one folded node may add to the model. By default 256 "
+                           "KiB, or a 500th of the main graph's initializers if that is more.",
+                   .schema = R"({"maximum": 1073741824})"},
+                  {.name = "max_total_growth",
+                   .initial = option::Count(),
+                   .help = "How many bytes the folds that add more than 4 KiB each may add in a "
+                           "whole run. By default 4 MiB, or a 20th of those initializers if that "
+                           "is more; no limit if max_growth is given."},
+                  {.name = "lift_constants",
+                   .initial = true,
+                   .help = "Constant nodes become initializers."},
+                  {.name = "merge_initializers",
+                   .initial = true,
+                   .help = "A graph's initializers with the same type, shape and bits become one."},
+                  {.name = "inline_ifs",
+                   .initial = true,
+                   .help = "An If whose condition is known becomes its branch."}},
       .configure = configure_fold_constants};
 }
 

@@ -168,13 +168,12 @@ void report(Editor& editor, std::span<const Contradiction> contradictions, bool 
     diagnostics.back().message +=
         fmt::format(" (and {} more like it)", contradictions.size() - kMostMessages);
   if (is_strict && !diagnostics.empty()) throw Error(std::move(diagnostics));
-  for (Diagnostic& warning : diagnostics) editor.audit().warn(std::move(warning));
+  for (const Diagnostic& warning : diagnostics) editor.warn(warning);
 }
 
-RunPass configure_infer_shapes(const Yaml& yaml) {
-  const Yaml::Fields fields = yaml.options({"strict", "min_max"});
-  const bool is_strict = fields["strict"].boolean().value_or(false);
-  const bool writes_min_max = fields["min_max"].boolean().value_or(false);
+RunPass configure_infer_shapes(const Arguments& arguments) {
+  const bool is_strict = arguments.get<bool>("strict");
+  const bool writes_min_max = arguments.get<bool>("min_max");
   return [is_strict, writes_min_max](Editor& editor, const Author& author) {
     const std::vector<Contradiction> contradictions = find_contradictions(editor);
     report(editor, contradictions, is_strict);
@@ -189,9 +188,18 @@ RunPass configure_infer_shapes(const Yaml& yaml) {
 }  // namespace
 
 Pass infer_shapes_pass() {
-  return {.id = "infer-shapes",
-          .why = "Writes element types and shapes into value_info, and drops stale entries.",
-          .configure = configure_infer_shapes};
+  return {
+      .id = "infer-shapes",
+      .why = "Writes element types and shapes into value_info, and drops stale entries.",
+      .options =
+          {{.name = "strict",
+            .initial = false,
+            .help = "Where the model contradicts itself, end with an error instead of a warning."},
+           {.name = "min_max",
+            .initial = false,
+            .help = "Also write the sizes that need min, max or broadcast. tract refuses most such "
+                    "models."}},
+      .configure = configure_infer_shapes};
 }
 
 }  // namespace regraft::engine

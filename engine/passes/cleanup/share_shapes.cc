@@ -70,12 +70,12 @@ class Sharer {
     }
     const Value* kept = &result;
     if (const Value* source = earlier_source(node, *fact.contents); source && fact.rank() <= 1) {
-      const bool is_rebuilt = editor_.apply(author_, node, [&](Edit& edit) {
+      const EditResult rebuilt = editor_.apply(author_, node, [&](Edit& edit) {
         kept = &compute_sizes(*fact.contents, /*is_vector=*/fact.rank() == 1, fact.type.dtype,
                               {&source, 1}, edit);
         edit.replace(result, *kept);
       });
-      if (!is_rebuilt) kept = &result;
+      if (!rebuilt) kept = &result;
     }
     by_contents_[key] = kept;
   }

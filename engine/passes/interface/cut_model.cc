@@ -52,8 +52,7 @@ class Cutter {
     std::erase_if(new_inputs,
                   [&](const std::string& name) { return find_named(old_inputs_, name); });
     editor_.apply_as_one([&] {
-      apply_checked(editor_, author, graph_, [&](Edit& edit) { describe(edit); });
-      editor_.forget_facts();
+      editor_.change_interface(author, graph_, [&](InterfaceEdit& edit) { describe(edit); });
       prune_as(editor_, author);
     });
     editor_.record_requested_change(RequestedChange::Cut{new_inputs, names_of(outputs_)});
@@ -85,7 +84,7 @@ class Cutter {
     } else if (is_tensor && !type.shape) {
       editor_.warn(fmt::format(
           "the rank of '{}' is not known, so it is declared without a shape, which runtimes take "
-          "and ONNX's checker does not; --shape or --dim may settle it",
+          "and ONNX's checker does not; try --shape or --dim",
           value.name));
     }
     return {&value, facts_.declaration(type)};
@@ -119,7 +118,7 @@ class Cutter {
     }
   }
 
-  void describe(Edit& edit) const {
+  void describe(InterfaceEdit& edit) const {
     std::vector<Declaration> listed = inputs_;
     for (const Declaration& input : inputs_) {
       if (!find_named(old_inputs_, input.value->name)) edit.detach(*input.value);
@@ -140,7 +139,7 @@ class Cutter {
     std::vector<std::string> words;
     for (const auto& [value, body] : list)
       words.push_back(fmt::format("'{}' {}", value->name, facts.to_string(facts.declared(body))));
-    editor_.audit().note_interface_change(
+    editor_.note_interface_change(
         words.empty() ? fmt::format("There are no {} now.", role)
                       : fmt::format("The {} are now {}.", role, fmt::join(words, ", ")));
   }
@@ -155,16 +154,14 @@ class Cutter {
   ErrorList errors_;
 };
 
-RunPass configure_cut_model(const Yaml& yaml) {
-  const Yaml::Fields fields = yaml.options({"inputs", "outputs"});
-  return cut_model(read_strings(fields["inputs"]), read_strings(fields["outputs"]));
-}
-
-}  // namespace
-
-RunPass cut_model(Names inputs, Names outputs, Shapes shapes) {
-  return [inputs = std::move(inputs), outputs = std::move(outputs), shapes = std::move(shapes)](
-             Editor& editor, const Author& author) {
+RunPass configure_cut_model(const Arguments& arguments) {
+  // A new input whose rank is not known takes the shape that `--shape` gives it.
+  Shapes shapes = arguments.flags() ? arguments.flags()->shapes : Shapes();
+  const auto& inputs = arguments.get<option::Texts>("inputs");
+  std::erase_if(shapes,
+                [&](const auto& entry) { return std::ranges::count(inputs, entry.first) == 0; });
+  return [inputs, outputs = arguments.get<option::Texts>("outputs"), shapes](Editor& editor,
+                                                                             const Author& author) {
     if (inputs.empty() && outputs.empty()) return;
     Cutter cutter(editor, shapes);
     cutter.choose(inputs, outputs);
@@ -172,11 +169,28 @@ RunPass cut_model(Names inputs, Names outputs, Shapes shapes) {
   };
 }
 
+}  // namespace
+
 Pass cut_model_pass() {
   return {.id = "cut-model",
           .why = "Makes named tensors the inputs and the outputs, and removes what lies outside.",
+          .options = {{.name = "inputs",
+                       .initial = option::Texts(),
+                       .help = "The tensors that become the inputs, in order.",
+                       .flag = "--inputs",
+                       .form = "TENSOR,TENSOR,...",
+                       .keyword = "inputs",
+                       .field = field_at(&RewriteOptions::inputs)},
+                      {.name = "outputs",
+                       .initial = option::Texts(),
+                       .help = "The tensors that become the outputs, in order.",
+                       .flag = "--outputs",
+                       .form = "TENSOR,TENSOR,...",
+                       .keyword = "outputs",
+                       .field = field_at(&RewriteOptions::outputs)}},
           .configure = configure_cut_model,
-          .runs_once = true};
+          .runs_once = true,
+          .order = 30};
 }
 
 }  // namespace regraft::engine

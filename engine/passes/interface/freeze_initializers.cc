@@ -1,5 +1,7 @@
 // Takes the inputs that have defaults out of the interface, so that those become constants.
 
+#include "engine/passes/interface/freeze_initializers.h"
+
 #include <fmt/format.h>
 
 #include "engine/passes/pass.h"
@@ -11,12 +13,11 @@ namespace {
 void freeze_initializers(Editor& editor, const Author& author) {
   const std::vector<const ir::Value*> inputs = overridable_initializers(editor.model());
   if (inputs.empty()) return;
-  editor.apply(author, editor.model().main_graph(), [&](Edit& edit) {
+  editor.change_interface(author, editor.model().main_graph(), [&](InterfaceEdit& edit) {
     for (const ir::Value* input : inputs) edit.remove_input(*input);
     edit.bind("inputs", matcher::Datum::list_of(inputs));
   });
-  editor.forget_facts();
-  editor.audit().note_interface_change(
+  editor.note_interface_change(
       fmt::format("Frozen, and no longer in the interface: {} with a default.",
                   counted(inputs.size(), "input")));
 }

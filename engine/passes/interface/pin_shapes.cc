@@ -84,9 +84,9 @@ class Pinner {
       });
     };
     if (dims_.empty() && shapes_.empty()) return pin_all();
-    const std::size_t firings = editor_.audit().firing_count();
+    const std::size_t firings = editor_.firing_count();
     change_on_request(editor_, "at these sizes", pin_all);
-    if (editor_.audit().firing_count() > firings)
+    if (editor_.firing_count() > firings)
       editor_.record_requested_change(RequestedChange::Specialized());
   }
 
@@ -145,12 +145,11 @@ class Pinner {
         changed.push_back(i);
     }
     if (changed.empty()) return;
-    editor_.apply(author_, graph_, [&](Edit& edit) {
+    editor_.change_interface(author_, graph_, [&](InterfaceEdit& edit) {
       for (const std::size_t i : changed) edit.redeclare_input(i, pinned(graph_.inputs[i]));
       for (const auto& [name, size] : dims_) edit.bind(name, size);
     });
     for (const std::size_t i : changed) note_declaration(editor_, "Input", graph_.inputs[i]);
-    editor_.forget_facts();
   }
 
   /// For other tools, the entries of opaque nodes follow by name. Other entries go if they are now
@@ -174,8 +173,8 @@ class Pinner {
       }
     }
     if (!has_changed) return;
-    editor_.apply(author_, graph, [&](Edit& edit) { edit.annotate(std::move(entries)); });
-    editor_.forget_facts();
+    editor_.change_interface(author_, graph,
+                             [&](Edit& edit) { edit.annotate(std::move(entries)); });
   }
 
   /// The declaration, with the rank of `type`, and open where its sizes are false.
@@ -210,7 +209,7 @@ class Pinner {
                                                                                      : Size();
           });
       if (is_false(declared, type)) {
-        editor_.audit().note_interface_change(
+        editor_.note_interface_change(
             fmt::format("Output '{}' was declared as {}, which is false at these sizes.",
                         output.name, editor_.facts().to_string(declared)));
       }
@@ -232,36 +231,70 @@ class Pinner {
   std::map<std::string, std::set<std::int64_t>> sizes_in_shapes_;  ///< By dimension name.
 };
 
-RunPass configure_pin_shapes(const Yaml& yaml) {
-  const Yaml::Fields fields = yaml.options({"dims", "shapes"});
-  std::map<std::string, std::int64_t> dims;
-  std::map<std::string, Sizes> shapes;
-  for (const auto& [name, size] : fields["dims"].entries())
-    dims.emplace(name.text(), size.count().value_or(0));
-  for (const auto& [name, list] : fields["shapes"].entries()) {
-    Sizes& sizes = shapes[std::string(name.text())];
-    for (const Yaml& size : list.items()) sizes.push_back(size.count().value_or(0));
-  }
-  return pin_shapes(std::move(dims), std::move(shapes));
+void pin_shapes(const option::Sizes& dims, const option::Shapes& shapes, Editor& editor,
+                const Author& author) {
+  Pinner pinner(editor, author);
+  for (const auto& [name, size] : dims) pinner.add_dimension(name, size);
+  for (const auto& [name, sizes] : shapes) pinner.add_shape(name, sizes);
+  pinner.run();
 }
+
+/// `--shape` may also be for a tensor that `--inputs` names.
+option::Shapes shapes_at_cut(const Arguments& arguments) {
+  option::Shapes shapes = arguments.get<option::Shapes>("shapes");
+  std::erase_if(shapes, [flags = arguments.flags()](const auto& entry) {
+    return !flags || std::ranges::count(flags->inputs, entry.first) == 0;
+  });
+  return shapes;
+}
+
+RunPass configure_pin_shapes(const Arguments& arguments) {
+  const auto& dims = arguments.get<option::Sizes>("dims");
+  const auto& shapes = arguments.get<option::Shapes>("shapes");
+  check_sizes(dims, shapes);
+  return [dims, shapes, at_cut = shapes_at_cut(arguments)](Editor& editor, const Author& author) {
+    const std::vector<ir::Declaration> inputs = inputs_of(editor.model());
+    option::Shapes now = shapes;
+    for (const auto& [name, shape] : at_cut) {
+      if (!find_named(inputs, name)) now.erase(name);
+    }
+    if (at_cut.empty() || !dims.empty() || !now.empty()) pin_shapes(dims, now, editor, author);
+  };
+}
+
+RunPass pin_inputs_of_cut(const Arguments& arguments) {
+  return [shapes = shapes_at_cut(arguments)](Editor& editor, const Author& author) {
+    if (!shapes.empty()) pin_shapes({}, shapes, editor, author);
+  };
+}
+
+/// The target's stages may have settled more of their sizes.
+void pin_outputs_again(Editor& editor, const Author& author) { pin_shapes({}, {}, editor, author); }
 
 }  // namespace
-
-RunPass pin_shapes(std::map<std::string, std::int64_t> dims, std::map<std::string, Sizes> shapes) {
-  return
-      [dims = std::move(dims), shapes = std::move(shapes)](Editor& editor, const Author& author) {
-        Pinner pinner(editor, author);
-        for (const auto& [name, size] : dims) pinner.add_dimension(name, size);
-        for (const auto& [name, sizes] : shapes) pinner.add_shape(name, sizes);
-        pinner.run();
-      };
-}
 
 Pass pin_shapes_pass() {
   return {.id = "pin-shapes",
           .why = "Gives open dimensions of the inputs a size; the outputs' declarations follow.",
+          .options = {{.name = "dims",
+                       .initial = option::Sizes(),
+                       .help = "Sizes for named dimensions of the inputs.",
+                       .flag = "--dim",
+                       .form = "NAME=SIZE",
+                       .keyword = "dims",
+                       .field = field_at(&RewriteOptions::dims)},
+                      {.name = "shapes",
+                       .initial = option::Shapes(),
+                       .help = "Whole shapes for inputs.",
+                       .flag = "--shape",
+                       .form = "INPUT=SIZE,SIZE,...",
+                       .keyword = "shapes",
+                       .field = field_at(&RewriteOptions::shapes)}},
           .configure = configure_pin_shapes,
-          .runs_once = true};
+          .runs_once = true,
+          .order = 10,
+          .follow_ups = {{cut_model_pass().order + 1, pin_inputs_of_cut},
+                         {kTargetOrder + 10, without_options<pin_outputs_again>}}};
 }
 
 }  // namespace regraft::engine

@@ -74,8 +74,8 @@ class Renamer {
 
   void rename(const Author& author) {
     if (tensors_.empty() && dimensions_.empty()) return;
-    editor_.apply_as_one([&] {
-      apply_checked(editor_, author, graph_, [&](Edit& edit) {
+    const auto rename_all = [&] {
+      editor_.change_interface(author, graph_, [&](Edit& edit) {
         for (const Value* namesake : namesakes_) edit.rename_aside(*namesake);
         for (const auto& [old, name] : tensors_) edit.rename(*find_named(ports_, old)->value, name);
         for (const NewNames* names : {&tensors_, &dimensions_}) {
@@ -85,20 +85,20 @@ class Renamer {
       if (dimensions_.empty()) return;
       set_inner_dimensions_aside();
       editor_.walk_graphs([&](const ir::Graph& graph) {
-        apply_checked(editor_, author, graph, [&](Edit& edit) { rename_dimensions(edit); });
+        editor_.change_interface(author, graph,
+                                 [&](InterfaceEdit& edit) { rename_dimensions(edit); });
       });
-    });
-    editor_.forget_facts();
+    };
+    editor_.defer_inference([&] { editor_.apply_as_one(rename_all); });
     editor_.record_requested_change(RequestedChange::Renamed{tensors_});
   }
 
   void note(const NewNames& new_names) {
     for (const auto& [old, name] : new_names) {
       if (tensors_.contains(old))
-        editor_.audit().note_interface_change(fmt::format("'{}' is now called '{}'.", old, name));
+        editor_.note_interface_change(fmt::format("'{}' is now called '{}'.", old, name));
       if (dimensions_.contains(old)) {
-        editor_.audit().note_interface_change(
-            fmt::format("Dimension '{}' is now called '{}'.", old, name));
+        editor_.note_interface_change(fmt::format("Dimension '{}' is now called '{}'.", old, name));
       }
     }
   }
@@ -109,7 +109,7 @@ class Renamer {
     known.insert(known.end(), dimension_names_.begin(), dimension_names_.end());
     const bool is_inner = NamedTensors(editor_.model()).find(name) != nullptr;
     errors_.add(fmt::format("there is no input, output or dimension '{}'{}", name,
-                            is_inner ? "; it is an inner tensor, which --outputs can expose"
+                            is_inner ? "; it is an inner tensor; expose it with --outputs"
                                      : suggest(name, "names", known)));
   }
 
@@ -165,7 +165,7 @@ class Renamer {
     }
   }
 
-  void rename_dimensions(Edit& edit) const {
+  void rename_dimensions(InterfaceEdit& edit) const {
     const auto renamed = [&](std::string_view body) {
       return ir::change_dimensions(body, [&](std::size_t, ir::WrittenDim& dim) {
         dim.name = renamed_dimension(dim.name, everywhere_);
@@ -193,10 +193,8 @@ class Renamer {
   ErrorList errors_;
 };
 
-}  // namespace
-
-RunPass rename_interface(NewNames new_names) {
-  return [new_names = std::move(new_names)](Editor& editor, const Author& author) {
+RunPass configure_rename_interface(const Arguments& arguments) {
+  return [new_names = arguments.get<option::TextMap>("")](Editor& editor, const Author& author) {
     Renamer renamer(editor);
     renamer.check(new_names);
     renamer.rename(author);
@@ -204,11 +202,20 @@ RunPass rename_interface(NewNames new_names) {
   };
 }
 
+}  // namespace
+
 Pass rename_interface_pass() {
   return {.id = "rename-interface",
           .why = "Renames inputs, outputs and named dimensions.",
-          .configure = [](const Yaml& yaml) { return rename_interface(read_string_map(yaml)); },
-          .runs_once = true};
+          .options = {{.initial = option::TextMap(),
+                       .help = "For an input, an output or a named dimension, its new name.",
+                       .flag = "--rename",
+                       .form = "OLD=NEW",
+                       .keyword = "renames",
+                       .field = field_at(&RewriteOptions::renames)}},
+          .configure = configure_rename_interface,
+          .runs_once = true,
+          .order = 80};
 }
 
 }  // namespace regraft::engine

@@ -121,18 +121,16 @@ class RegionReplacer {
   ErrorList errors_;
 };
 
-RunPass configure_replace_region(const Yaml& yaml) {
-  const Yaml::Fields fields = yaml.options({"inputs", "outputs", "op", "version", "attributes"});
-  RegionOptions options{.inputs = read_strings(fields.required("inputs")),
-                        .outputs = read_strings(fields.required("outputs")),
-                        .version = fields["version"].count()};
-  options.node.op = op_named(fields.required("op").string().value_or(""));
-  for (const auto& [name, value] : fields["attributes"].entries())
+RunPass configure_replace_region(const Arguments& arguments) {
+  RegionOptions options{.inputs = arguments.get<option::Texts>("inputs"),
+                        .outputs = arguments.get<option::Texts>("outputs"),
+                        .version = arguments.get<option::Count>("version")};
+  options.node.op = op_named(arguments.get<option::Text>("op").value_or(""));
+  for (const auto& [name, value] : arguments.written("attributes").entries())
     options.node.keywords.emplace_back(name.text(), read_datum(value));
-  if (fields["op"] && options.node.op.type.empty())
-    fields["op"].error("expected the name of an op");
-  if (fields["outputs"] && options.outputs.empty())
-    fields["outputs"].error("expected the name of at least one tensor");
+  if (options.node.op.type.empty()) arguments.reject("op", "expected the name of an op");
+  if (options.outputs.empty())
+    arguments.reject("outputs", "expected the name of at least one tensor");
   return [options = std::move(options)](Editor& editor, const Author& author) {
     RegionReplacer(options, editor).replace(author);
   };
@@ -143,6 +141,26 @@ RunPass configure_replace_region(const Yaml& yaml) {
 Pass replace_region_pass() {
   return {.id = "replace-region",
           .why = "Puts one node in the place of everything between named tensors.",
+          .options = {{.name = "inputs",
+                       .initial = option::Texts(),
+                       .help = "What the new node reads, in order.",
+                       .is_required = true},
+                      {.name = "outputs",
+                       .initial = option::Texts(),
+                       .help = "What it makes, in order.",
+                       .is_required = true},
+                      {.name = "op",
+                       .initial = option::Text(),
+                       .help = "Its op, with the domain in front: com.acme.Attention.",
+                       .is_required = true},
+                      {.name = "version",
+                       .initial = option::Count(),
+                       .help = "The version of that domain. By default the model's, or else 1.",
+                       .schema = R"({"minimum": 1})"},
+                      {.name = "attributes",
+                       .initial = option::Custom(),
+                       .help = "Each is an integer, a float, text, or a list of one of these.",
+                       .schema = R"({"$ref": "#/$defs/attributes"})"}},
           .configure = configure_replace_region,
           .runs_once = true,
           .fidelity = Fidelity::Rounding};

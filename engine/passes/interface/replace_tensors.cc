@@ -115,7 +115,7 @@ class Replacer {
       const Value& value = find(entry.name);
       Replacement replacement{&value, constant_for(entry, value)};
       const std::string reason =
-          editor_.dry_run(*value.graph, [&](Edit& edit) { describe(replacement, edit); });
+          editor_.dry_run(*value.graph, [&](InterfaceEdit& edit) { describe(replacement, edit); });
       if (!reason.empty()) throw Refusal(reason);
       replacements_.push_back(std::move(replacement));
     } catch (const Refusal& problem) {
@@ -134,10 +134,11 @@ class Replacer {
       if (!value.graph) continue;  // It only fed a tensor that has been replaced.
       const bool leaves_interface = is_interface(value);
       const std::string name = value.name;
-      editor_.apply(author, *value.graph, [&](Edit& edit) { describe(replacement, edit); });
+      editor_.change_interface(author, *value.graph,
+                               [&](InterfaceEdit& edit) { describe(replacement, edit); });
       editor_.record_requested_change(RequestedChange::Specialized());
       if (leaves_interface)
-        editor_.audit().note_interface_change(
+        editor_.note_interface_change(
             fmt::format("Input '{}' is now a constant, and no longer an input.", name));
     }
   }
@@ -152,7 +153,7 @@ class Replacer {
     return analysis::is_model_input(value) && !editor_.model().is_fixed(value);
   }
 
-  void describe(const Replacement& replacement, Edit& edit) const {
+  void describe(const Replacement& replacement, InterfaceEdit& edit) const {
     edit.bind("tensor", replacement.value);
     edit.replace(*replacement.value, edit.add_constant(replacement.constant));
     if (is_interface(*replacement.value)) edit.remove_input(*replacement.value);
@@ -218,45 +219,57 @@ class Replacer {
   std::vector<Diagnostic> errors_;
 };
 
-/// Every entry is checked before anything changes.
-RunPass replace(std::vector<Literal> entries) {
-  return [entries = std::move(entries)](Editor& editor, const Author& author) {
-    Replacer replacer(editor);
-    for (const Literal& entry : entries) replacer.check(entry);
-    change_on_request(editor, "with these constants", [&] { replacer.run(author); });
-  };
-}
-
-RunPass configure_replace_tensors(const Yaml& yaml) {
+RunPass configure_replace_tensors(const Arguments& arguments) {
   std::vector<Literal> entries;
-  for (const auto& [name, value] : yaml.entries()) {
+  for (const auto& [name, value] : arguments.written("").entries()) {
     entries.push_back(read_entry(std::string(name.text()), value));
     entries.back().place = name;
   }
-  return replace(std::move(entries));
-}
-
-}  // namespace
-
-RunPass replace_tensors(const std::map<std::string, std::string>& json_by_name,
-                        const std::map<std::string, Source>& arrays) {
-  std::vector<Literal> entries;
-  for (const auto& [name, json] : json_by_name) {
-    if (arrays.contains(name)) throw Error("", fmt::format("'{}' is given two values", name));
+  const auto& given = arguments.get<Constants>("");
+  for (const auto& [name, json] : given.json) {
+    if (given.arrays.contains(name))
+      arguments.reject("", fmt::format("'{}' is given two values", name));
     // JSON is YAML. That it is neither is reported with the entry's other faults.
     Diagnostics syntax;
     entries.push_back(read_entry(
         name, Yaml::load(std::make_shared<matcher::SourceFile>("--const", json), syntax)));
   }
-  for (const auto& [name, source] : arrays) entries.push_back(read_array(name, source));
-  return replace(std::move(entries));
+  for (const auto& [name, source] : given.arrays) entries.push_back(read_array(name, source));
+  return [entries = std::move(entries)](Editor& editor, const Author& author) {
+    Replacer replacer(editor);
+    for (const Literal& entry : entries) replacer.check(entry);
+    change_on_request(editor, "with these constants",
+                      [&] { editor.defer_inference([&] { replacer.run(author); }); });
+  };
 }
 
+OptionField constants_field() {
+  return {[](const RewriteOptions& options) {
+            return OptionValue(Constants{options.constants, options.constant_arrays});
+          },
+          [](RewriteOptions& options, OptionValue value) {
+            options.constants = std::move(std::get<Constants>(value).json);
+            options.constant_arrays = std::move(std::get<Constants>(value).arrays);
+          }};
+}
+
+}  // namespace
+
 Pass replace_tensors_pass() {
-  return {.id = "replace-tensors",
-          .why = "Puts the given constants in the place of named tensors.",
-          .configure = configure_replace_tensors,
-          .runs_once = true};
+  return {
+      .id = "replace-tensors",
+      .why = "Puts the given constants in the place of named tensors.",
+      .options =
+          {{.initial = Constants(),
+            .help =
+                "For a tensor, the constant that replaces it: a number, nested lists or an array.",
+            .flag = "--const",
+            .form = "TENSOR=JSON|FILE.npy",
+            .keyword = "constants",
+            .field = constants_field()}},
+      .configure = configure_replace_tensors,
+      .runs_once = true,
+      .order = 20};
 }
 
 }  // namespace regraft::engine

@@ -17,7 +17,7 @@ using ir::DType;
 using ir::Value;
 using Retyping = RequestedChange::Retyped;
 
-void retype_input(const Retyping& retyping, Edit& edit) {
+void retype_input(const Retyping& retyping, InterfaceEdit& edit) {
   std::vector<Declaration> inputs = listed_inputs_of(edit.model());
   Declaration& input = inputs[find_named(inputs, retyping.name) - inputs.data()];
   const Value& old = *input.value;
@@ -42,7 +42,7 @@ void add_value_info(Edit& edit, const Declaration& added) {
   edit.annotate(std::move(entries));
 }
 
-void retype_output(const Retyping& retyping, Edit& edit) {
+void retype_output(const Retyping& retyping, InterfaceEdit& edit) {
   std::vector<Declaration> outputs = outputs_of(edit.model());
   const Value& old = *find_named(outputs, retyping.name)->value;
   if (std::ranges::count(edit.graph().pins->inputs, &old) > 0)
@@ -59,7 +59,7 @@ void retype_output(const Retyping& retyping, Edit& edit) {
   edit.set_outputs(std::move(outputs));
 }
 
-void describe(const Retyping& retyping, Edit& edit) {
+void describe(const Retyping& retyping, InterfaceEdit& edit) {
   (retyping.is_input ? retype_input : retype_output)(retyping, edit);
   edit.bind("tensor", retyping.name);
   edit.bind("from", retyping.from);
@@ -86,8 +86,8 @@ Retyping check(const std::string& name, const std::string& dtype_name, Editor& e
     throw Refusal(fmt::format("it is declared as {}", editor.facts().to_string(type)));
   Retyping retyping{name, is_input, type.dtype, *dtype};
   if (retyping.from == retyping.to) return retyping;
-  const std::string reason =
-      editor.dry_run(editor.model().main_graph(), [&](Edit& edit) { describe(retyping, edit); });
+  const std::string reason = editor.dry_run(editor.model().main_graph(),
+                                            [&](InterfaceEdit& edit) { describe(retyping, edit); });
   if (!reason.empty()) throw Refusal(reason);
   return retyping;
 }
@@ -107,9 +107,8 @@ void retype(const std::map<std::string, std::string>& dtypes, Editor& editor,
   errors.raise();
   for (const Retyping& retyping : retypings) {
     if (retyping.from == retyping.to) continue;
-    apply_checked(editor, author, model.main_graph(),
-                  [&](Edit& edit) { describe(retyping, edit); });
-    editor.forget_facts();
+    editor.change_interface(author, model.main_graph(),
+                            [&](InterfaceEdit& edit) { describe(retyping, edit); });
     editor.record_requested_change(retyping);
     const std::vector<Declaration> ports = (retyping.is_input ? inputs_of : outputs_of)(model);
     note_declaration(editor, retyping.is_input ? "Input" : "Output",
@@ -117,19 +116,24 @@ void retype(const std::map<std::string, std::string>& dtypes, Editor& editor,
   }
 }
 
-}  // namespace
-
-RunPass retype_interface(std::map<std::string, std::string> dtypes) {
-  return [dtypes = std::move(dtypes)](Editor& editor, const Author& author) {
-    retype(dtypes, editor, author);
-  };
+RunPass configure_retype_interface(const Arguments& arguments) {
+  return std::bind_front(retype, arguments.get<option::TextMap>(""));
 }
+
+}  // namespace
 
 Pass retype_interface_pass() {
   return {.id = "retype-interface",
           .why = "Changes the element types of inputs and outputs, by a Cast inside the model.",
-          .configure = [](const Yaml& yaml) { return retype_interface(read_string_map(yaml)); },
-          .runs_once = true};
+          .options = {{.initial = option::TextMap(),
+                       .help = "For an input or an output, its new element type, such as int32.",
+                       .flag = "--retype",
+                       .form = "TENSOR=TYPE",
+                       .keyword = "retypes",
+                       .field = field_at(&RewriteOptions::retypes)}},
+          .configure = configure_retype_interface,
+          .runs_once = true,
+          .order = 60};
 }
 
 }  // namespace regraft::engine

@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/edit/ir_version.h"
 #include "engine/edit/node_emitter.h"
 #include "engine/edit/plan.h"
 #include "engine/passes/opset/missing_kernels.h"
@@ -103,7 +102,7 @@ void spell_out_implied(Conversion& c) {
   }
 }
 
-void convert(const Node& node, std::int64_t opset, Edit& edit) {
+void convert(const Node& node, std::int64_t opset, InterfaceEdit& edit) {
   edit.set_opset(opset);
   if (node.op->function) return edit.carry_over(node);
   if (!node.op->schema)
@@ -182,7 +181,7 @@ void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
   std::map<std::pair<std::string, std::string>, std::vector<const Node*>> obstacles;
   for (const Node* node : nodes) {
     const std::string reason =
-        editor.dry_run(*node->graph, [&](Edit& edit) { convert(*node, opset, edit); });
+        editor.dry_run(*node->graph, [&](InterfaceEdit& edit) { convert(*node, opset, edit); });
     if (!reason.empty()) obstacles[{node->op->type, reason}].push_back(node);
   }
   ErrorList errors(model);
@@ -201,59 +200,54 @@ void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
           nodes, [&](const Node* node) { return may_drop_last_window(*node, editor.facts()); });
   const std::vector<std::string> misdeclared =
       shrinks_pools ? misdeclared_outputs(editor) : std::vector<std::string>();
-  editor.apply_as_one([&] {
-    editor.apply(author, model.main_graph(), [&](Edit& edit) {
+  const auto convert_all = [&] {
+    editor.change_interface(author, model.main_graph(), [&](InterfaceEdit& edit) {
       edit.set_opset(opset);
       if (const std::int64_t needed = ir::ir_version_for_opset(opset); needed > model.ir_version)
-        change_ir_version(edit, needed);
+        edit.change_ir_version(needed);
       edit.bind("from", old_opset);
       edit.bind("to", opset);
     });
     for (const Node* node : nodes) {
-      if (node->graph &&
-          !editor.apply(author, *node, [&](Edit& edit) { convert(*node, opset, edit); })) {
-        throw std::logic_error("a node that could be converted alone could not be with the others");
-      }
+      if (!node->graph) continue;
+      editor.change_interface(author, *node->graph,
+                              [&](InterfaceEdit& edit) { convert(*node, opset, edit); });
     }
     if (shrinks_pools) drop_inferred_sizes(editor, author);
-  });
-  editor.forget_facts();
+  };
+  editor.defer_inference([&] { editor.apply_as_one(convert_all); });
   if (shrinks_pools) refuse_new_misdeclarations(editor, misdeclared);
   warn_of_lost_kernels(editor, kernels, old_opset);
-  editor.audit().note_interface_change(
-      fmt::format("The opset is now {}, and was {}.", opset, old_opset));
+  editor.note_interface_change(fmt::format("The opset is now {}, and was {}.", opset, old_opset));
 }
 
-std::string check_opset(std::int64_t opset) {
-  const std::int64_t newest = ir::Schema::newest_opset("");
-  if (opset >= ir::kOldestOpset && opset <= newest) return {};
-  return fmt::format("cannot convert to opset {}: regraft knows {} to {}", opset, ir::kOldestOpset,
-                     newest);
-}
-
-RunPass configure_convert_opset(const Yaml& yaml) {
-  const Yaml field = yaml.options({"opset"}).required("opset");
-  const std::optional<std::int64_t> opset = field.integer();
-  if (!opset) return {};
-  if (const std::string problem = check_opset(*opset); !problem.empty()) {
-    field.error(problem);
-    return {};
+RunPass configure_convert_opset(const Arguments& arguments) {
+  const std::int64_t opset = arguments.get<option::Count>("opset").value_or(ir::kOldestOpset);
+  if (const std::int64_t newest = ir::Schema::newest_opset("");
+      opset < ir::kOldestOpset || opset > newest) {
+    arguments.reject("opset", fmt::format("cannot convert to opset {}: regraft knows {} to {}",
+                                          opset, ir::kOldestOpset, newest));
   }
-  return convert_opset(*opset);
+  return [opset](Editor& editor, const Author& author) { convert_model(opset, editor, author); };
 }
 
 }  // namespace
 
-RunPass convert_opset(std::int64_t opset) {
-  if (const std::string problem = check_opset(opset); !problem.empty()) throw Error("", problem);
-  return [opset](Editor& editor, const Author& author) { convert_model(opset, editor, author); };
-}
-
 Pass convert_opset_pass() {
   return {.id = "convert-opset",
           .why = "Moves the model to another opset of ONNX's own domain.",
+          .options = {{.name = "opset",
+                       .initial = option::Count(),
+                       .help = "The opset to convert the model to.",
+                       .is_required = true,
+                       .schema = R"({"minimum": 7})",
+                       .flag = "--opset",
+                       .form = "N",
+                       .keyword = "opset",
+                       .field = field_at(&RewriteOptions::opset)}},
           .configure = configure_convert_opset,
-          .runs_once = true};
+          .runs_once = true,
+          .order = 50};
 }
 
 }  // namespace regraft::engine

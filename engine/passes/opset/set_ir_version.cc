@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "engine/edit/ir_version.h"
 #include "engine/passes/pass.h"
 #include "engine/passes/surgery.h"
 #include "graph/io/fields.h"
@@ -130,42 +129,42 @@ void set_version(std::int64_t version, Editor& editor, const Author& author) {
   }
   if (version == old) return;
   apply_checked(editor, author, model.main_graph(), [&](Edit& edit) {
-    change_ir_version(edit, version);
+    edit.change_ir_version(version);
     edit.bind("from", old);
     edit.bind("to", version);
   });
 }
 
-std::string check_ir_version(std::int64_t version) {
-  if (version >= ir::kOldestIrVersion && version <= ir::kNewestIrVersion) return {};
-  return fmt::format("cannot set IR version {}: regraft knows {} to {}", version,
-                     ir::kOldestIrVersion, ir::kNewestIrVersion);
-}
-
-RunPass configure_set_ir_version(const Yaml& yaml) {
-  const Yaml field = yaml.options({"ir_version"}).required("ir_version");
-  const std::optional<std::int64_t> version = field.integer();
-  if (!version) return {};
-  if (const std::string problem = check_ir_version(*version); !problem.empty()) {
-    field.error(problem);
-    return {};
+RunPass configure_set_ir_version(const Arguments& arguments) {
+  const std::int64_t version =
+      arguments.get<option::Count>("ir_version").value_or(ir::kOldestIrVersion);
+  if (version < ir::kOldestIrVersion || version > ir::kNewestIrVersion) {
+    arguments.reject("ir_version",
+                     fmt::format("cannot set IR version {}: regraft knows {} to {}", version,
+                                 ir::kOldestIrVersion, ir::kNewestIrVersion));
   }
-  return set_ir_version(*version);
+  return std::bind_front(set_version, version);
 }
 
 }  // namespace
 
-RunPass set_ir_version(std::int64_t version) {
-  if (const std::string problem = check_ir_version(version); !problem.empty())
-    throw Error("", problem);
-  return [version](Editor& editor, const Author& author) { set_version(version, editor, author); };
-}
-
 Pass set_ir_version_pass() {
   return {.id = "set-ir-version",
           .why = "Sets the IR version, unless the model uses something that this version lacks.",
+          .options = {{.name = "ir_version",
+                       .initial = option::Count(),
+                       .help = "The IR version to set, for an older runtime.",
+                       .is_required = true,
+                       .schema = R"({"minimum": 3, "maximum": 13})",
+                       .flag = "--ir-version",
+                       .form = "N",
+                       .keyword = "ir_version",
+                       .field = field_at(&RewriteOptions::ir_version)}},
           .configure = configure_set_ir_version,
-          .runs_once = true};
+          .runs_once = true,
+          .order = 90,
+          // The target's stages may bring in something that the version lacks.
+          .follow_ups = {{kTargetOrder + 90, configure_set_ir_version}}};
 }
 
 }  // namespace regraft::engine

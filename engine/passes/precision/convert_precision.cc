@@ -3,6 +3,8 @@
 // Each firing converts one node and its weights, and casts the results back to float32 for their
 // readers. A reader that is converted in its turn reads past that Cast, which goes with the last.
 
+#include "engine/passes/precision/convert_precision.h"
+
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
@@ -44,7 +46,7 @@ class Converter {
         constants_(constants.begin(), constants.end()) {}
 
   bool convert(const Node& node) {
-    const std::size_t firings = editor_.audit().firing_count();
+    const std::size_t firings = editor_.firing_count();
     bool is_converted = false;
     editor_.apply_as_one([&] {
       for (const Value* input : ir::Values(node.inputs)) {
@@ -52,7 +54,7 @@ class Converter {
       }
       is_converted = convert_node(node);
     });
-    if (editor_.audit().firing_count() > firings && !std::exchange(has_fired_, true))
+    if (editor_.firing_count() > firings && !std::exchange(has_fired_, true))
       editor_.record_requested_change(RequestedChange::Halved());
     return is_converted;
   }
@@ -68,7 +70,7 @@ class Converter {
   bool convert_node(const Node& node) {
     const Node* variant = nullptr;
     const ir::Values inputs = node.inputs;
-    const bool has_fired = editor_.apply(author_, node, [&](Edit& edit) {
+    const EditResult result = editor_.apply(author_, node, [&](Edit& edit) {
       ir::Values halves = inputs;
       for (std::size_t i = 0; i < inputs.size(); ++i) {
         const std::size_t first = std::ranges::find(inputs, inputs[i]) - inputs.begin();
@@ -81,11 +83,12 @@ class Converter {
           stand_in_for(*node.outputs[i], *variant->outputs[i], edit);
       }
     });
-    for (std::size_t i = 0; has_fired && i < variant->inputs.size(); ++i) {
+    if (!result) return false;
+    for (std::size_t i = 0; i < variant->inputs.size(); ++i) {
       if (variant->inputs[i] != inputs[i])
         halves_[{inputs[i], variant->graph}] = variant->inputs[i];
     }
-    return has_fired;
+    return true;
   }
 
   DType dtype_of(const Value& value) const { return facts_.of(value).type.dtype; }
@@ -144,44 +147,7 @@ void warn_of_what_is_out_of_reach(Editor& editor, const Patterns& kept) {
       counted(calls, "call")));
 }
 
-void convert_model(const Patterns& kept, Editor& editor, const Author& author) {
-  warn_of_what_is_out_of_reach(editor, kept);
-  const PrecisionPlan plan = plan_precision(editor, [&](const Node& node) {
-    return std::ranges::any_of(kept, [&](const auto& pattern) { return matches(*pattern, node); });
-  });
-  Converter converter(editor, author, plan.constants);
-  std::size_t converted = 0;
-  for (const Node* node : plan.nodes) {
-    if (node->graph && !node->is_unused() && converter.convert(*node)) ++converted;
-  }
-  join_casts(editor, author);
-  editor.audit().note_interface_change(fmt::format("Converted to float16: {}. Kept in float32: {}.",
-                                                   counted(converted, "node"),
-                                                   counted(plan.kept, "node")));
-}
-
-std::string check_precision(std::string_view precision) {
-  if (precision == "float16") return {};
-  return fmt::format("cannot convert to '{}': the precision must be float16", precision);
-}
-
-RunPass configure_convert_precision(const Yaml& yaml) {
-  const Yaml::Fields fields = yaml.options({"precision", "keep_float32"});
-  const std::string precision = fields["precision"].string().value_or("float16");
-  try {
-    return convert_precision(precision, read_strings(fields["keep_float32"]));
-  } catch (const Error& error) {
-    for (const Diagnostic& each : error.diagnostics()) yaml.error(each.message);
-    return {};
-  }
-}
-
-}  // namespace
-
-const std::string& name_to_match(const Node& node) {
-  return node.name.empty() && node.output(0) ? node.output(0)->name : node.name;
-}
-
+/// Joins the Casts that have come to stand back to back.
 void join_casts(Editor& editor, const Author& author) {
   const auto is_either = [](DType type) {
     return type == DType::Float16 || type == DType::Float32;
@@ -204,29 +170,67 @@ void join_casts(Editor& editor, const Author& author) {
   });
 }
 
-RunPass convert_precision(std::string_view precision,
-                          const std::vector<std::string>& keep_float32) {
-  std::vector<Diagnostic> errors;
-  if (std::string problem = check_precision(precision); !problem.empty())
-    errors.push_back({.message = std::move(problem)});
+void convert_model(const Patterns& kept, Editor& editor, const Author& author) {
+  warn_of_what_is_out_of_reach(editor, kept);
+  const PrecisionPlan plan = plan_precision(editor, [&](const Node& node) {
+    return std::ranges::any_of(kept, [&](const auto& pattern) { return matches(*pattern, node); });
+  });
+  Converter converter(editor, author, plan.constants);
+  std::size_t converted = 0;
+  for (const Node* node : plan.nodes) {
+    if (node->graph && !node->is_unused() && converter.convert(*node)) ++converted;
+  }
+  join_casts(editor, author);
+  editor.note_interface_change(fmt::format("Converted to float16: {}. Kept in float32: {}.",
+                                           counted(converted, "node"), counted(plan.kept, "node")));
+}
+
+RunPass configure_convert_precision(const Arguments& arguments) {
+  if (const std::string& type = *arguments.get<option::Text>("precision"); type != "float16")
+    arguments.reject("precision",
+                     fmt::format("cannot convert to '{}': the precision must be float16", type));
   Patterns kept;
-  for (const std::string& pattern : keep_float32) {
+  for (const std::string& pattern : arguments.get<option::Texts>("keep_float32")) {
     try {
       kept.push_back(compile_regex(pattern));
     } catch (const Error& error) {
-      errors.push_back(error.diagnostics().front());
+      arguments.reject("keep_float32", error.diagnostics().front().message);
     }
   }
-  if (!errors.empty()) throw Error(std::move(errors));
   return [kept](Editor& editor, const Author& author) { convert_model(kept, editor, author); };
+}
+
+}  // namespace
+
+const std::string& name_to_match(const Node& node) {
+  return node.name.empty() && node.output(0) ? node.output(0)->name : node.name;
 }
 
 Pass convert_precision_pass() {
   return {.id = "convert-precision",
           .why = "Converts weights and arithmetic to float16, where that is safe.",
+          .options = {{.name = "precision",
+                       .initial = option::Text("float16"),
+                       .help = "The type to convert weights and arithmetic to.",
+                       .schema = R"({"const": "float16"})",
+                       .flag = "--precision",
+                       .form = "float16",
+                       .keyword = "precision",
+                       .field = field_at(&RewriteOptions::precision)},
+                      {.name = "keep_float32",
+                       .initial = option::Texts(),
+                       .help = "RE2 patterns for the whole op or name of nodes that stay float32.",
+                       .flag = "--keep-float32",
+                       .form = "REGEX",
+                       .keyword = "keep_float32",
+                       .needs = "--precision",
+                       .field = field_at(&RewriteOptions::keep_float32)}},
           .configure = configure_convert_precision,
           .runs_once = true,
-          .fidelity = Fidelity::Lossy};
+          .fidelity = Fidelity::Lossy,
+          .order = 70,
+          // The target's stages may remove what stood between two Casts.
+          .follow_ups = {{kTargetOrder + 70, without_options<join_casts>}}};
 }
 
 }  // namespace regraft::engine

@@ -1,21 +1,21 @@
-#include "frontends/library/jobs/jobs.h"
+#include "regraft/jobs.h"
 
-namespace regraft::frontend {
+namespace regraft {
 namespace {
 
-using Counts = Summary::Counts;
-using Step = Listener::Step;
+using Change = Summary::Change;
+using Step = JobListener::Step;
 
-std::map<std::string, Counts> changed_ops(const Statistics& before, const Statistics& after) {
-  std::map<std::string, Counts> ops;
-  for (const auto& [op, count] : before.ops) ops[op][0] = count;
-  for (const auto& [op, count] : after.ops) ops[op][1] = count;
-  std::erase_if(ops, [](const auto& entry) { return entry.second[0] == entry.second[1]; });
+std::map<std::string, Change> changed_ops(const Statistics& before, const Statistics& after) {
+  std::map<std::string, Change> ops;
+  for (const auto& [op, count] : before.ops) ops[op].before = count;
+  for (const auto& [op, count] : after.ops) ops[op].after = count;
+  std::erase_if(ops, [](const auto& entry) { return entry.second.before == entry.second.after; });
   return ops;
 }
 
 /// What `check` would count with the same requests, of the input and of the result.
-std::vector<std::pair<std::string, Counts>> coverage_rows(const Model& result, const Target& target,
+std::vector<std::pair<std::string, Change>> coverage_rows(const Model& result, const Target& target,
                                                           const RewriteOptions& requests) {
   const std::optional<Coverage> after = coverage(result, target);
   if (!after) return {};
@@ -36,8 +36,8 @@ SavedFiles write_files(const RewriteJob& job, const Model& model, const Audit& a
 
 }  // namespace
 
-Rewritten run(const RewriteJob& job, Model& model, const Target& target, Timings timings,
-              Listener& listener) {
+Rewritten run_job(const RewriteJob& job, Model& model, const Target& target, JobListener& listener,
+                  Timings timings) {
   const Statistics before = model.statistics();
   RewriteOptions options = job.options;
   options.timings |= job.timings || !job.audit_paths.report.empty();
@@ -76,4 +76,4 @@ Rewritten run(const RewriteJob& job, Model& model, const Target& target, Timings
   return {*audit, std::move(summary)};
 }
 
-}  // namespace regraft::frontend
+}  // namespace regraft

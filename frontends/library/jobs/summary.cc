@@ -1,14 +1,17 @@
-#include "frontends/library/jobs/summary.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "frontends/library/jobs/json.h"
 #include "frontends/library/jobs/table.h"
 #include "frontends/library/jobs/verdict.h"
+#include "regraft/jobs.h"
 
-namespace regraft::frontend {
+namespace regraft {
 namespace {
+
+using frontend::line_of;
+using frontend::Table;
 
 std::string heading_of(const Summary& summary) {
   const std::string data = summary.data_file.empty() ? "" : " and " + summary.data_file.string();
@@ -22,14 +25,15 @@ std::string heading_of(const Summary& summary) {
 
 std::string counts_of(const Summary& summary) {
   Table table{{"", "before", "after"}};
-  const auto add = [&](std::string label, const Summary::Counts& counts) {
-    table.push_back({std::move(label), std::to_string(counts[0]), std::to_string(counts[1])});
+  const auto add = [&](std::string label, const Summary::Change& counts) {
+    table.push_back(
+        {std::move(label), std::to_string(counts.before), std::to_string(counts.after)});
   };
   add("bytes", summary.bytes);
   add("nodes", summary.nodes);
   for (const auto& [op, counts] : summary.changed_ops) add("  " + op, counts);
   for (const auto& [name, counts] : summary.coverage) add(name, counts);
-  return to_text(table, "<>>");
+  return frontend::to_text(table, "<>>");
 }
 
 std::string firings_of(const Summary& summary) {
@@ -42,41 +46,22 @@ std::string firings_of(const Summary& summary) {
         {id, std::to_string(tally.fired), tally.refused > 0 ? std::to_string(tally.refused) : ""});
   }
   const bool lacks_reasons = has_refusals && !summary.has_detailed_audit;
-  return to_text(table, "<>>") +
+  return frontend::to_text(table, "<>>") +
          (lacks_reasons ? "\nAdd --audit FILE.json to see why firings were refused.\n" : "");
 }
 
 }  // namespace
 
-Json to_json(const Summary& summary) {
-  const auto change = [](const Summary::Counts& counts) {
-    return Json{{"before", counts[0]}, {"after", counts[1]}};
-  };
-  Json json{{"model", text_or_null(summary.model)},
-            {"output", text_or_null(summary.output)},
-            {"data_file", text_or_null(summary.data_file)},
-            {"target", summary.target},
-            {"nodes", change(summary.nodes)},
-            {"bytes", change(summary.bytes)},
-            {"ops", Json::object()},
-            {"summary", Json::object()},
-            {"interface_changes", summary.interface_changes}};
-  for (const auto& [op, counts] : summary.changed_ops) json["ops"][op] = change(counts);
-  for (const auto& [name, counts] : summary.coverage) json[name] = change(counts);
-  for (const auto& [id, tally] : summary.rules)
-    json["summary"][id] = {{"fired", tally.fired}, {"refused", tally.refused}};
-  if (summary.comparison) json["verification"] = to_json(*summary.comparison);
-  if (summary.timings) json["timings"] = to_json(*summary.timings);
-  return json;
-}
+std::string Summary::to_json() const { return frontend::to_text(frontend::to_json(*this)); }
 
-std::string to_text(const Summary& summary) {
-  std::string text = heading_of(summary) + "\n" + counts_of(summary) + "\n";
-  for (const std::string& sentence : summary.interface_changes) text += line_of(sentence);
-  text += (summary.interface_changes.empty() ? "" : "\n") + firings_of(summary);
-  if (summary.comparison) text += "\n" + to_text(*summary.comparison);
-  if (summary.timings) text += "\n" + to_text(*summary.timings);
+std::string Summary::to_text() const {
+  if (has_failed()) return frontend::explain_failure(*comparison);
+  std::string text = heading_of(*this) + "\n" + counts_of(*this) + "\n";
+  for (const std::string& sentence : interface_changes) text += line_of(sentence);
+  text += (interface_changes.empty() ? "" : "\n") + firings_of(*this);
+  if (comparison) text += "\n" + frontend::to_text(*comparison);
+  if (timings) text += "\n" + timings->to_text();
   return text;
 }
 
-}  // namespace regraft::frontend
+}  // namespace regraft

@@ -1,13 +1,14 @@
-#include "frontends/library/jobs/timings.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "frontends/library/jobs/table.h"
+#include "regraft/jobs.h"
 
-namespace regraft::frontend {
+namespace regraft {
 namespace {
+
+using frontend::Table;
 
 void add_row(Table& table, std::string label, double seconds) {
   table.push_back({std::move(label), fmt::format("{:.1f}", seconds * 1000)});
@@ -38,24 +39,14 @@ void Timings::end_step(std::string name) {
                      std::chrono::duration<double>(now - std::exchange(start, now)).count());
 }
 
-Json to_json(const Timings& timings) {
-  Json json{{"steps", Json::object()}, {"stages", Json::array()}};
-  for (const auto& [name, seconds] : timings.steps) json["steps"][name] = seconds;
-  for (const Audit::StageTime& stage : timings.stages) {
-    json["stages"].push_back(
-        {{"name", stage.name}, {"seconds", stage.seconds}, {"seconds_by_id", stage.seconds_by_id}});
-  }
-  return json;
-}
-
-std::string to_text(const Timings& timings) {
+std::string Timings::to_text() const {
   Table table{{"step", "ms"}};
-  for (const auto& [name, seconds] : timings.steps) {
+  for (const auto& [name, seconds] : steps) {
     add_row(table, name, seconds);
     if (name != "rewrite") continue;
-    for (const Audit::StageTime& stage : timings.stages) add_stage(table, stage);
+    for (const Audit::StageTime& stage : stages) add_stage(table, stage);
   }
-  return to_text(table, "<>");
+  return frontend::to_text(table, "<>");
 }
 
-}  // namespace regraft::frontend
+}  // namespace regraft

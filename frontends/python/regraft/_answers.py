@@ -1,12 +1,10 @@
-"""The answers of the commands. Their fields are those that `--json` prints."""
+"""The results of the commands. Their fields are those that `--json` prints.
 
-import dataclasses
-import functools
-import types
+`tools/generate.py` writes the classes, from `frontends/library/jobs/records.h`.
+"""
+
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
-
-Answer = TypeVar("Answer")
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -46,10 +44,7 @@ class OutputComparison:
 
 @dataclass(frozen=True)
 class Culprit:
-    """The first firing after which the model was no longer right.
-
-    `example` has its nodes as a small model in ONNX's text syntax, if they can be cut out.
-    """
+    """The first firing that broke the model. `example` has its nodes in ONNX's text syntax."""
 
     step: int
     rule: str
@@ -60,7 +55,7 @@ class Culprit:
 
 @dataclass(frozen=True)
 class Comparison:
-    """What running two models has shown. It is true if they agree."""
+    """The result of running two models. It is true if they agree."""
 
     verdict: Literal["agree", "differ", "not verified"]
     reason: str | None
@@ -161,6 +156,24 @@ class CheckResult:
 
 
 @dataclass(frozen=True)
+class Binding:
+    """What a name of a pattern stands for: a tensor's name, or an operand as a rule writes it."""
+
+    value: str
+    type: str
+    constant: bool
+
+
+@dataclass(frozen=True)
+class Match:
+    """An occurrence of a pattern. `outside_use` says why a rule would need `shared` there."""
+
+    root: Root
+    bindings: dict[str, Binding]
+    outside_use: str
+
+
+@dataclass(frozen=True)
 class RulePart:
     """A part of a rule as it is written, and its `file:line`."""
 
@@ -178,24 +191,6 @@ class Miss:
     reason: str
     details: list[str]
     advice: str
-
-
-@dataclass(frozen=True)
-class Binding:
-    """What a name of a pattern stands for: a tensor's name, or an operand as a rule writes it."""
-
-    value: str
-    type: str
-    constant: bool
-
-
-@dataclass(frozen=True)
-class Match:
-    """An occurrence of a pattern. `outside_use` says why a rule would need `shared` there."""
-
-    root: Root
-    bindings: dict[str, Binding]
-    outside_use: str
 
 
 @dataclass(frozen=True)
@@ -220,26 +215,3 @@ class Explanation:
     summary: str
     advice: str
     misses: list[Miss]
-
-
-def from_json(kind: type[Answer], value: object) -> Answer:
-    return cast(Answer, _convert(kind, value))
-
-
-_field_types = functools.cache(get_type_hints)
-
-
-def _convert(kind: Any, value: Any) -> Any:
-    origin, parts = get_origin(kind), get_args(kind)
-    if value is None:
-        return None
-    if origin is types.UnionType:
-        return _convert(parts[0], value)
-    if origin is list:
-        return [_convert(parts[0], item) for item in value]
-    if origin is dict:
-        return {key: _convert(parts[1], item) for key, item in value.items()}
-    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
-        fields = _field_types(kind)
-        return kind(**{key: _convert(fields[key], value[key]) for key in fields if key in value})
-    return float(value) if kind is float else value  # JSON has infinity as "inf".

@@ -7,15 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from regraft import _core
-from regraft._answers import (
-    CheckResult,
-    Comparison,
-    Explanation,
-    ModelInfo,
-    SearchResult,
-    from_json,
-)
+from regraft._answers import CheckResult, Comparison, Explanation, ModelInfo, SearchResult
 from regraft._errors import Error, VerificationError
+from regraft._json import from_json
 from regraft._keywords import (
     Fidelity,
     FilePath,
@@ -28,6 +22,7 @@ from regraft._keywords import (
     plain_model,
     refuse_others,
 )
+from regraft._messages import with_keywords
 from regraft._result import Result
 
 if TYPE_CHECKING:
@@ -45,6 +40,7 @@ def rewrite(
     disable: Names = (),
     parameters: Mapping[str, bool | int | float | str] | None = None,
     fidelity: Fidelity | None = None,
+    # From here to `trust_dim_names`, `tools/generate.py` writes the keywords and their help.
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
     constants: Mapping[str, ArrayLike | FilePath] | None = None,
@@ -82,16 +78,16 @@ def rewrite(
         fidelity: How far results may change, in place of the target's own limit.
         dims: Sizes for named dimensions of the inputs.
         shapes: Whole shapes for inputs.
-        constants: For each tensor to be replaced, a number, nested lists, an array or a .npy file.
-        inputs: The tensors that become the inputs.
-        outputs: The tensors that become the outputs.
-        dynamic: For an input, the axes to be freed, each with a name: `{"x": {0: "batch"}}`.
-        opset: Converts the model to this opset first.
-        retypes: For an input or an output, its new element type, such as "int32".
-        precision: Converts weights and arithmetic to this type.
-        keep_float32: But not the nodes whose whole op or name one of these RE2 patterns matches.
-        renames: For an input, an output or a dimension, its new name.
-        ir_version: Sets the IR version, for an older runtime.
+        constants: For a tensor, the constant that replaces it: a number, nested lists or an array.
+        inputs: The tensors that become the inputs, in order.
+        outputs: The tensors that become the outputs, in order.
+        dynamic: For an input, the fixed axes to free, each with the name of its new dimension.
+        opset: The opset to convert the model to.
+        retypes: For an input or an output, its new element type, such as int32.
+        precision: The type to convert weights and arithmetic to.
+        keep_float32: RE2 patterns for the whole op or name of nodes that stay float32.
+        renames: For an input, an output or a named dimension, its new name.
+        ir_version: The IR version to set, for an older runtime.
         trust_dim_names: Takes open axes of the inputs to be equal if their names are.
         audit: Where to write every firing and refusal, as JSON.
         report: Where to write a page of HTML that shows the run.
@@ -119,7 +115,7 @@ def rewrite(
     comparison = json.loads(run.summary_json())["verification"]
     if "culprit" in comparison:
         comparison["culprit"]["example"] = json.loads(example) or None
-    error = VerificationError(text.rstrip("\n"))
+    error = VerificationError(with_keywords(text).rstrip("\n"))
     error.comparison = from_json(Comparison, comparison)
     raise error
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from regraft._answers import Comparison
+from regraft._messages import with_keywords
 
 
 @dataclass(frozen=True)
@@ -20,14 +21,18 @@ class Diagnostic:
 
 
 class Error(Exception):
-    """The input or the usage is bad. Its text is what the command would print."""
+    """The input or the usage is bad. Its text is the command's, with keywords for flags."""
 
     diagnostics: Sequence[Diagnostic] = ()
 
     @classmethod
     def _of(cls, text: str, diagnostics: str) -> "Error":
+        problems = json.loads(diagnostics)
+        for each in problems:
+            message, each["message"] = each["message"], with_keywords(each["message"])
+            text = text.replace(message, each["message"])
         error = cls(text)
-        error.diagnostics = [Diagnostic(**each) for each in json.loads(diagnostics)]
+        error.diagnostics = [Diagnostic(**each) for each in problems]
         return error
 
 
@@ -48,10 +53,15 @@ class OutputError(Error):
 
 
 class VerificationError(Error):
-    """`rewrite(verify=True)` has not shown that the result computes what the model did."""
+    """`rewrite(verify=True)` could not confirm that the result computes what the model did."""
 
     comparison: Comparison
 
 
 class RegraftWarning(UserWarning):
     """What the command would print as a warning."""
+
+    @staticmethod
+    def _text(printed: str) -> str:
+        message, newline, source = printed.partition("\n")
+        return with_keywords(message) + newline + source

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, TypedDict, TypeVar
 
 from regraft._errors import Error, ModelError
+from regraft._messages import PASS_FLAGS
 
 if TYPE_CHECKING:
     import onnx
@@ -27,6 +28,7 @@ Source: TypeAlias = tuple[FilePath, bytes | None]
 class Requests(TypedDict, total=False):
     """The keywords of `rewrite` that change a model on purpose."""
 
+    # From here to `trust_dim_names`, `tools/generate.py` writes the keywords.
     dims: Mapping[str, int] | None
     shapes: Mapping[str, Sequence[int]] | None
     constants: Mapping[str, ArrayLike | FilePath] | None
@@ -55,7 +57,7 @@ class TargetOptions(Requests, total=False):
 def plain_path(path: FilePath) -> str:
     name = os.fsdecode(path)
     if not name or "\0" in name:
-        raise Error(f"error: {name!r} is no file's name")
+        raise Error(f"error: {name!r} is not a valid file name")
     return name
 
 
@@ -92,21 +94,38 @@ def refuse_others(keywords: Mapping[str, object], known: type) -> None:
 
 def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, object]:
     plain = {name: value for name, value in keywords.items() if value is not None}
-    for name in plain.keys() & {"inputs", "outputs", "keep_float32", "enable", "disable"}:
+    for name in plain.keys() & {"enable", "disable"}:
         plain[name] = listed(plain[name])
     for name in plain.keys() & {"output", "audit", "report"}:
         plain[name] = plain_path(plain[name])
     for name in plain.keys() & {"verify", "dry_run", "timings", "trust_dim_names"}:
         plain[name] = bool(plain[name])
-    plain["dims"] = {name: _size(name, size) for name, size in _items(plain, "dims")}
-    plain["shapes"] = {name: [_size(name, n) for n in s] for name, s in _items(plain, "shapes")}
     plain["rules"] = [_rules(each, i + 1) for i, each in enumerate(listed(plain.get("rules", ())))]
     plain["parameters"] = {name: _word(value) for name, value in _items(plain, "parameters")}
     plain["feeds"] = {name: _array(name, value) for name, value in _items(plain, "feeds")}
-    constants = _items(plain, "constants")
-    plain["constants"] = {name: json.dumps(v) for name, v in constants if _is_number(v)}
-    plain["constant_arrays"] = {name: _array(name, v) for name, v in constants if not _is_number(v)}
+    for name, kind in PASS_FLAGS.values():
+        if name in plain:
+            plain[name] = _pass_option(plain, name, kind)
     return plain
+
+
+def _pass_option(keywords: Mapping[str, Any], name: str, kind: str) -> object:
+    match kind:
+        case "bool":
+            return bool(keywords[name])
+        case "texts":
+            return listed(keywords[name])
+        case "sizes":
+            return {key: _size(key, size) for key, size in _items(keywords, name)}
+        case "shapes":
+            return {key: [_size(key, n) for n in shape] for key, shape in _items(keywords, name)}
+        case "constants":
+            items = _items(keywords, name)
+            return {
+                "json": {key: json.dumps(value) for key, value in items if _is_number(value)},
+                "arrays": {key: _array(key, v) for key, v in items if not _is_number(v)},
+            }
+    return keywords[name]
 
 
 def _items(keywords: Mapping[str, Any], name: str) -> list[tuple[str, Any]]:

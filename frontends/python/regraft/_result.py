@@ -8,8 +8,10 @@ import json
 from typing import TYPE_CHECKING, Any, NoReturn, TypedDict
 
 from regraft import _core
-from regraft._answers import Change, Comparison, Timings, from_json
+from regraft._answers import Change, Comparison, Timings
+from regraft._json import from_json
 from regraft._keywords import FilePath, plain_path
+from regraft._messages import with_keywords
 
 if TYPE_CHECKING:
     import onnx
@@ -115,7 +117,7 @@ class Result:
         raise TypeError("a Result cannot be pickled; hand on its model, or save it")
 
     def __str__(self) -> str:
-        return self._run.summary_text().rstrip("\n")
+        return with_keywords(self._run.summary_text()).rstrip("\n")
 
     def __repr__(self) -> str:
         return f"<regraft.Result: {self.nodes.before} -> {self.nodes.after} nodes>"

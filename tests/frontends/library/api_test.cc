@@ -9,6 +9,7 @@
 #include "regraft/audit_query.h"
 #include "regraft/check.h"
 #include "regraft/compare.h"
+#include "regraft/jobs.h"
 #include "regraft/regraft.h"
 #include "text_model.h"
 
@@ -82,6 +83,32 @@ TEST(Api, AWrongRuleIsFoundWithoutAnyFile) {
   const Audit audit = rewrite(model, Target::load("none", {.rules = {rules}}));
   EXPECT_EQ(verify_rewrite(model, audit).culprit.value().rule, "wrong");
   EXPECT_EQ(query_audit(audit, {.rule = "wrong"}).firings.at(0).added.at(0).op, "Relu");
+}
+
+TEST(Api, AJobRewritesVerifiesAndSummarizes) {
+  struct Warnings final : JobListener {
+    std::size_t count = 0;
+    void warn(const std::vector<Diagnostic>& warnings) override { count += warnings.size(); }
+  } warnings;
+  const std::string graph = "(float[N] x) => (float[N] y) { a = Identity(x) y = Abs(a) }";
+  const RewriteJob job{.options = {.dims = {{"N", 9}}, .ir_version = 7}, .verify = true};
+  Model model = model_of(graph);
+  const Summary summary = run_job(job, model, Target::load("default"), warnings).summary;
+  EXPECT_EQ(summary.nodes.before, 2);
+  EXPECT_EQ(summary.nodes.after, 1);
+  EXPECT_EQ(warnings.count, 1);  // That IR version is too old for the opset.
+  EXPECT_NE(summary.to_json().find(R"("verdict": "agree")"), std::string::npos);
+
+  const Source wrong =
+      Source::in_memory("mine", "rules: [{id: wrong, match: Abs(x), rewrite: Relu(x)}]");
+  model = model_of(graph);
+  const Summary failed =
+      run_job(job, model, Target::load("none", {.rules = {wrong}}), warnings).summary;
+  EXPECT_TRUE(failed.has_failed());
+  EXPECT_NE(failed.to_text().find("--disable wrong"), std::string::npos);
+  EXPECT_GT(run_job(CheckJob(), model_of(graph), Target::load("dla"), warnings)
+                .result.coverage.unsupported,
+            0);
 }
 
 TEST(Api, OnlyAModelsOwnRewriteIsVerified) {

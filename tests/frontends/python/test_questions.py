@@ -7,10 +7,15 @@ import math
 import pytest
 import regraft
 from harness import ROOT, parse
+from regraft._messages import with_keywords
 
 MODEL = ROOT / "examples/acme/model.onnxtxt"
 ACME = ROOT / "examples/acme/acme.yaml"
 T5 = ROOT / "examples/t5-encoder.onnx"
+
+
+def advice_with_keywords(record):
+    return record | {"advice": with_keywords(record["advice"])} if "advice" in record else record
 
 
 @pytest.mark.parametrize(
@@ -32,7 +37,7 @@ T5 = ROOT / "examples/t5-encoder.onnx"
 )
 def test_the_fields_are_those_of_json(work, ask, arguments):
     run = work.run(*arguments, "--json")
-    printed = json.loads(run.stdout)
+    printed = json.loads(run.stdout, object_hook=advice_with_keywords)
     printed.pop("model", None)
     answer = ask()
     assert dataclasses.asdict(answer) == printed

@@ -141,7 +141,8 @@ def test_a_wrong_rule_raises_with_the_commands_words_and_writes_nothing(work):
     rules = work.write("wrong.yaml", WRONG)
     run = work.run("rewrite", work.save(MODEL), "--dry-run", "--rules", rules, "--verify")
     for line in str(raised.value).replace("<rules 1>", "wrong.yaml").splitlines():
-        assert line in run.stdout.splitlines()
+        assert line.replace('disable="wrong"', "--disable wrong") in run.stdout.splitlines()
+    assert str(raised.value).endswith('disable="wrong"')
 
 
 def test_feeds_and_tolerances_reach_the_comparison():

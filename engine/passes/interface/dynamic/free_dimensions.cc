@@ -1,4 +1,5 @@
-// Frees dimensions of the inputs that were exported fixed. `freeing/` does the reasoning.
+// Frees dimensions of the inputs that were exported fixed. The rest of this folder does the
+// reasoning.
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -42,8 +43,7 @@ void add_axis(const Declaration& input, std::int64_t written, const std::string&
   if (size.is_symbol() && facts.dims().name_of(size) == name) return;
   if (!size.is_constant()) {
     throw Refusal(
-        fmt::format("it is {}, so that axis is free already; --rename gives a dimension "
-                    "another name",
+        fmt::format("it is {}, so that axis is free already; give it another name with --rename",
                     facts.to_string(type)));
   }
   if (size == 0) throw Refusal("its size is 0, which shows nothing of any other");
@@ -84,7 +84,7 @@ std::map<std::string, Dimension> check(const Request& request, Editor& editor) {
 }
 
 /// Writes the new sizes into all of the graph's declarations.
-void redeclare(const SizeFollower& follower, Edit& edit) {
+void redeclare(const SizeFollower& follower, InterfaceEdit& edit) {
   analysis::Facts& facts = edit.facts();
   const auto freed = [&](const Value& value, std::string_view body) {
     return ir::change_dimensions(body, [&](std::size_t axis, ir::WrittenDim& dim) {
@@ -150,7 +150,8 @@ void set_free(const Dimension& dimension, Editor& editor, const Author& author) 
     });
     prune_as(editor, author);
     // The constraints are those of the old size.
-    editor.forget_facts(analysis::Basis::Inference);
+    editor.change_interface(author, model.main_graph(),
+                            [](InterfaceEdit& edit) { edit.suspend_constraints(); });
     const ir::Dim size =
         editor.facts().dims().named(dimension.name, analysis::Dims::Origin::GraphInput);
     SizeFollower follower(editor, author, size, dimension.is_batch());
@@ -161,14 +162,16 @@ void set_free(const Dimension& dimension, Editor& editor, const Author& author) 
       throw Error(model.source,
                   fmt::format("cannot free '{}': {}", dimension.name, problem.what()));
     }
-    editor.walk_graphs([&](const ir::Graph& graph) {
-      if (!graph.function)
-        apply_checked(editor, author, graph, [&](Edit& edit) { redeclare(follower, edit); });
+    editor.defer_inference([&] {
+      editor.walk_graphs([&](const ir::Graph& graph) {
+        if (graph.function) return;
+        editor.change_interface(author, graph,
+                                [&](InterfaceEdit& edit) { redeclare(follower, edit); });
+      });
+      warn_of_inputs_left_fixed(dimension, follower, editor);
+      requested = requested_change_of(dimension, follower, model);
     });
-    warn_of_inputs_left_fixed(dimension, follower, editor);
-    requested = requested_change_of(dimension, follower, model);
   });
-  editor.forget_facts();
   editor.record_requested_change(std::move(requested));
 }
 
@@ -186,32 +189,28 @@ void set_all_free(const Request& request, Editor& editor, const Author& author) 
   note_changes("Output", outputs, outputs_of(editor.model()));
 }
 
-RunPass configure_free_dimensions(const Yaml& yaml) {
-  const Yaml::Fields fields = yaml.options({"axes"});
-  Request request;
-  for (const auto& [input, axes] : fields["axes"].entries()) {
-    for (const auto& [written, name] : axes.entries()) {
-      const auto axis = parse_number<std::int64_t>(written.text());
-      if (!axis) yaml.diagnostics().error(written, "expected the number of an axis");
-      request[std::string(input.text())][axis.value_or(0)] = name.string().value_or("");
-    }
-  }
-  return free_dimensions(std::move(request));
+RunPass configure_free_dimensions(const Arguments& arguments) {
+  return std::bind_front(set_all_free, arguments.get<option::Axes>("axes"));
 }
 
 }  // namespace
 
-RunPass free_dimensions(Request axes) {
-  return [axes = std::move(axes)](Editor& editor, const Author& author) {
-    set_all_free(axes, editor, author);
-  };
-}
-
 Pass free_dimensions_pass() {
-  return {.id = "free-dimensions",
-          .why = "Frees dimensions of the inputs that were exported fixed, and mends their uses.",
-          .configure = configure_free_dimensions,
-          .runs_once = true};
+  return {
+      .id = "free-dimensions",
+      .why = "Frees dimensions of the inputs that were exported fixed, and updates their uses.",
+      .options =
+          {{.name = "axes",
+            .initial = option::Axes(),
+            .help =
+                "For an input, the fixed axes to free, each with the name of its new dimension.",
+            .flag = "--dynamic",
+            .form = "INPUT:AXIS=NAME",
+            .keyword = "dynamic",
+            .field = field_at(&RewriteOptions::dynamic)}},
+      .configure = configure_free_dimensions,
+      .runs_once = true,
+      .order = 40};
 }
 
 }  // namespace regraft::engine

@@ -339,7 +339,7 @@ void SizeFollower::settle(const Value& value, Trace trace) {
 
 void SizeFollower::mend(Step& step, absl::FunctionRef<ir::Values(Edit&)> build) {
   const Node* successor = nullptr;
-  const bool has_fired = editor_.apply(author_, *step.node, [&](Edit& edit) {
+  const EditResult result = editor_.apply(author_, *step.node, [&](Edit& edit) {
     for (const Value* input : step.node->inputs) {
       if (!input) continue;
       edit.offer_sizes_of(*input);
@@ -351,7 +351,7 @@ void SizeFollower::mend(Step& step, absl::FunctionRef<ir::Values(Edit&)> build) 
     edit.replace_outputs(*step.node, outputs);
     successor = (*std::ranges::find_if(outputs, std::identity()))->producer;
   });
-  if (!has_fired) throw Refusal("it cannot be mended: " + editor_.audit().firing_log().refusal);
+  if (!result) throw Refusal("it cannot be fixed: " + *result.refusal);
   step.node = successor;
   for (const Value* output : successor->outputs) {
     if (output) facts_.assume(*output, {});

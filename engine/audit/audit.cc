@@ -1,4 +1,4 @@
-#include "engine/edit/audit.h"
+#include "engine/audit/audit.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -10,6 +10,7 @@
 #include <ranges>
 #include <utility>
 
+#include "engine/load/target.h"
 #include "matcher/builtins/convert.h"
 
 namespace regraft::engine {
@@ -24,7 +25,7 @@ std::string dump(const Json& json) {
 
 Json to_json(const matcher::Datum& datum, const analysis::Dims& dims) {
   if (datum.is_none()) return nullptr;
-  if (const auto* truth = datum.get<bool>()) return *truth;
+  if (const auto* boolean = datum.get<bool>()) return *boolean;
   if (const auto* integer = datum.get<std::int64_t>()) return *integer;
   if (datum.get<matcher::Real>() && std::isfinite(*datum.number()))
     return Json::parse(to_string(datum, dims));
@@ -88,13 +89,17 @@ std::string sha256(std::string_view text) {
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
-void add_attempt(Json& entry, const Audit::Attempt& attempt, const std::string& stage) {
-  entry["rule"] = attempt.author.id;
-  entry["source"] = attempt.author.source;
-  entry["stage"] = stage;
-  entry["scope"] = attempt.scope;
-  entry["fidelity"] = to_string(attempt.author.fidelity);
-  entry["bindings"] = Json::parse(attempt.bindings);
+/// The fields that firings and refusals share. The graph must still be as the author saw it.
+Json attempt_to_json(const Author& author, const Edit& edit, const std::string& stage) {
+  Json bindings = Json::object();
+  for (const auto& [name, value] : edit.changes().bindings)
+    bindings[name] = to_json(value, edit.facts().dims());
+  return {{"rule", author.id},
+          {"source", author.source},
+          {"stage", stage},
+          {"scope", ir::scope_name(edit.graph())},
+          {"fidelity", to_string(author.fidelity)},
+          {"bindings", std::move(bindings)}};
 }
 
 }  // namespace
@@ -107,27 +112,18 @@ void Audit::record_input(const ir::Model& model) {
   });
 }
 
-void Audit::begin_stage(std::string name) {
-  stage_ = std::move(name);
-  if (on_progress_) on_progress_(stage_, firing_count_);
+void Audit::stage_begins(const Stage& stage, Editor& /*editor*/) { stage_ = stage.name; }
+
+void Audit::firing_begins(const Author& author, const Edit& edit) {
+  if (is_detailed_) attempt_ = dump(attempt_to_json(author, edit, stage_));
 }
 
-Audit::Attempt Audit::describe(const Author& author, const Edit& edit) const {
-  if (!is_detailed_) return {author, {}, {}};
-  Json bindings = Json::object();
-  for (const auto& [name, value] : edit.changes().bindings)
-    bindings[name] = to_json(value, edit.facts().dims());
-  return {author, ir::scope_name(edit.graph()), dump(bindings)};
-}
-
-void Audit::record_firing(const Attempt& attempt, const Outcome& outcome) {
+void Audit::fired(const Author& author, const Outcome& outcome, Editor& /*editor*/) {
   ++firing_count_;
-  ++summary_[attempt.author.id].fired;
-  constexpr std::size_t kFiringsInAReport = 1000;
-  if (on_progress_ && firing_count_ % kFiringsInAReport == 0) on_progress_(stage_, firing_count_);
+  ++summary_[author.id].fired;
   if (!is_detailed_) return;
   Json entry{{"step", firing_count_}};
-  add_attempt(entry, attempt, stage_);
+  entry.update(Json::parse(attempt_));
   const NameTable names = names_before(outcome);
   Json removed = Json::array(), added = Json::array();
   for (const ir::Node* node : outcome.removed) {
@@ -153,20 +149,20 @@ void Audit::record_firing(const Attempt& attempt, const Outcome& outcome) {
   firings_.push_back(dump(entry));
 }
 
-void Audit::record_refusal(const Author& author, const Edit& edit, const ir::Node* node,
-                           std::string reason) {
-  if (!refused_.emplace(author.id, node, reason).second) return;
+void Audit::refused(const Author& author, const Edit& edit, const ir::Node* node,
+                    const Refusal& refusal) {
+  if (!refused_.emplace(author.id, node, refusal.what()).second) return;
   ++summary_[author.id].refused;
   if (!is_detailed_) return;
   Json entry{{"after_step", firing_count_}};
-  add_attempt(entry, describe(author, edit), stage_);
+  entry.update(attempt_to_json(author, edit, stage_));
   entry["node"] = node ? to_json(*node, node->inputs) : Json();
-  entry["reason"] = std::move(reason);
+  entry["reason"] = refusal.what();
   refusals_.push_back(dump(entry));
 }
 
-void Audit::warn(Diagnostic warning) {
-  if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(std::move(warning));
+void Audit::warned(const Diagnostic& warning) {
+  if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
 }
 
 void Audit::write_json(absl::FunctionRef<void(std::string_view)> write) const {

@@ -12,27 +12,18 @@
 #include <tuple>
 #include <vector>
 
-#include "engine/edit/commit.h"
-#include "engine/edit/edit.h"
-#include "engine/edit/firing_log.h"
-#include "engine/edit/rule.h"
-#include "engine/edit/timings.h"
+#include "engine/audit/firing_log.h"
+#include "engine/audit/timings.h"
+#include "engine/edit/listener.h"
 
 namespace regraft::engine {
 
-class Audit {
+class Audit final : public Listener {
  public:
   static constexpr int kFormatVersion = 1;
 
   struct Tally {
     std::size_t fired = 0, refused = 0;
-  };
-
-  /// An edit, described while the graph is still as its author saw it.
-  struct Attempt {
-    const Author& author;
-    std::string scope;
-    std::string bindings;  ///< In JSON.
   };
 
   /// Unless it is detailed, it only counts.
@@ -42,20 +33,19 @@ class Audit {
 
   /// Comes before the first firing.
   void record_input(const ir::Model& model);
-  using OnProgress = decltype(RewriteOptions::on_progress);
-  void report_progress_to(OnProgress listener) { on_progress_ = std::move(listener); }
-  void begin_stage(std::string name);
-  Attempt describe(const Author& author, const Edit& edit) const;
-  void record_firing(const Attempt& attempt, const Outcome& outcome);
+
+  void stage_begins(const Stage& stage, Editor& editor) override;
+  void firing_begins(const Author& author, const Edit& edit) override;
+  void fired(const Author& author, const Outcome& outcome, Editor& editor) override;
   /// A stage comes back to a node until nothing fires, so a repeated refusal is not recorded again.
-  void record_refusal(const Author& author, const Edit& edit, const ir::Node* node,
-                      std::string reason);
+  void refused(const Author& author, const Edit& edit, const ir::Node* node,
+               const Refusal& refusal) override;
+  void warned(const Diagnostic& warning) override;
+  void interface_changed(const std::string& sentence) override {
+    interface_changes_.push_back(sentence);
+  }
 
   // For the user to read when the run ends; they are not in the JSON.
-  void warn(Diagnostic warning);
-  void note_interface_change(std::string sentence) {
-    interface_changes_.push_back(std::move(sentence));
-  }
   const std::vector<Diagnostic>& warnings() const { return warnings_; }
   const std::vector<std::string>& interface_changes() const { return interface_changes_; }
   Timings& timings() { return timings_; }
@@ -76,7 +66,7 @@ class Audit {
   std::vector<std::shared_ptr<const matcher::SourceFile>> rule_files_;
   bool is_detailed_;
   std::string stage_;
-  OnProgress on_progress_;
+  std::string attempt_;  ///< The fields that the firing under way has in common with a refusal.
   FiringLog firing_log_;
   std::size_t firing_count_ = 0;
   std::map<std::string, Tally> summary_;

@@ -6,14 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "engine/edit/commit.h"
-#include "engine/edit/requested_change.h"
-#include "engine/edit/rule.h"
+#include "engine/edit/listener.h"
 
 namespace regraft::engine {
 
-struct FiringLog {
-  /// The furthest that any firing goes.
+struct FiringLog final : Listener {
+  /// The loosest of all firings.
   Fidelity fidelity = Fidelity::Exact;
   /// The reason for the latest refusal, and for the latest that was a `Mistake`.
   std::string refusal, mistake;
@@ -23,7 +21,17 @@ struct FiringLog {
   Author author;
   std::vector<std::uint32_t> superseded, removed;
 
-  void follow(const Author& by, const Outcome& outcome) {
+  void change_requested(const RequestedChange& change) override {
+    requested_changes.push_back(change);
+  }
+
+  void refused(const Author& /*author*/, const Edit& /*edit*/, const ir::Node* /*node*/,
+               const Refusal& reason) override {
+    refusal = reason.what();
+    if (dynamic_cast<const Mistake*>(&reason)) mistake = refusal;
+  }
+
+  void fired(const Author& by, const Outcome& outcome, Editor& /*editor*/) override {
     const auto keep_ids = [](const std::vector<const ir::Node*>& nodes, auto& ids) {
       ids.clear();
       for (const ir::Node* node : nodes) ids.push_back(node->id);

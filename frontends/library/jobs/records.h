@@ -1,0 +1,263 @@
+// The results of the commands, field by field. `--json` prints these fields, and Python's
+// dataclasses are generated from them (`tools/generate.py`).
+//
+// `list_fields` tells a `record` of each field. `json.h` has the one that writes JSON.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "regraft/explain.h"
+#include "regraft/info.h"
+#include "regraft/jobs.h"
+
+namespace regraft::frontend {
+
+struct InfoResult {
+  std::filesystem::path path;
+  ModelInfo model;
+  std::optional<std::vector<TensorInfo>> tensors;
+};
+
+struct ExplainResult {
+  std::string rule;
+  Explanation explanation;
+};
+
+struct GroupedMiss {
+  Miss miss;
+  std::size_t group = 0;
+};
+
+std::vector<GroupedMiss> flatten(const Misses& misses);
+std::optional<std::string> unless_empty(const std::string& text);
+/// A size of which nothing is known is absent.
+std::optional<std::vector<std::optional<TensorInfo::Size>>> known_sizes(const TensorInfo& tensor);
+std::uint64_t total_weight_bytes(const ModelInfo& model);
+
+void list_fields(auto& record, const Summary::Change& change) {
+  record.is("Change", "A count, before a rewrite and after it.");
+  record.field("before", change.before);
+  record.field("after", change.after);
+}
+
+void list_fields(auto& record, const Audit::StageTime& stage) {
+  record.is("StageTime", "The seconds that a stage took, and its rules and passes.");
+  record.field("name", stage.name);
+  record.field("seconds", stage.seconds);
+  record.field("seconds_by_id", stage.seconds_by_id);
+}
+
+void list_fields(auto& record, const Timings& timings) {
+  record.is("Timings",
+            "The seconds of each step, such as `read`, and the stages of the step `rewrite`.");
+  record.field("steps", timings.steps);
+  record.field("stages", timings.stages);
+}
+
+void list_fields(auto& record, const Comparison::Output& output) {
+  record.is("OutputComparison",
+            "An output's largest error over all runs, and what is allowed at that element.");
+  record.field("name", output.name);
+  record.field("largest_error", output.largest_error);
+  record.field("allowed", output.allowed);
+  record.field("agrees", output.agrees);
+}
+
+void list_fields(auto& record, const Comparison::Culprit& culprit) {
+  record.is(
+      "Culprit",
+      "The first firing that broke the model. `example` has its nodes in ONNX's text syntax.");
+  record.field("step", culprit.step);
+  record.field("rule", culprit.rule);
+  record.field("source", culprit.source);
+  record.field("nodes", culprit.nodes);
+  // The command gives a file's name here, and Python its text.
+  record.if_present("example", std::optional<std::string>());
+}
+
+void list_fields(auto& record, const Comparison& comparison) {
+  record.is("Comparison", "The result of running two models. It is true if they agree.");
+  record.choice("verdict", {"agree", "differ", "not verified"},
+                static_cast<std::size_t>(comparison.verdict));
+  record.field("reason", unless_empty(comparison.reason));
+  record.field("runs", comparison.runs);
+  record.field("outputs", comparison.outputs);
+  record.field("notes", comparison.notes);
+  record.if_present("culprit", comparison.culprit);
+  record.is_true_if(R"(self.verdict == "agree")");
+}
+
+// Python has classes of its own for these two.
+
+void list_fields(auto& record, const Audit::Tally& tally) {
+  record.field("fired", tally.fired);
+  record.field("refused", tally.refused);
+}
+
+void list_fields(auto& record, const Summary& summary) {
+  record.field("model", unless_empty(summary.model));
+  record.field("output", unless_empty(summary.output));
+  record.field("data_file", unless_empty(summary.data_file));
+  record.field("target", summary.target);
+  record.field("nodes", summary.nodes);
+  record.field("bytes", summary.bytes);
+  record.field("ops", summary.changed_ops);
+  record.field("summary", summary.rules);
+  record.field("interface_changes", summary.interface_changes);
+  for (const auto& [name, change] : summary.coverage) record.field(name, change);
+  record.if_present("verification", summary.comparison);
+  record.if_present("timings", summary.timings);
+}
+
+void list_fields(auto& record, const TensorInfo& tensor) {
+  record.is("TensorInfo",
+            "A tensor. Each size is a number, a name or expression, or None if nothing is known.");
+  record.field("name", tensor.name);
+  record.field("type", tensor.type);
+  record.field("dtype", unless_empty(tensor.dtype));
+  record.field("shape", known_sizes(tensor));
+  record.field("has_default", tensor.has_default);
+  record.field("op", unless_empty(tensor.op));
+  record.field("scope", tensor.scope);
+}
+
+void list_fields(auto& record, const InfoResult& info) {
+  record.is("ModelInfo", "What a model takes and gives, and what it is made of.");
+  record.only_in_json("model", unless_empty(info.path));
+  record.field("ir_version", info.model.ir_version);
+  record.field("opsets", info.model.opsets);
+  record.field("inputs", info.model.inputs);
+  record.field("outputs", info.model.outputs);
+  record.field("nodes", info.model.statistics.nodes);
+  record.field("ops", info.model.statistics.ops);
+  record.field("weight_bytes", total_weight_bytes(info.model));
+  record.field("weight_bytes_by_type", info.model.weight_bytes_by_type);
+  record.if_present("tensors", info.tensors);
+}
+
+void list_fields(auto& record, const Root& root) {
+  record.is("Root",
+            "A node: its op, its name, its first output's name, and the graph that it is in.");
+  record.field("op", root.op);
+  record.field("name", root.name);
+  record.field("output", root.output);
+  record.field("scope", root.scope);
+}
+
+void list_fields(auto& record, const Cause::Node& node) {
+  record.is("UnsupportedNode",
+            "A node that a target cannot run, with the values that are beyond the limit.");
+  record.extends(node.root);
+  record.field("found", node.found);
+}
+
+void list_fields(auto& record, const Cause& cause) {
+  record.is(
+      "Cause",
+      "A limit of a target, and the nodes that are beyond it. No limit means no entry for the op.");
+  record.field("limit", cause.limit);
+  record.field("part", cause.part);
+  record.field("place", cause.place);
+  record.field("why", cause.why);
+  record.field("source", cause.source);
+  record.field("confirmed", cause.confirmed);
+  record.field("advice", cause.advice);
+  record.field("nodes", cause.nodes);
+}
+
+void list_counts(auto& record, const Coverage& coverage) {
+  record.field("nodes", coverage.nodes);
+  record.field("unsupported", coverage.unsupported);
+  record.field("adapters", coverage.adapters);
+  record.field("partitions", coverage.partitions);
+}
+
+void list_fields(auto& record, const Forecast& forecast) {
+  record.is("Forecast", "What `regraft rewrite` would leave, with these flags added.");
+  record.field("flags", forecast.flags);
+  list_counts(record, forecast.coverage);
+}
+
+void list_fields(auto& record, const Checked& checked) {
+  record.is("CheckResult", "Which nodes a target cannot run. It is true if there are none.");
+  record.only_in_json("model", unless_empty(checked.model));
+  record.field("target", checked.target);
+  list_counts(record, checked.result.coverage);
+  record.field("causes", checked.result.causes);
+  record.field("adapter_nodes", checked.result.adapter_nodes);
+  record.field("forecasts", checked.forecasts);
+  record.is_true_if("self.unsupported == 0");
+}
+
+void list_fields(auto& record, const Miss::Part& part) {
+  record.is("RulePart", "A part of a rule as it is written, and its `file:line`.");
+  record.field("source", part.source);
+  record.field("text", part.text);
+}
+
+void list_fields(auto& record, const GroupedMiss& grouped) {
+  record.is(
+      "Miss",
+      "Why a pattern did not match at one node. The misses of a group failed in the same way.");
+  record.field("root", grouped.miss.root);
+  record.field("group", grouped.group);
+  record.field("path", grouped.miss.path);
+  record.field("reason", grouped.miss.reason);
+  record.field("details", grouped.miss.details);
+  record.field("advice", grouped.miss.advice);
+}
+
+void list_fields(auto& record, const Match::Binding& binding) {
+  record.is(
+      "Binding",
+      "What a name of a pattern stands for: a tensor's name, or an operand as a rule writes it.");
+  record.field("value", binding.value);
+  record.field("type", binding.type);
+  record.field("constant", binding.constant);
+}
+
+void list_fields(auto& record, const Match& match) {
+  record.is("Match",
+            "An occurrence of a pattern. `outside_use` says why a rule would need `shared` there.");
+  std::vector<std::pair<std::string, Match::Binding>> by_name;
+  for (const Match::Binding& binding : match.bindings) by_name.emplace_back(binding.name, binding);
+  record.field("root", match.root);
+  record.field("bindings", by_name);
+  record.field("outside_use", match.outside_use);
+}
+
+void list_fields(auto& record, const SearchResult& result) {
+  record.is(
+      "SearchResult",
+      "The matches, or if there are none, the misses, nearest first. It is true if there are any.");
+  record.field("matches", result.matches);
+  record.field("misses", flatten(result.misses));
+  record.is_true_if("bool(self.matches)");
+}
+
+void list_fields(auto& record, const ExplainResult& result) {
+  record.is("Explanation", "How often a rule fired, and why it did not elsewhere.");
+  record.field("rule", result.rule);
+  record.field("source", result.explanation.source);
+  record.field("enabled", result.explanation.enabled);
+  record.field("fired", result.explanation.fired);
+  record.field("summary", result.explanation.summary);
+  record.field("advice", result.explanation.advice);
+  record.field("misses", flatten(result.explanation.misses));
+}
+
+// The kinds of field, besides numbers, booleans, text and records.
+
+template <typename Type>
+concept Optional = requires(Type value) { value.has_value(); };
+/// A map, or a list of pairs whose order matters.
+template <typename Type>
+concept Dictionary = requires(Type value) { value.begin()->second; };
+template <typename Type>
+concept List = requires(Type value) { value.emplace_back(); };
+
+}  // namespace regraft::frontend

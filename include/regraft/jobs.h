@@ -1,0 +1,115 @@
+// Whole jobs: what the commands `rewrite` and `check` do, each in one call.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "regraft/check.h"
+#include "regraft/compare.h"
+#include "regraft/regraft.h"
+
+namespace [[gnu::visibility("default")]] regraft {
+
+/// What a caller learns while a job runs.
+class JobListener {
+ public:
+  enum class Step : std::uint8_t { Rewriting, Verifying, Checking, Writing };
+
+  virtual ~JobListener() = default;
+
+  virtual void warn(const std::vector<Diagnostic>& warnings) = 0;
+  /// Must call `work`, during which there are no warnings.
+  virtual void take(Step /*step*/, const std::function<void()>& work) { work(); }
+};
+
+/// Where a job's time went.
+struct Timings {
+  /// Ends a step, which began when the one before it ended.
+  void end_step(std::string name);
+  std::string to_text() const;
+
+  std::vector<std::pair<std::string, double>> steps{};  ///< In seconds.
+  std::vector<Audit::StageTime> stages{};               ///< Of the step `rewrite`.
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+};
+
+/// What a rewrite changed.
+struct Summary {
+  struct Change {
+    std::uint64_t before = 0, after = 0;
+  };
+
+  /// Each is empty if there is no such file.
+  std::filesystem::path model, output, data_file;
+  bool dry_run = false;
+  std::string target;
+  Change nodes, bytes;
+  std::map<std::string, Change> changed_ops;
+  /// `unsupported`, `adapters` and `partitions`, for a target with `supports`.
+  std::vector<std::pair<std::string, Change>> coverage;
+  std::map<std::string, Audit::Tally> rules;
+  bool has_detailed_audit = false;
+  std::vector<std::string> interface_changes;
+  std::optional<Comparison> comparison;
+  std::optional<Timings> timings;
+
+  /// Whether verifying has failed. Nothing is written then, and only `comparison` says more.
+  bool has_failed() const {
+    return comparison && comparison->verdict != Comparison::Verdict::Agree;
+  }
+
+  /// As the command prints it, with and without `--json`.
+  std::string to_json() const;
+  std::string to_text() const;
+};
+
+struct RewriteJob {
+  std::filesystem::path model{};   ///< Only names the model in the summary.
+  std::filesystem::path output{};  ///< Empty if the result stays in memory.
+  bool dry_run = false;
+  AuditPaths audit_paths{};
+  RewriteOptions options{};
+  bool verify = false;
+  CompareOptions compare{};
+  bool timings = false;
+};
+
+struct Rewritten {
+  Audit audit;
+  Summary summary;
+};
+
+/// Rewrites, verifies and writes. `timings` has the caller's steps so far.
+Rewritten run_job(const RewriteJob& job, Model& model, const Target& target, JobListener& listener,
+                  Timings timings = {});
+
+struct CheckJob {
+  std::filesystem::path model{};  ///< Only names the model in the result.
+  RewriteOptions options{};
+};
+
+struct Checked {
+  std::filesystem::path model;
+  std::string target;
+  CheckResult result;
+  std::vector<Forecast> forecasts;
+
+  /// As the command prints it with `--json`.
+  std::string to_json() const;
+};
+
+/// Makes the changes that the options ask for, and checks. If nodes are unsupported, it forecasts
+/// what a rewrite would leave.
+Checked run_job(const CheckJob& job, Model model, const Target& target, JobListener& listener);
+
+/// Makes the changes that the options ask for, and runs no target. Returns the warnings.
+std::vector<Diagnostic> apply_requests(Model& model, RewriteOptions options);
+
+}  // namespace regraft
