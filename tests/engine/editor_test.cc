@@ -73,7 +73,7 @@ TEST_F(EditorTest, ARehearsalChangesNothing) {
     const ir::Node& relu = node("Relu");
     edit.replace_outputs(relu, edit.add_node(edit.op("", "Tanh"), relu.inputs).outputs);
   };
-  EXPECT_EQ(editor_.rehearse(model_.main_graph(), swap), "");
+  EXPECT_EQ(editor_.dry_run(model_.main_graph(), swap), "");
   EXPECT_EQ(ir::encode_model(model_), original_);
 
   EXPECT_TRUE(editor_.apply(author_, model_.main_graph(), swap));

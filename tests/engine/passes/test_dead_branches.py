@@ -53,10 +53,11 @@ def test_pinning_corrects_the_rank_and_the_if_goes(work):
 FAILING = {
     "then": "If(c) <then_branch = a () => (float[?] u) { u = Squeeze(p, one) },"
     " else_branch = b () => (float[?] v) { v = ReduceSum<keepdims=0>(p, one) }>",
-    "else": "If(d) <else_branch = a () => (float[?] u) { w = Add(p, x)  u = ReduceSum<keepdims=0>(w, one) },"
+    "else": "If(d) <else_branch = a () => (float[?] u)"
+    " { w = Add(p, x)  u = ReduceSum<keepdims=0>(w, one) },"
     " then_branch = b () => (float[?] v) { v = ReduceSum<keepdims=0>(p, one) }>",
-    "loop": 'Loop("", c, start) <body = body (int64 i, bool go, float[?] a) => (bool more, float[?] b)'
-    " { more = Not(go)  u = Squeeze(p, one)  b = Add(a, u) }>",
+    "loop": 'Loop("", c, start) <body = body (int64 i, bool go, float[?] a)'
+    " => (bool more, float[?] b) { more = Not(go)  u = Squeeze(p, one)  b = Add(a, u) }>",
     "a false size": "If(c) <then_branch = a () => (float[?,1] u) { u = Neg(p) },"
     " else_branch = b () => (float[?,?] v) { v = Abs(p) }>",
 }

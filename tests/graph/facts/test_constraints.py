@@ -173,7 +173,9 @@ def test_the_declared_sizes_of_an_opaque_node_are_not_believed(work, call):
 
 
 def test_a_new_custom_op_has_the_sizes_of_what_it_replaced(work):
-    rules = "rules: [{id: fuse, imports: {com.microsoft: 1}, match: 'Erf(x)', rewrite: 'com.microsoft.Gelu(x)'}]"
+    rules = """rules:
+      - {id: fuse, imports: {com.microsoft: 1}, match: Erf(x), rewrite: com.microsoft.Gelu(x)}
+    """
     model = """(float[N,4] x) => (float[N,4] y) <int64[2] same = {-1, 4}> {
       t = Erf(x)  u = Reshape(t, same)  v = Neg(u)  y = Tanh(v)
     }"""
