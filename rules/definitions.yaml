@@ -154,6 +154,7 @@ functions:
     (is_modest(c)
      and (first == 0 or second == 0
           or (is_wide(c) and first <= 256 * min(second, 1) and min(first, second) <= 16
+              and (is_trained(c) or first <= 2 ** 16 * smallest_magnitude(c))
               and not is_sensitive(y))))
   # Whether (v + c) times w can be v times w, plus c times w. Each input of the layer brings two
   # terms that may cancel, so the bound is tighter.
@@ -161,6 +162,8 @@ functions:
   # Whether y, which comes from a product with w, may change in its last digit. Trained weights
   # leave no value exactly on a step.
   can_round_anew(y, w): is_trained(w) or not is_thresholded(y)
+  # Whether y, a Scale by c, can go into the weights w before it. Those may take a difference.
+  can_magnify(w, c, y): is_trained(w) or largest_factor(y, c) <= 256
   # Whether y, from a layer with weights w and bias b and then one with weights `next`, can be one.
   can_chain(w, b, next, y): >
     largest_magnitude(w) * largest_magnitude(next) <= 256 and can_pass_weights(b, next)

@@ -128,14 +128,32 @@ class Committer {
 
   /// No inference could say what a new opaque node makes, in the next run or in another tool.
   void describe_opaque_results() {
+    absl::flat_hash_map<const Value*, const Value*> originals;
+    for (const auto& [original, copy] : changes_.copies) {
+      if (!copy->is_opaque() || !original->graph || original->graph->function != graph_.function)
+        continue;
+      for (std::size_t i = 0; i < copy->outputs.size(); ++i)
+        originals[copy->outputs[i]] = original->outputs[i];
+    }
     for (const Node* node : outcome_.added) {
       for (const Value* output : node->is_opaque() ? node->outputs : ir::Values()) {
         if (!output || output->named_uses > 0 ||
             facts_.of(*output).type.kind == ir::Type::Kind::Unknown ||
             ir::ir_version_for(facts_.of(*output).type) > model_.ir_version)
           continue;
+        // Sizes that we do not believe are still all that another tool has.
+        const auto original = originals.find(output);
+        const ir::Type declared =
+            facts_.declared(original == originals.end() ? *output : *original->second);
+        ir::Type type = facts_.of(*output).type;
+        if (type.shape && declared.shape && type.shape->size() == declared.shape->size()) {
+          for (std::size_t axis = 0; ir::Dim& dim : *type.shape) {
+            if (!facts_.dims().is_from_inputs(dim)) dim = (*declared.shape)[axis];
+            ++axis;
+          }
+        }
         const std::string earlier = model_.take_value_info(*output).value_or("");
-        model_.set_value_info(*output, facts_.declaration(facts_.of(*output).type, earlier));
+        model_.set_value_info(*output, facts_.declaration(type, earlier));
       }
     }
   }

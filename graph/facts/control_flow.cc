@@ -71,7 +71,7 @@ std::vector<Fact> Facts::infer_if(const ir::Node& node) {
   if (!yes || !no || yes->results->inputs.size() != no->results->inputs.size()) return {};
   infer_unvisited_subgraphs(node);
   // ONNX's own inference does not look at the condition.
-  if (const ir::Graph* taken = basis_ == Basis::Inference ? nullptr : taken_branch(node))
+  if (const ir::Graph* taken = basis_ <= Basis::Inference ? nullptr : taken_branch(node))
     yes = no = taken;
   std::vector<Fact> outputs;
   for (std::size_t i = 0; i < yes->results->inputs.size(); ++i) {

@@ -324,7 +324,8 @@ std::vector<Fact> Facts::infer(const ir::Node& node, std::string& error) {
     ir::Inferred inferred = ir::infer_node(node, KnownInputs(node, *this).all());
     for (Type& type : inferred.outputs) outputs.push_back({.type = std::move(type)});
     error = std::move(inferred.error);
-    if (error.empty() && !outputs.empty()) refine({node, *this, dims_, outputs});
+    if (error.empty() && !outputs.empty() && basis_ != Basis::Checker)
+      refine({node, *this, dims_, outputs});
   }
   infer_unvisited_subgraphs(node);
   outputs.resize(node.outputs.size());

@@ -17,6 +17,8 @@ namespace regraft::analysis {
 
 /// What facts may rest on, besides the inputs' types and fixed sizes, and the constants.
 enum class Basis : std::uint8_t {
+  /// ONNX's own inference alone, which is what its checker and a runtime see as they load a model.
+  Checker,
   /// What each node makes of its inputs: all that another tool could infer too.
   Inference,
   /// Also the constraints on sizes that must hold for the model to run.

@@ -97,6 +97,12 @@ bool has_large_factor(const ir::Node& node, std::size_t input, const Facts& fact
     }
     return false;
   }
+  // An error in a large angle is as large in its sine.
+  if (node.is("Sin") || node.is("Cos")) return true;
+  if (const ir::Attribute* alpha = node.is("Gemm") ? node.attribute("alpha") : nullptr;
+      alpha && std::abs(alpha->single<float>()) > kLargestFactor) {
+    return true;
+  }
   if (input > 1 || !(node.is("Mul") || node.is("Div") || node.is_one_of(kProducts))) return false;
   const auto factors = magnitudes_at(node, 1 - input, facts);
   return factors && (node.is("Div") ? 1 / factors->smallest : factors->largest) > kLargestFactor;

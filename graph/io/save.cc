@@ -129,6 +129,8 @@ Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest
   if (const auto owner =
           is_among(path, model.source_data) ? model.source : model_with_data_in(path))
     throw Error(path, fmt::format("cannot write it: it holds the data of '{}'", owner->string()));
+  if (std::error_code absent; path.extension() == ".data" && fs::exists(path, absent))
+    throw Error(path, "cannot write it: it may hold the data of a model; choose another name");
   StagedFile file(path);
   if (is_text_format(path)) return save_text(model, path, file);
 

@@ -16,7 +16,7 @@ rules:
     why: Clip(x + 3, 0, 6) / 6 is a HardSigmoid.
     fidelity: rounding
     match: y = sixth(ramp(x))
-    where: is_usual_float(x) and not is_thresholded(y)
+    where: is_usual_float(x) and not is_sensitive(y)
     rewrite: HardSigmoid(x, alpha=1 / 6, beta=0.5)
     examples:
       - given: |
@@ -31,6 +31,12 @@ rules:
             s = Add(x, three)
             c = Clip(s, zero, three)
             y = Div(c, six)
+          }
+        unchanged: true
+      - why: Near -3 the op has fewer digits, which a pole shows.
+        given: |
+          (float[8] x) => (float[8] y) <float zero = {0}, float three = {3}, float six = {6}> {
+            s = Add(x, three)  c = Clip(s, zero, six)  d = Div(c, six)  y = Reciprocal(d)
           }
         unchanged: true
 

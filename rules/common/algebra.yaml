@@ -185,6 +185,13 @@ rules:
             y = Add(s, eps)
           }
         unchanged: true
+      - why: One of the terms is an epsilon.
+        given: |
+          (float[2] x) => (float[2] y) <float one = {1}, float[2] c = {1, 1e-8}> {
+            s = Add(x, one)
+            y = Add(s, c)
+          }
+        unchanged: true
 
   - id: constant-on-the-right
     why: Some converters look for a constant only in the second input. It saves no node.

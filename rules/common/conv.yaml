@@ -108,7 +108,7 @@ rules:
       y = Scale(conv, c)
     where:
       - scalable(w) and const(b) and is_per_channel(c, conv, w, group)
-      - can_distribute(b, c, y) and can_round_anew(y, w)
+      - can_distribute(b, c, y) and can_round_anew(y, w) and can_magnify(w, c, y)
     rewrite: |
       factors = spread(c, channels(conv, w, group))
       weights = Scale(w, by_outputs(factors, conv, w, group))
@@ -227,6 +227,7 @@ rules:
     where:
       - scalable(w) and const(b) and all(size == 0 for size in pads)
       - is_centred(mean, var, eps, 16) and can_pass_weights(shift, w) and not is_sensitive(y)
+      - largest_magnitude(mean) == 0 or can_pass_weights(scale, w)
     rewrite: |
       factors = gain(scale, var, eps)
       terms = w * by_columns(normalized(none, factors, shift, mean), w, group)
@@ -243,6 +244,14 @@ rules:
           (float[1,2,3] x) => (float[1,1,4] y) <float[1,2,1] w = {1, 2}, float[2] p = {3, 4}> {
             n = BatchNormalization(x, p, p, p, p)
             y = Conv<pads=[1,0]>(n, w)
+          }
+        unchanged: true
+      - why: The scale does what a tiny variance would.
+        given: |
+          (float[1,1,3] x) => (float[1,1,3] y)
+          <float[1,1,1] w = {0.7}, float[1] scale = {1e6}, float[1] p = {3}> {
+            n = BatchNormalization(x, scale, p, p, p)
+            y = Conv(n, w)
           }
         unchanged: true
 

@@ -6,6 +6,10 @@ patterns:
   # 0, 1, 2 and so on along one axis. The other axes have size 1.
   positions(): Unsqueeze(Range(0, _, 1), axes=_)
   coordinate(steps): Unsqueeze(Expand(steps, _), axes=[-1])
+  # Each element adds nothing or drowns the rest, so the order of a sum does not show.
+  all_or_nothing():
+    match: Where(_, 0, fill) | Where(_, fill, 0)
+    where: const(fill) and prod(fill.shape) == 1 and number(fill) <= -1e30
 
 functions:
   long_axis(steps): "[axis for axis, size in enumerate(steps.shape) if not provable(size == 1)][0]"
@@ -146,12 +150,13 @@ rules:
     match: Softmax(scores + bias + mask, **attrs)
     where:
       - is_wide(scores) and use_count(scores) == 1
-      - use_count(bias) > 1 and use_count(mask) > 1
+      - use_count(bias) > 1 and use_count(mask) > 1 and mask is all_or_nothing()
     rewrite: Softmax(scores + (bias + mask), **attrs)
     examples:
       - given: |
-          (float[2,3] s, float[2,3] t, float[3] bias, float[2,1] mask) =>
-          (float[2,3] y, float[2,3] z) {
+          (float[2,3] s, float[2,3] t, float[3] bias, bool[2,1] shown) =>
+          (float[2,3] y, float[2,3] z) <float zero = {0}, float fill = {-3e38}> {
+            mask = Where(shown, zero, fill)
             s1 = Add(s, bias)
             s2 = Add(s1, mask)
             y = Softmax(s2)
@@ -159,7 +164,15 @@ rules:
             t2 = Add(t1, mask)
             z = Softmax(t2)
           }
-        becomes: z = Softmax(t + (bias + mask))
+        becomes: z = Softmax(t + (bias + Where(shown, _, _)))
+      - why: A mask of -1e9 would round the bias and the scores one by one.
+        given: |
+          (float[2,3] s, float[2,3] t, float[3] bias, float[2,1] mask) =>
+          (float[2,3] y, float[2,3] z) {
+            s1 = Add(s, bias)  s2 = Add(s1, mask)  y = Softmax(s2)
+            t1 = Add(t, bias)  t2 = Add(t1, mask)  z = Softmax(t2)
+          }
+        unchanged: true
       - given: |
           (float[2,3] s, float[3] bias, float[2,1] mask) => (float[2,3] y) {
             s1 = Add(s, bias)

@@ -22,7 +22,9 @@ rules:
     why: A factor for each column can go into the weights and the bias.
     fidelity: rounding
     match: y = Scale(linear(x, w, b), c)
-    where: is_row_for(c, x, w.shape[1]) and can_distribute(b, c, y) and can_round_anew(y, w)
+    where:
+      - is_row_for(c, x, w.shape[1]) and can_distribute(b, c, y) and can_round_anew(y, w)
+      - can_magnify(w, c, y)
     rewrite: linear(x, Scale(w, as_row(c)), b and Scale(b, as_row(c)))
     examples:
       - given: |
@@ -39,17 +41,25 @@ rules:
             y = Mul(p, c)
           }
         unchanged: true
+      - why: The weights take a difference, which is exact only as they are.
+        given: |
+          (float[N,2] x) => (float[N,1] y) <float[2,1] w = {1, -1}, float c = {3e-7}> {
+            p = MatMul(x, w)
+            y = Div(p, c)
+          }
+        unchanged: true
 
   - id: gemm-scale
     why: A factor for each column can go into the weights and the bias.
     fidelity: rounding
-    match: y = Scale(Gemm(x, w, b?, transB=tb, **attrs), c)
+    match: y = Scale(Gemm(x, w, b?, transB=tb, beta=beta, **attrs), c)
     where:
+      - abs(beta) <= 4 and can_magnify(w, c, y)
       - scalable(w) and (b is none or (foldable(b) and b.rank <= 1))
       - along(c, 2, 1, w.shape[0 if tb else 1]) and can_distribute(b, c, y) and can_round_anew(y, w)
     rewrite: |
       weights = Scale(w, as_column(c) if tb else as_row(c))
-      Gemm(x, weights, b and Scale(b, as_row(c)), transB=tb, **attrs)
+      Gemm(x, weights, b and Scale(b, as_row(c)), transB=tb, beta=beta, **attrs)
     examples:
       - given: |
           (float[N,1] x) => (float[N,2] y) <float[2,1] w = {1, 2}, float[2] b = {3, 4}> {
@@ -72,7 +82,7 @@ rules:
       y = Shift(product, c)
     where:
       - foldable(b) and b.rank <= 1 and along(c, 2, 1, product.shape[1])
-      - can_add(b, c, y) and not is_quantized(w)
+      - abs(beta) <= 4 and can_add(b, c, y) and not is_quantized(w)
     rewrite: Gemm(x, w, Shift(b * beta, as_row(c)), **attrs)
     examples:
       - given: |
@@ -88,6 +98,13 @@ rules:
             y = Add(g, c)
           }
         unchanged: true
+      - why: With beta, the bias is large.
+        given: |
+          (float[N,1] x, float[1,2] w) => (float[N,2] y) <float[2] b = {3, 4}> {
+            g = Gemm<beta=1e6>(x, w, b)
+            y = Add(g, b)
+          }
+        unchanged: true
 
   - id: gemm-batchnorm
     why: At inference a BatchNormalization is a scale and a shift of each column.
@@ -96,7 +113,7 @@ rules:
       y = batchnorm(Gemm(x, w, b?, transB=tb, beta=beta, **attrs), scale, shift, mean, var, eps)
     where:
       - scalable(w) and (b is none or along(b, 2, 1, scale.shape[0]))
-      - can_normalize(y, w, b, mean, var, eps)
+      - abs(beta) <= 4 and can_normalize(y, w, b, mean, var, eps)
     rewrite: |
       factors = gain(scale, var, eps)
       bias = normalized(b and as_row(b) * beta, factors, shift, mean)

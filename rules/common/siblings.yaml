@@ -49,7 +49,10 @@ rules:
       - len([b for b in biases if b is not none]) >= 2 and static(sizes)
       - all(b is none or b.shape == [size] for b, size in zip(biases, sizes))
     rewrite: |
-      bias = Concat(*[b or tensor([0] * size, x.dtype) for b, size in zip(biases, sizes)], axis=0)
+      # Adding -0 keeps the sign of a zero.
+      zero = -0.0 if is_float(x.dtype) else 0
+      bias = Concat(*[b or tensor([zero] * size, x.dtype) for b, size in zip(biases, sizes)],
+                    axis=0)
       ys = Split(x + bias, axis=-1, split=sizes)
     examples:
       - given: |

@@ -231,10 +231,17 @@ def test_the_declared_shape_of_an_output_is_not_believed_either(work):
     assert work.apply(rules(rule("Neg(x)", "x", where="x.shape == [7]")), text).fired == []
 
 
-@pytest.mark.parametrize(("declared", "fired"), [("<float[7] r>", ["test"]), ("", [])])
-def test_value_info_is_believed_for_what_an_opaque_node_makes(work, declared, fired):
+@pytest.mark.parametrize(
+    ("declared", "guard", "fired"),
+    [
+        ("<float[7] r>", "x.rank == 1", ["test"]),
+        ("<float[7] r>", "x.shape == [7]", []),
+        ("", "x.rank == 1", []),
+    ],
+)
+def test_value_info_is_believed_for_the_rank_of_an_opaque_node(work, declared, guard, fired):
     text = f"(float[N] x) => (float[?] y) {declared} {{ r = acme.Op(x)  t = Tanh(r)  y = Neg(t) }}"
-    guarded = rules(rule("Neg(x)", "Mul(x, -1)", where="x.shape == [7]"))
+    guarded = rules(rule("Neg(x)", "Mul(x, -1)", where=guard))
     assert work.apply(guarded, parse(text, imports={"acme": 1})).fired == fired
 
 
@@ -257,7 +264,7 @@ def test_a_new_custom_node_keeps_the_facts_of_the_value_it_replaces(work):
     assert work.apply(rules(plugin, guarded), text).fired == ["plugin", "guarded"]
     first = work.apply(rules(plugin), text)
     first.assert_valid()
-    assert work.apply(rules(guarded), first.model).fired == ["guarded"]
+    assert first.model.graph.value_info[0].type == first.model.graph.input[0].type
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ VALUES = {
 }
 
 DIMENSIONS = {
-    "N == t.shape[0]": True,
+    "N == t.shape[0]": UNKNOWN,
     "N == M": UNKNOWN,
     "N != 1": UNKNOWN,
     "N >= 0": True,

@@ -60,7 +60,9 @@ GRID = [
 
 
 def simplify(work, model):
-    return work.apply_builtin("common/expand.yaml", model, "--disable", "expand-after-.*")
+    return work.apply_builtin(
+        "common/expand.yaml", model, "--disable", "expand-after-.*", "--trust-dim-names"
+    )
 
 
 def tensor(shape):

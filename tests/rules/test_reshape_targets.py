@@ -111,7 +111,6 @@ def test_a_size_that_met_another_in_a_broadcast_is_not_copied(work):
     [
         (["b, s, two, four", "b, s, four, two"], [0, 0, 4, 2]),
         (["zero, zero, two, four", "zero, zero, four, two", "b, s, one, width"], [0, 0, 1, 8]),
-        (["rows, width", "b, s, two, four"], [0, 0, 2, 4]),
         (["rows, width", "zero, two, four"], [-1, 2, 4]),
         (["b, s, two, four", "rows, width"], [-1, 8]),
     ],
@@ -124,9 +123,16 @@ def test_a_target_that_holds_zero_does_not_stop_a_chain(work, targets, constant,
         result.assert_faithful(dims)
 
 
-@pytest.mark.parametrize("there", ["b, s, two, four", "rows, width"])
+@pytest.mark.parametrize("back", ["b, s, width", "b, s, two, four"])
+def test_a_chain_stays_if_two_zeros_would_change_its_shape(work, back):
+    result = work.rewrite(reshapes("rows, width", back))
+    for dims in [*FULL, EMPTY[0], {"B": 0, "S": 0}]:
+        result.assert_faithful(dims)
+
+
+@pytest.mark.parametrize("there", [["b, s, two, four"], ["b, s, minus", "rows, width"]])
 def test_there_and_back_leaves_no_reshape(work, there):
-    result = work.rewrite(reshapes(there, "b, s, width"))
+    result = work.rewrite(reshapes(*there, "b, s, width"))
     assert result.ops == ["Abs", "Neg"]
     for dims in FULL:
         result.assert_faithful(dims)

@@ -1,10 +1,13 @@
 #include "engine/passes/cleanup/branches.h"
 
 #include <algorithm>
+#include <set>
+#include <string>
 
 #include "engine/edit/node_emitter.h"
 #include "engine/passes/contradictions.h"
 #include "engine/passes/surgery.h"
+#include "graph/io/load.h"
 
 namespace regraft::engine {
 namespace {
@@ -123,7 +126,53 @@ void correct_outputs(const ir::Graph& graph, Editor& editor, const Author& autho
   }
 }
 
+/// The names of the outputs whose declarations the facts show to be false.
+std::set<std::string> false_outputs(const ir::Graph& main, analysis::Facts& facts) {
+  std::set<std::string> names;
+  for (std::size_t i = 0; const Value* output : main.results->inputs) {
+    if (is_false(facts.declared(main.output_declarations[i++]), facts.of(*output).type))
+      names.insert(output->name);
+  }
+  return names;
+}
+
+std::set<std::string> false_outputs_that_onnx_sees(const ir::Model& model) {
+  analysis::Facts facts(model, analysis::Basis::Checker);
+  return false_outputs(model.main_graph(), facts);
+}
+
 }  // namespace
+
+std::vector<const Node*> keep_false_outputs_hidden(Editor& editor, const Author& author) {
+  const ir::Graph& main = editor.model().main_graph();
+  std::set<std::string> hidden = false_outputs(main, editor.facts());
+  if (hidden.empty()) return {};
+  for (const std::string& name : false_outputs_that_onnx_sees(ir::reload_model(editor.model())))
+    hidden.erase(name);
+  std::set<std::string> exposed = false_outputs_that_onnx_sees(editor.model());
+  for (const Value* output : ir::Values(main.results->inputs)) {
+    const Node* node = output->producer;
+    if (!hidden.contains(output->name) || exposed.erase(output->name) == 0 || !node || !node->graph)
+      continue;
+    editor.apply(author, *node, [&](Edit& edit) {
+      const auto add = [&](std::string_view type, ir::Values inputs) {
+        return edit.add_node(edit.op("", type), std::move(inputs)).outputs[0];
+      };
+      ir::Values results = edit.add_variant(*node, node->inputs).outputs;
+      const Value*& result =
+          results[std::ranges::find(node->outputs, output) - node->outputs.begin()];
+      const Value* shape = add("Shape", {result});
+      const Value* once = add("Shape", {add("Shape", {shape})});
+      result = add("Reshape", {result, add("Tile", {shape, once})});
+      edit.replace_outputs(*node, results);
+    });
+  }
+  std::vector<const Node*> producers;
+  for (const Value* output : main.results->inputs) {
+    if (output->producer && hidden.contains(output->name)) producers.push_back(output->producer);
+  }
+  return producers;
+}
 
 InlinableIfs::InlinableIfs(Editor& editor) : facts_(editor.facts()) {
   editor.model().for_each_node([&](const Node& node) {

@@ -5,6 +5,8 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <vector>
+
 #include "engine/edit/editor.h"
 
 namespace regraft::engine {
@@ -26,5 +28,11 @@ class InlinableIfs {
 /// Where a node of a subgraph cannot run, empties the branch if it is never taken, and otherwise
 /// hides the node's inputs from inference. Corrects the false declarations of subgraphs' outputs.
 void keep_subgraphs_loadable(Editor& editor, const Author& author);
+
+/// Where a rewrite has let ONNX's checker see that an output of the model is falsely declared,
+/// hides its shape again. Rules would undo that, so it is for the last stage. Returns the nodes
+/// that make the outputs whose false declarations were hidden, which `value_info` must not give
+/// away either.
+std::vector<const ir::Node*> keep_false_outputs_hidden(Editor& editor, const Author& author);
 
 }  // namespace regraft::engine

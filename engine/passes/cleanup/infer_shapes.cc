@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "engine/passes/cleanup/branches.h"
 #include "engine/passes/contradictions.h"
 #include "engine/passes/pass.h"
 #include "graph/ir/declaration.h"
@@ -45,10 +46,11 @@ using Withheld = absl::flat_hash_set<const Value*>;
 
 /// A runtime refuses a model once ONNX's inference fails in it, even in a branch that is never
 /// taken. So it is not shown the shapes that lead up to a node where that would happen.
-Withheld shapes_to_withhold(Editor& editor, std::span<const Contradiction> contradictions) {
-  std::vector<const Node*> pending;
+Withheld shapes_to_withhold(Editor& editor, const Author& author,
+                            std::span<const Contradiction> contradictions) {
+  std::vector<const Node*> pending = keep_false_outputs_hidden(editor, author);
   for (const Contradiction& each : contradictions) {
-    if (!each.output && each.node->graph->owner) pending.push_back(each.node);
+    if (!each.output && each.node->graph && each.node->graph->owner) pending.push_back(each.node);
   }
   editor.model().for_each_node([&](const Node& node) {
     if (is_ambiguous_slice(node, editor.facts())) pending.push_back(&node);
@@ -120,7 +122,12 @@ class Annotator {
       for (const Value* output : node.outputs) {
         if (!output) continue;
         if (keeps_entry(*output)) {
-          if (output->value_info) entries.push_back({output, std::string(entry_of(*output))});
+          // ONNX infers through a call, and would hold the result against stale sizes.
+          const auto open = [&](std::size_t, ir::WrittenDim& dim) {
+            if (node.op->function) dim = {};
+          };
+          if (output->value_info)
+            entries.push_back({output, ir::change_dimensions(entry_of(*output), open)});
         } else if (!analysis::is_graph_output(*output)) {
           entries.push_back({output, ir::redeclare(entry_of(*output), type_of(*output),
                                                    [&](ir::Dim dim) { return name_of(dim); })});
@@ -178,7 +185,7 @@ RunPass configure_infer_shapes(const Yaml& yaml) {
   return [is_strict, writes_min_max](Editor& editor, const Author& author) {
     const std::vector<Contradiction> contradictions = find_contradictions(editor);
     report(editor, contradictions, is_strict);
-    Annotator annotator(editor, shapes_to_withhold(editor, contradictions), writes_min_max);
+    Annotator annotator(editor, shapes_to_withhold(editor, author, contradictions), writes_min_max);
     editor.walk_graphs([&](const ir::Graph& graph) {
       // The types in a function depend on its caller.
       if (!graph.function) annotator.annotate(author, graph);

@@ -78,7 +78,7 @@ def table(*rows):
     (16, 20, f"{IMAGE}, float[1,2,2,2] g", 'y = GridSample<mode="bicubic">(x, g)'),
     (16, 22, f"{IMAGE}, float[1,2,2,2] g", 'y = GridSample<padding_mode="border">(x, g)'),
     (7, 18, IMAGE, "y = LpPool<kernel_shape=[2,2], p=3>(x)"),
-    (7, 13, "float[N] x, float[N] w", "y = Max(x, w) a = Min(x, w) b = Sum(a, w) z = Mean(b, x)"),
+    (7, 13, "float[3] x, float[3] w", "y = Max(x, w) a = Min(x, w) b = Sum(a, w) z = Mean(b, x)"),
     (7, 22, IMAGE, 'y = MaxPool<kernel_shape=[2,3], auto_pad="SAME_UPPER">(x)'),
     (8, 12, IMAGE, "y, z = MaxPool<kernel_shape=[2,2], storage_order=1>(x)"),
     (9, 11, "int64[2] i, float[2] v", "<int64 d = {3}> y = OneHot<axis=0>(i, d, v)"),

@@ -82,3 +82,27 @@ def test_a_hidden_node_still_gets_its_inputs(work):
     )
     for taken in True, False:
         assert_loads_and_settles(work, result, {"c": taken})
+
+
+@pytest.mark.parametrize("declared", ["B,4", "B"])
+def test_the_checker_still_passes_a_false_declaration_that_it_could_not_see(work, declared):
+    hidden = "y = Neg(p)" if "," in declared else "a = Sub(one, one)  y = Unsqueeze(p, a)"
+    result = work.rewrite(f"(float[B,4] x) => (float[{declared}] y) {PADDED} {hidden} }}")
+    assert "Concat" not in result.ops
+    result.assert_faithful()
+
+
+def test_nothing_hides_a_false_declaration_that_the_checker_saw(work):
+    result = work.rewrite("(float[B,4] x) => (float[B,5] y) { i = Identity(x)  y = Neg(i) }")
+    assert result.ops == ["Neg"]
+
+
+def test_the_stale_sizes_of_a_call_go(work):
+    model = parse(
+        f"""(float[B,4] x) => (float[?,?] y) {PADDED.replace("<", "<float[B,4] called, ", 1)}
+          called = local.Same(p)  y = Neg(called)
+        }}
+        <domain: "local", opset_import: ["" : 18]> Same (a) => (b) {{ b = Relu(a) }}""",
+        imports={"local": 1},
+    )
+    work.rewrite(model).assert_faithful()

@@ -107,14 +107,14 @@ def test_an_entry_of_nothing_is_dropped_even_if_all_else_is_right(work):
     assert result.fired == ["infer-shapes"]
 
 
-def test_the_entry_of_an_opaque_node_is_kept_and_believed(work):
+def test_the_entry_of_an_opaque_node_is_kept_and_only_its_rank_believed(work):
     text = """
         (float[N,3] x) => (float[?,?] y) <float[N,7] a> {
           a = custom.Widen(x)  b = Transpose(a)  y = Neg(b)
         }
     """
     result = infer(work, parse(text, imports={"custom": 1}))
-    assert shapes_in(result.model.graph) == {"a": ["N", 7], "b": [7, "N"]}
+    assert shapes_in(result.model.graph) == {"a": ["N", 7], "b": [None, None]}
 
 
 def test_an_entry_keeps_its_doc_string(work):

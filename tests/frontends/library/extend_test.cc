@@ -143,7 +143,7 @@ TEST_F(ExtendTest, AnEditThatWouldBreakTheModelIsRefused) {
   };
   EXPECT_EQ(
       replacing([](Edit& edit, Node node) { return edit.add("ReduceSum", {node.inputs()[0]}); }),
-      "'y' would change from float32[N, 3] to float32[1, 1]");
+      "'y' would change from float32[broadcast(N, b.shape[0]), 3] to float32[1, 1]");
   EXPECT_EQ(replacing([](Edit& edit, Node node) { return edit.add("Rellu", {node.inputs()[0]}); }),
             "opset 18 has no Rellu");
   EXPECT_EQ(
