@@ -14,22 +14,16 @@ parameters:
 ops:
   # Each element of the result comes from the same element of the first input. Only Clip has more
   # inputs, and those are scalars.
-  Unary: [Abs, Acos, Acosh, Asin, Asinh, Atan, Atanh, BitwiseNot, Cast, Ceil, Celu, Clip, Cos, Cosh,
-          Elu, Erf, Exp, Floor, Gelu, HardSigmoid, HardSwish, IsInf, IsNaN, LeakyRelu, Log, Mish,
-          Neg, Not, Reciprocal, Relu, Round, Selu, Shrink, Sigmoid, Sign, Sin, Sinh, Softplus,
-          Softsign, Sqrt, Swish, Tan, Tanh, ThresholdedRelu]
+  Unary: {trait: unary}
   # Never PRelu, whose data does not broadcast to its slope.
-  Broadcasting: [Add, Sub, Mul, Div, Mod, Pow, Max, Min, Sum, Mean, Where, And, Or, Xor,
-                 Equal, Less, LessOrEqual, Greater, GreaterOrEqual,
-                 BitShift, BitwiseAnd, BitwiseOr, BitwiseXor]
+  Broadcasting: {trait: broadcasting, except: StringConcat}
   # They keep the elements and their order, and change only the shape.
-  Reshaping: [Reshape, Flatten, Squeeze, Unsqueeze]
-  Reduce: [ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin,
-           ReduceProd, ReduceSum, ReduceSumSquare]
+  Reshaping: {trait: reshaping, except: Identity}
+  Reduce: {trait: reduce}
   # `Scale(x, c)` finds x * c, c * x and x / c, but never c / x. Shift is the same.
   Scale: [Mul, Div]
   Shift: [Add, Sub]
-  Recurrent: [RNN, GRU, LSTM]
+  Recurrent: {trait: recurrent}
 
 patterns:
   # A Transpose that moves only axes of size 1 is a change of shape too.

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "engine/load/target.h"
-#include "matcher/builtins/convert.h"
+#include "graph/values/convert.h"
 
 namespace regraft::engine {
 namespace {
@@ -33,7 +33,7 @@ Json to_json(const matcher::Datum& datum, const analysis::Dims& dims) {
     Json attributes = Json::object();
     for (const ir::Attribute& attribute : rest->node->attributes) {
       if (std::ranges::count(rest->names, attribute.name) > 0)
-        attributes[attribute.name] = to_json(matcher::from_attribute(attribute), dims);
+        attributes[attribute.name] = to_json(analysis::from_attribute(attribute), dims);
     }
     return attributes;
   }

@@ -85,9 +85,6 @@ class Edit {
   void offer_sizes_of(const ir::Value& value) { changes_.size_sources.push_back(&value); }
   /// The op at the model's opset. Refuses one that this opset lacks.
   const ir::Op& op(std::string_view domain, std::string_view type);
-  const ir::Op& op_at(std::string_view type, std::int64_t opset) {
-    return model_.intern_op("", type, "", opset);
-  }
 
   /// Refuses a node that breaks its schema. `outputs` says of each output whether it is there.
   const ir::Node& add_node(const ir::Op& op, ir::Values inputs,

@@ -6,10 +6,9 @@
 
 #include "engine/edit/number_types.h"
 #include "engine/edit/size_builder.h"
+#include "graph/ops/operands.h"
 #include "graph/sizes/reshape_target.h"
-#include "matcher/builtins/convert.h"
-#include "matcher/builtins/defaults.h"
-#include "matcher/builtins/operands.h"
+#include "graph/values/convert.h"
 #include "matcher/builtins/operators.h"
 
 namespace regraft::engine {
@@ -35,7 +34,7 @@ ir::TensorRef constant_of(const Datum& datum, DType dtype, std::string_view what
   if (!is_fully_known(datum)) throw Refusal(fmt::format("{} is not known", what));
   if (dtype == DType::Unknown)
     throw Refusal(fmt::format("the element type for {} is not known", what));
-  if (ir::TensorRef tensor = matcher::to_tensor(datum, dtype)) return tensor;
+  if (ir::TensorRef tensor = analysis::to_tensor(datum, dtype)) return tensor;
   throw Refusal(fmt::format("{} is {}, which is not a constant of type {}", what,
                             to_string(datum, facts.dims()), ir::info(dtype).name));
 }
@@ -74,7 +73,7 @@ class NodeEmitter {
 
   bool is_given(std::string_view name) const {
     const auto is_it = [&](std::string_view other) {
-      return matcher::same_operand(op_.type, other, name);
+      return ops::same_operand(ops::info_of(op_), other, name);
     };
     return std::ranges::any_of(
                request_.keywords, is_it,
@@ -85,17 +84,16 @@ class NodeEmitter {
   void add_keyword(std::string_view name, const Datum& value) {
     if (value.is_none()) return;
     if (!op_.schema) return add_attribute(name, value, std::nullopt);
-    const matcher::Spelling spelling = matcher::spelling_of(*op_.schema, op_.type, name);
-    if (spelling.attribute) {
-      add_attribute(*spelling.attribute, value, op_.schema->attribute(*spelling.attribute)->type);
-    } else if (spelling.input) {
-      inputs_.resize(std::max(inputs_.size(), *spelling.input + 1), matcher::None());
-      if (!inputs_[*spelling.input].is_none())
+    const ops::Slot slot = ops::slot_of(op_, name);
+    if (slot.attribute) {
+      add_attribute(*slot.attribute, value, op_.schema->attribute(*slot.attribute)->type);
+    } else if (slot.input) {
+      inputs_.resize(std::max(inputs_.size(), *slot.input + 1), matcher::None());
+      if (!inputs_[*slot.input].is_none())
         throw Refusal(fmt::format("{} is given twice", describe(name)));
-      inputs_[*spelling.input] =
-          spelling.is_vector_of_one && value.number() ? Datum::List{value} : value;
+      inputs_[*slot.input] = slot.is_vector_of_one && value.number() ? Datum::List{value} : value;
     }
-    const bool is_lacking = !spelling.attribute && !spelling.input;
+    const bool is_lacking = !slot.attribute && !slot.input;
     if (is_lacking || (name == "axes" && value.list() && value.list()->empty()))
       to_read_back_.emplace_back(name, value);
   }
@@ -103,19 +101,19 @@ class NodeEmitter {
   void add_attribute(std::string_view name, Datum value, std::optional<ir::AttributeType> type) {
     const bool takes_tensor = type == ir::AttributeType::Tensor;
     if (value.is_tensor()) {
-      const ir::TensorRef tensor = matcher::fact_of(value, facts_).tensor();
+      const ir::TensorRef tensor = analysis::fact_of(value, facts_).tensor();
       if (!tensor)
         throw Refusal(fmt::format("{} must be a constant at opset {}", describe(name), op_.opset));
-      value = takes_tensor || !type ? Datum(tensor) : matcher::from_tensor(*tensor);
+      value = takes_tensor || !type ? Datum(tensor) : analysis::from_tensor(*tensor);
     } else if (takes_tensor) {
       const bool is_fill = op_.type == "ConstantOfShape" && !value.list();
       value = constant_of(
           is_fill ? Datum::List{value} : value,
-          request_.wanted != DType::Unknown ? request_.wanted : matcher::natural_dtype(value),
+          request_.wanted != DType::Unknown ? request_.wanted : analysis::natural_dtype(value),
           describe(name), facts_);
     }
     if (!is_fully_known(value)) throw Refusal(fmt::format("{} is not known", describe(name)));
-    std::optional<ir::Attribute> attribute = matcher::to_attribute(std::string(name), value, type);
+    std::optional<ir::Attribute> attribute = analysis::to_attribute(std::string(name), value, type);
     if (!attribute)
       throw Refusal(
           fmt::format("{} cannot be {}", describe(name), to_string(value, facts_.dims())));
@@ -141,16 +139,16 @@ class NodeEmitter {
     const ir::Node& source = *rest.node;
     for (const std::string& name : source.op->schema->attribute_names()) {
       if (is_given(name) || std::ranges::count(rest.mentioned, name) > 0) continue;
-      const matcher::Spelling spelling = matcher::spelling_of(*op_.schema, op_.type, name);
+      const ops::Slot slot = ops::slot_of(op_, name);
       const std::optional<ir::Attribute> stated = source.op->schema->default_attribute(name);
       const ir::Attribute* attribute =
           source.attribute(name) ? source.attribute(name) : (stated ? &*stated : nullptr);
       if (!attribute) continue;
-      if (spelling.attribute) {
+      if (slot.attribute) {
         attributes_.push_back(*attribute);
-      } else if (spelling.input) {
-        add_keyword(name, matcher::from_attribute(*attribute));
-      } else if (!matcher::is_at_default(source, name, facts_)) {
+      } else if (slot.input) {
+        add_keyword(name, analysis::from_attribute(*attribute));
+      } else if (!ops::is_at_default(source, name, facts_)) {
         throw Refusal(fmt::format("{} has no attribute '{}'", op_.type, name));
       }
     }
@@ -161,7 +159,7 @@ class NodeEmitter {
     if (op_.type != "Resize" || !op_.schema || op_.schema->since() != 11) return;
     inputs_.resize(std::max<std::size_t>(inputs_.size(), 3), matcher::None());
     for (Datum& input : std::span(inputs_).subspan(1, 2)) {
-      if (input.is_none()) input = matcher::to_tensor(Datum::List(), DType::Float32);
+      if (input.is_none()) input = analysis::to_tensor(Datum::List(), DType::Float32);
     }
   }
 
@@ -185,7 +183,7 @@ class NodeEmitter {
       return;
     }
     analysis::Dims& dims = facts_.dims();
-    const std::optional<ir::Shape> input = matcher::fact_of(inputs_[0], facts_).type.shape;
+    const std::optional<ir::Shape> input = analysis::fact_of(inputs_[0], facts_).type.shape;
     const auto allowzero = std::ranges::find(attributes_, "allowzero", &ir::Attribute::name);
     const bool zero_copies =
         allowzero == attributes_.end() || allowzero->single<std::int64_t>() == 0;
@@ -240,16 +238,16 @@ class NodeEmitter {
   /// What the opset cannot spell, it has to mean by itself.
   void check_meaning(const ir::Node& node) const {
     for (const auto& [name, value] : to_read_back_) {
-      const Datum meant = matcher::normalize_operand(node, name, value, facts_);
-      if (matcher::equal(matcher::read_operand(node, name, facts_).value_or(Datum()), meant,
-                         facts_) != true) {
+      const Datum meant = ops::normalize_operand(node, name, value, facts_);
+      if (matcher::equal(ops::read_operand(node, name, facts_).value_or(Datum()), meant, facts_) !=
+          true) {
         throw Refusal(fmt::format("at opset {}, {} cannot be {}", op_.opset, describe(name),
                                   to_string(value, facts_.dims())));
       }
     }
-    for (const std::string_view name : matcher::implied_operands(node)) {
+    for (const std::string_view name : ops::implied_operands(node)) {
       if (is_given(name) || std::ranges::count(implied_as_before_, name) > 0 ||
-          matcher::is_at_default(node, name, facts_))
+          ops::is_at_default(node, name, facts_))
         continue;
       throw Refusal(
           fmt::format("at opset {}, {} cannot be at its default", op_.opset, describe(name)));

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "graph/ops/casts.h"
-#include "matcher/builtins/convert.h"
+#include "graph/ops/op_info.h"
+#include "graph/values/convert.h"
 
 namespace regraft::engine {
 namespace {
@@ -37,7 +38,7 @@ std::optional<DType> dictated_dtype(const ir::Op& op, std::span<const Datum> inp
   for (std::size_t i = 0; i < inputs.size() && shared.value_or(DType::Unknown) == DType::Unknown;
        ++i) {
     if (inputs[i].is_tensor() && schema.input(i).type_variable == variable)
-      shared = matcher::fact_of(inputs[i], facts).type.dtype;
+      shared = analysis::fact_of(inputs[i], facts).type.dtype;
   }
   const bool is_open = shared.value_or(DType::Unknown) == DType::Unknown;
   return is_open && wanted != DType::Unknown && schema.output(0).type_variable == variable ? wanted
@@ -48,7 +49,7 @@ DType dtype_for_number(const ir::Op& op, std::span<const Datum> inputs, std::siz
                        DType wanted, const analysis::Facts& facts) {
   if (const std::optional<DType> dictated = dictated_dtype(op, inputs, index, wanted, facts))
     return *dictated;
-  if (!fits_schema(op, inputs)) return matcher::natural_dtype(inputs[index]);
+  if (!fits_schema(op, inputs)) return analysis::natural_dtype(inputs[index]);
   Datum::List peers;
   std::vector<DType> candidates;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -56,12 +57,12 @@ DType dtype_for_number(const ir::Op& op, std::span<const Datum> inputs, std::siz
       peers.push_back(inputs[i]);
     // Pow's base and exponent each follow the other.
     const DType dtype =
-        inputs[i].is_tensor() ? matcher::fact_of(inputs[i], facts).type.dtype : DType::Unknown;
+        inputs[i].is_tensor() ? analysis::fact_of(inputs[i], facts).type.dtype : DType::Unknown;
     if (ir::is_float(dtype) && keeps_integers(dtype, inputs[index])) candidates.push_back(dtype);
   }
-  const DType natural = matcher::natural_dtype(peers);
+  const DType natural = analysis::natural_dtype(peers);
   // A number that is about to be cast is rounded once, by that.
-  if (op.type.starts_with("Cast") && index == 0)
+  if (ops::info_of(op).traits.has_any(ops::kCast) && index == 0)
     return natural == DType::Float32 ? DType::Float64 : natural;
   candidates.insert(candidates.end(), {natural, DType::Float32});
   const std::vector<DType> allowed = op.schema->input_dtypes(index);

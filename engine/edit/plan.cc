@@ -16,15 +16,6 @@ using ir::Node;
 using ir::Type;
 using ir::Value;
 
-bool differs(const Type& a, const Type& b, absl::FunctionRef<bool(ir::Dim, ir::Dim)> sizes_differ) {
-  if (a.kind == Type::Kind::Unknown || b.kind == Type::Kind::Unknown) return false;
-  if (a.kind != b.kind) return true;
-  if (a.dtype != b.dtype && a.dtype != ir::DType::Unknown && b.dtype != ir::DType::Unknown)
-    return true;
-  if (a.element) return differs(*a.element, *b.element, sizes_differ);
-  return a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, std::not_fn(sizes_differ));
-}
-
 bool is_draft(const Value& value) { return value.graph == nullptr; }
 
 class Planner {
@@ -79,7 +70,7 @@ class Planner {
       return a != b &&
              (dims.equal(a, b) == false || (dims.is_from_inputs(a) && dims.is_from_inputs(b)));
     };
-    if (differs(before, after, may_differ)) {
+    if (analysis::differs(before, after, may_differ)) {
       throw Mistake(fmt::format("'{}' would change from {} to {}", old.name,
                                 facts_.to_string(before), facts_.to_string(after)));
     }
@@ -220,10 +211,6 @@ Plan plan_edit(Edit& edit) {
   Plan plan = Planner(edit).plan();
   fit_ir_version(edit, plan);
   return plan;
-}
-
-bool contradicts(const Type& a, const Type& b, analysis::Dims& dims) {
-  return differs(a, b, [&](ir::Dim x, ir::Dim y) { return dims.equal(x, y) == false; });
 }
 
 }  // namespace regraft::engine

@@ -25,7 +25,4 @@ struct Plan {
 /// graph as it is. It may add drafts, where an output needs a node to carry its name.
 Plan plan_edit(Edit& edit);
 
-/// Whether no value can provably have both types.
-bool contradicts(const ir::Type& a, const ir::Type& b, analysis::Dims& dims);
-
 }  // namespace regraft::engine

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "graph/ops/op_traits.h"
+#include "graph/ops/op_info.h"
 
 namespace regraft::engine {
 namespace {
@@ -17,7 +17,7 @@ using Nodes = absl::flat_hash_set<const Node*>;
 bool only_repacks(const Node& node, const ir::Value* outer, const analysis::Facts& facts) {
   if (!node.input(0) || !node.output(0)) return false;
   if (node.is("Cast")) return facts.of(*outer).type.dtype == ir::DType::Bool;
-  return analysis::only_reshapes(node);
+  return ops::has(node, ops::kReshaping);
 }
 
 /// The nodes that the caller could do without, by giving its buffers another shape, or by holding

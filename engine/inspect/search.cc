@@ -9,7 +9,7 @@
 #include "engine/inspect/misses.h"
 #include "engine/load/loader.h"
 #include "engine/load/target.h"
-#include "matcher/builtins/operands.h"
+#include "graph/ops/operands.h"
 #include "matcher/explain/diagnose.h"
 
 namespace regraft::engine {
@@ -41,7 +41,7 @@ std::string as_text(const Datum& datum, analysis::Facts& facts) {
   if (!rest) return to_string(datum, facts.dims());
   std::vector<std::string> attributes;
   for (const std::string_view name : rest->names) {
-    const Datum value = matcher::read_operand(*rest->node, name, facts).value_or(Datum());
+    const Datum value = ops::read_operand(*rest->node, name, facts).value_or(Datum());
     attributes.push_back(fmt::format("{}={}", name, as_text(value, facts)));
   }
   return fmt::format("{{{}}}", fmt::join(attributes, ", "));

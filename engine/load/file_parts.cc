@@ -51,8 +51,15 @@ std::shared_ptr<matcher::Definitions> read_definitions(const Yaml::Fields& file,
   for (const auto& [name, parameter] : file["parameters"].entries())
     definitions->add_parameter(std::string(name.text()),
                                context.parameters.declare(name, parameter));
-  for (const auto& [name, members] : file["ops"].entries())
-    definitions->add_class(name, members.texts());
+  for (const auto& [name, members] : file["ops"].entries()) {
+    if (!members.is_map()) {
+      definitions->add_class(name, members.texts());
+      continue;
+    }
+    const Yaml::Fields fields = members.fields("a class of ops", {"trait", "except"});
+    if (const std::optional<Span> trait = fields.required("trait").text())
+      definitions->add_class(name, *trait, fields["except"].texts());
+  }
   for (const auto& [head, body] : file["patterns"].entries()) {
     std::optional<matcher::PatternText> text;
     if (body.is_map()) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "matcher/builtins/operands.h"
+#include "graph/ops/operands.h"
 
 namespace regraft {
 namespace {
@@ -141,7 +141,7 @@ std::vector<Tensor> Node::outputs() const {
 
 std::optional<Operand> Node::attribute(std::string_view name) const {
   if (op().empty()) return std::nullopt;
-  const auto datum = matcher::read_operand(Views::node(*this), name, Views::facts(*this));
+  const auto datum = ops::read_operand(Views::node(*this), name, Views::facts(*this));
   return datum ? Views::of(*datum, Views::facts(*this)) : std::nullopt;
 }
 

@@ -3,30 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "graph/io/encode.h"
 #include "graph/ops/inference.h"
-#include "graph/ops/op_traits.h"
+#include "graph/ops/op_info.h"
 
 namespace regraft::analysis {
 namespace {
 
 using ir::TensorRef;
-
-/// A backend needs these, and the scales that they read, to see that a model is quantized.
-constexpr auto kQuantization = std::to_array<std::string_view>(
-    {"DequantizeLinear", "DynamicQuantizeLinear", "QuantizeLinear"});
-
-/// The values of these ops' inputs, not their sizes, say how big the result is.
-constexpr auto kSizedByValues =
-    std::to_array<std::string_view>({"ConstantOfShape", "ConvTranspose", "Expand", "MaxUnpool",
-                                     "OneHot", "Pad", "Range", "Resize", "Tile", "Upsample"});
-
-constexpr auto kSafeOnEmpty = std::to_array<std::string_view>(
-    {"Cast", "CastLike", "Concat", "ConstantOfShape", "Expand", "Flatten", "Gather", "Identity",
-     "Neg", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"});
 
 std::uint64_t size_in_bytes(const ir::Tensor& tensor) {
   std::uint64_t size = ir::raw_size(tensor.dtype, tensor.size());
@@ -74,9 +60,9 @@ bool has_risky_empty_input(const ir::Node& node, const Facts& facts) {
   const auto is_empty = [&](const ir::Value* input) {
     return input && facts.of(*input).constant->size() == 0;
   };
-  if (node.is_one_of(kSafeOnEmpty) || is_broadcasting(node)) return false;
+  if (ops::has(node, ops::kSafeOnEmpty) || ops::is_broadcasting(node)) return false;
   // For these, an empty input after the first only means "none".
-  if (node.is("Resize") || node.op->type.starts_with("Reduce")) return is_empty(node.input(0));
+  if (ops::has(node, ops::kHasPlaceholders | ops::kReduce)) return is_empty(node.input(0));
   return std::ranges::any_of(node.inputs, is_empty);
 }
 
@@ -106,7 +92,7 @@ bool cannot_fit(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
     const Fact& fact = facts.of(*output);
     if (fact.type.kind != ir::Type::Kind::Tensor) return true;
     const auto shape = fact.static_shape();
-    if (!shape) return node.is_one_of(kSizedByValues);
+    if (!shape) return ops::has(node, ops::kMayInflate);
     const auto count = ir::element_count(*shape);
     if (!count) return true;
     if (fact.type.dtype != ir::DType::String) return ir::raw_size(fact.type.dtype, *count) > limit;
@@ -116,7 +102,7 @@ bool cannot_fit(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
 
 /// The processor traps on these, and takes the whole program with it.
 bool divides_integers_badly(const ir::Node& node, const Facts& facts) {
-  if (!node.is("Div") && !node.is("Mod")) return false;
+  if (!ops::has(node, ops::kDivides)) return false;
   if (!node.input(0) || !node.input(1)) return true;
   const auto holds = [&](std::size_t input, std::int64_t value) {
     const ir::Elements elements(*facts.of(*node.inputs[input]).constant);
@@ -133,7 +119,8 @@ bool divides_integers_badly(const ir::Node& node, const Facts& facts) {
 /// The result of an op that changes only the shape, with the same bytes, still on disk if they
 /// were. Null for any other op, and where inference does not vouch for the node.
 TensorRef reshaped(const ir::Node& node, const Facts& facts) {
-  if (!only_reshapes(node) || !node.input(0) || node.outputs.size() != 1 || !node.outputs[0]) {
+  if (!ops::has(node, ops::kReshaping) || !node.input(0) || node.outputs.size() != 1 ||
+      !node.outputs[0]) {
     return nullptr;
   }
   const ir::Tensor& input = *facts.of(*node.inputs[0]).constant;
@@ -149,7 +136,7 @@ TensorRef reshaped(const ir::Node& node, const Facts& facts) {
 
 std::optional<std::uint64_t> growth_if_folded(const ir::Node& node, const Facts& facts) {
   if (!reads_only_constants(node, facts) || !is_deterministic(node, facts) ||
-      node.is_one_of(kQuantization))
+      ops::has(node, ops::kQuantization))
     return std::nullopt;
   std::uint64_t size = 0;
   for (const ir::Value* output : node.outputs) {
@@ -166,7 +153,7 @@ std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, 
                                                           std::uint64_t growth) {
   if (!reads_only_constants(node, facts)) return std::nullopt;
   const std::uint64_t limit = growth + bytes_freed(node, facts);
-  if (!is_deterministic(node, facts) || node.is_one_of(kQuantization) ||
+  if (!is_deterministic(node, facts) || ops::has(node, ops::kQuantization) ||
       cannot_fit(node, facts, limit) || has_risky_empty_input(node, facts) ||
       has_too_many_dimensions(node, facts) || divides_integers_badly(node, facts)) {
     return std::nullopt;

@@ -4,19 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 
-#include "graph/ops/op_traits.h"
+#include "graph/ops/op_info.h"
 #include "graph/platform/isolated.h"
 
 namespace regraft::analysis {
 namespace {
-
-/// These check their operands, as do the elementwise ops.
-constexpr auto kWellTried = std::to_array<std::string_view>(
-    {"Concat",    "ConstantOfShape", "Expand",    "Flatten",    "Gather",    "MatMul",   "Range",
-     "ReduceMax", "ReduceMean",      "ReduceMin", "ReduceProd", "ReduceSum", "Reshape",  "Shape",
-     "Size",      "Slice",           "Split",     "Squeeze",    "Transpose", "Unsqueeze"});
 
 /// The model, with the shape and the start of each operand.
 std::string describe_run(std::string model, const Session::Feeds& feeds) {
@@ -32,7 +25,7 @@ std::string describe_run(std::string model, const Session::Feeds& feeds) {
 
 bool Rehearsals::is_safe_to_run(const ir::Node& node, const std::string& model,
                                 const Session::Feeds& feeds) {
-  if (is_elementwise_in(node, 0) || std::ranges::count(kWellTried, node.op->type) > 0) return true;
+  if (ops::is_elementwise_in(node, 0) || ops::has(node, ops::kChecksOperands)) return true;
   const auto rehearse = [&](Report report) {
     try {
       Session(model).run(feeds);

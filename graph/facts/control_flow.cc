@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "graph/facts/facts.h"
-#include "graph/facts/transfer.h"
+#include "graph/ops/node_facts.h"
 
 namespace regraft::analysis {
 namespace {
@@ -40,7 +40,7 @@ std::optional<std::int64_t> scan_axis(const ir::Node& node, std::string_view nam
                                       std::size_t index, std::int64_t rank) {
   const ir::Attribute* axes = node.attribute(name);
   if (axes && index >= axes->all<std::int64_t>().size()) return std::nullopt;
-  return normalize_axis(axes ? axes->all<std::int64_t>()[index] : 0, rank);
+  return ops::normalize_axis(axes ? axes->all<std::int64_t>()[index] : 0, rank);
 }
 
 }  // namespace

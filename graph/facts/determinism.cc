@@ -1,20 +1,14 @@
 #include "graph/facts/determinism.h"
 
-#include <array>
-#include <string_view>
+#include "graph/ops/op_info.h"
 
 namespace regraft::analysis {
-namespace {
-
-constexpr auto kRandom =
-    std::to_array<std::string_view>({"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike",
-                                     "RandomUniform", "RandomUniformLike"});
-
-}  // namespace
 
 bool is_deterministic(const ir::Node& node, const Facts& facts) {
-  if (node.is_opaque() || node.has_subgraphs() || node.is_one_of(kRandom)) return false;
-  const ir::Value* training = node.is("Dropout") ? node.input(2) : nullptr;
+  if (node.is_opaque() || node.has_subgraphs() || ops::has(node, ops::kRandom)) return false;
+  if (!ops::has(node, ops::kRandomInTraining)) return true;
+  const auto input = node.op->schema->input_named("training_mode");
+  const ir::Value* training = input ? node.input(*input) : nullptr;
   return !training || facts.of(*training).integers() == std::vector<std::int64_t>{0};
 }
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "graph/facts/size_origin.h"
-#include "graph/facts/transfer.h"
 #include "graph/ops/inference.h"
+#include "graph/ops/transfer.h"
 
 namespace regraft::analysis {
 namespace {
@@ -325,7 +325,7 @@ std::vector<Fact> Facts::infer(const ir::Node& node, std::string& error) {
     for (Type& type : inferred.outputs) outputs.push_back({.type = std::move(type)});
     error = std::move(inferred.error);
     if (error.empty() && !outputs.empty() && basis_ != Basis::Checker)
-      refine({node, *this, dims_, outputs});
+      ops::refine({{node, *this}, outputs});
   }
   infer_unvisited_subgraphs(node);
   outputs.resize(node.outputs.size());

@@ -3,15 +3,14 @@
 
 #include <absl/container/node_hash_map.h>
 
-#include <deque>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "graph/facts/fact.h"
 #include "graph/ir/model.h"
 #include "graph/sizes/constraints.h"
 #include "graph/sizes/dims.h"
+#include "graph/values/fact.h"
 
 namespace regraft::analysis {
 
@@ -34,7 +33,7 @@ enum class Basis : std::uint8_t {
 /// Edits keep what every value holds, so a fact never becomes false; it can only fall behind what
 /// could be known. An edit therefore just marks nodes as stale, and whoever next walks the graph in
 /// order refreshes them. That keeps the cost of a firing from growing with what lies downstream.
-class Facts {
+class Facts : public FactTable {
  public:
   /// Infers the whole model, which must outlive this.
   explicit Facts(const ir::Model& model, Basis basis = Basis::Constraints);
@@ -50,10 +49,6 @@ class Facts {
 
   /// Whether the run was asked for the model's opset, which the model alone does not tell.
   bool is_opset_requested = false;
-
-  /// Every dimension in a tensor's shape is a constant or a symbol, never unknown.
-  const Fact& of(const ir::Value& value) const { return facts_[value.id]; }
-  Dims& dims() { return dims_; }
 
   /// The simplest form of a size, by the constraints that hold wherever `graph` runs. The facts of
   /// the graph's own values have that form.
@@ -131,14 +126,12 @@ class Facts {
 
   const ir::Model& model_;
   Basis basis_;
-  Dims dims_;
   /// Of the main graph's inputs, before any constraint.
   absl::flat_hash_map<const ir::Value*, ir::Type> input_types_;
   absl::node_hash_map<const ir::Graph*, Constraints> constraints_;
   /// Those of subgraphs, while their owners are inferred again from what holds outside.
   absl::node_hash_map<const ir::Graph*, Constraints> set_aside_;
   Shapes earlier_shapes_;  ///< While inferring again: for the sizes that inference cannot find.
-  std::deque<Fact> facts_;
   std::vector<bool> is_stale_;
   absl::flat_hash_map<const ir::Graph*, bool> is_visited_;
   absl::flat_hash_map<std::uint32_t, std::string> contradictions_;  ///< By node id.

@@ -1,25 +1,19 @@
 #include "graph/facts/size_origin.h"
 
 #include <algorithm>
-#include <array>
 #include <optional>
-#include <string_view>
 
 #include "graph/facts/determinism.h"
+#include "graph/ops/op_info.h"
 
 namespace regraft::analysis {
 namespace {
 
-/// The elements of any input, of whatever type and rank, may decide the size of the result.
-constexpr auto kSizedByElements = std::to_array<std::string_view>(
-    {"Compress", "ImageDecoder", "NonMaxSuppression", "NonZero", "OneHot", "Range",
-     "StringNormalizer", "StringSplit", "Unique"});
-
 /// Whether the op may read sizes, bounds or scales from this input's elements.
 bool may_give_sizes(const ir::Node& node, const Fact& input) {
-  if (std::ranges::count(kSizedByElements, node.op->type) > 0) return true;
+  if (ops::has(node, ops::kSizedByData)) return true;
   return input.rank() <= 1 &&
-         (ir::is_integer(input.type.dtype) || node.is("Resize") || node.is("Upsample"));
+         (ir::is_integer(input.type.dtype) || ops::has(node, ops::kSizedByScales));
 }
 
 template <class Sizes>

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "graph/facts/facts.h"
-#include "graph/facts/transfer.h"
+#include "graph/ops/transfer.h"
 
 namespace regraft::analysis {
 namespace {
@@ -70,7 +70,7 @@ void Facts::add_constraints(const ir::Node& node, Constraints& constraints) {
   if (node.is_opaque() || !node.output(0) || contradictions_.contains(node.id)) return;
   if (std::ranges::none_of(node.inputs, has_symbols) && !has_symbols(node.output(0))) return;
   const std::size_t known = constraints.version();
-  require_preconditions({node, *this, dims_, {&facts_[node.output(0)->id], 1}}, constraints);
+  ops::require_preconditions({{node, *this}, {&facts_[node.output(0)->id], 1}}, constraints);
   if (constraints.version() != known) sharpen(node);
 }
 

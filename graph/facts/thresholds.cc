@@ -3,45 +3,15 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <string_view>
 #include <vector>
 
 #include "graph/facts/magnitudes.h"
-#include "graph/ops/op_traits.h"
+#include "graph/ops/op_info.h"
 
 namespace regraft::analysis {
 namespace {
-
-// clang-format off
-/// The elementwise ops that jump, and yet give floats.
-constexpr auto kSteps = std::to_array<std::string_view>({
-    "Ceil", "Floor", "Mod", "Round", "Shrink", "Sign", "ThresholdedRelu"});
-constexpr auto kPoles = std::to_array<std::string_view>({
-    "Acos", "Acosh", "Asin", "Atanh", "Log", "LpNormalization", "Reciprocal", "ReduceLogSum",
-    "Sqrt", "Tan"});
-/// Besides elementwise ops, these are continuous in all their float inputs,
-constexpr auto kContinuous = std::to_array<std::string_view>({
-    "Attention", "AveragePool", "BatchNormalization", "Clip", "Compress", "Concat",
-    "CumSum", "DFT", "DepthToSpace", "Dropout", "Expand", "Flatten", "Gather", "GatherElements",
-    "GatherND", "GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool", "LRN", "LogSoftmax",
-    "LpNormalization", "LpPool", "MaxPool", "PRelu", "Pad", "ReduceL1", "ReduceL2", "ReduceLogSum",
-    "ReduceLogSumExp", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum",
-    "ReduceSumSquare", "Reshape", "ReverseSequence", "RotaryEmbedding", "STFT", "ScatterElements",
-    "ScatterND", "Slice", "Softmax", "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose",
-    "Trilu", "Unsqueeze"});
-/// and these in their first. The others are coordinates and scales.
-constexpr auto kSampling = std::to_array<std::string_view>({
-    "GridSample", "Resize", "RoiAlign", "Upsample"});
-constexpr auto kProducts = std::to_array<std::string_view>({
-    "Conv", "ConvTranspose", "Einsum", "GRU", "Gemm", "LSTM", "MatMul", "RNN"});
-constexpr auto kNorms = std::to_array<std::string_view>({
-    "GroupNormalization", "InstanceNormalization", "LayerNormalization", "RMSNormalization"});
-/// No last digit changes their results.
-constexpr auto kIndifferent = std::to_array<std::string_view>({"IsInf", "IsNaN", "Shape", "Size"});
-constexpr auto kWithBodies = std::to_array<std::string_view>({"If", "Loop", "Scan"});
-// clang-format on
 
 constexpr double kLargestFactor = 256;
 
@@ -70,21 +40,22 @@ bool divides_by_deviation(const ir::Node& node, const Facts& facts) {
 }
 
 bool ends_search(const ir::Node& node, std::size_t input, const Facts& facts) {
-  if (node.is_one_of(kIndifferent) || (node.is("CastLike") && input == 1)) return true;
-  if (node.is_one_of(kNorms) || divides_by_deviation(node, facts)) return true;
+  if (ops::has(node, ops::kIgnoresDigits | ops::kReadsShape | ops::kNormalization) ||
+      ops::has_role(node, input, ops::kTypeOnly) || divides_by_deviation(node, facts))
+    return true;
   if (input > 1) return false;
   if (node.is("Equal")) {
     const auto other = magnitudes_at(node, 1 - input, facts);
     return other && std::isinf(other->smallest) && std::isinf(other->largest);
   }
   const ir::Tensor* weights = constant_at(node, 1 - input, facts);
-  return node.is_one_of(kProducts) && weights && is_trained(*weights);
+  return ops::has(node, ops::kProduct) && weights && is_trained(*weights);
 }
 
 bool is_continuous(const ir::Node& node, std::size_t input) {
-  if (node.is_one_of(kSampling)) return input == 0;
-  return node.is_one_of(kContinuous) || node.is_one_of(kProducts) ||
-         (is_elementwise_in(node, input) && !node.is_one_of(kSteps));
+  if (ops::has(node, ops::kInterpolates)) return input == 0;
+  return ops::has(node, ops::kContinuous | ops::kMovesElements | ops::kProduct) ||
+         (ops::is_elementwise_in(node, input) && !ops::has(node, ops::kStep));
 }
 
 bool has_large_factor(const ir::Node& node, std::size_t input, const Facts& facts) {
@@ -98,12 +69,13 @@ bool has_large_factor(const ir::Node& node, std::size_t input, const Facts& fact
     return false;
   }
   // An error in a large angle is as large in its sine.
-  if (node.is("Sin") || node.is("Cos")) return true;
+  if (ops::has(node, ops::kOscillates)) return true;
   if (const ir::Attribute* alpha = node.is("Gemm") ? node.attribute("alpha") : nullptr;
       alpha && std::abs(alpha->single<float>()) > kLargestFactor) {
     return true;
   }
-  if (input > 1 || !(node.is("Mul") || node.is("Div") || node.is_one_of(kProducts))) return false;
+  if (input > 1 || !(node.is("Mul") || node.is("Div") || ops::has(node, ops::kProduct)))
+    return false;
   const auto factors = magnitudes_at(node, 1 - input, facts);
   return factors && (node.is("Div") ? 1 / factors->smallest : factors->largest) > kLargestFactor;
 }
@@ -137,7 +109,8 @@ class Search {
     if (node.has_subgraphs()) return follow_bodies(node);
     if (ends_search(node, input, facts_)) return true;
     if (!is_continuous(node, input)) return false;
-    if (minds_slopes_ && (has_pole(node, input, facts_) || has_large_factor(node, input, facts_)))
+    if (minds_slopes_ &&
+        (ops::has_pole(node, input, facts_) || has_large_factor(node, input, facts_)))
       return false;
     return std::ranges::all_of(node.outputs, [&](const ir::Value* output) {
       if (!output) return true;
@@ -158,7 +131,7 @@ class Search {
       for (const ir::Declaration& input : body.inputs) reach_unless_whole(input.value);
     });
     std::ranges::for_each(node.outputs, reach_unless_whole);
-    return node.is_one_of(kWithBodies);
+    return ops::has(node, ops::kControlFlow);
   }
 
   void reach(const ir::Value& value) {
@@ -172,15 +145,6 @@ class Search {
 };
 
 }  // namespace
-
-bool has_pole(const ir::Node& node, std::size_t input, const Facts& facts) {
-  if (node.is("Div")) return input == 1;
-  if (!node.is("Pow") || input != 0) return node.is_one_of(kPoles);
-  const ir::Tensor* power = constant_at(node, 1, facts);
-  if (!power || power->size() != 1) return true;
-  const double exponent = ir::to_double(ir::Elements(*power)[0]);
-  return exponent < 0 || exponent != std::floor(exponent);
-}
 
 bool is_thresholded(const ir::Value& value, const Facts& facts) {
   return Search(facts, /*minds_slopes=*/false).finds_from(value);

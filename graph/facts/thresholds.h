@@ -18,7 +18,4 @@ bool is_thresholded(const ir::Value& value, const Facts& facts);
 /// it matters whether a sum comes out as 0 or as nearly 0.
 bool is_sensitive(const ir::Value& value, const Facts& facts);
 
-/// Whether the node is infinitely steep at some value of this input, as a Div is at a divisor of 0.
-bool has_pole(const ir::Node& node, std::size_t input, const Facts& facts);
-
 }  // namespace regraft::analysis

@@ -54,6 +54,12 @@ std::int64_t Node::integer(std::string_view attribute_name, std::int64_t otherwi
   return found ? found->single<std::int64_t>() : otherwise;
 }
 
+std::string_view Node::text(std::string_view attribute_name) const {
+  const Attribute* found = attribute(attribute_name);
+  if (!found || found->all<std::string>().empty()) return {};
+  return found->all<std::string>().back();
+}
+
 std::string_view canonical_domain(std::string_view domain) {
   return domain == "ai.onnx" ? std::string_view() : domain;
 }

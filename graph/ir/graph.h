@@ -34,6 +34,8 @@ struct Op {
   std::int64_t opset = 0;  ///< The imported version of the domain; 0 if it is not imported.
   const Function* function = nullptr;  ///< The local function that it calls.
   std::optional<Schema> schema;        ///< Absent where ONNX's definition does not apply.
+  /// Finds its record in `ops/`. 0 unless it is one of ONNX's own ops, and has a schema.
+  std::size_t opcode = 0;
 
   /// `Relu`, `com.acme.Silu`, `local.Pad:reflect`.
   std::string full_name() const;
@@ -78,9 +80,6 @@ struct Node {
   /// Whether it is anything but a plain op of ONNX's own domain, whose meaning we know.
   bool is_opaque() const { return !op->domain.empty() || !op->schema || depends_on_caller(); }
   bool is(std::string_view type) const { return op->type == type && !is_opaque(); }
-  bool is_one_of(std::span<const std::string_view> types) const {
-    return std::ranges::count(types, op->type) > 0 && !is_opaque();
-  }
   /// In a function: it takes an attribute from the call, or an input that a call may leave out.
   bool depends_on_caller() const;
   bool has_subgraphs() const;
@@ -96,6 +95,8 @@ struct Node {
   }
   const Attribute* attribute(std::string_view attribute_name) const;
   std::int64_t integer(std::string_view attribute_name, std::int64_t otherwise) const;
+  /// Empty if the node has no such attribute.
+  std::string_view text(std::string_view attribute_name) const;
 };
 
 /// What a file says about a value: a `ValueInfoProto` without its name, in wire format.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/ir/schema_table.h"
+
 namespace regraft::ir {
 namespace {
 
@@ -70,6 +72,7 @@ const Op& Model::intern_op(std::string_view domain, std::string_view type,
   const bool in_range =
       opset >= (domain.empty() ? kOldestOpset : 1) && opset <= Schema::newest_opset(domain);
   if (in_range && overload.empty() && !op.function) op.schema = Schema::find(domain, type, opset);
+  if (op.schema && domain.empty()) op.opcode = opcode_of(type);
   interned = &op;
   return op;
 }

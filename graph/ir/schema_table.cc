@@ -59,4 +59,11 @@ std::vector<std::string> standard_op_types() {
   return types;
 }
 
+std::size_t opcode_of(std::string_view type) {
+  const auto* first = std::ranges::lower_bound(kVersions, type, {}, &Version::type);
+  return first != kVersions.end() && first->type == type ? first - kVersions.begin() + 1 : 0;
+}
+
+std::size_t opcode_count() { return kVersions.size() + 1; }
+
 }  // namespace regraft::ir

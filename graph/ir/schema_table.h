@@ -19,4 +19,8 @@ const onnx::OpSchema* standard_schema(std::string_view type, std::int64_t opset)
 /// The names of that domain's ops, sorted.
 std::vector<std::string> standard_op_types();
 
+/// A number for each of those ops, below `opcode_count()`. 0 for any other name.
+std::size_t opcode_of(std::string_view type);
+std::size_t opcode_count();
+
 }  // namespace regraft::ir

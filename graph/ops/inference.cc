@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <charconv>
 #include <forward_list>
-#include <set>
 
 #include "graph/io/encode.h"
 #include "graph/ir/type_proto.h"
 #include "graph/ops/malformed.h"
+#include "graph/ops/op_info.h"
 
 namespace regraft::ir {
 namespace {
@@ -34,29 +34,6 @@ std::string first_line(std::string_view message) {
   return std::string(message.substr(0, message.find('\n')));
 }
 
-bool has_uneven_ellipses(const Node& einsum, std::span<const KnownInput> inputs) {
-  const Attribute* attribute = einsum.attribute("equation");
-  const std::string equation = attribute ? attribute->single<std::string>() : "";
-  std::string_view terms = std::string_view(equation).substr(0, equation.find('-'));
-  std::set<std::ptrdiff_t> ranks;
-  for (const KnownInput& input : inputs) {
-    const std::string_view term = terms.substr(0, terms.find(','));
-    terms.remove_prefix(std::min(term.size() + 1, terms.size()));
-    if (term.find('.') == std::string_view::npos || !input.type || !input.type->shape) continue;
-    ranks.insert(std::ssize(*input.type->shape) -
-                 std::ranges::count_if(term, [](unsigned char c) { return std::isalpha(c) != 0; }));
-  }
-  return ranks.size() > 1;
-}
-
-/// Shapes of valid inputs on which ONNX's inference crashes, or wrongly fails.
-bool is_misread(const Node& node, std::span<const KnownInput> inputs, std::size_t index) {
-  if (node.op->type == "Einsum") return has_uneven_ellipses(node, inputs);
-  const std::optional<Shape>& shape = inputs[index].type->shape;
-  return node.op->type == "Resize" && index > 0 && shape &&
-         !std::ranges::all_of(*shape, &Dim::is_constant);
-}
-
 /// Shows ONNX one of our nodes. Attributes and tensors become protobufs only if it asks for them.
 class Context final : public onnx::InferenceContext {
  public:
@@ -65,11 +42,12 @@ class Context final : public onnx::InferenceContext {
         inputs_(inputs),
         input_types_(inputs.size()),
         output_types_(node.outputs.size()) {
+    const auto misread = ops::info_of(*node.op).misread;
     // ONNX takes a missing type for a missing input, so one that is not known is left empty.
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const Type* type = inputs[i].type;
       if (!type || !is_complete(*type)) continue;
-      to_proto(is_misread(node, inputs, i) ? Type::tensor(type->dtype) : *type, name_of,
+      to_proto(misread && misread(node, inputs, i) ? Type::tensor(type->dtype) : *type, name_of,
                input_types_[i]);
     }
   }
@@ -143,7 +121,7 @@ Inferred infer_node(const Node& node, std::span<const KnownInput> inputs) {
     inferred.error = "its inputs, outputs or attributes do not fit its schema";
     return inferred;
   }
-  inferred.error = malformation(node, inputs);
+  inferred.error = ops::malformation(node, inputs);
   if (!inferred.error.empty()) return inferred;
   Context context(node, inputs);
   try {

@@ -12,8 +12,8 @@
 #include "graph/ir/interface.h"
 #include "graph/ops/casts.h"
 #include "graph/sizes/reshape_target.h"
+#include "graph/values/convert.h"
 #include "matcher/builtins/chain.h"
-#include "matcher/builtins/convert.h"
 #include "matcher/builtins/operators.h"
 
 namespace regraft::matcher {
@@ -173,7 +173,7 @@ Datum reshape_target(Arguments arguments, Facts& facts) {
 Datum elements(Arguments arguments, Facts& facts) {
   const ir::TensorRef tensor =
       arguments[0].is_tensor() ? fact_of(arguments[0], facts).tensor() : nullptr;
-  return tensor ? elements_of(*tensor) : Datum();
+  return tensor ? analysis::elements_of(*tensor) : Datum();
 }
 
 Datum tensor(Arguments arguments, Facts& /*facts*/) {

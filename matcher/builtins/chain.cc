@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "matcher/builtins/operands.h"
+#include "graph/ops/operands.h"
 #include "matcher/builtins/operators.h"
 
 namespace regraft::matcher {
@@ -10,8 +10,9 @@ namespace {
 
 bool has_attributes_of(const ir::Node& node, const ir::Node& other, analysis::Facts& facts) {
   return std::ranges::all_of(other.attributes, [&](const ir::Attribute& attribute) {
-    return equal(read_operand(node, attribute.name, facts).value_or(Unknown()),
-                 read_operand(other, attribute.name, facts).value_or(Unknown()), facts) == true;
+    return equal(ops::read_operand(node, attribute.name, facts).value_or(Unknown()),
+                 ops::read_operand(other, attribute.name, facts).value_or(Unknown()),
+                 facts) == true;
   });
 }
 

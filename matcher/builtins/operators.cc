@@ -2,76 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <compare>
-#include <limits>
 #include <utility>
 
 #include "matcher/builtins/budget.h"
-#include "matcher/builtins/operands.h"
 
 namespace regraft::matcher {
 namespace {
 
 using List = Datum::List;
-
-/// Exact, also for an integer that no double holds.
-std::partial_ordering order_numbers(const Datum& a, const Datum& b) {
-  const auto exact = [](const Datum& datum, const Datum& other) -> long double {
-    const Real* real = datum.get<Real>();
-    if (!real) return static_cast<long double>(*datum.integer());
-    const bool rounds = other.get<Real>() && other.get<Real>()->stored_as == ir::DType::Float32 &&
-                        std::abs(real->value) <= std::numeric_limits<float>::max();
-    return rounds ? static_cast<float>(real->value) : real->value;
-  };
-  return exact(a, b) <=> exact(b, a);
-}
-
-bool are_versions(const Datum& a, const Datum& b) {
-  return (a.get<Version>() || b.get<Version>()) && a.version() && b.version();
-}
-
-Truth at_most(const Datum& a, const Datum& b, analysis::Dims& dims) {
-  if (are_versions(a, b)) return a.version() <= b.version();
-  if (a.number() && b.number()) return std::is_lteq(order_numbers(a, b));
-  return dims.at_most(a.dim(), b.dim());
-}
-
-Truth less(const Datum& a, const Datum& b, analysis::Dims& dims) {
-  if (are_versions(a, b)) return a.version() < b.version();
-  if (a.number() && b.number()) return std::is_lt(order_numbers(a, b));
-  return negate(dims.at_most(b.dim(), a.dim()));
-}
-
-bool same_small_constant(const Datum& a, const Datum& b, const analysis::Facts& facts) {
-  const auto constant = [&](const Datum& datum) {
-    return datum.value() ? facts.of(*datum.value()).constant : *datum.get<ir::TensorRef>();
-  };
-  const ir::TensorRef left = constant(a);
-  const ir::TensorRef right = constant(b);
-  return left && right && left->size() <= analysis::kMostTrackedElements &&
-         ir::identical(*left, *right);
-}
-
-Truth equal_rests(const Rest& a, const Rest& b, analysis::Facts& facts) {
-  Truth all = true;
-  for (const Rest* rest : {&a, &b}) {
-    for (const std::string_view name : rest->names) {
-      all = both(all, equal(read_operand(*a.node, name, facts).value_or(Unknown()),
-                            read_operand(*b.node, name, facts).value_or(Unknown()), facts));
-    }
-  }
-  return all;
-}
-
-Truth contains(const Datum& whole, const Datum& part, analysis::Facts& facts) {
-  if (whole.get<std::string>() && part.get<std::string>()) {
-    return whole.get<std::string>()->find(*part.get<std::string>()) != std::string::npos;
-  }
-  if (!whole.list()) return std::nullopt;
-  Truth found = false;
-  for (const Datum& item : *whole.list()) found = at_least_one(found, equal(item, part, facts));
-  return found;
-}
 
 Datum real_arithmetic(Operator op, double a, double b) {
   const bool divides =
@@ -131,33 +69,6 @@ Datum sequence_arithmetic(Operator op, const Datum& a, const Datum& b) {
 
 }  // namespace
 
-Truth equal(const Datum& a, const Datum& b, analysis::Facts& facts) {
-  if (a.is_unknown() || b.is_unknown()) return std::nullopt;
-  if (a.is_tensor() && b.is_tensor())
-    return (a.value() && a.value() == b.value()) || same_small_constant(a, b, facts);
-  if (a.number() && b.number()) return std::is_eq(order_numbers(a, b));
-  const auto is_numeric = [](const Datum& datum) {
-    return datum.number() || datum.dim().is_known();
-  };
-  if (is_numeric(a) && is_numeric(b)) return facts.dims().equal(a.dim(), b.dim());
-  if (a.list() && b.list()) {
-    Truth all = a.list()->size() == b.list()->size();
-    for (std::size_t i = 0; all != false && i < a.list()->size(); ++i) {
-      all = both(all, equal((*a.list())[i], (*b.list())[i], facts));
-    }
-    return all;
-  }
-  if (a.get<std::string>() && b.get<std::string>())
-    return *a.get<std::string>() == *b.get<std::string>();
-  if (are_versions(a, b)) return a.version() == b.version();
-  if (a.get<const ir::Op*>() && b.get<const ir::Op*>())
-    return *a.get<const ir::Op*>() == *b.get<const ir::Op*>();
-  if (a.get<Rest>() && b.get<Rest>()) return equal_rests(*a.get<Rest>(), *b.get<Rest>(), facts);
-  if (a.is_none() || b.is_none()) return a.is_none() && b.is_none();
-  // `c.value != 0` must not pass because `c` turned out to be the list `[0]`.
-  return std::nullopt;
-}
-
 Truth compare(Operator op, const Datum& a, const Datum& b, analysis::Facts& facts) {
   switch (op) {
     case Operator::Equal: return equal(a, b, facts);
@@ -192,14 +103,6 @@ std::string tensor_op(Operator op) {
     case Operator::Negate: return "Neg";
     default: return {};
   }
-}
-
-Datum item_at(const Datum& list, const Datum& index) {
-  if (!list.list() || !index.integer()) return Unknown();
-  const std::int64_t size = std::ssize(*list.list());
-  const std::int64_t place = *index.integer();
-  if (place < -size || place >= size) return Unknown();
-  return (*list.list())[place < 0 ? place + size : place];
 }
 
 Datum slice_of(const Datum& list, const Datum& start, const Datum& stop, const Datum& step) {

@@ -4,8 +4,6 @@
 #include <array>
 #include <string_view>
 
-#include "matcher/syntax/datum.h"
-
 namespace regraft::matcher {
 
 using Base = StaticType::Base;

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string>
 
-namespace regraft::matcher {
+#include "matcher/syntax/datum.h"
 
-class Datum;
+namespace regraft::matcher {
 
 struct StaticType {
   enum class Base : std::uint8_t {

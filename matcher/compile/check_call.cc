@@ -7,8 +7,8 @@
 #include <limits>
 #include <set>
 
+#include "graph/ops/operands.h"
 #include "graph/support/text.h"
-#include "matcher/builtins/operands.h"
 
 namespace regraft::matcher {
 namespace {
@@ -52,7 +52,8 @@ SortedArguments classify(const Expr& call, const Compilation& compilation) {
 bool fits_inputs(const SortedArguments& arguments, const OpVersion& version) {
   std::set<std::size_t> by_keyword;
   for (const Expr* keyword : arguments.keywords) {
-    if (const auto index = spelling_of(version.schema, version.type, keyword->name).input)
+    if (const auto index =
+            ops::slot_of(version.schema, ops::info_of(version.type), keyword->name).input)
       by_keyword.insert(*index);
   }
   if (arguments.positional > version.schema.max_inputs()) return false;
@@ -68,7 +69,7 @@ bool fits_inputs(const SortedArguments& arguments, const OpVersion& version) {
 std::string missing_attribute(const SortedArguments& arguments, const OpVersion& version) {
   for (const std::string& name : version.schema.attribute_names()) {
     const auto is_it = [&](const Expr* keyword) {
-      return same_operand(version.type, keyword->name, name);
+      return ops::same_operand(ops::info_of(version.type), keyword->name, name);
     };
     if (version.schema.attribute(name)->required && std::ranges::none_of(arguments.keywords, is_it))
       return name;
@@ -86,6 +87,43 @@ std::string signature(const OpVersion& version) {
         fmt::format("{}{}{}", kBefore[arity], version.schema.input(i).name, kAfter[arity]));
   }
   return fmt::format("{}({})", version.type, fmt::join(inputs, ", "));
+}
+
+StaticType attribute_type(const ops::OperandInfo& operand, ir::AttributeType type) {
+  using enum ir::AttributeType;
+  switch (type) {
+    case Int: return operand.has(ops::kDType) ? kDType : kNumber;
+    case Float: return kNumber;
+    case Ints:
+    case Floats: return kNumber.list();
+    case String: return kString;
+    case Strings: return kString.list();
+    default: return kAny;
+  }
+}
+
+/// The type of an operand that some version of the op has; nothing if none has it.
+std::optional<StaticType> operand_type(std::span<const ir::Schema> history,
+                                       std::string_view op_type, std::string_view name) {
+  const ops::OpInfo& op = ops::info_of(op_type);
+  std::optional<StaticType> type;
+  for (const ir::Schema& schema : history) {
+    const ops::Slot slot = ops::slot_of(schema, op, name);
+    if (slot.attribute) return attribute_type({op, name}, schema.attribute(*slot.attribute)->type);
+    if (slot.input) type = kAny;
+  }
+  return type;
+}
+
+/// Every keyword that some version of the op takes.
+std::vector<std::string> operand_names(std::span<const ir::Schema> history) {
+  std::vector<std::string> names;
+  for (const ir::Schema& schema : history) {
+    std::ranges::move(schema.attribute_names(), std::back_inserter(names));
+    for (std::size_t i = 1; i < schema.declared_inputs(); ++i)
+      names.emplace_back(schema.input(i).name);
+  }
+  return names;
 }
 
 /// False if some keyword belongs to none of the ops.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "graph/ops/op_info.h"
+
 namespace regraft::matcher {
 namespace {
 
@@ -66,7 +68,7 @@ Assignment::Target resolve_target(const Expr& target, const Statement& line, con
                                        "cannot be defined again; choose another name",
                                        name.name));
   } else if (target.kind == Kind::Star && line.targets.size() == 1 && line.value.is_op_call() &&
-             line.value.name == "Split") {
+             ops::info_of(line.value.name).traits.has_any(ops::kCountsOutputs)) {
     return {.is_list = true};
   } else if (target.kind == Kind::Star && !scope.is_open) {
     scope.error(target.span,

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "graph/ops/op_info.h"
+#include "graph/support/text.h"
 #include "matcher/compile/check_call.h"
 #include "matcher/compile/check_expression.h"
 #include "matcher/compile/compile_pattern.h"
@@ -21,21 +23,24 @@ void Definitions::use(std::shared_ptr<const Definitions> other) {
   used_.push_back(std::move(other));
 }
 
-void Definitions::add_class(const Span& name, const std::vector<Span>& members) {
+std::optional<std::string> Definitions::class_name(const Span& name) const {
   const std::optional<Expr> parsed = parse_expression(name, diagnostics_);
-  if (!parsed) return;
-  if (parsed->kind != Kind::Name || parsed->name[0] < 'A' || parsed->name[0] > 'Z') {
-    return diagnostics_.error(name,
-                              "the name of a class of ops starts with a capital, as an op's does");
-  }
+  if (!parsed) return std::nullopt;
   // An op that is younger than the format may be hidden, so that files with its name keep loading.
   constexpr std::int64_t kNewestOpsetOfFormat = 27;
   const auto is_older = [](const ir::Schema& op) { return op.since() <= kNewestOpsetOfFormat; };
-  if (std::ranges::any_of(ir::Schema::history("", parsed->name), is_older)) {
-    return diagnostics_.error(
-        name, fmt::format("'{}' is an op; give the class another name", parsed->name));
+  if (parsed->kind != Kind::Name || parsed->name[0] < 'A' || parsed->name[0] > 'Z') {
+    diagnostics_.error(name, "the name of a class of ops starts with a capital, as an op's does");
+  } else if (std::ranges::any_of(ir::Schema::history("", parsed->name), is_older)) {
+    diagnostics_.error(name,
+                       fmt::format("'{}' is an op; give the class another name", parsed->name));
+  } else {
+    return parsed->name;
   }
-  if (members.empty()) diagnostics_.error(name, "a class needs at least one op");
+  return std::nullopt;
+}
+
+std::vector<OpName> Definitions::resolve(const std::vector<Span>& members) const {
   std::vector<OpName> ops;
   for (const Span& member : members) {
     const std::size_t type_start = member.text().rfind('.') + 1;
@@ -45,7 +50,38 @@ void Definitions::add_class(const Span& name, const std::vector<Span>& members) 
         resolve_ops(domain, {member.snippet, member.begin + type_start, member.end}, *this),
         std::back_inserter(ops));
   }
-  classes_[parsed->name] = std::move(ops);
+  return ops;
+}
+
+void Definitions::add_class(const Span& name, const std::vector<Span>& members) {
+  const std::optional<std::string> key = class_name(name);
+  if (!key) return;
+  if (members.empty()) diagnostics_.error(name, "a class needs at least one op");
+  classes_[*key] = resolve(members);
+}
+
+void Definitions::add_class(const Span& name, const Span& trait,
+                            const std::vector<Span>& exceptions) {
+  const std::optional<std::string> key = class_name(name);
+  if (!key) return;
+  const std::span<const ops::NamedTrait> traits = ops::named_traits();
+  const auto named = std::ranges::find(traits, trait.text(), &ops::NamedTrait::name);
+  if (named == traits.end()) {
+    std::vector<std::string> known;
+    for (const ops::NamedTrait& each : traits) known.emplace_back(each.name);
+    classes_[*key] = {};  // So that its uses are not reported too.
+    return diagnostics_.error(trait, fmt::format("unknown trait '{}'{}", trait.text(),
+                                                 suggest(trait.text(), "traits", known)));
+  }
+  const std::vector<OpName> left_out = resolve(exceptions);
+  std::vector<OpName> members;
+  for (const ops::OpInfo* op : ops::all_ops()) {
+    if (!op->traits.has_any(named->trait)) continue;
+    OpName member{"", std::string(op->type)};
+    if (std::ranges::count(left_out, member) == 0) members.push_back(std::move(member));
+  }
+  if (members.empty()) diagnostics_.error(name, "a class needs at least one op");
+  classes_[*key] = std::move(members);
 }
 
 template <typename Body>

@@ -47,6 +47,8 @@ class Definitions {
   void use(std::shared_ptr<const Definitions> other);
   /// `Name: [Op, ...]`. A member may be an earlier class.
   void add_class(const Span& name, const std::vector<Span>& members);
+  /// `Name: {trait: unary, except: [Op, ...]}`
+  void add_class(const Span& name, const Span& trait, const std::vector<Span>& exceptions);
   /// `name(parameters): body`
   void add_pattern(const Span& head, PatternText body);
   void add_function(const Span& head, const Span& body);
@@ -68,6 +70,9 @@ class Definitions {
   const Settings& parameters() const { return parameters_; }
 
  private:
+  /// Nothing, after an error, if a class cannot be called so.
+  std::optional<std::string> class_name(const Span& name) const;
+  std::vector<OpName> resolve(const std::vector<Span>& members) const;
   template <typename Body>
   void add(Table<Body>& table, std::string_view kind, const Span& head, Body body);
 

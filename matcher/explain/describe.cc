@@ -7,7 +7,7 @@
 #include <array>
 
 #include "graph/ir/interface.h"
-#include "matcher/builtins/convert.h"
+#include "graph/values/convert.h"
 
 namespace regraft::matcher {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <set>
 
+#include "graph/ops/operands.h"
 #include "graph/support/text.h"
-#include "matcher/builtins/operands.h"
 #include "matcher/explain/describe.h"
 #include "matcher/run/node_parts.h"
 
@@ -116,7 +116,7 @@ class PartExaminer {
   }
 
   Finding wrong_operand(const ir::Node& node, const std::string& keyword, const Pattern& wanted) {
-    const Datum operand = read_operand(node, keyword, facts_).value_or(Unknown());
+    const Datum operand = ops::read_operand(node, keyword, facts_).value_or(Unknown());
     const Datum* bound = bound_by(wanted);
     Finding finding{keyword,
                     fmt::format("`{}` is {}, {}", keyword, show(operand, facts_),
@@ -206,8 +206,8 @@ class PartExaminer {
 
   std::optional<Finding> unknown_operand(const NodePattern& pattern, const ir::Node& node) {
     for (const std::string& keyword : pattern.keywords) {
-      if (read_operand(node, keyword, facts_)) continue;
-      const ir::Value* input = node.input(*spelling_of(node, keyword).input);
+      if (ops::read_operand(node, keyword, facts_)) continue;
+      const ir::Value* input = node.input(*ops::slot_of(*node.op, keyword).input);
       const std::string advice = advice_for_constant(*input, facts_);
       return Finding{keyword,
                      fmt::format("`{}` is {}, and a keyword matches only known contents", keyword,
@@ -221,8 +221,8 @@ class PartExaminer {
     if (pattern.rest) return std::nullopt;
     std::vector<std::string> clauses, keywords;
     for (const std::string_view name : unmentioned_attributes(pattern, node).names) {
-      if (is_at_default(node, name, facts_)) continue;
-      const Datum operand = read_operand(node, name, facts_).value_or(Unknown());
+      if (ops::is_at_default(node, name, facts_)) continue;
+      const Datum operand = ops::read_operand(node, name, facts_).value_or(Unknown());
       clauses.push_back(fmt::format("`{}` is {}", name, show(operand, facts_)));
       keywords.push_back(fmt::format("{}=_", name));
     }

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "graph/values/convert.h"
 #include "matcher/builtins/builtins.h"
-#include "matcher/builtins/convert.h"
 #include "matcher/builtins/operators.h"
 #include "matcher/run/match.h"
 

@@ -1,42 +1,14 @@
 #include "matcher/run/literals.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
-#include "graph/ops/op_traits.h"
-#include "matcher/builtins/operands.h"
+#include "graph/ops/op_info.h"
+#include "graph/ops/operands.h"
 #include "matcher/builtins/operators.h"
 
 namespace regraft::matcher {
 namespace {
-
-/// Inputs whose shape is dictated by the others', and has no say in the result's.
-struct Parameters {
-  std::string_view op;
-  std::size_t first_input;
-};
-constexpr auto kParameters = std::to_array<Parameters>({
-    {"BatchNormalization", 1},
-    {"Clip", 1},
-    {"Conv", 2},
-    {"ConvInteger", 2},
-    {"ConvTranspose", 2},
-    {"DequantizeLinear", 1},
-    {"Dropout", 1},
-    {"Gemm", 2},
-    {"GroupNormalization", 1},
-    {"InstanceNormalization", 1},
-    {"LayerNormalization", 1},
-    {"MatMulInteger", 2},
-    {"PRelu", 1},
-    {"Pad", 1},
-    {"QLinearConv", 8},
-    {"QuantizeLinear", 1},
-    {"RMSNormalization", 1},
-    {"Slice", 1},
-    {"Tile", 1},
-});
 
 /// `~v` is either of the two values of the type that `v` lies between.
 bool is_about(double stored, double wanted, ir::DType dtype) {
@@ -88,13 +60,11 @@ bool may_widen_broadcast(const ir::Node& node, const ir::Shape& constant,
 
 bool is_parameter(const ir::Node& node, std::size_t input, const ir::Shape& shape) {
   if (node.is_opaque()) return false;
-  const auto* row =
-      std::ranges::find(kParameters, std::string_view(node.op->type), &Parameters::op);
-  if (row != kParameters.end()) return input >= row->first_input;
+  if (const auto first = ops::info_of(node).first_parameter) return input >= *first;
   // Shapes and axes are always vectors.
   return shape == ir::Shape{1} && input < node.op->schema->max_inputs() &&
          node.op->schema->input_dtypes(input) == std::vector{ir::DType::Int64} &&
-         !node.op->type.starts_with("Gather");
+         !(ops::has(node, ops::kMovesElements) && ops::has_role(node, input, ops::kCoordinates));
 }
 
 }  // namespace
@@ -116,7 +86,7 @@ Pattern as_read_by(const ir::Node& node, std::string_view keyword, Pattern patte
   if (auto* literal = std::get_if<Literal>(&pattern.form)) {
     // An Unsqueeze counts an axis against a rank that depends on how many there are.
     const bool is_item = operand.list() && literal->value.integer();
-    const Datum value = normalize_operand(
+    const Datum value = ops::normalize_operand(
         node, keyword,
         is_item ? Datum::List(operand.list()->size(), literal->value) : literal->value, facts);
     literal->value = is_item ? item_at(value, std::int64_t{0}) : value;
@@ -135,8 +105,8 @@ bool may_widen(const ir::Node& node, std::span<const ir::Value* const> constants
     if (std::ranges::count(constants, node.inputs[i]) == 0) continue;
     const ir::Shape& shape = *facts.of(*node.inputs[i]).type.shape;
     if (shape.empty()) continue;
-    if (analysis::is_broadcasting(node) ? may_widen_broadcast(node, shape, constants, facts)
-                                        : !is_parameter(node, i, shape)) {
+    if (ops::is_broadcasting(node) ? may_widen_broadcast(node, shape, constants, facts)
+                                   : !is_parameter(node, i, shape)) {
       return true;
     }
   }

@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <span>
 
-#include "graph/ops/op_traits.h"
+#include "graph/ops/op_info.h"
+#include "graph/ops/operands.h"
+#include "graph/values/convert.h"
 #include "matcher/builtins/budget.h"
-#include "matcher/builtins/convert.h"
-#include "matcher/builtins/operands.h"
 #include "matcher/builtins/operators.h"
 #include "matcher/run/evaluate.h"
 #include "matcher/run/listener.h"
@@ -111,7 +111,7 @@ class Matcher {
   bool match(const ListPattern& list, const Datum& datum, Then then) {
     if (!datum.is_tensor()) return datum.list() && match_sequence(list.items, *datum.list(), then);
     const ir::TensorRef tensor = fact_of(datum, facts_).tensor();
-    return tensor && match(list, from_tensor(*tensor), then);
+    return tensor && match(list, analysis::from_tensor(*tensor), then);
   }
 
   bool match(const Alternatives& alternatives, const Datum& datum, Then then) {
@@ -164,7 +164,7 @@ class Matcher {
     if (!tensor) return false;
     if (pattern.keywords.empty()) return then();
     return match(pattern.keyword_values[0],
-                 pattern.keywords[0] == "value" ? tensor : from_tensor(*tensor), then);
+                 pattern.keywords[0] == "value" ? tensor : analysis::from_tensor(*tensor), then);
   }
 
   bool match_node(const NodePattern& pattern, const ir::Node& node, Then then) {
@@ -187,7 +187,7 @@ class Matcher {
     const Data inputs = positional_inputs(pattern, node, facts_);
     const auto runs = std::ranges::count_if(pattern.inputs, &Pattern::is_run);
     // Two runs find their operand in any place already.
-    if (runs > 1 || !analysis::is_commutative(node))
+    if (runs > 1 || !ops::has(node, ops::kCommutative))
       return match_sequence(pattern.inputs, inputs, then);
     if (runs == 1 && match_sequence(pattern.inputs, inputs, then)) return true;
     if (runs == 0 && inputs.size() > pattern.inputs.size()) return false;
@@ -262,7 +262,7 @@ class Matcher {
                       Then then) {
     if (index == pattern.keywords.size()) return match_rest(pattern, node, then);
     const std::string& keyword = pattern.keywords[index];
-    const std::optional<Datum> operand = read_operand(node, keyword, facts_);
+    const std::optional<Datum> operand = ops::read_operand(node, keyword, facts_);
     if (!operand) return false;
     const auto others = [&] { return match_keywords(pattern, node, index + 1, then); };
     const Pattern& wanted = pattern.keyword_values[index];
@@ -276,7 +276,7 @@ class Matcher {
     if (pattern.rest) return match(*pattern.rest, std::move(rest), then);
     return std::ranges::all_of(
                rest.names,
-               [&](std::string_view name) { return is_at_default(node, name, facts_); }) &&
+               [&](std::string_view name) { return ops::is_at_default(node, name, facts_); }) &&
            then();
   }
 

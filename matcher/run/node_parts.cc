@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "matcher/builtins/defaults.h"
-#include "matcher/builtins/operands.h"
+#include "graph/ops/operands.h"
 
 namespace regraft::matcher {
 namespace {
@@ -16,8 +15,8 @@ bool is_named(const ir::Node& node, const OpName& name) {
 
 /// Whether the node would compute something else with fewer outputs.
 bool counts_its_outputs(const ir::Node& node) {
-  return node.is("Split") || (node.is("BatchNormalization") && node.op->opset < 14) ||
-         node.has_subgraphs();
+  return ops::has(node, ops::kCountsOutputs) ||
+         (node.is("BatchNormalization") && node.op->opset < 14) || node.has_subgraphs();
 }
 
 std::size_t mentioned_outputs(const NodePattern& pattern, const ir::Node& node) {
@@ -55,7 +54,7 @@ const ir::Value* unmentioned_output(const NodePattern& pattern, const ir::Node& 
 
 std::optional<Data> named_outputs(const NodePattern& pattern, const ir::Node& node) {
   const std::size_t named = mentioned_outputs(pattern, node);
-  if (node.is("Split") && named != node.outputs.size()) return std::nullopt;
+  if (ops::has(node, ops::kCountsOutputs) && named != node.outputs.size()) return std::nullopt;
   Data outputs(node.outputs.begin(), node.outputs.begin() + std::min(named, node.outputs.size()));
   drop_trailing_absent(outputs);
   return outputs;
@@ -65,23 +64,23 @@ Data positional_inputs(const NodePattern& pattern, const ir::Node& node,
                        const analysis::Facts& facts) {
   Data inputs(node.inputs.begin(), node.inputs.end());
   for (const std::string& keyword : pattern.keywords) {
-    const auto index = spelling_of(node, keyword).input;
+    const auto index = ops::slot_of(*node.op, keyword).input;
     if (index && *index < inputs.size()) inputs[*index] = None();
   }
   const bool has_run = std::ranges::any_of(pattern.inputs, &Pattern::is_run);
   for (std::size_t i = pattern.inputs.size(); !has_run && i < inputs.size(); ++i) {
-    if (is_placeholder(node, i, facts)) inputs[i] = None();
+    if (ops::is_placeholder(node, i, facts)) inputs[i] = None();
   }
   drop_trailing_absent(inputs);
   return inputs;
 }
 
 Rest unmentioned_attributes(const NodePattern& pattern, const ir::Node& node) {
-  Rest rest{&node, implied_operands(node), pattern.keywords};
+  Rest rest{&node, ops::implied_operands(node), pattern.keywords};
   for (const ir::Attribute& attribute : node.attributes) rest.names.emplace_back(attribute.name);
   std::erase_if(rest.names, [&](std::string_view name) {
     return std::ranges::any_of(pattern.keywords, [&](const std::string& keyword) {
-      return same_operand(node.op->type, keyword, name);
+      return ops::same_operand(ops::info_of(*node.op), keyword, name);
     });
   });
   return rest;

@@ -1,109 +1,18 @@
-// The values of the rule language.
+// The values of the rule language, which are those of operands.
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <variant>
-#include <vector>
-
 #include "graph/facts/facts.h"
-#include "graph/ir/graph.h"
-#include "matcher/syntax/version.h"
+#include "graph/values/datum.h"
 
 namespace regraft::matcher {
 
+using analysis::Datum;
+using analysis::kLongestList;
+using analysis::None;
+using analysis::Real;
+using analysis::Rest;
 using analysis::Truth;
-
-/// Not known at compile time, or the result of an operation that has none, such as `[][0]`.
-struct Unknown {};
-/// What an absent input or attribute binds.
-struct None {};
-
-struct Real {
-  double value = 0;
-  /// A float32 equals any number that rounds to it: `alpha == 0.1` is what a user means.
-  ir::DType stored_as = ir::DType::Float64;
-};
-
-/// What `**rest` binds: the attributes of `node` that the pattern did not mention.
-struct Rest {
-  const ir::Node* node;
-  std::vector<std::string_view> names;
-  std::span<const std::string> mentioned;
-};
-
-class Datum {
- public:
-  using List = std::vector<Datum>;
-
-  Datum() = default;
-  // NOLINTBEGIN(*-explicit-*): each of these is a datum.
-  Datum(Unknown /*unknown*/) {}
-  Datum(None none) : value_(none) {}
-  Datum(std::same_as<bool> auto truth) : value_(truth) {}
-  Datum(Truth truth);
-  Datum(std::int64_t integer) : value_(integer) {}
-  Datum(Real real) : value_(real) {}
-  Datum(std::string text) : value_(std::move(text)) {}
-  Datum(Version version) : value_(version) {}
-  Datum(ir::DType dtype);
-  Datum(ir::Dim dim);
-  Datum(List list) : value_(std::make_shared<const List>(std::move(list))) {}
-  Datum(const ir::Value* value);  ///< A value of the graph, or `None` for null.
-  Datum(ir::TensorRef tensor) : value_(std::move(tensor)) {}  ///< A tensor that is in no graph.
-  Datum(const ir::Attribute* opaque) : value_(opaque) {}      ///< A subgraph, say: only to pass on.
-  Datum(const ir::Op* op) : value_(op) {}                     ///< What a class of ops matched.
-  Datum(Rest rest) : value_(std::make_shared<const Rest>(std::move(rest))) {}
-  // NOLINTEND(*-explicit-*)
-
-  template <typename Range>
-  static Datum list_of(const Range& items) {
-    return List(std::begin(items), std::end(items));
-  }
-
-  /// Null if it is something else. A `Dim` here is always a symbol.
-  template <typename T>
-  const T* get() const {
-    if constexpr (std::is_same_v<T, List> || std::is_same_v<T, Rest>) {
-      const auto* shared = std::get_if<std::shared_ptr<const T>>(&value_);
-      return shared ? shared->get() : nullptr;
-    } else {
-      return std::get_if<T>(&value_);
-    }
-  }
-
-  bool is_unknown() const { return get<Unknown>() != nullptr; }
-  bool is_none() const { return get<None>() != nullptr; }
-  bool is_tensor() const { return value() || get<ir::TensorRef>(); }
-  const List* list() const { return get<List>(); }
-  const ir::Value* value() const;
-
-  /// Of an integer, a bool, or an element type, which counts as its number in ONNX.
-  std::optional<std::int64_t> integer() const;
-  /// Of those, or a symbol. Otherwise unknown.
-  ir::Dim dim() const;
-  /// Of those but a symbol, or a real.
-  std::optional<double> number() const;
-  /// Of a version, or of a string that spells one.
-  std::optional<Version> version() const;
-  /// `none`, zero and what is empty are false. Any other list is unknown: `[false]` must not pass.
-  Truth truth() const;
-
- private:
-  std::variant<Unknown, None, bool, std::int64_t, Real, std::string, ir::DType, ir::Dim,
-               std::shared_ptr<const List>, const ir::Value*, ir::TensorRef, const ir::Attribute*,
-               const ir::Op*, std::shared_ptr<const Rest>, Version>
-      value_;
-};
-
-/// What is known of a datum that `is_tensor`.
-analysis::Fact fact_of(const Datum& tensor, const analysis::Facts& facts);
-
-/// As a rule would write it; a value of the graph goes by its name.
-std::string to_string(const Datum& datum, const analysis::Dims& dims);
+using analysis::Unknown;
+using analysis::Version;
 
 }  // namespace regraft::matcher

@@ -70,6 +70,20 @@ def test_a_file_gets_the_definitions_of_those_it_uses_but_not_their_rules(work):
     assert len(result.audit["rule_files"]) == 2
 
 
+@pytest.mark.parametrize(
+    ("members", "fires"),
+    [
+        ({"trait": "unary"}, True),
+        ({"trait": "unary", "except": "Abs"}, True),
+        ({"trait": "unary", "except": ["Abs", "Neg"]}, False),
+        ({"trait": "reshaping"}, False),
+    ],
+)
+def test_a_class_has_the_ops_with_its_trait(work, members, fires):
+    rule = {"match": "Some(x, *_, **_)", "rewrite": "x * -1"}
+    assert (work.apply(rule_file(rule, ops={"Some": members}), NEG).ops == ["Mul"]) == fires
+
+
 def test_a_files_own_names_hide_others_in_that_file_alone(work):
     work.write("shared.yaml", json.dumps({"functions": {"one()": "1", "two()": "one() + abs(-1)"}}))
     rule = {"match": "Neg(x)", "where": "[one(), two(), abs(0)] == [5, 2, 7]", "rewrite": "x * -1"}

@@ -142,6 +142,8 @@ IN_FILES = {
     "§rule: []\n": "did you mean 'rules'?",
     "rules:\n  - §id: r\n    match: Neg(x)\n": "needs 'rewrite'",
     "ops:\n  Unary: [Relu, §Ngg]\nrules: []\n": "did you mean 'Neg'?",
+    "ops:\n  Flip: {trait: §unery}\nrules: []\n": "did you mean 'unary'?",
+    "ops:\n  Flip: {trait: unary, except: §Ngg}\nrules: []\n": "did you mean 'Neg'?",
     "ops:\n  §Relu: [Neg]\nrules: []\n": "is an op",
     "patterns:\n  loop(v): Neg(§loop(v))\nrules: []\n": "uses itself",
     "patterns:\n  one(v, §w): Neg(v)\nrules: []\n": "does not bind",

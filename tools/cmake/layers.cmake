@@ -1,6 +1,7 @@
 # Run as a script by the build: fails if a file includes one from a folder that is listed after its own.
 set(layers
-  graph/platform graph/support graph/ir graph/io graph/sizes graph/ops graph/facts graph/execute
+  graph/platform graph/support graph/ir graph/io graph/sizes graph/values graph/ops
+  graph/facts graph/execute
   matcher/syntax matcher/builtins matcher/compile matcher/run matcher/explain
   engine/yaml engine/edit engine/passes engine/load engine/audit engine/driver engine/inspect
   verify/models verify/rules verify/bisect

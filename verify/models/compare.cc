@@ -8,7 +8,7 @@
 
 #include "graph/execute/evaluator.h"
 #include "graph/ir/declaration.h"
-#include "verify/models/dice.h"
+#include "graph/support/dice.h"
 #include "verify/models/exported.h"
 #include "verify/models/interface.h"
 

@@ -9,9 +9,9 @@
 #include <limits>
 
 #include "graph/io/npy.h"
+#include "graph/support/dice.h"
 #include "graph/support/text.h"
 #include "regraft/error.h"
-#include "verify/models/dice.h"
 
 namespace regraft::verify {
 namespace {

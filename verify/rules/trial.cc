@@ -1,14 +1,14 @@
 #include "verify/rules/trial.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "engine/driver/driver.h"
+#include "graph/facts/facts.h"
 #include "graph/io/encode.h"
+#include "graph/ops/node_facts.h"
 #include "graph/platform/isolated.h"
 #include "verify/models/compare.h"
-#include "verify/rules/undefined.h"
 
 namespace regraft::verify {
 namespace {
@@ -16,16 +16,10 @@ namespace {
 using Kind = Finding::Kind;
 using Verdict = Comparison::Verdict;
 
-/// IEEE 754 says what these make of NaN and infinity. For most other ops, runtimes differ.
-constexpr auto kIeee = std::to_array<std::string_view>(
-    {"Abs", "Add", "Div", "Identity", "Mul", "Neg", "Reciprocal", "Sqrt", "Sub"});
-
 /// ONNX does not say what comes of that.
 bool may_overflow_integers(const Sketch& sketch) {
-  constexpr auto kGrowing = std::to_array<std::string_view>(
-      {"Add", "Gemm", "MatMul", "Mul", "Pow", "ReduceProd", "ReduceSum", "Sub"});
   const auto grows = [&](const Sketch::Node& node) {
-    return std::ranges::count(kGrowing, node.op.type) > 0;
+    return ops::info_of(node.op.type).traits.has_any(ops::kWrapsIntegers);
   };
   const auto is_integer = [](const Sketch::Input& input) {
     return !input.constant && ir::is_integer(input.dtype);
@@ -55,10 +49,21 @@ std::vector<Recipe> recipes_for(const Sketch& sketch, Fidelity fidelity) {
   if (fidelity != Fidelity::Exact) return recipes;
   if (!may_overflow_integers(sketch)) add(Values::Large, own);
   const auto is_ieee = [](const Sketch::Node& node) {
-    return std::ranges::count(kIeee, node.op.type) > 0;
+    return ops::info_of(node.op.type).traits.has_any(ops::kIeee);
   };
   if (std::ranges::all_of(sketch.nodes, is_ieee)) add(Values::NonFinite, own);
   return recipes;
+}
+
+/// Whether ONNX's checker takes the model, though nothing says what it computes.
+bool is_undefined(const ir::Model& model) {
+  analysis::Facts facts(model, analysis::Basis::Declarations);
+  for (const ir::Node& node : model.main_graph()) {
+    const ops::NodeFacts known{node, facts};
+    const auto is_undefined = ops::info_of(node).is_undefined;
+    if (is_undefined && known.shape(0) && is_undefined(known)) return true;
+  }
+  return false;
 }
 
 bool has_empty_input(const Sketch& sketch) {

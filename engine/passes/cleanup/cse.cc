@@ -8,7 +8,7 @@
 
 #include "engine/passes/pass.h"
 #include "graph/io/encode.h"
-#include "matcher/builtins/operands.h"
+#include "graph/ops/operands.h"
 
 namespace regraft::engine {
 namespace {
@@ -34,8 +34,7 @@ bool is_default(const Node& node, const Attribute& attribute, analysis::Facts& f
   if (const auto stated = node.op->schema->default_attribute(attribute.name))
     return bits_of(*stated) == bits_of(attribute);
   // Integers have no two spellings of one value, as floats have in 0 and -0.
-  return !attribute.all<std::int64_t>().empty() &&
-         matcher::is_at_default(node, attribute.name, facts);
+  return !attribute.all<std::int64_t>().empty() && ops::is_at_default(node, attribute.name, facts);
 }
 
 /// Equal for two nodes only if they compute the same.

@@ -12,8 +12,8 @@
 #include "engine/passes/dla/rank_tolerance.h"
 #include "engine/passes/pass.h"
 #include "graph/ir/interface.h"
+#include "graph/ops/operands.h"
 #include "graph/sizes/reshape_target.h"
-#include "matcher/builtins/operands.h"
 
 namespace regraft::engine {
 namespace {
@@ -33,7 +33,7 @@ struct Member {
 using Members = std::vector<Member>;
 
 /// The axes that promotion prepends to a tensor of this rank.
-Datum::List new_axes(std::int64_t rank) { return matcher::leading_axes(kPromotedRank - rank); }
+Datum::List new_axes(std::int64_t rank) { return ops::leading_axes(kPromotedRank - rank); }
 
 class Promoter {
  public:
@@ -155,7 +155,7 @@ class Promoter {
     if (const auto target = padded_target(node))
       return add_op(edit, "Reshape", {node.inputs[0], Datum::list_of(*target)});
     // No constant says the shape, so the input's Unsqueeze takes on the new axes.
-    const Datum own = matcher::read_operand(node, "axes", facts_).value_or(Datum());
+    const Datum own = ops::read_operand(node, "axes", facts_).value_or(Datum());
     if (!own.list()) throw Refusal("the axes of an Unsqueeze are not known");
     Datum::List axes = new_axes(rank_of(*node.outputs[0]));
     const std::int64_t shift = std::ssize(axes);

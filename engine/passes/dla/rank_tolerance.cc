@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/ops/op_traits.h"
+#include "graph/ops/op_info.h"
 
 namespace regraft::analysis {
 
@@ -32,7 +32,7 @@ bool RankTolerance::allows(const ir::Use& use) const {
   if (reader.graph != reader.inputs[use.input]->graph) return false;
   if (!reader.op) return &reader == main_.results;
   const ir::Value* result = reader.outputs.size() == 1 ? reader.outputs[0] : nullptr;
-  return result && is_elementwise_in(reader, use.input) &&
+  return result && ops::is_elementwise_in(reader, use.input) &&
          (allows(*result) || facts_.of(*result).rank() == kPromotedRank);
 }
 

@@ -7,9 +7,9 @@
 #include "engine/passes/dla/rank_tolerance.h"
 #include "engine/passes/pass.h"
 #include "graph/ir/interface.h"
+#include "graph/ops/operands.h"
 #include "graph/sizes/reshape_target.h"
-#include "matcher/builtins/convert.h"
-#include "matcher/builtins/operands.h"
+#include "graph/values/convert.h"
 #include "matcher/builtins/operators.h"
 
 namespace regraft::engine {
@@ -19,7 +19,7 @@ using analysis::kPromotedRank;
 using ir::Node;
 using ir::Value;
 using matcher::Datum;
-using matcher::leading_axes;
+using ops::leading_axes;
 
 /// The axes of size 1 without which `from` is `to`; leading ones by preference.
 std::optional<Datum::List> dropped_unit_axes(const ir::Shape& from, const ir::Shape& to) {
@@ -49,7 +49,7 @@ const Value* reshape_with_leading_ones(const Node& reshape, std::int64_t count, 
           analysis::constant_reshape_target(facts.of(*data).type.shape, shape, facts.dims())) {
     return add_op(edit, "Reshape", {data, Datum::list_of(*constant)});
   }
-  const Datum target = matcher::from_fact(facts.of(*reshape.inputs[1]));
+  const Datum target = analysis::from_fact(facts.of(*reshape.inputs[1]));
   if (allowzero == 0 &&
       matcher::compare(matcher::Operator::NotIn, std::int64_t{0}, target, facts) != true) {
     const auto is_from_inputs = [&](ir::Dim size) { return facts.dims().is_from_inputs(size); };

@@ -8,6 +8,7 @@
 #include "engine/passes/pass.h"
 #include "engine/passes/region.h"
 #include "engine/passes/surgery.h"
+#include "graph/ops/op_info.h"
 
 namespace regraft::engine {
 namespace {
@@ -87,7 +88,7 @@ class RegionReplacer {
       return !region.nodes.contains(ir::enclosing_node(*use.node, graph));
     };
     for (const Node& node : graph) {
-      if (!region.nodes.contains(&node) || node.is("Shape") || node.is("Size")) continue;
+      if (!region.nodes.contains(&node) || ops::has(node, ops::kReadsShape)) continue;
       bool reads_data = false;
       ir::for_each_dependency(node, [&](const Value& read) { reads_data |= data.contains(&read); });
       for (const Value* value : reads_data ? node.outputs : ir::Values()) {

@@ -3,25 +3,22 @@
 // ONNX's converter takes seconds on a large graph, reads every weight, and gives some nodes another
 // meaning (Resize from opset 10, Hardmax across 13). The rule language already reads an operand by
 // its meaning and writes it as an opset wants it, so most nodes convert by being read and written
-// back. `opset_breaks.cc` has the changes of meaning that no schema shows.
+// back. The op's record has the changes of meaning that no schema shows.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 
 #include "engine/edit/node_emitter.h"
 #include "engine/edit/plan.h"
 #include "engine/passes/opset/missing_kernels.h"
-#include "engine/passes/opset/opset_breaks.h"
-#include "engine/passes/opset/pool_windows.h"
 #include "engine/passes/pass.h"
 #include "engine/passes/surgery.h"
 #include "graph/execute/runtime.h"
 #include "graph/ir/versions.h"
-#include "matcher/builtins/defaults.h"
-#include "matcher/builtins/operands.h"
+#include "graph/ops/conversion.h"
+#include "graph/ops/operands.h"
 #include "matcher/builtins/operators.h"
 
 namespace regraft::engine {
@@ -30,14 +27,7 @@ namespace {
 using ir::Node;
 using matcher::Datum;
 using matcher::NodeRequest;
-
-/// An op that was dropped, and the one that does its work.
-struct Successor {
-  std::string_view old, successor;
-  std::int64_t since;
-};
-constexpr auto kSuccessors =
-    std::to_array<Successor>({{"Scatter", "ScatterElements", 11}, {"Upsample", "Resize", 10}});
+using Change = ops::OpsetChange::Kind;
 
 /// Before this, most ops took no negative axis.
 constexpr std::int64_t kNegativeAxesSince = 11;
@@ -51,7 +41,9 @@ bool is_spelled_alike(const Node& node, std::int64_t opset, analysis::Facts& fac
     const bool may_be_negative = opset < kNegativeAxesSince && attribute.name.starts_with("ax");
     return to->attribute(attribute.name) && !may_be_negative;
   };
-  return !matcher::ever_implies_operands(*node.op) && !crosses_a_break(node, opset, facts) &&
+  return !ops::ever_implies_operands(*node.op) &&
+         !ops::crosses({node, facts}, opset, Change::Meaning) &&
+         !ops::crosses({node, facts}, opset, Change::Sizes) &&
          std::ranges::all_of(node.attributes, is_there) && node.inputs.size() <= to->max_inputs() &&
          from.min_inputs() == to->min_inputs();
 }
@@ -64,20 +56,20 @@ NodeRequest read(const Node& node, const ir::Op& op, analysis::Facts& facts) {
   for (const ir::Value* output : node.outputs) request.outputs.push_back(output != nullptr);
   for (std::size_t i = 0; i < node.inputs.size(); ++i) {
     const std::string name(from.input(i).name);
-    const matcher::Spelling spelling = matcher::spelling_of(*op.schema, op.type, name);
-    const bool stays = i < op.schema->max_inputs() && !spelling.attribute &&
-                       spelling.input.value_or(i) == i &&
+    const ops::Slot slot = ops::slot_of(op, name);
+    const bool stays = i < op.schema->max_inputs() && !slot.attribute &&
+                       slot.input.value_or(i) == i &&
                        from.input_named(op.schema->input(i).name).value_or(i) == i;
     if (stays && request.inputs.size() == i) {
       request.inputs.emplace_back(node.inputs[i]);
-    } else if (node.inputs[i] && !matcher::is_placeholder(node, i, facts)) {
+    } else if (node.inputs[i] && !ops::is_placeholder(node, i, facts)) {
       request.keywords.emplace_back(
-          name, spelling.input ? node.inputs[i]
-                               : matcher::read_operand(node, name, facts).value_or(node.inputs[i]));
+          name, slot.input ? node.inputs[i]
+                           : ops::read_operand(node, name, facts).value_or(node.inputs[i]));
     }
   }
   for (const ir::Attribute& attribute : node.attributes) {
-    const Datum meaning = matcher::read_operand(node, attribute.name, facts).value_or(Datum());
+    const Datum meaning = ops::read_operand(node, attribute.name, facts).value_or(Datum());
     request.keywords.emplace_back(attribute.name,
                                   meaning.is_unknown() ? Datum(&attribute) : meaning);
   }
@@ -85,15 +77,10 @@ NodeRequest read(const Node& node, const ir::Op& op, analysis::Facts& facts) {
 }
 
 /// What an old opset only implies has to be said at a newer one, and a default has to be shown to
-/// hold at an older one. An Upsample behaves as the Resize of opset 10.
-void spell_out_implied(Conversion& c) {
-  Node as_successor = c.node;
-  if (c.node.is("Upsample") && c.request.op.type == "Resize")
-    as_successor.op = &c.edit.op_at("Resize", 10);
-  for (const std::string_view name : matcher::implied_operands(as_successor)) {
-    Datum implied = matcher::read_operand(as_successor, name, c.edit.facts()).value_or(Datum());
-    // An Upsample only enlarges, whatever its scales.
-    if (implied.is_unknown() && c.node.is("Upsample")) implied = std::string("floor");
+/// hold at an older one.
+void write_out_implied(ops::Conversion& c) {
+  for (const std::string_view name : ops::implied_operands(c.node)) {
+    Datum implied = c.operand(name);
     if (implied.is_unknown())
       throw Refusal(
           "how it rounds depends on its scales, which are not constants that all enlarge or all "
@@ -108,28 +95,47 @@ void convert(const Node& node, std::int64_t opset, InterfaceEdit& edit) {
   if (!node.op->schema)
     throw Refusal(fmt::format("ONNX does not define it at opset {}, or has withdrawn that version",
                               node.op->opset));
-  check_limits(node, edit);
+  ops::Conversion conversion{{node, edit.facts()}, opset};
+  ops::check_limits(conversion);
+  if (!conversion.refusal.empty()) throw Refusal(conversion.refusal);
   if (is_spelled_alike(node, opset, edit.facts())) return edit.carry_over(node);
   if (node.depends_on_caller())
     throw Refusal(
         "what it does depends on its function's caller; inline the function in an earlier run");
 
-  const auto* successor =
-      std::ranges::find(kSuccessors, std::string_view(node.op->type), &Successor::old);
-  const ir::Op& op =
-      edit.op("", successor != kSuccessors.end() && opset >= successor->since ? successor->successor
-                                                                              : node.op->type);
-  Conversion conversion{node, edit, read(node, op, edit.facts())};
-  spell_out_implied(conversion);
-  adapt_to_breaks(conversion);
-  ir::Values outputs = emit_node(conversion.request, edit).outputs;
-  if (const ir::Value* like = conversion.shaped_like) {
+  const auto& successor = ops::info_of(node).successor;
+  const ir::Op& op = edit.op("", opset >= successor.since ? successor.type : node.op->type);
+  NodeRequest request = read(node, op, edit.facts());
+  conversion.keywords = std::move(request.keywords);
+  write_out_implied(conversion);
+  ops::apply_changes(conversion);
+  if (!conversion.refusal.empty()) throw Refusal(conversion.refusal);
+
+  request.keywords = std::move(conversion.keywords);
+  if (conversion.keeps_only_first_output) request.outputs = {true};
+  if (conversion.flattened_at)
+    request.inputs[0] =
+        add_op(edit, "Flatten", {node.inputs[0]}, {{"axis", *conversion.flattened_at}});
+  ir::Values outputs = emit_node(request, edit).outputs;
+  if (conversion.flattened_at) {
     const Datum allowzero = opset >= 14 ? Datum(std::int64_t{1}) : matcher::None();
-    outputs = {add_op(edit, "Reshape", {outputs[0], add_op(edit, "Shape", {like})},
+    outputs = {add_op(edit, "Reshape", {outputs[0], add_op(edit, "Shape", {node.inputs[0]})},
                       {{"allowzero", allowzero}})};
   }
   if (node.is_unused()) return edit.remove(node);
   edit.replace_outputs(node, outputs);
+}
+
+/// For a model that has just come up across a change of sizes, and may declare the old ones.
+void drop_inferred_sizes(Editor& editor, const Author& author) {
+  editor.walk_graphs([&](const ir::Graph& graph) {
+    std::vector<ir::Declaration> kept = graph.value_infos;
+    std::erase_if(kept, [](const ir::Declaration& entry) {
+      return !entry.value || !entry.value->graph || !entry.value->producer ||
+             !entry.value->producer->is_opaque();
+    });
+    apply_checked(editor, author, graph, [&](Edit& edit) { edit.annotate(std::move(kept)); });
+  });
 }
 
 /// The outputs, of subgraphs too, that cannot be as they are declared.
@@ -194,10 +200,10 @@ void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
   errors.raise();
 
   const KernelSamples kernels = sample_kernels(model, editor.facts(), opset);
-  const bool shrinks_pools =
-      old_opset < kLastWindowDroppedSince && opset >= kLastWindowDroppedSince &&
-      std::ranges::any_of(
-          nodes, [&](const Node* node) { return may_drop_last_window(*node, editor.facts()); });
+  const auto changes_sizes = [&](const Node* node) {
+    return ops::crosses({*node, editor.facts()}, opset, Change::Sizes);
+  };
+  const bool shrinks_pools = old_opset < opset && std::ranges::any_of(nodes, changes_sizes);
   const std::vector<std::string> misdeclared =
       shrinks_pools ? misdeclared_outputs(editor) : std::vector<std::string>();
   const auto convert_all = [&] {

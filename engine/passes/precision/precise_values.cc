@@ -3,31 +3,16 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
-#include <array>
-#include <string_view>
 #include <vector>
 
 #include "graph/facts/magnitudes.h"
-#include "graph/facts/thresholds.h"
+#include "graph/ops/op_info.h"
 
 namespace regraft::engine {
 namespace {
 
 using ir::Node;
 using ir::Value;
-
-// clang-format off
-/// They keep only the last digits of a large value, or only the first.
-constexpr auto kPeriodic = std::to_array<std::string_view>({
-    "Ceil", "Cos", "Floor", "Mod", "Round", "Sin", "Tan"});
-constexpr auto kWeighted = std::to_array<std::string_view>({
-    "Conv", "ConvTranspose", "Einsum", "GRU", "Gemm", "LSTM", "MatMul", "RNN"});
-/// A sum of many elements comes near a pole only by chance.
-constexpr auto kSumming = std::to_array<std::string_view>({
-    "Attention", "AveragePool", "GlobalAveragePool", "GroupNormalization", "InstanceNormalization",
-    "LayerNormalization", "RMSNormalization", "ReduceL1", "ReduceL2", "ReduceMean", "ReduceSum",
-    "ReduceSumSquare", "Softmax"});
-// clang-format on
 
 /// How far back from a value the need for digits goes. Each includes those before it.
 enum class Reach : std::uint8_t {
@@ -50,12 +35,12 @@ bool has_tiny_divisor(const Node& node, const analysis::Facts& facts) {
 }
 
 Reach need_for_digits(const Node& node, std::size_t input, const analysis::Facts& facts) {
-  const bool truncates = (node.is("Cast") || node.is("CastLike")) && input == 0 && node.output(0) &&
+  const bool truncates = ops::has(node, ops::kCast) && input == 0 && node.output(0) &&
                          ir::is_integer(facts.of(*node.output(0)).type.dtype);
-  if (truncates || node.is_one_of(kPeriodic)) return Reach::BeyondLayer;
+  if (truncates || ops::has(node, ops::kNeedsDigits)) return Reach::BeyondLayer;
   // Whether a constant fits is judged by its elements.
   if (!node.input(input) || facts.of(*node.input(input)).constant) return Reach::None;
-  const bool is_steep = analysis::has_pole(node, input, facts) || has_tiny_divisor(node, facts);
+  const bool is_steep = ops::has_pole(node, input, facts) || has_tiny_divisor(node, facts);
   return is_steep ? Reach::ToSum : Reach::None;
 }
 
@@ -107,7 +92,7 @@ class PreciseValueFinder {
   void mark_sources(const Value& value, Reach reach) {
     const Node* node = value.is_input ? value.graph->owner : value.producer;
     if (!node) return;
-    if (reach == Reach::ToSum && (node->is_one_of(kSumming) || node->is_one_of(kWeighted))) return;
+    if (reach == Reach::ToSum && ops::has(*node, ops::kSums | ops::kProduct)) return;
     if (is_trained_layer(node)) reach = Reach::ToLayer;
     Reach& done = nodes_[node];
     if (done >= reach) return;
@@ -119,7 +104,7 @@ class PreciseValueFinder {
   }
 
   bool is_trained_layer(const Node* node) const {
-    const Value* weights = node && node->is_one_of(kWeighted) ? node->input(1) : nullptr;
+    const Value* weights = node && ops::has(*node, ops::kProduct) ? node->input(1) : nullptr;
     const ir::Tensor* tensor = weights ? facts_.of(*weights).constant.get() : nullptr;
     return tensor && analysis::is_trained(*tensor);
   }

@@ -8,13 +8,13 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <ranges>
 
 #include "engine/passes/precision/precise_values.h"
 #include "graph/facts/magnitudes.h"
 #include "graph/ops/casts.h"
+#include "graph/ops/op_info.h"
 
 namespace regraft::engine {
 namespace {
@@ -33,43 +33,9 @@ enum class Range : std::uint8_t {
   Huge,     ///< From a constant at or beyond the end of the range, as in a mask.
 };
 
-// clang-format off
-constexpr auto kWidening = std::to_array<std::string_view>({
-    "Cosh", "CumProd", "CumSum", "DFT", "Det", "Exp", "Pow", "Range", "Reciprocal", "ReduceL1",
-    "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceProd", "ReduceSum", "ReduceSumSquare",
-    "STFT", "Sinh", "Tan"});
-/// Their results fit, whatever they read.
-constexpr auto kBounded = std::to_array<std::string_view>({
-    "Atan", "Attention", "Cos", "Erf", "GRU", "GroupNormalization", "HardSigmoid", "Hardmax",
-    "InstanceNormalization", "LSTM", "LayerNormalization", "Log", "LpNormalization",
-    "RMSNormalization", "ReduceLogSum", "Sigmoid", "Sign", "Sin", "Softmax", "Softsign", "Tanh"});
-/// They work on coordinates, scales or bits, or choose their own type.
-constexpr auto kNeverHalved = std::to_array<std::string_view>({
-    "AffineGrid", "BitCast", "Cast", "CastLike", "DequantizeLinear", "EyeLike", "GridSample", "Log",
-    "MaxRoiPool", "Mod", "QLinearMatMul", "QuantizeLinear", "RoiAlign"});
-/// They only move elements.
-constexpr auto kMoving = std::to_array<std::string_view>({
-    "Concat", "DepthToSpace", "Expand", "Flatten", "Gather", "GatherElements", "GatherND",
-    "Identity", "Pad", "Reshape", "Slice", "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose",
-    "Trilu", "Unsqueeze"});
-// clang-format on
-constexpr auto kLayers =
-    std::to_array<std::string_view>({"Conv", "ConvTranspose", "Gemm", "MatMul"});
-/// All their inputs but the first are parameters.
-constexpr auto kParametrized = std::to_array<std::string_view>({"Dropout", "Resize", "Upsample"});
-
-/// ONNX allows these in float16, and ONNX Runtime fails on them or gives nonsense.
 bool lacks_float16_kernel(const Node& node) {
-  const ir::Attribute* reduction = node.attribute("reduction");
-  if (node.is("ScatterElements") || node.is("ScatterND"))
-    return reduction && reduction->single<std::string>() != "none";
-  return node.is("MeanVarianceNormalization") ||
-         (node.is("Attention") &&
-          node.integer("q_num_heads", 0) != node.integer("kv_num_heads", 0));
-}
-
-bool reads_only_a_shape(const Node& node) {
-  return node.op && (node.is("Shape") || node.is("Size"));
+  const auto lacks = ops::info_of(node).lacks_float16_kernel;
+  return lacks && lacks(node);
 }
 
 /// The magnitude below which an entry of a constant must not be rounded. Trained weights and biases
@@ -123,7 +89,7 @@ class PrecisionPlanner {
       const auto is_wanted = [&](const Value* output) {
         return !output || is_read_halved(*output);
       };
-      if (node->is_one_of(kMoving) && !reads_data(*node) && can_be_halved(*node) &&
+      if (ops::has(*node, ops::kMovesElements) && !reads_data(*node) && can_be_halved(*node) &&
           std::ranges::all_of(node->outputs, is_wanted))
         halve(*node);
     }
@@ -133,7 +99,7 @@ class PrecisionPlanner {
       of(*constant).is_half = true;
     }
     for (const Node* node : nodes_) {
-      const bool follows = reads_only_a_shape(*node) && node->input(0) &&
+      const bool follows = ops::has(*node, ops::kReadsShape) && node->input(0) &&
                            is_float32(node->input(0)) && of(*node->input(0)).is_half;
       if (follows || halved_.contains(node)) plan_.nodes.push_back(node);
     }
@@ -164,8 +130,8 @@ class PrecisionPlanner {
 
   bool reads_data(const Node& node) {
     if (node.is_opaque() || node.has_subgraphs()) return true;
-    if (reads_only_a_shape(node)) return false;
-    const std::size_t count = node.is("CastLike") ? 1 : node.inputs.size();
+    if (ops::has(node, ops::kReadsShape)) return false;
+    const std::size_t count = ops::has(node, ops::kCast) ? 1 : node.inputs.size();
     return std::ranges::any_of(node.inputs | std::views::take(count),
                                [&](const Value* input) { return input && of(*input).is_data; });
   }
@@ -204,7 +170,7 @@ class PrecisionPlanner {
       if (output) of(*output) = {is_data, false, is_float32(output) ? range : Range::Fits};
     }
     if (!is_data) return evaluate(node);
-    if (node.is("Cast") || node.is("CastLike")) {
+    if (ops::has(node, ops::kCast)) {
       const Value* source = node.input(0);
       if (source && node.output(0)) {
         of(*node.output(0)).is_half =
@@ -213,7 +179,7 @@ class PrecisionPlanner {
     } else if (can_be_halved(node) && gains_by_it(node)) {
       halve(node);
     } else if (std::ranges::any_of(node.outputs, [&](const Value* v) { return is_float32(v); }) &&
-               !node.is_one_of(kMoving)) {
+               !ops::has(node, ops::kMovesElements)) {
       ++plan_.kept;
     }
   }
@@ -241,22 +207,23 @@ class PrecisionPlanner {
 
   Range range_of_result(const Node& node) {
     const Range read = widest(node.inputs);
-    if (node.is("Cast") || node.is("CastLike")) return range_of_cast(node);
+    if (ops::has(node, ops::kCast)) return range_of_cast(node);
     if (node.is("ConstantOfShape")) {
       const ir::Attribute* fill = node.attribute("value");
       const ir::TensorRef tensor = fill ? fill->single<ir::TensorRef>() : nullptr;
       return tensor ? range_of(*tensor) : Range::Fits;
     }
-    if (node.is_one_of(kBounded)) return Range::Fits;
+    if (ops::has(node, ops::kBounded)) return Range::Fits;
     if (node.is("Div")) return range_of_quotient(node);
     // Exporters write "no bound" as the largest float.
     if (node.is("Clip") && read == Range::Huge) return range_at(node, 0);
-    if (read == Range::Huge || node.is_one_of(kMoving)) return read;
+    if (read == Range::Huge || ops::has(node, ops::kMovesElements)) return read;
     if (node.is("Reciprocal") || exponent_of(node) < 0) return Range::Inverse;
     if (node.is("Sqrt") || exponent_of(node) == 0.5)
       return read == Range::Fits ? read : Range::Root;
     if (is_widening(node)) return Range::Wide;
-    if (read <= Range::Root || (node.is_one_of(kLayers) && has_weights(node))) return Range::Fits;
+    if (read <= Range::Root || (ops::has(node, ops::kLinearLayer) && has_weights(node)))
+      return Range::Fits;
     const auto normalizes = [&](std::size_t factor) {
       return range_at(node, factor) == Range::Inverse && node.input(1 - factor) &&
              of(*node.input(1 - factor)).is_data;
@@ -287,7 +254,7 @@ class PrecisionPlanner {
   }
 
   static bool is_widening(const Node& node) {
-    return node.is_one_of(kWidening) || (node.is("Mul") && node.input(0) == node.input(1));
+    return ops::has(node, ops::kWidening) || (node.is("Mul") && node.input(0) == node.input(1));
   }
 
   /// A trained layer is taken to give results of an ordinary size.
@@ -301,7 +268,7 @@ class PrecisionPlanner {
   }
 
   bool can_be_halved(const Node& node) {
-    if (!analysis::is_deterministic(node, facts_) || node.is_one_of(kNeverHalved) ||
+    if (!analysis::is_deterministic(node, facts_) || ops::has(node, ops::kKeepsPrecision) ||
         lacks_float16_kernel(node) || is_widening(node) || node.is_unused() || is_kept_(node))
       return false;
     if (widest(node.inputs) > Range::Root || (node.is("Div") && range_at(node, 1) == Range::Root))
@@ -329,7 +296,8 @@ class PrecisionPlanner {
   /// A Cast is not worth it just to move or compare data that is float32 anyway.
   bool gains_by_it(const Node& node) {
     const auto is_float = [&](const Value* value) { return is_float32(value); };
-    if (!node.is_one_of(kMoving) && std::ranges::any_of(node.outputs, is_float)) return true;
+    if (!ops::has(node, ops::kMovesElements) && std::ranges::any_of(node.outputs, is_float))
+      return true;
     bool reads_float32_data = false;
     for (const Value* input : node.inputs | std::views::filter(is_float)) {
       if (of(*input).is_half) return true;
@@ -347,7 +315,7 @@ class PrecisionPlanner {
 
   bool is_read_halved(const Value& value) const {
     return std::ranges::all_of(value.uses, [&](const ir::Use& use) {
-      return reads_only_a_shape(*use.node) ||
+      return ops::has(*use.node, ops::kReadsShape) ||
              (halved_.contains(use.node) && follows_precision(*use.node, use.input, facts_));
     });
   }
@@ -367,7 +335,7 @@ class PrecisionPlanner {
 
 bool follows_precision(const Node& node, std::size_t input, const analysis::Facts& facts) {
   return node.input(input) && facts.of(*node.input(input)).type.dtype == DType::Float32 &&
-         (input == 0 || !node.is_one_of(kParametrized));
+         (input == 0 || !ops::has(node, ops::kOwnParameterTypes));
 }
 
 PrecisionPlan plan_precision(Editor& editor, absl::FunctionRef<bool(const Node&)> is_kept) {

@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <map>
 
-#include "matcher/builtins/convert.h"
-#include "matcher/builtins/operands.h"
+#include "graph/ops/operands.h"
+#include "graph/values/convert.h"
 #include "verify/rules/fuzz/operands.h"
 
 namespace regraft::verify {
@@ -94,7 +94,7 @@ class Instantiator {
 
   Tensor make(const matcher::Wildcard& /*wildcard*/, const Wish& wish) {
     if (wish.contents) return add_constant(wish.contents);
-    const Sizes shape = wish.shape ? *wish.shape : first_shape("", std::nullopt, dice_);
+    const Sizes shape = wish.shape ? *wish.shape : ops::first_shape({}, std::nullopt, dice_);
     const DType dtype = wish.dtype == DType::Unknown ? DType::Float32 : wish.dtype;
     if (dice_.chance(wish.is_data ? 0.03 : constancy_))
       return add_constant(choose_constant(dtype, shape, dice_));
@@ -114,17 +114,17 @@ class Instantiator {
   }
 
   Tensor make(const matcher::Literal& literal, const Wish& wish) {
-    const ir::TensorRef number = matcher::to_tensor(
+    const ir::TensorRef number = analysis::to_tensor(
         literal.value,
-        wish.dtype == DType::Unknown ? matcher::natural_dtype(literal.value) : wish.dtype);
+        wish.dtype == DType::Unknown ? analysis::natural_dtype(literal.value) : wish.dtype);
     if (!number) throw DeadEnd();
     const bool is_filled = wish.shape && (wish.contents || dice_.chance(0.5));
     return add_constant(is_filled ? recast(*number, number->dtype, *wish.shape) : number);
   }
 
   Tensor make(const matcher::ListPattern& list, const Wish& wish) {
-    const Datum drawn = wish.contents ? matcher::from_tensor(*wish.contents) : Datum();
-    return add_constant(matcher::to_tensor(fit({list}, drawn), wish.dtype));
+    const Datum drawn = wish.contents ? analysis::from_tensor(*wish.contents) : Datum();
+    return add_constant(analysis::to_tensor(fit({list}, drawn), wish.dtype));
   }
 
   Tensor make(const matcher::Alternatives& either, const Wish& wish) {
@@ -216,19 +216,26 @@ class Instantiator::NodeMaker {
         pattern_(pattern),
         wish_(wish),
         node_{std::move(op)},
-        site_{node_.op.type, schema, wish.dtype, {}, wish.shape, 0, *this, owner.dice_} {}
+        sample_{ops::info_of(node_.op.type),
+                schema,
+                wish.dtype,
+                {},
+                wish.shape,
+                0,
+                *this,
+                owner.dice_} {}
 
   Tensor make() {
     const std::vector<std::size_t> counts = count_outputs();
     for (const Pattern& input : pattern_.inputs) list_inputs(input);
     for (const Pattern* input : inputs_) add_input(input);
-    if (site_.shapes.empty()) site_.shapes.emplace_back();
+    if (sample_.shapes.empty()) sample_.shapes.emplace_back();
     for (const std::string& keyword : pattern_.keywords) add_operand(keyword);
-    for (const std::string& name : site_.schema.attribute_names()) {
+    for (const std::string& name : sample_.schema.attribute_names()) {
       if (std::ranges::count(pattern_.keywords, name) == 0) add_operand(name);
     }
     while (!node_.inputs.empty() && node_.inputs.back().empty()) node_.inputs.pop_back();
-    while (node_.outputs.size() < site_.output_count)
+    while (node_.outputs.size() < sample_.output_count)
       node_.outputs.push_back(owner_.fresh_name('t'));
 
     const std::vector<Tensor> outputs = owner_.add_node(node_);
@@ -242,7 +249,7 @@ class Instantiator::NodeMaker {
     return outputs[0];
   }
 
-  /// `Site::operand`
+  /// `Sample::operand`
   Datum operator()(std::string_view name) const {
     const auto [entry, is_new] = operands_.try_emplace(std::string(name), matcher::None());
     if (!is_new) return entry->second;
@@ -250,14 +257,14 @@ class Instantiator::NodeMaker {
     if (keyword != pattern_.keywords.end()) {
       return entry->second =
                  owner_.fit(pattern_.keyword_values[keyword - pattern_.keywords.begin()],
-                            choose_value(site_, name));
+                            ops::choose_value(sample_, name));
     }
-    const auto attribute = site_.schema.attribute(name);
-    const auto input = site_.schema.input_named(name);
+    const auto attribute = sample_.schema.attribute(name);
+    const auto input = sample_.schema.input_named(name);
     const bool is_there = attribute ? attribute->required || name == "num_outputs" ||
-                                          (pattern_.rest && site_.dice.chance(0.4))
+                                          (pattern_.rest && sample_.dice.chance(0.4))
                                     : input && *input < inputs_.size() && inputs_[*input];
-    return entry->second = is_there ? choose_value(site_, name) : matcher::None();
+    return entry->second = is_there ? ops::choose_value(sample_, name) : matcher::None();
   }
 
  private:
@@ -266,23 +273,23 @@ class Instantiator::NodeMaker {
     std::vector<std::size_t> counts;
     for (const Pattern& output : pattern_.outputs) {
       const std::int64_t room =
-          std::min<std::size_t>(site_.schema.max_outputs() - site_.output_count, 3);
-      counts.push_back(output.is_run ? site_.dice.between(std::min<std::int64_t>(room, 1), room)
+          std::min<std::size_t>(sample_.schema.max_outputs() - sample_.output_count, 3);
+      counts.push_back(output.is_run ? sample_.dice.between(std::min<std::int64_t>(room, 1), room)
                                      : 1);
-      site_.output_count += counts.back();
+      sample_.output_count += counts.back();
     }
-    site_.output_count = std::max<std::size_t>(site_.output_count, 1);
+    sample_.output_count = std::max<std::size_t>(sample_.output_count, 1);
     return counts;
   }
 
   /// Lists a pattern for each input that this one stands for, and null for one that is left out.
   void list_inputs(const Pattern& input) {
-    Dice& dice = site_.dice;
+    Dice& dice = sample_.dice;
     const std::int64_t later = &pattern_.inputs.back() - &input;
     if (!input.is_run) {
       const auto* literal = std::get_if<matcher::Literal>(&input.form);
       const bool is_absent =
-          inputs_.size() >= site_.schema.max_inputs() ||
+          inputs_.size() >= sample_.schema.max_inputs() ||
           (input.may_be_absent && (dice.chance(0.4) || (literal && literal->value.is_none())));
       inputs_.push_back(is_absent ? nullptr : &input);
       return;
@@ -301,11 +308,11 @@ class Instantiator::NodeMaker {
       return list_inputs(input);
     }
     const std::int64_t taken = std::ssize(inputs_) + later;
-    const std::int64_t most = std::min<std::size_t>(site_.schema.max_inputs(), taken + 2);
+    const std::int64_t most = std::min<std::size_t>(sample_.schema.max_inputs(), taken + 2);
     const bool is_last_run =
         std::ranges::none_of(std::span(pattern_.inputs).last(later), &Pattern::is_run);
     const std::int64_t fewest =
-        is_last_run ? static_cast<std::int64_t>(site_.schema.min_inputs()) : 0;
+        is_last_run ? static_cast<std::int64_t>(sample_.schema.min_inputs()) : 0;
     inputs_.insert(inputs_.end(),
                    dice.between(std::max<std::int64_t>(fewest - taken, 0), most - taken),
                    std::holds_alternative<matcher::Each>(input.form) ? &input : &kAnything);
@@ -314,50 +321,50 @@ class Instantiator::NodeMaker {
   void add_input(const Pattern* pattern) {
     const std::size_t index = node_.inputs.size();
     if (!pattern) return node_.inputs.resize(index + 1);
-    if (index >= site_.schema.max_inputs()) throw DeadEnd();
-    const std::string_view name = site_.schema.input(index).name;
+    if (index >= sample_.schema.max_inputs()) throw DeadEnd();
+    const std::string_view name = sample_.schema.input(index).name;
     Wish wish{.dtype = dtype_of(index), .is_data = index == 0};
     if (index == 0) {
-      wish.shape = first_shape(site_.op, wish_.shape, site_.dice);
-    } else if (is_structural(site_.op, name)) {
-      wish.contents = matcher::to_tensor((*this)(name), wish.dtype);
+      wish.shape = ops::first_shape(sample_.op, wish_.shape, sample_.dice);
+    } else if (ops::is_structural(sample_.op, name)) {
+      wish.contents = analysis::to_tensor((*this)(name), wish.dtype);
       if (!wish.contents) throw DeadEnd();
       wish.shape = wish.contents->dims;
     } else {
-      wish.shape = later_shape(site_, name);
+      wish.shape = ops::later_shape(sample_, name);
     }
     const Tensor tensor = given_.contains(index) ? given_[index] : owner_.make(*pattern, wish);
-    if (index == 0) site_.dtype = tensor.dtype;
-    dtypes_.try_emplace(site_.schema.input(index).type_variable, tensor.dtype);
-    site_.shapes.push_back(tensor.shape);
+    if (index == 0) sample_.dtype = tensor.dtype;
+    dtypes_.try_emplace(sample_.schema.input(index).type_variable, tensor.dtype);
+    sample_.shapes.push_back(tensor.shape);
     node_.inputs.push_back(tensor.name);
   }
 
   DType dtype_of(std::size_t index) const {
-    const auto [name, variable, arity] = site_.schema.input(index);
+    const auto [name, variable, arity] = sample_.schema.input(index);
     if (const auto known = dtypes_.find(variable); known != dtypes_.end()) return known->second;
-    const std::vector<DType> allowed = site_.schema.input_dtypes(index);
-    const DType liked = is_structural(site_.op, name) ? DType::Int64 : site_.dtype;
-    const bool follows = index > 0 || site_.schema.output(0).type_variable == variable;
+    const std::vector<DType> allowed = sample_.schema.input_dtypes(index);
+    const DType liked = ops::is_structural(sample_.op, name) ? DType::Int64 : sample_.dtype;
+    const bool follows = index > 0 || sample_.schema.output(0).type_variable == variable;
     return follows && std::ranges::count(allowed, liked) > 0 ? liked
-                                                             : choose_dtype(allowed, site_.dice);
+                                                             : choose_dtype(allowed, sample_.dice);
   }
 
   void add_operand(const std::string& name) {
     const Datum value = (*this)(name);
-    const matcher::Spelling spelling = matcher::spelling_of(site_.schema, site_.op, name);
+    const ops::Slot slot = ops::slot_of(sample_.schema, sample_.op, name);
     if (value.is_none()) return;
-    if (spelling.attribute) {
-      const std::string written(*spelling.attribute);
+    if (slot.attribute) {
+      const std::string written(*slot.attribute);
       if (std::ranges::count(node_.attributes, written, &ir::Attribute::name) > 0) return;
-      auto attribute = matcher::to_attribute(written, value, site_.schema.attribute(written)->type);
+      auto attribute =
+          analysis::to_attribute(written, value, sample_.schema.attribute(written)->type);
       if (attribute) node_.attributes.push_back(std::move(*attribute));
-    } else if (spelling.input) {
-      node_.inputs.resize(std::max(node_.inputs.size(), *spelling.input + 1));
-      const Datum contents =
-          spelling.is_vector_of_one && !value.list() ? Datum::List{value} : value;
-      node_.inputs[*spelling.input] =
-          owner_.add_constant(matcher::to_tensor(contents, dtype_of(*spelling.input))).name;
+    } else if (slot.input) {
+      node_.inputs.resize(std::max(node_.inputs.size(), *slot.input + 1));
+      const Datum contents = slot.is_vector_of_one && !value.list() ? Datum::List{value} : value;
+      node_.inputs[*slot.input] =
+          owner_.add_constant(analysis::to_tensor(contents, dtype_of(*slot.input))).name;
     }
   }
 
@@ -367,7 +374,7 @@ class Instantiator::NodeMaker {
   const NodePattern& pattern_;
   const Wish& wish_;
   Sketch::Node node_;
-  Site site_;
+  ops::Sample sample_;
   std::vector<const Pattern*> inputs_;
   std::map<std::size_t, Tensor> given_;
   std::map<std::string_view, DType> dtypes_;  ///< By the schema's type variable.

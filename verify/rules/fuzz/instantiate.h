@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "engine/edit/rule.h"
-#include "verify/models/dice.h"
+#include "graph/support/dice.h"
 #include "verify/rules/sketch.h"
 
 namespace regraft::verify {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "matcher/builtins/convert.h"
+#include "graph/values/convert.h"
 #include "verify/rules/alterations.h"
 #include "verify/rules/fuzz/instantiate.h"
 #include "verify/rules/fuzz/operands.h"
@@ -123,12 +123,12 @@ void draw_attribute(const Subject& s) {
   const auto none = [](std::string_view) -> matcher::Datum { return matcher::None(); };
   // The shape of the node's own input is not at hand, and the graph's is often the same.
   const Sketch::Input& first = s.sketch.inputs.front();
-  const Site site{s.node.op.type,        *schema, first.dtype, {first.dims()}, {},
-                  s.node.outputs.size(), none,    s.dice};
-  const matcher::Datum value = choose_value(site, name);
+  const ops::Sample sample{ops::info_of(s.node.op.type), *schema, first.dtype, {first.dims()}, {},
+                           s.node.outputs.size(),        none,    s.dice};
+  const matcher::Datum value = ops::choose_value(sample, name);
   auto attribute = value.is_none()
                        ? std::nullopt
-                       : matcher::to_attribute(name, value, schema->attribute(name)->type);
+                       : analysis::to_attribute(name, value, schema->attribute(name)->type);
   if (!attribute) return;
   std::erase_if(s.node.attributes, [&](const ir::Attribute& each) { return each.name == name; });
   s.node.attributes.push_back(std::move(*attribute));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/edit/rule.h"
-#include "verify/models/dice.h"
+#include "graph/support/dice.h"
 #include "verify/rules/sketch.h"
 
 namespace regraft::verify {

@@ -9,8 +9,8 @@
 #include "engine/passes/interface/dynamic/size_follower.h"
 #include "engine/passes/pass.h"
 #include "engine/passes/surgery.h"
-#include "graph/facts/transfer.h"
 #include "graph/ir/declaration.h"
+#include "graph/ops/node_facts.h"
 #include "graph/support/number.h"
 #include "graph/support/text.h"
 
@@ -34,8 +34,7 @@ struct Dimension {
 void add_axis(const Declaration& input, std::int64_t written, const std::string& name,
               std::map<std::string, Dimension>& dimensions, analysis::Facts& facts) {
   const ir::Type type = facts.declared(input.body);
-  const auto axis =
-      type.shape ? analysis::normalize_axis(written, type.shape->size()) : std::nullopt;
+  const auto axis = type.shape ? ops::normalize_axis(written, type.shape->size()) : std::nullopt;
   if (!axis) throw Refusal(fmt::format("it is {}, and has no such axis", facts.to_string(type)));
   const ir::Dim size = (*type.shape)[*axis];
   if (!facts.dims().named(name, analysis::Dims::Origin::GraphInput).is_known())

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "engine/edit/node_emitter.h"
-#include "graph/ops/op_traits.h"
+#include "graph/ops/op_info.h"
 
 namespace regraft::engine {
 namespace {
@@ -51,9 +51,8 @@ bool is_uniform_from_back(const Value& value, std::size_t from_back, const analy
     return input && is_uniform_from_back(*input, from_back, facts, budget);
   };
   if (node.is("ConstantOfShape")) return true;
-  if (analysis::is_broadcasting(node)) return std::ranges::all_of(node.inputs, holds_for);
-  return (node.is("Expand") || node.is("Tile") || node.is("Cast") || node.is("Identity")) &&
-         holds_for(node.input(0));
+  if (ops::is_broadcasting(node)) return std::ranges::all_of(node.inputs, holds_for);
+  return ops::has(node, ops::kCopies) && holds_for(node.input(0));
 }
 
 }  // namespace

@@ -115,7 +115,7 @@ void SizeFollower::follow(Step& step) {
 bool SizeFollower::computes_sizes(Step& step) {
   const Node& node = *step.node;
   if (node.has_subgraphs() || node.outputs.size() != 1 || !node.output(0)) return false;
-  if (reads_free_part(step) && !node.is("Shape") && !node.is("Size")) return false;
+  if (reads_free_part(step) && !ops::has(node, ops::kReadsShape)) return false;
   facts_.infer_draft(node, *node.graph);
   const Fact inferred = facts_.of(*node.output(0));
   facts_.assume(*node.output(0), {});
@@ -158,7 +158,10 @@ void SizeFollower::follow_axes(Step& step) {
     if (!step.node->input(input)) continue;
     const Value& value = step.input(input);
     for (const std::size_t axis : axes_of(parts_of(value))) {
-      const AxisRole role = role_of_axis(*step.node, input, axis, old_shape(value)[axis], facts_);
+      const AxisRole role =
+          !step.node->is_opaque() && facts_.check(*step.node).empty()
+              ? ops::role_of_axis({{*step.node, facts_}, input, axis, old_shape(value)[axis]})
+              : AxisRole();
       if (role.kind == AxisRole::Kind::Ignored) continue;
       if (role.kind == AxisRole::Kind::Fixed) {
         throw Refusal(

@@ -14,10 +14,12 @@
 #include <vector>
 
 #include "engine/edit/editor.h"
-#include "engine/passes/interface/dynamic/axis_roles.h"
 #include "engine/passes/interface/dynamic/free_axes.h"
+#include "graph/ops/axis_role.h"
 
 namespace regraft::engine {
+
+using ops::AxisRole;
 
 class SizeFollower {
  public:

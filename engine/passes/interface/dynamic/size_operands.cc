@@ -6,8 +6,8 @@
 
 #include "engine/passes/interface/dynamic/size_fixes.h"
 #include "engine/passes/interface/dynamic/size_follower.h"
-#include "graph/facts/transfer.h"
-#include "matcher/builtins/operands.h"
+#include "graph/ops/node_facts.h"
+#include "graph/ops/operands.h"
 
 namespace regraft::engine {
 
@@ -30,7 +30,7 @@ bool SizeFollower::follow_shape_operand(Step& step) {
   } else if (node.is("ConstantOfShape")) {
     follow_expand(step, nullptr, 0);
   } else if (node.is("Resize") && node.input(kSizes) && has_free_data &&
-             !matcher::is_placeholder(node, kSizes, facts_)) {
+             !ops::is_placeholder(node, kSizes, facts_)) {
     follow_resize(step, kSizes);
   } else {
     return false;
@@ -105,8 +105,7 @@ bool SizeFollower::follow_disguised_transpose(Step& step) {
   FreePart& placed = step.outputs[0].parts[0];
   const bool is_sequence = std::ranges::any_of(step.node->output(0)->uses, [](const ir::Use& use) {
     const Node& reader = *use.node;
-    return reader.op && (reader.is("LSTM") || reader.is("GRU") || reader.is("RNN")) &&
-           use.input == 0 && reader.integer("layout", 0) == 0;
+    return ops::has(reader, ops::kRecurrent) && use.input == 0 && reader.integer("layout", 0) == 0;
   });
   const std::size_t axis = is_sequence ? 1 : std::ranges::find(to, Dim(1)) - to.begin();
   if (part.was != 1 || axis >= to.size() || to[axis] != 1 ||
@@ -179,14 +178,12 @@ void SizeFollower::follow_resize(Step& step, std::size_t operand) {
   if ((policy && policy->single<std::string>() != "stretch") ||
       (mode && mode->single<std::string>() == "tf_crop_and_resize"))
     throw Refusal("what it does with that axis depends on the others");
-  const Entries axes =
-      *analysis::Transfer{*step.node, facts_, dims_, {}}.operand("axes", Entries());
+  const Entries axes = *ops::NodeFacts{*step.node, facts_}.integers("axes", Entries());
   const auto entry_for = [&](std::size_t axis) -> std::size_t {
     if (axes.empty()) return axis;
-    return std::ranges::find_if(axes,
-                                [&](Dim each) {
-                                  return analysis::normalize_axis(each, shape(data).size()) == axis;
-                                }) -
+    return std::ranges::find_if(
+               axes,
+               [&](Dim each) { return ops::normalize_axis(each, shape(data).size()) == axis; }) -
            axes.begin();
   };
   const Entries written = entries;
@@ -224,7 +221,7 @@ bool SizeFollower::follow_gather(Step& step) {
       parts_of(step.input(0)).empty() || !parts_of(step.input(1)).empty())
     return false;
   const FreePart part = parts_of(step.input(0))[0];
-  const auto axis = analysis::normalize_axis(node.integer("axis", 0), shape(step.input(0)).size());
+  const auto axis = ops::normalize_axis(node.integer("axis", 0), shape(step.input(0)).size());
   if (part.axis != axis || part.was != 1 || part.outer != 1 ||
       old_shape(step.input(1)).size() < (is_nd ? 2U : 1U))
     return false;

@@ -1,0 +1,102 @@
+// Convolutions.
+
+#include "graph/ops/families/family.h"
+
+namespace regraft::ops::convolution {
+namespace {
+
+void channels_agree(const Transfer& t, Constraints& constraints) {
+  if (!t.shape(0) || !t.shape(1) || t.shape(0)->size() < 2 || t.shape(1)->size() < 2) return;
+  constraints.require_equal((*t.shape(0))[1],
+                            t.dims.multiply((*t.shape(1))[1], t.node.integer("group", 1)));
+}
+
+bool has_misshapen_bias(const NodeFacts& n) {
+  if (!n.input(2)) return false;
+  const std::optional<Shape>& result = n.facts.of(*n.node.outputs[0]).type.shape;
+  return result && result->size() > 1 && n.input(2)->type.shape != Shape{(*result)[1]};
+}
+
+/// ONNX and the runtime split SAME padding differently, and ONNX ignores `output_padding` under it.
+void transposed_disputed(const Transfer& t) {
+  if (pads_itself(t.node)) forget_spatial_sizes(t);
+}
+
+std::optional<Datum> transposed_pads(const NodeFacts& n, const Datum& /*given*/) {
+  const bool is_derived = pads_itself(n.node) || n.node.attribute("output_shape");
+  return is_derived ? std::optional<Datum>(Unknown()) : std::nullopt;
+}
+
+AxisRole transposed_axis(const Axis& a) {
+  return a.axis > 0 && a.node.attribute("output_shape") ? AxisRole() : image_axis<Resized>(a);
+}
+
+/// For a Col2Im, whose input does not show how many spatial axes there are.
+Datum not_known(const NodeFacts& /*node*/) { return Unknown(); }
+
+Sizes sample_weights(const Sample& s) {
+  const std::int64_t groups = std::max<std::int64_t>(s.integer("group", 1), 1);
+  const std::int64_t channels = size_at(s.shape(), 1);
+  const std::int64_t outputs = s.dice.between(1, 3);
+  Sizes shape = s.op.type == "ConvTranspose" ? Sizes{channels, outputs}
+                                             : Sizes{outputs * groups, channels / groups};
+  Sizes kernel = s.integers("kernel_shape");
+  if (kernel.empty()) kernel = several(s.spatial_rank(), [&] { return s.dice.pick({1, 1, 2}); });
+  shape.insert(shape.end(), kernel.begin(), kernel.end());
+  return shape;
+}
+
+Sizes sample_bias(const Sample& s) {
+  const Sizes& weights = s.shapes.back();
+  return {s.op.type == "ConvTranspose" ? size_at(weights, 1) * s.integer("group", 1)
+                                       : size_at(weights, 0)};
+}
+
+Datum left_out(const Sample& /*sample*/) { return None(); }
+
+constexpr Operand kKernel{.name = "kernel_shape", .sample = left_out};
+constexpr Operand kBias{.name = "B", .sample_shape = sample_bias};
+constexpr SampleInputs kImage{.lowest_rank = 3, .smallest_size = 2};
+constexpr SampleInputs kImageAndWeights{
+    .lowest_rank = 3, .smallest_size = 2, .later = sample_weights};
+
+constexpr OpInfo kOps[] = {
+    {.type = "Conv",
+     .traits = kProduct | kLinearLayer,
+     .operands = {kKernel, kBias},
+     .first_parameter = 2,
+     .precondition = channels_agree,
+     .axis_role = image_axis<Resized>,
+     .is_undefined = has_misshapen_bias,
+     .sample_inputs = kImageAndWeights},
+    {.type = "ConvTranspose",
+     .traits = kProduct | kLinearLayer | kMayInflate,
+     .operands = {kKernel, kBias, {.name = "pads", .meaning = transposed_pads}},
+     .first_parameter = 2,
+     .disputed = transposed_disputed,
+     .axis_role = transposed_axis,
+     .is_undefined = has_misshapen_bias,
+     .sample_inputs = kImageAndWeights},
+    {.type = "ConvInteger",
+     .operands = {kKernel},
+     .first_parameter = 2,
+     .axis_role = image_axis<Resized>,
+     .sample_inputs = kImageAndWeights},
+    {.type = "QLinearConv",
+     .first_parameter = 8,
+     .axis_role = image_axis<Resized>,
+     .sample_inputs = kImage},
+    {.type = "DeformConv", .sample_inputs = kImage},
+    {.type = "CausalConvWithState", .sample_inputs = kImage},
+    {.type = "Col2Im",
+     .operands = {{"image_shape", kShape},
+                  {.name = "dilations", .default_value = not_known},
+                  {.name = "pads", .default_value = not_known},
+                  {.name = "strides", .default_value = not_known}}},
+};
+
+}  // namespace
+
+constinit const Family kFamily = kOps;
+
+}  // namespace regraft::ops::convolution

@@ -1,0 +1,134 @@
+// Ops that pick or place elements by indices, or find indices.
+
+#include "graph/ops/families/family.h"
+
+namespace regraft::ops::indexing {
+namespace {
+
+void gather_contents(const Transfer& t) {
+  if (!t.is_tracked_vector(0) || !t.contents(1)) return;
+  DimList taken;
+  for (const Dim index : *t.contents(1)) {
+    const auto place = normalize_axis(index, t.contents(0)->size());
+    if (!place) return;
+    taken.push_back((*t.contents(0))[*place]);
+  }
+  t.set_contents(std::move(taken));
+}
+
+AxisRole gather_axis(const Axis& a) {
+  const std::size_t along = a.its_axis(0);
+  if (a.index == 1) return {Apart, {along + a.axis}};
+  if (a.axis != along) return {Apart, {a.axis < along ? a.axis : a.axis + a.rank_of(1) - 1}};
+  const auto is_suspect = [&](Dim index) { return may_come_from_size(index, a.size); };
+  const bool is_baked = a.contents(1) ? std::ranges::any_of(*a.contents(1), is_suspect)
+                                      : a.input(1)->constant != nullptr;
+  return is_baked ? AxisRole() : AxisRole{Mixed};
+}
+
+AxisRole gather_elements_axis(const Axis& a) {
+  if (a.axis != a.its_axis(0)) return {Apart, {a.axis}, a.same_axis_of({0, 1})};
+  return a.index == 1 ? same_axis(a) : AxisRole{a.input(1)->constant ? Fixed : Mixed};
+}
+
+AxisRole gather_nd_axis(const Axis& a) {
+  if (a.index > 1 || a.rank_of(1) == 0 || !a.shape(1)->back().is_constant()) return {};
+  const auto shared = static_cast<std::size_t>(a.node.integer("batch_dims", 0));
+  if (a.axis < shared) return {Apart, {a.axis}, a.same_axis_of({0, 1})};
+  if (a.index == 1) return a.from_back() > 1 ? same_axis(a) : AxisRole();
+  const std::size_t indexed = shared + a.shape(1)->back().value();
+  if (a.axis >= indexed) return {Apart, {a.axis - indexed + a.rank_of(1) - 1}};
+  return {a.input(1)->constant ? Fixed : Mixed};
+}
+
+std::string check_batch_dims(const ir::Node& node, KnownInputs /*inputs*/) {
+  return check_at_least(node, "batch_dims", 0);
+}
+
+Datum sample_indices(const Sample& s) {
+  const auto one = [&] { return s.dice.between(-s.size_on_axis(), s.size_on_axis() - 1); };
+  return s.dice.chance(0.4) ? Datum(one()) : Datum::list_of(several(any_size(s.dice), one));
+}
+
+AxisRole scatter_elements_axis(const Axis& a) {
+  return a.axis == a.its_axis(0) ? AxisRole()
+                                 : AxisRole{Apart, {a.axis}, a.same_axis_of({0, 1, 2})};
+}
+
+bool has_reduction(const ir::Node& node) {
+  return node.attribute("reduction") && node.text("reduction") != "none";
+}
+
+AxisRole one_hot_axis(const Axis& a) {
+  const auto added = normalize_axis(a.node.integer("axis", -1), a.rank() + 1);
+  return added ? AxisRole{Apart, {a.axis + (*added <= a.axis ? 1 : 0)}} : AxisRole();
+}
+
+template <std::size_t Input>
+void no_negative_indices(Conversion& c) {
+  const ir::TensorRef tensor = c.required(Input).tensor();
+  const Datum indices = tensor ? analysis::elements_of(*tensor) : Datum();
+  c.require(!indices.list() ||
+                std::ranges::none_of(*indices.list(),
+                                     [](const Datum& index) { return index.number() < 0; }),
+            "negative indices in " + c.node.op->type);
+}
+
+AxisRole top_k_axis(const Axis& a) {
+  return a.axis == a.its_axis(-1) ? AxisRole{Mixed} : same_axis(a);
+}
+
+Datum sample_k(const Sample& s) {
+  const Datum one = std::int64_t{1};
+  return s.schema.attribute("k") ? one : Datum::List{one};
+}
+
+constexpr OpInfo kOps[] = {
+    {.type = "Gather",
+     .traits = kMovesElements | kSeveralDataInputs | kSafeOnEmpty | kChecksOperands,
+     .operands = {{.name = "indices", .roles = kIndices, .sample = sample_indices}},
+     .contents = gather_contents,
+     .axis_role = gather_axis,
+     .changes = {{11, no_negative_indices<1>, OpsetChange::Kind::Limit}}},
+    {.type = "GatherElements",
+     .traits = kMovesElements | kSeveralDataInputs,
+     .operands = {{.name = "indices", .roles = kIndices, .sample = sample_indices}},
+     .axis_role = gather_elements_axis},
+    {.type = "GatherND",
+     .traits = kMovesElements | kSeveralDataInputs,
+     .operands = {{.name = "indices", .roles = kCoordinates, .sample = sample_indices}},
+     .malformed = check_batch_dims,
+     .axis_role = gather_nd_axis},
+    {.type = "Scatter", .successor = {"ScatterElements", 11}},
+    {.type = "ScatterElements",
+     .traits = kContinuous | kSeveralDataInputs,
+     .operands = {{"indices", kIndices}},
+     .axis_role = scatter_elements_axis,
+     .lacks_float16_kernel = has_reduction,
+     .modes = {{"reduction", "max", 18}, {"reduction", "min", 18}}},
+    {.type = "ScatterND",
+     .traits = kContinuous,
+     .operands = {{"indices", kCoordinates}},
+     .lacks_float16_kernel = has_reduction,
+     .modes = {{"reduction", "max", 18}, {"reduction", "min", 18}}},
+    {"TensorScatter"},
+    {"Compress", kMovesElements | kSizedByData},
+    {.type = "OneHot",
+     .traits = kSizedByData | kMayInflate,
+     .operands = {{"axis", kResultAxes}},
+     .axis_role = one_hot_axis,
+     .changes = {{11, no_negative_indices<0>, OpsetChange::Kind::Limit}}},
+    {.type = "TopK",
+     .operands =
+         {{.name = "K", .roles = kCount | kVectorOfOne, .attribute = "k", .sample = sample_k}},
+     .axis_role = top_k_axis},
+    {"NonZero", kSizedByData},
+    {"NonMaxSuppression", kSizedByData},
+    {"Unique", kSizedByData},
+};
+
+}  // namespace
+
+constinit const Family kFamily = kOps;
+
+}  // namespace regraft::ops::indexing

@@ -1,0 +1,158 @@
+// Products of matrices.
+
+#include <cctype>
+#include <ranges>
+#include <set>
+
+#include "graph/ops/families/family.h"
+
+namespace regraft::ops::matmul {
+namespace {
+
+// MatMul and Gemm.
+
+void mat_mul_shape(const Transfer& t) {
+  const Shape* a = t.shape(0);
+  const Shape* b = t.shape(1);
+  if (!a || !b || a->size() < 2 || b->size() < 2) return;
+  Shape shape = t.dims.broadcast(Shape(a->begin(), a->end() - 2), Shape(b->begin(), b->end() - 2));
+  shape.insert(shape.end(), {(*a)[a->size() - 2], b->back()});
+  t.set_shape(std::move(shape));
+}
+
+void inner_sizes_agree(const Transfer& t, Constraints& constraints) {
+  if (!t.shape(0) || !t.shape(1) || t.shape(0)->empty() || t.shape(1)->empty()) return;
+  const std::span<const Dim> a = *t.shape(0);
+  const std::span<const Dim> b = *t.shape(1);
+  const bool turns_a = a.size() == 2 && t.node.integer("transA", 0) != 0;
+  const bool turns_b = b.size() == 1 || t.node.integer("transB", 0) != 0;
+  constraints.require_equal(turns_a ? a.front() : a.back(), turns_b ? b.back() : b[b.size() - 2]);
+  if (a.size() > 2 && b.size() > 2)
+    require_broadcast(a.first(a.size() - 2), b.first(b.size() - 2), constraints);
+}
+
+AxisRole mat_mul_axis(const Axis& a) {
+  const std::size_t other = 1 - a.index;
+  if (a.index > 1 || a.rank_of(other) == 0) return {};
+  const auto inner = [&](std::size_t index) {
+    return a.rank_of(index) - std::min(a.rank_of(index), index + 1);
+  };
+  if (a.axis == inner(a.index)) return {Mixed, {}, {{other, inner(other)}}};
+  if (a.rank_of(other) == 1) return {Apart, {std::min(a.axis, a.rank() - 2)}};
+  const std::size_t result = std::max(a.rank(), a.rank_of(other)) - a.from_back();
+  return {Apart, {result}, a.from_back() > 2 ? a.broadcast_partners(2) : Partners()};
+}
+
+AxisRole gemm_axis(const Axis& a) {
+  if (a.index == 2) {
+    const std::size_t result = 2 - a.from_back();
+    const bool is_transposed = a.node.integer(result == 0 ? "transA" : "transB", 0) != 0;
+    return {Apart, {result}, {{result, is_transposed ? 1 - result : result}}};
+  }
+  const auto inner = [&](std::size_t index) {
+    return a.node.integer(index == 0 ? "transA" : "transB", 0) != 0 ? index : 1 - index;
+  };
+  if (a.axis == inner(a.index)) return {Mixed, {}, {{1 - a.index, inner(1 - a.index)}}};
+  AxisRole role{Apart, {a.index}};
+  if (a.rank_of(2) + a.index >= 2) role.partners = {{2, a.rank_of(2) + a.index - 2, true}};
+  return role;
+}
+
+/// Before opset 11, C is required.
+void gemm_addend(Conversion& c) {
+  if (!c.goes_up() && !c.node.input(2)) c.set("C", std::int64_t{0});
+}
+
+Sizes sample_right_factor(const Sample& s) {
+  const Sizes& left = s.shape();
+  Sizes shape{size_at(left, s.integer("transA", 0) != 0 ? 0 : -1), any_size(s.dice)};
+  if (s.integer("transB", 0) != 0) std::swap(shape[0], shape[1]);
+  if (left.size() > 2 && s.dice.chance(0.4))
+    shape.insert(shape.begin(), left.begin(), left.end() - 2);
+  return shape;
+}
+
+Sizes sample_addend(const Sample& s) {
+  return narrower({size_at(s.shape(), s.integer("transA", 0)),
+                   size_at(s.shapes.back(), 1 - s.integer("transB", 0))},
+                  s.dice);
+}
+
+// Einsum.
+
+bool has_uneven_ellipses(const ir::Node& einsum, KnownInputs inputs, std::size_t /*index*/) {
+  const std::string_view equation = einsum.text("equation");
+  std::string_view terms = equation.substr(0, equation.find('-'));
+  std::set<std::ptrdiff_t> ranks;
+  for (const ir::KnownInput& input : inputs) {
+    const std::string_view term = terms.substr(0, terms.find(','));
+    terms.remove_prefix(std::min(term.size() + 1, terms.size()));
+    if (term.find('.') == std::string_view::npos || !input.type || !input.type->shape) continue;
+    ranks.insert(std::ssize(*input.type->shape) -
+                 std::ranges::count_if(term, [](unsigned char c) { return std::isalpha(c) != 0; }));
+  }
+  return ranks.size() > 1;
+}
+
+/// ONNX takes a label's size from the first operand that has it, where it may be a 1 that
+/// broadcasts.
+void einsum_disputed(const Transfer& t) {
+  if (!t.outputs[0].type.shape) return;
+  for (Dim& dim : *t.outputs[0].type.shape) dim = dim.is_constant() && dim != 1 ? dim : Dim();
+}
+
+AxisRole einsum_axis(const Axis& a) {
+  std::string equation(a.node.text("equation"));
+  std::erase(equation, ' ');
+  const std::size_t arrow = equation.find("->");
+  if (arrow == std::string::npos || equation.find('.') != std::string::npos) return {};
+  const std::string_view left(equation.data(), arrow);
+  std::vector<std::string_view> terms;
+  for (const auto& term : std::views::split(left, ','))
+    terms.emplace_back(term.begin(), term.end());
+  if (terms.size() != a.node.inputs.size() || terms[a.index].size() != a.rank()) return {};
+  const char label = terms[a.index][a.axis];
+  const std::size_t kept = equation.find(label, arrow);
+  AxisRole role = kept == std::string::npos ? AxisRole{Mixed} : AxisRole{Apart, {kept - arrow - 2}};
+  for (std::size_t other = 0; other < terms.size(); ++other) {
+    if (std::ranges::count(terms[other], label) > 1) return {};
+    if (const std::size_t axis = terms[other].find(label);
+        other != a.index && axis < a.rank_of(other))
+      role.partners.push_back({other, axis});
+  }
+  return role;
+}
+
+constexpr OpInfo kOps[] = {
+    {.type = "MatMul",
+     .traits = kProduct | kLinearLayer | kSeveralDataInputs | kCheckOverflow | kCheckUnderflow |
+               kWrapsIntegers | kChecksOperands,
+     .shape = mat_mul_shape,
+     .precondition = inner_sizes_agree,
+     .axis_role = mat_mul_axis,
+     .sample_inputs = {.lowest_rank = 2, .later = sample_right_factor}},
+    {.type = "Gemm",
+     .traits = kProduct | kLinearLayer | kSeveralDataInputs | kWrapsIntegers,
+     .operands = {{.name = "C", .sample_shape = sample_addend}},
+     .first_parameter = 2,
+     .precondition = inner_sizes_agree,
+     .axis_role = gemm_axis,
+     .changes = {{11, gemm_addend, OpsetChange::Kind::Form}},
+     .sample_inputs = {.lowest_rank = 2, .highest_rank = 2, .later = sample_right_factor}},
+    {.type = "Einsum",
+     .traits = kProduct | kSeveralDataInputs,
+     .misread = has_uneven_ellipses,
+     .disputed = einsum_disputed,
+     .axis_role = einsum_axis},
+    {.type = "MatMulInteger",
+     .first_parameter = 2,
+     .sample_inputs = {.lowest_rank = 2, .later = sample_right_factor}},
+    {.type = "QLinearMatMul", .traits = kKeepsPrecision, .sample_inputs = {2, 4}},
+    {"Det", kWidening},
+};
+
+}  // namespace
+
+constinit const Family kFamily = kOps;
+
+}  // namespace regraft::ops::matmul

@@ -1,0 +1,45 @@
+// Ops that go between floats and quantized integers.
+
+#include "graph/ops/families/family.h"
+
+namespace regraft::ops::quantization {
+namespace {
+
+AxisRole quantization_axis(const Axis& a) {
+  const bool is_per_tensor =
+      a.shape(1) && std::ranges::count(*a.shape(1), Dim(1)) == std::ssize(*a.shape(1));
+  return is_per_tensor || (a.rank_of(1) == 1 && a.axis != a.its_axis(1)) ? same_axis(a)
+                                                                         : AxisRole();
+}
+
+void per_axis_scale(Conversion& c) {
+  if (c.goes_up()) return;
+  c.require(c.required(1).rank() == 0 || c.required(1).type.shape == ir::Shape{1},
+            "scale for each channel");
+  c.set("axis", None());
+}
+
+Sizes sample_per_tensor(const Sample& /*sample*/) { return {}; }
+
+constexpr std::initializer_list<OpsetChange> kChanges{{13, per_axis_scale}};
+
+constexpr OpInfo with_given_scale(std::string_view type) {
+  return {.type = type,
+          .traits = kQuantization | kKeepsPrecision,
+          .first_parameter = 1,
+          .axis_role = quantization_axis,
+          .changes = kChanges,
+          .sample_inputs = {.later = sample_per_tensor}};
+}
+
+constexpr OpInfo kOps[] = {
+    with_given_scale("QuantizeLinear"),
+    with_given_scale("DequantizeLinear"),
+    {"DynamicQuantizeLinear", kQuantization},
+};
+
+}  // namespace
+
+constinit const Family kFamily = kOps;
+
+}  // namespace regraft::ops::quantization

@@ -1,0 +1,85 @@
+// Ops that combine the elements along axes: reductions, running totals and losses.
+
+#include "graph/ops/families/family.h"
+
+namespace regraft::ops::reduce {
+namespace {
+
+Datum default_axes(const NodeFacts& n) {
+  return n.node.integer("noop_with_empty_axes", 0) != 0 ? Datum::List() : axes_below(n.rank(0));
+}
+
+std::optional<Datum> none_if_empty(const NodeFacts& /*node*/, const Datum& given) {
+  return given.list() && given.list()->empty() ? std::optional<Datum>(None()) : std::nullopt;
+}
+
+void product_contents(const Transfer& t) {
+  if (t.is_tracked_vector(0) && t.node.integer("noop_with_empty_axes", 0) == 0)
+    t.set_contents({t.dims.product(*t.contents(0))});
+}
+
+AxisRole reducing(const Axis& a, std::span<const std::size_t> axes) {
+  if (std::ranges::count(axes, a.axis) > 0) return {Mixed};
+  return {Apart, {a.axis - (a.node.integer("keepdims", 1) != 0 ? 0 : count_below(axes, a.axis))}};
+}
+
+AxisRole reduce_axis(const Axis& a) {
+  const auto axes = a.axes(a.integers("axes", DimList()), a.rank());
+  if (!axes) return {};
+  if (axes->empty() && a.node.integer("noop_with_empty_axes", 0) == 0) return {Mixed};
+  return reducing(a, *axes);
+}
+
+AxisRole arg_extreme_axis(const Axis& a) { return reducing(a, std::array{a.its_axis(0)}); }
+
+AxisRole cumulative_axis(const Axis& a) {
+  const auto axes = a.contents(1) ? a.axes(*a.contents(1), a.rank()) : std::nullopt;
+  return {axes && std::ranges::count(*axes, a.axis) == 0 ? Apart : Mixed, {a.axis}};
+}
+
+/// An older opset lacks `noop_with_empty_axes`, which does nothing if there are axes.
+void drop_idle_noop(Conversion& c) {
+  const Datum axes = c.operand("axes");
+  if (axes.list() && !axes.list()->empty()) c.set("noop_with_empty_axes", None());
+}
+
+constexpr std::initializer_list<Operand> kReducedAxes{
+    {.name = "axes", .roles = kUnordered, .default_value = default_axes, .meaning = none_if_empty}};
+/// ReduceSum got its axes as an input at 13, and the others at 18.
+constexpr std::initializer_list<OpsetChange> kAxesAsInput{
+    {13, drop_idle_noop, OpsetChange::Kind::Form}, {18, drop_idle_noop, OpsetChange::Kind::Form}};
+
+constexpr OpInfo reduction(std::string_view type, Traits traits,
+                           void (*contents)(const Transfer&) = nullptr) {
+  return {.type = type,
+          .traits = kReduce | kContinuous | traits,
+          .operands = kReducedAxes,
+          .contents = contents,
+          .axis_role = reduce_axis,
+          .changes = kAxesAsInput};
+}
+
+constexpr OpInfo kOps[] = {
+    reduction("ReduceL1", kSums | kWidening),
+    reduction("ReduceL2", kSums | kWidening),
+    reduction("ReduceLogSum", kPole | kWidening | kBounded),
+    reduction("ReduceLogSumExp", kWidening),
+    reduction("ReduceMax", kChecksOperands),
+    reduction("ReduceMean", kSums | kChecksOperands),
+    reduction("ReduceMin", kChecksOperands),
+    reduction("ReduceProd", kWidening | kWrapsIntegers | kChecksOperands, product_contents),
+    reduction("ReduceSum", kSums | kWidening | kCheckOverflow | kWrapsIntegers | kChecksOperands),
+    reduction("ReduceSumSquare", kSums | kWidening),
+    {.type = "ArgMax", .axis_role = arg_extreme_axis},
+    {.type = "ArgMin", .axis_role = arg_extreme_axis},
+    {.type = "CumSum", .traits = kContinuous | kWidening, .axis_role = cumulative_axis},
+    {"CumProd", kWidening},
+    {"NegativeLogLikelihoodLoss"},
+    {"SoftmaxCrossEntropyLoss"},
+};
+
+}  // namespace
+
+constinit const Family kFamily = kOps;
+
+}  // namespace regraft::ops::reduce

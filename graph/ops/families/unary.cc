@@ -1,0 +1,128 @@
+// Ops that work element by element on one tensor: functions, activations and casts.
+
+#include "graph/ops/families/family.h"
+
+namespace regraft::ops::unary {
+namespace {
+
+void abs_contents(const Transfer& t) {
+  map_contents<1>(t, [&](Dim a) { return t.dims.max(a, t.dims.multiply(a, -1)); });
+}
+
+void neg_contents(const Transfer& t) {
+  map_contents<1>(t, [&](Dim a) { return t.dims.multiply(a, -1); });
+}
+
+void not_contents(const Transfer& t) {
+  map_contents<1>(t, [&](Dim a) { return t.dims.subtract(1, a); });
+}
+
+void cast_contents(const Transfer& t) {
+  const bool to_bool = t.outputs[0].type.dtype == ir::DType::Bool;
+  map_contents<1>(t, [&](Dim a) { return to_bool ? from_truth(negate(t.dims.equal(a, 0))) : a; });
+}
+
+AxisRole cast_like_axis(const Axis& a) { return a.index == 0 ? same_axis(a) : AxisRole{Ignored}; }
+
+template <bool Highest>
+Datum clip_bound(const NodeFacts& n) {
+  const ir::DType dtype =
+      n.node.input(0) ? n.facts.of(*n.node.input(0)).type.dtype : ir::DType::Unknown;
+  if (ir::is_float(dtype)) return Real{(Highest ? 1 : -1) * ir::largest_float(dtype), dtype};
+  if (!ir::is_integer(dtype)) return Unknown();
+  const auto [lowest, highest] = ir::integer_range(dtype);
+  if (!Highest) return lowest;
+  return std::in_range<std::int64_t>(highest) ? Datum(static_cast<std::int64_t>(highest)) : Datum();
+}
+
+/// A bound that was a float32 attribute has to fit the data's own type.
+void clip_across_11(Conversion& c) {
+  require_float32_operands(c);
+  const ir::DType dtype = c.required(0).type.dtype;
+  if (!c.goes_up() || !ir::is_float(dtype)) return;
+  for (auto& [name, value] : c.keywords) {
+    if (const Real* real = value.get<Real>(); real && std::isfinite(real->value))
+      value = Real{std::clamp(real->value, -ir::largest_float(dtype), ir::largest_float(dtype))};
+  }
+}
+
+Datum sample_approximate(const Sample& s) { return s.word({"none", "tanh"}); }
+Sizes sample_slope(const Sample& s) { return narrower(s.shape(), s.dice); }
+
+constexpr OpInfo kOps[] = {
+    {.type = "Abs", .traits = kUnary | kIeee, .contents = abs_contents},
+    {"Acos", kUnary | kPole},
+    {"Acosh", kUnary | kPole},
+    {"Asin", kUnary | kPole},
+    {"Asinh", kUnary},
+    {"Atan", kUnary | kBounded},
+    {"Atanh", kUnary | kPole},
+    {"BitCast", kKeepsPrecision},
+    {"BitwiseNot", kUnary},
+    {.type = "Cast",
+     .traits = kUnary | kCast | kCopies | kKeepsPrecision | kCheckOverflow | kCheckUnderflow |
+               kSafeOnEmpty,
+     .contents = cast_contents},
+    {.type = "CastLike",
+     .traits = kElementwise | kCast | kSeveralDataInputs | kKeepsPrecision | kSafeOnEmpty,
+     .operands = {{"target_type", kTypeOnly}},
+     .axis_role = cast_like_axis},
+    {"Ceil", kUnary | kStep | kNeedsDigits},
+    {"Celu", kUnary},
+    {.type = "Clip",
+     .traits = kUnary | kContinuous,
+     .operands = {{.name = "min",
+                   .roles = kScalar,
+                   .default_value = clip_bound<false>,
+                   .sample = sample_number},
+                  {.name = "max",
+                   .roles = kScalar,
+                   .default_value = clip_bound<true>,
+                   .sample = sample_number}},
+     .first_parameter = 1,
+     .changes = {{11, clip_across_11}}},
+    {"Cos", kUnary | kOscillates | kNeedsDigits | kBounded},
+    {"Cosh", kUnary | kWidening},
+    {"Elu", kUnary},
+    {"Erf", kUnary | kBounded},
+    {"Exp", kUnary | kWidening},
+    {"Floor", kUnary | kStep | kNeedsDigits},
+    {"Gelu", kUnary, {{.name = "approximate", .sample = sample_approximate}}},
+    {"HardSigmoid", kUnary | kBounded},
+    {"HardSwish", kUnary},
+    {"IsInf", kUnary | kIgnoresDigits},
+    {"IsNaN", kUnary | kIgnoresDigits},
+    {"LeakyRelu", kUnary},
+    {"Log", kUnary | kPole | kBounded | kKeepsPrecision},
+    {"Mish", kUnary},
+    {.type = "Neg", .traits = kUnary | kIeee | kSafeOnEmpty, .contents = neg_contents},
+    {.type = "Not", .traits = kUnary, .contents = not_contents},
+    // Its slope broadcasts to the data, but not the other way.
+    {.type = "PRelu",
+     .traits = kElementwise | kContinuous,
+     .first_parameter = 1,
+     .axis_role = broadcast_axis,
+     .sample_inputs = {.later = sample_slope}},
+    {"Reciprocal", kUnary | kPole | kWidening | kCheckOverflow | kCheckUnderflow | kIeee},
+    {"Relu", kUnary},
+    {"Round", kUnary | kStep | kNeedsDigits},
+    {"Selu", kUnary},
+    {"Shrink", kUnary | kStep},
+    {"Sigmoid", kUnary | kBounded},
+    {"Sign", kUnary | kStep | kBounded},
+    {"Sin", kUnary | kOscillates | kNeedsDigits | kBounded},
+    {"Sinh", kUnary | kWidening},
+    {"Softplus", kUnary},
+    {"Softsign", kUnary | kBounded},
+    {"Sqrt", kUnary | kPole | kCheckOverflow | kIeee},
+    {"Swish", kUnary},
+    {"Tan", kUnary | kPole | kNeedsDigits | kWidening},
+    {"Tanh", kUnary | kBounded},
+    {"ThresholdedRelu", kUnary | kStep},
+};
+
+}  // namespace
+
+constinit const Family kFamily = kOps;
+
+}  // namespace regraft::ops::unary
