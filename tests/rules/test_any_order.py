@@ -12,6 +12,7 @@ A failure gives its seed, the firing after which the model is wrong, and the gra
 
 import bisect
 import faulthandler
+import functools
 import json
 import multiprocessing
 import os
@@ -22,10 +23,11 @@ from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 import onnx
 import pytest
 from rules.any_order.library import RULES, write_random_target
-from rules.any_order.sources import mutated_examples, random_graphs
+from rules.any_order.sources import examples_of, mutated_examples, random_graphs
 from rules.any_order.verdict import find_fault
 
 DEFAULT_SEEDS = 24
+MOST_FURTHER_SEEDS = 40
 SECONDS_TO_GENERATE = 15
 
 
@@ -84,15 +86,30 @@ def check(work, source, seed):
     return faults, fired
 
 
-@pytest.mark.parametrize(("source", "share"), [(random_graphs, 0.45), (mutated_examples, 0.6)])
-def test_rules_are_right_in_any_order(work, source, share):
+def never_fired(work, source, seeds):
+    """Fails if a result is wrong. Otherwise the ids of the rules that fired at no seed."""
     faults, idle = [], {rule.id for rule in RULES}
-    for seed in chosen_seeds():
+    for seed in seeds:
         found, fired = check(work, source, seed)
         faults += found
         idle -= fired
     if faults:
         pytest.fail("\n\n".join(faults), pytrace=False)
-    print("never fired:", *sorted(idle))
+    return idle
+
+
+def test_rules_are_right_in_any_order_on_random_graphs(work):
+    idle = never_fired(work, random_graphs, chosen_seeds())
     if len(chosen_seeds()) >= DEFAULT_SEEDS:
-        assert len(idle) <= (1 - share) * len(RULES)
+        assert len(idle) <= 0.45 * len(RULES), sorted(idle)
+
+
+def test_every_rule_fires_and_is_right_in_any_order_on_mutated_examples(work):
+    idle = never_fired(work, mutated_examples, chosen_seeds())
+    if len(chosen_seeds()) < DEFAULT_SEEDS:
+        return
+    # Further seeds draw only from the rules that have not fired yet.
+    for seed in range(MOST_FURTHER_SEEDS):
+        if idle:
+            idle &= never_fired(work, functools.partial(examples_of, idle), [seed])
+    assert idle == set()

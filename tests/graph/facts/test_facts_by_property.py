@@ -1,5 +1,6 @@
 """On random graphs, every fact agrees with ONNX Runtime, and every rewrite with the original."""
 
+import collections
 import functools
 import random
 
@@ -14,6 +15,13 @@ SEEDS = range(24)
 # Lets a shape show negative elements too.
 OFFSET = 1000
 TRUST = "--trust-dim-names"
+# Where all is known of an op's inputs, the least share of its results of which the same is known.
+LEAST_KNOWN = collections.defaultdict(
+    lambda: 0.75,
+    {("shape", "If"): 0.05, ("shape", "Loop"): 0.1, ("elements", "Loop"): 0}
+    | {("elements", op): 0.5 for op in ("Div", "Mod", "Equal", "Greater", "Less")}
+    | {("elements", "LessOrEqual"): 0.2, ("elements", "all ops"): 0.65, ("shape", "all ops"): 0.85},
+)
 
 random_graph = functools.cache(RandomGraph)
 
@@ -96,10 +104,7 @@ def assert_computes(model, graph):
             np.testing.assert_array_equal(got, want, f"{name} at {sizes}", strict=True)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_every_fact_agrees_with_the_runtime(work, seed):
-    graph = random_graph(seed)
-    result = work.apply_passes("infer-shapes: {min_max: true}", with_probes(graph), TRUST)
+def assert_facts_agree(result, graph):
     shapes = shapes_in(result.model.graph)
     types = {
         value.name: value.type.tensor_type.elem_type for value in result.model.graph.value_info
@@ -121,6 +126,41 @@ def test_every_fact_agrees_with_the_runtime(work, seed):
             probe = shapes.get(f"{name}_probe")
             moved = value.astype(np.int64).ravel() + OFFSET
             assert agrees(probe, moved, sizes), (name, probe, moved, sizes)
+
+
+def known_facts(result, graph):
+    """Yields each kind of fact, an op, and whether the fact is known of one of its results."""
+    shapes = shapes_in(result.model.graph)
+
+    def is_known(name):
+        return shapes.get(name) is not None and None not in shapes[name]
+
+    def facts(name):
+        if name in INPUTS or name not in graph.values:
+            return {}
+        if graph.values[name].dtype == np.float32:
+            return {"shape": is_known(name)}
+        return {"shape": is_known(name), "elements": is_known(f"{name}_probe")}
+
+    for node in result.model.graph.node:
+        for kind, known in (each for name in node.output for each in facts(name).items()):
+            yield kind, "all ops", known
+            if all(all(facts(name).values()) for name in node.input):
+                yield kind, node.op_type, known
+
+
+def test_every_fact_agrees_with_the_runtime_and_few_are_unknown(work):
+    known = collections.defaultdict(list)
+    for seed in SEEDS:
+        print("seed", seed)
+        graph = random_graph(seed)
+        result = work.apply_passes("infer-shapes: {min_max: true}", with_probes(graph), TRUST)
+        assert_facts_agree(result, graph)
+        for kind, op, is_known in known_facts(result, graph):
+            known[kind, op].append(is_known)
+    assert known.keys() >= LEAST_KNOWN.keys()
+    shares = {key: np.mean(each) for key, each in known.items()}
+    assert {key: share for key, share in shares.items() if share < LEAST_KNOWN[key]} == {}
 
 
 @pytest.mark.parametrize("seed", SEEDS)

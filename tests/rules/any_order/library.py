@@ -8,9 +8,9 @@ import yaml
 from harness import ROOT
 
 PASSES = ["fold-constants", "share-shapes", "cse", "prune", "infer-shapes"]
-# These mend what only a runtime accepts before the passes make the checker see it. So every stage
+# These fix what only a runtime accepts before the passes make the checker see it. So every stage
 # has them, and they take no part in the random order.
-MENDING = "respell.yaml"
+FIXES = "respell.yaml"
 
 
 @dataclass(eq=False)
@@ -64,7 +64,7 @@ def write_random_target(rng, work, wanted):
     """Writes a target with the `wanted` rules and a random share of the others, and names it."""
     share = rng.choice([0.2, 0.5, 0.8, 1])
     rules = [rule for rule in RULES if rule in wanted or rng.random() < share]
-    rules = [rule for rule in rules if rule.file != MENDING]
+    rules = [rule for rule in rules if rule.file != FIXES]
     rng.shuffle(rules)
     stages = []
     for number, members in enumerate(spread_over_stages(rng, rules)):
@@ -74,7 +74,7 @@ def write_random_target(rng, work, wanted):
             text = {key: value for key, value in rule.text.items() if key != "examples"}
             file["rules"].append(text | {"enabled": True, "priority": rng.randrange(1000)})
         names = [work.write(name, json.dumps(file, indent=1)) for name, file in files.items()]
-        names.append(f"builtin:common/{MENDING}")
+        names.append(f"builtin:common/{FIXES}")
         passes = rng.sample(PASSES, rng.randint(0, len(PASSES)))
         stages.append({"name": f"stage-{number}", "rules": names, "passes": passes})
     target = {"use": "builtin:definitions.yaml", "set": {"fuse_ops": True}, "stages": stages}

@@ -79,3 +79,15 @@ def mutated_examples(rng, count=24):
             cases.append(mutate_example(rng, opset, rule, example))
             rules.append(rule)
     return side_by_side(cases), rules
+
+
+def examples_of(rules, rng, count=24):
+    """The same, from examples on which these rules fire, at the opset of one of them."""
+    examples = [each for each in EXAMPLES if each[0].id in rules and "becomes" in each[1]]
+    rule, example = rng.choice(examples)
+    opset, cases, wanted = example.get("opset", rule.example_opset), [], []
+    for rule, example in rng.choices(examples, k=count):
+        with contextlib.suppress(Unfit):
+            cases.append(mutate_example(rng, opset, rule, example))
+            wanted.append(rule)
+    return (side_by_side(cases), wanted) if cases else None
