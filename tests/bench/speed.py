@@ -88,6 +88,9 @@ def shared_models(bench: Bench) -> Iterator[Figure]:
         mean = statistics.geometric_mean(ratios[peer])
         goal = f"20 times as fast as {peer} in the geometric mean"
         yield Figure("all shared models", goal, f"{mean:.1f} times", mean >= 20)
+    mean = statistics.geometric_mean(ratios["ort-basic"])
+    goal = "ahead of ort-basic in the geometric mean"
+    yield Figure("all shared models", goal, f"{mean:.1f} times", mean > 1)
     least = min(min(each) for each in ratios.values())
     yield Figure(
         "all shared models", "ahead of every peer on each", f"at least {least:.1f} times", least > 1
@@ -236,11 +239,11 @@ def main() -> int:
     parser.add_argument(
         "--shared",
         type=Path,
-        default=HERE / "../../shared",
+        default=HERE / "../../../shared",
         metavar="DIR",
         help="holds models/*.onnx and tools/make_large.py",
     )
-    parser.add_argument("--regraft", default=HERE / "../build/bin/regraft", metavar="PATH")
+    parser.add_argument("--regraft", default=HERE / "../../build/bin/regraft", metavar="PATH")
     parser.add_argument(
         "--timeout", type=float, default=60, metavar="SECONDS", help="of a peer's run"
     )
