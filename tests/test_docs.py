@@ -159,13 +159,13 @@ def test_the_sample_audit_is_real(work):
     assert work.run(*shlex.split(command.removeprefix("$ regraft"))).stdout == answer
 
 
-def test_the_table_of_builtins_is_the_programs():
-    source = re.findall(r'\{"(\w+\([^"]*\))",\s*"([^"]*)",', read("matcher/builtins/builtins.cc"))
-    table = re.findall(
-        r"^\| `(.*?)` \| (.*) \|$", section("docs/reference/rules.md", "Built-ins"), re.M
-    )
-    assert source
-    assert table == source
+def test_the_table_of_builtins_is_the_programs(work):
+    builtins = json.loads(work.run("list", "builtins", "--json").stdout)
+    shown = section("docs/reference/rules.md", "Built-ins")
+    table = re.findall(r"^\| `(.*?)` \| (.*) \|$", shown, re.M)
+    assert table == [(each["signature"], each["why"]) for each in builtins]
+    printed = work.run("list", "builtins").stdout.splitlines()
+    assert [tuple(re.split(r"  +", line)) for line in printed] == table
 
 
 def follow(work, monkeypatch, page):

@@ -12,7 +12,7 @@ namespace regraft::cli {
 namespace {
 
 struct ListFlags {
-  std::string what;  ///< `rules`, `parameters`, `passes` or `targets`.
+  std::string what;  ///< `rules`, `parameters`, `passes`, `targets` or `builtins`.
   TargetFlags target;
 };
 
@@ -55,9 +55,20 @@ void list_parameters(const ListFlags& flags, Console& console) {
   console.answer([&] { return json; }, [&] { print_table(table, "<<<<"); });
 }
 
+void list_builtins(Console& console) {
+  Json json = Json::array();
+  Table table;
+  for (const BuiltinDescription& each : builtins()) {
+    json.push_back({{"id", each.id}, {"why", each.why}, {"signature", each.signature}});
+    table.push_back({each.signature, each.why});
+  }
+  console.answer([&] { return json; }, [&] { print_table(table, "<<"); });
+}
+
 void run_list(const ListFlags& flags, Console& console) {
   if (flags.what == "rules") return list_rules(flags, console);
   if (flags.what == "parameters") return list_parameters(flags, console);
+  if (flags.what == "builtins") return list_builtins(console);
   Json json = Json::array();
   Table table;
   for (const Description& each : flags.what == "passes" ? passes() : targets()) {
@@ -68,15 +79,15 @@ void run_list(const ListFlags& flags, Console& console) {
 }
 
 void declare_list(Flags& flags, ListFlags& given) {
-  flags.choice({"WHAT", "", "rules, parameters, passes or targets"},
-               {"rules", "parameters", "passes", "targets"}, given.what);
+  flags.choice({"WHAT", "", "rules, parameters, passes, targets or builtins"},
+               {"rules", "parameters", "passes", "targets", "builtins"}, given.what);
   add_target_flags(flags, given.target);
 }
 
 }  // namespace
 
 Command list_command() {
-  return make_command("list", "List a target's rules or parameters, the passes, or the targets",
+  return make_command("list", "List rules, parameters, passes, targets or built-in functions",
                       "rules --rules mine.yaml", declare_list, run_list);
 }
 

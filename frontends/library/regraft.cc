@@ -17,6 +17,7 @@
 #include "graph/io/load.h"
 #include "graph/io/model_files.h"
 #include "graph/io/save.h"
+#include "matcher/builtins/builtins.h"
 
 namespace regraft {
 
@@ -215,6 +216,13 @@ Audit rewrite(Model& model, const Target& target, const RewriteOptions& options)
   return Access::make<Audit>(std::move(audit), std::move(inputs),
                              rewritten.source.filename().string(), target, std::move(repeatable),
                              rewritten.source_file);
+}
+
+std::vector<BuiltinDescription> builtins() {
+  std::vector<BuiltinDescription> all;
+  for (const auto& [name, builtin] : matcher::standard_builtins(nullptr))
+    all.push_back({{name, builtin->summary}, builtin->signature});
+  return all;
 }
 
 std::vector<Description> targets() {

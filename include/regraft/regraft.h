@@ -90,7 +90,7 @@ class Model {
   std::unique_ptr<State> state_;
 };
 
-/// A rule, a pass, a target or a parameter, for listing.
+/// A rule, a pass, a target, a parameter or a built-in function, for listing.
 struct Description {
   std::string id;
   std::string why;
@@ -106,6 +106,10 @@ struct ParameterDescription : Description {
   std::string type;                  ///< `bool`, `integer`, `number`, `string` or `version`.
   std::vector<std::string> choices;  ///< Empty if any value of the type will do.
   std::string value;                 ///< The one in force.
+};
+
+struct BuiltinDescription : Description {
+  std::string signature;  ///< `range(start, stop?, step?)`
 };
 
 /// The stages of rules and passes that a rewrite goes through. It is immutable, and cheap to copy.
@@ -174,5 +178,7 @@ Audit rewrite(Model& model, const Target& target, const RewriteOptions& options 
 std::vector<Description> targets();
 /// The built-in ones.
 std::vector<Description> passes();
+/// The functions that guards and rewrites can call, in the order of their names.
+std::vector<BuiltinDescription> builtins();
 
 }  // namespace regraft

@@ -85,11 +85,9 @@ def test_the_rule_files_stay_with_their_ids(work, file):
     assert set(NAMES["rules"][file].split()) <= ids(work, "rules", "--target", target)
 
 
-def test_the_builtins_and_the_shared_definitions_stay():
-    builtins = re.findall(
-        r'\{"(\w+\([^"]*\))",', (ROOT / "matcher/builtins/builtins.cc").read_text()
-    )
-    assert set(NAMES["builtins"]) <= set(builtins)
+def test_the_builtins_and_the_shared_definitions_stay(work):
+    builtins = json.loads(work.run("list", "builtins", "--json").stdout)
+    assert set(NAMES["builtins"]) <= {each["signature"] for each in builtins}
     shared = yaml.safe_load((ROOT / "rules/definitions.yaml").read_text())
     assert set(NAMES["definitions"]) <= {*shared["ops"], *shared["patterns"], *shared["functions"]}
 
