@@ -29,7 +29,7 @@ Type without_sizes(Type type) {
   return type;
 }
 
-/// Keeps, of two spellings of each size, the one that proves more.
+/// Keeps, of two forms of each size, the one that proves more.
 void merge(std::span<Dim> newer, std::span<const Dim> older, const Dims& dims) {
   if (newer.size() != older.size()) return;
   const auto strength = [&](Dim dim) {

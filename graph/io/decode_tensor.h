@@ -32,7 +32,7 @@ class TensorDecoder {
   /// Throws `Error` if the tensor's bytes are not there, or do not fit its shape.
   TensorRef decode(std::string_view message);
   SparseTensorRef decode_sparse(std::string_view message);
-  /// For fields that are only carried along, and would else refer to files that stay behind.
+  /// For fields that are only copied, and would otherwise refer to files that stay behind.
   std::string with_data_inside(std::string_view message, Holder holder, int depth = 0);
 
   /// The files of external data met so far.

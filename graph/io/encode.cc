@@ -205,7 +205,7 @@ std::string encode_anonymous_node(const Node& node) {
 }
 
 std::string encode_single_node_model(const Node& node, std::span<const DType> input_dtypes) {
-  // Any version that allows initializers apart from inputs will do: the runtime does not mind types
+  // Any version that allows initializers apart from inputs will do: the runtime ignores types
   // that are newer than it.
   constexpr std::int64_t kIrVersion = 8;
   Message graph;

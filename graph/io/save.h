@@ -23,7 +23,7 @@ struct Saved {
 /// Writes `.onnxtxt` as text and anything else as binary. Weights that came from external data go
 /// to external data again, and all do if the file would pass `largest_file`.
 ///
-/// The data file is `PATH.data`, `PATH.1.data`...: one that already has these very bytes, or else a
+/// The data file is `PATH.data`, `PATH.1.data`...: one that already has the same bytes, or else a
 /// new one. So renaming the model into place is the only step that changes what any model means.
 Saved save_model(const Model& model, const std::filesystem::path& path,
                  std::uint64_t largest_file = kLargestModelFile);

@@ -36,7 +36,7 @@ class PlainLocale {
   locale_t before_ = ::uselocale(::newlocale(LC_ALL_MASK, "C", nullptr));
 };
 
-/// ONNX's parser, which also tells where it stopped.
+/// ONNX's parser, which also reports where it stopped.
 class Parser : public onnx::OnnxParser {
  public:
   using OnnxParser::OnnxParser;
@@ -87,7 +87,7 @@ void check_parsable(std::string_view text, const std::filesystem::path& path) {
 
 /// The shortest text that reads back as `value`, and as a float.
 template <typename Real>
-std::string spell(Real value) {
+std::string format_real(Real value) {
   const std::string text = fmt::format("{}", value);
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
@@ -97,12 +97,12 @@ class ExactFloats : public std::num_put<char> {
  protected:
   iter_type do_put(iter_type out, std::ios_base& /*format*/, char /*fill*/,
                    double value) const override {
-    return std::ranges::copy(spell(static_cast<float>(value)), out).out;
+    return std::ranges::copy(format_real(static_cast<float>(value)), out).out;
   }
 };
 
 template <typename Stored, typename Typed>
-std::vector<std::string> spell_all(const onnx::TensorProto& tensor, const Typed& typed) {
+std::vector<std::string> format_all(const onnx::TensorProto& tensor, const Typed& typed) {
   std::vector<Stored> values(typed.begin(), typed.end());
   if (!tensor.raw_data().empty()) {
     values.resize(tensor.raw_data().size() / sizeof(Stored));
@@ -111,7 +111,7 @@ std::vector<std::string> spell_all(const onnx::TensorProto& tensor, const Typed&
   std::vector<std::string> words;
   for (const Stored value : values) {
     if constexpr (std::is_floating_point_v<Stored>) {
-      words.push_back(spell(value));
+      words.push_back(format_real(value));
     } else {
       words.push_back(std::to_string(value));
     }
@@ -120,27 +120,27 @@ std::vector<std::string> spell_all(const onnx::TensorProto& tensor, const Typed&
 }
 
 /// The numbers of the tensor's typed field, which is what the parser reads.
-std::vector<std::string> spell_elements(const onnx::TensorProto& tensor) {
+std::vector<std::string> format_elements(const onnx::TensorProto& tensor) {
   const auto dtype = static_cast<DType>(tensor.data_type());
   switch (typed_encoding(dtype)) {
-    case Encoding::Floats: return spell_all<float>(tensor, tensor.float_data());
-    case Encoding::Doubles: return spell_all<double>(tensor, tensor.double_data());
-    case Encoding::Int64s: return spell_all<std::int64_t>(tensor, tensor.int64_data());
+    case Encoding::Floats: return format_all<float>(tensor, tensor.float_data());
+    case Encoding::Doubles: return format_all<double>(tensor, tensor.double_data());
+    case Encoding::Int64s: return format_all<std::int64_t>(tensor, tensor.int64_data());
     default: break;
   }
   switch (dtype) {
-    case DType::UInt64: return spell_all<std::uint64_t>(tensor, tensor.uint64_data());
-    case DType::UInt32: return spell_all<std::uint32_t>(tensor, tensor.uint64_data());
-    case DType::Int32: return spell_all<std::int32_t>(tensor, tensor.int32_data());
-    case DType::Int16: return spell_all<std::int16_t>(tensor, tensor.int32_data());
-    case DType::Int8: return spell_all<std::int8_t>(tensor, tensor.int32_data());
+    case DType::UInt64: return format_all<std::uint64_t>(tensor, tensor.uint64_data());
+    case DType::UInt32: return format_all<std::uint32_t>(tensor, tensor.uint64_data());
+    case DType::Int32: return format_all<std::int32_t>(tensor, tensor.int32_data());
+    case DType::Int16: return format_all<std::int16_t>(tensor, tensor.int32_data());
+    case DType::Int8: return format_all<std::int8_t>(tensor, tensor.int32_data());
     default:
-      return info(dtype).bits == 16 ? spell_all<std::uint16_t>(tensor, tensor.int32_data())
-                                    : spell_all<std::uint8_t>(tensor, tensor.int32_data());
+      return info(dtype).bits == 16 ? format_all<std::uint16_t>(tensor, tensor.int32_data())
+                                    : format_all<std::uint8_t>(tensor, tensor.int32_data());
   }
 }
 
-/// ONNX's printer drops the elements of most types and rounds the rest. So it is shown each tensor
+/// ONNX's printer drops the elements of most types and rounds the rest. So it is given each tensor
 /// as external data, and what it prints for that is then exchanged for the exact elements.
 class Printer {
  public:
@@ -205,7 +205,7 @@ class Printer {
     if (!onnx::TensorProto::DataType_IsValid(tensor.data_type()))
       refuse("an element type that is newer than regraft's ONNX");
     if (tensor.string_data_size() > 0) return;
-    elements_.push_back(fmt::format("{{{}}}", fmt::join(spell_elements(tensor), ", ")));
+    elements_.push_back(fmt::format("{{{}}}", fmt::join(format_elements(tensor), ", ")));
     tensor.set_data_location(onnx::TensorProto::EXTERNAL);
     tensor.add_external_data()->set_key("\x01");
   }

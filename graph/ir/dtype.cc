@@ -42,7 +42,7 @@ constexpr auto kDTypes = std::to_array<DTypeInfo>({
     {Float8E8M0, "float8e8m0", "float8e8m0", Family::Float, 8, 0, 127, Specials::PowersOfTwo},
     {UInt2, "uint2", "uint2", Family::Unsigned, 2},
     {Int2, "int2", "int2", Family::Signed, 2},
-    // Our ONNX and our runtime predate these, so their tensors are only carried along.
+    // Our ONNX and our runtime predate these, so their tensors are only copied.
     {DType{27}, "float6e2m3", "float6e2m3", Family::Unknown, 6},
     {DType{28}, "float6e3m2", "float6e3m2", Family::Unknown, 6},
 });

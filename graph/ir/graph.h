@@ -28,7 +28,7 @@ struct Node;
 /// An operator at one opset version, interned by its model.
 struct Op {
   std::uint32_t id = 0;
-  std::string domain;  ///< Empty for ONNX's own, however the file spells it.
+  std::string domain;  ///< Empty for ONNX's own, however the file writes it.
   std::string type;
   std::string overload;
   std::int64_t opset = 0;  ///< The imported version of the domain; 0 if it is not imported.
@@ -141,7 +141,7 @@ struct Graph {
 };
 
 struct OpsetImport {
-  std::string domain;  ///< As the file spells it.
+  std::string domain;  ///< As the file writes it.
   std::int64_t version = 0;
   std::string kept;
 };
@@ -169,7 +169,7 @@ void for_each_node(const Graph& graph, absl::FunctionRef<void(const Node&)> visi
 /// Visits the node's inputs and whatever its subgraphs capture, some perhaps twice.
 void for_each_dependency(const Node& node, absl::FunctionRef<void(const Value&)> visit);
 
-/// Whether `inner`, which may be null, is `outer` or lies in it at any depth.
+/// Whether `inner`, which may be null, is `outer` or is inside it at any depth.
 bool is_within(const Graph* inner, const Graph& outer);
 /// The node of `graph` that is `node` or holds it at any depth. Null if there is none.
 const Node* enclosing_node(const Node& node, const Graph& graph);

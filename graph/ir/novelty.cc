@@ -14,7 +14,7 @@ std::vector<std::string> novelties(const Model& model) {
   if (model.ir_version > onnx::IR_VERSION) {
     warnings.push_back(fmt::format(
         "IR version {} is newer than {}, the newest that regraft knows, so the fields that it "
-        "adds are carried along unread",
+        "adds are copied without being read",
         model.ir_version, static_cast<int>(onnx::IR_VERSION)));
   }
   std::set<std::string_view> domains;

@@ -15,7 +15,7 @@
 namespace regraft::ir {
 
 /// An integer that may be known only at run time: a constant, a symbol, or unknown. `analysis/`
-/// gives the symbols their meaning. `==` compares spellings: two unknowns need not be equal.
+/// gives the symbols their meaning. `==` compares forms: two unknowns need not be equal.
 class Dim {
  public:
   Dim() = default;

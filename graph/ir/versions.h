@@ -1,4 +1,4 @@
-// What each IR version can hold, as `onnx.proto` tells its history.
+// What each IR version can hold, according to `onnx.proto`.
 #pragma once
 
 #include <cstdint>

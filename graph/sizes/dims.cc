@@ -326,7 +326,8 @@ std::string Dims::to_string(Dim dim) const {
       // A file's name may itself be an expression, such as `past + seq`.
       const bool needs_brackets = !as_atom(dim, Kind::Size) &&
                                   atoms_[atom].name.find_first_of("+-*/ ") != std::string::npos;
-      factors.push_back(needs_brackets ? fmt::format("({})", spell(atom)) : spell(atom));
+      factors.push_back(needs_brackets ? fmt::format("({})", format_atom(atom))
+                                       : format_atom(atom));
     }
     if (term.coefficient < 0 || !text.empty()) text += term.coefficient < 0 ? '-' : '+';
     text += fmt::to_string(fmt::join(factors, "*"));
@@ -395,15 +396,14 @@ Dim Dims::substitute(Dim dim, Dim atom, Dim value) {
   });
 }
 
-std::string Dims::spell(std::int32_t atom) const {
+std::string Dims::format_atom(std::int32_t atom) const {
   constexpr auto kFunctions =
       std::to_array<std::string_view>({"", "floor_div", "min", "max", "or", "broadcast"});
-  const Atom& spelled = atoms_[atom];
-  if (spelled.kind == Kind::Size)
-    return spelled.name.empty() ? fmt::format("?{}", atom) : spelled.name;
+  const Atom& entry = atoms_[atom];
+  if (entry.kind == Kind::Size) return entry.name.empty() ? fmt::format("?{}", atom) : entry.name;
   std::vector<std::string> operands;
-  for (const Dim operand : spelled.operands) operands.push_back(to_string(operand));
-  return fmt::format("{}({})", kFunctions[static_cast<std::size_t>(spelled.kind)],
+  for (const Dim operand : entry.operands) operands.push_back(to_string(operand));
+  return fmt::format("{}({})", kFunctions[static_cast<std::size_t>(entry.kind)],
                      fmt::join(operands, ", "));
 }
 

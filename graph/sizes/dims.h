@@ -32,7 +32,7 @@ struct Bounds {
   std::int64_t high = std::numeric_limits<std::int64_t>::max();
 };
 
-/// Gives each expression over a model's unknown sizes one `Dim`, so that equal spellings are equal
+/// Gives each expression over a model's unknown sizes one `Dim`, so that equal forms are equal
 /// integers. An expression is a polynomial over atoms: sizes, and the results of `//`, `min`,
 /// `max`, `or` and broadcasting that did not simplify. Any operation on an unknown `Dim` gives an
 /// unknown one.
@@ -74,7 +74,7 @@ class Dims {
   Truth equal(Dim a, Dim b);
   Truth at_most(Dim a, Dim b);
   Bounds bounds(Dim dim) const;
-  /// Whether computing it in int64 may wrap around. Different sizes are taken to multiply to less
+  /// Whether computing it in int64 may wrap around. Different sizes are assumed to multiply to less
   /// than 2^44, as those of a tensor in memory do.
   bool may_overflow(Dim dim) const;
   /// Whether the shapes of the graph's inputs settle it.
@@ -88,7 +88,7 @@ class Dims {
 
   /// `3`, `batch*seq`, `min(64, seq)`; a size without a name is `?` and a number.
   std::string to_string(Dim dim) const;
-  /// Its spelling, if the file has a name for every size in it; otherwise nothing.
+  /// Its text, if the file has a name for every size in it; otherwise nothing.
   std::string name_of(Dim dim) const;
 
   enum class Kind : std::uint8_t { Size, FloorDivide, Min, Max, Or, Broadcast, Sum, Product };
@@ -138,7 +138,7 @@ class Dims {
   std::vector<Dim> operands_of(Kind kind, Dim a, Dim b) const;
   bool all_atoms(Dim dim, bool Atom::* property) const;
   bool is_provably_at_most(Dim a, Dim b);
-  std::string spell(std::int32_t atom) const;
+  std::string format_atom(std::int32_t atom) const;
 
   std::deque<Atom> atoms_;
   std::deque<Polynomial> expressions_;

@@ -1,11 +1,11 @@
-// Where one path lies with regard to another.
+// Whether one path is inside another.
 #pragma once
 
 #include <filesystem>
 
 namespace regraft {
 
-/// By their spelling alone, so both should be canonical.
+/// By their text alone, so both should be canonical.
 inline bool is_inside(const std::filesystem::path& path, const std::filesystem::path& folder) {
   const std::filesystem::path relative = path.lexically_relative(folder);
   return !relative.empty() && *relative.begin() != "..";

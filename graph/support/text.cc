@@ -36,7 +36,7 @@ std::size_t printable_prefix(std::string_view text) {
   if (!std::ranges::all_of(text.substr(1, length - 1), is_continuation)) return 0;
   char32_t code = lead & (0x7FU >> length);
   for (const unsigned char byte : text.substr(1, length - 1)) code = (code << 6U) | (byte & 0x3FU);
-  // By length. Below them lie the control characters, and what has a shorter form.
+  // By length. Below them are the control characters, and what has a shorter form.
   constexpr std::array<char32_t, 5> kLowest{0, 0, 0xA0, 0x800, 0x10000};
   const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
   const auto has_it = [&](const auto& range) {

@@ -29,7 +29,7 @@ const ir::Value* Datum::value() const {
 
 std::optional<std::int64_t> Datum::integer() const {
   if (const auto* integer = get<std::int64_t>()) return *integer;
-  if (const auto* truth = get<bool>()) return *truth ? 1 : 0;
+  if (const auto* boolean = get<bool>()) return *boolean ? 1 : 0;
   if (const auto* dtype = get<ir::DType>()) return static_cast<std::int64_t>(*dtype);
   return std::nullopt;
 }
@@ -82,7 +82,7 @@ Fact fact_of(const Datum& tensor, const FactTable& facts) {
 std::string to_string(const Datum& datum, const Dims& dims) {
   if (datum.is_none()) return "none";
   if (datum.value()) return datum.value()->name;
-  if (const auto* truth = datum.get<bool>()) return *truth ? "true" : "false";
+  if (const auto* boolean = datum.get<bool>()) return *boolean ? "true" : "false";
   if (const auto* dtype = datum.get<ir::DType>()) return std::string(ir::info(*dtype).name);
   if (datum.dim().is_known()) return dims.to_string(datum.dim());
   if (const auto* real = datum.get<Real>()) {

@@ -41,7 +41,7 @@ std::string describe(StaticType type) {
   };
   constexpr auto kWords = std::to_array<Words>({{"anything", ""},
                                                 {"none", ""},
-                                                {"a truth value", " of truth values"},
+                                                {"a boolean", " of booleans"},
                                                 {"a number", " of numbers"},
                                                 {"a string", " of strings"},
                                                 {"an element type", " of element types"},

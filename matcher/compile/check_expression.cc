@@ -280,7 +280,7 @@ class Checker {
     return kBool;
   }
 
-  /// The body is checked anew at each call, with the types of its arguments.
+  /// The body is checked again at each call, with the types of its arguments.
   StaticType function_call(Expr& expr) {
     Compilation& compilation = scope_.compilation();
     const auto& [head, lines, home] = *scope_.definitions().functions().at(expr.name);

@@ -52,7 +52,7 @@ std::optional<Expr> as_op_call(const Expr& expr) {
               .name_span = Span::of_text("", type)};
 }
 
-/// Adds what `part` binds to `whole`, where it lies `distance` nodes behind the result.
+/// Adds what `part` binds to `whole`, which is `distance` nodes behind the result.
 Pattern absorb(CompiledPattern& whole, CompiledPattern part, int distance, bool is_certain = true) {
   whole.depth = std::max(whole.depth, part.depth + distance);
   whole.mentioned.merge(part.mentioned);

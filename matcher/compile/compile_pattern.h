@@ -15,7 +15,7 @@ namespace regraft::matcher {
 struct CompiledPattern {
   Pattern pattern;
   int depth = 0;
-  /// The slots that every match binds to a value, and how far behind the result each may lie.
+  /// The slots that every match binds to a value, and how far behind the result each may be.
   std::map<Slot, int> anchors;
   /// The slots that some match binds.
   std::set<Slot> mentioned;

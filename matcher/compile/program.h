@@ -70,7 +70,7 @@ struct Expansion {
 
 /// The names of a pattern that is matched many times, each of which then stands for a list.
 struct Collection {
-  /// Bound anew each time.
+  /// Bound again each time.
   std::vector<Slot> private_slots;
   /// For each of the pattern's names, its private slot and the slot of its list.
   std::vector<std::pair<Slot, Slot>> lists;
@@ -94,7 +94,7 @@ struct Pattern {
 struct Search {
   struct Anchor {
     Slot slot;
-    int distance;  ///< How many nodes may lie between it and the line's result, that one included.
+    int distance;  ///< How many nodes may be between it and the line's result, that one included.
   };
   Pattern pattern;
   std::vector<Anchor> anchors;
@@ -151,7 +151,7 @@ struct Program {
   std::vector<std::pair<std::string, Slot>> names;
   /// The ops that the root may be.
   std::vector<OpName> root_ops;
-  /// How many nodes may lie between the root and the farthest value that the pattern sees.
+  /// How many nodes may be between the root and the farthest value that the pattern sees.
   int depth = 0;
   bool is_builtin = false;  ///< See `PastLimit`.
 

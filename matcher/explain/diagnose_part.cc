@@ -230,7 +230,7 @@ class PartExaminer {
     return Finding{"attributes",
                    fmt::format("{}, and the pattern does not mention {}", fmt::join(clauses, ", "),
                                clauses.size() == 1 ? "it" : "them"),
-                   fmt::format("add `{}` to the pattern, or `**rest` to hand attributes on",
+                   fmt::format("add `{}` to the pattern, or `**rest` to pass attributes on",
                                fmt::join(keywords, ", "))};
   }
 

@@ -345,7 +345,7 @@ class Matcher {
     return found;
   }
 
-  /// `items` is a copy, since it may lie in the frame, which is about to change.
+  /// `items` is a copy, since it may be in the frame, which is about to change.
   bool match(const Each& run, Datum items, Then then) {
     return items.list() && restoring([&] {
              std::vector<Datum::List> lists(run.names.lists.size());

@@ -12,8 +12,8 @@ namespace regraft::matcher {
 class Budget;
 class MatchListener;
 
-/// Shows `accept` each way in which the program's pattern and guards fit at `root`, in a fixed
-/// order, until it returns true; and says whether it did. It may change the graph only then.
+/// Calls `accept` with each way in which the program's pattern and guards fit at `root`, in a fixed
+/// order, until it returns true, and returns whether it did. It may change the graph only then.
 ///
 /// The work depends on the pattern and on the users that it searches, never on the graph's size.
 /// Throws `PastLimit` at the pattern if it takes too many steps, unless the program is built in.

@@ -1,4 +1,4 @@
-// What lies downstream of the values that a match has bound.
+// What is downstream of the values that a match has bound.
 #pragma once
 
 #include <absl/functional/function_ref.h>

@@ -1,5 +1,5 @@
 // The ops that a pattern needs behind its root. Looking for them binds nothing and reads no facts,
-// and it spares the matcher most of the nodes that it would turn down.
+// and it skips most of the nodes that the matcher would reject.
 #pragma once
 
 #include <set>

@@ -51,7 +51,7 @@ class Lexer {
       step();
       if (tokens_.size() <= kMostTokens) continue;
       throw SyntaxError{tokens_.back().span,
-                        fmt::format("this text has more than {} words and signs", kMostTokens)};
+                        fmt::format("this text has more than {} tokens", kMostTokens)};
     }
     const std::size_t last = text_.find_last_not_of(" \t\r\n");
     const std::size_t end = last == std::string_view::npos ? 0 : last;

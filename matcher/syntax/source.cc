@@ -110,7 +110,7 @@ Diagnostic locate(const Span& span, std::string message, Severity severity) {
 
 void Diagnostics::add(Diagnostic diagnostic) {
   if (diagnostic.severity == Severity::Error) ++error_count_;
-  // A named pattern is compiled anew at each use, and shows its mistakes each time.
+  // A named pattern is compiled again at each use, and reports its mistakes each time.
   if (std::ranges::count(all_, diagnostic) == 0) all_.push_back(std::move(diagnostic));
   if (error_count_ <= kMostErrors && all_.size() <= kMostDiagnostics) return;
   all_.push_back({.message = error_count_ > kMostErrors

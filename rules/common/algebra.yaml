@@ -17,7 +17,7 @@ functions:
 
 rules:
   - id: add-zero
-    why: It changes nothing but the sign of a zero, which only a pole shows.
+    why: It changes nothing but the sign of a zero, which matters only at a pole.
     fidelity: rounding
     match: y = x + 0 | x - 0
     # A sum of products is never -0.

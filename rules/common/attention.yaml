@@ -8,7 +8,7 @@ ops:
 
 patterns:
   softmax(x): Softmax(x, axis=3) | Cast(Softmax(Cast(x, to=float32), axis=3), to=float16)
-  # PyTorch's exporters give a row that is masked all along zeros for weights.
+  # PyTorch's exporters give a row that is fully masked zeros for weights.
   nan_as_zero(x): Where(IsNaN(x), 0, x)
   guarded(weights, zero):
     match: Where(IsNaN(weights), zero, weights) | weights

@@ -39,7 +39,7 @@ rules:
         unchanged: true
 
   - id: relu-of-clip
-    why: The Relu only lifts the bounds to 0.
+    why: The Relu only raises the bounds to 0.
     match: Relu(Clip(x, min=low, max=high))
     where: low <= high
     rewrite: Clip(x, min=max(low, 0), max=max(high, 0))

@@ -162,7 +162,7 @@ rules:
         unchanged: true
 
   - id: scale-into-conv
-    why: A factor for each input channel can go into the weights. Padding with zeros does not mind.
+    why: A factor for each input channel can go into the weights. Zero padding is unaffected.
     fidelity: rounding
     match: |
       scaled = Scale(x, c)

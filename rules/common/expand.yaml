@@ -124,7 +124,7 @@ rules:
         unchanged: true
 
   - id: expand-chain
-    why: The second Expand gets there by itself.
+    why: The second Expand alone gives the same shape.
     match: y = Expand(Expand(x, _), shape)
     where: broadcast(x, shape.value) == y.shape
     rewrite: Expand(x, shape)

@@ -13,7 +13,7 @@ functions:
 
 rules:
   - id: matmul-add-as-gemm
-    why: A Gemm adds the bias as it goes.
+    why: A Gemm can add the bias.
     fidelity: rounding
     match: |
       product = MatMul(a, b)

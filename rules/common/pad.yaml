@@ -111,7 +111,7 @@ rules:
         unchanged: true
 
   - id: pad-into-max-pool
-    why: Padding that is never the largest may as well be the pool's own.
+    why: Padding that is never the largest can be the pool's own.
     match: |
       MaxPool(bordered(x, pads, fill), kernel_shape=kernel, strides=strides, pads=own,
               auto_pad="NOTSET" | "VALID")

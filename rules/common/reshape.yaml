@@ -137,7 +137,7 @@ rules:
         unchanged: true
 
   - id: reshape-chain-computed-shape
-    why: Where no constant can, a shape computed from the model's inputs spares a copy.
+    why: Where no constant can, a shape computed from the model's inputs avoids a copy.
     opset: ">=14"
     match: y = Reshape(Reshaping(x, *_, **_), _, **_)
     where: from_inputs(y.shape) and may_skip_reader(x)

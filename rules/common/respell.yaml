@@ -1,4 +1,4 @@
-# Forms that runtimes accept, and that ONNX's checker refuses once folding shows it their operands.
+# Forms that runtimes accept, and that ONNX's checker refuses once their operands are folded.
 version: 1
 
 rules:

@@ -13,7 +13,7 @@ functions:
 
 rules:
   - id: scale-before-matmul
-    why: A factor of a product may as well be a factor of one operand.
+    why: A factor of a product can be a factor of one operand.
     fidelity: rounding
     match: |
       product = MatMul(a, b)

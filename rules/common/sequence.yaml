@@ -4,7 +4,7 @@ use: builtin:definitions.yaml
 
 rules:
   - id: sequence-at
-    why: The item is at hand.
+    why: The item is already known.
     for:
       # All the readers at once, so that a long list is gone through once.
       - match: |

@@ -64,7 +64,7 @@ rules:
         unchanged: true
 
   - id: pick-from-sizes
-    why: What is picked from a list of sizes can be listed outright.
+    why: What is picked from a list of sizes can be listed directly.
     match: y = Picking(*before, Concat(*pieces, axis=0), *after, **_)
     let:
       sizes: "[piece.value for piece in pieces]"

@@ -30,7 +30,7 @@ functions:
 
 rules:
   - id: dla-lift
-    why: The data gets axes of size 1, and each parameter follows the axes that it speaks of.
+    why: The data gets axes of size 1, and each parameter follows the axes that it refers to.
     # Before, a broadcast had an axis of its own.
     opset: ">=7"
     match: y = $op(operand(x, source), $reads, **attrs)

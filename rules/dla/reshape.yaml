@@ -17,7 +17,7 @@ rules:
         unchanged: true
 
   - id: dla-reshape-chain
-    why: Only the last shape counts. One that copies a size from the first is written anew.
+    why: Only the last shape counts. One that copies a size from the first is written again.
     match: y = Reshape(Reshape(x, _, **_), s, allowzero=z)
     let:
       copies_nothing: provable(z == 1 or 0 not in s.value)

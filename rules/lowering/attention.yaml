@@ -23,7 +23,7 @@ functions:
 
 rules:
   - id: attention-written-out
-    why: That is its definition, by which a row that is masked all along gives zeros.
+    why: That is its definition, by which a row that is fully masked gives zeros.
     fidelity: finite
     opset: ">=23"
     match: |
@@ -100,7 +100,7 @@ rules:
         unchanged: true
 
   - id: nan-guard-from-mask
-    why: Finite scores give NaN only in a row that is masked all along, which the mask alone tells.
+    why: Finite scores give NaN only in a row that is fully masked, which the mask alone determines.
     fidelity: finite
     opset: ">=13"
     match: |

@@ -158,7 +158,7 @@ rules:
         unchanged: true
 
   - id: high-rank-reduce-in-steps
-    why: Where reduced and kept axes take too many turns, the last can be reduced first.
+    why: Where reduced and kept axes alternate too often, the last can be reduced first.
     fidelity: rounding
     match: y = Stepwise(x, axes=a, keepdims=keep)
     let:

@@ -49,7 +49,7 @@ rules:
             y = Where(c, l, z)
           }
         unchanged: true
-      - why: A row that is masked all along is NaN, until the second Where.
+      - why: A row that is fully masked is NaN, until the second Where.
         given: |
           (bool[3,3] c, float[3,3] x) => (float[3,3] y) <float z = {0}, float low = {-inf}> {
             scores = Where(c, x, low)

@@ -40,7 +40,7 @@ rules:
         unchanged: true
 
   - id: ort-fused-matmul-scale
-    why: The op scales as it goes.
+    why: The op can apply the scale.
     fidelity: rounding
     match: |
       product = com.microsoft.FusedMatMul(a, b, transA=flip_a, transB=flip_b) | MatMul(a, b)

@@ -14,7 +14,7 @@ stages:
     rules: ["builtin:dla/reshape.yaml", "builtin:dla/squeeze.yaml"]
   - name: restore
     passes: [restore-outputs]
-  # Ranges and Slices are respelled only where folding would make ONNX's checker refuse them.
+  # Ranges and Slices are fixed only where folding would make ONNX's checker refuse them.
   - name: finish
     rules: ["builtin:common/cast.yaml", "builtin:common/respell.yaml"]
     passes: [fold-constants, prune]
