@@ -256,7 +256,7 @@ std::string reason_to_leave(const ir::Model& model) {
 }  // namespace
 
 Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& options,
-                 Listener* listener) {
+                 Listener* listener, std::shared_ptr<analysis::Worker> worker) {
   model.trusts_dim_names = options.trust_dim_names;
   Audit audit(target.name, target.rule_files, options.detailed_audit);
   audit.record_input(model);
@@ -268,6 +268,8 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
   if (stages.empty()) return audit;
   Editor editor(model, options.stop_after);
   editor.add_listener(audit);
+  if (!worker) worker = std::make_shared<analysis::Worker>(analysis::Limits(), options.on_wait);
+  editor.evaluator().set_worker(std::move(worker));
   editor.is_opset_requested = options.opset.has_value();
   if (const std::string reason = reason_to_leave(model); !reason.empty()) {
     if (stages.size() > target.stages.size())

@@ -2,10 +2,10 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <utility>
 
+#include "graph/platform/system.h"
 #include "regraft/error.h"
 
 namespace regraft::engine {
@@ -29,7 +29,7 @@ std::vector<fs::path> FileSearch::expand(const fs::path& folder, std::string_vie
       }
       for (const fs::directory_entry& entry : list(parent)) {
         const fs::path name = entry.path().filename();
-        if (::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) == 0) found.push_back(parent / name);
+        if (name_matches(name, part)) found.push_back(parent / name);
       }
     }
   }

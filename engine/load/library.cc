@@ -3,7 +3,6 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -13,6 +12,7 @@
 #include "engine/yaml/builtin_files.h"
 #include "engine/yaml/yaml_tree.h"
 #include "graph/platform/bytes.h"
+#include "graph/platform/system.h"
 #include "graph/support/paths.h"
 #include "graph/support/text.h"
 
@@ -27,8 +27,7 @@ constexpr std::string_view kTargetFolder = "targets";
 std::vector<Location> find_builtin(const std::string& pattern) {
   std::vector<Location> found;
   for (const BuiltinFile& file : builtin_files()) {
-    if (::fnmatch(pattern.c_str(), std::string(file.path).c_str(),
-                  FNM_PATHNAME | FNM_LEADING_DIR) == 0) {
+    if (path_matches(std::string(file.path), pattern)) {
       found.push_back({file.path, /*is_builtin=*/true});
     }
   }

@@ -1,14 +1,12 @@
 #include "frontends/cli/console.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <optional>
 
-#include "frontends/cli/crash_notice.h"
+#include "graph/platform/system.h"
 #include "graph/support/text.h"
 
 namespace regraft::cli {
@@ -38,7 +36,7 @@ void print_table(const Table& rows, std::string_view alignment) {
 
 void print_diagnostics(const std::vector<Diagnostic>& diagnostics) {
   const bool has_colour =
-      ::isatty(STDERR_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+      terminal_width() && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
   for (const Diagnostic& diagnostic : diagnostics) {
     const std::string text = has_colour ? coloured(diagnostic) : to_string(diagnostic);
     static_cast<void>(std::fprintf(stderr, "%s\n", text.c_str()));
@@ -57,8 +55,6 @@ void Console::warn(const std::vector<Diagnostic>& warnings) {
 
 void Console::take(Step step, const std::function<void()>& work) {
   constexpr std::array kDoing{"rewriting", "verifying", "checking", "writing"};
-  std::optional<CrashNotice> notice;
-  if (step == Step::Verifying) notice.emplace();
   with_progress(kDoing[static_cast<std::size_t>(step)], work);
 }
 

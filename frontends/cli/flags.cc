@@ -110,6 +110,8 @@ void add_compare_flags(Flags& flags, CompareOptions& options) {
   flags.value({"--atol", "NUMBER", "Allow this much error"}, options.atol, parse_tolerance);
   flags.value({"--rtol", "NUMBER", "Allow this much error for each unit of a value"}, options.rtol,
               parse_tolerance);
+  flags.value({"--time-limit", "SECONDS", "Allow this much processor time for one run of a model"},
+              options.time_limit, parse_tolerance);
 }
 
 }  // namespace regraft::cli

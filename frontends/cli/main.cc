@@ -1,17 +1,18 @@
 // The command line: flags in, exit code out.
 
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include <CLI/CLI.hpp>
 #include <array>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
 
 #include "frontends/cli/commands.h"
+#include "graph/execute/child_main.h"
 #include "graph/platform/bytes.h"
+#include "graph/platform/process.h"
+#include "graph/platform/system.h"
 #include "graph/support/text.h"
 #include "regraft/regraft.h"
 
@@ -83,8 +84,6 @@ int run(int argc, char** argv) {
 }
 
 int exit_code(int argc, char** argv) {
-  // A limit on file size is then an error that is reported, and not the end of the process.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
     return run(argc, argv);
   } catch (const Error& error) {
@@ -104,11 +103,12 @@ int exit_code(int argc, char** argv) {
 }  // namespace
 }  // namespace regraft::cli
 
+/// The program is its own worker, under whatever name it has been installed.
+std::filesystem::path regraft::program_location() { return "/proc/self/exe"; }
+
 int main(int argc, char** argv) {
-  // By default, freed weights leave holes in the heap that small objects keep from being returned.
-  constexpr int kSmallestMappedBlock = 4 << 20;
-  ::mallopt(M_MMAP_THRESHOLD, kSmallestMappedBlock);
-  ::mallopt(M_TRIM_THRESHOLD, 2 * kSmallestMappedBlock);
+  regraft::configure_process();
+  regraft::analysis::serve_if_child({argv, argv + argc});
   const int code = regraft::cli::exit_code(argc, argv);
 #ifndef REGRAFT_SANITIZE
   // The runtime would take milliseconds to free what the system is about to take back.

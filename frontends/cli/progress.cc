@@ -1,33 +1,28 @@
 #include "frontends/cli/progress.h"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <condition_variable>
-#include <tuple>
+#include <cstdio>
 
 #include "graph/platform/signals.h"
+#include "graph/platform/system.h"
 #include "graph/support/text.h"
 
 namespace regraft::cli {
 namespace {
 
-/// Without stdio, whose lock a forked child could inherit while it is held. A line that wrapped
-/// could not be erased.
+/// A line that wrapped could not be erased.
 void replace_line(std::string_view text) {
-  winsize terminal{};
-  const bool has_width = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal) == 0 && terminal.ws_col > 0;
-  const std::string line =
-      fmt::format("\r{:.{}}\x1B[K", text, has_width ? terminal.ws_col - 1 : 79);
-  std::ignore = ::write(STDERR_FILENO, line.data(), line.size());
+  const std::string line = fmt::format("\r{:.{}}\x1B[K", text, terminal_width().value_or(1) - 1);
+  static_cast<void>(std::fputs(line.c_str(), stderr));
 }
 
 }  // namespace
 
 Progress::Shown Progress::show(std::string doing, bool is_wanted) {
-  if (!is_wanted || ::isatty(STDERR_FILENO) == 0) return {};
+  if (!is_wanted || !terminal_width()) return {};
   detail({});
   // The thread inherits this, and so takes no signal that the main one is holding back.
   const HeldSignals held;

@@ -94,7 +94,8 @@ void declare_rewrite(Flags& flags, RewriteFlags& given) {
   flags.toggle("--verify", "Run both models first, and name the rule at fault if they differ",
                given.verify);
   add_compare_flags(flags, given.compare);
-  for (const char* name : {"--input", "--atol", "--rtol"}) flags.needs(name, "--verify");
+  for (const char* name : {"--input", "--atol", "--rtol", "--time-limit"})
+    flags.needs(name, "--verify");
   flags.toggle("--dry-run", "Do everything but write the model", given.dry_run);
   flags.toggle("--timings", "Show the time by stage, pass and rule", given.timings);
 }

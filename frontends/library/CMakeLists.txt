@@ -10,6 +10,9 @@ add_library(regraft SHARED $<TARGET_OBJECTS:regraft_api>)
 add_library(regraft::regraft ALIAS regraft)
 # Programs keep compiling against later releases, but have to be compiled again.
 set_target_properties(regraft PROPERTIES SOVERSION ${PROJECT_VERSION})
+# The library starts ../bin/regraft as its worker process, in the build folder as when installed.
+set_target_properties(regraft PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_dependencies(regraft regraft-cli)
 target_compile_features(regraft PUBLIC cxx_std_20)
 target_include_directories(regraft PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

@@ -16,13 +16,16 @@ void check_options(const CompareOptions& options) {
     if (tolerance && !(*tolerance >= 0))
       throw Error("", fmt::format("a tolerance cannot be {}", *tolerance));
   }
+  if (options.time_limit && !(*options.time_limit > 0))
+    throw Error("", fmt::format("a time limit cannot be {}", *options.time_limit));
 }
 
 }  // namespace
 
 Comparison compare(const Model& original, const Model& other, const CompareOptions& options) {
   check_options(options);
-  return verify::Reference(Access::state(original).model, options)
+  analysis::Worker worker = verify::worker_for(options);
+  return verify::Reference(worker, Access::state(original).model, options)
       .compare(Access::state(other).model, {options.fidelity, options.atol, options.rtol});
 }
 

@@ -213,6 +213,7 @@ Audit rewrite(Model& model, const Target& target, const RewriteOptions& options)
   // What the callback refers to may not outlive this call.
   RewriteOptions repeatable = options;
   repeatable.on_progress = nullptr;
+  repeatable.on_wait = nullptr;
   return Access::make<Audit>(std::move(audit), std::move(inputs),
                              rewritten.source.filename().string(), target, std::move(repeatable),
                              rewritten.source_file);

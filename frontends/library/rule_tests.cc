@@ -26,7 +26,10 @@ RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOpti
       std::ranges::find_if(rules, [&](const auto& each) { return each->author.id == id; });
   if (rule == rules.end())
     throw Error("", fmt::format("target '{}' has no rule '{}'", target.name(), id));
-  RuleTest test = verify::run_examples(*rule);
+  const std::unique_lock lock(Access::state(target).worker_in_use, std::try_to_lock);
+  const verify::WorkerRef worker =
+      lock ? Access::state(target).worker : std::make_shared<analysis::Worker>();
+  RuleTest test = verify::run_examples(*rule, worker);
   if (const verify::RuleRef earlier = verify::find_shadowing_rule(*rule, rules)) {
     test.warnings.push_back(
         fmt::format("wherever it matches, '{}' ({}) is tried first and matches too; move it up, or "
@@ -41,7 +44,7 @@ RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOpti
   test.fuzz = verify::fuzz(shown == (*rule)->examples.end()
                                ? *rule
                                : std::make_shared<engine::Rule>((*rule)->under(*shown)),
-                           options.fuzz, options.seed);
+                           options.fuzz, options.seed, worker);
   return test;
 }
 

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <list>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <typeinfo>
@@ -10,6 +11,7 @@
 
 #include "engine/audit/audit.h"
 #include "engine/load/target.h"
+#include "graph/execute/worker.h"
 #include "graph/ir/model.h"
 #include "graph/platform/staged_file.h"
 #include "regraft/regraft.h"
@@ -30,6 +32,9 @@ struct Target::State {
   const engine::Target& with_examples() const;
   mutable std::once_flag reloading{};
   mutable engine::Target reloaded{};
+  /// Tests of its rules share one process, for whichever thread holds the mutex.
+  mutable std::mutex worker_in_use{};
+  std::shared_ptr<analysis::Worker> worker = std::make_shared<analysis::Worker>();
 };
 
 struct Audit::State {

@@ -100,6 +100,7 @@ RewriteOptions rewrite_options(const nb::dict& keywords) {
   read(keywords, "trust_dim_names", options.trust_dim_names);
   read(keywords, "stop_after", options.stop_after);
   options.on_progress = [](std::string_view /*stage*/, std::size_t /*firings*/) { feel_signals(); };
+  options.on_wait = feel_signals;
   return options;
 }
 
@@ -110,6 +111,8 @@ CompareOptions compare_options(const nb::dict& keywords) {
   read(keywords, "shapes", options.shapes);
   read(keywords, "atol", options.atol);
   read(keywords, "rtol", options.rtol);
+  read(keywords, "time_limit", options.time_limit);
+  options.on_wait = feel_signals;
   return options;
 }
 

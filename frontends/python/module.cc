@@ -13,6 +13,7 @@
 #include "frontends/library/jobs/verdict.h"
 #include "frontends/python/declarations.h"
 #include "frontends/python/keywords.h"
+#include "graph/platform/process.h"
 #include "regraft/regraft.h"
 
 namespace regraft::python {
@@ -224,6 +225,9 @@ void define(nb::module_& module) {
 
 }  // namespace
 }  // namespace regraft::python
+
+/// The package has the program in a folder of its own.
+std::filesystem::path regraft::program_location() { return "bin/regraft"; }
 
 // NOLINTNEXTLINE(*): the macro is nanobind's.
 NB_MODULE(_core, module) {

@@ -1,6 +1,7 @@
 #include "graph/execute/evaluator.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -8,6 +9,7 @@
 #include "graph/io/encode.h"
 #include "graph/ops/inference.h"
 #include "graph/ops/op_info.h"
+#include "graph/platform/process.h"
 
 namespace regraft::analysis {
 namespace {
@@ -132,6 +134,21 @@ TensorRef reshaped(const ir::Node& node, const Facts& facts) {
   return ir::make_tensor(input.dtype, std::move(*dims), input.raw());
 }
 
+/// Exporters leave these to be folded by the thousand, and their kernels check their operands.
+bool is_safe_in_process(const ir::Node& node) {
+  return ops::is_elementwise_in(node, 0) || ops::has(node, ops::kChecksOperands);
+}
+
+/// The model, with the shape and the start of each operand.
+std::string describe_run(std::string model, const Session::Feeds& feeds) {
+  constexpr std::uint64_t kSample = 256;
+  for (const auto& [name, tensor] : feeds) {
+    model += fmt::format("{} {}", tensor->dims,
+                         tensor->payload.read(0, std::min(kSample, tensor->payload.size())));
+  }
+  return model;
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> growth_if_folded(const ir::Node& node, const Facts& facts) {
@@ -185,16 +202,20 @@ std::optional<std::vector<TensorRef>> Evaluator::run(const ir::Node& node, const
   }
   constexpr std::size_t kMostSessions = 512;
   if (sessions_.size() > kMostSessions) sessions_.clear();
-  const std::string model = ir::encode_single_node_model(node, dtypes);
-  if (const auto known = sessions_.find(model); known != sessions_.end() && !known->second)
-    return std::nullopt;
-  if (!rehearsals_.is_safe_to_run(node, model, feeds)) return std::nullopt;
+  const EncodedModel model{.bytes = ir::encode_single_node_model(node, dtypes)};
+  const bool is_safe = is_safe_in_process(node);
+  if (!is_safe && failed_runs_.contains(describe_run(model.bytes, feeds))) return std::nullopt;
+  // A fork may have caught another thread inside the runtime, whose locks then stay taken for good.
+  Runner& runner = is_safe && !is_forked() ? static_cast<Runner&>(local_) : *worker_;
   try {
-    const auto [entry, is_new] = sessions_.try_emplace(model);
-    if (is_new) entry->second.emplace(model);
-    return entry->second->run(feeds);
+    const auto [entry, is_new] = sessions_.try_emplace(model.bytes);
+    if (is_new) entry->second = runner.load(model);
+    if (entry->second) return entry->second->run(feeds);
   } catch (const RuntimeError&) {  // NOLINT(bugprone-empty-catch): the node then stays as it is.
+  } catch (const Aborted&) {
+    sessions_.clear();
   }
+  if (!is_safe) failed_runs_.insert(describe_run(model.bytes, feeds));
   return std::nullopt;
 }
 

@@ -2,15 +2,17 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "graph/execute/rehearsal.h"
 #include "graph/execute/runtime.h"
+#include "graph/execute/worker.h"
 #include "graph/facts/determinism.h"
 #include "graph/facts/facts.h"
 
@@ -31,14 +33,21 @@ class Evaluator {
   std::optional<std::vector<ir::TensorRef>> evaluate(const ir::Node& node, const Facts& facts,
                                                      std::uint64_t growth = kDefaultGrowth);
 
+  /// It runs the ops that may crash the runtime. The default one is never interrupted.
+  void set_worker(std::shared_ptr<Worker> worker) { worker_ = std::move(worker); }
+  Worker& worker() { return *worker_; }
+
  private:
   std::optional<std::vector<ir::TensorRef>> run(const ir::Node& node, const Facts& facts);
   ir::TensorRef spill_if_big(ir::TensorRef tensor);
 
   /// By the model that they run, which has open shapes: most nodes reuse an earlier one's session.
-  /// Empty where the runtime refused it.
-  absl::flat_hash_map<std::string, std::optional<Session>> sessions_;
-  Rehearsals rehearsals_;
+  /// Null where the runtime refused it.
+  absl::flat_hash_map<std::string, std::unique_ptr<Session>> sessions_;
+  /// Runs that failed in the worker. Trying them again in every round might take long.
+  absl::flat_hash_set<std::string> failed_runs_;
+  LocalRunner local_;
+  std::shared_ptr<Worker> worker_ = std::make_shared<Worker>();
   std::shared_ptr<File> spill_;
 };
 

@@ -2,24 +2,20 @@
 
 #include <absl/base/no_destructor.h>
 #include <core/session/onnxruntime_cxx_api.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 
-#include "graph/platform/isolated.h"
+#include "graph/platform/system.h"
 #include "regraft/error.h"
 
 namespace regraft::analysis {
 namespace {
 
 const OrtApiBase& open_library() {
-  void* library = ::dlopen(REGRAFT_RUNTIME, RTLD_LAZY | RTLD_LOCAL);
-  void* entry = library ? ::dlsym(library, "OrtGetApiBase") : nullptr;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): each thread has a message of its own.
-  if (!entry) throw Error("", fmt::format("cannot load ONNX Runtime: {}", ::dlerror()));
+  void* entry = load_symbol(REGRAFT_RUNTIME, "OrtGetApiBase");
   return *reinterpret_cast<decltype(&OrtGetApiBase)>(entry)();
 }
 
@@ -120,51 +116,21 @@ Ort::SessionOptions plain_options() {
   return options;
 }
 
-}  // namespace
-
-void start_runtime() {
-  const auto calling = hold_off_children();
-  environment();
-}
-
-std::string_view runtime_version() {
-  const auto calling = hold_off_children();
-  return open_library().GetVersionString();
-}
-
-struct Session::State {
+class LocalSession final : public Session {
+ public:
   /// `model` is a path, or bytes and their count.
   template <typename... Model>
-  explicit State(const Ort::Env& environment, Model... model) try
-      : session(environment, model..., plain_options()), outputs(session.GetOutputNames()) {
-  } catch (const Ort::Exception& error) {
-    throw RuntimeError(error.what());
-  }
+  explicit LocalSession(const Ort::Env& environment, Model... model)
+      : session_(environment, model..., plain_options()), outputs_(session_.GetOutputNames()) {}
 
-  Ort::Session session;
-  std::vector<std::string> outputs;
+  std::vector<ir::TensorRef> run(const Feeds& feeds) override;
+
+ private:
+  Ort::Session session_;
+  std::vector<std::string> outputs_;
 };
 
-void Session::Release::operator()(State* state) const {
-  const auto calling = hold_off_children();
-  std::default_delete<State>()(state);
-}
-
-Session::Session(std::string_view encoded_model) {
-  const auto calling = hold_off_children();
-  state_.reset(new State(environment(), static_cast<const void*>(encoded_model.data()),
-                         encoded_model.size()));
-}
-
-Session Session::open(const std::filesystem::path& path) {
-  const auto calling = hold_off_children();
-  Session session;
-  session.state_.reset(new State(environment(), path.c_str()));
-  return session;
-}
-
-std::vector<ir::TensorRef> Session::run(const Feeds& feeds) try {
-  const auto calling = hold_off_children();
+std::vector<ir::TensorRef> LocalSession::run(const Feeds& feeds) try {
   std::vector<const char*> input_names;
   std::vector<Ort::Value> inputs;
   for (const auto& [name, tensor] : feeds) {
@@ -172,15 +138,29 @@ std::vector<ir::TensorRef> Session::run(const Feeds& feeds) try {
     inputs.push_back(to_runtime(*tensor));
   }
   std::vector<const char*> output_names;
-  for (const std::string& name : state_->outputs) output_names.push_back(name.c_str());
+  for (const std::string& name : outputs_) output_names.push_back(name.c_str());
 
   std::vector<ir::TensorRef> outputs;
   for (const Ort::Value& value :
-       state_->session.Run(Ort::RunOptions(), input_names.data(), inputs.data(), inputs.size(),
-                           output_names.data(), output_names.size())) {
+       session_.Run(Ort::RunOptions(), input_names.data(), inputs.data(), inputs.size(),
+                    output_names.data(), output_names.size())) {
     outputs.push_back(from_runtime(value));
   }
   return outputs;
+} catch (const Ort::Exception& error) {
+  throw RuntimeError(error.what());
+}
+
+}  // namespace
+
+void start_runtime() { environment(); }
+
+std::string_view runtime_version() { return open_library().GetVersionString(); }
+
+std::unique_ptr<Session> LocalRunner::load(const EncodedModel& model) try {
+  if (!model.file.empty()) return std::make_unique<LocalSession>(environment(), model.file.c_str());
+  return std::make_unique<LocalSession>(environment(), static_cast<const void*>(model.bytes.data()),
+                                        model.bytes.size());
 } catch (const Ort::Exception& error) {
   throw RuntimeError(error.what());
 }

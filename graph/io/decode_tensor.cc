@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 
 #include "graph/io/decode.h"
 #include "graph/io/encode.h"
 #include "graph/io/fields.h"
+#include "graph/platform/system.h"
 #include "graph/support/file_kind.h"
 #include "graph/support/number.h"
 #include "graph/support/paths.h"
@@ -176,7 +176,7 @@ Bytes TensorDecoder::embedded(std::string_view contents) const {
   const auto offset = static_cast<std::uint64_t>(contents.data() - bytes_.data());
   // A look at a weight's head maps up to 2 MiB of the file. Those pages can be mapped again.
   constexpr std::size_t kBig = 1U << 20U;
-  if (contents.size() >= kBig) ::madvise(const_cast<char*>(bytes_.data()), offset, MADV_DONTNEED);
+  if (contents.size() >= kBig) release_pages(bytes_.substr(0, offset));
   return {file_, offset, contents.size()};
 }
 

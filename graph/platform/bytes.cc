@@ -1,5 +1,6 @@
 #include "graph/platform/bytes.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -84,7 +85,7 @@ std::shared_ptr<File> File::temporary() {
   std::error_code no_folder;
   std::string name = std::filesystem::temp_directory_path(no_folder) / "regraft-XXXXXX";
   const HeldSignals held;
-  const int descriptor = ::mkstemp(name.data());
+  const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
   if (descriptor < 0) throw_system_error(name, "cannot make a temporary file");
   ::unlink(name.c_str());
   file->path_ = name;

@@ -1,12 +1,11 @@
 // Cleaning up in spite of Ctrl-C, with no signal handler: a library cannot own those.
 #pragma once
 
-#include <sys/types.h>
-
 #include <csignal>
 #include <filesystem>
+#include <optional>
 
-#include "graph/platform/bytes.h"
+#include "graph/platform/process.h"
 
 namespace regraft {
 
@@ -26,14 +25,30 @@ class HeldSignals {
 /// costs a child process, so a file that needs no name is better off without one.
 class Sweeper {
  public:
+  static constexpr const char* kRole = "sweeper";
+  /// What the child does.
+  static void serve(const Host& host);
+
+  /// Nothing need be at `path` yet.
   explicit Sweeper(const std::filesystem::path& path);
   Sweeper(const Sweeper&) = delete;
   Sweeper& operator=(const Sweeper&) = delete;
   ~Sweeper();
 
  private:
-  pid_t child_ = 0;
-  Stream channel_;
+  std::filesystem::path path_;
+  ChildProcess child_;
+};
+
+/// A new folder under `$TMPDIR` that only its owner can enter, and that never outlives the process.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+  std::optional<Sweeper> sweeper_;
 };
 
 }  // namespace regraft

@@ -1,11 +1,11 @@
 #include "graph/support/numbered_files.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <set>
 
 #include "graph/platform/staged_file.h"
+#include "graph/platform/system.h"
 #include "graph/support/number.h"
 
 namespace regraft {
@@ -41,7 +41,7 @@ std::optional<fs::path> NumberedFiles::find(absl::FunctionRef<bool(const fs::pat
     // ONNX refuses external data behind a link of either kind.
     const fs::path path = at(number);
     if (fs::is_regular_file(fs::symlink_status(path, absent)) &&
-        fs::hard_link_count(path, absent) == 1 && ::access(path.c_str(), R_OK) == 0 && fits(path)) {
+        fs::hard_link_count(path, absent) == 1 && is_readable(path) && fits(path)) {
       return path;
     }
   }

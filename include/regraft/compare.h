@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -27,6 +28,13 @@ struct CompareOptions {
   std::optional<double> atol{}, rtol{};
   /// Without those, this and the element type set the tolerance.
   Fidelity fidelity = Fidelity::Rounding;
+
+  /// The seconds of processor time that one check, load or run of a model may take. By default 60,
+  /// and 10 more for each MiB of the model and its inputs, up to an hour more.
+  std::optional<double> time_limit{};
+  /// Called on the comparing thread, twenty times a second, while it waits for a model. It may
+  /// throw to end the comparison.
+  std::function<void()> on_wait{};
 };
 
 struct Comparison {
@@ -64,7 +72,8 @@ struct Comparison {
   std::optional<Culprit> culprit;  ///< Only from `verify_rewrite`.
 };
 
-/// Runs ONNX's full checker, compares the interfaces, and runs both models in ONNX Runtime.
+/// Runs ONNX's full checker, compares the interfaces, and runs both models in ONNX Runtime, all
+/// in a worker process. Throws `Error` if that crashes, or passes a limit.
 Comparison compare(const Model& original, const Model& other, const CompareOptions& options = {});
 
 /// The same for a model that was rewritten once, with this audit, against the model as it was

@@ -121,6 +121,9 @@ struct RewriteOptions {
   bool timings = false;
   /// Called on the rewriting thread as each stage begins, and after every thousandth firing.
   std::function<void(std::string_view stage, std::size_t firings)> on_progress{};
+  /// Called on that thread, twenty times a second, while it waits for the worker process. Either
+  /// function may throw to end the run.
+  std::function<void()> on_wait{};
 
   /// For the flags of passes that have no field above, by their keywords in Python.
   std::map<std::string, OptionValue> keywords{};

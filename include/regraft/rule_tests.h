@@ -13,7 +13,7 @@ namespace [[gnu::visibility("default")]] regraft {
 class Target;
 
 struct RuleTestOptions {
-  /// How many graphs to make up. Each runs in a child process, since it may crash the runtime.
+  /// How many graphs to make up. They run in a worker process, since they may crash the runtime.
   std::size_t fuzz = 0;
   std::uint64_t seed = 0;
 };

@@ -15,7 +15,8 @@ namespace {
 class BuiltinRule : public testing::TestWithParam<RuleRef> {};
 
 TEST_P(BuiltinRule, DoesWhatItsExamplesSay) {
-  const RuleTest test = run_examples(GetParam());
+  static const WorkerRef worker = std::make_shared<analysis::Worker>();
+  const RuleTest test = run_examples(GetParam(), worker);
   for (const auto& [source, reason, graph] : test.failures)
     ADD_FAILURE() << source << ": " << reason << "\n" << graph;
   EXPECT_EQ(test.warnings, std::vector<std::string>());

@@ -1,6 +1,7 @@
 # What `cmake --install` writes, which is also what the archive and the wheel hold.
 include(CMakePackageConfigHelpers)
 
+# The library and the Python module start it as their worker process: see `program_location`.
 install(TARGETS regraft-cli DESTINATION bin)
 install(DIRECTORY rules schemas DESTINATION share/regraft)
 install(FILES LICENSE DESTINATION share/regraft/licences/regraft)

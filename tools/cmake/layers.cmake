@@ -1,4 +1,5 @@
-# Run as a script by the build: fails if a file includes one from a folder that is listed after its own.
+# Run as a script by the build: fails if a file includes one from a folder that is listed after its own,
+# or a header of the operating system outside graph/platform.
 set(layers
   graph/platform graph/support graph/ir graph/io graph/sizes graph/values graph/ops
   graph/facts graph/execute
@@ -15,6 +16,11 @@ foreach(file ${files})
   list(FIND layers "${own}" rank)
   if(rank EQUAL -1)
     message(SEND_ERROR "${file} is in no folder that ${CMAKE_CURRENT_LIST_FILE} lists")
+  endif()
+  file(STRINGS ${ROOT}/${file} system REGEX
+    "^#include <(csignal|[a-z_0-9]+\\.h|(arpa|asm|bits|gnu|linux|net|netinet|sys)/.*)>")
+  if(system AND NOT own STREQUAL "graph/platform")
+    message(SEND_ERROR "${file} has ${system}, but only graph/platform may call the operating system")
   endif()
   file(STRINGS ${ROOT}/${file} includes REGEX "^#include \"")
   foreach(include ${includes})

@@ -71,14 +71,15 @@ std::optional<Sketch> cut_out(const std::vector<const Node*>& region, const ir::
 
 /// Cuts out ever more of what lies before the firing's nodes, until the rule alone is wrong on it.
 void add_example(Comparison::Culprit& culprit, std::vector<const Node*> region,
-                 const ir::Model& model, const RuleRef& rule) {
+                 const ir::Model& model, const RuleRef& rule,
+                 const std::function<void()>& on_wait) {
   if (region.empty()) return;
   std::erase_if(region,
                 [graph = region[0]->graph](const Node* node) { return node->graph != graph; });
   analysis::Facts facts(model);
   std::optional<Sketch> shown = cut_out(region, model, facts);
   if (rule) {
-    const Referee referee(rule);
+    const Referee referee(rule, std::make_shared<analysis::Worker>(analysis::Limits(), on_wait));
     bool has_fired = false;
     constexpr int kContext = 4;  // Guards may look further than the pattern.
     int reach = 0;
@@ -124,7 +125,8 @@ Comparison::Culprit describe_culprit(std::size_t step, ir::Model before,
   if (reference.obstacle().empty()) pin_inputs(before, reference.first_feeds());
   const auto rule = std::ranges::find(target.rules, firing.author.id,
                                       [](const RuleRef& each) { return each->author.id; });
-  add_example(culprit, nodes, before, rule == target.rules.end() ? nullptr : *rule);
+  add_example(culprit, nodes, before, rule == target.rules.end() ? nullptr : *rule,
+              reference.options().on_wait);
   return culprit;
 }
 

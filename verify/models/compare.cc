@@ -8,6 +8,7 @@
 
 #include "graph/execute/evaluator.h"
 #include "graph/ir/declaration.h"
+#include "graph/platform/system.h"
 #include "graph/support/dice.h"
 #include "verify/models/exported.h"
 #include "verify/models/interface.h"
@@ -19,8 +20,10 @@ using analysis::RuntimeError;
 using analysis::Session;
 using Verdict = Comparison::Verdict;
 
+constexpr const char* kOriginal = "the original";
+
 /// The runtime's message on one line, without the places in its own sources.
-std::string plain_words(const RuntimeError& error) {
+std::string one_line(const RuntimeError& error) {
   std::string words = error.what();
   RE2::GlobalReplace(&words, R"(\S*/\S+\.(?:cc|h):\d+ .*?\)(?: const)?(?: \[with .*?\])? )", "");
   RE2::GlobalReplace(&words, R"(Load model from \S+ failed:)", "");
@@ -40,7 +43,7 @@ std::string find_random_node(const ir::Model& model) {
   return found;
 }
 
-bool says_something(const ir::TensorRef& output) {
+bool is_informative(const ir::TensorRef& output) {
   if (!ir::is_float(output->dtype)) return true;
   const ir::Elements elements(*output);
   for (std::int64_t i = 0; i < elements.size(); ++i) {
@@ -68,33 +71,42 @@ std::string at_sizes(const Feeding& feeding) {
 
 }  // namespace
 
-Reference::Reference(const ir::Model& original, CompareOptions options,
+analysis::Worker worker_for(const CompareOptions& options) {
+  // The work that a model does goes roughly with its weights and its inputs.
+  constexpr double kSeconds = 60, kSecondsPerMib = 10;
+  return {{.seconds = options.time_limit.value_or(kSeconds),
+           .seconds_per_mib = options.time_limit ? 0 : kSecondsPerMib,
+           .bytes = total_memory()},
+          options.on_wait};
+}
+
+Reference::Reference(analysis::Worker& worker, const ir::Model& original, CompareOptions options,
                      std::span<const Recipe> recipes, std::size_t enough)
-    : original_(original), options_(std::move(options)) {
+    : worker_(worker), original_(original), options_(std::move(options)) {
   const Feeder feeder(original, options_);
-  const Exported exported(original);
-  complaint_ = exported.check();
+  const Exported exported(original, kOriginal);
+  checker_error_ = worker_.check(exported.encoded());
   obstacle_ = find_random_node(original);
   if (!obstacle_.empty()) return;
-  std::optional<Session> session;
+  std::unique_ptr<Session> session;
   try {
-    session = exported.open();
+    session = worker_.load(exported.encoded());
   } catch (const RuntimeError& error) {
-    obstacle_ = "ONNX Runtime cannot load the original: " + plain_words(error);
+    obstacle_ = "ONNX Runtime cannot load the original: " + one_line(error);
     return;
   }
   for (const Recipe& recipe : recipes) {
     try {
       Feeding feeding = feeder.make(recipe);
       std::vector<ir::TensorRef> outputs = session->run(feeding.feeds);
-      if (std::ranges::any_of(outputs, says_something)) {
+      if (std::ranges::any_of(outputs, is_informative)) {
         runs_.push_back({std::move(feeding), std::move(outputs), recipe});
       } else if (obstacle_.empty()) {
         obstacle_ = "the original gives nothing but NaN on these inputs";
       }
     } catch (const RuntimeError& error) {
       if (obstacle_.empty())
-        obstacle_ = "the original does not run on these inputs: " + plain_words(error);
+        obstacle_ = "the original does not run on these inputs: " + one_line(error);
     }
     if (runs_.size() == enough) break;
   }
@@ -102,10 +114,15 @@ Reference::Reference(const ir::Model& original, CompareOptions options,
 }
 
 Reference::Reference(const ir::Model& stand_in, const Reference& source)
-    : original_(stand_in),
+    : worker_(source.worker_),
+      original_(stand_in),
       options_(source.options_),
-      complaint_(source.complaint_),
+      checker_error_(source.checker_error_),
       obstacle_(source.obstacle_) {}
+
+std::unique_ptr<Session> Reference::load() const {
+  return worker_.load(Exported(original_, kOriginal).encoded());
+}
 
 Reference Reference::restated(const ir::Model& stand_in, std::vector<Run> runs,
                               std::string obstacle) const {
@@ -123,28 +140,26 @@ Comparison Reference::compare(const ir::Model& other, const Tolerance& tolerance
     result.reason = std::move(reason);
     return result;
   };
-  const Exported exported(other);
-  if (!complaint_.empty()) {
+  const Exported exported(other, "the new model");
+  if (!checker_error_.empty()) {
     result.notes.push_back(
-        "ONNX's checker refuses the original, so it is not asked about the "
-        "other: " +
-        complaint_);
-  } else if (const std::string problem = exported.check(); !problem.empty()) {
+        "ONNX's checker refuses the original, so the new model is not checked: " + checker_error_);
+  } else if (const std::string problem = worker_.check(exported.encoded()); !problem.empty()) {
     return conclude(Verdict::Differ, "ONNX's checker refuses the new model: " + problem);
   }
   std::string changed = interface_difference(original_, other, options_, may_lose_defaults);
   if (!changed.empty()) return conclude(Verdict::Differ, std::move(changed));
   if (!obstacle_.empty()) return conclude(Verdict::NotVerified, obstacle_);
 
-  std::optional<Session> session;
+  std::unique_ptr<Session> session;
   try {
-    session = exported.open();
+    session = worker_.load(exported.encoded());
   } catch (const RuntimeError& error) {
     // It may be right, on a runtime that has the op.
     const bool lacks_op = RE2::PartialMatch(
         error.what(), "not a registered function/op|Could not find an implementation");
     return conclude(lacks_op ? Verdict::NotVerified : Verdict::Differ,
-                    "ONNX Runtime cannot load the new model: " + plain_words(error));
+                    "ONNX Runtime cannot load the new model: " + one_line(error));
   }
   run_all(*session, tolerance, result);
   if (!result.reason.empty()) result.verdict = Verdict::Differ;
@@ -162,7 +177,7 @@ void Reference::run_all(Session& session, const Tolerance& tolerance, Comparison
     } catch (const RuntimeError& error) {
       result.outputs.clear();
       result.reason =
-          fmt::format("the new model does not run{}: {}", at_sizes(feeding), plain_words(error));
+          fmt::format("the new model does not run{}: {}", at_sizes(feeding), one_line(error));
       return;
     }
     for (std::size_t i = 0; i < expected.size(); ++i) {
@@ -181,7 +196,7 @@ bool Reference::is_as_declared() const {
   return std::ranges::all_of(runs_, [&](const Run& run) {
     std::map<std::string, std::int64_t> sizes;
     bool fits = true;
-    const auto hold_against = [&](std::string_view declaration, const ir::Tensor& tensor) {
+    const auto check_shape = [&](std::string_view declaration, const ir::Tensor& tensor) {
       const std::string pinned =
           ir::pin_dimensions(declaration, [&](std::size_t axis, std::string_view name) {
             const std::int64_t size = axis < tensor.dims.size() ? tensor.dims[axis] : 0;
@@ -195,17 +210,17 @@ bool Reference::is_as_declared() const {
     };
     for (const auto& [value, declaration] : graph.inputs) {
       for (const auto& [name, tensor] : run.feeding.feeds) {
-        if (name == value->name) hold_against(declaration, *tensor);
+        if (name == value->name) check_shape(declaration, *tensor);
       }
     }
     for (std::size_t i = 0; i < run.outputs.size(); ++i)
-      hold_against(graph.output_declarations[i], *run.outputs[i]);
+      check_shape(graph.output_declarations[i], *run.outputs[i]);
     return fits;
   });
 }
 
 bool Reference::is_well_conditioned(const Tolerance& tolerance) const try {
-  Session session = Exported(original_).open();
+  const std::unique_ptr<Session> session = load();
   Dice dice(0);
   constexpr int kRounds = 4;
   for (int round = 0; round < kRounds; ++round) {
@@ -216,7 +231,7 @@ bool Reference::is_well_conditioned(const Tolerance& tolerance) const try {
         const Deviation moved = measure(*before, *after, tolerance);
         return moved.error <= moved.allowed / 2;
       };
-      if (!std::ranges::equal(expected, session.run(feeds), stays)) return false;
+      if (!std::ranges::equal(expected, session->run(feeds), stays)) return false;
     }
   }
   return true;

@@ -1,10 +1,12 @@
-// Is one model a faithful stand-in for another?
+// Does one model give the same results as another?
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "graph/execute/worker.h"
 #include "graph/ir/model.h"
 #include "regraft/compare.h"
 #include "verify/models/feeds.h"
@@ -12,7 +14,11 @@
 
 namespace regraft::verify {
 
-/// What an original model does, for others to be held against.
+/// With limits that full-size models stay within.
+analysis::Worker worker_for(const CompareOptions& options);
+
+/// The inputs and outputs of an original model, to compare others with. Whatever checks or runs a
+/// model throws `Aborted` if the worker does.
 class Reference {
  public:
   struct Run {
@@ -21,14 +27,14 @@ class Reference {
     Recipe recipe;
   };
 
-  /// Runs the recipes in order, until `enough` have been taken: a model need not take every size.
-  /// `original` must outlive this.
-  Reference(const ir::Model& original, CompareOptions options,
+  /// Runs the recipes in order, until `enough` have succeeded: a model need not take every size.
+  /// `worker` and `original` must outlive this.
+  Reference(analysis::Worker& worker, const ir::Model& original, CompareOptions options,
             std::span<const Recipe> recipes = usual_recipes(), std::size_t enough = 4);
 
-  /// What ONNX's full checker has against the original; empty if nothing.
-  const std::string& complaint() const { return complaint_; }
-  /// Why the original shows nothing; empty if it does.
+  /// The error that ONNX's full checker finds in the original; empty if there is none.
+  const std::string& checker_error() const { return checker_error_; }
+  /// Why nothing can be compared with the original; empty if it can.
   const std::string& obstacle() const { return obstacle_; }
 
   Comparison compare(const ir::Model& other, const Tolerance& tolerance,
@@ -40,6 +46,10 @@ class Reference {
   /// Whether the original's own outputs stay within the tolerance when its float inputs change by a
   /// few of their last bits. If not, no other order of operations can be expected to.
   bool is_well_conditioned(const Tolerance& tolerance) const;
+
+  const CompareOptions& options() const { return options_; }
+  /// Loads the original again, for further runs.
+  std::unique_ptr<analysis::Session> load() const;
 
   const std::vector<Run>& runs() const { return runs_; }
   /// For models with the interface of `stand_in`, in whose terms `runs` are. If there are none,
@@ -54,9 +64,10 @@ class Reference {
 
   void run_all(analysis::Session& session, const Tolerance& tolerance, Comparison& result) const;
 
+  analysis::Worker& worker_;
   const ir::Model& original_;
   CompareOptions options_;
-  std::string complaint_, obstacle_;
+  std::string checker_error_, obstacle_;
   std::vector<Run> runs_;
 };
 

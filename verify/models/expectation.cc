@@ -8,7 +8,6 @@
 #include "engine/edit/ports.h"
 #include "engine/passes/named_tensors.h"
 #include "graph/ir/interface.h"
-#include "verify/models/exported.h"
 
 namespace regraft::verify {
 namespace {
@@ -21,13 +20,14 @@ ir::DType dtype_in(std::string_view declaration) {
 
 }  // namespace
 
-Expectation::Expectation(ir::Model original, std::span<const RequestedChange> requested_changes,
+Expectation::Expectation(analysis::Worker& worker, ir::Model original,
+                         std::span<const RequestedChange> requested_changes,
                          const CompareOptions& options)
     : requested_changes_(requested_changes),
       has_retyped_(
           std::ranges::any_of(requested_changes, &RequestedChange::as<RequestedChange::Retyped>)),
       original_(with_inner_outputs(std::move(original))),
-      reference_(original_, options) {
+      reference_(worker, original_, options) {
   if (!obstacle().empty()) return;
   for (const auto& [feeding, outputs, recipe] : reference_.runs()) {
     try {
@@ -91,7 +91,7 @@ Sample Expectation::run(Feeding feeding) {
       if (!tensor) throw analysis::RuntimeError("no values suit both types");
     }
   }
-  if (!session_) session_ = Exported(original_).open();
+  if (!session_) session_ = reference_.load();
   return sample_of(feeding, session_->run(feeding.feeds));
 }
 

@@ -1,9 +1,9 @@
-// What an original model leads us to expect of one that departs from it on purpose.
+// The results to expect of a model that differs from the original on request.
 #pragma once
 
 #include <cstddef>
 #include <map>
-#include <optional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,9 +16,10 @@ namespace regraft::verify {
 
 class Expectation {
  public:
-  /// None of the requested_changes may be `Specialized`, and only the first a `Cut`. They must
+  /// None of the changes may be `Specialized`, and only the first a `Cut`. They and the worker must
   /// outlive this.
-  Expectation(ir::Model original, std::span<const engine::RequestedChange> requested_changes,
+  Expectation(analysis::Worker& worker, ir::Model original,
+              std::span<const engine::RequestedChange> requested_changes,
               const CompareOptions& options);
   Expectation(const Expectation&) = delete;
   Expectation& operator=(const Expectation&) = delete;
@@ -49,7 +50,7 @@ class Expectation {
   bool has_retyped_;
   ir::Model original_;
   Reference reference_;
-  std::optional<analysis::Session> session_;
+  std::unique_ptr<analysis::Session> session_;
   std::multimap<std::size_t, Sample> samples_;  ///< By the step from which on they apply.
   std::vector<std::string> notes_;
 };

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/execute/runtime.h"
+#include "graph/execute/runner.h"
 #include "graph/ir/model.h"
 #include "regraft/compare.h"
 #include "verify/models/input_roles.h"

@@ -23,15 +23,15 @@ struct Port {
     });
   }
 
-  std::string spell(ir::Dim dim) const {
+  std::string text(ir::Dim dim) const {
     if (dim.is_constant()) return std::to_string(dim.value());
     return dim.is_symbol() ? symbols[dim.id()] : "?";
   }
 
-  std::string spell() const {
-    if (type.kind != ir::Type::Kind::Tensor) return "no tensor";
+  std::string text() const {
+    if (type.kind != ir::Type::Kind::Tensor) return "not a tensor";
     std::vector<std::string> sizes;
-    for (const ir::Dim dim : type.shape.value_or(ir::Shape())) sizes.push_back(spell(dim));
+    for (const ir::Dim dim : type.shape.value_or(ir::Shape())) sizes.push_back(text(dim));
     if (!type.shape) sizes = {"..."};
     return fmt::format("{}[{}]", ir::info(type.dtype).name, fmt::join(sizes, ", "));
   }
@@ -72,8 +72,8 @@ std::string difference(std::string_view kind, const std::vector<Port>& before,
     if (old.kind == now.kind && old.dtype == now.dtype &&
         (!old.shape || !now.shape || std::ranges::equal(*old.shape, *now.shape, fits)))
       continue;
-    return fmt::format("{} '{}' is {} instead of {}", kind, before[i].name, after[i].spell(),
-                       before[i].spell());
+    return fmt::format("{} '{}' is {} instead of {}", kind, before[i].name, after[i].text(),
+                       before[i].text());
   }
   return {};
 }
@@ -88,9 +88,9 @@ std::string interface_difference(const ir::Model& original, const ir::Model& oth
   };
   const auto is_pinned = [&](const Port& port, ir::Dim dim) {
     const auto gives_it = [&](const Port& each) {
-      return is_given(each) && std::ranges::count(each.symbols, port.spell(dim)) > 0;
+      return is_given(each) && std::ranges::count(each.symbols, port.text(dim)) > 0;
     };
-    return is_given(port) || options.dims.contains(port.spell(dim)) ||
+    return is_given(port) || options.dims.contains(port.text(dim)) ||
            std::ranges::any_of(inputs, gives_it);
   };
   std::string found = difference("input", inputs, inputs_of(other, !may_lose_defaults),

@@ -58,7 +58,7 @@ std::vector<std::int64_t> place_of(std::int64_t index, std::vector<std::int64_t>
   return dims;
 }
 
-std::string spell(ir::Number number) {
+std::string format_number(ir::Number number) {
   const double* real = std::get_if<double>(&number);
   return real ? fmt::format("{:.8g}", *real)
               : std::visit([](auto value) { return fmt::to_string(value); }, number);
@@ -80,7 +80,8 @@ Deviation measure(const ir::Tensor& expected, const ir::Tensor& found, const Tol
                         ir::info(expected.dtype).name, expected.dims)};
   }
   if (!ir::Elements::readable(expected.dtype))
-    return ir::identical(expected, found) ? Deviation() : Deviation{kInfinity, 0, "is another"};
+    return ir::identical(expected, found) ? Deviation()
+                                          : Deviation{kInfinity, 0, "has other values"};
 
   const ir::Elements wanted(expected);
   const ir::Elements got(found);
@@ -109,8 +110,8 @@ Deviation measure(const ir::Tensor& expected, const ir::Tensor& found, const Tol
     if (is_wrong) wrong = i;
   }
   if (wrong) {
-    worst.fault = fmt::format("is {} instead of {} at {}", spell(got[*wrong]),
-                              spell(wanted[*wrong]), place_of(*wrong, expected.dims));
+    worst.fault = fmt::format("is {} instead of {} at {}", format_number(got[*wrong]),
+                              format_number(wanted[*wrong]), place_of(*wrong, expected.dims));
   }
   return worst;
 }

@@ -9,7 +9,6 @@
 #include "graph/io/encode.h"
 #include "graph/io/text_format.h"
 #include "graph/ir/versions.h"
-#include "graph/platform/isolated.h"
 #include "matcher/run/match.h"
 #include "verify/models/compare.h"
 
@@ -63,11 +62,12 @@ ir::Model parse(const engine::Rule& rule, const engine::Example& example) {
 }
 
 /// Checks the original, and runs it beside the result if the rule has made one.
-Finding judge(const ir::Model& original, const ir::Model* result, Fidelity fidelity) try {
+Finding judge(const ir::Model& original, const ir::Model* result, Fidelity fidelity,
+              analysis::Worker& worker) try {
   using enum Finding::Kind;
-  const Reference reference(original, {});
-  if (!reference.complaint().empty())
-    return {Wrong, "ONNX's checker refuses the example: " + reference.complaint()};
+  const Reference reference(worker, original, {});
+  if (!reference.checker_error().empty())
+    return {Wrong, "ONNX's checker refuses the example: " + reference.checker_error()};
   if (!result) return {Idle};
   const Comparison found =
       reference.compare(*result, {.fidelity = fidelity, .is_strict = fidelity != Fidelity::Lossy});
@@ -77,12 +77,13 @@ Finding judge(const ir::Model& original, const ir::Model* result, Fidelity fidel
   return {Finding::Kind::Wrong, error.diagnostics()[0].message};
 }
 
-void run_example(const RuleRef& rule, const engine::Example& example, RuleTest& test) {
+void run_example(const RuleRef& rule, const engine::Example& example, const WorkerRef& worker,
+                 RuleTest& test) {
   const std::string source = engine::source_of(example.given);
   const ir::Model original = parse(*rule, example);
   ir::Model result = parse(*rule, example);
   const engine::Audit audit =
-      apply_alone(std::make_shared<engine::Rule>(rule->under(example)), result);
+      apply_alone(std::make_shared<engine::Rule>(rule->under(example)), result, worker);
   const bool has_fired = audit.firing_count() > 0;
   const auto fail = [&](std::string reason) {
     test.failures.push_back(
@@ -97,12 +98,8 @@ void run_example(const RuleRef& rule, const engine::Example& example, RuleTest& 
   if (has_fired && !occurs(*example.becomes, result))
     return fail("the result does not match 'becomes'");
 
-  const std::vector<std::string> messages = run_isolated([&](Report report) {
-    report(judge(original, has_fired ? &result : nullptr, rule->author.fidelity).to_message());
-  });
-  if (messages.empty())
-    return fail("the example crashes ONNX's checker or ONNX Runtime, or takes too long there");
-  const auto [kind, reason] = Finding::from_message(messages[0]);
+  const auto [kind, reason] =
+      judge(original, has_fired ? &result : nullptr, rule->author.fidelity, *worker);
   if (kind == Finding::Kind::Wrong) return fail(reason);
   if (kind == Finding::Kind::Unchecked) {
     test.warnings.push_back(
@@ -118,13 +115,12 @@ std::optional<ir::Model> try_parse(const engine::Rule& rule, const engine::Examp
   return std::nullopt;
 }
 
-RuleTest run_examples(const RuleRef& rule) {
+RuleTest run_examples(const RuleRef& rule, const WorkerRef& worker) {
   RuleTest test{.examples = rule->examples.size()};
   if (rule->examples.empty()) test.warnings.emplace_back("it has no example");
-  const analysis::Session warm = warm_runtime();
   for (const engine::Example& example : rule->examples) {
     try {
-      run_example(rule, example, test);
+      run_example(rule, example, worker, test);
     } catch (const Error& error) {
       test.failures.push_back({engine::source_of(example.given), error.diagnostics()[0].message});
     }

@@ -19,6 +19,6 @@ std::optional<ir::Model> try_parse(const engine::Rule& rule, const engine::Examp
 
 /// Rewrites each example with that rule alone. It must fire or not, as the example says, and its
 /// result must match `becomes`, pass ONNX's full checker, and give the same outputs.
-RuleTest run_examples(const RuleRef& rule);
+RuleTest run_examples(const RuleRef& rule, const WorkerRef& worker);
 
 }  // namespace regraft::verify

@@ -5,9 +5,7 @@
 
 #include "engine/driver/driver.h"
 #include "graph/facts/facts.h"
-#include "graph/io/encode.h"
 #include "graph/ops/node_facts.h"
-#include "graph/platform/isolated.h"
 #include "verify/models/compare.h"
 
 namespace regraft::verify {
@@ -72,22 +70,11 @@ bool has_empty_input(const Sketch& sketch) {
   });
 }
 
-/// `result` is null where the firing went wrong already, for this reason.
-Finding run_both(const Sketch& sketch, const ir::Model* result, const std::string& reason,
-                 Fidelity fidelity, absl::FunctionRef<void()> before_result_runs) {
-  const ir::Model original = *sketch.build();
-  if (is_undefined(original)) return {};
-  const std::vector<Recipe> recipes = recipes_for(sketch, fidelity);
-  const Reference reference(original, {}, recipes, recipes.size());
-  if (!reference.complaint().empty() || !reference.obstacle().empty() ||
-      !reference.is_as_declared())
-    return {};
-  if (!result) return {Kind::Wrong, reason};
-
-  before_result_runs();
+Finding compare_result(const Sketch& sketch, const Reference& reference, const ir::Model& result,
+                       Fidelity fidelity) {
   const Tolerance tolerance{.fidelity = fidelity,
                             .least_scale = fidelity == Fidelity::Exact ? 0.0 : 1.0};
-  Comparison found = reference.compare(*result, tolerance);
+  Comparison found = reference.compare(result, tolerance);
   if (found.verdict == Verdict::Agree) return {Kind::Right};
   if (found.verdict == Verdict::NotVerified) return {Kind::Unchecked, found.reason};
   // Many of the runtime's kernels refuse an empty tensor, or mistreat it. Only shapes are sure
@@ -102,9 +89,28 @@ Finding run_both(const Sketch& sketch, const ir::Model* result, const std::strin
   if (fidelity != Fidelity::Exact)
     return reference.is_well_conditioned(tolerance) ? Finding{Kind::Wrong, found.reason}
                                                     : Finding();
-  if (reference.compare(*result, {.fidelity = Fidelity::Rounding}).verdict == Verdict::Agree)
+  if (reference.compare(result, {.fidelity = Fidelity::Rounding}).verdict == Verdict::Agree)
     found.reason += "; if that is only rounding, the rule must say 'fidelity: rounding'";
   return {Kind::Wrong, found.reason};
+}
+
+/// `result` is null where the firing went wrong already, for this reason.
+Finding run_both(const Sketch& sketch, const ir::Model* result, const std::string& reason,
+                 Fidelity fidelity, analysis::Worker& worker) {
+  const ir::Model original = *sketch.build();
+  if (is_undefined(original)) return {};
+  const std::vector<Recipe> recipes = recipes_for(sketch, fidelity);
+  std::optional<Reference> reference;
+  try {
+    reference.emplace(worker, original, CompareOptions(), recipes, recipes.size());
+  } catch (const analysis::Aborted&) {
+    return {};
+  }
+  if (!reference->checker_error().empty() || !reference->obstacle().empty() ||
+      !reference->is_as_declared())
+    return {};
+  return result ? compare_result(sketch, *reference, *result, fidelity)
+                : Finding{Kind::Wrong, reason};
 }
 
 bool has_symbols(const Sketch& sketch) {
@@ -113,14 +119,14 @@ bool has_symbols(const Sketch& sketch) {
   });
 }
 
-Finding try_rule(const RuleRef& rule, const Sketch& sketch,
-                 absl::FunctionRef<void()> before_result_runs) {
+Finding try_rule(const RuleRef& rule, const Sketch& sketch, const WorkerRef& worker) {
   std::optional<ir::Model> result = sketch.build();
   if (!result) return {};
   std::string mistake;
   try {
-    const engine::Audit audit = apply_alone(rule, *result);
-    // A graph may run at only one size of a symbol, and a shape then changes in its spelling alone.
+    const engine::Audit audit = apply_alone(rule, *result, worker);
+    // A graph may run at only one size of a symbol, and a shape then changes only in how it is
+    // written.
     if (!audit.firing_log().mistake.empty() && !has_symbols(sketch)) {
       mistake = "the firing had to be refused: " + audit.firing_log().mistake;
     } else if (audit.firing_count() == 0) {
@@ -130,48 +136,27 @@ Finding try_rule(const RuleRef& rule, const Sketch& sketch,
     mistake = error.diagnostics().front().message;
   }
   return run_both(sketch, mistake.empty() ? &*result : nullptr, mistake, rule->author.fidelity,
-                  before_result_runs);
+                  *worker);
 }
 
 }  // namespace
 
-analysis::Session warm_runtime() {
-  const Sketch identity{
-      {{"", ir::kOldestOpset}}, {{"x"}}, {{{"", "Identity"}, {"x"}, {"y"}}}, {"y"}};
-  return analysis::Session(ir::encode_model(*identity.build()));
-}
-
-engine::Audit apply_alone(const RuleRef& rule, ir::Model& model) {
+engine::Audit apply_alone(const RuleRef& rule, ir::Model& model, const WorkerRef& worker) {
   const engine::Target alone{.stages = {{.name = "test", .rules = {rule}}}};
   // Whoever writes an example means its names.
-  return engine::run_target(model, alone, {.trust_dim_names = true, .detailed_audit = false});
+  return engine::run_target(model, alone, {.trust_dim_names = true, .detailed_audit = false},
+                            nullptr, worker);
 }
 
-Referee::Referee(RuleRef rule) : rule_(std::move(rule)), warm_(warm_runtime()) {}
-
-std::vector<Finding> Referee::judge(std::span<const Sketch> sketches) const {
-  std::vector<Finding> findings;
-  const auto is_done = [&] {
-    return findings.size() == sketches.size() ||
-           (!findings.empty() && findings.back().kind == Kind::Wrong);
-  };
-  while (!is_done()) {
-    // An empty message says that a result is about to run.
-    const std::vector<std::string> messages = run_isolated([&](Report report) {
-      while (!is_done()) {
-        findings.push_back(try_rule(rule_, sketches[findings.size()], [&] { report(""); }));
-        report(findings.back().to_message());
-      }
-    });
-    for (const std::string& message : messages) {
-      if (!message.empty()) findings.push_back(Finding::from_message(message));
+Finding Referee::judge(const Sketch& sketch) const {
+  // An earlier graph may have corrupted the worker's memory, so a crash counts only in a new one.
+  for (bool is_new_process = false;; is_new_process = true) {
+    try {
+      return try_rule(rule_, sketch, worker_);
+    } catch (const analysis::Aborted& error) {
+      if (is_new_process) return {Kind::Wrong, error.diagnostics().front().message};
     }
-    if (is_done()) break;
-    const bool was_the_result = !messages.empty() && messages.back().empty();
-    findings.push_back(was_the_result ? Finding{Kind::Wrong, "the new model crashes ONNX Runtime"}
-                                      : Finding());
   }
-  return findings;
 }
 
 }  // namespace regraft::verify

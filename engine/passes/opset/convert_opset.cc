@@ -165,7 +165,8 @@ void refuse_new_misdeclarations(Editor& editor, std::span<const std::string> kno
 
 void warn_of_lost_kernels(Editor& editor, const KernelSamples& before, std::int64_t old_opset) {
   const std::vector<std::string> ops =
-      lost_kernels(before, sample_kernels(editor.model(), editor.facts(), old_opset));
+      lost_kernels(before, sample_kernels(editor.model(), editor.facts(), old_opset),
+                   editor.evaluator().worker());
   if (ops.empty()) return;
   editor.warn(
       fmt::format("ONNX Runtime {} has no kernel for {} at opset {}, and will not load the result; "

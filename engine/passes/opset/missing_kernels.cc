@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/execute/runtime.h"
 #include "graph/io/encode.h"
-#include "graph/platform/isolated.h"
 
 namespace regraft::engine {
 namespace {
@@ -19,8 +17,10 @@ ir::DType sample_dtype(const ir::Node& node, std::size_t index, const analysis::
 }
 
 /// Any other failure says nothing: the sample has no shapes, and the runtime may predate its opset.
-bool lacks_kernel(const std::string& sample) try {
-  const analysis::Session session(sample);
+bool lacks_kernel(const std::string& sample, analysis::Worker& worker) try {
+  worker.load({.bytes = sample});
+  return false;
+} catch (const analysis::Aborted&) {  // A malformed node can crash a kernel while it is being made.
   return false;
 } catch (const analysis::RuntimeError& error) {
   return std::string_view(error.what()).find("Could not find an implementation") !=
@@ -56,16 +56,14 @@ KernelSamples sample_kernels(const ir::Model& model, const analysis::Facts& fact
   return samples;
 }
 
-std::vector<std::string> lost_kernels(const KernelSamples& before, const KernelSamples& after) {
-  if (after.empty()) return {};
-  analysis::start_runtime();
-  // A kernel may crash on a malformed node even while it is being made.
-  std::vector<std::string> ops = run_isolated([&](Report report) {
-    for (const auto& [key, sample] : after) {
-      if (lacks_kernel(sample) && !(before.contains(key) && lacks_kernel(before.at(key))))
-        report(key.first);
-    }
-  });
+std::vector<std::string> lost_kernels(const KernelSamples& before, const KernelSamples& after,
+                                      analysis::Worker& worker) {
+  std::vector<std::string> ops;
+  for (const auto& [key, sample] : after) {
+    if (lacks_kernel(sample, worker) &&
+        !(before.contains(key) && lacks_kernel(before.at(key), worker)))
+      ops.push_back(key.first);
+  }
   ops.erase(std::ranges::unique(ops).begin(), ops.end());
   return ops;
 }

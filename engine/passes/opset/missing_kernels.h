@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "graph/execute/worker.h"
 #include "graph/facts/facts.h"
 
 namespace regraft::engine {
@@ -19,6 +20,7 @@ KernelSamples sample_kernels(const ir::Model& model, const analysis::Facts& fact
                              std::int64_t other_opset);
 
 /// The ops that the runtime had a kernel for before a conversion, and has none for after it.
-std::vector<std::string> lost_kernels(const KernelSamples& before, const KernelSamples& after);
+std::vector<std::string> lost_kernels(const KernelSamples& before, const KernelSamples& after,
+                                      analysis::Worker& worker);
 
 }  // namespace regraft::engine

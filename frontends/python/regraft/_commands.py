@@ -61,6 +61,7 @@ def rewrite(
     feeds: Mapping[str, ArrayLike | FilePath] | None = None,
     atol: float | None = None,
     rtol: float | None = None,
+    time_limit: float | None = None,
     dry_run: bool = False,
     timings: bool = False,
 ) -> Result:
@@ -96,6 +97,7 @@ def rewrite(
         feeds: With `verify`, an array or a .npy file for an input, in place of made-up values.
         atol: With `verify`, how much error to allow.
         rtol: With `verify`, how much error to allow for each unit of a value.
+        time_limit: With `verify`, the seconds of processor time for one run of a model.
         dry_run: Does everything but write `output`.
         timings: Measures the time by stage, pass and rule, for `Result.timings`.
 
@@ -104,7 +106,7 @@ def rewrite(
         Error: Or another kind of it, if the input is bad.
     """
     keywords = dict(locals())
-    for name in ("feeds", "atol", "rtol"):
+    for name in ("feeds", "atol", "rtol", "time_limit"):
         if keywords[name] is not None and not verify:
             raise Error(f"error: {name} requires verify=True")
     run = _core.rewrite(plain_model(keywords.pop("model")), plain_keywords(keywords))
@@ -184,13 +186,15 @@ def verify(
     feeds: Mapping[str, ArrayLike | FilePath] | None = None,
     atol: float | None = None,
     rtol: float | None = None,
+    time_limit: float | None = None,
     fidelity: Fidelity = "rounding",
 ) -> Comparison:
     """Checks and runs two models, and says whether they agree. It does not raise if they differ.
 
     `dims` and `shapes` are the sizes to run at, and `feeds` has arrays or .npy files for inputs;
     the rest is made up. A float may be off by `atol + rtol * abs(expected)`. Without those,
-    `fidelity` and the element type set the tolerance.
+    `fidelity` and the element type set the tolerance. `time_limit` is the seconds of processor
+    time for one run of a model; passing it, or a crash of the runtime, raises `Error`.
     """
     keywords = dict(locals())
     models = plain_model(keywords.pop("original")), plain_model(keywords.pop("other"))

@@ -123,7 +123,7 @@ TEST(Api, OnlyAModelsOwnRewriteIsVerified) {
   EXPECT_THROW(verify_rewrite(model, audit), Error);
 }
 
-TEST(Api, ARehearsalInAChildWaitsForTheRuntimeOnOtherThreads) {
+TEST(Api, ThreadsFoldInWorkersOfTheirOwn) {
   const Target target = Target::load("default");
   const auto fold_often = [&] {
     for (int round = 0; round < 10; ++round) {
@@ -135,6 +135,18 @@ TEST(Api, ARehearsalInAChildWaitsForTheRuntimeOnOtherThreads) {
   };
   std::array<std::jthread, 4> threads;
   for (std::jthread& thread : threads) thread = std::jthread(fold_often);
+}
+
+TEST(Api, AComparisonThatNeverEndsIsAnErrorOrIsInterrupted) {
+  const Model model = model_of(R"((float[1] x) => (float[1] y) <bool go = {1}> {
+    y = Loop("", go, x) <body = b (int64 i, bool c, float[1] v) => (bool d, float[1] w) {
+      d = Identity(c) w = Neg(v) }> })");
+  EXPECT_THROW(compare(model, model, {.time_limit = 0.3}), Error);
+  struct Interrupted {};
+  const auto interrupt = [calls = 0]() mutable {
+    if (++calls == 5) throw Interrupted();
+  };
+  EXPECT_THROW(compare(model, model, {.on_wait = interrupt}), Interrupted);
 }
 
 TEST(Api, AnAuditWithOnlyCountsIsNotPassedOffAsComplete) {

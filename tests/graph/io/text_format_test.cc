@@ -6,8 +6,6 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "graph/platform/isolated.h"
-
 namespace regraft::ir {
 namespace {
 
@@ -18,19 +16,17 @@ TEST(TextFormat, NumbersAreReadAlikeInAHostWithDecimalCommas) {
   };
   const std::string plain = parse();
   const std::filesystem::path locale = testing::TempDir() + "regraft_DE";
-  const std::vector<std::string> reports = run_isolated([&](Report report) {
-    const std::string command = "localedef -i de_DE -f ISO-8859-1 '" + locale.string() + "'";
-    ::setenv("LOCPATH", locale.parent_path().c_str(), 1);
-    // NOLINTNEXTLINE(bugprone-command-processor)
-    if (std::system(command.c_str()) != 0 || !std::setlocale(LC_ALL, "regraft_DE"))
-      return report("no locale");
-    report(parse() == plain ? "the same" : "another model");
-    report(std::localeconv()->decimal_point);
-  });
+  const std::string command = "localedef -i de_DE -f ISO-8859-1 '" + locale.string() + "'";
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  const bool is_made = std::system(command.c_str()) == 0;
+  ::setenv("LOCPATH", locale.parent_path().c_str(), 1);
+  const bool is_set = is_made && std::setlocale(LC_ALL, "regraft_DE");
+  ::unsetenv("LOCPATH");
   std::filesystem::remove_all(locale);
-  if (reports == std::vector<std::string>{"no locale"})
-    GTEST_SKIP() << "the sources of locales are not installed";
-  EXPECT_EQ(reports, (std::vector<std::string>{"the same", ","}));
+  if (!is_set) GTEST_SKIP() << "the sources of locales are not installed";
+  EXPECT_EQ(parse(), plain);
+  EXPECT_STREQ(std::localeconv()->decimal_point, ",");
+  static_cast<void>(std::setlocale(LC_ALL, "C"));
 }
 
 }  // namespace

@@ -3,11 +3,11 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <csignal>
 #include <filesystem>
 #include <optional>
-
-#include "graph/platform/isolated.h"
+#include <thread>
 
 namespace regraft {
 namespace {
@@ -31,11 +31,13 @@ TEST(Sweeper, RemovesItsFolderWhenItGoesEvenIfALaterOneLives) {
 
 TEST(Sweeper, RemovesItsFolderAfterAKill) {
   const fs::path folder = new_folder();
-  // The sweeper inherits the channel of the reports, so this waits for it too.
-  run_isolated([&](Report /*report*/) {
+  const auto die = [&] {
     const Sweeper sweeper(folder);
     static_cast<void>(std::raise(SIGKILL));
-  });
+  };
+  EXPECT_EXIT(die(), testing::KilledBySignal(SIGKILL), "");
+  for (int tries = 0; tries < 3000 && fs::exists(folder); ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
   EXPECT_FALSE(fs::exists(folder));
 }
 

@@ -41,10 +41,11 @@ std::optional<Sketch> make_up(const engine::Rule& rule, const std::vector<Sketch
 
 }  // namespace
 
-RuleTest::Fuzzing fuzz(const RuleRef& rule, std::size_t count, std::uint64_t seed) {
+RuleTest::Fuzzing fuzz(const RuleRef& rule, std::size_t count, std::uint64_t seed,
+                       const WorkerRef& worker) {
   constexpr std::size_t kAttemptsPerGraph = 6, kBatch = 50;
   Dice dice(seed);
-  const Referee referee(rule);
+  const Referee referee(rule, worker);
   const std::vector<Sketch> examples = sketch_examples(*rule);
   std::vector<Sketch> fired;
   RuleTest::Fuzzing result;
@@ -54,15 +55,14 @@ RuleTest::Fuzzing fuzz(const RuleRef& rule, std::size_t count, std::uint64_t see
       if (auto sketch = make_up(*rule, dice.chance(0.5) ? examples : fired, dice))
         batch.push_back(std::move(*sketch));
     }
-    const std::vector<Finding> findings = referee.judge(batch);
-    for (std::size_t i = 0; i < findings.size(); ++i) {
-      const auto& [kind, reason] = findings[i];
+    for (const Sketch& sketch : batch) {
+      const auto [kind, reason] = referee.judge(sketch);
       result.tried += kind == Kind::Void ? 0 : 1;
       result.fired += kind == Kind::Right || kind == Kind::Wrong ? 1 : 0;
       if (kind == Kind::Unchecked && result.unchecked++ == 0) result.why_unchecked = reason;
-      if (kind == Kind::Right) fired.push_back(batch[i]);
+      if (kind == Kind::Right) fired.push_back(sketch);
       if (kind != Kind::Wrong) continue;
-      const Counterexample small = shrink({batch[i], reason}, referee);
+      const Counterexample small = shrink({sketch, reason}, referee);
       result.counterexample = {.reason = small.reason, .graph = small.sketch.text()};
       return result;
     }

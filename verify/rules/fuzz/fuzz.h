@@ -10,6 +10,7 @@ namespace regraft::verify {
 
 /// Tries up to `count` valid graphs: made from the pattern, or changed from the rule's examples and
 /// from those on which it has fired. Stops at the first on which it is wrong, and shrinks that.
-RuleTest::Fuzzing fuzz(const RuleRef& rule, std::size_t count, std::uint64_t seed);
+RuleTest::Fuzzing fuzz(const RuleRef& rule, std::size_t count, std::uint64_t seed,
+                       const WorkerRef& worker);
 
 }  // namespace regraft::verify

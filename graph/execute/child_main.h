@@ -1,0 +1,11 @@
+// What the `regraft` program does when the library has started it as a child process.
+#pragma once
+
+#include <span>
+
+namespace regraft::analysis {
+
+/// `main` calls this first. It returns only if the arguments are a user's.
+void serve_if_child(std::span<char* const> arguments);
+
+}  // namespace regraft::analysis

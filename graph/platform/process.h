@@ -1,0 +1,85 @@
+// Child processes. A library may not fork its host, whose other threads hold locks, so a child is
+// the `regraft` program, spawned with a hidden flag.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "graph/platform/channel.h"
+
+namespace regraft {
+
+/// The way to the `regraft` program from the folder of the binary that has this code. The default
+/// fits `bin/` and `lib/`; a binary that lies elsewhere defines this function itself.
+std::filesystem::path program_location();
+/// Where that leads.
+std::filesystem::path program_path();
+
+/// Whether this process is a fork of the one that loaded regraft. If so, other libraries' locks may
+/// be held by threads that it does not have.
+bool is_forked();
+
+/// The host's side of a child. The child is killed when this goes, and notices if the host dies.
+class ChildProcess {
+ public:
+  /// Throws `Error` if the program is not there. `on_wait` is as for a `Channel`.
+  explicit ChildProcess(const std::string& role, const std::string& argument = {},
+                        std::function<void()> on_wait = {});
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess() { stop(); }
+
+  Channel& channel() { return *channel_; }
+  /// False in a fork of the host too, which must leave the child alone.
+  bool is_running();
+  void stop();
+
+  // Once it has ended:
+
+  bool ran_out_of_time() const;
+  std::optional<int> exit_code() const;
+  /// Such as "Segmentation fault" or "exit code 1".
+  std::string cause_of_death() const;
+
+ private:
+  void reap(int options);
+
+  int id_ = 0;                 ///< 0 once it has ended.
+  std::optional<int> status_;  ///< Nothing if the host's own code has taken it.
+  std::optional<Channel> channel_;
+};
+
+/// The child's side.
+struct Host {
+  /// Nothing unless these are the arguments of a program that a `ChildProcess` has started.
+  static std::optional<Host> from(std::span<char* const> arguments);
+
+  /// Call it once.
+  static Channel connect();
+  void wait_until_gone() const;
+
+  int id = 0;
+  std::string role, argument;
+};
+
+/// While it lives, the process is killed after this much processor time, and cannot allocate more
+/// than this many further bytes. For a child only.
+class ResourceLimits {
+ public:
+  ResourceLimits(double seconds, std::uint64_t bytes);
+  ResourceLimits(const ResourceLimits&) = delete;
+  ResourceLimits& operator=(const ResourceLimits&) = delete;
+  ~ResourceLimits();
+
+ private:
+  std::uint64_t bytes_before_;
+};
+
+/// This process then leaves no core dump, and is the first to be killed when memory runs out.
+void make_expendable();
+
+}  // namespace regraft
