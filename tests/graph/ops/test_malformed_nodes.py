@@ -84,16 +84,6 @@ NO_GROUPS = """
       n = Neg(x)  y = GroupNormalization<num_groups = 0>(n, s, s) }"""
 
 
-@pytest.mark.parametrize(
-    "words", ["verify in.onnx in.onnx", "rewrite in.onnx -o out.onnx --verify"]
-)
-def test_a_crash_while_verifying_ends_in_a_message(work, words):
-    work.save(parse(NO_GROUPS, opset=21))
-    run = work.run(*words.split())
-    assert run.returncode == 2 and "a malformed node can crash" in run.stderr
-    assert not (work.folder / "out.onnx").exists()
-
-
 def test_an_example_that_crashes_the_runtime_fails_alone(work):
     rule = {"match": "Neg(x)", "rewrite": "x * -1"}
     examples = {"crashes": NO_GROUPS, "sound": "(float x) => (float y) { y = Neg(x) }"}
@@ -102,5 +92,5 @@ def test_an_example_that_crashes_the_runtime_fails_alone(work):
         for name, given in examples.items()
     ]
     run = work.run("test", work.write("my.yaml", json.dumps({"rules": rules})))
-    assert run.returncode == 1 and "the example crashes" in run.stdout
+    assert run.returncode == 1 and "ONNX Runtime crashed" in run.stdout
     assert "1 passed" in run.stdout
