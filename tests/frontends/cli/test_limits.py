@@ -40,7 +40,7 @@ FILES = {
     "lists": ("rules: " + "[" * 100_000, "nested more than 100 deep"),
     "blocks": ("- " * 100_000 + "x", "nested more than 100 deep"),
     "errors": ("rules:\n" + "- {id: a, match: Ngg(x)}\n" * 5000, "stopping after 100 errors"),
-    "words": (rule(rewrite="a = x\n" * 20_000), "more than 50000 words"),
+    "words": (rule(rewrite="a = x\n" * 20_000), "more than 50000 tokens"),
     "brackets": (rule(where="(" * 9000 + "1" + ")" * 9000), "nested more than 100 deep"),
     "signs": (rule(where="-" * 9000 + "1"), "nested more than 100 deep"),
     "sums": (rule(where="1" + " + 1" * 9000), "nested more than 100 deep"),
@@ -225,7 +225,7 @@ TARGETS = {
     "stages": ("stages:\n" + "- include: default\n" * 900, "more than 500 stages"),
     "targets": ("stages:\n" + "- include: none\n" * 1001, "more than 1000 targets"),
     "switches": ("disable:\n" + "- a\n" * 5001, "more than 5000 patterns of ids"),
-    "search": (f"stages: [{{name: a, rules: ['{'*/../' * 30}x']}}]", "past 200000 files"),
+    "search": (f"stages: [{{name: a, rules: ['{'*/../' * 30}x']}}]", "passed 200000 files"),
 }
 
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import onnx
 import pytest
-from harness import capped, parse
+from harness import capped
 from onnx import TensorProto, helper, numpy_helper
 
 
