@@ -134,7 +134,7 @@ class NodeEmitter {
     }
   }
 
-  /// Another op may spell an attribute otherwise, or give it another default.
+  /// Another op may write an attribute differently, or give it another default.
   void translate_rest(const matcher::Rest& rest) {
     const ir::Node& source = *rest.node;
     for (const std::string& name : source.op->schema->attribute_names()) {
@@ -235,7 +235,7 @@ class NodeEmitter {
                        edit_, inputs_);
   }
 
-  /// What the opset cannot spell, it has to mean by itself.
+  /// What the opset cannot express must be its default.
   void check_meaning(const ir::Node& node) const {
     for (const auto& [name, value] : to_read_back_) {
       const Datum meant = ops::normalize_operand(node, name, value, facts_);

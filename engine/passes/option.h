@@ -32,14 +32,14 @@ using Axes = std::map<std::string, std::map<std::int64_t, std::string>>;
 /// A field of `RewriteOptions`.
 struct OptionField {
   std::function<OptionValue(const RewriteOptions&)> get;
-  std::function<void(RewriteOptions&, OptionValue)> set;
+  std::function<void(RewriteOptions&, const OptionValue&)> set;
 };
 
 template <typename Type>
 OptionField field_at(Type RewriteOptions::* member) {
   return {[member](const RewriteOptions& options) { return OptionValue(options.*member); },
-          [member](RewriteOptions& options, OptionValue value) {
-            options.*member = std::get<Type>(std::move(value));
+          [member](RewriteOptions& options, const OptionValue& value) {
+            options.*member = std::get<Type>(value);
           }};
 }
 

@@ -39,7 +39,7 @@ std::optional<fs::path> NumberedFiles::find(absl::FunctionRef<bool(const fs::pat
   }
   for (const int number : numbers) {
     // ONNX refuses external data behind a link of either kind.
-    const fs::path path = at(number);
+    fs::path path = at(number);
     if (fs::is_regular_file(fs::symlink_status(path, absent)) &&
         fs::hard_link_count(path, absent) == 1 && is_readable(path) && fits(path)) {
       return path;

@@ -69,7 +69,7 @@ FITS = [
     "min(p) >= 0 and p[:2] + p[x.rank:x.rank + 2] == [0, 0, 0, 0]",
     "all(a < b for a, b in zip(p[2:x.rank] + p[x.rank + 2:], k + k))",
 ]
-# A wrong rule, and what mends it.
+# A wrong rule, and what fixes it.
 CLASSICS = {
     "cast chain": (
         {"match": "Cast(Cast(x, to=a), to=b)", "rewrite": "Cast(x, to=b)"},
@@ -113,8 +113,8 @@ CLASSICS = {
 }
 
 
-@pytest.mark.parametrize(("wrong", "mend"), CLASSICS.values(), ids=CLASSICS)
-def test_fuzzing_catches_a_wrong_rule_and_passes_its_right_form(work, wrong, mend):
+@pytest.mark.parametrize(("wrong", "fix"), CLASSICS.values(), ids=CLASSICS)
+def test_fuzzing_catches_a_wrong_rule_and_passes_its_right_form(work, wrong, fix):
     code, (result,) = run_rules(work, [wrong], "--fuzz", "500")
     assert (code, result["status"]) == (1, "failed")
     small = onnx.parser.parse_model(result["failures"][0]["graph"])
@@ -122,7 +122,7 @@ def test_fuzzing_catches_a_wrong_rule_and_passes_its_right_form(work, wrong, men
     assert len(small.graph.node) <= 2
     assert work.apply(json.dumps({"rules": [{"id": "r", **wrong}]}), small).audit["summary"]
 
-    code, (result,) = run_rules(work, [wrong | mend], "--fuzz", "500")
+    code, (result,) = run_rules(work, [wrong | fix], "--fuzz", "500")
     assert (code, result["failures"]) == (0, [])
     assert result["fuzz"]["fired"] >= 20
 

@@ -33,7 +33,7 @@ std::string bits_of(Attribute attribute) {
 bool is_default(const Node& node, const Attribute& attribute, analysis::Facts& facts) {
   if (const auto stated = node.op->schema->default_attribute(attribute.name))
     return bits_of(*stated) == bits_of(attribute);
-  // Integers have no two spellings of one value, as floats have in 0 and -0.
+  // Integers have no two encodings of one value, as floats have in 0 and -0.
   return !attribute.all<std::int64_t>().empty() && ops::is_at_default(node, attribute.name, facts);
 }
 

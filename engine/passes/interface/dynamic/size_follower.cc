@@ -46,7 +46,7 @@ SizeFollower::SizeFollower(Editor& editor, const Author& author, Dim size, bool 
       dims_(facts_.dims()),
       size_(size),
       is_batch_(is_batch) {
-  // A mend must not make use of what a later node was known to hold.
+  // A fix must not make use of what a later node was known to hold.
   ir::for_each_node(editor.model().main_graph(), [&](const Node& node) {
     for (const Value* output : node.outputs) {
       if (!output) continue;
@@ -129,7 +129,7 @@ bool SizeFollower::computes_sizes(Step& step) {
 /// Each entry of a batch has to see the size that it saw alone.
 void SizeFollower::restore_sizes(Step& step) {
   if (!reads_size(step)) return;
-  mend(step, [&](Edit& edit) {
+  replace_node(step, [&](Edit& edit) {
     ir::Values inputs = step.node->inputs;
     for (const Value*& input : inputs) {
       if (!holds_size(input)) continue;
@@ -179,7 +179,7 @@ void SizeFollower::follow_axes(Step& step) {
     }
   }
   if (!stretches.empty()) {
-    mend(step, [&](Edit& edit) {
+    replace_node(step, [&](Edit& edit) {
       ir::Values inputs = step.node->inputs;
       for (const auto& [place, stretch] : stretches) {
         const auto [input, axis] = place;
@@ -220,7 +220,7 @@ void SizeFollower::pass_on(Step& step, std::size_t input, std::size_t axis, cons
   }
 }
 
-/// Whether the partner of a free axis has the old size in it. Throws unless that can be mended.
+/// Whether the partner of a free axis has the old size in it. Throws unless that can be fixed.
 bool SizeFollower::must_mend(const Step& step, std::size_t input, std::size_t axis,
                              const AxisRole& role, const AxisRole::Partner& partner) {
   const Value& value = step.input(input);
@@ -340,7 +340,7 @@ void SizeFollower::settle(const Value& value, Trace trace) {
   traces_.insert_or_assign(&value, std::move(trace));
 }
 
-void SizeFollower::mend(Step& step, absl::FunctionRef<ir::Values(Edit&)> build) {
+void SizeFollower::replace_node(Step& step, absl::FunctionRef<ir::Values(Edit&)> build) {
   const Node* successor = nullptr;
   const EditResult result = editor_.apply(author_, *step.node, [&](Edit& edit) {
     for (const Value* input : step.node->inputs) {

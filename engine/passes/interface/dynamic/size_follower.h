@@ -1,11 +1,11 @@
-// Follows a dimension that is being freed through the graph, and mends what has its old size in it.
+// Follows a dimension that is being freed through the graph, and fixes what has its old size in it.
 //
 // The facts of the fixed model say what each node made. Node by node, they give way to those of the
 // freed model, in which the `FreePart`s of each tensor have their new sizes.
 //
 // For a batch, each node is shown to give every entry what the fixed model gave it alone: it has to
 // keep the entries apart, and whatever it computes from the size is given the old size. For any
-// other dimension, nodes keep their meaning at the new size, and only shapes are mended.
+// other dimension, nodes keep their meaning at the new size, and only shapes are fixed.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -28,7 +28,7 @@ class SizeFollower {
 
   void start_at(const ir::Value& input, std::size_t axis);
   /// Throws a `Refusal` that names the first node that cannot be shown right. Earlier ones have
-  /// been mended by then.
+  /// been fixed by then.
   void follow();
 
   const FreeParts& parts_of(const ir::Value& value) const;
@@ -43,7 +43,7 @@ class SizeFollower {
     bool holds_size = false;  ///< Its elements are computed from the size.
   };
 
-  /// One node, on its way. Mending puts another node in its place.
+  /// One node, on its way. A fix puts another node in its place.
   struct Step {
     const ir::Node* node;
     std::vector<Trace> outputs;
@@ -79,7 +79,7 @@ class SizeFollower {
   void set_entries(Step& step, std::size_t operand, const Entries& entries);
 
   /// Has `build` make the values that replace the node's outputs, which one node must make.
-  void mend(Step& step, absl::FunctionRef<ir::Values(Edit&)> build);
+  void replace_node(Step& step, absl::FunctionRef<ir::Values(Edit&)> build);
   const analysis::Fact& old(const ir::Value& value) const;
   const ir::Shape& old_shape(const ir::Value& value) const;
   static const ir::Shape& old_shape(const Trace& trace);

@@ -114,7 +114,7 @@ bool SizeFollower::follow_disguised_transpose(Step& step) {
   placed = {axis, part.was, part.now};
   const Dim before =
       dims_.multiply(dims_.product(std::span(old_shape(data)).first(part.axis)), part.outer);
-  mend(step, [&](Edit& edit) {
+  replace_node(step, [&](Edit& edit) {
     return ir::Values{&reshape_by_rows(data, before, size_, to, axis, edit)};
   });
   return true;
@@ -228,7 +228,7 @@ bool SizeFollower::follow_gather(Step& step) {
   Trace& result = step.outputs[0];
   result.parts = {part};
   const Shape wanted = freed_shape(old_shape(result), result.parts, dims_);
-  mend(step, [&](Edit& edit) {
+  replace_node(step, [&](Edit& edit) {
     return ir::Values{&gather_by_rows(node, part.axis, size_, wanted, edit)};
   });
   return true;
@@ -246,7 +246,7 @@ std::pair<SizeFollower::Entries, SizeFollower::Entries> SizeFollower::entries_of
 
 void SizeFollower::set_entries(Step& step, std::size_t operand, const Entries& entries) {
   if (entries == entries_of(step.input(operand)).first) return;
-  mend(step, [&](Edit& edit) {
+  replace_node(step, [&](Edit& edit) {
     ir::Values inputs = step.node->inputs;
     inputs[operand] = &with_entries(*inputs[operand], entries, edit);
     return edit.add_variant(*step.node, std::move(inputs)).outputs;
