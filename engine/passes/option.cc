@@ -62,7 +62,7 @@ OptionValue Option::get(const RewriteOptions& options) const {
 }
 
 void Option::set(RewriteOptions& options, OptionValue value) const {
-  if (field.set) return field.set(options, std::move(value));
+  if (field.set) return field.set(options, value);
   options.keywords[std::string(keyword)] = std::move(value);
 }
 
