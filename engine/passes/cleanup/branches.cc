@@ -15,14 +15,20 @@ namespace {
 using ir::Node;
 using ir::Value;
 
+/// The outputs whose declarations the facts show to be false.
+std::vector<const Value*> false_outputs(const ir::Graph& main, analysis::Facts& facts) {
+  std::vector<const Value*> outputs;
+  for (std::size_t i = 0; const Value* output : main.results->inputs) {
+    if (is_false(facts.declared(main.output_declarations[i++]), facts.of(*output).type))
+      outputs.push_back(output);
+  }
+  return outputs;
+}
+
 /// The nodes, at any depth, that a falsely declared output of the model depends on.
 absl::flat_hash_set<const Node*> before_false_outputs(const ir::Graph& main,
                                                       analysis::Facts& facts) {
-  std::vector<const Value*> pending;
-  for (std::size_t i = 0; const Value* output : main.results->inputs) {
-    if (is_false(facts.declared(main.output_declarations[i++]), facts.of(*output).type))
-      pending.push_back(output);
-  }
+  std::vector<const Value*> pending = false_outputs(main, facts);
   absl::flat_hash_set<const Node*> nodes;
   while (!pending.empty()) {
     const Node* node = pending.back()->producer;
@@ -126,26 +132,23 @@ void correct_outputs(const ir::Graph& graph, Editor& editor, const Author& autho
   }
 }
 
-/// The names of the outputs whose declarations the facts show to be false.
-std::set<std::string> false_outputs(const ir::Graph& main, analysis::Facts& facts) {
+/// Names still identify the outputs after an edit, and in the original model.
+std::set<std::string> false_output_names(const ir::Graph& main, analysis::Facts& facts) {
   std::set<std::string> names;
-  for (std::size_t i = 0; const Value* output : main.results->inputs) {
-    if (is_false(facts.declared(main.output_declarations[i++]), facts.of(*output).type))
-      names.insert(output->name);
-  }
+  for (const Value* output : false_outputs(main, facts)) names.insert(output->name);
   return names;
 }
 
 std::set<std::string> false_outputs_that_onnx_sees(const ir::Model& model) {
   analysis::Facts facts(model, analysis::Basis::Checker);
-  return false_outputs(model.main_graph(), facts);
+  return false_output_names(model.main_graph(), facts);
 }
 
 }  // namespace
 
 std::vector<const Node*> keep_false_outputs_hidden(Editor& editor, const Author& author) {
   const ir::Graph& main = editor.model().main_graph();
-  std::set<std::string> hidden = false_outputs(main, editor.facts());
+  std::set<std::string> hidden = false_output_names(main, editor.facts());
   if (hidden.empty()) return {};
   for (const std::string& name : false_outputs_that_onnx_sees(ir::reload_model(editor.model())))
     hidden.erase(name);
