@@ -46,6 +46,9 @@ struct Rule {
   Author author;
   matcher::Span id_span;
   std::string why;
+  /// Of a lossy rule that states it: the largest error allowed, as a fraction of the largest
+  /// magnitude in the expected tensor, which counts as at least 1.
+  std::optional<double> tolerance;
   std::int64_t priority = 0;
   bool is_enabled = true;
   OpsetRange opsets;

@@ -4,11 +4,13 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/load/table.h"
 #include "engine/load/target_file.h"
 #include "engine/yaml/yaml.h"
 #include "graph/ir/schema.h"
+#include "graph/support/number.h"
 #include "matcher/compile/compile.h"
 
 namespace regraft::engine {
@@ -95,17 +97,31 @@ std::map<std::string, std::int64_t> read_imports(const Yaml& yaml, Diagnostics& 
   return imports;
 }
 
+std::optional<double> read_tolerance(const Yaml& yaml, Fidelity fidelity) {
+  const std::optional<std::string> text = yaml.string();
+  if (!text) return std::nullopt;
+  const std::optional<double> tolerance = parse_number<double>(*text);
+  if (!tolerance || !std::isfinite(*tolerance) || *tolerance <= 0) {
+    yaml.error("a tolerance is a number above 0, such as 0.02 for an error of 2%");
+  } else if (fidelity != Fidelity::Lossy) {
+    yaml.error("only a rule with 'fidelity: lossy' has a tolerance");
+  }
+  return tolerance;
+}
+
 std::optional<Rule> read_rule(const Yaml& yaml, const DefinitionsRef& definitions,
                               const LoadContext& context) {
   const Yaml::Fields fields = yaml.fields(
       "a rule", {"id", "why", "for", "match", "let", "where", "rewrite", "shared", "fidelity",
-                 "priority", "enabled", "once", "opset", "imports", "examples"});
+                 "tolerance", "priority", "enabled", "once", "opset", "imports", "examples"});
   const std::optional<std::string> id = fields.required("id").id();
+  const Fidelity fidelity = fields["fidelity"].fidelity().value_or(Fidelity::Exact);
   Rule rule{.author = {.id = id.value_or(""),
-                       .fidelity = fields["fidelity"].fidelity().value_or(Fidelity::Exact),
+                       .fidelity = fidelity,
                        .fires_once = fields["once"].boolean().value_or(false),
                        .kind = context.is_builtin ? Author::Kind::BuiltinRule : Author::Kind::Rule},
             .why = fields["why"].string().value_or(""),
+            .tolerance = read_tolerance(fields["tolerance"], fidelity),
             .priority = fields["priority"].integer().value_or(0),
             .is_enabled = fields["enabled"].boolean().value_or(true),
             .opsets = read_opset_range(fields["opset"]),

@@ -105,6 +105,8 @@ IN_ENVELOPES = {
     "why: a\n§why: b": "twice",
     "id: §my rule": "letters, digits",
     "fidelity: §exakt": "did you mean 'exact'?",
+    "tolerance: §0.1": "'fidelity: lossy'",
+    "fidelity: lossy\ntolerance: §2%": "a number above 0",
     "priority: §high": "whole number",
     "enabled: §maybe": "true or false",
     "opset: §newest": '">=13"',
