@@ -46,6 +46,9 @@ foreach(package absl CLI11 fmt nlohmann_json ONNX onnxruntime re2 yaml-cpp)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+if(REGRAFT_SYSTEM_LIBRARIES)
+  set(REGRAFT_RUNTIME $<TARGET_SONAME_FILE:onnxruntime::onnxruntime>)
+endif()
 
 # A wheel shares its process with other packages, so its libraries get names of their own.
 if(SKBUILD AND NOT REGRAFT_SYSTEM_LIBRARIES)

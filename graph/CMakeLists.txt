@@ -9,11 +9,11 @@ set_source_files_properties(ir/schema_table.cc PROPERTIES
 # The runtime is not linked, but opened when a run first needs it.
 target_include_directories(regraft_graph SYSTEM PRIVATE
   $<TARGET_PROPERTY:onnxruntime::onnxruntime,INTERFACE_INCLUDE_DIRECTORIES>)
-set(runtime ${REGRAFT_PRIVATE_PREFIX}$<TARGET_SONAME_FILE_NAME:onnxruntime::onnxruntime>)
+set(runtime ${REGRAFT_PRIVATE_PREFIX}$<PATH:GET_FILENAME,${REGRAFT_RUNTIME}>)
 set_source_files_properties(execute/runtime.cc PROPERTIES
   COMPILE_DEFINITIONS "ORT_API_MANUAL_INIT;REGRAFT_RUNTIME=\"${runtime}\"")
-target_link_options(regraft_graph INTERFACE
-  LINKER:-rpath,$<TARGET_FILE_DIR:onnxruntime::onnxruntime>)
+set(folder $<PATH:GET_PARENT_PATH,${REGRAFT_RUNTIME}>)
+target_link_options(regraft_graph INTERFACE LINKER:-rpath,${folder})
 
 # ONNX's parser has an enumerator with the name of a macro of <sys/mman.h>.
 set_source_files_properties(io/text_format.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

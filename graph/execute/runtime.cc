@@ -14,7 +14,12 @@
 namespace regraft::analysis {
 namespace {
 
+/// The runtime reports its use to its makers, and only this stops its first report. It is also done
+/// as regraft is loaded, when no thread of ours can be reading the environment.
+[[gnu::constructor]] void disable_telemetry() { set_variable("ORT_DISABLE_TELEMETRY", "1"); }
+
 const OrtApiBase& open_library() {
+  disable_telemetry();
   void* entry = load_symbol(REGRAFT_RUNTIME, "OrtGetApiBase");
   return *reinterpret_cast<decltype(&OrtGetApiBase)>(entry)();
 }
@@ -33,42 +38,30 @@ const Ort::Env& environment() {
 
 /// The runtime numbers element types as ONNX does up to this one, and then in its own order.
 constexpr ir::DType kLastNumberedAlike = ir::DType::Float4E2M1;
-struct Renumbered {
-  ir::DType ours;
-  ONNXTensorElementDataType theirs;
-};
-constexpr auto kRenumbered = std::to_array<Renumbered>({
-    {ir::DType::UInt2, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2},
-    {ir::DType::Int2, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2},
-});
-static_assert(static_cast<int>(kLastNumberedAlike) == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT4E2M1);
+constexpr std::array kLaterDTypes{ir::DType::UInt2, ir::DType::Int2, ir::DType::Float8E8M0};
+constexpr int kFirstLaterNumber = ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2;
+static_assert(static_cast<int>(kLastNumberedAlike) + 1 == kFirstLaterNumber);
 
 ir::DType from_runtime(ONNXTensorElementDataType type) {
   const auto dtype = static_cast<ir::DType>(type);
   if (dtype > ir::DType::Unknown && dtype <= kLastNumberedAlike) return dtype;
-  const auto* row = std::ranges::find(kRenumbered, type, &Renumbered::theirs);
-  if (row == kRenumbered.end())
+  const auto place = static_cast<std::size_t>(type - kFirstLaterNumber);
+  if (place >= kLaterDTypes.size())
     throw RuntimeError("an output has an element type that regraft cannot read");
-  return row->ours;
+  return kLaterDTypes[place];
 }
 
-/// Release 1.24 reports types by its own numbers, but makes tensors by ONNX's. So both are tried,
-/// and what it then reports decides: a tensor of another type would have another size.
 Ort::Value allocate(ir::DType dtype, const std::vector<std::int64_t>& dims) {
-  const auto make = [&](auto number) {
-    return Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), dims.data(), dims.size(),
-                                    static_cast<ONNXTensorElementDataType>(number));
-  };
-  if (dtype <= kLastNumberedAlike) return make(dtype);
-  const auto* row = std::ranges::find(kRenumbered, dtype, &Renumbered::ours);
-  if (row != kRenumbered.end()) {
-    for (const int number : {static_cast<int>(row->theirs), static_cast<int>(dtype)}) {
-      try {
-        Ort::Value value = make(number);
-        if (value.GetTensorTypeAndShapeInfo().GetElementType() == row->theirs) return value;
-      } catch (const Ort::Exception&) {  // NOLINT(bugprone-empty-catch): the other may do.
-      }
-    }
+  const auto* later = std::ranges::find(kLaterDTypes, dtype);
+  if (dtype <= kLastNumberedAlike || later != kLaterDTypes.end()) {
+    const auto type = static_cast<ONNXTensorElementDataType>(
+        dtype <= kLastNumberedAlike ? static_cast<int>(dtype)
+                                    : kFirstLaterNumber + (later - kLaterDTypes.begin()));
+    Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), dims.data(),
+                                                dims.size(), type);
+    // A system's own runtime may be an older one, which makes a later type of another size.
+    if (dtype <= kLastNumberedAlike || value.GetTensorTypeAndShapeInfo().GetElementType() == type)
+      return value;
   }
   throw RuntimeError(fmt::format("it takes no tensor of type {}", ir::info(dtype).name));
 }

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "regraft/error.h"
 
@@ -20,6 +21,11 @@ void* load_symbol(const char* library, const char* symbol) {
   void* address = handle ? ::dlsym(handle, symbol) : nullptr;
   if (!address) throw Error("", fmt::format("cannot load a library: {}", ::dlerror()));
   return address;
+}
+
+void set_variable(const char* name, const char* value) {
+  const char* old = std::getenv(name);
+  if (!old || std::string_view(old) != value) ::setenv(name, value, /*replace=*/1);
 }
 
 std::uint64_t total_memory() {

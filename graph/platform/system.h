@@ -12,6 +12,10 @@ namespace regraft {
 /// Loads a shared library for good, and finds a symbol in it. Throws `Error` if either is missing.
 void* load_symbol(const char* library, const char* symbol);
 
+/// Sets a variable of the environment. Unless it has that value already, no other thread may be
+/// reading the environment.
+void set_variable(const char* name, const char* value);
+
 /// In bytes, with swap space.
 std::uint64_t total_memory();
 

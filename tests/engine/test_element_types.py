@@ -36,6 +36,15 @@ def test_two_bit_tensors_go_to_the_runtime_and_come_back(work, dtype):
     np.testing.assert_array_equal(moved.constant("t"), array.T, strict=True)
 
 
+def test_float8e8m0_goes_to_the_runtime_and_comes_back(work):
+    text = """(float[3] x) => (float[3] y) <float[3] w = {0.25, 1, 8}> {
+      e = Cast<to=24>(w)  f = Cast<to=1>(e)  y = Mul(x, f)
+    }"""
+    result = work.apply_passes("fold-constants", parse(text, 25, 13))
+    assert result.ops == ["Mul"]
+    assert result.constant("f").tolist() == [0.25, 1, 8]
+
+
 @pytest.mark.parametrize(
     ("dtype", "payload"),
     [

@@ -63,5 +63,6 @@ def assert_self_contained(shell):
         licensed = "regraft cli11 fmt libabseil libonnx libprotobuf libre2 libstdcxx nlohmann_json"
         for package in [*licensed.split(), "onnxruntime", "openssl", "yaml-cpp"]:
             assert list(licences.glob(f"{package}*/*")), package
+        assert list(licences.glob("onnxruntime-*/ThirdPartyNotices.txt"))
 
     return check

@@ -15,6 +15,11 @@ def test_the_archive_has_all_that_it_needs(unpacked, assert_self_contained):
     assert_self_contained(unpacked)
 
 
+def test_the_runtime_is_the_pinned_one(shell, unpacked):
+    version = re.search(r"==(\S+)", (ROOT / "tools/runtime.txt").read_text())[1]
+    assert f"ONNX Runtime {version})" in shell("env", "-i", unpacked / "bin/regraft", "--version")
+
+
 def test_the_program_runs_with_no_environment_and_through_a_link(shell, unpacked, tmp_path):
     (tmp_path / "regraft").symlink_to(unpacked / "bin/regraft")
     output = tmp_path / "out.onnx"

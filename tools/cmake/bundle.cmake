@@ -35,6 +35,10 @@ function(regraft_copy_licences destination)
       endif()
     endforeach()
   endforeach()
+  cmake_path(GET bundle_RUNTIME PARENT_PATH runtime)
+  string(REGEX MATCH "[0-9][0-9.]*$" version ${bundle_RUNTIME})
+  file(COPY ${runtime}/LICENSE ${runtime}/ThirdPartyNotices.txt
+    DESTINATION ${destination}/onnxruntime-${version})
 endfunction()
 
 # Puts the prefix before the name of each library, and of each symbol that one defines. A new file

@@ -27,7 +27,7 @@ if(REGRAFT_SYSTEM_LIBRARIES)
 endif()
 
 if(NOT SKBUILD)
-  # A process has one C++ library, and the system's may be older than ONNX Runtime needs.
+  # A process has one C++ library, and the system's may be older than our libraries need.
   target_link_libraries(regraft INTERFACE
     $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib/regraft/libstdc++.so.6>)
 endif()
@@ -36,7 +36,7 @@ install(CODE "
   regraft_bundle(
     ENVIRONMENT [[${REGRAFT_ENVIRONMENT}]]
     PROGRAM [[$<TARGET_FILE:regraft-cli>]]
-    RUNTIME [[$<TARGET_SONAME_FILE:onnxruntime::onnxruntime>]]
+    RUNTIME [[${REGRAFT_RUNTIME}]]
     PRIVATE_PREFIX [[${REGRAFT_PRIVATE_PREFIX}]]
     BINARIES ${binaries}
     COMPILED_IN ${compiled_in})")

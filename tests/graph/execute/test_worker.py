@@ -15,8 +15,8 @@ ENDLESS = """
       y = Loop("", go, x) <body = b (int64 i, bool c, float[1] v) => (bool d, float[1] w) {
         d = Identity(c)  w = Neg(v) }> }"""
 CRASHES_THE_RUNTIME = """
-    (float[1,4,2] x, float[4] s) => (float[1,4,2] y) {
-      y = GroupNormalization<num_groups = 0>(x, s, s) }"""
+    (int32[1] x) => (int32[1] y) <int32[1] lowest = {-2147483648}, int32[1] minus = {-1}> {
+      q = Div(lowest, minus)  y = Add(x, q) }"""
 CRASHES_THE_CHECKER = """
     (float[1,4,1,1] x) => (float[?,?,?,?] y) { y = DepthToSpace<blocksize = 4294967296>(x) }"""
 FOLDABLE = """
