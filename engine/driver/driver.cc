@@ -10,6 +10,7 @@
 #include <set>
 #include <tuple>
 
+#include "engine/driver/schedule.h"
 #include "engine/edit/editor.h"
 #include "engine/edit/invariants.h"
 #include "engine/edit/once.h"
@@ -223,16 +224,6 @@ void run_stage(const Stage& stage, const Stage* previous, RunState& run) {
   }
 }
 
-/// The target's stages, between those of the passes that the flags ask for.
-std::vector<Stage> stages_of(const Target& target, const RewriteOptions& options) {
-  RequestedPasses requested = requested_passes(options);
-  std::vector<Stage> stages = target.stages;
-  if (!requested.before.empty())
-    stages.insert(stages.begin(), Stage{"requested", {}, std::move(requested.before)});
-  if (!requested.after.empty()) stages.push_back({"requested", {}, std::move(requested.after)});
-  return stages;
-}
-
 void mention_overridable_initializers(Editor& editor) {
   constexpr std::size_t kMany = 8;
   const std::size_t count = overridable_initializers(editor.model()).size();
@@ -264,13 +255,14 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
 
   for (std::string& novelty : ir::novelties(model))
     audit.warned({Severity::Warning, std::move(novelty), model.source});
-  const std::vector<Stage> stages = stages_of(target, options);
+  const std::vector<Stage> stages = schedule(target, options);
   if (stages.empty()) return audit;
   Editor editor(model, options.stop_after);
   editor.add_listener(audit);
   if (!worker) worker = std::make_shared<analysis::Worker>(analysis::Limits(), options.on_wait);
   editor.evaluator().set_worker(std::move(worker));
   editor.is_opset_requested = options.opset.has_value();
+  editor.range_source = options.range_source.get();
   if (const std::string reason = reason_to_leave(model); !reason.empty()) {
     if (stages.size() > target.stages.size())
       throw Error(model.source, "the model cannot be changed, since " + reason);

@@ -4,8 +4,11 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
+#include <typeindex>
 #include <utility>
 #include <vector>
 
@@ -31,7 +34,8 @@ class Editor {
   explicit Editor(ir::Model& model, std::optional<std::size_t> stop_after = std::nullopt)
       : model_(model), stop_after_(stop_after) {}
 
-  bool is_opset_requested = false;  ///< For the facts.
+  bool is_opset_requested = false;      ///< For the facts.
+  RangeSource* range_source = nullptr;  ///< Null in a run that has no samples.
   /// The bytes that folding has taken of its budget for the whole model, in any stage.
   std::uint64_t folded_growth = 0;
 
@@ -41,6 +45,13 @@ class Editor {
 
   /// Listeners are called in the order in which they were added.
   void add_listener(Listener& listener) { listeners_.push_back(&listener); }
+  /// The listener of this kind that lasts as long as the editor. The first call adds it.
+  template <typename Kind>
+  Kind& own_listener() {
+    std::unique_ptr<Listener>& owned = own_listeners_[typeid(Kind)];
+    if (!owned) add_listener(*(owned = std::make_unique<Kind>()));
+    return static_cast<Kind&>(*owned);
+  }
   void notify(auto event, auto&&... arguments) {
     for (Listener* listener : listeners_) (listener->*event)(arguments...);
   }
@@ -110,6 +121,7 @@ class Editor {
   ir::Model& model_;
   std::optional<std::size_t> stop_after_;
   std::vector<Listener*> listeners_;
+  std::map<std::type_index, std::unique_ptr<Listener>> own_listeners_;
   analysis::Evaluator evaluator_;
 
   std::optional<analysis::Facts> facts_;

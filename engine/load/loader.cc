@@ -112,7 +112,10 @@ class Loader {
   std::shared_ptr<const matcher::SourceFile> read(const Location& location) {
     try {
       if (!location.is_builtin && !location.text) target_.files.push_back(location.path);
-      return location.read();
+      std::shared_ptr<const matcher::SourceFile> file = location.read();
+      if (!location.is_builtin)
+        target_.names_float16 |= RE2::PartialMatch(file->text, R"(\bfloat16)");
+      return file;
     } catch (const Error& error) {
       diagnostics_.add(error.diagnostics().front());
       return nullptr;
@@ -295,7 +298,7 @@ class Loader {
     });
     if (user.stage.rules.empty()) return;
     stages.insert(stages.begin(), user);
-    user.stage.name = "user-last";
+    user.stage.name = kUserLastStage;
     if (stages.size() > 1) stages.push_back(std::move(user));
   }
 

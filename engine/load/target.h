@@ -18,6 +18,9 @@
 
 namespace regraft::engine {
 
+/// The second stage of the rules of `TargetOptions::rules`. The first comes before the target's.
+constexpr std::string_view kUserLastStage = "user-last";
+
 struct Stage {
   std::string name;
   /// In the order in which they are tried: by priority, and then as they were written.
@@ -44,6 +47,7 @@ struct Target {
   std::vector<std::shared_ptr<const matcher::SourceFile>> rule_files;
   /// The rule and target files that were read from disk.
   std::vector<std::filesystem::path> files;
+  bool names_float16 = false;  ///< In a file that is not built in.
   std::vector<Diagnostic> warnings;
   Fidelity limit = Fidelity::Rounding;
   std::shared_ptr<const Supports> supports;  ///< Null if it does not say what it runs.

@@ -59,8 +59,10 @@ RequestedPasses requested_passes(const RewriteOptions& options, std::span<const 
       throw Error("", fmt::format("RewriteOptions::keywords cannot have '{}'", keyword));
   }
   RequestedPasses requested;
-  for (auto& [order, pass] : by_order)
-    (order < kTargetOrder ? requested.before : requested.after).push_back(std::move(pass));
+  for (auto& [order, pass] : by_order) {
+    auto& later = order < kTargetOrder ? requested.among : requested.after;
+    (order < kAmongStagesOrder ? requested.before : later).push_back(std::move(pass));
+  }
   return requested;
 }
 

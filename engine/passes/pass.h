@@ -20,8 +20,9 @@ using RunPass = std::function<void(Editor&, const Author&)>;
 /// Rejects the arguments that are bad for any model.
 using ConfigurePass = std::function<RunPass(const Arguments&)>;
 
-/// The place of the target's stages, among the passes that flags ask for.
-constexpr int kTargetOrder = 1000;
+/// Of the passes that flags ask for, those from the first of these orders on wait until the
+/// target's stages have folded and fused, and those from the second until all of them have ended.
+constexpr int kAmongStagesOrder = 500, kTargetOrder = 1000;
 
 struct Pass {
   /// One more run of a pass that flags ask for.
@@ -61,9 +62,9 @@ RunPass without_options(const Arguments& /*arguments*/) {
 /// Sorted by id.
 std::span<const Pass> builtin_passes();
 
-/// What the flags ask for, before the target's stages and after them.
+/// What the flags ask for, before the target's stages, among them and after them.
 struct RequestedPasses {
-  std::vector<ConfiguredPass> before, after;
+  std::vector<ConfiguredPass> before, among, after;
 };
 
 /// Throws `Error` for a flag that is bad for any model.

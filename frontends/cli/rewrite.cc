@@ -52,6 +52,8 @@ void report_failure(const Comparison& comparison, const RewriteFlags& flags,
 bool run_rewrite(RewriteFlags flags, Console& console) {
   if (flags.output.empty() && !flags.dry_run)
     throw Error("", "give the output with -o FILE, or pass --dry-run");
+  if (!flags.compare.feeds.empty() && !flags.verify && !flags.options.precision)
+    throw Error("", "--input requires --verify or --precision");
   Timings timings;
   HeadStart head_start(flags.model, flags.target.target != "none");
   const Target target = console.load_target(flags.target.target, flags.target.options);
@@ -94,8 +96,7 @@ void declare_rewrite(Flags& flags, RewriteFlags& given) {
   flags.toggle("--verify", "Run both models first, and name the rule at fault if they differ",
                given.verify);
   add_compare_flags(flags, given.compare);
-  for (const char* name : {"--input", "--atol", "--rtol", "--time-limit"})
-    flags.needs(name, "--verify");
+  for (const char* name : {"--atol", "--rtol", "--time-limit"}) flags.needs(name, "--verify");
   flags.toggle("--dry-run", "Do everything but write the model", given.dry_run);
   flags.toggle("--timings", "Show the time by stage, pass and rule", given.timings);
 }

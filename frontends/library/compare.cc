@@ -4,8 +4,10 @@
 
 #include "engine/passes/option.h"
 #include "frontends/library/state.h"
+#include "graph/io/load.h"
 #include "verify/bisect/bisect.h"
 #include "verify/models/compare.h"
+#include "verify/ranges/true_float16.h"
 
 namespace regraft {
 namespace {
@@ -25,8 +27,12 @@ void check_options(const CompareOptions& options) {
 Comparison compare(const Model& original, const Model& other, const CompareOptions& options) {
   check_options(options);
   analysis::Worker worker = verify::worker_for(options);
-  return verify::Reference(worker, Access::state(original).model, options)
-      .compare(Access::state(other).model, {options.fidelity, options.atol, options.rtol});
+  Comparison comparison =
+      verify::Reference(worker, Access::state(original).model, options)
+          .compare(Access::state(other).model, {options.fidelity, options.atol, options.rtol});
+  verify::check_float16(Access::state(original).model, Access::state(other).model, options, {},
+                        comparison);
+  return comparison;
 }
 
 Comparison verify_rewrite(const Model& rewritten, const Audit& audit,
@@ -36,8 +42,11 @@ Comparison verify_rewrite(const Model& rewritten, const Audit& audit,
   const auto& run = Access::state(audit);
   if (result.rewrite_count != 1 || run.model_file.lock() != result.model.source_file)
     throw Error("", "the audit is not that of the model's only rewrite; use 'compare' instead");
-  return verify::verify_rewrite(result.model, Access::state(run.target).target, run.options,
-                                run.audit, options);
+  Comparison comparison = verify::verify_rewrite(result.model, Access::state(run.target).target,
+                                                 run.options, run.audit, options);
+  verify::check_float16(ir::reload_model(result.model), result.model, options, run.options.renames,
+                        comparison);
+  return comparison;
 }
 
 }  // namespace regraft

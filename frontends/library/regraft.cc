@@ -18,6 +18,7 @@
 #include "graph/io/model_files.h"
 #include "graph/io/save.h"
 #include "matcher/builtins/builtins.h"
+#include "verify/ranges/measure.h"
 
 namespace regraft {
 
@@ -200,6 +201,11 @@ void Audit::save(const AuditPaths& paths) const {
 }
 
 Audit rewrite(Model& model, const Target& target, const RewriteOptions& options) {
+  return rewrite(model, target, options, {.on_wait = options.on_wait});
+}
+
+Audit rewrite(Model& model, const Target& target, const RewriteOptions& options,
+              const CompareOptions& samples) {
   ir::Model& rewritten = Access::state(model).model;
   std::vector<fs::path> inputs = rewritten.source_data;
   inputs.push_back(rewritten.source);
@@ -208,10 +214,13 @@ Audit rewrite(Model& model, const Target& target, const RewriteOptions& options)
     Access::state(model).inputs.push_back(file);
   }
   ++Access::state(model).rewrite_count;
-  engine::Audit audit = failing_as<RewriteError>(
-      [&] { return engine::run_target(rewritten, Access::state(target).target, options); });
-  // What the callback refers to may not outlive this call.
+  const auto ranges = std::make_shared<verify::SampledRanges>(samples, options.renames);
   RewriteOptions repeatable = options;
+  repeatable.range_source = ranges;
+  engine::Audit audit = failing_as<RewriteError>(
+      [&] { return engine::run_target(rewritten, Access::state(target).target, repeatable); });
+  // What the callback refers to may not outlive this call.
+  ranges->freeze();
   repeatable.on_progress = nullptr;
   repeatable.on_wait = nullptr;
   return Access::make<Audit>(std::move(audit), std::move(inputs),

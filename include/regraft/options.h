@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@
 #include <vector>
 
 namespace [[gnu::visibility("default")]] regraft {
+
+class RangeSource;
 
 /// How far a rewrite may change a model's results. Each level allows those before it.
 enum class Fidelity : std::uint8_t {
@@ -86,7 +89,8 @@ using OptionValue =
                  std::map<std::string, std::map<std::int64_t, std::string>>, Constants>;
 
 struct RewriteOptions {
-  // These change the model's interface. They are applied in this order, before the target's stages.
+  // These change the model's interface. They are applied in this order, before the target's stages,
+  // except that the precision changes after those have folded and fused.
 
   /// Sizes for named dimensions of the inputs, and whole shapes for inputs.
   std::map<std::string, std::int64_t> dims{};
@@ -127,6 +131,8 @@ struct RewriteOptions {
 
   /// For the flags of passes that have no field above, by their keywords in Python.
   std::map<std::string, OptionValue> keywords{};
+  /// Internal: `rewrite` sets it, so that a repeat of the run keeps the same nodes in float32.
+  std::shared_ptr<RangeSource> range_source{};
 };
 
 }  // namespace regraft

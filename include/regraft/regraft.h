@@ -24,6 +24,7 @@ namespace [[gnu::visibility("default")]] regraft {
 
 class Audit;
 class Target;
+struct CompareOptions;
 struct Extensions;
 
 std::string_view version();
@@ -173,6 +174,9 @@ class Audit {
 
 /// Rewrites the model in memory. After a `RewriteError`, it may be partly rewritten.
 Audit rewrite(Model& model, const Target& target, const RewriteOptions& options = {});
+/// The same. A conversion to float16 measures ranges on these inputs, and not on made-up ones.
+Audit rewrite(Model& model, const Target& target, const RewriteOptions& options,
+              const CompareOptions& samples);
 
 /// The built-in ones, and then those that `REGRAFT_PATH` gives a name.
 std::vector<Description> targets();

@@ -31,7 +31,7 @@ def test_all_combine_in_one_order_and_go_by_the_old_names(work):
     result = operate(work, weighted(), *flags.split())
     assert list(dict.fromkeys(result.fired)) == [
         *("pin-shapes", "replace-tensors", "cut-model", "free-dimensions", "convert-opset"),
-        *("retype-interface", "convert-precision", "rename-interface", "set-ir-version"),
+        *("retype-interface", "rename-interface", "set-ir-version", "convert-precision"),
     ]
     validate(result.audit, json.loads((ROOT / "schemas/audit.json").read_text()))
     assert ports(result.model) == "in: float16[batch,32] -> out: float[batch,32]"

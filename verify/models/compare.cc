@@ -80,6 +80,14 @@ analysis::Worker worker_for(const CompareOptions& options) {
           options.on_wait};
 }
 
+std::vector<Session::Feeds> sample_inputs(analysis::Worker& worker, const ir::Model& model,
+                                          const CompareOptions& options) {
+  const Reference reference(worker, model, options);
+  std::vector<Session::Feeds> samples;
+  for (const Reference::Run& run : reference.runs()) samples.push_back(run.feeding.feeds);
+  return samples;
+}
+
 Reference::Reference(analysis::Worker& worker, const ir::Model& original, CompareOptions options,
                      std::span<const Recipe> recipes, std::size_t enough)
     : worker_(worker), original_(original), options_(std::move(options)) {

@@ -17,6 +17,11 @@ namespace regraft::verify {
 /// With limits that full-size models stay within.
 analysis::Worker worker_for(const CompareOptions& options);
 
+/// The user's samples, or else inputs that are made up. Only those on which the model runs.
+std::vector<analysis::Session::Feeds> sample_inputs(analysis::Worker& worker,
+                                                    const ir::Model& model,
+                                                    const CompareOptions& options);
+
 /// The inputs and outputs of an original model, to compare others with. Whatever checks or runs a
 /// model throws `Aborted` if the worker does.
 class Reference {

@@ -38,11 +38,6 @@ Expectation::Expectation(analysis::Worker& worker, ir::Model original,
   for (const RequestedChange& each : requested_changes) {
     if (const auto* freed = each.as<RequestedChange::Freed>())
       add_batch(each.step, *freed, options);
-    if (each.as<RequestedChange::Halved>()) {
-      notes_.emplace_back(
-          "on a CPU, ONNX Runtime computes most float16 ops in float32, so an overflow "
-          "on other hardware may not show");
-    }
   }
   session_.reset();
 }

@@ -11,7 +11,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <set>
+#include <functional>
 
 #include "engine/passes/pass.h"
 #include "engine/passes/precision/precision_plan.h"
@@ -30,11 +30,6 @@ using Patterns = std::vector<std::shared_ptr<const RE2>>;
 /// What a Cast reads to make `value`; null if no Cast makes it.
 const Value* cast_source(const Value& value) {
   return value.producer && value.producer->is("Cast") ? value.producer->input(0) : nullptr;
-}
-
-bool matches(const RE2& pattern, const Node& node) {
-  return RE2::FullMatch(node.op->full_name(), pattern) ||
-         RE2::FullMatch(name_to_match(node), pattern);
 }
 
 class Converter {
@@ -123,28 +118,27 @@ class Converter {
   bool has_fired_ = false;
 };
 
-void warn_of_what_is_out_of_reach(Editor& editor, const Patterns& kept) {
-  std::set<std::string> names;
-  std::set<const RE2*> matching;
+void warn_of_functions(Editor& editor) {
   std::size_t calls = 0;
   ir::for_each_node(editor.model().main_graph(), [&](const Node& node) {
     if (node.op->function) ++calls;
-    for (const auto& pattern : kept) {
-      names.insert({node.op->full_name(), node.name});
-      if (matches(*pattern, node)) matching.insert(pattern.get());
-    }
   });
-  for (const auto& pattern : kept) {
-    if (matching.contains(pattern.get())) continue;
-    editor.warn(
-        fmt::format("'{}' matches the whole op or name of no node{}", pattern->pattern(),
-                    did_you_mean(pattern->pattern(), std::vector(names.begin(), names.end()))));
-  }
   if (calls == 0) return;
   editor.warn(fmt::format(
-      "local functions stay float32, and the model has {} of them; --enable inline-functions in "
-      "an earlier run",
+      "local functions stay float32, and the model has {} of them; add --enable inline-functions",
       counted(calls, "call")));
+}
+
+Ranges ranges_on_samples(Editor& editor) {
+  if (!editor.range_source) return {};
+  Ranges ranges = editor.range_source->measure(editor.model(), editor.firing_count());
+  if (!ranges.obstacle.empty()) {
+    editor.warn(fmt::format(
+        "ranges are judged by the graph alone, so the result may overflow in float16; give samples "
+        "with --input, or use --keep-float32. {}",
+        ranges.obstacle));
+  }
+  return ranges;
 }
 
 /// Joins the Casts that have come to stand back to back.
@@ -170,34 +164,49 @@ void join_casts(Editor& editor, const Author& author) {
   });
 }
 
-void convert_model(const Patterns& kept, Editor& editor, const Author& author) {
-  warn_of_what_is_out_of_reach(editor, kept);
-  const PrecisionPlan plan = plan_precision(editor, [&](const Node& node) {
-    return std::ranges::any_of(kept, [&](const auto& pattern) { return matches(*pattern, node); });
-  });
+void convert_model(const Patterns& patterns, Editor& editor, const Author& author) {
+  auto& kept = editor.own_listener<KeptNodes>();
+  kept.add(patterns, editor.model());
+  kept.warn_of_idle(patterns, editor);
+  warn_of_functions(editor);
+  const Ranges ranges = ranges_on_samples(editor);
+  const PrecisionPlan plan = plan_precision(editor, kept, ranges);
   Converter converter(editor, author, plan.constants);
   std::size_t converted = 0;
   for (const Node* node : plan.nodes) {
     if (node->graph && !node->is_unused() && converter.convert(*node)) ++converted;
   }
   join_casts(editor, author);
-  editor.note_interface_change(fmt::format("Converted to float16: {}. Kept in float32: {}.",
-                                           counted(converted, "node"), counted(plan.kept, "node")));
+  editor.note_interface_change(fmt::format(
+      "Converted to float16: {}. Kept in float32: {}.{}", counted(converted, "node"),
+      counted(plan.kept, "node"),
+      ranges.runs == 0 ? "" : fmt::format(" Ranges are from {}.", counted(ranges.runs, "run"))));
+}
+
+Patterns patterns_of(const Arguments& arguments) {
+  Patterns patterns;
+  for (const std::string& pattern : arguments.get<option::Texts>("keep_float32")) {
+    try {
+      patterns.push_back(compile_regex(pattern));
+    } catch (const Error& error) {
+      arguments.reject("keep_float32", error.diagnostics().front().message);
+    }
+  }
+  return patterns;
 }
 
 RunPass configure_convert_precision(const Arguments& arguments) {
   if (const std::string& type = *arguments.get<option::Text>("precision"); type != "float16")
     arguments.reject("precision",
                      fmt::format("cannot convert to '{}': the precision must be float16", type));
-  Patterns kept;
-  for (const std::string& pattern : arguments.get<option::Texts>("keep_float32")) {
-    try {
-      kept.push_back(compile_regex(pattern));
-    } catch (const Error& error) {
-      arguments.reject("keep_float32", error.diagnostics().front().message);
-    }
-  }
-  return [kept](Editor& editor, const Author& author) { convert_model(kept, editor, author); };
+  return std::bind_front(convert_model, patterns_of(arguments));
+}
+
+/// The flag names nodes as they are before the target's stages.
+RunPass configure_following_kept_nodes(const Arguments& arguments) {
+  return [patterns = patterns_of(arguments)](Editor& editor, const Author& /*author*/) {
+    editor.own_listener<KeptNodes>().add(patterns, editor.model());
+  };
 }
 
 }  // namespace
@@ -228,9 +237,10 @@ Pass convert_precision_pass() {
           .configure = configure_convert_precision,
           .runs_once = true,
           .fidelity = Fidelity::Lossy,
-          .order = 70,
-          // The target's stages may remove what stood between two Casts.
-          .follow_ups = {{kTargetOrder + 70, without_options<join_casts>}}};
+          .order = kAmongStagesOrder + 70,
+          .follow_ups = {{70, configure_following_kept_nodes},
+                         // Later stages may remove what stood between two Casts.
+                         {kTargetOrder + 70, without_options<join_casts>}}};
 }
 
 }  // namespace regraft::engine

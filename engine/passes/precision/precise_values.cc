@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/passes/precision/ranges.h"
 #include "graph/facts/magnitudes.h"
 #include "graph/ops/op_info.h"
 

@@ -8,9 +8,6 @@
 
 namespace regraft::engine {
 
-/// Below this, a float16 has fewer digits.
-constexpr double kSmallestHalf = 0x1p-14;
-
 /// The values of the main graph and its subgraphs that feed a periodic op, a rounding or a pole.
 absl::flat_hash_set<const ir::Value*> find_precise_values(const ir::Model& model,
                                                           const analysis::Facts& facts);

@@ -1,7 +1,7 @@
-// Nothing is run on sample data, so ranges are judged by the graph. A value that may lie outside
-// float16's range keeps its readers in float32, up to the op that brings it back: the square in a
-// norm up to the division, a mask up to the Softmax, a position up to the Cos. What needs its
-// digits, going by its readers, stays too.
+// Samples show what overflows on them, and the graph shows what may on other inputs. A value that
+// may lie outside float16's range keeps its readers in float32, up to the op that brings it back:
+// the square in a norm up to the division, a mask up to the Softmax, a position up to the Cos. What
+// needs its digits, going by its readers, stays too.
 
 #include "engine/passes/precision/precision_plan.h"
 
@@ -75,10 +75,11 @@ Range range_of(const ir::Tensor& tensor, std::span<const ir::Use> uses = {}) {
 
 class PrecisionPlanner {
  public:
-  PrecisionPlanner(Editor& editor, absl::FunctionRef<bool(const Node&)> is_kept)
+  PrecisionPlanner(Editor& editor, const KeptNodes& kept, const Ranges& measured)
       : editor_(editor),
         facts_(editor.facts()),
-        is_kept_(is_kept),
+        kept_(kept),
+        measured_(measured),
         precise_(find_precise_values(editor.model(), facts_)),
         traits_(editor.model().value_ids()) {}
 
@@ -267,9 +268,25 @@ class PrecisionPlanner {
     });
   }
 
+  bool fits_on_samples(const Node& node) const {
+    // An eighth of the largest number, since other inputs may go further.
+    constexpr double kHighest = 0x1p13;
+    const auto fits = [&](const Value* value) {
+      return measured_.of(value).are_within(kSmallestHalf, kHighest);
+    };
+    if (!std::ranges::all_of(node.inputs, fits) || !std::ranges::all_of(node.outputs, fits))
+      return false;
+    // Inside these ops there are products of the data, which not every runtime widens.
+    const Peaks data = measured_.of(node.input(0));
+    if (node.is("Attention")) return data.highest * measured_.of(node.input(1)).highest <= kHighest;
+    return !(ops::has(node, ops::kNormalization) || node.is("LpNormalization")) ||
+           data.are_within(std::sqrt(kSmallestHalf), std::sqrt(kHighest));
+  }
+
   bool can_be_halved(const Node& node) {
     if (!analysis::is_deterministic(node, facts_) || ops::has(node, ops::kKeepsPrecision) ||
-        lacks_float16_kernel(node) || is_widening(node) || node.is_unused() || is_kept_(node))
+        lacks_float16_kernel(node) || is_widening(node) || node.is_unused() ||
+        kept_.contains(node) || !fits_on_samples(node))
       return false;
     if (widest(node.inputs) > Range::Root || (node.is("Div") && range_at(node, 1) == Range::Root))
       return false;
@@ -322,7 +339,8 @@ class PrecisionPlanner {
 
   Editor& editor_;
   analysis::Facts& facts_;
-  absl::FunctionRef<bool(const Node&)> is_kept_;
+  const KeptNodes& kept_;
+  const Ranges& measured_;
   absl::flat_hash_set<const Value*> precise_;
   std::vector<Traits> traits_;
   std::vector<const Node*> nodes_;
@@ -338,8 +356,8 @@ bool follows_precision(const Node& node, std::size_t input, const analysis::Fact
          (input == 0 || !ops::has(node, ops::kOwnParameterTypes));
 }
 
-PrecisionPlan plan_precision(Editor& editor, absl::FunctionRef<bool(const Node&)> is_kept) {
-  return PrecisionPlanner(editor, is_kept).plan();
+PrecisionPlan plan_precision(Editor& editor, const KeptNodes& kept, const Ranges& measured) {
+  return PrecisionPlanner(editor, kept, measured).plan();
 }
 
 }  // namespace regraft::engine

@@ -1,12 +1,12 @@
 // Decides which nodes and constants of a model can be float16.
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
 #include <cstddef>
 #include <vector>
 
 #include "engine/edit/editor.h"
+#include "engine/passes/precision/kept_nodes.h"
+#include "engine/passes/precision/ranges.h"
 
 namespace regraft::engine {
 
@@ -18,7 +18,7 @@ struct PrecisionPlan {
 };
 
 /// Functions are left out, since their callers choose their types.
-PrecisionPlan plan_precision(Editor& editor, absl::FunctionRef<bool(const ir::Node&)> is_kept);
+PrecisionPlan plan_precision(Editor& editor, const KeptNodes& kept, const Ranges& measured);
 
 /// Whether this input changes type with its node, as float32 data does and a parameter does not.
 bool follows_precision(const ir::Node& node, std::size_t input, const analysis::Facts& facts);

@@ -42,7 +42,7 @@ Rewritten run_job(const RewriteJob& job, Model& model, const Target& target, Job
   RewriteOptions options = job.options;
   options.timings |= job.timings || !job.audit_paths.report.empty();
   std::optional<Audit> audit;
-  listener.take(Step::Rewriting, [&] { audit = rewrite(model, target, options); });
+  listener.take(Step::Rewriting, [&] { audit = rewrite(model, target, options, job.compare); });
   timings.end_step("rewrite");
   timings.stages = audit->timings();
   listener.warn(audit->warnings());

@@ -94,7 +94,7 @@ def rewrite(
         report: Where to write a page of HTML that shows the run.
         stop_after: Ends the run after this many firings.
         verify: Runs both models before anything is written.
-        feeds: With `verify`, an array or a .npy file for an input, in place of made-up values.
+        feeds: With `verify` or `precision`, an array or a .npy file for an input.
         atol: With `verify`, how much error to allow.
         rtol: With `verify`, how much error to allow for each unit of a value.
         time_limit: With `verify`, the seconds of processor time for one run of a model.
@@ -107,7 +107,7 @@ def rewrite(
     """
     keywords = dict(locals())
     for name in ("feeds", "atol", "rtol", "time_limit"):
-        if keywords[name] is not None and not verify:
+        if keywords[name] is not None and not (verify or (precision and name == "feeds")):
             raise Error(f"error: {name} requires verify=True")
     run = _core.rewrite(plain_model(keywords.pop("model")), plain_keywords(keywords))
     failure = run.failure()

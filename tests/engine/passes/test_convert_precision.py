@@ -183,3 +183,30 @@ def test_bad_requests_are_reported(work):
     assert "must be float16" in error and "not a regular expression" in error
     assert "--precision" in refusal(work, LAYERS, "--keep-float32", "Tanh")
     assert "did you mean 'Tanh'?" in halve(work, LAYERS, "--keep-float32", "tanh").stderr
+
+
+FOLDABLE = """(float[1,1,2,2] x) => (float[1,1,2,2] y) <float[1,1,1,1] w = {0.3}, float[1] k = {1.7}> {
+  [conv] c = Conv(x, w)  [norm] n = BatchNormalization(c, k, k, k, k)  y = Tanh(n) }"""
+
+
+def test_one_run_folds_and_then_converts(work):
+    result = halve(work, FOLDABLE, target="default")
+    assert result.ops == ["Cast", "Conv", "Tanh", "Cast"]
+    assert {v.type.tensor_type.elem_type for v in result.model.graph.value_info} == {10}
+    assert_close(result)
+
+
+@pytest.mark.parametrize("pattern", ["conv", "norm", "BatchNormalization"])
+def test_a_kept_node_stays_float32_when_it_is_fused(work, pattern):
+    result = halve(work, FOLDABLE, "--keep-float32", pattern, target="default")
+    assert halved_ops(result) == ["Tanh"] and not result.stderr
+
+
+@pytest.mark.parametrize("is_target", [True, False])
+def test_rules_that_name_float16_come_after_the_conversion(work, is_target):
+    rule = "{id: mine, match: Tanh(x), where: x.dtype == float16, rewrite: 2 * Sigmoid(2 * x) - 1}"
+    rules = work.write("mine.yaml", f"rules: [{rule}]")
+    target = work.write("t.yaml", "{extends: default, stages: [{name: s, rules: mine.yaml}]}")
+    flags = ["--target", target] if is_target else ["--rules", rules]
+    result = work.rewrite(FOLDABLE, "--precision", "float16", *flags)
+    assert "mine" in result.fired and "BatchNormalization" not in result.ops

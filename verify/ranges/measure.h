@@ -1,0 +1,58 @@
+// Runs a model on samples, and records how large its values become.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/passes/precision/ranges.h"
+#include "graph/execute/worker.h"
+#include "regraft/compare.h"
+#include "verify/ranges/widen.h"
+
+namespace regraft::verify {
+
+using Samples = std::vector<analysis::Session::Feeds>;
+using Renames = std::map<std::string, std::string>;
+
+/// As `sample_inputs`, for a model whose inputs may have been renamed or retyped since it was
+/// loaded. Samples that do not reach its inputs, as before a cut, give way to made-up ones.
+Samples samples_for(analysis::Worker& worker, const ir::Model& model, const CompareOptions& options,
+                    const Renames& renames);
+
+/// The inputs and computed tensors of this type, in the main graph and its subgraphs, in order.
+std::vector<const ir::Value*> variables_of(const ir::Model& model, const analysis::Facts& facts,
+                                           ir::DType dtype);
+
+struct Measurement {
+  engine::Ranges ranges;
+  /// For each sample, the outputs that are tensors.
+  std::vector<std::vector<ir::TensorRef>> outputs;
+};
+
+/// Runs the widened model, and records the ranges of the variables of this type. Throws
+/// `RuntimeError` or `Aborted`.
+Measurement measure_ranges(analysis::Worker& worker, const ir::Model& model,
+                           const analysis::Facts& facts, ir::DType dtype, const Samples& samples,
+                           Rounding rounding);
+
+/// Serves one run, and any repeats of it.
+class SampledRanges final : public RangeSource {
+ public:
+  SampledRanges(CompareOptions options, Renames renames)
+      : options_(std::move(options)), renames_(std::move(renames)) {}
+
+  engine::Ranges measure(const ir::Model& model, std::size_t step) override;
+  /// From now on it only repeats its answers, so threads may share it.
+  void freeze() { options_.reset(); }
+
+ private:
+  std::optional<CompareOptions> options_;
+  Renames renames_;
+  std::map<std::size_t, engine::Ranges> by_step_;
+};
+
+}  // namespace regraft::verify
