@@ -11,7 +11,8 @@ using Stages = std::vector<Stage>;
 /// Whether the stage suits any runtime, and so depends on no choice of opset or precision.
 bool only_simplifies(const Stage& stage) {
   return std::ranges::all_of(stage.rules, [](const auto& rule) {
-    return rule->author.source.starts_with("builtin:common/");
+    return rule->author.kind == Author::Kind::BuiltinRule &&
+           rule->author.source.starts_with("common/");
   });
 }
 

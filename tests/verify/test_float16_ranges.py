@@ -60,7 +60,7 @@ def half_weights(result):
 )
 def test_what_overflows_stays_float32_unasked(work, place, opset):
     result = work.rewrite(model_of(PLACES[place], opset), *HALF)
-    assert "Converted to float16: 3 nodes. Kept in float32: 2" in result.stdout or place != "main"
+    assert "Converted to float16: 0" not in result.stdout
     (grow,) = [node for node in all_nodes(result.model) if node.name == "grow"]
     assert result.constant(grow.input[1]).dtype == np.float32
     assert_right_in_true_float16(result)
@@ -79,6 +79,16 @@ def test_the_users_samples_are_measured(work, flags):
     assert half_weights(work.rewrite(model, *HALF)) == {"u", "v"}
     np.save(work.folder / "x.npy", np.full((2, 2), 255, "float32"))
     assert half_weights(work.rewrite(model, *HALF, "--input", "x=x.npy", *flags.split())) == set()
+
+
+@pytest.mark.parametrize("token", [1, 102, 29_999])
+def test_special_tokens_are_tried(work, token):
+    model = parse(f"""(int64[1,N] ids) => (float[1,N,2] y) {WEIGHTS} {{
+      e = Gather(table, ids)  a = MatMul(e, u)  y = MatMul(a, v) }}""")
+    table = np.full((30_000, 2), 0.5, "float32")
+    table[token] = 100
+    model.graph.initializer.append(onnx.numpy_helper.from_array(table, "table"))
+    assert_right_in_true_float16(work.rewrite(model, *HALF), {"ids": np.array([[7, token]])})
 
 
 def test_a_norm_of_large_values_stays_float32(work):

@@ -4,24 +4,16 @@
 #include <cstddef>
 #include <map>
 #include <optional>
-#include <span>
-#include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/passes/precision/ranges.h"
 #include "graph/execute/worker.h"
 #include "regraft/compare.h"
+#include "verify/ranges/range_samples.h"
 #include "verify/ranges/widen.h"
 
 namespace regraft::verify {
-
-using Samples = std::vector<analysis::Session::Feeds>;
-using Renames = std::map<std::string, std::string>;
-
-/// As `sample_inputs`, for a model whose inputs may have been renamed or retyped since it was
-/// loaded. Samples that do not reach its inputs, as before a cut, give way to made-up ones.
-Samples samples_for(analysis::Worker& worker, const ir::Model& model, const CompareOptions& options,
-                    const Renames& renames);
 
 /// The inputs and computed tensors of this type, in the main graph and its subgraphs, in order.
 std::vector<const ir::Value*> variables_of(const ir::Model& model, const analysis::Facts& facts,
@@ -29,12 +21,12 @@ std::vector<const ir::Value*> variables_of(const ir::Model& model, const analysi
 
 struct Measurement {
   engine::Ranges ranges;
-  /// For each sample, the outputs that are tensors.
+  /// For each sample, the outputs that are tensors; none if the model did not run on it.
   std::vector<std::vector<ir::TensorRef>> outputs;
 };
 
 /// Runs the widened model, and records the ranges of the variables of this type. Throws
-/// `RuntimeError` or `Aborted`.
+/// `Aborted`, or `RuntimeError` unless it runs on the first sample.
 Measurement measure_ranges(analysis::Worker& worker, const ir::Model& model,
                            const analysis::Facts& facts, ir::DType dtype, const Samples& samples,
                            Rounding rounding);

@@ -83,6 +83,8 @@ std::string damage_to_outputs(const ir::Model& model, const analysis::Facts& fac
   };
   outputs.erase(std::ranges::remove_if(outputs, is_left_out).begin(), outputs.end());
   for (std::size_t run = 0; run < wide.outputs.size(); ++run) {
+    if (wide.outputs[run].empty()) continue;
+    if (rounded.outputs[run].empty()) return "the model does not run";
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       const std::string text =
           damage(*wide.outputs[run][i], *rounded.outputs[run][i], counts_errors);
@@ -95,14 +97,13 @@ std::string damage_to_outputs(const ir::Model& model, const analysis::Facts& fac
 Float16Finding try_float16(const ir::Model& model, const analysis::Facts& facts,
                            const CompareOptions& options, const Renames& renames) try {
   analysis::Worker worker = worker_for(options);
-  const Samples samples = samples_for(worker, model, options, renames);
-  if (samples.empty()) throw analysis::RuntimeError("it runs on none of the samples");
+  const Samples samples = range_samples(worker, model, facts, options, renames);
   const auto run = [&](Rounding rounding) {
     return measure_ranges(worker, model, facts, ir::DType::Float16, samples, rounding);
   };
   const Measurement rounded = run(Rounding::ToFloat16);
   const auto are_finite = [](const auto& all) { return std::ranges::all_of(all, is_all_finite); };
-  if (out_of_range(model, facts, rounded.ranges).empty() &&
+  if (rounded.ranges.runs == samples.size() && out_of_range(model, facts, rounded.ranges).empty() &&
       std::ranges::all_of(rounded.outputs, are_finite))
     return {};
 

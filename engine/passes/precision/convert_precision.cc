@@ -133,10 +133,11 @@ Ranges ranges_on_samples(Editor& editor) {
   if (!editor.range_source) return {};
   Ranges ranges = editor.range_source->measure(editor.model(), editor.firing_count());
   if (!ranges.obstacle.empty()) {
-    editor.warn(fmt::format(
-        "ranges are judged by the graph alone, so the result may overflow in float16; give samples "
-        "with --input, or use --keep-float32. {}",
-        ranges.obstacle));
+    editor.warn(
+        fmt::format("ranges are judged by the graph alone, so float16 may overflow, since {}; give "
+                    "samples with "
+                    "--input, or use --keep-float32",
+                    ranges.obstacle));
   }
   return ranges;
 }

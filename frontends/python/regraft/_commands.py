@@ -49,10 +49,10 @@ def rewrite(
     dynamic: Mapping[str, Mapping[int, str]] | None = None,
     opset: int | None = None,
     retypes: Mapping[str, str] | None = None,
-    precision: Literal["float16"] | None = None,
-    keep_float32: Names = (),
     renames: Mapping[str, str] | None = None,
     ir_version: int | None = None,
+    precision: Literal["float16"] | None = None,
+    keep_float32: Names = (),
     trust_dim_names: bool = False,
     audit: FilePath | None = None,
     report: FilePath | None = None,
@@ -85,10 +85,10 @@ def rewrite(
         dynamic: For an input, the fixed axes to free, each with the name of its new dimension.
         opset: The opset to convert the model to.
         retypes: For an input or an output, its new element type, such as int32.
-        precision: The type to convert weights and arithmetic to.
-        keep_float32: RE2 patterns for the whole op or name of nodes that stay float32.
         renames: For an input, an output or a named dimension, its new name.
         ir_version: The IR version to set, for an older runtime.
+        precision: The type to convert weights and arithmetic to.
+        keep_float32: RE2 patterns for the whole op or name of nodes that stay float32.
         trust_dim_names: Takes open axes of the inputs to be equal if their names are.
         audit: Where to write every firing and refusal, as JSON.
         report: Where to write a page of HTML that shows the run.

@@ -37,10 +37,10 @@ class Requests(TypedDict, total=False):
     dynamic: Mapping[str, Mapping[int, str]] | None
     opset: int | None
     retypes: Mapping[str, str] | None
-    precision: Literal["float16"] | None
-    keep_float32: Names
     renames: Mapping[str, str] | None
     ir_version: int | None
+    precision: Literal["float16"] | None
+    keep_float32: Names
     trust_dim_names: bool
 
 
