@@ -15,6 +15,7 @@
 #include "graph/values/convert.h"
 #include "matcher/builtins/chain.h"
 #include "matcher/builtins/operators.h"
+#include "matcher/builtins/region.h"
 
 namespace regraft::matcher {
 namespace {
@@ -223,6 +224,15 @@ Datum inputs_of_chain(Arguments arguments, Facts& facts) {
   return arguments[0].value() ? chain_inputs(*arguments[0].value(), facts) : Datum();
 }
 
+Datum region_of(Arguments arguments, Facts& facts) {
+  std::vector<std::string> borders;
+  for (const Datum& op : arguments.subspan(1)) {
+    if (!op.get<std::string>()) return Unknown();
+    borders.push_back(*op.get<std::string>());
+  }
+  return arguments[0].value() ? region(*arguments[0].value(), borders, facts) : Datum();
+}
+
 Datum use_count(Arguments arguments, Facts& /*facts*/) {
   return arguments[0].value() ? std::ssize(arguments[0].value()->uses) : 0;
 }
@@ -367,6 +377,9 @@ Builtins standard_builtins(Runs runs) {
        {kBool}, kBool, provable, /*takes_unknown=*/true},
       {"range(start, stop?, step?)", "A list of integers, as in Python.",
        {kNumber, kNumber, kNumber}, kNumbers, range},
+      {"region(tensor, *ops)",
+       "The values that are connected to it as far as nodes of these ops; unknown if there is another way out.",
+       {kTensor, kString}, kTensor.list(), region_of},
       {"reshape_target(tensor, shape)", "The constant, with 0 and -1, that reshapes the tensor to the shape; or none.",
        {kTensor, kNumbers}, kNumbers, reshape_target, /*takes_unknown=*/true},
       {"reversed(list)", "The items, last first.",
