@@ -138,6 +138,7 @@ class SizeBuilder {
       case Dims::Kind::FloorDivide: return find_or_add("Div", {&a, &b}, {&whole, 1});
       case Dims::Kind::Min: return add("Min", {&a, &b});
       case Dims::Kind::Max: return add("Max", {&a, &b});
+      case Dims::Kind::Or: return add("Where", {&add("Equal", {&a, &size(0)}), &b, &a});
       default: return add("Where", {&add("Equal", {&a, &size(1)}), &b, &a});
     }
   }
