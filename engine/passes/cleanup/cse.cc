@@ -8,6 +8,7 @@
 
 #include "engine/passes/pass.h"
 #include "graph/io/encode.h"
+#include "graph/ops/op_info.h"
 #include "graph/ops/operands.h"
 
 namespace regraft::engine {
@@ -64,12 +65,18 @@ bool has_big_tensor(const Node& node, std::int64_t size_limit) {
   });
 }
 
+/// Quantizers clone the nodes that are given a scale, so that a backend can fuse each with its one
+/// reader.
+bool may_be_cloned_on_purpose(const Node& node) {
+  return ops::has(node, ops::kQuantization) && node.input(1) != nullptr;
+}
+
 void merge_twins(Editor& editor, const Author& author, const ir::Graph& graph,
                  std::int64_t size_limit) {
   absl::flat_hash_map<std::string, const Node*> firsts;
   editor.walk(graph, [&](const Node& node) {
     if (node.is_unused() || !analysis::is_deterministic(node, editor.facts()) ||
-        has_big_tensor(node, size_limit))
+        has_big_tensor(node, size_limit) || may_be_cloned_on_purpose(node))
       return;
     // An Identity that carries an output's name would only be exchanged for another.
     if (node.is("Identity") && node.output(0) && node.output(0)->named_uses > 0) return;

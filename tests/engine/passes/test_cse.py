@@ -248,3 +248,17 @@ def test_twins_merge_inside_a_function_unless_they_refer_to_its_attributes(work)
     result = cse(work, parse(text, imports={"local": 1}))
     assert (result.counts["Neg"], result.counts["Elu"]) == (1, 2)
     result.assert_faithful()
+
+
+def test_pairs_that_a_quantizer_cloned_stay_apart(work):
+    text = """(float[2] x) => (float[2] y) <float s = {0.5}> {
+        q = QuantizeLinear(x, s)  a = DequantizeLinear(q, s)  b = DequantizeLinear(q, s)
+        again = QuantizeLinear(x, s)  c = DequantizeLinear(again, s)  y = Sum(a, b, c) }"""
+    assert_untouched(cse(work, text))
+
+
+def test_twins_that_find_their_own_scale_are_merged(work):
+    text = """(float[2] x) => (uint8[4] y) {
+        a, s, z = DynamicQuantizeLinear(x)  b, t, w = DynamicQuantizeLinear(x)
+        y = Concat<axis=0>(a, b) }"""
+    assert cse(work, text).counts["DynamicQuantizeLinear"] == 1
