@@ -154,11 +154,13 @@ class NodeEmitter {
     }
   }
 
-  /// Opset 11 needs a Resize's `roi` and `scales`, if only empty.
+  /// Some opsets require the inputs before an optional one, if only empty.
   void add_placeholders() {
-    if (op_.type != "Resize" || !op_.schema || op_.schema->since() != 11) return;
-    inputs_.resize(std::max<std::size_t>(inputs_.size(), 3), matcher::None());
-    for (Datum& input : std::span(inputs_).subspan(1, 2)) {
+    if (!ops::info_of(op_).traits.has_any(ops::kHasPlaceholders)) return;
+    const std::size_t required = op_.schema->min_inputs();
+    if (required == op_.schema->max_inputs()) return;
+    inputs_.resize(std::max(inputs_.size(), required), matcher::None());
+    for (Datum& input : std::span(inputs_).subspan(1, required - 1)) {
       if (input.is_none()) input = analysis::to_tensor(Datum::List(), DType::Float32);
     }
   }

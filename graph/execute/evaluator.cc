@@ -86,6 +86,22 @@ std::uint64_t most_strings(const ir::Node& node, const Facts& facts) {
   return kLargestText / (sizeof(std::string) + longest);
 }
 
+/// Where ONNX and the runtime disagree on a size, they round it differently, so ONNX's shape still
+/// bounds the result.
+bool may_inflate_beyond(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
+  if (!ops::has(node, ops::kMayInflate)) return false;
+  std::vector<ir::KnownInput> inputs;
+  for (const ir::Value* input : node.inputs) {
+    const Fact* fact = input ? &facts.of(*input) : nullptr;
+    inputs.push_back(fact ? ir::KnownInput{&fact->type, fact->constant.get()} : ir::KnownInput());
+  }
+  const Fact estimate{.type = ir::infer_node(node, inputs).outputs[0]};
+  const auto shape = estimate.static_shape();
+  const auto count = shape ? ir::element_count(*shape) : std::nullopt;
+  return !count || *count == 0 || estimate.type.dtype == ir::DType::String ||
+         ir::raw_size(estimate.type.dtype, *count) > limit;
+}
+
 /// Whether the outputs can be seen, before they are computed, not to be tensors within `limit`
 /// bytes.
 bool cannot_fit(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
@@ -94,7 +110,7 @@ bool cannot_fit(const ir::Node& node, const Facts& facts, std::uint64_t limit) {
     const Fact& fact = facts.of(*output);
     if (fact.type.kind != ir::Type::Kind::Tensor) return true;
     const auto shape = fact.static_shape();
-    if (!shape) return ops::has(node, ops::kMayInflate);
+    if (!shape) return may_inflate_beyond(node, facts, limit);
     const auto count = ir::element_count(*shape);
     if (!count) return true;
     if (fact.type.dtype != ir::DType::String) return ir::raw_size(fact.type.dtype, *count) > limit;

@@ -12,14 +12,6 @@ namespace {
 using analysis::kMostTrackedElements;
 using ir::Shape;
 
-void forget_sizes_from(const Transfer& t, std::size_t first_axis) {
-  for (Fact& output : t.outputs) {
-    if (!output.type.shape) continue;
-    for (std::size_t axis = first_axis; axis < output.type.shape->size(); ++axis)
-      (*output.type.shape)[axis] = Dim();
-  }
-}
-
 /// Some of ONNX's inference functions, such as Attention's, compute with a symbol as if it were 0.
 void forget_made_up_zeros(const Transfer& t) {
   for (Fact& output : t.outputs) {
@@ -93,6 +85,18 @@ void Transfer::set_shape(ir::Shape shape, std::size_t output) const {
   type.shape = std::move(shape);
 }
 
+void Transfer::agree_on(std::span<const Dim> sizes, std::size_t first) const {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    Shape shape = outputs[i].type.shape.value_or(Shape(first + sizes.size()));
+    if (shape.size() != first + sizes.size()) continue;
+    for (std::size_t axis = first; const Dim size : sizes) {
+      Dim& inferred = shape[axis++];
+      inferred = inferred.is_constant() && inferred != size ? Dim() : size;
+    }
+    set_shape(std::move(shape), i);
+  }
+}
+
 std::size_t Transfer::result_size() const { return tracked_size(outputs[0]).value_or(0); }
 
 bool Transfer::any_input_size(bool (*holds)(Dim)) const {
@@ -116,9 +120,11 @@ void require_preconditions(const Transfer& t, Constraints& constraints) {
   if (const auto precondition = info_of(*t.node.op).precondition) precondition(t, constraints);
 }
 
-void forget_sizes(const Transfer& t) { forget_sizes_from(t, 0); }
-
-void forget_spatial_sizes(const Transfer& t) { forget_sizes_from(t, 2); }
+void forget_sizes(const Transfer& t) {
+  for (Fact& output : t.outputs) {
+    if (output.type.shape) std::ranges::fill(*output.type.shape, Dim());
+  }
+}
 
 bool is_whole(const Fact* input) {
   if (!input || !input->constant || !ir::Elements::readable(input->type.dtype) ||

@@ -15,6 +15,9 @@ struct Transfer : NodeFacts {
   std::span<Fact> outputs;  ///< As ONNX inferred them, to be improved in place.
 
   void set_shape(ir::Shape shape, std::size_t output = 0) const;
+  /// Gives each result's axes from `first` on the sizes that ONNX Runtime makes. Where ONNX has
+  /// inferred another number, the size is unknown.
+  void agree_on(std::span<const Dim> sizes, std::size_t first = 0) const;
   void set_contents(DimList contents) const { outputs[0].contents = std::move(contents); }
   /// How many elements `set_contents` needs.
   std::size_t result_size() const;
@@ -29,7 +32,6 @@ void require_preconditions(const Transfer& t, Constraints& constraints);
 // What those functions share.
 
 void forget_sizes(const Transfer& t);
-void forget_spatial_sizes(const Transfer& t);
 /// Whether an input is a constant of whole numbers, on which float arithmetic is exact.
 bool is_whole(const Fact* input);
 

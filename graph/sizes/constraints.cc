@@ -1,8 +1,6 @@
 #include "graph/sizes/constraints.h"
 
 #include <algorithm>
-#include <limits>
-#include <numeric>
 #include <tuple>
 
 namespace regraft::analysis {
@@ -24,6 +22,11 @@ bool occurs_in(Dim dim, Dim atom, Dims& dims) {
   return false;
 }
 
+/// For the operands of `a // k`: `a - k + 1`, which is positive just when that quotient is.
+Dim excess(std::span<const Dim> operands, Dims& dims) {
+  return dims.add(dims.subtract(operands[0], operands[1]), 1);
+}
+
 }  // namespace
 
 void Constraints::require_equal(Dim a, Dim b) {
@@ -39,7 +42,10 @@ void Constraints::require_positive(Dim dim) {
   positive_.insert(dim);
   const auto [kind, operands] = dims_.take_apart(dim);
   if (std::ranges::any_of(operands, [&](Dim each) { return dims_.bounds(each).low < 0; })) return;
-  if (kind == Kind::FloorDivide) require_positive(operands[0]);
+  if (kind == Kind::FloorDivide) {
+    require_positive(operands[0]);
+    if (operands[1].is_constant()) require_positive(excess(operands, dims_));
+  }
   if (kind != Kind::Product && kind != Kind::Min && kind != Kind::Broadcast) return;
   for (const Dim operand : operands) require_positive(operand);
 }
@@ -102,7 +108,7 @@ bool Constraints::solve(Dim difference) {
 /// equals that of one operand of each, and is positive, each equals its operand.
 bool Constraints::solve_by_factors(Dim difference) {
   const std::vector<Dims::Monomial> terms = dims_.terms_of(difference);
-  if (terms.size() != 2 || terms[0].coefficient != -terms[1].coefficient) return false;
+  if (terms.size() != 2 || dims_.add(terms[0].coefficient, terms[1].coefficient) != 0) return false;
   for (const bool is_first_larger : {true, false}) {
     std::vector<Dim> larger = terms[is_first_larger ? 0 : 1].atoms;
     const std::vector<Dim>& smaller = terms[is_first_larger ? 1 : 0].atoms;
@@ -123,18 +129,9 @@ bool Constraints::solve_by_factors(Dim difference) {
 }
 
 Dim Constraints::without_positive_factors(Dim difference) {
-  const std::vector<Dims::Monomial> terms = dims_.terms_of(difference);
-  std::int64_t divisor = 0;
-  for (const Dims::Monomial& term : terms) {
-    if (term.coefficient == std::numeric_limits<std::int64_t>::min()) return {};
-    divisor = std::gcd(divisor, term.coefficient);
-  }
-  difference = dims_.divide_exactly(difference, divisor);
-  for (const Dim atom : terms.front().atoms) {
-    const Dim quotient = is_positive(atom) ? dims_.divide_exactly(difference, atom) : Dim();
-    if (quotient.is_known()) difference = quotient;
-  }
-  return difference;
+  auto [coefficient, atoms] = dims_.terms_of(difference).front();
+  std::erase_if(atoms, [&](Dim atom) { return !is_positive(atom); });
+  return dims_.cancel(difference, dims_.multiply(dims_.product(atoms), coefficient)).first;
 }
 
 std::optional<Dim> Constraints::solution_for(Dim atom, Dim difference) {
@@ -196,6 +193,7 @@ bool Constraints::is_positive(Dim dim) const {
     case Kind::Sum:
     case Kind::Max:
     case Kind::Or: return std::ranges::any_of(operands, holds);
+    case Kind::FloorDivide: return operands[1].is_constant() && holds(excess(operands, dims_));
     default: return false;
   }
 }

@@ -150,17 +150,45 @@ Dim Dims::floor_divide(Dim a, Dim b) {
     return compound(Kind::FloorDivide, {a, b},
                     is_positive ? Bounds{0, bounds(a).high} : kUnbounded);
   }
-  // (k*p + r) // k is p + r // k.
+  return floor_divide_by(a, b.value());
+}
+
+/// Gives each quotient one form, so that two strides of 2 and one of 4 make the same size.
+Dim Dims::floor_divide_by(Dim a, std::int64_t divisor) {
+  // (k*p + r) // k is p + r // k, and the constant term of r is brought below k.
   Polynomial whole;
   Polynomial rest;
-  for (Term& term : expand(a))
-    (term.coefficient % b.value() == 0 ? whole : rest).push_back(std::move(term));
-  const Dim remainder = intern(rest);
+  std::int64_t offset = 0;
+  std::int64_t common = divisor;
+  for (Term& term : expand(a)) {
+    if (term.atoms.empty()) {
+      offset = term.coefficient;
+      continue;
+    }
+    common = std::gcd(common, term.coefficient % divisor);
+    (term.coefficient % divisor == 0 ? whole : rest).push_back(std::move(term));
+  }
+  const Dim outside = add(divide_exactly(intern(whole), divisor), floor_quotient(offset, divisor));
+  offset = (offset % divisor) + (offset % divisor < 0 ? divisor : 0);
+  const Dim inside = intern(rest);
+  if (common > 1) {
+    const Dim reduced = add(divide_exactly(inside, common), offset / common);
+    return add(outside, floor_divide(reduced, divisor / common));
+  }
+  const Dim remainder = add(inside, offset);
+  // (p // j + r) // k is (p + r*j) // (j*k).
+  if (const Atom* inner = as_atom(inside, Kind::FloorDivide);
+      inner && inner->operands[1].is_constant() && inner->operands[1].value() > 0) {
+    const Dim merged = floor_divide(add(inner->operands[0], multiply(inner->operands[1], offset)),
+                                    multiply(inner->operands[1], divisor));
+    if (merged.is_known()) return add(outside, merged);
+  }
+  if (!remainder.is_known()) return {};
   const auto scaled = [&](std::int64_t bound) {
-    return is_infinite(bound) ? bound : floor_quotient(bound, b.value());
+    return is_infinite(bound) ? bound : floor_quotient(bound, divisor);
   };
   const Bounds range{scaled(bounds(remainder).low), scaled(bounds(remainder).high)};
-  return add(divide_exactly(intern(whole), b), compound(Kind::FloorDivide, {remainder, b}, range));
+  return add(outside, compound(Kind::FloorDivide, {remainder, divisor}, range));
 }
 
 Dim Dims::modulo(Dim a, Dim b) { return subtract(a, multiply(floor_divide(a, b), b)); }

@@ -130,6 +130,7 @@ class Dims {
   Dim intern(std::optional<Polynomial> polynomial);
   Dim add_atom(Atom atom);
   Dim as_dim(std::int32_t atom);
+  Dim floor_divide_by(Dim a, std::int64_t divisor);
   bool is_zero_whenever(Dim dim, Dim cause);
   Dim compound(Kind kind, std::vector<Dim> operands, Bounds bounds);
   /// The atom that `dim` is, if it is one of this kind.

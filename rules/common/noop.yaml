@@ -206,13 +206,23 @@ rules:
   - id: resize-noop
     why: At a scale of 1, each point is sampled where it lies.
     match: |
-      Resize(x, scales=scales, mode="nearest" | "linear", nearest_mode=_, cubic_coeff_a=_,
-             coordinate_transformation_mode="half_pixel" | "pytorch_half_pixel" | "asymmetric")
-    where: all(scale == 1 for scale in scales)
+      y = (Resize(x, _?, scales=scales, coordinate_transformation_mode=mapping, **_)
+           | Resize(x, _?, _?, sizes, coordinate_transformation_mode=mapping,
+                    keep_aspect_ratio_policy="stretch", **_))
+    where:
+      - mapping not in ["tf_crop_and_resize", "tf_half_pixel_for_nn"]
+      - all(s == 1 for s in scales) if sizes is none else sizes.shape[0] > 0 and y.shape == x.shape
     rewrite: x
     examples:
       - given: |
           (float[2,2] x) => (float[2,2] y) <float[2] s = {1, 1}> { r = Resize(x, , s)  y = Neg(r) }
+        becomes: Neg(x)
+      - given: |
+          (float[N,M] x) => (float[N,M] y) {
+            s = Shape(x)
+            r = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, , , s)
+            y = Neg(r)
+          }
         becomes: Neg(x)
       - why: The shape stays, and the samples move.
         given: |

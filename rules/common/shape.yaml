@@ -8,6 +8,13 @@ ops:
   Elementwise: [Unary]
   Picking: [Gather, Slice, Where]
 
+functions:
+  # The scale that takes a size to another, if float32 holds it exactly. tract takes no fraction of
+  # an open size.
+  exact_scale(old, new): >
+    new / old if static(old, new) and new * 1024 % old == 0
+    else [k for k in range(1, 65) if provable(new == old * k)][0]
+
 rules:
   - id: shape-of-elementwise
     why: The input has the same shape, and the op may then have no reader left.
@@ -89,5 +96,34 @@ rules:
           (int64[1] a, int64[1] b) => (int64[2] y) <bool[2] c = {0, 1}, int64[2] ones = {1, 1}> {
             s = Concat<axis=0>(a, b)
             y = Where(c, ones, s)
+          }
+        unchanged: true
+
+  - id: resize-sizes-as-scales
+    why: Each size is a fixed multiple of the input's, so none has to be computed.
+    match: |
+      y = Resize(x, _?, _?, sizes, coordinate_transformation_mode=mapping, axes=_,
+                 keep_aspect_ratio_policy="stretch", **attrs)
+    let:
+      scales: "[exact_scale(old, new) for old, new in zip(x.shape, y.shape)]"
+    where:
+      - not const(sizes) and sizes.shape[0] > 0 and mapping != "tf_crop_and_resize"
+      - all(scale > 0 for scale in scales)
+    rewrite: Resize(x, scales=scales, coordinate_transformation_mode=mapping, **attrs)
+    examples:
+      - given: |
+          (float[N,1,H,4] x) => (float[N,1,?,6] y) <int64[3] times = {1, 1, 3}, int64[1] w = {6}> {
+            front = Shape<end=3>(x)
+            longer = Mul(front, times)
+            s = Concat<axis=0>(longer, w)
+            y = Resize<mode="linear">(x, , , s)
+          }
+        becomes: Resize(x, scales=[1, 1, 3, 1.5], mode="linear")
+      - why: Where M is odd, the scale is less than a half.
+        given: |
+          (float[N,M] x) => (float[N,?] y) <int64[2] by = {1, 2}> {
+            whole = Shape(x)
+            s = Div(whole, by)
+            y = Resize(x, , , s)
           }
         unchanged: true

@@ -5,10 +5,21 @@
 namespace regraft::ops::convolution {
 namespace {
 
-void channels_agree(const Transfer& t, Constraints& constraints) {
-  if (!t.shape(0) || !t.shape(1) || t.shape(0)->size() < 2 || t.shape(1)->size() < 2) return;
+bool has_image(const NodeFacts& n) { return n.rank(0) >= 2; }
+
+template <std::size_t Weights>
+void conv_shape(const Transfer& t) {
+  if (has_image(t)) t.agree_on(convolved_sizes(t, *t.shape(0), t.shape(Weights)), 2);
+}
+
+/// The channels agree, and at least one window fits.
+template <std::size_t Weights>
+void image_fits(const Transfer& t, Constraints& constraints) {
+  if (!has_image(t) || t.rank(Weights) < 2) return;
   constraints.require_equal((*t.shape(0))[1],
-                            t.dims.multiply((*t.shape(1))[1], t.node.integer("group", 1)));
+                            t.dims.multiply((*t.shape(Weights))[1], t.node.integer("group", 1)));
+  for (const Dim size : convolved_sizes(t, *t.shape(0), t.shape(Weights)))
+    constraints.require_positive(size);
 }
 
 bool has_misshapen_bias(const NodeFacts& n) {
@@ -17,9 +28,9 @@ bool has_misshapen_bias(const NodeFacts& n) {
   return result && result->size() > 1 && n.input(2)->type.shape != Shape{(*result)[1]};
 }
 
-/// ONNX and the runtime split SAME padding differently, and ONNX ignores `output_padding` under it.
-void transposed_disputed(const Transfer& t) {
-  if (pads_itself(t.node)) forget_spatial_sizes(t);
+void transposed_shape(const Transfer& t) {
+  if (has_image(t) && !t.node.attribute("output_shape"))
+    t.agree_on(transposed_sizes(t, *t.shape(0), t.shape(1)), 2);
 }
 
 std::optional<Datum> transposed_pads(const NodeFacts& n, const Datum& /*given*/) {
@@ -65,7 +76,8 @@ constexpr OpInfo kOps[] = {
      .traits = kProduct | kLinearLayer,
      .operands = {kKernel, kBias},
      .first_parameter = 2,
-     .precondition = channels_agree,
+     .shape = conv_shape<1>,
+     .precondition = image_fits<1>,
      .axis_role = image_axis<Resized>,
      .is_undefined = has_misshapen_bias,
      .sample_inputs = kImageAndWeights},
@@ -73,17 +85,21 @@ constexpr OpInfo kOps[] = {
      .traits = kProduct | kLinearLayer | kMayInflate,
      .operands = {kKernel, kBias, {.name = "pads", .meaning = transposed_pads}},
      .first_parameter = 2,
-     .disputed = transposed_disputed,
+     .shape = transposed_shape,
      .axis_role = transposed_axis,
      .is_undefined = has_misshapen_bias,
      .sample_inputs = kImageAndWeights},
     {.type = "ConvInteger",
      .operands = {kKernel},
      .first_parameter = 2,
+     .shape = conv_shape<1>,
+     .precondition = image_fits<1>,
      .axis_role = image_axis<Resized>,
      .sample_inputs = kImageAndWeights},
     {.type = "QLinearConv",
      .first_parameter = 8,
+     .shape = conv_shape<3>,
+     .precondition = image_fits<3>,
      .axis_role = image_axis<Resized>,
      .sample_inputs = kImage},
     {.type = "DeformConv", .sample_inputs = kImage},

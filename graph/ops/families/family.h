@@ -17,6 +17,7 @@
 #include "graph/ops/operands.h"
 #include "graph/ops/sample.h"
 #include "graph/ops/transfer.h"
+#include "graph/ops/windows.h"
 #include "graph/sizes/constraints.h"
 #include "graph/values/convert.h"
 

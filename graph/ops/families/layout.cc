@@ -204,6 +204,18 @@ std::string check_blocksize(const ir::Node& node, KnownInputs /*inputs*/) {
   return check_at_least(node, "blocksize", 1);
 }
 
+template <bool ToSpace>
+void blocks_shape(const Transfer& t) {
+  if (t.rank(0) != 4) return;
+  const Dim block = t.node.integer("blocksize", 1);
+  const auto moved = [&](std::size_t axis, Dim factor, bool grows) {
+    const Dim size = (*t.shape(0))[axis];
+    return grows ? t.dims.multiply(size, factor) : t.dims.floor_divide(size, factor);
+  };
+  t.set_shape({t.shape(0)->front(), moved(1, t.dims.multiply(block, block), !ToSpace),
+               moved(2, block, ToSpace), moved(3, block, ToSpace)});
+}
+
 AxisRole trilu_axis(const Axis& a) { return {a.from_back() > 2 ? Apart : Mixed, {a.axis}}; }
 
 Datum sample_diagonal(const Sample& s) { return s.dice.between(-1, 1); }
@@ -251,10 +263,12 @@ constexpr OpInfo kOps[] = {
     {.type = "DepthToSpace",
      .traits = kMovesElements,
      .malformed = check_blocksize,
+     .shape = blocks_shape<true>,
      .axis_role = image_axis<Resized>},
     {.type = "SpaceToDepth",
      .traits = kMovesElements,
      .malformed = check_blocksize,
+     .shape = blocks_shape<false>,
      .axis_role = image_axis<Resized>},
     {"ReverseSequence", kMovesElements},
     {.type = "Trilu",

@@ -1,6 +1,7 @@
 // Products of matrices.
 
 #include <cctype>
+#include <map>
 #include <ranges>
 #include <set>
 
@@ -101,19 +102,54 @@ void einsum_disputed(const Transfer& t) {
   for (Dim& dim : *t.outputs[0].type.shape) dim = dim.is_constant() && dim != 1 ? dim : Dim();
 }
 
+/// An equation that states its result, with one `.` for each ellipsis.
+struct Equation {
+  std::vector<std::string> terms;
+  std::string result;
+};
+
+std::optional<Equation> equation_of(const ir::Node& einsum) {
+  std::string text(einsum.text("equation"));
+  std::erase(text, ' ');
+  text.erase(std::ranges::unique(text, [](char a, char b) { return a == '.' && b == '.'; }).begin(),
+             text.end());
+  const std::size_t arrow = text.find("->");
+  if (arrow == std::string::npos) return std::nullopt;
+  Equation equation{.result = text.substr(arrow + 2)};
+  for (const auto& term : std::views::split(std::string_view(text.data(), arrow), ','))
+    equation.terms.emplace_back(term.begin(), term.end());
+  return equation.terms.size() == einsum.inputs.size() ? std::optional(equation) : std::nullopt;
+}
+
+void einsum_shape(const Transfer& t) {
+  const std::optional<Equation> equation = equation_of(t.node);
+  if (!equation) return;
+  std::map<char, Shape> sizes;
+  for (std::size_t i = 0; i < equation->terms.size(); ++i) {
+    if (!t.shape(i)) return;
+    const std::string& term = equation->terms[i];
+    std::span<const Dim> rest = *t.shape(i);
+    for (const char label : term) {
+      const std::size_t count = label == '.' ? t.shape(i)->size() + 1 - term.size() : 1;
+      if (count > rest.size()) return;
+      sizes[label] = t.dims.broadcast(sizes[label], Shape(rest.begin(), rest.begin() + count));
+      rest = rest.subspan(count);
+    }
+  }
+  Shape shape;
+  for (const char label : equation->result)
+    std::ranges::copy(sizes[label], std::back_inserter(shape));
+  if (t.outputs[0].rank() == std::ssize(shape)) t.set_shape(std::move(shape));
+}
+
 AxisRole einsum_axis(const Axis& a) {
-  std::string equation(a.node.text("equation"));
-  std::erase(equation, ' ');
-  const std::size_t arrow = equation.find("->");
-  if (arrow == std::string::npos || equation.find('.') != std::string::npos) return {};
-  const std::string_view left(equation.data(), arrow);
-  std::vector<std::string_view> terms;
-  for (const auto& term : std::views::split(left, ','))
-    terms.emplace_back(term.begin(), term.end());
-  if (terms.size() != a.node.inputs.size() || terms[a.index].size() != a.rank()) return {};
+  const std::optional<Equation> equation = equation_of(a.node);
+  if (!equation || a.node.text("equation").find('.') != std::string::npos) return {};
+  const auto& [terms, result] = *equation;
+  if (terms[a.index].size() != a.rank()) return {};
   const char label = terms[a.index][a.axis];
-  const std::size_t kept = equation.find(label, arrow);
-  AxisRole role = kept == std::string::npos ? AxisRole{Mixed} : AxisRole{Apart, {kept - arrow - 2}};
+  const std::size_t kept = result.find(label);
+  AxisRole role = kept == std::string::npos ? AxisRole{Mixed} : AxisRole{Apart, {kept}};
   for (std::size_t other = 0; other < terms.size(); ++other) {
     if (std::ranges::count(terms[other], label) > 1) return {};
     if (const std::size_t axis = terms[other].find(label);
@@ -143,6 +179,7 @@ constexpr OpInfo kOps[] = {
      .traits = kProduct | kSeveralDataInputs,
      .misread = has_uneven_ellipses,
      .disputed = einsum_disputed,
+     .shape = einsum_shape,
      .axis_role = einsum_axis},
     {.type = "MatMulInteger",
      .first_parameter = 2,

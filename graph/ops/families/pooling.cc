@@ -5,11 +5,21 @@
 namespace regraft::ops::pooling {
 namespace {
 
-/// ONNX and the runtime differ on a last window that `ceil_mode` adds, and the runtime leaves
-/// dilation out of SAME padding.
-void pool_disputed(const Transfer& t) {
-  const bool is_dilated = t.node.attribute("dilations") && pads_itself(t.node);
-  if (is_dilated || t.node.integer("ceil_mode", 0) != 0) forget_spatial_sizes(t);
+void pool_shape(const Transfer& t) {
+  if (t.rank(0) >= 2) t.agree_on(pooled_sizes(t, *t.shape(0)), 2);
+}
+
+/// ONNX Runtime takes an empty image only in an empty batch.
+void image_is_not_empty(const Transfer& t, Constraints& constraints) {
+  if (t.rank(0) < 2 || !constraints.is_positive(t.shape(0)->front())) return;
+  for (const Dim size : *t.shape(0)) constraints.require_positive(size);
+}
+
+/// ONNX does not read `output_shape`, which the runtime follows.
+void unpool_shape(const Transfer& t) {
+  if (!t.input(2)) return;
+  forget_sizes(t);
+  if (const auto sizes = t.integers("output_shape")) t.set_shape({sizes->begin(), sizes->end()});
 }
 
 /// Indices count through the whole tensor, and a window over all of an axis stands for a global
@@ -41,74 +51,31 @@ bool has_oversized_window(const NodeFacts& n) {
 // Runtime leaves it out at every opset, while ONNX's inference counts it before 22, so that the
 // sizes that follow are wrong and the model may not load.
 
-/// How a pool moves along one axis.
-struct PoolAxis {
-  std::int64_t kernel, dilation, stride, front, back;
-  ir::Dim size;
-
-  std::int64_t reach() const { return ((kernel - 1) * dilation) + 1; }
-
-  /// The padding at the back with which rounding down gives the same windows, at any size.
-  std::int64_t widest_back() const { return std::min(back + stride, reach()) - 1; }
-
-  /// How many windows fit with this padding at the back. The size must be constant.
-  std::int64_t windows(std::int64_t padding) const {
-    return (size.value() + front + padding - reach() + stride) / stride;
-  }
-
-  bool may_drop() const {
-    const std::int64_t rounded_up = back + stride - 1;
-    return size.is_constant() ? windows(rounded_up) != windows(widest_back())
-                              : rounded_up != widest_back();
-  }
-
-  /// As `widest_back`, but as near to the pool's own padding as a known size allows.
-  std::int64_t exact_back() const {
-    if (!size.is_constant()) return widest_back();
-    const std::int64_t count = windows(widest_back());
-    return std::max(back, ((count - 1) * stride) + reach() - size.value() - front);
-  }
-};
-
-std::vector<PoolAxis> pool_axes(const ir::Node& node, const FactTable& facts) {
-  const auto entry = [&](std::string_view name, std::size_t index, std::int64_t lowest) {
-    constexpr std::int64_t kHighest = std::int64_t{1} << 30U;  // Products must not overflow.
-    const ir::Attribute* list = node.attribute(name);
-    return list && index < list->all<std::int64_t>().size()
-               ? std::clamp(list->all<std::int64_t>()[index], lowest, kHighest)
-               : lowest;
-  };
-  const ir::Attribute* kernel = node.attribute("kernel_shape");
-  const std::size_t count = kernel && node.input(0) ? kernel->all<std::int64_t>().size() : 0;
-  std::vector<PoolAxis> axes;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::optional<ir::Shape>& shape = facts.of(*node.inputs[0]).type.shape;
-    axes.push_back({entry("kernel_shape", i, 1), entry("dilations", i, 1), entry("strides", i, 1),
-                    entry("pads", i, 0), entry("pads", count + i, 0),
-                    shape && shape->size() == count + 2 ? (*shape)[i + 2] : ir::Dim()});
-  }
-  return axes;
+/// As `widest_back`, but as near to the pool's own padding as a known size allows.
+std::int64_t exact_back(const Window& window) {
+  if (!window.size.is_constant()) return window.widest_back();
+  const std::int64_t last = (window.count(window.widest_back()) - 1) * window.stride;
+  return std::max(window.back, last + window.reach() - window.size.value() - window.front);
 }
 
-bool may_drop_last_window(const NodeFacts& n) {
+bool changes_at_22(const NodeFacts& n) {
   const ir::Attribute* rounds_up = n.node.attribute("ceil_mode");
   if (!rounds_up || (rounds_up->reference.empty() && rounds_up->single<std::int64_t>() == 0))
     return false;
-  if (n.node.depends_on_caller()) return true;
-  return std::ranges::any_of(pool_axes(n.node, n.facts), [&](const PoolAxis& axis) {
-    // Such padding makes the windows fit exactly, unless it would have to be negative.
-    return pads_itself(n.node) ? axis.reach() < axis.stride : axis.may_drop();
-  });
+  return n.node.depends_on_caller() ||
+         std::ranges::any_of(windows_of(n.node, n.shape(0)), [&](const Window& window) {
+           return may_drop_last_window(n.node, window);
+         });
 }
 
 /// Gives the pool the same windows by padding alone, on which all opsets agree, or refuses it.
 void pad_instead_of_rounding_up(Conversion& c) {
-  const std::vector<PoolAxis> axes = pool_axes(c.node, c.facts);
+  const std::vector<Window> axes = windows_of(c.node, c.shape(0));
   const bool counts_padding = c.node.integer("count_include_pad", 0) != 0;
-  const auto is_exact = [&](const PoolAxis& axis) {
+  const auto is_exact = [&](const Window& axis) {
     // The runtime leaves dilation out of SAME padding, and takes no padding as wide as the kernel.
     if (pads_itself(c.node)) return axis.dilation == 1;
-    return axis.exact_back() < axis.kernel && (!counts_padding || axis.exact_back() == axis.back);
+    return exact_back(axis) < axis.kernel && (!counts_padding || exact_back(axis) == axis.back);
   };
   if (!std::ranges::all_of(axes, is_exact)) {
     // From opset 22 on, the node as it stands means what the runtime has always made of it.
@@ -119,8 +86,8 @@ void pad_instead_of_rounding_up(Conversion& c) {
   c.set("ceil_mode", None());
   if (pads_itself(c.node)) return;
   std::vector<std::int64_t> pads;
-  for (const PoolAxis& axis : axes) pads.push_back(axis.front);
-  for (const PoolAxis& axis : axes) pads.push_back(axis.exact_back());
+  for (const Window& axis : axes) pads.push_back(axis.front);
+  for (const Window& axis : axes) pads.push_back(exact_back(axis));
   c.set("auto_pad", None());
   c.set("pads", Datum::list_of(pads));
 }
@@ -132,14 +99,15 @@ void no_counted_overhang(Conversion& c) {
 }
 
 constexpr OpsetChange kDropsLastWindow{22, pad_instead_of_rounding_up, OpsetChange::Kind::Sizes,
-                                       may_drop_last_window};
+                                       changes_at_22};
 constexpr SampleInputs kImage{.lowest_rank = 3, .smallest_size = 2};
 
 constexpr OpInfo windowed(std::string_view type, Traits traits,
                           std::initializer_list<OpsetChange> changes) {
   return {.type = type,
           .traits = traits,
-          .disputed = pool_disputed,
+          .shape = pool_shape,
+          .precondition = image_is_not_empty,
           .axis_role = pool_axis,
           .is_undefined = has_oversized_window,
           .changes = changes,
@@ -162,8 +130,7 @@ constexpr OpInfo kOps[] = {
     global("GlobalLpPool", kContinuous),
     global("GlobalMaxPool", kContinuous),
     {.type = "MaxRoiPool", .traits = kKeepsPrecision, .sample_inputs = kImage},
-    // The runtime may follow `output_shape`; ONNX does not read it.
-    {.type = "MaxUnpool", .traits = kMayInflate, .disputed = forget_sizes},
+    {.type = "MaxUnpool", .traits = kMayInflate, .shape = unpool_shape},
 };
 
 }  // namespace

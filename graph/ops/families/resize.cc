@@ -16,47 +16,81 @@ bool has_open_size(const ir::Node& /*node*/, KnownInputs inputs, std::size_t ind
   return index > 0 && shape && !std::ranges::all_of(*shape, &Dim::is_constant);
 }
 
-/// ONNX makes 10 * 0.7 a 6 and the runtime a 7, and they round an aspect ratio differently.
-void resize_disputed(const Transfer& t) {
-  const auto scales = t.node.op->schema->input_named("scales");
-  const auto sizes = t.node.op->schema->input_named("sizes");
-  const ir::Attribute* policy = t.node.attribute("keep_aspect_ratio_policy");
-  const bool is_exact = sizes && t.input(*sizes)
-                            ? !policy || policy->single<std::string>() == "stretch"
-                            : scales && is_whole(t.input(*scales)) && !crops(t.node);
-  if (!is_exact) forget_sizes(t);
+bool keeps_aspect_ratio(const ir::Node& node) {
+  const std::string_view policy = node.text("keep_aspect_ratio_policy");
+  return !policy.empty() && policy != "stretch";
 }
 
-/// A scale of 1 keeps a size, whatever the others do to theirs.
-void resize_shape(const Transfer& t) {
-  const auto index = t.node.op->schema->input_named("scales");
-  const Fact* scales = index ? t.input(*index) : nullptr;
-  std::optional<Shape>& shape = t.outputs[0].type.shape;
-  if (!scales || !scales->constant || !shape || !t.shape(0) || t.node.attribute("axes") ||
-      scales->constant->size() != std::ssize(*shape) || t.shape(0)->size() != shape->size() ||
-      scales->type.dtype != ir::DType::Float32 || crops(t.node))
-    return;
-  const ir::Elements factors(*scales->constant);
-  for (std::int64_t axis = 0; axis < factors.size(); ++axis) {
-    if (ir::to_double(factors[axis]) == 1) (*shape)[axis] = (*t.shape(0))[axis];
+/// The runtime multiplies in float32, so it makes 10 * 0.7 a 7, where ONNX makes it a 6.
+Dim scaled_size(Dim size, double scale, Dims& dims) {
+  constexpr double kLargestScale = 0x1p24;
+  if (scale == 1) return size;
+  if (!(scale >= 1 / kLargestScale && scale <= kLargestScale)) return {};
+  if (size.is_constant()) {
+    const float product = static_cast<float>(scale) * static_cast<float>(size.value());
+    return product < 0x1p62F ? Dim(static_cast<std::int64_t>(product)) : Dim();
   }
+  if (scale == std::floor(scale)) return dims.multiply(size, static_cast<std::int64_t>(scale));
+  const bool is_power_of_two = scale == std::ldexp(1.0, std::ilogb(scale));
+  return is_power_of_two ? dims.floor_divide(size, static_cast<std::int64_t>(1 / scale)) : Dim();
 }
 
-/// One that has scales.
+/// The sizes that one scale for all axes makes of `old`, within `bounds` or around them.
+DimList sizes_in_proportion(const DimList& old, const DimList& bounds, bool is_within) {
+  std::vector<float> scales;
+  for (std::size_t i = 0; i < old.size(); ++i) {
+    if (!old[i].is_constant() || old[i] == 0 || !bounds[i].is_constant())
+      return DimList(old.size());
+    scales.push_back(static_cast<float>(bounds[i].value()) / static_cast<float>(old[i].value()));
+  }
+  DimList sizes;
+  for (const Dim size : old) {
+    const float scale = is_within ? std::ranges::min(scales) : std::ranges::max(scales);
+    sizes.emplace_back(std::llround(scale * static_cast<float>(size.value())));
+  }
+  return sizes;
+}
+
+/// What becomes of the sizes of the axes that are resized.
+DimList resized(const Transfer& t, const DimList& old) {
+  DimList sizes(old.size());
+  if (const auto given = t.integers("sizes", DimList()); !given || !given->empty()) {
+    if (!given || given->size() != old.size()) return sizes;
+    if (!keeps_aspect_ratio(t.node)) return *given;
+    // There the runtime passes over a negative axis.
+    const auto is_negative = [](Dim axis) { return axis.value() < 0; };
+    if (std::ranges::any_of(*t.integers("axes", DimList()), is_negative)) return sizes;
+    return sizes_in_proportion(old, *given,
+                               t.node.text("keep_aspect_ratio_policy") == "not_larger");
+  }
+  // The specification scales the region that is cropped, and the runtime the whole.
+  const Datum scales = t.operand("scales");
+  if (crops(t.node) || !scales.list() || scales.list()->size() != old.size()) return sizes;
+  for (std::size_t i = 0; i < old.size(); ++i)
+    sizes[i] = scaled_size(old[i], (*scales.list())[i].number().value_or(0), t.dims);
+  return sizes;
+}
+
+void resize_shape(const Transfer& t) {
+  const std::size_t rank = t.rank(0).value_or(t.outputs[0].rank().value_or(0));
+  const auto axes = Axis::axes(t.integers("axes", first_axes(rank)), rank);
+  if (!axes || rank == 0) return forget_sizes(t);
+  Shape shape = t.shape(0) ? *t.shape(0) : Shape(rank);
+  DimList old;
+  for (const std::size_t axis : *axes) old.push_back(shape[axis]);
+  const DimList sizes = resized(t, old);
+  for (std::size_t i = 0; i < sizes.size(); ++i) shape[(*axes)[i]] = sizes[i];
+  t.agree_on(shape);
+}
+
+/// With `sizes` and no scales, each listed axis counts as resized.
 AxisRole resize_axis(const Axis& a) {
   const auto axes = a.axes(a.integers("axes", first_axes(a.rank())), a.rank());
   if (!axes || crops(a.node)) return {};
-  const std::size_t k = std::ranges::find(*axes, a.axis) - axes->begin();
-  if (k == axes->size()) return same_axis(a);
-  std::vector<double> scales;
-  if (const ir::Attribute* written = a.node.attribute("scales")) {
-    scales.assign(written->all<float>().begin(), written->all<float>().end());
-  } else if (const auto* fact = a.input(a.node.op->schema->input_named("scales").value_or(1));
-             fact && fact->constant) {
-    const ir::Elements elements(*fact->constant);
-    for (std::int64_t i = 0; i < elements.size(); ++i) scales.push_back(ir::to_double(elements[i]));
-  }
-  return {k < scales.size() && scales[k] == 1 ? Apart : Resized, {a.axis}};
+  const std::int64_t k = std::ranges::find(*axes, a.axis) - axes->begin();
+  if (k == std::ssize(*axes)) return same_axis(a);
+  if (keeps_aspect_ratio(a.node)) return {};
+  return {item_at(a.operand("scales"), k).number() == 1 ? Apart : Resized, {a.axis}};
 }
 
 Datum asymmetric(const NodeFacts& /*node*/) { return std::string("asymmetric"); }
@@ -109,7 +143,6 @@ constexpr OpInfo kOps[] = {
                   {.name = "coordinate_transformation_mode", .implied = {11, asymmetric}},
                   {.name = "nearest_mode", .implied = {11, old_nearest_mode}}},
      .misread = has_open_size,
-     .disputed = resize_disputed,
      .shape = resize_shape,
      .axis_role = resize_axis,
      .changes = {{11, drop_idle_nearest_mode}},
@@ -118,7 +151,6 @@ constexpr OpInfo kOps[] = {
                {"mode", "cubic", 11}}},
     {.type = "Upsample",
      .traits = kScaling,
-     .disputed = resize_disputed,
      .shape = resize_shape,
      .axis_role = resize_axis,
      .changes = {{10, upsample_as_resize}},

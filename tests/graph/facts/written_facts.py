@@ -1,6 +1,11 @@
 """Reads back what `infer-shapes` wrote, and works its expressions out."""
 
+import copy
+import json
+import re
+
 FUNCTIONS = {
+    "or_else": lambda a, b: a or b,
     "floor_div": lambda a, b: a // b,
     "min": min,
     "max": max,
@@ -19,6 +24,32 @@ def shapes_in(graph):
         else None
         for value in graph.value_info
     }
+
+
+def proved_types(work, model, names):
+    """By name, the element type and the shape as guards see them, where `search` shows them."""
+    shown = copy.deepcopy(model)
+    for name in names:
+        shown.graph.node.add(op_type="Identity", input=[name], output=[f"{name}_shown"])
+        shown.graph.output.add(name=f"{name}_shown")
+    run = work.run("search", work.save(shown), "Identity(x)", "--json")
+    assert run.returncode == 0, run.stderr
+    bound = [match["bindings"]["x"] for match in json.loads(run.stdout)["matches"]]
+    return {each["value"]: read_type(each["type"]) for each in bound}
+
+
+def read_type(text):
+    dtype, _, listed = text.removesuffix("]").partition("[")
+    if listed == "..." or not text.endswith("]"):
+        return dtype, None
+    sizes, depth = [""], 0
+    for letter in re.sub(r"\bor\(", "or_else(", listed):
+        depth += (letter == "(") - (letter == ")")
+        if letter == "," and depth == 0:
+            sizes.append("")
+        else:
+            sizes[-1] += letter.strip()
+    return dtype, [int(s) if s.isdigit() else None if "?" in s else s for s in sizes if s]
 
 
 def evaluate(size, sizes):

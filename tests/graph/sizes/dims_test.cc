@@ -25,6 +25,15 @@ TEST_F(DimsTest, EqualExpressionsHaveOneSpelling) {
             "2*n*m-1");
 }
 
+TEST_F(DimsTest, EqualQuotientsHaveOneSpelling) {
+  const auto quotient = [&](Dim a, Dim offset, Dim b) {
+    return dims_.floor_divide(dims_.add(a, offset), b);
+  };
+  EXPECT_EQ(dims_.add(quotient(n_, -1, 2), 1), quotient(n_, 1, 2));
+  EXPECT_EQ(quotient(quotient(n_, 1, 2), 1, 2), quotient(n_, 3, 4));
+  EXPECT_EQ(quotient(dims_.multiply(n_, 2), 1, 4), quotient(n_, 0, 2));
+}
+
 TEST_F(DimsTest, NothingIsAssumedOfTwoSizes) {
   EXPECT_EQ(dims_.equal(n_, m_), std::nullopt);
   EXPECT_EQ(dims_.equal(n_, 0), std::nullopt);
