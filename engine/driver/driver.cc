@@ -1,13 +1,12 @@
 #include "engine/driver/driver.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
-#include <map>
 #include <queue>
-#include <set>
 #include <tuple>
 
 #include "engine/driver/schedule.h"
@@ -18,8 +17,8 @@
 #include "engine/edit/termination.h"
 #include "engine/passes/interface/freeze_initializers.h"
 #include "graph/ir/novelty.h"
+#include "matcher/run/decision_tree.h"
 #include "matcher/run/match.h"
-#include "matcher/run/outline.h"
 
 namespace regraft::engine {
 namespace {
@@ -108,29 +107,22 @@ struct RunState {
 /// Applies one stage's rules.
 class RuleRunner {
  public:
-  /// `settled` is a stage that has just ended, or null. Its rules have nothing to do until the
-  /// graph changes.
-  RuleRunner(const Stage& stage, const Stage* settled, RunState& run)
-      : run_(run), editor_(run.editor) {
+  RuleRunner(const Stage& stage, RunState& run) : stage_(stage), run_(run), editor_(run.editor) {
     for (const auto& rule : stage.rules) {
-      for (const matcher::LazyProgram& program : rule->programs) {
-        for (const matcher::OpName& op : program.pattern().root_ops)
-          by_name_[op].emplace_back(rule.get(), &program);
-        reach_ = std::max(reach_, program.pattern().depth - 1);
-      }
+      for (const matcher::Code& program : rule->programs)
+        reach_ = std::max(reach_, program->depth - 1);
     }
-    if (!settled) return;
-    for (const auto& rule : settled->rules) settled_.insert(rule.get());
   }
 
   /// Tries every node that a rule is for, and then whatever each firing touches. That finds nearly
   /// all that a firing makes possible; the next sweep finds the rest, such as a new sibling's
   /// effect on an earlier node.
-  void sweep(bool is_first) {
-    if (by_name_.empty()) return;
+  void sweep() {
+    if (stage_.rules.empty()) return;
     editor_.facts().refresh_all();
+    matcher::Machine machine(editor_.facts());
     editor_.model().for_each_node([&](const Node& node) {
-      if (!rules_for(node).empty()) worklist_.push(node, 0);
+      if (rules_for(node).has_any) worklist_.push(node, 0);
     });
     while (const std::optional<Worklist::Item> item = worklist_.pop()) {
       const Node& node = *item->node;
@@ -139,28 +131,37 @@ class RuleRunner {
       } else if (item->reach > 0) {
         push_users(node, item->reach - 1);
       }
-      if (!fire_at(node, /*is_undisturbed=*/is_first && item->reach == 0)) continue;
+      if (!fire_at(node, machine)) continue;
       for (const Node* touched : run_.touched.nodes) worklist_.push(*touched, reach_);
     }
   }
 
  private:
-  struct Candidate {
-    const Rule* rule;
-    const matcher::LazyProgram* program;
-    matcher::Outline outline;
-    bool is_settled;
+  /// The stage's programs for one op at one opset of the model, in their order.
+  struct RulesOfOp {
+    bool has_any = false;  ///< For any opset.
+    std::vector<const Rule*> rules;
+    std::vector<const matcher::Code*> programs;
+    std::optional<matcher::DecisionTree> tree;
   };
 
-  const std::vector<Candidate>& rules_for(const Node& node) {
-    if (node.op->id >= by_op_.size()) by_op_.resize(node.op->id + 1);
-    std::optional<std::vector<Candidate>>& rules = by_op_[node.op->id];
-    if (rules) return *rules;
-    rules.emplace();
-    for (const auto& [rule, program] : by_name_[{node.op->domain, node.op->type}])
-      rules->push_back(
-          {rule, program, matcher::Outline(program->pattern()), settled_.contains(rule)});
-    return *rules;
+  RulesOfOp& rules_for(const Node& node) {
+    const ir::Op& op = *node.op;
+    const std::int64_t opset = editor_.model().opset("", node.graph->function);
+    const auto [entry, is_new] = by_op_.try_emplace({&op, opset});
+    RulesOfOp& found = entry->second;
+    if (!is_new) return found;
+    for (const auto& rule : stage_.rules) {
+      for (const matcher::Code& program : rule->programs) {
+        if (!program.has_root(op)) continue;
+        found.has_any = true;
+        if (!rule->opsets.contains(opset)) continue;
+        found.rules.push_back(rule.get());
+        found.programs.push_back(&program);
+      }
+    }
+    found.tree.emplace(found.programs, op);
+    return found;
   }
 
   void push_users(const Node& node, int reach) {
@@ -170,32 +171,28 @@ class RuleRunner {
     }
   }
 
-  bool fire_at(const Node& node, bool is_undisturbed) {
-    const std::vector<Candidate>& rules = rules_for(node);
-    if (rules.empty() || node.is_unused()) return false;
+  bool fire_at(const Node& node, matcher::Machine& machine) {
+    RulesOfOp& of_op = rules_for(node);
+    if (!of_op.has_any || node.is_unused()) return false;
     editor_.notify(&Listener::visiting, node, editor_);
-    const std::int64_t opset = editor_.model().opset("", node.graph->function);
-    return std::ranges::any_of(rules, [&](const Candidate& candidate) {
-      const auto& [rule, program, outline, is_settled] = candidate;
-      if ((is_settled && is_undisturbed) || !rule->opsets.contains(opset)) return false;
-      const Timings::Lap lap = run_.timings.time(rule->author);
-      if (!outline.admits(node) || run_.once.includes(rule->author, node)) return false;
-      if (run_.termination.has_stopped(rule->author) || !program->may_match(node, editor_.facts()))
+    machine.forget_operands();
+    return std::ranges::any_of(of_op.tree->candidates(node, machine), [&](std::uint32_t index) {
+      const Rule& rule = *of_op.rules[index];
+      const matcher::Code& program = *of_op.programs[index];
+      const Timings::Lap lap = run_.timings.time(rule.author);
+      if (run_.once.includes(rule.author, node) || run_.termination.has_stopped(rule.author))
         return false;
-      const matcher::Program& whole = program->whole();
-      return matcher::find_match(whole, node, editor_.facts(), [&](const matcher::Frame& frame) {
-        const auto build = [&](Edit& edit) { build_rewrite(*rule, whole, frame, edit); };
-        return !editor_.apply(rule->author, node, build).refusal;
+      return find_match(program, node, machine, [&](const matcher::Frame& frame) {
+        const auto build = [&](Edit& edit) { build_rewrite(rule, program, frame, edit); };
+        return !editor_.apply(rule.author, node, build).refusal;
       });
     });
   }
 
+  const Stage& stage_;
   RunState& run_;
   Editor& editor_;
-  std::map<matcher::OpName, std::vector<std::pair<const Rule*, const matcher::LazyProgram*>>>
-      by_name_;
-  std::set<const Rule*> settled_;
-  std::vector<std::optional<std::vector<Candidate>>> by_op_;
+  absl::flat_hash_map<std::pair<const ir::Op*, std::int64_t>, RulesOfOp> by_op_;
   int reach_ = 0;
   Worklist worklist_;
 };
@@ -205,14 +202,14 @@ class RuleRunner {
 /// Facts that were gathered along the way may have another form than fresh ones, and so prove
 /// other things. Each round therefore starts on fresh facts, which is what makes a second run
 /// change nothing.
-void run_stage(const Stage& stage, const Stage* previous, RunState& run) {
+void run_stage(const Stage& stage, RunState& run) {
   Editor& editor = run.editor;
   const Timings::Lap stage_lap = run.timings.time_stage(stage.name);
   editor.notify(&Listener::stage_begins, stage, editor);
-  RuleRunner rules(stage, previous, run);
+  RuleRunner rules(stage, run);
   for (bool is_first = true, is_quiet = false; !is_quiet; is_first = false) {
     const std::size_t before = editor.firing_count();
-    rules.sweep(is_first);
+    rules.sweep();
     for (const ConfiguredPass& pass : stage.passes) {
       if (pass.runs_once && !is_first) continue;
       editor.facts().refresh_all();
@@ -282,8 +279,7 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
   editor.add_listener(run.touched);
   if (listener) editor.add_listener(*listener);
   try {
-    for (const Stage* previous = nullptr; const Stage& stage : stages)
-      run_stage(stage, std::exchange(previous, &stage), run);
+    for (const Stage& stage : stages) run_stage(stage, run);
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the run ends here, as was asked.
   }
   if (invariants) invariants->check_model();

@@ -7,9 +7,8 @@
 namespace regraft::engine {
 
 bool Rule::matches(const ir::Node& root, analysis::Facts& facts) const {
-  return std::ranges::any_of(programs, [&](const matcher::LazyProgram& program) {
-    return find_match(program.whole(), root, facts, [](const matcher::Frame&) { return true; });
-  });
+  return std::ranges::any_of(
+      programs, [&](const matcher::Code& program) { return has_match(program, root, facts); });
 }
 
 Rule Rule::under(const Example& example) const {

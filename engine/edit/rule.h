@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "matcher/compile/definitions.h"
-#include "matcher/run/lazy_program.h"
+#include "matcher/lower/code.h"
 #include "regraft/options.h"
 
 namespace regraft::engine {
@@ -36,10 +36,10 @@ struct Example {
   matcher::Span given;
   std::optional<std::int64_t> opset;
   /// What the result must match. Without it, the rule must not fire.
-  std::optional<matcher::Program> becomes;
+  std::optional<matcher::Code> becomes;
   /// Its `set`, and if it has one, the rule's programs under that.
   matcher::Settings settings;
-  std::vector<matcher::LazyProgram> programs;
+  std::vector<matcher::Code> programs;
 };
 
 struct Rule {
@@ -54,7 +54,7 @@ struct Rule {
   OpsetRange opsets;
   std::map<std::string, std::int64_t> imports;
   /// One for each row of its table, or else one.
-  std::vector<matcher::LazyProgram> programs;
+  std::vector<matcher::Code> programs;
   std::vector<Example> examples;
 
   /// Whether a pattern and its guards fit there, whatever the opset.

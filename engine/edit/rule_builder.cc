@@ -105,12 +105,12 @@ class RuleBuilder final : public matcher::Builder {
 
 }  // namespace
 
-void build_rewrite(const Rule& rule, const matcher::Program& program, const matcher::Frame& frame,
+void build_rewrite(const Rule& rule, const matcher::Code& program, const matcher::Frame& frame,
                    Edit& edit) {
-  for (const auto& [name, slot] : program.names) {
+  for (const auto& [name, slot] : program[program->names]) {
     const Datum bound = frame[slot].value_or(matcher::None());
-    edit.bind(name, bound);
-    if (bound.value() && std::ranges::count(program.redefined, slot) == 0)
+    edit.bind(program[name], bound);
+    if (bound.value() && std::ranges::count(program[program->redefined], slot) == 0)
       edit.offer_sizes_of(*bound.value());
   }
   for (const auto& [domain, version] : rule.imports) edit.import(domain, version);
@@ -118,7 +118,7 @@ void build_rewrite(const Rule& rule, const matcher::Program& program, const matc
   try {
     matcher::run_rewrite(program, frame, edit.facts(), builder);
   } catch (const matcher::PastLimit& limit) {
-    if (!program.is_builtin) throw;
+    if (!program->is_builtin) throw;
     throw Refusal(limit.diagnostics().front().message);
   }
   edit.refuse_if_idle();

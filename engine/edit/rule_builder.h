@@ -7,7 +7,7 @@
 namespace regraft::engine {
 
 /// `frame` holds a match of `program`, which is one of the rule's. Throws `Refusal`.
-void build_rewrite(const Rule& rule, const matcher::Program& program, const matcher::Frame& frame,
+void build_rewrite(const Rule& rule, const matcher::Code& program, const matcher::Frame& frame,
                    Edit& edit);
 
 }  // namespace regraft::engine

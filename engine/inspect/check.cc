@@ -34,6 +34,8 @@ Objection object(std::string limit, const Span& place, const Citation& citation)
           place};
 }
 
+Span pattern_of(const Entry& entry) { return entry.program.span(entry.program->block.root.place); }
+
 Objection object_to_op(const ir::Node& node) {
   return {{.advice = node.op->function ? "it calls a local function, whose nodes are checked once "
                                          "a rewrite with --enable inline-functions has run"
@@ -44,20 +46,20 @@ Objection object_to_opset(const Entry& entry, const ir::Node& node) {
   const bool is_too_old = node.op->opset < entry.opsets.first;
   const std::int64_t nearest = is_too_old ? entry.opsets.first : entry.opsets.last;
   Objection objection = object(fmt::format("opset {} {}", is_too_old ? ">=" : "<=", nearest),
-                               entry.program.block.root.span, entry.citation);
+                               pattern_of(entry), entry.citation);
   objection.found = fmt::format("the opset is {}", node.op->opset);
   if (node.op->domain.empty()) objection.cause.advice = fmt::format("add --opset {}", nearest);
   return objection;
 }
 
-Objection object_by_guard(const Entry& entry, matcher::Frame frame, const matcher::Finding& finding,
-                          analysis::Facts& facts) {
-  const Span& guard = std::ranges::find_if(entry.program.guards, [&](const matcher::Expr& each) {
-                        return !matcher::Interpreter(frame, facts).proves({&each, 1});
-                      })->span;
-  const auto limit = std::ranges::find(entry.limits, guard.snippet,
-                                       [](const auto& each) { return each.first.snippet; });
-  Objection objection = object(one_line(guard), guard, limit->second);
+Objection object_by_guard(const Entry& entry, const matcher::Frame& frame,
+                          const matcher::Finding& finding, analysis::Facts& facts) {
+  const auto guards = entry.program[entry.program->guards];
+  matcher::Machine machine(facts, entry.program, frame);
+  std::size_t failed = 0;
+  while (proves(guards.subspan(failed, 1), machine)) ++failed;
+  const Span guard = entry.program.span(guards[failed].place);
+  Objection objection = object(one_line(guard), guard, entry.limits[failed]);
   if (std::string part = one_line(finding.path.back()); part != objection.cause.limit)
     objection.cause.part = std::move(part);
   objection.cause.advice = finding.advice;
@@ -69,22 +71,22 @@ Objection object_by_guard(const Entry& entry, matcher::Frame frame, const matche
 Objection object_to(const ir::Node& node, const Supports& supports, analysis::Facts& facts) {
   const Entry* nearest = nullptr;
   matcher::Ending ending;
-  const std::span<const Entry> entries = supports.entries_for(*node.op);
+  const std::span<const Entry* const> entries = supports.entries_for(*node.op);
   if (entries.empty() || node.op->function) return object_to_op(node);
-  for (const Entry& entry : entries) {
-    if (!entry.opsets.contains(node.op->opset)) continue;
-    matcher::Ending own = nearest_match(entry.program, node, facts);
+  for (const Entry* entry : entries) {
+    if (!entry->opsets.contains(node.op->opset)) continue;
+    matcher::Ending own = nearest_match(entry->program, node, facts);
     if (nearest && own.progress <= ending.progress) continue;
-    nearest = &entry;
+    nearest = entry;
     ending = std::move(own);
   }
-  if (!nearest) return object_to_opset(entries.front(), node);
+  if (!nearest) return object_to_opset(*entries.front(), node);
 
   const matcher::Finding finding = diagnose(nearest->program, ending, facts);
   if (ending.progress.phase == Phase::Guards)
     return object_by_guard(*nearest, ending.frame, finding, facts);
   // The advice for a pattern that does not fit is meant for its author.
-  const Span& pattern = nearest->program.block.root.span;
+  const Span pattern = pattern_of(*nearest);
   Objection objection = object(one_line(pattern), pattern, nearest->citation);
   objection.found = finding.reason;
   return objection;

@@ -41,7 +41,7 @@ Explanation explain_absence(const Target& target, const std::string& id) {
   // The others have its rules too.
   std::ranges::stable_partition(names, [](const std::string& name) { return name == "default"; });
   for (const std::string& name : names) {
-    const Target other = load_target(name, {}, BuiltinRules::Trusted);
+    const Target other = load_target(name, {}, {}, target.precompiled);
     if (const Rule* rule = find_rule(other, id)) {
       return {.source = rule->author.source,
               .enabled = false,

@@ -106,8 +106,7 @@ std::vector<Forecast> forecast_rewrites(const ir::Model& model, const Target& ta
     if (level <= target.limit || forecaster.is_done()) continue;
     TargetOptions laxer = target.options;
     laxer.fidelity = level;
-    const Target lax =
-        load_target(target.reference, laxer, BuiltinRules::Trusted, target.additions);
+    const Target lax = load_target(target.reference, laxer, target.additions, target.precompiled);
     for (Trial trial : trials) {
       trial.flags.insert(trial.flags.end(), {"--fidelity", std::string(to_string(level))});
       forecaster.attempt(lax, std::move(trial));

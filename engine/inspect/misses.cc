@@ -16,21 +16,17 @@ Root as_root(const ir::Node& node) {
   return {node.op->full_name(), node.name, output ? output->name : "", ir::scope_name(*node.graph)};
 }
 
-bool has_root_op(const matcher::Program& program, const ir::Node& node) {
-  return std::ranges::any_of(program.root_ops, [&](const matcher::OpName& op) {
-    return op.type == node.op->type && op.domain == node.op->domain;
-  });
-}
-
 bool has_root_op(const Rule& rule, const ir::Node& node) {
   return std::ranges::any_of(
-      rule.programs, [&](const auto& program) { return has_root_op(program.pattern(), node); });
+      rule.programs, [&](const matcher::Code& program) { return program.has_root(*node.op); });
 }
 
-std::vector<std::string> root_op_names(std::span<const matcher::LazyProgram> programs) {
+std::vector<std::string> root_op_names(std::span<const matcher::Code> programs) {
   std::set<matcher::OpName> ops;
-  for (const matcher::LazyProgram& program : programs)
-    ops.insert(program.pattern().root_ops.begin(), program.pattern().root_ops.end());
+  for (const matcher::Code& program : programs) {
+    for (const matcher::code::OpName& op : program[program->root_ops])
+      ops.insert(program.name_of(op));
+  }
   std::vector<std::string> names;
   for (const matcher::OpName& op : ops)
     names.push_back(ir::Op{.domain = op.domain, .type = op.type}.full_name());

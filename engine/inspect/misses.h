@@ -14,10 +14,9 @@ namespace regraft::engine {
 
 Root as_root(const ir::Node& node);
 
-/// Whether the node bears the name of an op that the program's root may be.
-bool has_root_op(const matcher::Program& program, const ir::Node& node);
+/// Whether the node bears the name of an op that the rule's root may be.
 bool has_root_op(const Rule& rule, const ir::Node& node);
-std::vector<std::string> root_op_names(std::span<const matcher::LazyProgram> programs);
+std::vector<std::string> root_op_names(std::span<const matcher::Code> programs);
 
 struct RankedMiss {
   Root root;

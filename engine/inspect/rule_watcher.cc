@@ -12,13 +12,11 @@ namespace {
 using State = RuleWatcher::Site::State;
 
 /// Of the rule's programs for the root's op, the first that comes nearest to matching.
-std::pair<const matcher::Program*, matcher::Ending> nearest_row(const Rule& rule,
-                                                                const ir::Node& root,
-                                                                analysis::Facts& facts) {
-  std::pair<const matcher::Program*, matcher::Ending> nearest;
-  for (const matcher::LazyProgram& row : rule.programs) {
-    const matcher::Program& program = row.whole();
-    if (!has_root_op(program, root)) continue;
+std::pair<const matcher::Code*, matcher::Ending> nearest_row(const Rule& rule, const ir::Node& root,
+                                                             analysis::Facts& facts) {
+  std::pair<const matcher::Code*, matcher::Ending> nearest;
+  for (const matcher::Code& program : rule.programs) {
+    if (!program.has_root(*root.op)) continue;
     matcher::Ending ending = nearest_match(program, root, facts);
     if (!nearest.first || ending.progress > nearest.second.progress)
       nearest = {&program, std::move(ending)};

@@ -11,6 +11,7 @@
 #include "engine/load/target.h"
 #include "graph/ops/operands.h"
 #include "matcher/explain/diagnose.h"
+#include "matcher/lower/lower.h"
 
 namespace regraft::engine {
 namespace {
@@ -47,12 +48,13 @@ std::string as_text(const Datum& datum, analysis::Facts& facts) {
   return fmt::format("{{{}}}", fmt::join(attributes, ", "));
 }
 
-Match describe_match(const matcher::Program& program, const matcher::Ending& ending,
+Match describe_match(const matcher::Code& program, const matcher::Ending& ending,
                      analysis::Facts& facts) {
   Match match{as_root(*ending.nodes.front())};
-  for (const auto& [name, slot] : program.names) {
+  for (const auto& [name, slot] : program[program->names]) {
     const Datum bound = ending.frame[slot].value_or(matcher::None());
-    match.bindings.push_back({name, as_text(bound, facts), type_of(bound, facts),
+    match.bindings.push_back({std::string(program[name]), as_text(bound, facts),
+                              type_of(bound, facts),
                               bound.value() && facts.of(*bound.value()).constant});
   }
   if (ending.progress.phase == Phase::Users)
@@ -64,23 +66,24 @@ Match describe_match(const matcher::Program& program, const matcher::Ending& end
 
 SearchResult search_model(const ir::Model& model, const Query& query) {
   LoadedPattern pattern = load_query(query);
-  matcher::Program& program = pattern.program;
-  SearchResult result{.root_ops = root_op_names(std::array{matcher::LazyProgram(program)}),
+  // Matched as a rule would be, a way that lacks only `shared` is the nearest to a match.
+  pattern.program.shares_all = false;
+  matcher::Code program = lower(pattern.program);
+  SearchResult result{.root_ops = root_op_names(std::array{program}),
                       .warnings = std::move(pattern.warnings)};
   analysis::Facts facts(model);
 
-  // Matched as a rule would be, a way that lacks only `shared` is the nearest to a match.
-  program.shares_all = false;
   std::vector<const ir::Node*> missed;
   model.for_each_node([&](const ir::Node& node) {
-    if (!has_root_op(program, node)) return;
+    if (!program.has_root(*node.op)) return;
     const matcher::Ending ending = nearest_match(program, node, facts);
     if (ending.progress.phase < Phase::Users) return missed.push_back(&node);
     result.matches.push_back(describe_match(program, ending, facts));
   });
   if (!result.matches.empty()) return result;
 
-  program.shares_all = true;
+  pattern.program.shares_all = true;
+  program = lower(pattern.program);
   std::vector<RankedMiss> misses;
   for (const ir::Node* node : missed) {
     const matcher::Ending ending = nearest_match(program, *node, facts);

@@ -41,8 +41,7 @@ std::optional<matcher::PatternText> read_pattern(const Yaml::Fields& fields,
 
 std::shared_ptr<matcher::Definitions> read_definitions(const Yaml::Fields& file,
                                                        const LoadContext& context) {
-  auto definitions = std::make_shared<matcher::Definitions>(context.builtins, context.diagnostics,
-                                                            context.is_trusted);
+  auto definitions = std::make_shared<matcher::Definitions>(context.builtins, context.diagnostics);
   for (const Span& reference : file["use"].texts()) {
     auto used = context.find_definitions(reference);
     if (!used) return nullptr;
@@ -72,7 +71,7 @@ std::shared_ptr<matcher::Definitions> read_definitions(const Yaml::Fields& file,
   }
   for (const auto& [head, body] : file["functions"].entries())
     definitions->add_function(head, body.expression().value_or(Span::of_text("", "none")));
-  definitions->check();
+  if (!context.is_precompiled) definitions->check();
   return definitions;
 }
 

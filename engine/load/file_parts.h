@@ -22,12 +22,9 @@ struct LoadContext {
   /// The definitions of the file that an item of `use` names. Null, after an error, if it has none.
   std::function<std::shared_ptr<const matcher::Definitions>(const Span& reference)>
       find_definitions;
-  /// The file is a built-in one that is not under test. Its examples are not read, and its guards
-  /// and rewrites are compiled when they are first needed.
-  bool is_trusted = false;
-  /// Keeps the built-ins and the diagnostics until then.
-  std::shared_ptr<const void> owner;
   bool is_builtin = false;
+  /// The build has checked the file and compiled its rules, so only its definitions are wanted.
+  bool is_precompiled = false;
 };
 
 /// `use`, `parameters`, `ops`, `patterns` and `functions`. Null, after an error, if a used file is

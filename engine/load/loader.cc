@@ -8,6 +8,7 @@
 #include <set>
 
 #include "engine/load/library.h"
+#include "engine/load/precompiled.h"
 #include "engine/load/rule_file.h"
 #include "engine/load/target_file.h"
 #include "graph/support/regex.h"
@@ -51,19 +52,12 @@ bool is_switched_on(const std::string& id, bool by_default,
   return by_default;
 }
 
-/// What the built-in rules that are compiled after loading refer to. Being trusted, they add no
-/// diagnostics, so threads may share it.
-struct Lasting {
-  matcher::Builtins builtins;
-  Diagnostics diagnostics;
-};
-
 class Loader {
  public:
-  explicit Loader(BuiltinRules treatment, Additions additions = {})
-      : treatment_(treatment),
+  explicit Loader(Additions additions = {}, std::string_view precompiled = {})
+      : precompiled_(precompiled.empty() ? nullptr : std::make_shared<Precompiled>(precompiled)),
         users_builtins_(additions.functions),
-        target_{.additions = std::move(additions)} {
+        target_{.additions = std::move(additions), .precompiled = precompiled} {
     users_builtins_.insert(builtins_.begin(), builtins_.end());
   }
 
@@ -146,16 +140,32 @@ class Loader {
             parameters_,
             diagnostics_,
             [this, location](const Span& reference) { return load_used(reference, location); },
-            location.is_builtin && treatment_ == BuiltinRules::Trusted,
-            lasting_,
-            location.is_builtin};
+            location.is_builtin,
+            find_precompiled(location) != nullptr};
+  }
+
+  const Precompiled::File* find_precompiled(const Location& location) const {
+    return precompiled_ ? precompiled_->find(location) : nullptr;
+  }
+
+  /// Does what reading the file's `use` and `parameters` would.
+  Precompiled::Environment enter(const Precompiled::File& file) {
+    for (const Location& used : precompiled_->uses(file)) read_once(used);
+    for (Parameter& each : precompiled_->parameters(file)) parameters_.declare(std::move(each));
+    return {builtins_, parameters_};
   }
 
   /// Each file is read once, however many stages and files name it. It has no definitions if it
-  /// cannot be read.
-  const RuleFile& read_once(const Location& location) {
+  /// cannot be read, or is precompiled.
+  RuleFile& read_once(const Location& location) {
     const auto [entry, is_new] = rule_files_.try_emplace(location.identity());
-    const auto source = is_new ? read(location) : nullptr;
+    if (!is_new) return entry->second;
+    if (const auto* file = find_precompiled(location); file && !file->is_target) {
+      entry->second.rules = precompiled_->rules(*file, enter(*file));
+      target_.rule_files.push_back(precompiled_->source(*file));
+      return entry->second;
+    }
+    const auto source = read(location);
     if (!source) return entry->second;
     open_rule_files_.insert(entry->first);
     std::optional<RuleFile> file =
@@ -180,9 +190,28 @@ class Loader {
       diagnostics_.error(reference, fmt::format("files are used more than {} deep", kDeepestUse));
     } else {
       files[0].is_named = true;
-      return read_once(files[0]).definitions;
+      return definitions_of(files[0]);
     }
     return nullptr;
+  }
+
+  /// A use of a definition is compiled to a copy of it, so these always come from the text.
+  std::shared_ptr<const matcher::Definitions> definitions_of(const Location& location) {
+    RuleFile& file = read_once(location);
+    const Precompiled::File* built = find_precompiled(location);
+    if (built && !built->is_target && !file.definitions)
+      file.definitions =
+          read_rule_file(precompiled_->source(*built), context_of(location))->definitions;
+    return file.definitions;
+  }
+
+  void read_supports_of(const TargetFile& file, const Location& location, bool is_included) {
+    if (const Precompiled::File* built = find_precompiled(location)) {
+      const Precompiled::Environment environment = enter(*built);
+      if (!is_included) supports_->add(precompiled_->supports(*built, environment));
+    } else if (const auto definitions = read_definitions(file.fields, context_of(location))) {
+      if (!is_included) supports_->add(read_supports(file.fields["supports"], *definitions));
+    }
   }
 
   const std::vector<RuleRef>& load_rule_file(const Location& location) {
@@ -254,8 +283,7 @@ class Loader {
     if (!is_included) parameters_.set(file.fields["set"]);
     DraftTarget target =
         file.extends ? load_referenced_target(*file.extends, location, is_included) : DraftTarget();
-    const auto definitions = read_definitions(file.fields, context_of(location));
-    if (definitions && !is_included) supports_->read(file.fields["supports"], *definitions);
+    read_supports_of(file, location, is_included);
     for (TargetFile::Stage& stage : file.stages) {
       if (stage.include) {
         std::ranges::move(
@@ -356,14 +384,13 @@ class Loader {
   }
 
   const std::shared_ptr<Supports> supports_ = std::make_shared<Supports>();
-  BuiltinRules treatment_;
-  const std::shared_ptr<Lasting> lasting_ = std::make_shared<Lasting>(matcher::standard_builtins(
+  const std::shared_ptr<const Precompiled> precompiled_;  ///< Null if there is no image.
+  const matcher::Builtins builtins_ = matcher::standard_builtins(
       [supports = supports_](const ir::Node& node, analysis::Facts& facts) {
         return supports->accepts(node, facts);
-      }));
-  const matcher::Builtins& builtins_ = lasting_->builtins;
+      });
   matcher::Builtins users_builtins_;  ///< With the additions.
-  Diagnostics& diagnostics_ = lasting_->diagnostics;
+  Diagnostics diagnostics_;
   Parameters parameters_{diagnostics_};
   Target target_;
   const std::vector<Pass> users_passes_ = target_.known_passes();
@@ -378,13 +405,13 @@ class Loader {
 
 }  // namespace
 
-Target load_target(std::string_view reference, const TargetOptions& options, BuiltinRules treatment,
-                   Additions additions) {
-  return Loader(treatment, std::move(additions)).load(reference, options);
+Target load_target(std::string_view reference, const TargetOptions& options, Additions additions,
+                   std::string_view precompiled) {
+  return Loader(std::move(additions), precompiled).load(reference, options);
 }
 
 LoadedPattern load_pattern(matcher::PatternText text, const std::vector<Span>& used) {
-  return Loader(BuiltinRules::Trusted).load(std::move(text), used);
+  return Loader().load(std::move(text), used);
 }
 
 }  // namespace regraft::engine

@@ -1,7 +1,6 @@
 // Reads a target, with every file that it names.
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -9,13 +8,13 @@
 
 namespace regraft::engine {
 
-/// The tests check our own files, so a run can trust them, and do without their examples.
-enum class BuiltinRules : std::uint8_t { Checked, Trusted };
-
 /// `reference` is a built-in target's name, or a file. Throws one `Error` with every mistake in
 /// every file.
+///
+/// With the image that `precompile_builtin_files` made, the built-in rules come from that, without
+/// their examples and their trees. Otherwise they are compiled like any others.
 Target load_target(std::string_view reference, const TargetOptions& options,
-                   BuiltinRules treatment = BuiltinRules::Checked, Additions additions = {});
+                   Additions additions = {}, std::string_view precompiled = {});
 
 struct LoadedPattern {
   matcher::Program program;

@@ -99,22 +99,26 @@ void Parameters::set(const Yaml& entries) {
 
 Datum Parameters::declare(const Span& name, const Yaml& yaml) {
   std::optional<Parameter> parameter = read_parameter(name, yaml);
-  if (!parameter) return {};
-  const std::string key(name.text());
+  return parameter ? declare(std::move(*parameter)) : Datum();
+}
+
+Datum Parameters::declare(Parameter parameter) {
+  const std::string key(parameter.name.text());
   const auto setting =
       std::ranges::find(settings_, key, [](const auto& entry) { return entry.first.text(); });
-  parameter->text = setting == settings_.end() ? parameter->default_text : setting->second.text();
-  if (flags_.contains(key)) parameter->text = flags_[key];
+  parameter.text = setting == settings_.end() ? parameter.default_text : setting->second.text();
+  if (flags_.contains(key)) parameter.text = flags_[key];
 
-  const Parameter& first = declared_.try_emplace(key, *parameter).first->second;
+  const Parameter& first = declared_.try_emplace(key, parameter).first->second;
   if (std::tie(first.type, first.default_text, first.choices) !=
-      std::tie(parameter->type, parameter->default_text, parameter->choices)) {
-    diagnostics_.error(name, fmt::format("'{}' is declared differently at {}; to give it another "
-                                         "value, write that under a target's 'set'",
-                                         key, source_of(first.name)));
+      std::tie(parameter.type, parameter.default_text, parameter.choices)) {
+    diagnostics_.error(parameter.name,
+                       fmt::format("'{}' is declared differently at {}; to give it another "
+                                   "value, write that under a target's 'set'",
+                                   key, source_of(first.name)));
   }
   // A bad value is reported once, at the end.
-  return parameter->parse(parameter->text).value_or(*parameter->parse(parameter->default_text));
+  return parameter.value();
 }
 
 Parsed Parameters::read(const Span& name, const Span& value) const {

@@ -21,6 +21,8 @@ struct Parameter {
 
   /// Nothing if `written` is not of the type.
   std::optional<matcher::Datum> parse(std::string_view written) const;
+  /// The value in force, or the default if that is not of the type.
+  matcher::Datum value() const { return parse(text).value_or(*parse(default_text)); }
   /// To follow "expected".
   std::string expectation() const;
 };
@@ -37,6 +39,8 @@ class Parameters {
 
   /// Reads an entry of `parameters`, and returns the value in force.
   matcher::Datum declare(const Span& name, const Yaml& yaml);
+  matcher::Datum declare(Parameter parameter);
+  const Parameter& declared(std::string_view name) const { return declared_.at(std::string(name)); }
   /// For an entry of `set`; nothing, after an error, if there is no such parameter or value.
   std::optional<matcher::Datum> read(const Span& name, const Span& value) const;
 

@@ -12,40 +12,30 @@
 #include "graph/ir/schema.h"
 #include "graph/support/number.h"
 #include "matcher/compile/compile.h"
+#include "matcher/lower/lower.h"
 
 namespace regraft::engine {
 namespace {
 
 using matcher::Definitions;
 
-using DefinitionsRef = std::shared_ptr<const Definitions>;
-
-/// After a mistake, an empty one.
-matcher::LazyProgram compile_row(matcher::RuleText text, const DefinitionsRef& definitions,
-                                 const LoadContext& context) {
-  if (!context.is_trusted)
-    return matcher::LazyProgram(compile(text, *definitions).value_or(matcher::Program()));
-  matcher::Program pattern =
-      compile({.pattern = {.match = text.pattern.match}, .is_builtin = true}, *definitions)
-          .value_or(matcher::Program());
-  return {std::move(pattern), [text = std::move(text), definitions, owner = context.owner] {
-            return compile(text, *definitions).value();
-          }};
+/// Nothing after a mistake.
+std::optional<matcher::Code> compile_to_code(const matcher::RuleText& text,
+                                             const Definitions& definitions) {
+  std::optional<matcher::Program> program = compile(text, definitions);
+  return program ? std::optional(lower(std::move(*program))) : std::nullopt;
 }
 
-std::vector<matcher::LazyProgram> compile_rows(const matcher::RuleText& written,
-                                               std::span<const Row> rows,
-                                               const DefinitionsRef& definitions,
-                                               const LoadContext& context) {
-  std::vector<matcher::LazyProgram> programs;
+std::vector<matcher::Code> compile_rows(const matcher::RuleText& written, std::span<const Row> rows,
+                                        const Definitions& definitions) {
+  std::vector<matcher::Code> programs;
   for (const Row& row : rows) {
-    const std::size_t errors_before = context.diagnostics.error_count();
+    const std::size_t errors_before = definitions.diagnostics().error_count();
     matcher::RuleText text = written;
     text.pattern = row.fill(written.pattern);
     if (written.rewrite) text.rewrite = row.fill(*written.rewrite);
-    const bool is_filled = context.diagnostics.error_count() == errors_before;
-    programs.push_back(is_filled ? compile_row(std::move(text), definitions, context)
-                                 : matcher::LazyProgram(matcher::Program()));
+    if (definitions.diagnostics().error_count() > errors_before) continue;
+    if (auto program = compile_to_code(text, definitions)) programs.push_back(std::move(*program));
   }
   return programs;
 }
@@ -78,7 +68,7 @@ Example read_example(const Yaml& yaml, const Definitions& definitions,
       becomes =
           Span::of_text(becomes->snippet->file->name, fmt::format("Identity({})", becomes->text()));
     }
-    example.becomes = compile({.pattern = {.match = *becomes}}, definitions);
+    example.becomes = compile_to_code({.pattern = {.match = *becomes}}, definitions);
   }
   return example;
 }
@@ -109,7 +99,7 @@ std::optional<double> read_tolerance(const Yaml& yaml, Fidelity fidelity) {
   return tolerance;
 }
 
-std::optional<Rule> read_rule(const Yaml& yaml, const DefinitionsRef& definitions,
+std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions,
                               const LoadContext& context) {
   const Yaml::Fields fields = yaml.fields(
       "a rule", {"id", "why", "for", "match", "let", "where", "rewrite", "shared", "fidelity",
@@ -132,17 +122,15 @@ std::optional<Rule> read_rule(const Yaml& yaml, const DefinitionsRef& definition
                          .shares_all = !shared.is_list() && shared.boolean().value_or(false),
                          .shared = shared.is_list() ? shared.texts() : std::vector<Span>(),
                          .is_builtin = context.is_builtin};
-  const std::vector<Row> rows = read_table(fields["for"], *definitions);
-  if (!context.is_trusted) {
-    for (const Yaml& example : fields["examples"].items())
-      rule.examples.push_back(read_example(example, *definitions, context.parameters));
-  }
+  const std::vector<Row> rows = read_table(fields["for"], definitions);
+  for (const Yaml& example : fields["examples"].items())
+    rule.examples.push_back(read_example(example, definitions, context.parameters));
   if (auto pattern = read_pattern(fields, fields["where"].texts())) {
     text.pattern = std::move(*pattern);
-    rule.programs = compile_rows(text, rows, definitions, context);
+    rule.programs = compile_rows(text, rows, definitions);
     for (Example& example : rule.examples) {
       text.settings = example.settings;
-      if (!text.settings.empty()) example.programs = compile_rows(text, rows, definitions, context);
+      if (!text.settings.empty()) example.programs = compile_rows(text, rows, definitions);
     }
   }
 
@@ -167,11 +155,11 @@ std::optional<RuleFile> read_rule_file(std::shared_ptr<const matcher::SourceFile
       "a rule file", {"rules", "version", "use", "parameters", "ops", "patterns", "functions"});
   const auto definitions = read_definitions(fields, context);
   RuleFile file{.definitions = definitions};
-  if (!definitions) return file;
+  if (!definitions || context.is_precompiled) return file;
   const bool defines =
       fields["parameters"] || fields["ops"] || fields["patterns"] || fields["functions"];
   for (const Yaml& item : (defines ? fields["rules"] : fields.required("rules")).items()) {
-    if (std::optional<Rule> rule = read_rule(item, definitions, context))
+    if (std::optional<Rule> rule = read_rule(item, *definitions, context))
       file.rules.push_back(std::make_shared<Rule>(std::move(*rule)));
   }
   return file;

@@ -5,6 +5,7 @@
 #include "engine/load/file_parts.h"
 #include "engine/load/table.h"
 #include "matcher/compile/compile.h"
+#include "matcher/lower/lower.h"
 #include "matcher/run/match.h"
 
 namespace regraft::engine {
@@ -47,13 +48,8 @@ std::vector<std::pair<Span, WrittenCitation>> read_limits(const Yaml& where,
   return limits;
 }
 
-}  // namespace
-
-void Supports::read(const Yaml& entries, const matcher::Definitions& definitions) {
-  for (const Yaml& entry : entries.items()) read_entry(entry, definitions);
-}
-
-void Supports::read_entry(const Yaml& yaml, const matcher::Definitions& definitions) {
+void read_entry(const Yaml& yaml, const matcher::Definitions& definitions,
+                std::vector<Supports::Entry>& entries) {
   const Yaml::Fields fields =
       yaml.fields("an entry of 'supports'",
                   {"match", "for", "let", "where", "opset", "why", "source", "confirmed"});
@@ -64,27 +60,48 @@ void Supports::read_entry(const Yaml& yaml, const matcher::Definitions& definiti
   if (!pattern) return;
   for (const Row& row : read_table(fields["for"], definitions)) {
     const std::size_t errors_before = definitions.diagnostics().error_count();
-    Entry entry{.opsets = opsets, .citation = citation.in(row)};
+    const Citation general = citation.in(row);
     matcher::RuleText text{.pattern = row.fill(*pattern), .defines_support = true};
-    for (const auto& [guard, own] : limits) {
-      text.pattern.where.push_back(row.fill(guard));
-      entry.limits.emplace_back(text.pattern.where.back(), own.in(row));
-    }
+    std::map<const matcher::Snippet*, Citation> by_text;
+    for (const auto& [guard, own] : limits)
+      by_text.emplace(text.pattern.where.emplace_back(row.fill(guard)).snippet.get(), own.in(row));
     if (definitions.diagnostics().error_count() > errors_before) continue;
-    entry.program = compile(text, definitions).value_or(matcher::Program());
-    for (const matcher::OpName& op : entry.program.root_ops) by_op_[op].push_back(entry);
+    std::optional<matcher::Program> program = compile(text, definitions);
+    if (!program) continue;
+    // One text may have several guards.
+    std::vector<Citation> of_guards;
+    for (const matcher::Expr& guard : program->guards)
+      of_guards.push_back(by_text.at(guard.span.snippet.get()));
+    entries.push_back({lower(std::move(*program)), opsets, general, std::move(of_guards)});
   }
 }
 
-std::span<const Supports::Entry> Supports::entries_for(const ir::Op& op) const {
+}  // namespace
+
+std::vector<Supports::Entry> read_supports(const Yaml& entries,
+                                           const matcher::Definitions& definitions) {
+  std::vector<Supports::Entry> read;
+  for (const Yaml& entry : entries.items()) read_entry(entry, definitions, read);
+  return read;
+}
+
+void Supports::add(std::vector<Entry> entries) {
+  for (Entry& each : entries) {
+    const Entry& entry = entries_.emplace_back(std::move(each));
+    const matcher::Code& program = entry.program;
+    for (const matcher::code::OpName& op : program[program->root_ops])
+      by_op_[program.name_of(op)].push_back(&entry);
+  }
+}
+
+std::span<const Supports::Entry* const> Supports::entries_for(const ir::Op& op) const {
   const auto found = by_op_.find({op.domain, op.type});
-  return found == by_op_.end() ? std::span<const Entry>() : found->second;
+  return found == by_op_.end() ? std::span<const Entry* const>() : found->second;
 }
 
 bool Supports::accepts(const ir::Node& node, analysis::Facts& facts) const {
-  return std::ranges::any_of(entries_for(*node.op), [&](const Entry& entry) {
-    return entry.opsets.contains(node.op->opset) &&
-           find_match(entry.program, node, facts, [](const matcher::Frame&) { return true; });
+  return std::ranges::any_of(entries_for(*node.op), [&](const Entry* entry) {
+    return entry->opsets.contains(node.op->opset) && has_match(entry->program, node, facts);
   });
 }
 

@@ -1,6 +1,7 @@
 // What a target can run: the `supports` of its file.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <span>
 #include <string>
@@ -25,24 +26,30 @@ class Supports {
  public:
   /// One row of one entry.
   struct Entry {
-    matcher::Program program;
+    matcher::Code program;
     OpsetRange opsets;  ///< Of the op's own domain.
     Citation citation;
-    /// The guards, each with its own citation or else the entry's.
-    std::vector<std::pair<Span, Citation>> limits;
+    /// For each guard, its own citation or else the entry's.
+    std::vector<Citation> limits;
   };
 
-  /// Adds a file's entries.
-  void read(const Yaml& entries, const matcher::Definitions& definitions);
+  Supports() = default;
+  Supports(const Supports&) = delete;
+  Supports& operator=(const Supports&) = delete;
+
+  void add(std::vector<Entry> entries);
 
   bool empty() const { return by_op_.empty(); }
-  std::span<const Entry> entries_for(const ir::Op& op) const;
+  std::span<const Entry* const> entries_for(const ir::Op& op) const;
   bool accepts(const ir::Node& node, analysis::Facts& facts) const;
 
  private:
-  void read_entry(const Yaml& yaml, const matcher::Definitions& definitions);
-
-  std::map<matcher::OpName, std::vector<Entry>> by_op_;
+  std::deque<Entry> entries_;
+  std::map<matcher::OpName, std::vector<const Entry*>> by_op_;
 };
+
+/// The `supports` of a file.
+std::vector<Supports::Entry> read_supports(const Yaml& entries,
+                                           const matcher::Definitions& definitions);
 
 }  // namespace regraft::engine

@@ -56,6 +56,7 @@ struct Target {
   std::string reference;
   TargetOptions options;
   Additions additions;
+  std::string_view precompiled;
 
   /// Those that its files could name, the additions first.
   std::vector<Pass> known_passes() const {

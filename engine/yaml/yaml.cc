@@ -8,7 +8,6 @@
 #include <array>
 #include <set>
 
-#include "engine/yaml/yaml_pack.h"
 #include "engine/yaml/yaml_tree.h"
 #include "graph/support/fidelity.h"
 #include "graph/support/number.h"
@@ -44,10 +43,7 @@ bool has_open_bracket(std::string_view text) {
 
 Yaml Yaml::load(std::shared_ptr<const matcher::SourceFile> file, Diagnostics& diagnostics) {
   Yaml root;
-  const std::span<const BuiltinFile> builtin = builtin_files();
-  const auto same = std::ranges::find(builtin, std::string_view(file->text), &BuiltinFile::text);
-  root.node_ = same == builtin.end() ? parse_yaml(file, diagnostics)
-                                     : unpack(packed_builtin_files()[same - builtin.begin()]);
+  root.node_ = parse_yaml(file, diagnostics);
   root.file_ = std::move(file);
   root.diagnostics_ = &diagnostics;
   return root;

@@ -1,5 +1,14 @@
+# The built-in rules are compiled now, by the engine's own loader, and not at every start.
+add_executable(precompile ${PROJECT_SOURCE_DIR}/tools/precompile.cc)
+target_link_libraries(precompile PRIVATE regraft_common regraft_engine absl::strings)
+add_custom_command(OUTPUT precompiled_files.cc
+  COMMAND precompile precompiled_files.cc DEPENDS precompile)
+set_source_files_properties(precompiled_files.cc PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-Wno-overlength-strings;-Wno-trigraphs")
+
 # Our own programs link this, and so start sooner.
 regraft_library(api
+  GENERATED precompiled_files.cc
   PUBLIC nlohmann_json::nlohmann_json regraft_graph
   PRIVATE regraft_verify absl::cleanup absl::strings re2::re2)
 add_dependencies(regraft_api regraft_layers)

@@ -37,8 +37,9 @@ engine::Pass pass_of(const CustomPass& custom) {
 
 matcher::Builtin function_of(const CustomGuard& guard) {
   const auto call = [holds = guard.holds](matcher::Builtin::Arguments arguments,
-                                          analysis::Facts& facts) -> matcher::Datum {
-    const std::optional<Operand> operands = Views::of(matcher::Datum::list_of(arguments), facts);
+                                          matcher::Context& context) -> matcher::View {
+    const std::optional<Operand> operands =
+        Views::of(to_datum(matcher::View(arguments)), context.facts);
     return operands ? holds(*operands->list()) : std::nullopt;
   };
   const std::vector<std::string_view> parameters(guard.arity, "_");

@@ -12,6 +12,7 @@
 #include "engine/load/loader.h"
 #include "engine/load/target_file.h"
 #include "frontends/library/additions.h"
+#include "frontends/library/precompiled_files.h"
 #include "frontends/library/state.h"
 #include "graph/execute/runtime.h"
 #include "graph/io/load.h"
@@ -137,8 +138,8 @@ Target Target::load(std::string_view name_or_path, const TargetOptions& options)
 Target Target::load(std::string_view name_or_path, const TargetOptions& options,
                     const Extensions& extensions) {
   return Access::make<Target>(failing_as<RuleError>([&] {
-    return engine::load_target(name_or_path, options, engine::BuiltinRules::Trusted,
-                               additions_of(extensions));
+    return engine::load_target(name_or_path, options, additions_of(extensions),
+                               precompiled_files());
   }));
 }
 

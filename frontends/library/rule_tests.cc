@@ -14,8 +14,7 @@ namespace regraft {
 
 const engine::Target& Target::State::with_examples() const {
   std::call_once(reloading, [&] {
-    reloaded = engine::load_target(target.reference, target.options, engine::BuiltinRules::Checked,
-                                   target.additions);
+    reloaded = engine::load_target(target.reference, target.options, target.additions);
   });
   return reloaded;
 }

@@ -31,7 +31,7 @@ struct Real {
 struct Rest {
   const ir::Node* node;
   std::vector<std::string_view> names;
-  std::span<const std::string> mentioned;
+  std::vector<std::string_view> mentioned;
 };
 
 class Datum {

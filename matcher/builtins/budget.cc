@@ -5,12 +5,11 @@
 namespace regraft::matcher {
 namespace {
 
-void count_items(const Datum& datum, std::size_t& count) {
-  if (const auto* text = datum.get<std::string>()) count += text->size() / sizeof(Datum);
-  if (!datum.list()) return;
-  count += datum.list()->size();
-  for (const Datum& item : *datum.list()) {
-    if (count > (kMostMatchSteps + 1) * kItemsReadInAStep) return;
+void count_items(View view, std::size_t& count) {
+  count += view.is_text() ? view.text().size() / sizeof(View) : view.items().size();
+  if (view.is_flat_list()) return;
+  for (const View item : view.items()) {
+    if (count > (kMatching.most + 1) * kItemsReadInAStep) return;
     count_items(item, count);
   }
 }
@@ -18,13 +17,13 @@ void count_items(const Datum& datum, std::size_t& count) {
 }  // namespace
 
 void Budget::fail(const Span& place) const {
-  throw PastLimit(
-      locate(place, fmt::format("the rule takes more than {} steps to {}", most_, work_)));
+  throw PastLimit(locate(place, fmt::format("the rule takes more than {} steps to {}",
+                                            tightest_->most, tightest_->work)));
 }
 
-std::size_t steps_to_make(const Datum& datum) {
+std::size_t steps_of_nested(View view) {
   std::size_t count = 0;
-  count_items(datum, count);
+  count_items(view, count);
   return count;
 }
 

@@ -1,11 +1,14 @@
 #include "matcher/builtins/builtins.h"
 
+#include <absl/container/inlined_vector.h>
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "graph/facts/magnitudes.h"
 #include "graph/facts/thresholds.h"
@@ -20,66 +23,74 @@
 namespace regraft::matcher {
 namespace {
 
-using analysis::Facts;
 using Arguments = Builtin::Arguments;
-using List = Datum::List;
+using List = View::List;
 
 /// For a function of one list.
-template <Datum (*Function)(const List&, Facts&)>
-Datum on_list(Arguments arguments, Facts& facts) {
-  return arguments[0].list() ? Function(*arguments[0].list(), facts) : Datum();
+template <View (*Function)(List, Context&)>
+View on_list(Arguments arguments, Context& context) {
+  return arguments[0].is_list() ? Function(arguments[0].items(), context) : View();
 }
 
-Datum length(const List& list, Facts& /*facts*/) { return std::ssize(list); }
-Datum reversed(const List& list, Facts& /*facts*/) { return List(list.rbegin(), list.rend()); }
+View length(List list, Context& /*context*/) { return std::ssize(list); }
+View reversed(List list, Context& context) {
+  return context.arena.list_of(list | std::views::reverse);
+}
 
 template <Truth (*Combine)(Truth, Truth), bool OfNothing>
-Datum quantify(const List& list, Facts& /*facts*/) {
+View quantify(List list, Context& /*context*/) {
   Truth result = OfNothing;
-  for (const Datum& item : list) result = Combine(result, item.truth());
+  for (const View item : list) result = Combine(result, item.truth());
   return result;
 }
 
 template <Operator Op, std::int64_t OfNothing>
-Datum accumulate(const List& list, Facts& facts) {
-  Datum result = OfNothing;
-  for (const Datum& item : list) result = arithmetic(Op, result, item, facts.dims());
+View accumulate(List list, Context& context) {
+  View result = OfNothing;
+  for (const View item : list) {
+    // Each list that `prod` repeated on the way would stay in the arena.
+    if (item.is_list()) return Unknown();
+    result = arithmetic(Op, result, item, context.facts.dims(), context.arena);
+  }
   return result;
 }
 
-Datum cumsum(const List& list, Facts& facts) {
-  List sums;
-  for (const Datum& item : list)
-    sums.push_back(sums.empty() ? item
-                                : arithmetic(Operator::Add, sums.back(), item, facts.dims()));
-  return sums;
+View cumsum(List list, Context& context) {
+  const std::span<View> sums = context.arena.allocate(list.size());
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    if (list[i].is_list() || list[i].is_text()) return Unknown();
+    sums[i] = i == 0 ? list[0]
+                     : arithmetic(Operator::Add, sums[i - 1], list[i], context.facts.dims(),
+                                  context.arena);
+  }
+  return View(sums);
 }
 
-Datum sorted(const List& list, Facts& facts) {
-  const auto is_ordered = [](const Datum& item) {
-    return item.number() && !std::isnan(*item.number());
-  };
+View sorted(List list, Context& context) {
+  const auto is_ordered = [](View item) { return item.is_number() && !std::isnan(item.number()); };
   if (!std::ranges::all_of(list, is_ordered)) return Unknown();
-  List result = list;
-  std::ranges::stable_sort(result, [&](const Datum& a, const Datum& b) {
-    return compare(Operator::Less, a, b, facts) == true;
-  });
-  return result;
+  const std::span<View> result = context.arena.allocate(list.size());
+  std::ranges::copy(list, result.begin());
+  std::ranges::stable_sort(
+      result, [&](View a, View b) { return compare(Operator::Less, a, b, context.facts) == true; });
+  return View(result);
 }
 
-Datum enumerate(const List& list, Facts& /*facts*/) {
-  List pairs;
-  for (const Datum& item : list) pairs.emplace_back(List{std::ssize(pairs), item});
-  return pairs;
+View enumerate(List list, Context& context) {
+  const std::span<View> pairs = context.arena.allocate(list.size());
+  for (std::int64_t i = 0; i < std::ssize(list); ++i)
+    pairs[i] = context.arena.list_of(std::array<View, 2>{i, list[i]});
+  return View(pairs);
 }
 
 template <bool Largest>
-Datum extreme(Arguments arguments, Facts& facts) {
-  const Arguments items =
-      arguments.size() == 1 && arguments[0].list() ? *arguments[0].list() : arguments;
+View extreme(Arguments arguments, Context& context) {
+  analysis::Facts& facts = context.facts;
+  const List items =
+      arguments.size() == 1 && arguments[0].is_list() ? arguments[0].items() : arguments;
   if (items.empty()) return Unknown();
-  Datum best = items[0];
-  for (const Datum& item : items) {
+  View best = items[0];
+  for (const View item : items) {
     if (compare(Largest ? Operator::Greater : Operator::Less, item, best, facts) == true) {
       best = item;
     } else if (compare(Largest ? Operator::LessEqual : Operator::GreaterEqual, item, best, facts) !=
@@ -91,203 +102,209 @@ Datum extreme(Arguments arguments, Facts& facts) {
   return best;
 }
 
-Datum absolute(Arguments arguments, Facts& facts) {
-  if (const auto* real = arguments[0].get<Real>())
-    return Real{std::abs(real->value), real->stored_as};
-  return facts.dims().max(arguments[0].dim(), facts.dims().multiply(arguments[0].dim(), -1));
+View absolute(Arguments arguments, Context& context) {
+  const View number = arguments[0];
+  if (number.is_real()) return Real{std::abs(number.number()), number.real().stored_as};
+  analysis::Dims& dims = context.facts.dims();
+  return dims.max(number.dim(), dims.multiply(number.dim(), -1));
 }
 
-Datum range(Arguments arguments, Facts& /*facts*/) {
-  if (!std::ranges::all_of(arguments,
-                           [](const Datum& bound) { return bound.integer().has_value(); }))
-    return Unknown();
-  const std::int64_t stop = *arguments[arguments.size() == 1 ? 0 : 1].integer();
-  const std::int64_t step = arguments.size() == 3 ? *arguments[2].integer() : 1;
-  const std::int64_t start = arguments.size() == 1 ? 0 : *arguments[0].integer();
+View range(Arguments arguments, Context& context) {
+  if (!std::ranges::all_of(arguments, &View::is_integer)) return Unknown();
+  const std::int64_t stop = arguments[arguments.size() == 1 ? 0 : 1].integer();
+  const std::int64_t step = arguments.size() == 3 ? arguments[2].integer() : 1;
+  const std::int64_t start = arguments.size() == 1 ? 0 : arguments[0].integer();
   // Seen at once, since a list that is given up is not counted among a rule's steps.
   if (step == 0 || (static_cast<long double>(stop) - start) / step > kLongestList) return Unknown();
-  List numbers;
+  absl::InlinedVector<View, 8> numbers;
   for (std::int64_t next = start; step > 0 ? next < stop : next > stop;) {
     numbers.emplace_back(next);
     if (__builtin_add_overflow(next, step, &next)) break;
   }
-  return numbers;
+  return context.arena.list_of(numbers);
 }
 
-Datum zip(Arguments arguments, Facts& /*facts*/) {
-  const auto fits = [&](const Datum& each) {
-    return each.list() && each.list()->size() == arguments[0].list()->size();
+View zip(Arguments arguments, Context& context) {
+  const auto fits = [&](View each) {
+    return each.is_list() && each.items().size() == arguments[0].items().size();
   };
   if (arguments.empty() || !std::ranges::all_of(arguments, fits)) return Unknown();
-  List rows;
-  for (std::size_t i = 0; i < arguments[0].list()->size(); ++i) {
-    List row;
-    for (const Datum& each : arguments) row.push_back((*each.list())[i]);
-    rows.emplace_back(std::move(row));
+  const std::span<View> rows = context.arena.allocate(arguments[0].items().size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const std::span<View> row = context.arena.allocate(arguments.size());
+    std::ranges::transform(arguments, row.begin(), [&](View each) { return each.items()[i]; });
+    rows[i] = View(row);
   }
-  return rows;
+  return View(rows);
 }
 
-Datum index(Arguments arguments, Facts& facts) {
-  if (!arguments[0].list()) return Unknown();
-  for (std::int64_t i = 0; i < std::ssize(*arguments[0].list()); ++i) {
-    const Truth found = equal((*arguments[0].list())[i], arguments[1], facts);
-    if (found != false) return found ? Datum(i) : Datum();
+View index(Arguments arguments, Context& context) {
+  const List items = arguments[0].items();
+  for (std::int64_t i = 0; i < std::ssize(items); ++i) {
+    const Truth found = equal(items[i], arguments[1], context.facts);
+    if (found != false) return found ? View(i) : View();
   }
   return Unknown();
 }
 
-Datum provable(Arguments arguments, Facts& /*facts*/) { return arguments[0].truth() == true; }
+View provable(Arguments arguments, Context& /*context*/) { return arguments[0].truth() == true; }
 
-Datum is_constant(Arguments arguments, Facts& facts) {
-  return std::ranges::all_of(arguments, [&](const Datum& each) {
-    if (each.list()) return is_constant(*each.list(), facts).truth() == true;
-    return each.value() ? facts.of(*each.value()).constant != nullptr : !each.is_unknown();
+/// For a function that asks something of each argument, and of each item of a list.
+template <bool (*Holds)(View, analysis::Facts&)>
+View of_all(Arguments arguments, Context& context) {
+  return std::ranges::all_of(arguments, [&](View each) {
+    return each.is_list() ? of_all<Holds>(each.items(), context).truth() == true
+                          : Holds(each, context.facts);
   });
 }
 
-template <bool (*Holds)(const Datum&, Facts&)>
-Datum all_sizes(Arguments arguments, Facts& facts) {
-  return std::ranges::all_of(arguments, [&](const Datum& each) {
-    return each.list() ? all_sizes<Holds>(*each.list(), facts).truth().value_or(false)
-                       : Holds(each, facts);
-  });
+bool is_constant(View each, analysis::Facts& facts) {
+  return each.value() ? facts.of(*each.value()).constant != nullptr : !each.is_unknown();
 }
-
-bool is_static(const Datum& size, Facts& /*facts*/) { return size.number().has_value(); }
-bool is_from_inputs(const Datum& size, Facts& facts) {
+bool is_static(View size, analysis::Facts& /*facts*/) { return size.is_number(); }
+bool is_from_inputs(View size, analysis::Facts& facts) {
   return facts.dims().is_from_inputs(size.dim());
 }
-bool is_from_shapes(const Datum& size, Facts& facts) {
+bool is_from_shapes(View size, analysis::Facts& facts) {
   return facts.dims().is_from_shapes(size.dim());
 }
 
-Datum reshape_target(Arguments arguments, Facts& facts) {
-  if (!arguments[0].is_tensor() || !arguments[1].list()) return None();
-  ir::Shape wanted;
-  for (const Datum& size : *arguments[1].list()) wanted.push_back(size.dim());
-  const auto target = analysis::constant_reshape_target(fact_of(arguments[0], facts).type.shape,
-                                                        wanted, facts.dims());
-  return target ? Datum::list_of(*target) : None();
+ir::Shape as_shape(View sizes) {
+  ir::Shape shape;
+  for (const View size : sizes.items()) shape.push_back(size.dim());
+  return shape;
 }
 
-Datum elements(Arguments arguments, Facts& facts) {
+View reshape_target(Arguments arguments, Context& context) {
+  if (!arguments[0].is_tensor() || !arguments[1].is_list()) return None();
+  const auto target =
+      analysis::constant_reshape_target(FactOf(arguments[0], context.facts)->type.shape,
+                                        as_shape(arguments[1]), context.facts.dims());
+  return target ? context.arena.list_of(*target) : None();
+}
+
+View elements(Arguments arguments, Context& context) {
   const ir::TensorRef tensor =
-      arguments[0].is_tensor() ? fact_of(arguments[0], facts).tensor() : nullptr;
-  return tensor ? analysis::elements_of(*tensor) : Datum();
+      arguments[0].is_tensor() ? FactOf(arguments[0], context.facts)->tensor() : nullptr;
+  return tensor ? context.arena.view_of(analysis::elements_of(*tensor)) : View();
 }
 
-Datum tensor(Arguments arguments, Facts& /*facts*/) {
-  const auto* dtype = arguments[1].get<ir::DType>();
-  ir::TensorRef made = dtype ? to_tensor(arguments[0], *dtype) : nullptr;
-  return made ? Datum(std::move(made)) : Datum();
+View tensor(Arguments arguments, Context& context) {
+  const ir::DType dtype = arguments[1].dtype();
+  ir::TensorRef made =
+      dtype == ir::DType::Unknown ? nullptr : to_tensor(to_datum(arguments[0]), dtype);
+  return made ? context.arena.view_of(std::move(made)) : View();
 }
 
-Datum broadcast(Arguments arguments, Facts& facts) {
+View broadcast(Arguments arguments, Context& context) {
+  analysis::Facts& facts = context.facts;
   // The pattern is in the innermost graph that has one of the tensors, or in one inside that.
   const ir::Graph* graph = nullptr;
-  for (const Datum& each : arguments) {
+  for (const View each : arguments) {
     const ir::Graph* home = each.value() ? each.value()->graph : nullptr;
     if (home && (!graph || ir::is_within(home, *graph))) graph = home;
   }
   ir::Shape result;
-  for (const Datum& each : arguments) {
-    std::optional<ir::Shape> shape =
-        each.is_tensor() ? fact_of(each, facts).type.shape : std::nullopt;
-    if (each.list() || each.is_none()) shape.emplace();
+  for (const View each : arguments) {
+    std::optional<ir::Shape> shape;
+    if (each.is_tensor()) shape = FactOf(each, facts)->type.shape;
+    if (each.is_list() || each.is_none()) shape = as_shape(each);
     if (!shape) return Unknown();
-    for (const Datum& size : each.list() ? *each.list() : List()) shape->push_back(size.dim());
     result = facts.dims().broadcast(result, *shape);
     for (ir::Dim& dim : result) dim = graph ? facts.simplify(dim, *graph) : dim;
   }
-  return Datum::list_of(result);
+  return context.arena.list_of(result);
 }
 
-Datum lossless(Arguments arguments, Facts& /*facts*/) {
-  const auto* from = arguments[0].get<ir::DType>();
-  const auto* to = arguments[1].get<ir::DType>();
-  return from && to ? Datum(analysis::is_lossless(*from, *to)) : Datum();
+View lossless(Arguments arguments, Context& /*context*/) {
+  if (std::ranges::count(arguments, ir::DType::Unknown, &View::dtype) > 0) return Unknown();
+  return analysis::is_lossless(arguments[0].dtype(), arguments[1].dtype());
 }
 
 template <bool (*Holds)(ir::DType)>
-Datum dtype_is(Arguments arguments, Facts& /*facts*/) {
-  const auto* dtype = arguments[0].get<ir::DType>();
-  return dtype ? Datum(Holds(*dtype)) : Datum();
+View dtype_is(Arguments arguments, Context& /*context*/) {
+  const ir::DType dtype = arguments[0].dtype();
+  return dtype == ir::DType::Unknown ? View() : Holds(dtype);
 }
 
 template <bool (*Holds)(const ir::Value&)>
-Datum value_is(Arguments arguments, Facts& /*facts*/) {
+View value_is(Arguments arguments, Context& /*context*/) {
   return arguments[0].value() && Holds(*arguments[0].value());
 }
 
-Datum inputs_of_chain(Arguments arguments, Facts& facts) {
-  return arguments[0].value() ? chain_inputs(*arguments[0].value(), facts) : Datum();
+View inputs_of_chain(Arguments arguments, Context& context) {
+  const ir::Value* end = arguments[0].value();
+  return end ? context.arena.view_of(chain_inputs(*end, context.facts)) : View();
 }
 
-Datum region_of(Arguments arguments, Facts& facts) {
+View region_of(Arguments arguments, Context& context) {
   std::vector<std::string> borders;
-  for (const Datum& op : arguments.subspan(1)) {
-    if (!op.get<std::string>()) return Unknown();
-    borders.push_back(*op.get<std::string>());
+  for (const View op : arguments.subspan(1)) {
+    if (!op.is_text()) return Unknown();
+    borders.emplace_back(op.text());
   }
-  return arguments[0].value() ? region(*arguments[0].value(), borders, facts) : Datum();
+  const ir::Value* start = arguments[0].value();
+  return start ? context.arena.view_of(region(*start, borders, context.facts)) : View();
 }
 
-Datum use_count(Arguments arguments, Facts& /*facts*/) {
+View use_count(Arguments arguments, Context& /*context*/) {
   return arguments[0].value() ? std::ssize(arguments[0].value()->uses) : 0;
 }
 
-template <bool (*Finds)(const ir::Value&, const Facts&)>
-Datum search_from(Arguments arguments, Facts& facts) {
-  return arguments[0].value() && Finds(*arguments[0].value(), facts);
+template <bool (*Finds)(const ir::Value&, const analysis::Facts&)>
+View search_from(Arguments arguments, Context& context) {
+  return arguments[0].value() && Finds(*arguments[0].value(), context.facts);
 }
 
-ir::TensorRef constant_of(const Datum& datum, const Facts& facts) {
-  return datum.is_tensor() ? fact_of(datum, facts).constant : nullptr;
+ir::TensorRef constant_of(View view, const analysis::Facts& facts) {
+  return view.is_tensor() ? FactOf(view, facts)->constant : nullptr;
 }
 
 template <double analysis::Magnitudes::* Which>
-Datum magnitude(Arguments arguments, Facts& facts) {
+View magnitude(Arguments arguments, Context& context) {
   if (arguments[0].is_none()) return Real{analysis::Magnitudes().*Which};
-  const ir::TensorRef tensor = constant_of(arguments[0], facts);
+  const ir::TensorRef tensor = constant_of(arguments[0], context.facts);
   const auto found = tensor ? analysis::magnitudes(*tensor) : std::nullopt;
-  return found ? Datum(Real{(*found).*Which}) : Datum();
+  return found ? View(Real{(*found).*Which}) : View();
 }
 
-Datum is_trained(Arguments arguments, Facts& facts) {
-  const ir::TensorRef tensor = constant_of(arguments[0], facts);
+View is_trained(Arguments arguments, Context& context) {
+  const ir::TensorRef tensor = constant_of(arguments[0], context.facts);
   return tensor && analysis::is_trained(*tensor);
 }
 
-bool is_supported(const Datum& datum, const Runs& runs, Facts& facts) {
-  if (datum.list()) {
-    return std::ranges::all_of(*datum.list(),
-                               [&](const Datum& each) { return is_supported(each, runs, facts); });
-  }
-  const ir::Value* value = datum.value();
-  return !value || !value->producer || facts.of(*value).constant || runs(*value->producer, facts);
+bool is_supported(View view, const Runs& runs, analysis::Facts& facts) {
+  const ir::Value* value = view.value();
+  if (value) return !value->producer || facts.of(*value).constant || runs(*value->producer, facts);
+  return std::ranges::all_of(view.items(),
+                             [&](View each) { return is_supported(each, runs, facts); });
 }
 
-Datum opset_requested(Arguments /*arguments*/, Facts& facts) { return facts.is_opset_requested; }
-
-Datum split(Arguments arguments, Facts& /*facts*/) {
-  const auto* text = arguments[0].get<std::string>();
-  const auto* separator = arguments[1].get<std::string>();
-  if (!text || !separator) return Unknown();
-  return Datum::list_of(std::vector<std::string>(absl::StrSplit(*text, *separator)));
+View opset_requested(Arguments /*arguments*/, Context& context) {
+  return context.facts.is_opset_requested;
 }
 
-Datum made_by(Arguments arguments, Facts& /*facts*/) {
+View split(Arguments arguments, Context& context) {
+  if (!std::ranges::all_of(arguments, &View::is_text)) return Unknown();
+  const std::vector<std::string_view> pieces =
+      absl::StrSplit(arguments[0].text(), arguments[1].text());
+  const std::span<View> items = context.arena.allocate(pieces.size());
+  std::ranges::transform(pieces, items.begin(), [](std::string_view piece) { return View(piece); });
+  return View(items);
+}
+
+View made_by(Arguments arguments, Context& context) {
   const ir::Value* value = arguments[0].value();
-  return value && value->producer ? Datum(value->producer->op->full_name()) : None();
+  if (!value || !value->producer) return None();
+  const ir::Op& op = *value->producer->op;
+  return op.domain.empty() && op.overload.empty() ? View(op.type)
+                                                  : context.arena.view_of(op.full_name());
 }
 
-Datum matches(Arguments arguments, Facts& /*facts*/) {
-  const auto* text = arguments[0].get<std::string>();
-  const auto* pattern = arguments[1].get<std::string>();
-  if (!text || !pattern) return Unknown();
-  const RE2 regex(*pattern, RE2::Quiet);
-  return regex.ok() ? Datum(RE2::FullMatch(*text, regex)) : Datum();
+View matches(Arguments arguments, Context& /*context*/) {
+  if (!std::ranges::all_of(arguments, &View::is_text)) return Unknown();
+  const RE2 regex(arguments[1].text(), RE2::Quiet);
+  return regex.ok() ? View(RE2::FullMatch(arguments[0].text(), regex)) : View();
 }
 
 std::string check_regex(std::size_t index, const Datum& literal) {
@@ -309,100 +326,101 @@ std::size_t Builtin::most_arguments() const {
 }
 
 Builtins standard_builtins(Runs runs) {
+  using Reads = Builtin::Reads;
   constexpr StaticType kList = kAny.list();
   constexpr StaticType kNumbers = kNumber.list();
-  const auto supported = [runs = std::move(runs)](Arguments arguments, Facts& facts) -> Datum {
-    return is_supported(Datum::list_of(arguments), runs, facts);
+  const auto supported = [runs = std::move(runs)](Arguments arguments, Context& context) -> View {
+    return is_supported(View(arguments), runs, context.facts);
   };
   // clang-format off
   std::vector<Builtin> table = {
       {"abs(number)", "The absolute value.",
-       {kNumber}, kNumber, absolute},
+       {kNumber}, kNumber, absolute, Reads::Arguments},
       {"all(list)", "Whether every item is true.",
-       {kList}, kBool, on_list<quantify<both, true>>},
+       {kList}, kBool, on_list<quantify<both, true>>, Reads::Arguments},
       {"any(list)", "Whether some item is true.",
-       {kList}, kBool, on_list<quantify<at_least_one, false>>},
+       {kList}, kBool, on_list<quantify<at_least_one, false>>, Reads::Arguments},
       {"broadcast(*tensors)", "The shape that tensors or shapes have together, if they broadcast.",
-       {kAny}, kNumbers, broadcast},
+       {kAny}, kNumbers, broadcast, Reads::Arguments},
       {"chain_inputs(tensor)",
        "The inputs of the chain of equal ops that ends in it; unknown if the chain continues.",
-       {kTensor}, kTensor.list(), inputs_of_chain},
+       {kTensor}, kTensor.list(), inputs_of_chain, Reads::Graph},
       {"const(*tensors)", "Whether each is a constant, or absent.",
-       {kAny}, kBool, is_constant},
+       {kAny}, kBool, of_all<is_constant>, Reads::Arguments},
       {"cumsum(list)", "For each item, the sum up to and including it.",
-       {kNumbers}, kNumbers, on_list<cumsum>},
+       {kNumbers}, kNumbers, on_list<cumsum>, Reads::Arguments},
       {"elements(tensor)", "The elements of a constant in one list, whatever its rank.",
-       {kTensor}, kList, elements},
+       {kTensor}, kList, elements, Reads::Elements},
       {"enumerate(list)", "A pair of index and item for each item.",
-       {kList}, kList.list(), on_list<enumerate>},
+       {kList}, kList.list(), on_list<enumerate>, Reads::Arguments},
       {"from_inputs(*sizes)", "Whether the shapes of the model's inputs determine each size, or list of sizes.",
-       {kAny}, kBool, all_sizes<is_from_inputs>, /*takes_unknown=*/true},
+       {kAny}, kBool, of_all<is_from_inputs>, Reads::Arguments, /*takes_unknown=*/true},
       {"from_shapes(*sizes)", "Whether no data can change each size, or list of sizes: true after a Conv, false after a NonZero.",
-       {kAny}, kBool, all_sizes<is_from_shapes>, /*takes_unknown=*/true},
+       {kAny}, kBool, of_all<is_from_shapes>, Reads::Arguments, /*takes_unknown=*/true},
       {"index(list, item)", "Where the item first occurs.",
-       {kList, kAny}, kNumber, index},
+       {kList, kAny}, kNumber, index, Reads::Arguments},
       {"is_float(dtype)", "Whether an element type is a floating-point one, of any width.",
-       {kDType}, kBool, dtype_is<ir::is_float>},
+       {kDType}, kBool, dtype_is<ir::is_float>, Reads::Arguments},
       {"is_input(tensor)", "Whether it is an input of the model.",
-       {kTensor}, kBool, value_is<analysis::is_model_input>},
+       {kTensor}, kBool, value_is<analysis::is_model_input>, Reads::Arguments},
       {"is_integer(dtype)", "Whether an element type is an integer one; bool is not.",
-       {kDType}, kBool, dtype_is<ir::is_integer>},
+       {kDType}, kBool, dtype_is<ir::is_integer>, Reads::Arguments},
       {"is_output(tensor)", "Whether it is an output of the model.",
-       {kTensor}, kBool, value_is<analysis::is_model_output>},
+       {kTensor}, kBool, value_is<analysis::is_model_output>, Reads::Arguments},
       {"is_sensitive(tensor)", "Whether it is thresholded, or may reach a pole or a factor above 256.",
-       {kTensor}, kBool, search_from<analysis::is_sensitive>},
+       {kTensor}, kBool, search_from<analysis::is_sensitive>, Reads::Graph},
       {"is_thresholded(tensor)", "Whether it may reach a comparison, a rounding or another step, where a last digit can decide.",
-       {kTensor}, kBool, search_from<analysis::is_thresholded>},
+       {kTensor}, kBool, search_from<analysis::is_thresholded>, Reads::Graph},
       {"is_trained(tensor)", "Whether it is a constant of many different fractions, as trained weights are.",
-       {kTensor}, kBool, is_trained},
+       {kTensor}, kBool, is_trained, Reads::Elements},
       {"largest_magnitude(tensor)", "The largest absolute value in a float constant of any size; 0 if it is absent.",
-       {kTensor}, kNumber, magnitude<&analysis::Magnitudes::largest>},
+       {kTensor}, kNumber, magnitude<&analysis::Magnitudes::largest>, Reads::Elements},
       {"len(list)", "How many items there are.",
-       {kList}, kNumber, on_list<length>},
+       {kList}, kNumber, on_list<length>, Reads::Length},
       {"lossless(from, to)", "Whether the second element type holds every value of the first.",
-       {kDType, kDType}, kBool, lossless},
+       {kDType, kDType}, kBool, lossless, Reads::Arguments},
       {"made_by(tensor)", "The op that makes it, with its domain, as a string; or none.",
-       {kTensor}, kString, made_by},
+       {kTensor}, kString, made_by, Reads::Arguments},
       {"matches(text, regex)", "Whether an RE2 pattern matches the whole text.",
-       {kString, kString}, kBool, matches, /*takes_unknown=*/false, check_regex},
+       {kString, kString}, kBool, matches, Reads::Elements, /*takes_unknown=*/false, check_regex, /*steps=*/100},
       {"max(first, *others)", "The largest of several numbers, or of one list.",
-       {kAny, kNumber}, kNumber, extreme<true>},
+       {kAny, kNumber}, kNumber, extreme<true>, Reads::Arguments},
       {"min(first, *others)", "The smallest of several numbers, or of one list.",
-       {kAny, kNumber}, kNumber, extreme<false>},
+       {kAny, kNumber}, kNumber, extreme<false>, Reads::Arguments},
       {"opset_requested()", "Whether the run has `--opset`, even if the model had that opset already.",
-       {}, kBool, opset_requested},
+       {}, kBool, opset_requested, Reads::Arguments},
       {"prod(list)", "The product; 1 for an empty list.",
-       {kNumbers}, kNumber, on_list<accumulate<Operator::Multiply, 1>>},
+       {kNumbers}, kNumber, on_list<accumulate<Operator::Multiply, 1>>, Reads::Arguments},
       {"provable(condition)", "The condition, but false where that is unknown.",
-       {kBool}, kBool, provable, /*takes_unknown=*/true},
+       {kBool}, kBool, provable, Reads::Arguments, /*takes_unknown=*/true},
       {"range(start, stop?, step?)", "A list of integers, as in Python.",
-       {kNumber, kNumber, kNumber}, kNumbers, range},
+       {kNumber, kNumber, kNumber}, kNumbers, range, Reads::Elements},
       {"region(tensor, *ops)",
        "The values that are connected to it as far as nodes of these ops; unknown if there is another way out.",
-       {kTensor, kString}, kTensor.list(), region_of},
+       {kTensor, kString}, kTensor.list(), region_of, Reads::Graph},
       {"reshape_target(tensor, shape)", "The constant, with 0 and -1, that reshapes the tensor to the shape; or none.",
-       {kTensor, kNumbers}, kNumbers, reshape_target, /*takes_unknown=*/true},
+       {kTensor, kNumbers}, kNumbers, reshape_target, Reads::Arguments, /*takes_unknown=*/true},
       {"reversed(list)", "The items, last first.",
-       {kList}, kList, on_list<reversed>},
+       {kList}, kList, on_list<reversed>, Reads::Arguments},
       {"smallest_magnitude(tensor)", "The smallest absolute value other than 0 in a float constant; `inf` if there is none.",
-       {kTensor}, kNumber, magnitude<&analysis::Magnitudes::smallest>},
+       {kTensor}, kNumber, magnitude<&analysis::Magnitudes::smallest>, Reads::Elements},
       {"sorted(list)", "The numbers, smallest first.",
-       {kNumbers}, kNumbers, on_list<sorted>},
+       {kNumbers}, kNumbers, on_list<sorted>, Reads::Arguments},
       {"split(text, separator)", "The pieces between separators; with an empty one, the characters.",
-       {kString, kString}, kString.list(), split},
+       {kString, kString}, kString.list(), split, Reads::Elements},
       {"static(*sizes)", "Whether each size, or list of sizes, is a plain number and not a symbol.",
-       {kAny}, kBool, all_sizes<is_static>, /*takes_unknown=*/true},
+       {kAny}, kBool, of_all<is_static>, Reads::Arguments, /*takes_unknown=*/true},
       {"sum(list)", "The sum; 0 for an empty list.",
-       {kNumbers}, kNumber, on_list<accumulate<Operator::Add, 0>>},
+       {kNumbers}, kNumber, on_list<accumulate<Operator::Add, 0>>, Reads::Arguments},
       {"supported(*tensors)",
        "Whether the target's `supports` accept the node that makes each; true of an input, a constant or an absent one.",
-       {kAny}, kBool, supported},
+       {kAny}, kBool, supported, Reads::Graph},
       {"tensor(values, dtype)", "A constant of that element type, from a number or nested lists.",
-       {kAny, kDType}, kTensor, tensor},
+       {kAny, kDType}, kTensor, tensor, Reads::Elements},
       {"use_count(tensor)", "How many inputs of nodes, and outputs of graphs, read it; 0 if it is absent.",
-       {kTensor}, kNumber, use_count},
+       {kTensor}, kNumber, use_count, Reads::Arguments},
       {"zip(*lists)", "A list of the items at each index; unknown if the lengths differ.",
-       {kList}, kList.list(), zip},
+       {kList}, kList.list(), zip, Reads::Arguments},
   };
   // clang-format on
   Builtins builtins;

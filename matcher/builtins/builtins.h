@@ -1,6 +1,7 @@
 // The functions that guards and rewrites can call.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -10,12 +11,26 @@
 
 #include "graph/facts/facts.h"
 #include "matcher/builtins/static_type.h"
-#include "matcher/syntax/datum.h"
+#include "matcher/builtins/view.h"
 
 namespace regraft::matcher {
 
+/// What a built-in function reads, and where it puts the lists that it returns.
+struct Context {
+  analysis::Facts& facts;
+  Arena& arena;
+};
+
 struct Builtin {
-  using Arguments = std::span<const Datum>;
+  using Arguments = std::span<const View>;
+
+  /// What a call looks at, each with those before it.
+  enum class Reads : std::uint8_t {
+    Length,     ///< How long a list is.
+    Arguments,  ///< Items, and a tensor's facts, maker and uses. A guard of these can run early.
+    Elements,   ///< What may take long, such as all of a constant.
+    Graph,      ///< Nodes at any distance, or anything else.
+  };
 
   /// As the manual shows it, and as the checker reads it: `range(start, stop?, step?)`,
   /// `const(*tensors)`.
@@ -25,11 +40,14 @@ struct Builtin {
   std::vector<StaticType> parameters;
   StaticType result;
   /// Must be pure, and take any data: static types do not rule out `none`.
-  std::function<Datum(Arguments, analysis::Facts&)> call;
+  std::function<View(Arguments, Context&)> call;
+  Reads reads = Reads::Graph;
   /// Otherwise an unknown argument makes the result unknown, without a call.
   bool takes_unknown = false;
   /// What is wrong with a literal as this argument; empty if nothing is.
   std::function<std::string(std::size_t index, const Datum& literal)> check_literal;
+  /// What a call costs, besides the items that it reads and makes.
+  std::size_t steps = 0;
 
   std::string name() const { return signature.substr(0, signature.find('(')); }
   std::size_t fewest_arguments() const;

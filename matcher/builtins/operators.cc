@@ -1,6 +1,7 @@
 #include "matcher/builtins/operators.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -9,9 +10,7 @@
 namespace regraft::matcher {
 namespace {
 
-using List = Datum::List;
-
-Datum real_arithmetic(Operator op, double a, double b) {
+View real_arithmetic(Operator op, double a, double b) {
   const bool divides =
       op == Operator::Divide || op == Operator::FloorDivide || op == Operator::Modulo;
   if (divides && b == 0) return Unknown();
@@ -22,11 +21,11 @@ Datum real_arithmetic(Operator op, double a, double b) {
     case Operator::Divide: return Real{a / b};
     case Operator::FloorDivide: return Real{std::floor(a / b)};
     case Operator::Modulo: return Real{a - (b * std::floor(a / b))};
-    default: return std::isnan(std::pow(a, b)) ? Datum() : Real{std::pow(a, b)};
+    default: return std::isnan(std::pow(a, b)) ? View() : Real{std::pow(a, b)};
   }
 }
 
-Datum integer_arithmetic(Operator op, ir::Dim a, ir::Dim b, analysis::Dims& dims) {
+View integer_arithmetic(Operator op, ir::Dim a, ir::Dim b, analysis::Dims& dims) {
   switch (op) {
     case Operator::Add: return dims.add(a, b);
     case Operator::Subtract: return dims.subtract(a, b);
@@ -41,56 +40,95 @@ Datum integer_arithmetic(Operator op, ir::Dim a, ir::Dim b, analysis::Dims& dims
   return op == Operator::Modulo ? dims.modulo(a, b) : dims.floor_divide(a, b);
 }
 
-Datum repeat(const List& list, std::int64_t times) {
-  if (list.empty()) return list;
-  std::size_t room = list.size();
-  for (const Datum& item : list) room += steps_to_make(item);
-  if (std::cmp_greater(times, kLongestList / room)) return Unknown();
-  List repeated;
-  for (std::int64_t i = 0; i < times; ++i)
-    repeated.insert(repeated.end(), list.begin(), list.end());
-  return repeated;
+View repeat(View list, std::int64_t times, Arena& arena) {
+  const View::List items = list.items();
+  if (items.empty()) return list;
+  if (std::cmp_greater(times, kLongestList / steps_to_make(list))) return Unknown();
+  const std::span<View> repeated = arena.allocate(std::max<std::int64_t>(times, 0) * items.size());
+  for (auto next = repeated.begin(); next != repeated.end();)
+    next = std::ranges::copy(items, next).out;
+  return View(repeated);
 }
 
-Datum sequence_arithmetic(Operator op, const Datum& a, const Datum& b) {
-  if (op == Operator::Multiply && a.list() && b.integer()) return repeat(*a.list(), *b.integer());
-  if (op == Operator::Multiply && b.list() && a.integer()) return repeat(*b.list(), *a.integer());
-  const auto join = [](auto first, const auto& second) -> Datum {
-    if (std::ssize(first) + std::ssize(second) > kLongestList) return Unknown();
-    first.insert(first.end(), second.begin(), second.end());
-    return first;
-  };
+View sequence_arithmetic(Operator op, View a, View b, Arena& arena) {
+  if (op == Operator::Multiply && a.is_list() && b.is_integer())
+    return repeat(a, b.integer(), arena);
+  if (op == Operator::Multiply && b.is_list() && a.is_integer())
+    return repeat(b, a.integer(), arena);
   if (op != Operator::Add) return Unknown();
-  if (a.list() && b.list()) return join(*a.list(), *b.list());
-  if (a.get<std::string>() && b.get<std::string>())
-    return join(*a.get<std::string>(), *b.get<std::string>());
-  return Unknown();
+  if (a.is_text() && b.is_text() && std::ssize(a.text()) + std::ssize(b.text()) <= kLongestList)
+    return arena.view_of(std::string(a.text()).append(b.text()));
+  const std::int64_t size = std::ssize(a.items()) + std::ssize(b.items());
+  if (!a.is_list() || !b.is_list() || size > kLongestList) return Unknown();
+  const std::span<View> joined = arena.allocate(size);
+  std::ranges::copy(b.items(), std::ranges::copy(a.items(), joined.begin()).out);
+  return View(joined);
+}
+
+Truth is_at_most(View a, View b, analysis::Dims& dims) {
+  if (a.is_size() && b.is_size()) return dims.at_most(a.dim(), b.dim());
+  if (a.is_list() || b.is_list()) return std::nullopt;
+  return at_most(to_datum(a), to_datum(b), dims);
+}
+
+Truth is_less(View a, View b, analysis::Dims& dims) {
+  if (a.is_size() && b.is_size()) return negate(dims.at_most(b.dim(), a.dim()));
+  if (a.is_list() || b.is_list()) return std::nullopt;
+  return less(to_datum(a), to_datum(b), dims);
+}
+
+Truth has_part(View whole, View part, analysis::Facts& facts) {
+  if (whole.is_text() && part.is_text())
+    return whole.text().find(part.text()) != std::string_view::npos;
+  if (!whole.is_list()) return std::nullopt;
+  Truth found = false;
+  for (const View item : whole.items()) {
+    found = at_least_one(found, equal(item, part, facts));
+    if (found == true) break;
+  }
+  return found;
 }
 
 }  // namespace
 
-Truth compare(Operator op, const Datum& a, const Datum& b, analysis::Facts& facts) {
+Truth equal(View a, View b, analysis::Facts& facts) {
+  if (a.is_integer() && b.is_integer()) return a.integer() == b.integer();
+  if (a.is_unknown() || b.is_unknown()) return std::nullopt;
+  if (a.is_none() || b.is_none()) return a.is_none() && b.is_none();
+  if (a.is_size() && b.is_size()) return facts.dims().equal(a.dim(), b.dim());
+  if (a.is_list() != b.is_list()) return std::nullopt;
+  if (a.is_list()) {
+    Truth all = a.items().size() == b.items().size();
+    for (std::size_t i = 0; all != false && i < a.items().size(); ++i)
+      all = both(all, equal(a.items()[i], b.items()[i], facts));
+    return all;
+  }
+  if (a.is_text() && b.is_text()) return a.text() == b.text();
+  if (a.value() && a.value() == b.value()) return true;
+  return equal(to_datum(a), to_datum(b), facts);
+}
+
+Truth compare(Operator op, View a, View b, analysis::Facts& facts) {
   switch (op) {
     case Operator::Equal: return equal(a, b, facts);
     case Operator::NotEqual: return negate(equal(a, b, facts));
-    case Operator::Less: return less(a, b, facts.dims());
-    case Operator::LessEqual: return at_most(a, b, facts.dims());
-    case Operator::Greater: return less(b, a, facts.dims());
-    case Operator::GreaterEqual: return at_most(b, a, facts.dims());
-    case Operator::In: return contains(b, a, facts);
-    default: return negate(contains(b, a, facts));
+    case Operator::Less: return is_less(a, b, facts.dims());
+    case Operator::LessEqual: return is_at_most(a, b, facts.dims());
+    case Operator::Greater: return is_less(b, a, facts.dims());
+    case Operator::GreaterEqual: return is_at_most(b, a, facts.dims());
+    case Operator::In: return has_part(b, a, facts);
+    default: return negate(has_part(b, a, facts));
   }
 }
 
-Datum arithmetic(Operator op, const Datum& a, const Datum& b, analysis::Dims& dims) {
-  if (a.number() && b.number()) {
-    const bool is_real = a.get<Real>() || b.get<Real>() || op == Operator::Divide ||
-                         (op == Operator::Power && *b.number() < 0);
-    if (is_real) return real_arithmetic(op, *a.number(), *b.number());
+View arithmetic(Operator op, View a, View b, analysis::Dims& dims, Arena& arena) {
+  if (a.is_number() && b.is_number()) {
+    const bool is_real = a.is_real() || b.is_real() || op == Operator::Divide ||
+                         (op == Operator::Power && b.number() < 0);
+    if (is_real) return real_arithmetic(op, a.number(), b.number());
   }
-  if (a.dim().is_known() && b.dim().is_known())
-    return integer_arithmetic(op, a.dim(), b.dim(), dims);
-  return sequence_arithmetic(op, a, b);
+  if (a.is_size() && b.is_size()) return integer_arithmetic(op, a.dim(), b.dim(), dims);
+  return sequence_arithmetic(op, a, b, arena);
 }
 
 std::string tensor_op(Operator op) {
@@ -105,28 +143,35 @@ std::string tensor_op(Operator op) {
   }
 }
 
-Datum slice_of(const Datum& list, const Datum& start, const Datum& stop, const Datum& step) {
-  const auto is_bound = [](const Datum* bound) { return bound->is_none() || bound->integer(); };
-  if (!list.list() || !std::ranges::all_of(std::array{&start, &stop, &step}, is_bound) ||
-      step.integer() == 0) {
+View item_at(View list, View index) {
+  if (!index.is_integer()) return Unknown();
+  const std::int64_t size = std::ssize(list.items());
+  const std::int64_t place = index.integer();
+  if (place < -size || place >= size) return Unknown();
+  return list.items()[place < 0 ? place + size : place];
+}
+
+View slice_of(View list, View start, View stop, View step, Arena& arena) {
+  const auto is_bound = [](View bound) { return bound.is_none() || bound.is_integer(); };
+  if (!list.is_list() || !std::ranges::all_of(std::array{start, stop, step}, is_bound) ||
+      (step.is_integer() && step.integer() == 0)) {
     return Unknown();
   }
-  const std::int64_t size = std::ssize(*list.list());
+  const std::int64_t size = std::ssize(list.items());
   const std::int64_t stride =
-      std::clamp<std::int64_t>(step.integer().value_or(1), -size - 1, size + 1);
+      step.is_none() ? 1 : std::clamp<std::int64_t>(step.integer(), -size - 1, size + 1);
   const std::int64_t low = stride > 0 ? 0 : -1;
   const std::int64_t high = low + size;
-  const auto place = [&](const Datum& bound, std::int64_t otherwise) {
+  const auto place = [&](View bound, std::int64_t otherwise) {
     if (bound.is_none()) return otherwise;
-    return std::clamp(*bound.integer() < 0 ? *bound.integer() + size : *bound.integer(), low, high);
+    return std::clamp(bound.integer() < 0 ? bound.integer() + size : bound.integer(), low, high);
   };
-  List taken;
-  const std::int64_t end = place(stop, stride > 0 ? high : low);
-  for (std::int64_t i = place(start, stride > 0 ? low : high); stride > 0 ? i < end : i > end;
-       i += stride) {
-    taken.push_back((*list.list())[i]);
-  }
-  return taken;
+  std::int64_t next = place(start, stride > 0 ? low : high);
+  const std::int64_t distance = place(stop, stride > 0 ? high : low) - next;
+  const std::int64_t count = (distance + stride - (stride > 0 ? 1 : -1)) / stride;
+  const std::span<View> taken = arena.allocate(std::max<std::int64_t>(count, 0));
+  for (View& item : taken) item = list.items()[std::exchange(next, next + stride)];
+  return View(taken);
 }
 
 }  // namespace regraft::matcher

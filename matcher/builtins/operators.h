@@ -1,11 +1,11 @@
 // The operators of the rule language, in three-valued logic.
 #pragma once
 
-#include <span>
+#include <string>
 
 #include "graph/ops/comparison.h"
 #include "graph/sizes/dims.h"
-#include "matcher/syntax/datum.h"
+#include "matcher/builtins/view.h"
 #include "matcher/syntax/syntax.h"
 
 namespace regraft::matcher {
@@ -15,13 +15,16 @@ using analysis::both;
 using analysis::equal;
 using analysis::negate;
 
-Truth compare(Operator op, const Datum& a, const Datum& b, analysis::Facts& facts);
+/// As for the data that the views stand for.
+Truth equal(View a, View b, analysis::Facts& facts);
+Truth compare(Operator op, View a, View b, analysis::Facts& facts);
 
 /// On numbers, symbols, lists and strings. Unknown on overflow, and for operands that do not fit.
-Datum arithmetic(Operator op, const Datum& a, const Datum& b, analysis::Dims& dims);
+View arithmetic(Operator op, View a, View b, analysis::Dims& dims, Arena& arena);
 
-/// As in Python, but unknown where that would raise.
-Datum slice_of(const Datum& list, const Datum& start, const Datum& stop, const Datum& step);
+// As in Python, but unknown where that would raise.
+View item_at(View list, View index);
+View slice_of(View list, View start, View stop, View step, Arena& arena);
 
 /// The op that an operator stands for between tensors; empty if there is none.
 std::string tensor_op(Operator op);

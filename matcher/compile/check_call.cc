@@ -157,8 +157,7 @@ std::vector<OpName> resolve_ops(std::string_view domain, const Span& name,
   const OpName op{std::string(ir::canonical_domain(domain)), std::string(name.text())};
   const auto found = definitions.classes().find(op.type);
   if (domain.empty() && found != definitions.classes().end()) return found->second;
-  if (definitions.is_trusted() || ir::Schema::newest_opset(op.domain) == 0 ||
-      !ir::Schema::history(op.domain, op.type).empty())
+  if (ir::Schema::newest_opset(op.domain) == 0 || !ir::Schema::history(op.domain, op.type).empty())
     return {op};
 
   std::vector<std::string> known = ir::Schema::op_types(op.domain);

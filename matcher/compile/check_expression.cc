@@ -367,8 +367,7 @@ class Checker {
                  expr.name));
       }
     }
-    if (!scope_.definitions().is_trusted())
-      check_op_call(expr, ops, output_count, Side::Rewrite, compilation);
+    check_op_call(expr, ops, output_count, Side::Rewrite, compilation);
     for (Expr& argument : expr.operands) {
       if (argument.kind == Kind::DoubleStar) {
         expect(argument.operands[0], kAttributes);

@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "graph/support/text.h"
-#include "matcher/builtins/budget.h"
 #include "matcher/builtins/operators.h"
 #include "matcher/compile/check_call.h"
 #include "matcher/compile/check_expression.h"
+#include "matcher/compile/constant_value.h"
 
 namespace regraft::matcher {
 namespace {
@@ -19,26 +19,6 @@ using Kind = Expr::Kind;
 
 /// The matcher recurses on a pattern's size, with every named pattern written out.
 constexpr std::size_t kLargestPattern = 2000;
-
-/// The value of a literal, of arithmetic on literals, or of a list of those.
-std::optional<Datum> constant_value(const Expr& expr) {
-  if (expr.kind == Kind::Literal) return expr.literal;
-  Datum::List operands;
-  for (const Expr& operand : expr.operands) {
-    std::optional<Datum> value = constant_value(operand);
-    if (!value) return std::nullopt;
-    operands.push_back(std::move(*value));
-  }
-  if (expr.kind == Kind::List) return operands;
-  analysis::Dims dims;
-  const Operator op = expr.operators.empty() ? Operator::Or : expr.operators[0];
-  if (op == Operator::Negate)
-    return arithmetic(Operator::Multiply, operands[0], std::int64_t{-1}, dims);
-  if (op < Operator::Add || op > Operator::Power) return std::nullopt;
-  Datum result = arithmetic(op, operands[0], operands[1], dims);
-  if (steps_to_make(result) > kLargestPattern) return std::nullopt;
-  return result;
-}
 
 /// `a * b` as `Mul(a, b)`, unless it is arithmetic on numbers.
 std::optional<Expr> as_op_call(const Expr& expr) {
@@ -290,8 +270,7 @@ CompiledPattern PatternCompiler::node(const Expr& call) {
       .ops = resolve_ops(call.domain.value_or(""), call.name_span, scope_.definitions()),
       .may_be_missing = call.is_optional_call};
   const std::size_t output_count = std::exchange(output_count_, 1);
-  if (!scope_.definitions().is_trusted())
-    check_op_call(call, node.ops, output_count, Side::Pattern, scope_.compilation());
+  check_op_call(call, node.ops, output_count, Side::Pattern, scope_.compilation());
   if (!call.domain && scope_.definitions().classes().contains(call.name)) {
     const Variable* earlier = scope_.find(call.name);
     if (earlier && earlier->origin != Variable::Origin::Class)

@@ -118,7 +118,6 @@ void Definitions::add_function(const Span& head, const Span& body) {
 void Definitions::count_parts(std::size_t count, const Span& place) const {
   // Each use of a function or a named pattern is a copy of it, which takes memory.
   constexpr std::size_t kMostParts = 1'000'000;
-  if (is_trusted_) return;
   part_count_ += count;
   if (part_count_ <= kMostParts || !place.snippet) return;
   throw Error({locate(place, fmt::format("with its tables, functions and named patterns written "
@@ -127,7 +126,6 @@ void Definitions::count_parts(std::size_t count, const Span& place) const {
 }
 
 void Definitions::check() const {
-  if (is_trusted_) return;
   for (const auto& [name, pattern] : patterns_) {
     if (pattern->home != this) continue;
     Compilation compilation{diagnostics_};

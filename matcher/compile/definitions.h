@@ -37,9 +37,8 @@ class Definitions {
   template <typename Body>
   using Table = std::map<std::string, std::shared_ptr<const Named<Body>>>;
 
-  /// A trusted file is known to have no mistakes, so checks that only look for them are left out.
-  Definitions(const Builtins& builtins, Diagnostics& diagnostics, bool is_trusted = false)
-      : builtins_(builtins), diagnostics_(diagnostics), is_trusted_(is_trusted) {}
+  Definitions(const Builtins& builtins, Diagnostics& diagnostics)
+      : builtins_(builtins), diagnostics_(diagnostics) {}
   Definitions(const Definitions&) = delete;
   Definitions& operator=(const Definitions&) = delete;
 
@@ -61,7 +60,6 @@ class Definitions {
   /// Notes parts that were written out. Throws an `Error` at `place` if there are too many.
   void count_parts(std::size_t count, const Span& place) const;
 
-  bool is_trusted() const { return is_trusted_; }
   const Builtins& builtins() const { return builtins_; }
   Diagnostics& diagnostics() const { return diagnostics_; }
   const std::map<std::string, std::vector<OpName>>& classes() const { return classes_; }
@@ -78,7 +76,6 @@ class Definitions {
 
   const Builtins& builtins_;
   Diagnostics& diagnostics_;
-  bool is_trusted_;
   std::vector<std::shared_ptr<const Definitions>> used_;
   std::map<std::string, std::vector<OpName>> classes_;
   mutable std::size_t part_count_ = 0;

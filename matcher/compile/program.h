@@ -1,4 +1,5 @@
-// A rule's pattern, guards and rewrite, checked and with every name resolved.
+// A rule's pattern, guards and rewrite as a tree, checked and with every name resolved. What runs
+// is the code that `matcher/lower` makes of it.
 #pragma once
 
 #include <compare>
@@ -59,6 +60,8 @@ struct NodePattern {
   /// The names of a line such as `a, b = ...`. Without them, the pattern stands for the first
   /// output.
   std::vector<Pattern> outputs;
+
+  bool is_constant() const { return ops.front() == OpName{"", "Constant"}; }
 };
 
 /// A use of a named pattern: a copy of its body, whose parameters must then fit the arguments.
@@ -161,8 +164,5 @@ struct Program {
   std::vector<Slot> shared;
   std::vector<Slot> redefined;
 };
-
-/// What each slot binds, while and after a program is matched. An empty slot reads as `none`.
-using Frame = std::vector<std::optional<Datum>>;
 
 }  // namespace regraft::matcher

@@ -16,8 +16,8 @@ namespace {
 
 using Phase = Progress::Phase;
 
-Finding diagnose_side_line(const Search& line, const Ending& ending) {
-  for (const Search::Anchor& anchor : line.anchors) {
+Finding diagnose_side_line(const Code& code, const code::Search& line, const Ending& ending) {
+  for (const Search::Anchor& anchor : code[line.anchors]) {
     const ir::Value* value = ending.frame[anchor.slot].value_or(None()).value();
     if (value)
       return {"line", fmt::format("no other node that follows '{}' fits this line", value->name)};
@@ -25,17 +25,15 @@ Finding diagnose_side_line(const Search& line, const Ending& ending) {
   return {"line", "the values that this line reads are absent"};
 }
 
-Finding diagnose_items(const Gathering& line, const Ending& ending, analysis::Facts& facts) {
-  Frame frame = ending.frame;
-  const Datum items = frame[*line.items].value_or(None());
-  for (const Datum& item : items.list() ? *items.list() : Datum::List()) {
+Finding diagnose_items(const Code& code, const code::Gathering& line, const Ending& ending,
+                       analysis::Facts& facts) {
+  Machine machine(facts, code, ending.frame);
+  for (const View item : machine[line.items].items()) {
     if (!item.value()) continue;
-    frame[line.search.anchors[0].slot] = item;
-    const auto fits_line = [&](const Datum& user) {
-      return fits(line.search.pattern, user, frame, facts);
-    };
+    machine.assign(code[line.search.anchors][0].slot, item);
+    const auto fits_line = [&](View user) { return fits(line.search.pattern, user, machine); };
     if (fits_line(item) ||
-        any_candidate(line.search, frame, *item.value()->graph, facts,
+        any_candidate(line.search, machine, *item.value()->graph,
                       [&](const ir::Node& node) { return fits_line(first_output(node)); }))
       continue;
     return {"item", fmt::format("no user of '{}' fits this", item.value()->name)};
@@ -43,30 +41,33 @@ Finding diagnose_items(const Gathering& line, const Ending& ending, analysis::Fa
   return {"item's guard", "some item has no user for which the line's guard holds"};
 }
 
-Finding diagnose_users(const Gathering& line, const Ending& ending, analysis::Facts& facts) {
-  if (line.items) return diagnose_items(line, ending, facts);
+Finding diagnose_users(const Code& code, const code::Gathering& line, const Ending& ending,
+                       analysis::Facts& facts) {
+  if (line.items != code::kNoSlot) return diagnose_items(code, line, ending, facts);
   if (!line.is_root) return {"users", "these users are not those that the names already stand for"};
   // The line's names are still bound to the root, which has been matched as one of the users.
-  if (line.guard && conditions_proved({&*line.guard, 1}, ending.frame, facts))
-    return diagnose_guards({&*line.guard, 1}, ending.frame, facts);
+  if (conditions_proved(code, code[line.guard], ending.frame, facts))
+    return diagnose_guards(code, code[line.guard], ending.frame, facts);
   return {"later user",
           "an earlier user fits too, and the rule is tried at the first of them alone"};
 }
 
-Finding diagnose_culprit(const Ending& ending, analysis::Facts& facts) {
+Finding diagnose_culprit(const Code& code, const Ending& ending, analysis::Facts& facts) {
   Finding finding{"root", "the pattern fits only without this node, or widens a result"};
   if (const auto* misfit = std::get_if<Misfit>(&ending.culprit)) {
-    finding = diagnose_part(*misfit, ending, facts);
-  } else if (const auto* line = std::get_if<const Search*>(&ending.culprit)) {
-    finding = diagnose_side_line(**line, ending);
-  } else if (const auto* users = std::get_if<const Gathering*>(&ending.culprit)) {
-    finding = diagnose_users(**users, ending, facts);
-  } else if (const auto* guards = std::get_if<std::span<const Expr>>(&ending.culprit)) {
-    finding = diagnose_guards(*guards, ending.frame, facts);
+    finding = diagnose_part(code, *misfit, ending, facts);
+  } else if (const auto* line = std::get_if<const code::Search*>(&ending.culprit)) {
+    finding = diagnose_side_line(code, **line, ending);
+  } else if (const auto* users = std::get_if<const code::Gathering*>(&ending.culprit)) {
+    finding = diagnose_users(code, **users, ending, facts);
+  } else if (const auto* guards = std::get_if<std::span<const code::Expr>>(&ending.culprit)) {
+    finding = diagnose_guards(code, *guards, ending.frame, facts);
   }
+  std::vector<Span> path;
+  for (const code::Place place : ending.path) path.push_back(code.span(place));
   // A finding's own path says more than the culprit's place.
-  finding.path.insert(finding.path.begin(), ending.path.begin(),
-                      ending.path.end() - (finding.path.empty() ? 0 : 1));
+  finding.path.insert(finding.path.begin(), path.begin(),
+                      path.end() - (finding.path.empty() ? 0 : 1));
   return finding;
 }
 
@@ -90,8 +91,9 @@ std::string describe_user(const ir::Node& user, const ir::Value& value) {
 }
 
 /// By the pattern's name for it, if it has one.
-std::string describe_result(const ir::Value& value, const Program& program, const Frame& frame) {
-  for (const auto& [name, slot] : program.names) {
+std::string describe_result(const ir::Value& value, const Code& code, const Frame& frame) {
+  for (const auto& [text, slot] : code[code->names]) {
+    const std::string_view name = code[text];
     if (!frame[slot] || frame[slot]->value() != &value) continue;
     return name == value.name ? fmt::format("`{}`", name)
                               : fmt::format("`{}` ('{}')", name, value.name);
@@ -99,40 +101,41 @@ std::string describe_result(const ir::Value& value, const Program& program, cons
   return fmt::format("the {}'s result '{}'", value.producer->op->full_name(), value.name);
 }
 
-Finding diagnose_use(const Program& program, const Ending& ending, const ir::Use& use) {
+Finding diagnose_use(const Code& code, const Ending& ending, const ir::Use& use) {
   const ir::Value& value = *use.node->inputs[use.input];
   return {"user of " + value.producer->op->full_name(),
-          fmt::format("{} is also {}", describe_result(value, program, ending.frame),
+          fmt::format("{} is also {}", describe_result(value, code, ending.frame),
                       describe_user(*use.node, value)),
           "if it may stay for its other users, add `shared: true` to the rule"};
 }
 
 }  // namespace
 
-Ending nearest_match(const Program& program, const ir::Node& root, analysis::Facts& facts) {
-  Tracer tracer(facts);
-  find_match(program, root, facts, [](const Frame& /*frame*/) { return true; }, &tracer);
+Ending nearest_match(const Code& code, const ir::Node& root, analysis::Facts& facts) {
+  Tracer tracer;
+  Machine machine(facts);
+  find_match(code, root, machine, [](const Frame& /*frame*/) { return true; }, &tracer);
   return tracer.nearest().value_or(Ending());
 }
 
-Finding diagnose(const Program& program, const Ending& ending, analysis::Facts& facts) {
+Finding diagnose(const Code& code, const Ending& ending, analysis::Facts& facts) {
   const Phase phase = ending.progress.phase;
-  if (phase == Phase::Pattern) return diagnose_culprit(ending, facts);
-  const ir::Use* use =
-      program.shares_all ? nullptr : outside_use(program, ending.frame, ending.nodes);
-  Finding finding = phase == Phase::Guards    ? diagnose_guards(program.guards, ending.frame, facts)
+  if (phase == Phase::Pattern) return diagnose_culprit(code, ending, facts);
+  const ir::Use* use = outside_use(Machine(facts, code, ending.frame), ending.nodes);
+  Finding finding = phase == Phase::Guards
+                        ? diagnose_guards(code, code[code->guards], ending.frame, facts)
                     : phase == Phase::Numbers ? diagnose_number(*ending.widened, facts)
-                                              : diagnose_use(program, ending, *use);
+                                              : diagnose_use(code, ending, *use);
   if (use && phase != Phase::Users)
-    finding.details.push_back("besides, " + diagnose_use(program, ending, *use).reason);
-  if (finding.path.empty()) finding.path = {program.block.root.span};
+    finding.details.push_back("besides, " + diagnose_use(code, ending, *use).reason);
+  if (finding.path.empty()) finding.path = {code.span(code->block.root.place)};
   return finding;
 }
 
-Finding diagnose(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts) {
-  Tracer tracer(facts);
-  fits(pattern, datum, std::move(frame), facts, &tracer);
-  return diagnose_culprit(tracer.nearest().value_or(Ending()), facts);
+Finding diagnose(const code::Pattern& pattern, View subject, Machine& machine) {
+  Tracer tracer;
+  fits(pattern, subject, machine, &tracer);
+  return diagnose_culprit(machine.code(), tracer.nearest().value_or(Ending()), machine.facts);
 }
 
 }  // namespace regraft::matcher

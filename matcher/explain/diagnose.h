@@ -11,12 +11,12 @@
 namespace regraft::matcher {
 
 /// The first way to match at `root`, or else the one that comes nearest.
-Ending nearest_match(const Program& program, const ir::Node& root, analysis::Facts& facts);
+Ending nearest_match(const Code& code, const ir::Node& root, analysis::Facts& facts);
 
 /// Why `ending` is no match. The graph must be as it was for `nearest_match`.
-Finding diagnose(const Program& program, const Ending& ending, analysis::Facts& facts);
+Finding diagnose(const Code& code, const Ending& ending, analysis::Facts& facts);
 
-/// Why a datum does not fit a pattern, for which `fits` is false.
-Finding diagnose(const Pattern& pattern, const Datum& datum, Frame frame, analysis::Facts& facts);
+/// Why `subject` does not fit a pattern, for which `fits` is false.
+Finding diagnose(const code::Pattern& pattern, View subject, Machine& machine);
 
 }  // namespace regraft::matcher

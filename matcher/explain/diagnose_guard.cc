@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "matcher/builtins/builtins.h"
@@ -14,38 +15,7 @@
 namespace regraft::matcher {
 namespace {
 
-using Kind = Expr::Kind;
-
-bool is_operator(const Expr& expr, Operator op) {
-  return (expr.kind == Kind::Binary || expr.kind == Kind::Unary) && expr.operators[0] == op;
-}
-
-bool calls(const Expr& expr, std::string_view builtin) {
-  return expr.builtin && expr.name == builtin;
-}
-
-/// `b is none`
-bool asks_for_absence(const Expr& expr) {
-  return expr.kind == Kind::Comparison && expr.operators[0] == Operator::Equal &&
-         expr.operands[1].kind == Kind::Literal && expr.operands[1].literal.is_none();
-}
-
-bool is_written_out(const Expr& expr) {
-  return expr.kind != Kind::Name && expr.kind != Kind::Call &&
-         std::ranges::all_of(expr.operands, is_written_out);
-}
-
-/// The expressions that `expr` is computed from, in the order in which they are evaluated.
-std::vector<const Expr*> operands_of(const Expr& expr) {
-  if (expr.kind == Kind::Test) return {expr.operands.data()};
-  std::vector<const Expr*> operands;
-  for (const Expr& each : expr.operands) {
-    const bool wraps = each.kind == Kind::Star || each.kind == Kind::For || each.kind == Kind::If;
-    operands.push_back(wraps ? each.operands.data() : &each);
-  }
-  if (expr.kind == Kind::Comprehension) std::ranges::rotate(operands, operands.begin() + 1);
-  return operands;
-}
+using Kind = code::Expr::Kind;
 
 /// The datum or the first item in it, at any depth, that is wanted; null if none is.
 const Datum* find_in(const Datum& datum, absl::FunctionRef<bool(const Datum&)> is_wanted) {
@@ -66,7 +36,10 @@ std::string with_evidence(const std::string& sentence, const std::string& eviden
 
 class Examiner {
  public:
-  Examiner(Frame frame, analysis::Facts& facts) : frame_(std::move(frame)), facts_(facts) {}
+  using Expr = code::Expr;
+
+  Examiner(const Code& code, const Frame& frame, analysis::Facts& facts)
+      : code_(code), machine_(facts, code, frame), facts_(facts) {}
 
   std::size_t proved() const { return proved_; }
 
@@ -80,7 +53,7 @@ class Examiner {
 
   Finding describe(const Expr& condition) && {
     std::vector<Span> path = std::move(finding_.path);
-    path.push_back(condition.span);
+    path.push_back(span(condition));
     if (is_failed_test(condition)) {
       Finding misfit = diagnose_test(condition);
       misfit.path.insert(misfit.path.begin(), path.begin(), path.end());
@@ -88,7 +61,7 @@ class Examiner {
     }
     finding_.topic = verdict(condition);
     finding_.reason = "the guard " + finding_.topic;
-    if (is_operator(condition, Operator::Or)) {
+    if (condition.kind == Kind::Or) {
       describe_options(condition);
       finding_.evidence = fmt::to_string(fmt::join(finding_.details, "; "));
     } else {
@@ -100,100 +73,137 @@ class Examiner {
   }
 
  private:
-  /// Each time with a new interpreter, so that looking twice does not count against the rule.
-  Datum evaluate(const Expr& expr) { return Interpreter(frame_, facts_).evaluate(expr); }
+  /// Each time with a new limit, so that looking twice does not count against the rule.
+  View look_at(const Expr& expr) {
+    const Budget::Limited limited(machine_.budget, kEvaluating);
+    return Interpreter(machine_).evaluate(expr);
+  }
+  Datum evaluate(const Expr& expr) { return to_datum(look_at(expr)); }
+
+  Span span(const Expr& expr) const { return code_.span(expr.place); }
+
+  bool calls(const Expr& expr, std::string_view builtin) const {
+    return expr.kind == Kind::Builtin && code_.builtin(expr).name() == builtin;
+  }
+
+  /// `b is none`
+  bool asks_for_absence(const Expr& expr) const {
+    if (expr.kind != Kind::Comparison || code_.operators(expr)[0] != Operator::Equal) return false;
+    const Expr& other = code_.operand(expr, 1);
+    return other.kind == Kind::Scalar && code_.detail<View>(other).is_none();
+  }
+
+  bool is_written_out(const Expr& expr) const {
+    constexpr std::array kNamed{Kind::Name,    Kind::Let,      Kind::Parameter,
+                                Kind::Builtin, Kind::Function, Kind::Test};
+    return std::ranges::count(kNamed, expr.kind) == 0 &&
+           std::ranges::all_of(code_[expr.operands],
+                               [&](const Expr& each) { return is_written_out(each); });
+  }
+
+  /// The expressions that `expr` is computed from, in the order in which they are evaluated.
+  std::vector<const Expr*> operands_of(const Expr& expr) const {
+    if (expr.kind == Kind::Test) return {&code_.operand(expr, 0)};
+    std::vector<const Expr*> operands;
+    for (const Expr& each : code_[expr.operands]) {
+      const bool wraps = each.kind == Kind::Star || each.kind == Kind::For || each.kind == Kind::If;
+      operands.push_back(wraps ? &code_.operand(each, 0) : &each);
+    }
+    if (expr.kind == Kind::Comprehension) std::ranges::rotate(operands, operands.begin() + 1);
+    return operands;
+  }
 
   bool passes(const Expr& condition) {
-    if (evaluate(condition).truth() != true) return false;
+    if (look_at(condition).truth() != true) return false;
     proved_ += condition_count(condition);
     return true;
   }
 
-  static std::size_t condition_count(const Expr& expr) {
-    if (expr.function) return condition_count(expr.function->result);
-    if (expr.let) return condition_count(*expr.let);
-    if (is_operator(expr, Operator::And) || is_operator(expr, Operator::Or))
-      return condition_count(expr.operands[0]) + condition_count(expr.operands[1]);
-    return 1;
+  std::size_t condition_count(const Expr& expr) const {
+    switch (expr.kind) {
+      case Kind::Function: return condition_count(code_.detail<code::Function>(expr).result);
+      case Kind::Let: return condition_count(code_.detail<Expr>(expr));
+      case Kind::And:
+      case Kind::Or:
+        return condition_count(code_.operand(expr, 0)) + condition_count(code_.operand(expr, 1));
+      default: return 1;
+    }
   }
 
   /// What a name or a call of a function stands for, with the function's names bound; or null.
   const Expr* definition_of(const Expr& expr) {
-    if (expr.kind == Kind::Name && !expr.is_parameter) {
-      const auto found = definitions_.find(*expr.slot);
-      return found == definitions_.end() ? expr.let.get() : found->second;
+    if (expr.kind == Kind::Let) return &code_.detail<Expr>(expr);
+    if (expr.kind == Kind::Name) {
+      const auto found = definitions_.find(expr.index);
+      return found == definitions_.end() ? nullptr : found->second;
     }
-    if (!expr.function) return nullptr;
-    evaluate(expr);
-    const auto& [parameters, lines, result] = *expr.function;
-    for (std::size_t i = 0; i < parameters.size(); ++i)
-      definitions_[parameters[i]] = &expr.operands[i];
-    for (const Assignment& line : lines) {
-      for (const Slot slot : line.carried) definitions_.erase(slot);
-      if (line.body.empty() && line.targets.size() == 1 && line.targets[0].slot)
-        definitions_[*line.targets[0].slot] = &line.value;
+    if (expr.kind != Kind::Function) return nullptr;
+    look_at(expr);
+    const auto& [parameters, lines, result] = code_.detail<code::Function>(expr);
+    for (std::size_t i = 0; i < parameters.size; ++i)
+      definitions_[code_[parameters][i]] = &code_.operand(expr, i);
+    for (const code::Line& line : code_[lines]) {
+      for (const Slot slot : code_[line.carried]) definitions_.erase(slot);
+      const Slot slot = code_[line.targets][0].slot;
+      if (line.body.empty() && line.targets.size == 1 && slot != code::kNoSlot)
+        definitions_[slot] = &line.value;
     }
     return &result;
   }
 
   const Expr& narrow(const Expr& expr) {
-    const std::vector<Expr>& operands = expr.operands;
-    if (is_operator(expr, Operator::And)) return narrow(operands[passes(operands[0]) ? 1 : 0]);
-    if (is_operator(expr, Operator::Or) && asks_for_absence(operands[0]))
-      return narrow(operands[1]);
+    const std::span<const Expr> operands = code_[expr.operands];
+    if (expr.kind == Kind::And) return narrow(operands[passes(operands[0]) ? 1 : 0]);
+    if (expr.kind == Kind::Or && asks_for_absence(operands[0])) return narrow(operands[1]);
     if (calls(expr, "provable") && operands[0].kind != Kind::Star) return narrow(operands[0]);
     if (calls(expr, "all") && operands[0].kind == Kind::Comprehension &&
         bind_failing_item(operands[0], 1))
-      return narrow(operands[0].operands[0]);
+      return narrow(code_.operand(operands[0], 0));
     if (expr.kind == Kind::Conditional) {
-      const Truth choice = evaluate(operands[0]).truth();
+      const Truth choice = look_at(operands[0]).truth();
       return choice ? narrow(operands[*choice ? 1 : 2]) : operands[0];
     }
     const Expr* definition = definition_of(expr);
     if (!definition) return expr;
-    finding_.path.push_back(expr.span);
+    finding_.path.push_back(span(expr));
     return narrow(*definition);
   }
 
   /// Leaves the comprehension's names at the first item that is not true. False if there is none.
   bool bind_failing_item(const Expr& comprehension, std::size_t clause) {
-    if (clause == comprehension.operands.size())
-      return evaluate(comprehension.operands[0]).truth() != true;
-    const Expr& step = comprehension.operands[clause];
-    const Datum subject = evaluate(step.operands[0]);
+    if (clause == comprehension.operands.size)
+      return look_at(code_.operand(comprehension, 0)).truth() != true;
+    const Expr& step = code_.operand(comprehension, clause);
+    const View subject = look_at(code_.operand(step, 0));
     if (step.kind == Kind::If)
       return subject.truth() == true && bind_failing_item(comprehension, clause + 1);
-    const std::span<const Expr> names = std::span(step.operands).subspan(1);
-    if (!subject.list()) return false;
-    for (const Datum& item : *subject.list()) {
-      if (names.size() > 1 && (!item.list() || item.list()->size() != names.size())) return false;
-      for (std::size_t i = 0; i < names.size(); ++i) {
-        frame_[*names[i].slot] = names.size() > 1 ? (*item.list())[i] : item;
-        definitions_[*names[i].slot] = step.operands.data();
-      }
+    const std::span<const Expr> names = code_[step.operands].subspan(1);
+    for (const View item : subject.items()) {
+      if (!Interpreter(machine_).take_item(names, item)) return false;
+      for (const Expr& name : names) definitions_[name.index] = &code_.operand(step, 0);
       if (bind_failing_item(comprehension, clause + 1)) return true;
     }
     return false;
   }
 
   std::string verdict(const Expr& condition) {
-    return evaluate(condition).truth() ? "is false" : "cannot be proved";
+    return look_at(condition).truth() ? "is false" : "cannot be proved";
   }
 
   void describe_options(const Expr& option) {
-    if (is_operator(option, Operator::Or)) {
-      for (const Expr& each : option.operands) describe_options(each);
+    if (option.kind == Kind::Or) {
+      for (const Expr& each : code_[option.operands]) describe_options(each);
       return;
     }
     const Expr& condition = narrow(option);
-    const std::string sentence = fmt::format("{} {}", quote(condition.span), verdict(condition));
+    const std::string sentence = fmt::format("{} {}", quote(span(condition)), verdict(condition));
     finding_.details.push_back(with_evidence(sentence, evidence(condition)));
   }
 
   /// "`a` is 1; `b` is 2", or nothing.
   std::string evidence(const Expr& condition) {
     clauses_.clear();
-    minds_symbols_ = !evaluate(condition).truth() || calls(condition, "static") ||
+    minds_symbols_ = !look_at(condition).truth() || calls(condition, "static") ||
                      calls(condition, "from_inputs");
     if (is_failed_test(condition)) {
       add_clause(diagnose_test(condition).reason);
@@ -206,14 +216,12 @@ class Examiner {
   }
 
   bool is_failed_test(const Expr& condition) {
-    return condition.kind == Kind::Test && evaluate(condition).truth() == false;
+    return condition.kind == Kind::Test && look_at(condition).truth() == false;
   }
 
   Finding diagnose_test(const Expr& test) {
-    Frame frame = frame_;
-    for (const Expr& shared : std::span(test.operands).subspan(2))
-      frame[*shared.slot] = evaluate(shared);
-    return diagnose(*test.pattern, evaluate(test.operands[0]), frame, facts_);
+    Interpreter(machine_).share_names(test);
+    return diagnose(code_.detail<code::Pattern>(test), look_at(code_.operand(test, 0)), machine_);
   }
 
   /// Goes down through the logic to what it compares or asks about.
@@ -221,10 +229,10 @@ class Examiner {
     if (is_written_out(expr)) return;
     const Datum value = evaluate(expr);
     const bool is_logic = expr.kind == Kind::Comparison || expr.kind == Kind::Test ||
-                          expr.kind == Kind::Comprehension || is_operator(expr, Operator::Not) ||
-                          is_operator(expr, Operator::And) || is_operator(expr, Operator::Or) ||
-                          (expr.builtin && expr.builtin->result == kBool);
-    if (expr.function && value.get<bool>()) return add_terms(*definition_of(expr));
+                          expr.kind == Kind::Comprehension || expr.kind == Kind::Not ||
+                          expr.kind == Kind::And || expr.kind == Kind::Or ||
+                          (expr.kind == Kind::Builtin && code_.builtin(expr).result == kBool);
+    if (expr.kind == Kind::Function && value.get<bool>()) return add_terms(*definition_of(expr));
     if (!is_logic) return add_value(expr, value);
     std::vector<const Expr*> operands = operands_of(expr);
     if (expr.kind == Kind::Comprehension) operands.resize(1);
@@ -235,18 +243,19 @@ class Examiner {
 
   /// Of `const(a, b, c)`, an argument for which the built-in holds alone.
   bool is_blameless(const Expr& call, const Expr& argument) {
-    if (!call.builtin || call.builtin->fewest_arguments() > 0 ||
-        std::ranges::count(call.operands, Kind::Star, &Expr::kind) > 0)
+    if (call.kind != Kind::Builtin || code_.builtin(call).fewest_arguments() > 0 || call.has_star)
       return false;
-    const Datum value = evaluate(argument);
-    return !value.is_unknown() && call.builtin->call({&value, 1}, facts_).truth() == true;
+    const View value = look_at(argument);
+    Context context{facts_, machine_.arena};
+    return !value.is_unknown() && code_.builtin(call).call({&value, 1}, context).truth() == true;
   }
 
   void add_value(const Expr& expr, const Datum& value) {
     if (has_unknown(value)) return add_unknown(expr);
-    std::string clause = fmt::format("{} is {}", quote(expr.span), show(value, facts_));
-    if (expr.is_parameter)
-      advise(fmt::format("if another value applies, add --set {}=VALUE", expr.name));
+    std::string clause = fmt::format("{} is {}", quote(span(expr)), show(value, facts_));
+    if (expr.kind == Kind::Parameter)
+      advise(fmt::format("if another value applies, add --set {}=VALUE",
+                         code_[code_[code_->parameters][expr.index]]));
     if (value.value()) advise(advice_for_constant(*value.value(), facts_));
     const Datum* symbol =
         find_in(value, [](const Datum& each) { return each.get<ir::Dim>() != nullptr; });
@@ -275,7 +284,7 @@ class Examiner {
 
   /// A tensor that the expression reads, whose sizes the model's inputs do not settle; or null.
   const ir::Value* find_unsettled(const Expr& expr) {
-    if (const ir::Value* value = evaluate(expr).value())
+    if (const ir::Value* value = look_at(expr).value())
       return is_known(Aspect::Sizes, *value, facts_) ? nullptr : value;
     if (const Expr* definition = definition_of(expr)) return find_unsettled(*definition);
     for (const Expr* operand : operands_of(expr)) {
@@ -291,14 +300,14 @@ class Examiner {
     for (const Expr* operand : operands) {
       if (has_unknown(evaluate(*operand))) return add_unknown(*operand);
     }
-    const ir::Value* tensor = expr.kind == Kind::Member ? evaluate(*operands[0]).value() : nullptr;
-    const Aspect aspect = expr.name == "dtype" ? Aspect::DType : Aspect::Rank;
-    if (tensor && expr.name != "value" && !is_known(aspect, *tensor, facts_)) {
+    const ir::Value* tensor = expr.is_member() ? look_at(*operands[0]).value() : nullptr;
+    const Aspect aspect = expr.kind == Kind::DType ? Aspect::DType : Aspect::Rank;
+    if (tensor && expr.kind != Kind::Value && !is_known(aspect, *tensor, facts_)) {
       Cause cause = why_unknown(aspect, *tensor, facts_);
       advise(std::move(cause.advice));
-      return add_clause(fmt::format("{} is unknown, because {}", quote(expr.span), cause.clause));
+      return add_clause(fmt::format("{} is unknown, because {}", quote(span(expr)), cause.clause));
     }
-    add_clause(fmt::format("{} is unknown", quote(expr.span)));
+    add_clause(fmt::format("{} is unknown", quote(span(expr))));
     for (const Expr* operand : operands) {
       if (!is_written_out(*operand)) add_value(*operand, evaluate(*operand));
     }
@@ -312,7 +321,8 @@ class Examiner {
     if (finding_.advice.empty()) finding_.advice = std::move(advice);
   }
 
-  Frame frame_;
+  const Code& code_;
+  Machine machine_;
   analysis::Facts& facts_;
   /// What gave a function's parameters and lines their values, and what a comprehension walks.
   std::map<Slot, const Expr*> definitions_;
@@ -324,15 +334,17 @@ class Examiner {
 
 }  // namespace
 
-std::optional<std::size_t> conditions_proved(std::span<const Expr> guards, Frame frame,
-                                             analysis::Facts& facts) {
-  Examiner examiner(std::move(frame), facts);
+std::optional<std::size_t> conditions_proved(const Code& code, std::span<const code::Expr> guards,
+                                             const Frame& frame, analysis::Facts& facts) {
+  if (guards.empty()) return std::nullopt;
+  Examiner examiner(code, frame, facts);
   return examiner.find_failure(guards) ? std::optional(examiner.proved()) : std::nullopt;
 }
 
-Finding diagnose_guards(std::span<const Expr> guards, Frame frame, analysis::Facts& facts) {
-  Examiner examiner(std::move(frame), facts);
-  const Expr& condition = *examiner.find_failure(guards);
+Finding diagnose_guards(const Code& code, std::span<const code::Expr> guards, const Frame& frame,
+                        analysis::Facts& facts) {
+  Examiner examiner(code, frame, facts);
+  const code::Expr& condition = *examiner.find_failure(guards);
   return std::move(examiner).describe(condition);
 }
 

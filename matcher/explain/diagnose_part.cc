@@ -14,33 +14,39 @@
 namespace regraft::matcher {
 namespace {
 
-bool contains(const Span& outer, const Span& inner) {
+using Form = code::Pattern::Kind;
+
+bool contains(code::Place outer, code::Place inner) {
   return outer.snippet == inner.snippet && outer.begin <= inner.begin && inner.end <= outer.end;
 }
 
-bool is_number(const Pattern& part) {
-  const auto* literal = std::get_if<Literal>(&part.form);
-  return literal && literal->value.number();
+bool is_number(const Code& code, const code::Pattern& part) {
+  if (!part.is_literal()) return false;
+  const auto& value = code.detail<code::Expr>(part);
+  return value.kind == code::Expr::Kind::Scalar && code.detail<View>(value).is_number();
 }
 
 /// Adds the ops that may make what fits the pattern. False if something else may fit too.
-bool add_ops(const Pattern& pattern, const Frame& frame, std::set<OpName>& ops) {
-  const auto add = [&](const Pattern& inner) { return add_ops(inner, frame, ops); };
-  if (const auto* node = std::get_if<NodePattern>(&pattern.form)) {
-    ops.insert(node->ops.begin(), node->ops.end());
-    return !node->may_be_missing || add(node->inputs.front());
+bool add_ops(const Code& code, const code::Pattern& pattern, const Frame& frame,
+             std::set<OpName>& ops) {
+  const auto add = [&](const code::Pattern& inner) { return add_ops(code, inner, frame, ops); };
+  const std::span<const code::Pattern> parts = code[pattern.parts];
+  switch (pattern.kind) {
+    case Form::Node: {
+      const auto& node = code.detail<code::NodePattern>(pattern);
+      for (const code::OpName& op : code[node.ops]) ops.insert(code.name_of(op));
+      return !node.may_be_missing || add(parts.front());
+    }
+    case Form::Alternatives: return std::ranges::all_of(parts, add);
+    case Form::Expansion: return add(code[code.detail<code::Expansion>(pattern).body].root);
+    case Form::Binding: return !parts.empty() && !frame[pattern.slot] && add(parts.front());
+    default: return false;
   }
-  if (const auto* either = std::get_if<Alternatives>(&pattern.form))
-    return std::ranges::all_of(either->options, add);
-  if (const auto* expansion = std::get_if<Expansion>(&pattern.form))
-    return add(expansion->body->root);
-  const auto* binding = std::get_if<Binding>(&pattern.form);
-  return binding && binding->definition && !frame[binding->slot] && add(*binding->definition);
 }
 
-std::string list_ops(const std::set<OpName>& ops, const Pattern& part) {
+std::string list_ops(const std::set<OpName>& ops, const Span& part) {
   constexpr std::size_t kMostOps = 6;
-  if (ops.size() > kMostOps) return "an op that fits " + quote(part.span);
+  if (ops.size() > kMostOps) return "an op that fits " + quote(part);
   std::vector<std::string> names;
   for (const OpName& op : ops)
     names.push_back(op.domain.empty() ? op.type : fmt::format("{}.{}", op.domain, op.type));
@@ -49,34 +55,45 @@ std::string list_ops(const std::set<OpName>& ops, const Pattern& part) {
 
 class PartExaminer {
  public:
-  PartExaminer(const Ending& ending, analysis::Facts& facts) : ending_(ending), facts_(facts) {}
+  PartExaminer(const Code& code, const Ending& ending, analysis::Facts& facts)
+      : code_(code), ending_(ending), facts_(facts) {}
 
   Finding examine(const Misfit& misfit) {
-    const auto& [part, datum, node, owner] = misfit;
-    for (std::size_t i = 0; owner && i < owner->keywords.size(); ++i) {
-      if (contains(owner->keyword_values[i].span, part.span))
-        return wrong_operand(*node, owner->keywords[i], owner->keyword_values[i]);
+    const code::Pattern& part = *misfit.part;
+    const Datum& datum = misfit.datum;
+    for (const auto& [name, wanted] :
+         code_[misfit.owner ? misfit.owner->keywords : Range<code::Keyword>()]) {
+      if (contains(wanted.place, part.place))
+        return wrong_operand(*misfit.node, std::string(code_[name]), wanted);
     }
     const ir::Value* value = datum.value();
-    const auto* pattern = std::get_if<NodePattern>(&part.form);
-    if (pattern && value && is_made_as(*value, *pattern) && is_in_reach(*value))
-      return wrong_node(*pattern, *value->producer);
-    if (std::set<OpName> ops; value && add_ops(part, ending_.frame, ops))
+    if (part.kind == Form::Node && value && is_made_as(code_, *value, detail(part)) &&
+        is_in_reach(*value))
+      return wrong_node(part, *value->producer);
+    if (std::set<OpName> ops; value && add_ops(code_, part, ending_.frame, ops))
       return wrong_producer(*value, ops, part);
     if (const Datum* bound = bound_by(part)) {
-      return {"conflict", fmt::format("{} is {} here, but {} elsewhere in the pattern",
-                                      quote(part.span), show(datum, facts_), show(*bound, facts_))};
+      return {"conflict",
+              fmt::format("{} is {} here, but {} elsewhere in the pattern", quote(span(part)),
+                          show(datum, facts_), show(*bound, facts_))};
     }
     return {"value",
             fmt::format("{} is not {}{}", show(datum, facts_),
-                        is_number(part) && value ? "the constant " : "", quote(part.span)),
+                        is_number(code_, part) && value ? "the constant " : "", quote(span(part))),
             value ? advice_for_number(part, *value) : ""};
   }
 
  private:
+  using Pattern = code::Pattern;
+
+  Span span(const Pattern& part) const { return code_.span(part.place); }
+  const code::NodePattern& detail(const Pattern& node) const {
+    return code_.detail<code::NodePattern>(node);
+  }
+
   const Datum* bound_by(const Pattern& part) const {
-    const auto* binding = std::get_if<Binding>(&part.form);
-    return binding && ending_.frame[binding->slot] ? &*ending_.frame[binding->slot] : nullptr;
+    return part.kind == Form::Binding && ending_.frame[part.slot] ? &*ending_.frame[part.slot]
+                                                                  : nullptr;
   }
 
   bool is_in_reach(const ir::Value& value) const {
@@ -84,16 +101,17 @@ class PartExaminer {
   }
 
   std::string advice_for_number(const Pattern& part, const ir::Value& value) const {
-    if (!is_number(part) || !facts_.of(value).constant) return advice_for_constant(value, facts_);
+    if (!is_number(code_, part) || !facts_.of(value).constant)
+      return advice_for_constant(value, facts_);
     return "to take other numbers, bind a name here and compare its value under 'where'";
   }
 
   Finding wrong_producer(const ir::Value& value, const std::set<OpName>& ops, const Pattern& part) {
     const ir::Node* node = value.producer;
     if (!node || !ops.contains({node->op->domain, node->op->type})) {
-      return {"op",
-              fmt::format("'{}' is {}, not {}by {}", value.name, origin_of(value, facts_),
-                          node && !facts_.of(value).constant ? "" : "made ", list_ops(ops, part))};
+      return {"op", fmt::format("'{}' is {}, not {}by {}", value.name, origin_of(value, facts_),
+                                node && !facts_.of(value).constant ? "" : "made ",
+                                list_ops(ops, span(part)))};
     }
     if (!is_in_reach(value)) {
       return {"graph", fmt::format("{} is in an outer graph, and a match stays within one",
@@ -121,8 +139,8 @@ class PartExaminer {
     Finding finding{keyword,
                     fmt::format("`{}` is {}, {}", keyword, show(operand, facts_),
                                 bound ? fmt::format("but {} is {} elsewhere in the pattern",
-                                                    quote(wanted.span), show(*bound, facts_))
-                                      : "not " + one_line(wanted.span))};
+                                                    quote(span(wanted)), show(*bound, facts_))
+                                      : "not " + one_line(span(wanted)))};
     // Defaults, and axes that count from the back, depend on the rank.
     const ir::Value* input = node.input(0);
     if ((operand.is_unknown() || keyword.starts_with("ax")) && input &&
@@ -140,7 +158,7 @@ class PartExaminer {
 
   /// The op is right, and no pattern of an operand is to blame. The checks are in the matcher's
   /// order.
-  Finding wrong_node(const NodePattern& pattern, const ir::Node& node) {
+  Finding wrong_node(const Pattern& pattern, const ir::Node& node) {
     for (const auto check :
          {&PartExaminer::wrong_member, &PartExaminer::wrong_outputs, &PartExaminer::wrong_inputs,
           &PartExaminer::unknown_operand, &PartExaminer::unmentioned_attribute}) {
@@ -159,9 +177,9 @@ class PartExaminer {
     return finding;
   }
 
-  std::optional<Finding> wrong_member(const NodePattern& pattern, const ir::Node& node) {
-    if (!pattern.op_slot || !ending_.frame[*pattern.op_slot]) return std::nullopt;
-    const ir::Op* earlier = *ending_.frame[*pattern.op_slot]->get<const ir::Op*>();
+  std::optional<Finding> wrong_member(const Pattern& pattern, const ir::Node& node) {
+    if (pattern.slot == code::kNoSlot || !ending_.frame[pattern.slot]) return std::nullopt;
+    const ir::Op* earlier = *ending_.frame[pattern.slot]->get<const ir::Op*>();
     if (earlier == node.op) return std::nullopt;
     return Finding{"class",
                    fmt::format("the op is {}, but its class is {} elsewhere in the pattern",
@@ -169,8 +187,8 @@ class PartExaminer {
                    "for two independent ops, define two classes"};
   }
 
-  std::optional<Finding> wrong_outputs(const NodePattern& pattern, const ir::Node& node) {
-    const ir::Value* output = unmentioned_output(pattern, node);
+  std::optional<Finding> wrong_outputs(const Pattern& pattern, const ir::Node& node) {
+    const ir::Value* output = unmentioned_output(code_, detail(pattern), node);
     if (!output) return std::nullopt;
     return Finding{
         "outputs",
@@ -179,33 +197,35 @@ class PartExaminer {
                     node.op->full_name())};
   }
 
-  std::optional<Finding> wrong_inputs(const NodePattern& pattern, const ir::Node& node) {
-    if (std::ranges::any_of(pattern.inputs, &Pattern::is_run)) return std::nullopt;
-    const Data inputs = positional_inputs(pattern, node, facts_);
-    for (std::size_t i = 0; i < std::max(inputs.size(), pattern.inputs.size()); ++i) {
+  std::optional<Finding> wrong_inputs(const Pattern& pattern, const ir::Node& node) {
+    if (detail(pattern).runs > 0) return std::nullopt;
+    const std::span<const Pattern> wanted = code_[pattern.parts];
+    const Views inputs = positional_inputs(code_, pattern, node, facts_);
+    for (std::size_t i = 0; i < std::max(inputs.size(), wanted.size()); ++i) {
       const ir::Value* input = i < inputs.size() ? inputs[i].value() : nullptr;
       const auto& schema = node.op->schema;
       const bool is_declared = schema && i < schema->declared_inputs() &&
                                schema->input(i).arity != ir::Schema::Arity::Variadic;
       const std::string name = is_declared ? fmt::format("the input `{}`", schema->input(i).name)
                                            : fmt::format("input {}", i + 1);
-      if (input && i >= pattern.inputs.size()) {
+      if (input && i >= wanted.size()) {
         return Finding{
             name, fmt::format("{} is '{}', and the pattern does not mention it", name, input->name),
             "add a name for it to the pattern, with `?` if it may be absent, or `*_`"};
       }
-      if (!input && i < pattern.inputs.size() && !pattern.inputs[i].may_be_absent) {
-        return Finding{name,
-                       fmt::format("{} is absent, and the pattern needs {}", name,
-                                   quote(pattern.inputs[i].span)),
-                       "write `?` after an input that may be absent"};
+      if (!input && i < wanted.size() && !wanted[i].may_be_absent) {
+        return Finding{
+            name,
+            fmt::format("{} is absent, and the pattern needs {}", name, quote(span(wanted[i]))),
+            "write `?` after an input that may be absent"};
       }
     }
     return std::nullopt;
   }
 
-  std::optional<Finding> unknown_operand(const NodePattern& pattern, const ir::Node& node) {
-    for (const std::string& keyword : pattern.keywords) {
+  std::optional<Finding> unknown_operand(const Pattern& pattern, const ir::Node& node) {
+    for (const code::Keyword& each : code_[detail(pattern).keywords]) {
+      const std::string keyword(code_[each.name]);
       if (ops::read_operand(node, keyword, facts_)) continue;
       const ir::Value* input = node.input(*ops::slot_of(*node.op, keyword).input);
       const std::string advice = advice_for_constant(*input, facts_);
@@ -217,10 +237,10 @@ class PartExaminer {
     return std::nullopt;
   }
 
-  std::optional<Finding> unmentioned_attribute(const NodePattern& pattern, const ir::Node& node) {
-    if (pattern.rest) return std::nullopt;
+  std::optional<Finding> unmentioned_attribute(const Pattern& pattern, const ir::Node& node) {
+    if (detail(pattern).rest) return std::nullopt;
     std::vector<std::string> clauses, keywords;
-    for (const std::string_view name : unmentioned_attributes(pattern, node).names) {
+    for (const std::string_view name : unmentioned_attributes(code_, detail(pattern), node)) {
       if (ops::is_at_default(node, name, facts_)) continue;
       const Datum operand = ops::read_operand(node, name, facts_).value_or(Unknown());
       clauses.push_back(fmt::format("`{}` is {}", name, show(operand, facts_)));
@@ -234,14 +254,16 @@ class PartExaminer {
                                fmt::join(keywords, ", "))};
   }
 
+  const Code& code_;
   const Ending& ending_;
   analysis::Facts& facts_;
 };
 
 }  // namespace
 
-Finding diagnose_part(const Misfit& misfit, const Ending& ending, analysis::Facts& facts) {
-  return PartExaminer(ending, facts).examine(misfit);
+Finding diagnose_part(const Code& code, const Misfit& misfit, const Ending& ending,
+                      analysis::Facts& facts) {
+  return PartExaminer(code, ending, facts).examine(misfit);
 }
 
 }  // namespace regraft::matcher

@@ -8,6 +8,7 @@
 namespace regraft::matcher {
 
 /// `ending` is the one that blames `misfit`. The finding has no path.
-Finding diagnose_part(const Misfit& misfit, const Ending& ending, analysis::Facts& facts);
+Finding diagnose_part(const Code& code, const Misfit& misfit, const Ending& ending,
+                      analysis::Facts& facts);
 
 }  // namespace regraft::matcher

@@ -18,28 +18,25 @@ bool has_culprit(const Ending& ending) {
 }
 
 /// Whether it gives one datum to several patterns, or to one that is written elsewhere.
-bool delegates(const Pattern& part) {
-  const auto* node = std::get_if<NodePattern>(&part.form);
-  return node ? node->may_be_missing
-              : std::holds_alternative<Alternatives>(part.form) ||
-                    std::holds_alternative<Expansion>(part.form);
+bool delegates(const Code& code, const code::Pattern& part) {
+  using Form = code::Pattern::Kind;
+  if (part.kind == Form::Node) return code.detail<code::NodePattern>(part).may_be_missing;
+  return part.kind == Form::Alternatives || part.kind == Form::Expansion;
 }
 
 /// Breaks ties among the data that a part is tried on. A number was meant for the input that is a
 /// constant, and nothing for the first item of an empty run, which is unknown.
-std::size_t plausibility(const Pattern& part, const Datum& datum, const analysis::Facts& facts) {
-  if (datum.is_unknown()) return 0;
-  const bool is_constant = datum.value() && facts.of(*datum.value()).constant;
-  return is_constant && std::holds_alternative<Literal>(part.form) ? 2 : 1;
+std::size_t plausibility(const code::Pattern& part, View subject, const analysis::Facts& facts) {
+  if (subject.is_unknown()) return 0;
+  const bool is_constant = subject.value() && facts.of(*subject.value()).constant;
+  return is_constant && part.is_literal() ? 2 : 1;
 }
 
 }  // namespace
 
-void Tracer::follow(const Frame& frame, const std::vector<const ir::Node*>& nodes,
-                    const std::vector<const ir::Value*>& numbers) {
-  frame_ = &frame;
-  nodes_ = &nodes;
-  numbers_ = &numbers;
+void Tracer::follow(const Machine& machine, const Matched& matched) {
+  machine_ = &machine;
+  matched_ = &matched;
 }
 
 bool Tracer::isolate(Attempt attempt, Then then, absl::FunctionRef<Ending(Ending)> blame) {
@@ -61,69 +58,77 @@ bool Tracer::isolate(Attempt attempt, Then then, absl::FunctionRef<Ending(Ending
   return found;
 }
 
-bool Tracer::watch(const Pattern& part, Datum datum, Attempt attempt, Then then) {
+bool Tracer::watch(const code::Pattern& part, View subject, Attempt attempt, Then then) {
   return isolate(attempt, then, [&](Ending inside) {
-    const auto* pattern = std::get_if<NodePattern>(&part.form);
-    const ir::Value* value = datum.value();
+    const Code& code = machine_->code();
+    const auto* pattern =
+        part.kind == code::Pattern::Kind::Node ? &code.detail<code::NodePattern>(part) : nullptr;
+    const ir::Value* value = subject.value();
     const ir::Node* node =
-        pattern && value && is_made_as(*value, *pattern) ? value->producer : nullptr;
+        pattern && value && is_made_as(code, *value, *pattern) ? value->producer : nullptr;
     auto* misfit = std::get_if<Misfit>(&inside.culprit);
-    const bool got_nowhere =
-        misfit && inside.progress.nodes == nodes_->size() && inside.progress.parts == parts_;
-    if (has_culprit(inside) && !(got_nowhere && delegates(part))) {
+    const bool got_nowhere = misfit && inside.progress.nodes == matched_->nodes.size() &&
+                             inside.progress.parts == parts_;
+    if (has_culprit(inside) && !(got_nowhere && delegates(code, part))) {
       if (misfit && node && !misfit->node) std::tie(misfit->node, misfit->owner) = {node, pattern};
-      if (inside.path.front().snippet != part.span.snippet)
-        inside.path.insert(inside.path.begin(), part.span);
+      if (inside.path.front().snippet != part.place.snippet)
+        inside.path.insert(inside.path.begin(), part.place);
       return inside;
     }
-    Ending own = ending_here(Misfit{part, datum}, part.span);
+    Ending own = ending_here(Misfit{&part, to_datum(subject)}, part.place);
     if (node) own.nodes.push_back(node);
     own.progress.nodes = own.nodes.size();
-    own.progress.conditions = plausibility(part, datum, facts_);
+    own.progress.conditions = plausibility(part, subject, machine_->facts);
     own.progress = std::max(own.progress, inside.progress);
     return own;
   });
 }
 
-bool Tracer::watch(const Search& line, Attempt attempt, Then then) {
+bool Tracer::watch(const code::Search& line, Attempt attempt, Then then) {
   return isolate(attempt, then, [&](Ending inside) {
-    const bool found_a_node = has_culprit(inside) && inside.progress.nodes > nodes_->size();
-    return found_a_node ? std::move(inside) : ending_here(&line, line.pattern.span);
+    const bool found_a_node = has_culprit(inside) && inside.progress.nodes > matched_->nodes.size();
+    return found_a_node ? std::move(inside) : ending_here(&line, line.pattern.place);
   });
 }
 
-bool Tracer::watch(const Gathering& line, Attempt attempt, Then then) {
+bool Tracer::watch(const code::Gathering& line, Attempt attempt, Then then) {
   // Users that do not fit are passed over, so what stopped them is no reason.
   return isolate(attempt, then, [&](const Ending& /*inside*/) {
-    return ending_here(&line, line.search.pattern.span);
+    return ending_here(&line, line.search.pattern.place);
   });
 }
 
-void Tracer::see_unproved(std::span<const Expr> guards) {
-  Ending ending = ending_here(guards, guards.front().span);
-  ending.progress.conditions = conditions_proved(guards, *frame_, facts_).value_or(0);
+void Tracer::see_unproved(std::span<const code::Expr> guards) {
+  Ending ending = ending_here(guards, guards.front().place);
+  ending.progress.conditions =
+      conditions_proved(machine_->code(), guards, ending.frame, machine_->facts).value_or(0);
   note(std::move(ending));
 }
 
-void Tracer::see_whole(const Program& program, const ir::Node& root) {
-  if (nodes_->empty() || nodes_->front() != &root) return;
-  Ending ending{.progress = {Phase::Done}, .frame = *frame_, .nodes = *nodes_};
-  const auto widened = std::ranges::find_if(
-      *nodes_, [&](const ir::Node* node) { return may_widen(*node, *numbers_, facts_); });
+void Tracer::see_whole(const ir::Node& root) {
+  const auto& nodes = matched_->nodes;
+  if (nodes.empty() || nodes.front() != &root) return;
+  const Code& code = machine_->code();
+  analysis::Facts& facts = machine_->facts;
+  Ending ending{
+      .progress = {Phase::Done}, .frame = machine_->frame(), .nodes = {nodes.begin(), nodes.end()}};
+  const auto* widened = std::ranges::find_if(
+      nodes, [&](const ir::Node* node) { return may_widen(*node, matched_->numbers, facts); });
   // Unlike the matcher, this checks the guards first: `shared` is no cure if they fail too.
-  if (const auto proved = conditions_proved(program.guards, *frame_, facts_)) {
+  if (const auto proved = conditions_proved(code, code[code->guards], ending.frame, facts)) {
     ending.progress = {.phase = Phase::Guards, .conditions = *proved};
-  } else if (widened != nodes_->end()) {
+  } else if (widened != nodes.end()) {
     ending.progress = {Phase::Numbers};
     ending.widened = *widened;
-  } else if (!program.shares_all && outside_use(program, *frame_, *nodes_)) {
+  } else if (outside_use(*machine_, nodes)) {
     ending.progress = {Phase::Users};
   }
   note(std::move(ending));
 }
 
-Ending Tracer::ending_here(decltype(Ending::culprit) culprit, const Span& span) const {
-  return {std::move(culprit), progress(), {span}, *frame_, *nodes_};
+Ending Tracer::ending_here(decltype(Ending::culprit) culprit, code::Place place) const {
+  const auto& nodes = matched_->nodes;
+  return {std::move(culprit), progress(), {place}, machine_->frame(), {nodes.begin(), nodes.end()}};
 }
 
 void Tracer::note(Ending ending) {

@@ -13,7 +13,6 @@
 #include <vector>
 
 #include "graph/facts/facts.h"
-#include "matcher/compile/program.h"
 #include "matcher/run/listener.h"
 
 namespace regraft::matcher {
@@ -33,21 +32,22 @@ struct Progress {
 
 /// A part of a pattern, and what it met.
 struct Misfit {
-  Pattern part;
+  const code::Pattern* part;
   Datum datum;
   /// The nearest node around it, and that node's pattern.
   const ir::Node* node = nullptr;
-  const NodePattern* owner = nullptr;
+  const code::NodePattern* owner = nullptr;
 };
 
 /// Where one way to match ended, and what it held by then.
 struct Ending {
   /// Nothing if the whole pattern fits, or while no part has taken the blame.
-  std::variant<std::monostate, Misfit, const Search*, const Gathering*, std::span<const Expr>>
+  std::variant<std::monostate, Misfit, const code::Search*, const code::Gathering*,
+               std::span<const code::Expr>>
       culprit;
   Progress progress;
   /// The uses of named patterns that lead to the culprit, and then the culprit.
-  std::vector<Span> path;
+  std::vector<code::Place> path;
   Frame frame;
   std::vector<const ir::Node*> nodes;
   const ir::Node* widened = nullptr;  ///< The node that failed in `Phase::Numbers`.
@@ -55,30 +55,25 @@ struct Ending {
 
 class Tracer final : public MatchListener {
  public:
-  explicit Tracer(analysis::Facts& facts) : facts_(facts) {}
-
   /// Nothing if there was no value to match.
   const std::optional<Ending>& nearest() const { return nearest_; }
 
-  void follow(const Frame& frame, const std::vector<const ir::Node*>& nodes,
-              const std::vector<const ir::Value*>& numbers) override;
-  bool watch(const Pattern& part, Datum datum, Attempt attempt, Then then) override;
-  bool watch(const Search& line, Attempt attempt, Then then) override;
-  bool watch(const Gathering& line, Attempt attempt, Then then) override;
-  void see_unproved(std::span<const Expr> guards) override;
-  void see_whole(const Program& program, const ir::Node& root) override;
+  void follow(const Machine& machine, const Matched& matched) override;
+  bool watch(const code::Pattern& part, View subject, Attempt attempt, Then then) override;
+  bool watch(const code::Search& line, Attempt attempt, Then then) override;
+  bool watch(const code::Gathering& line, Attempt attempt, Then then) override;
+  void see_unproved(std::span<const code::Expr> guards) override;
+  void see_whole(const ir::Node& root) override;
 
  private:
   /// If the attempt fits in no way, `blame` makes an ending of the nearest one inside it.
   bool isolate(Attempt attempt, Then then, absl::FunctionRef<Ending(Ending)> blame);
-  Progress progress() const { return {.nodes = nodes_->size(), .parts = parts_}; }
-  Ending ending_here(decltype(Ending::culprit) culprit, const Span& span) const;
+  Progress progress() const { return {.nodes = matched_->nodes.size(), .parts = parts_}; }
+  Ending ending_here(decltype(Ending::culprit) culprit, code::Place place) const;
   void note(Ending ending);
 
-  analysis::Facts& facts_;
-  const Frame* frame_ = nullptr;
-  const std::vector<const ir::Node*>* nodes_ = nullptr;
-  const std::vector<const ir::Value*>* numbers_ = nullptr;
+  const Machine* machine_ = nullptr;
+  const Matched* matched_ = nullptr;
   std::size_t parts_ = 0;
   std::optional<Ending> nearest_;  ///< Inside the part that is being matched.
 };

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "graph/ir/graph.h"
-#include "matcher/compile/program.h"
+#include "matcher/lower/code.h"
 #include "matcher/syntax/datum.h"
 
 namespace regraft::matcher {
@@ -34,7 +34,7 @@ class Builder {
   [[noreturn]] virtual void refuse(std::string reason) = 0;
 };
 
-/// Runs the program's rewrite on a frame that its pattern filled.
-void run_rewrite(const Program& program, Frame frame, analysis::Facts& facts, Builder& builder);
+/// Runs the rewrite on a frame that its pattern filled.
+void run_rewrite(const Code& code, const Frame& frame, analysis::Facts& facts, Builder& builder);
 
 }  // namespace regraft::matcher

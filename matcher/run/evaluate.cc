@@ -1,239 +1,233 @@
 #include "matcher/run/evaluate.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <array>
 
 #include "graph/values/convert.h"
-#include "matcher/builtins/builtins.h"
 #include "matcher/builtins/operators.h"
 #include "matcher/run/match.h"
 
 namespace regraft::matcher {
 namespace {
 
-using Kind = Expr::Kind;
-using List = Datum::List;
+using Kind = code::Expr::Kind;
 
-/// An expression is a step, besides the items that it makes and reads. These take much longer.
-constexpr std::size_t kStepsOfNode = 100, kStepsOfRegex = 100;
-
-std::size_t steps_to_call(const Expr& call, std::span<const Datum> arguments) {
-  if (call.name == "len") return 0;
-  std::size_t steps = call.name == "matches" ? kStepsOfRegex : 0;
-  for (const Datum& argument : arguments) steps += steps_to_read(argument);
-  return steps;
+View contents_of(const analysis::Fact& fact, Arena& arena) {
+  if (!fact.contents || fact.rank() > 1 || fact.type.dtype == ir::DType::Bool)
+    return arena.view_of(from_fact(fact));
+  return fact.rank() == 0 ? fact.contents->front() : arena.list_of(*fact.contents);
 }
 
 }  // namespace
 
-Datum Interpreter::evaluate(const Expr& expr) {
-  Datum result = dispatch(expr);
-  const bool is_shared = expr.kind == Kind::Name && result.list();
-  spend(1 + (is_shared ? 0 : steps_to_make(result)), expr);
+bool proves(std::span<const code::Expr> guards, Machine& machine) {
+  if (guards.empty()) return true;
+  const Machine::Checkpoint checkpoint(machine);
+  const Budget::Limited limited(machine.budget, kEvaluating);
+  Interpreter interpreter(machine);
+  return std::ranges::all_of(
+      guards, [&](const code::Expr& guard) { return interpreter.evaluate(guard).truth() == true; });
+}
+
+View Interpreter::compute(const code::Expr& expr) {
+  if (expr.kind == Kind::Let) return let(expr);
+  const View result = dispatch(expr);
+  machine_.spend(1 + steps_to_make(result), expr.place);
   return result;
 }
 
-Datum Interpreter::read(const Expr& expr) {
-  Datum result = evaluate(expr);
-  spend(steps_to_read(result), expr);
+View Interpreter::read(const code::Expr& expr) {
+  const View result = evaluate(expr);
+  if (const std::size_t steps = steps_to_read(result)) machine_.spend(steps, expr.place);
   return result;
 }
 
-void Interpreter::spend(std::size_t steps, const Expr& expr) {
-  evaluating_.spend(steps, expr.span);
-  if (matching_) matching_->spend(steps, expr.span);
-}
-
-bool Interpreter::proves(std::span<const Expr> guards) {
-  return std::ranges::all_of(guards,
-                             [&](const Expr& guard) { return evaluate(guard).truth() == true; });
-}
-
-Datum Interpreter::dispatch(const Expr& expr) {
-  const auto operand = [&](std::size_t index) { return evaluate(expr.operands[index]); };
-  List items;
+View Interpreter::dispatch(const code::Expr& expr) {
   switch (expr.kind) {
-    case Kind::Literal: return expr.literal;
-    case Kind::Name: return name(expr);
+    case Kind::Scalar: return code_.detail<View>(expr);
+    case Kind::String: return machine_.literal(expr);
+    case Kind::Parameter: return machine_.arena.view_of(code_.parameter(expr));
     case Kind::List:
-      if (!std::ranges::all_of(expr.operands,
-                               [&](const Expr& item) { return spread(item, items); }))
-        return Unknown();
-      return items;
-    case Kind::Comprehension: return comprehend(expr, 1, items) ? std::move(items) : Datum();
-    case Kind::Call: return expr.function ? call_function(expr) : call(expr);
-    case Kind::Test: return test(expr);
-    case Kind::Member: return member(expr);
-    case Kind::Index:
-    case Kind::Slice:
-      // In order, since an operand may make nodes.
-      for (std::size_t i = 0; i < expr.operands.size(); ++i) items.push_back(operand(i));
-      return expr.kind == Kind::Index ? item_at(items[0], items[1])
-                                      : slice_of(items[0], items[1], items[2], items[3]);
-    case Kind::Unary: return unary(expr);
-    case Kind::Binary: return binary(expr);
+    case Kind::Comprehension: return list(expr);
+    case Kind::Builtin: return call_builtin(expr);
+    case Kind::Function: return call_function(expr);
+    case Kind::Op: return builder_->build(request(expr)).front();
+    case Kind::DType:
+    case Kind::Rank:
+    case Kind::Shape:
+    case Kind::Value:
+    case Kind::TensorName: return member(expr);
+    case Kind::Index: {
+      const View list = operand(expr, 0);  // First, since an operand may make nodes.
+      return item_at(list, operand(expr, 1));
+    }
+    case Kind::Slice: return slice(expr);
+    case Kind::Not: return negate(operand(expr, 0).truth());
+    case Kind::Negate: return negative(expr);
+    case Kind::Arithmetic: return binary(expr);
+    case Kind::And:
+    case Kind::Or: return logical(expr);
     case Kind::Comparison: return comparison(expr);
-    case Kind::Conditional: return conditional(expr);
+    case Kind::Test: return test(expr);
+    case Kind::Conditional: {
+      const Truth condition = operand(expr, 0).truth();
+      return condition ? operand(expr, *condition ? 1 : 2) : View();
+    }
     default: return Unknown();
   }
 }
 
-Datum Interpreter::name(const Expr& expr) {
-  if (!expr.let) return frame_[*expr.slot].value_or(None());
-  if (const auto known = lets_.find(expr.let.get()); known != lets_.end()) return known->second;
-  Datum value = evaluate(*expr.let);
-  return lets_[expr.let.get()] = std::move(value);
+View Interpreter::let(const code::Expr& expr) {
+  machine_.budget.spend(1);
+  if (!machine_[expr.index].is_bound())
+    machine_.bind(expr.index, evaluate(code_.detail<code::Expr>(expr)));
+  return machine_[expr.index];
 }
 
-Datum Interpreter::member(const Expr& expr) {
-  const Datum tensor = evaluate(expr.operands[0]);
+View Interpreter::member(const code::Expr& expr) {
+  const View tensor = operand(expr, 0);
   if (!tensor.is_tensor()) return Unknown();
-  if (expr.name == "name")
-    return tensor.value() && tensor.value()->graph ? tensor.value()->name : Datum();
-  const analysis::Fact loose = tensor.value() ? analysis::Fact() : fact_of(tensor, facts_);
-  const analysis::Fact& fact = tensor.value() ? facts_.of(*tensor.value()) : loose;
-  if (fact.type.kind != ir::Type::Kind::Tensor) return Unknown();
-  if (expr.name == "dtype") return fact.type.dtype;
-  if (expr.name == "value") return from_fact(fact);
-  if (!fact.type.shape) return Unknown();
-  return expr.name == "rank" ? Datum(*fact.rank()) : Datum::list_of(*fact.type.shape);
+  if (expr.kind == Kind::TensorName)
+    return tensor.value() && tensor.value()->graph ? View(tensor.value()->name) : View();
+  const FactOf fact(tensor, machine_.facts);
+  if (fact->type.kind != ir::Type::Kind::Tensor) return Unknown();
+  if (expr.kind == Kind::DType) return fact->type.dtype;
+  if (expr.kind == Kind::Value) return contents_of(*fact, machine_.arena);
+  const std::optional<ir::Shape>& shape = fact->type.shape;
+  if (!shape) return Unknown();
+  return expr.kind == Kind::Rank ? std::ssize(*shape) : machine_.arena.list_of(*shape);
 }
 
-Datum Interpreter::unary(const Expr& expr) {
-  const Datum operand = evaluate(expr.operands[0]);
-  if (expr.operators[0] == Operator::Not) return negate(operand.truth());
-  if (operand.is_tensor()) return build(expr, "Neg", {operand});
-  if (const auto* real = operand.get<Real>()) return Real{-real->value, real->stored_as};
-  return facts_.dims().multiply(operand.dim(), -1);
+View Interpreter::slice(const code::Expr& expr) {
+  const std::array parts{operand(expr, 0), operand(expr, 1), operand(expr, 2), operand(expr, 3)};
+  return slice_of(parts[0], parts[1], parts[2], parts[3], machine_.arena);
 }
 
-Datum Interpreter::binary(const Expr& expr) {
-  const Operator op = expr.operators[0];
-  if (op == Operator::And || op == Operator::Or) return logical(expr);
-  const Datum left = read(expr.operands[0]);
-  const Datum right = read(expr.operands[1]);
-  if (left.is_tensor() || right.is_tensor()) return build(expr, tensor_op(op), {left, right});
-  return arithmetic(op, left, right, facts_.dims());
+View Interpreter::negative(const code::Expr& expr) {
+  const View value = operand(expr, 0);
+  if (value.is_tensor()) return build(expr, "Neg", std::array{value});
+  if (value.is_real()) return Real{-value.number(), value.real().stored_as};
+  return machine_.facts.dims().multiply(value.dim(), -1);
+}
+
+View Interpreter::binary(const code::Expr& expr) {
+  const View left = read(code_.operand(expr, 0));
+  const View right = read(code_.operand(expr, 1));
+  if (left.is_tensor() || right.is_tensor())
+    return build(expr, tensor_op(expr.op), std::array{left, right});
+  return arithmetic(expr.op, left, right, machine_.facts.dims(), machine_.arena);
 }
 
 /// As in Python, the result is one of the operands, so that `b or 0` works.
-Datum Interpreter::logical(const Expr& expr) {
-  const bool decisive = expr.operators[0] == Operator::Or;
-  Datum left = evaluate(expr.operands[0]);
-  if (left.truth() == decisive || (decisive && left.list() && !left.list()->empty())) return left;
-  Datum right = evaluate(expr.operands[1]);
-  if (left.truth().has_value()) return right;
-  return right.get<bool>() && *right.get<bool>() == decisive ? right : Datum();
+View Interpreter::logical(const code::Expr& expr) {
+  const bool decisive = expr.kind == Kind::Or;
+  const View left = operand(expr, 0);
+  const Truth truth = left.truth();
+  if (truth == decisive || (decisive && !left.items().empty())) return left;
+  const View right = operand(expr, 1);
+  return truth || (right.is_bool() && right.truth() == decisive) ? right : View();
 }
 
-Datum Interpreter::comparison(const Expr& expr) {
+View Interpreter::comparison(const code::Expr& expr) {
+  const std::span<const Operator> operators = code_.operators(expr);
   Truth all = true;
-  Datum left = read(expr.operands[0]);
-  for (std::size_t i = 0; i < expr.operators.size() && all != false; ++i) {
-    Datum right = read(expr.operands[i + 1]);
-    all = both(all, compare(expr.operators[i], left, right, facts_));
-    left = std::move(right);
+  View left = read(code_.operand(expr, 0));
+  for (std::size_t i = 0; i < operators.size() && all != false; ++i) {
+    const View right = read(code_.operand(expr, i + 1));
+    all = both(all, compare(operators[i], std::exchange(left, right), right, machine_.facts));
   }
   return all;
 }
 
-Datum Interpreter::conditional(const Expr& expr) {
-  const Truth condition = evaluate(expr.operands[0]).truth();
-  return condition ? evaluate(expr.operands[*condition ? 1 : 2]) : Datum();
+View Interpreter::call_builtin(const code::Expr& expr) {
+  const Builtin& builtin = code_.builtin(expr);
+  const std::size_t base = machine_.stack.size();
+  bool is_callable = spread_operands(expr, base);
+  const View::List arguments = std::span(machine_.stack).subspan(base);
+  // The checker has counted the arguments of any other call.
+  if (expr.has_star) {
+    is_callable = is_callable && arguments.size() >= builtin.fewest_arguments() &&
+                  arguments.size() <= builtin.most_arguments();
+  }
+  std::size_t steps = builtin.steps;
+  for (const View argument : arguments) {
+    is_callable = is_callable && (builtin.takes_unknown || !argument.is_unknown());
+    if (builtin.reads != Builtin::Reads::Length) steps += steps_to_read(argument);
+  }
+  if (is_callable) machine_.spend(steps, expr.place);
+  Context context{machine_.facts, machine_.arena};
+  const View result = is_callable ? builtin.call(arguments, context) : View();
+  machine_.stack.resize(base);
+  return result;
 }
 
-Datum Interpreter::call(const Expr& expr) {
-  if (!expr.builtin) return builder_->build(request(expr)).front();
-  const Builtin& builtin = *expr.builtin;
-  List arguments;
-  const bool is_callable =
-      std::ranges::all_of(expr.operands,
-                          [&](const Expr& argument) { return spread(argument, arguments); }) &&
-      arguments.size() >= builtin.fewest_arguments() &&
-      arguments.size() <= builtin.most_arguments() &&
-      (builtin.takes_unknown || std::ranges::none_of(arguments, &Datum::is_unknown));
-  if (!is_callable) return Unknown();
-  spend(steps_to_call(expr, arguments), expr);
-  return builtin.call(arguments, facts_);
-}
-
-Datum Interpreter::call_function(const Expr& expr) {
-  const auto& [parameters, lines, result] = *expr.function;
-  for (std::size_t i = 0; i < parameters.size(); ++i)
-    frame_[parameters[i]] = evaluate(expr.operands[i]);
-  run(lines);
+View Interpreter::call_function(const code::Expr& expr) {
+  const auto& [parameters, lines, result] = code_.detail<code::Function>(expr);
+  for (std::size_t i = 0; i < parameters.size; ++i)
+    machine_.assign(code_[parameters][i], operand(expr, i));
+  if (!lines.empty()) run(lines);
   return evaluate(result);
 }
 
-Datum Interpreter::test(const Expr& expr) {
-  const Datum subject = evaluate(expr.operands[0]);
+void Interpreter::share_names(const code::Expr& test) {
+  for (const code::Expr& name : code_[test.operands].subspan(1))
+    machine_.assign(name.index, evaluate(name));
+}
+
+View Interpreter::test(const code::Expr& expr) {
+  const View subject = operand(expr, 0);
   if (subject.is_unknown()) return Unknown();
-  Frame frame = frame_;
-  for (const Expr& shared : std::span(expr.operands).subspan(2)) frame[*shared.slot] = name(shared);
-  return fits(*expr.pattern, subject, std::move(frame), facts_,
-              matching_ ? *matching_ : evaluating_);
+  share_names(expr);
+  return fits(code_.detail<code::Pattern>(expr), subject, machine_);
 }
 
-Datum Interpreter::build(const Expr& expr, std::string type, std::vector<Datum> inputs) {
-  if (!builder_ || type.empty()) return Unknown();
-  spend(kStepsOfNode, expr);
-  return builder_->build({.op = {"", std::move(type)}, .inputs = std::move(inputs)}).front();
+View Interpreter::list(const code::Expr& expr) {
+  const std::size_t base = machine_.stack.size();
+  const bool is_known =
+      expr.kind == Kind::List ? spread_operands(expr, base) : comprehend(expr, 1, base);
+  const View result =
+      is_known ? machine_.arena.list_of(std::span(machine_.stack).subspan(base)) : View();
+  machine_.stack.resize(base);
+  return result;
 }
 
-NodeRequest Interpreter::request(const Expr& call) {
-  NodeRequest request{
-      .op = {std::string(ir::canonical_domain(call.domain.value_or(""))), call.name}};
-  if (call.slot) {
-    if (!frame_[*call.slot])
-      builder_->refuse(fmt::format("no node of class {} was matched", call.name));
-    const ir::Op& matched = **frame_[*call.slot]->get<const ir::Op*>();
-    request.op = {matched.domain, matched.type};
-  }
-  for (const Expr& argument : call.operands) {
-    if (argument.kind == Kind::Keyword) {
-      request.keywords.emplace_back(argument.name, read(argument.operands[0]));
-    } else if (argument.kind == Kind::DoubleStar) {
-      const Datum rest = evaluate(argument.operands[0]);
-      if (rest.get<Rest>()) request.rests.push_back(*rest.get<Rest>());
-      if (!rest.get<Rest>() && !rest.is_none())
-        builder_->refuse(fmt::format("{} is not known", argument.span.text()));
-    } else if (!spread(argument, request.inputs)) {
-      builder_->refuse(fmt::format("{} is not known", argument.span.text()));
-    }
-  }
-  spend(kStepsOfNode + steps_to_call(call, request.inputs), call);
-  return request;
-}
-
-bool Interpreter::spread(const Expr& item, List& items) {
+bool Interpreter::spread(const code::Expr& item, std::size_t base) {
+  std::vector<View>& stack = machine_.stack;
   if (item.kind != Kind::Star) {
-    items.push_back(evaluate(item));
+    stack.push_back(evaluate(item));
     return true;
   }
-  const Datum run = read(item.operands[0]);
-  if (run.list()) items.insert(items.end(), run.list()->begin(), run.list()->end());
-  return (run.list() || run.is_none()) && std::ssize(items) <= kLongestList;
+  const View run = read(code_.operand(item, 0));
+  stack.insert(stack.end(), run.items().begin(), run.items().end());
+  return (run.is_list() || run.is_none()) && std::cmp_less_equal(stack.size() - base, kLongestList);
 }
 
-bool Interpreter::comprehend(const Expr& comprehension, std::size_t clause, List& items) {
-  if (clause == comprehension.operands.size()) return spread(comprehension.operands[0], items);
-  const Expr& step = comprehension.operands[clause];
-  const Datum subject = evaluate(step.operands[0]);
-  if (step.kind == Kind::If) {
-    return subject.truth().has_value() &&
-           (!*subject.truth() || comprehend(comprehension, clause + 1, items));
-  }
-  const std::span<const Expr> names = std::span(step.operands).subspan(1);
-  if (!subject.list()) return false;
-  for (const Datum& item : *subject.list()) {
-    if (names.size() > 1 && (!item.list() || item.list()->size() != names.size())) return false;
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      frame_[*names[i].slot] = names.size() > 1 ? (*item.list())[i] : item;
-    }
-    if (!comprehend(comprehension, clause + 1, items)) return false;
-  }
+bool Interpreter::spread_operands(const code::Expr& expr, std::size_t base) {
+  return std::ranges::all_of(code_[expr.operands],
+                             [&](const code::Expr& item) { return spread(item, base); });
+}
+
+bool Interpreter::take_item(std::span<const code::Expr> names, View item) {
+  const View::List values = names.size() > 1 ? item.items() : View::List(&item, 1);
+  if (values.size() != names.size()) return false;
+  for (std::size_t i = 0; i < names.size(); ++i) machine_.assign(names[i].index, values[i]);
   return true;
+}
+
+bool Interpreter::comprehend(const code::Expr& comprehension, std::size_t clause,
+                             std::size_t base) {
+  if (clause == comprehension.operands.size) return spread(code_.operand(comprehension, 0), base);
+  const code::Expr& step = code_.operand(comprehension, clause);
+  const View subject = operand(step, 0);
+  if (step.kind == Kind::If) {
+    const Truth is_kept = subject.truth();
+    return is_kept.has_value() && (!*is_kept || comprehend(comprehension, clause + 1, base));
+  }
+  return subject.is_list() && std::ranges::all_of(subject.items(), [&](View item) {
+           machine_.spend(0, comprehension.place);  // Names alone never look at the budget.
+           return take_item(code_[step.operands].subspan(1), item) &&
+                  comprehend(comprehension, clause + 1, base);
+         });
 }
 
 }  // namespace regraft::matcher

@@ -1,75 +1,81 @@
-// Evaluates checked expressions.
+// Evaluates the expressions of guards and rewrites.
 #pragma once
-
-#include <absl/container/flat_hash_map.h>
 
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "graph/facts/facts.h"
-#include "matcher/builtins/budget.h"
-#include "matcher/compile/program.h"
 #include "matcher/run/builder.h"
+#include "matcher/run/machine.h"
 
 namespace regraft::matcher {
 
-/// Serves one state of a frame: it remembers what each `let` came to.
+/// Whether each guard is provably true of what is bound. The slots and the arena stay as they were.
+bool proves(std::span<const code::Expr> guards, Machine& machine);
+
+/// What it assigns, such as the value of a `let`, stays bound until the caller's checkpoint ends.
 class Interpreter {
  public:
   /// Only a rewrite needs a builder.
-  Interpreter(Frame& frame, analysis::Facts& facts, Builder* builder = nullptr)
-      : frame_(frame), facts_(facts), builder_(builder) {}
-  /// For guards, whose steps also count against the match that they are part of.
-  Interpreter(Frame& frame, analysis::Facts& facts, Budget& matching)
-      : frame_(frame), facts_(facts), matching_(&matching) {}
+  explicit Interpreter(Machine& machine, Builder* builder = nullptr)
+      : machine_(machine), code_(machine.code()), builder_(builder) {}
 
-  /// Throws an `Error` at the expression if it takes too many steps.
-  Datum evaluate(const Expr& expr);
-  bool proves(std::span<const Expr> guards);
+  /// Throws `PastLimit` at the expression if it takes too many steps.
+  View evaluate(const code::Expr& expr) {
+    if (expr.kind != code::Expr::Kind::Name) return compute(expr);
+    machine_.budget.spend(1);
+    return machine_.or_none(expr.index);
+  }
 
   /// Runs the lines of a rewrite or of a function.
-  void run(std::span<const Assignment> lines);
+  void run(Range<code::Line> lines);
+
+  /// Gives the names of a `for` an item. False if they are several, and it does not have as many.
+  bool take_item(std::span<const code::Expr> names, View item);
+  /// Binds the names that a test's pattern shares with what is around it.
+  void share_names(const code::Expr& test);
 
  private:
   // rewrite.cc
-  void assign(const Assignment& line);
-  void repeat(const Assignment& loop);
-  Datum::List split_into_list(const Expr& call);
+  void assign(const code::Line& line);
+  void repeat(const code::Line& loop);
+  View split_into_list(const code::Expr& call);
   /// Ends a rewrite. In a guard, what the line would have assigned is unknown.
-  void give_up(const Assignment& line, std::string reason);
-
+  void give_up(const code::Line& line, std::string reason);
   /// The op and the operands of a call of an op.
-  NodeRequest request(const Expr& call);
-  void spend(std::size_t steps, const Expr& expr);
+  NodeRequest request(const code::Expr& call);
+  View build(const code::Expr& expr, std::string type, std::span<const View> inputs);
+
+  View compute(const code::Expr& expr);
+  View dispatch(const code::Expr& expr);
+  View operand(const code::Expr& expr, std::size_t index) {
+    return evaluate(code_.operand(expr, index));
+  }
   /// Evaluates an operand whose every item may be looked at.
-  Datum read(const Expr& expr);
+  View read(const code::Expr& expr);
 
-  Datum dispatch(const Expr& expr);
-  Datum name(const Expr& expr);
-  Datum member(const Expr& expr);
-  Datum unary(const Expr& expr);
-  Datum binary(const Expr& expr);
-  Datum logical(const Expr& expr);
-  Datum comparison(const Expr& expr);
-  Datum conditional(const Expr& expr);
-  Datum call(const Expr& expr);
-  Datum call_function(const Expr& expr);
-  Datum test(const Expr& expr);
-  Datum build(const Expr& expr, std::string type, std::vector<Datum> inputs);
+  View let(const code::Expr& expr);
+  View member(const code::Expr& expr);
+  View slice(const code::Expr& expr);
+  View negative(const code::Expr& expr);
+  View binary(const code::Expr& expr);
+  View logical(const code::Expr& expr);
+  View comparison(const code::Expr& expr);
+  View call_builtin(const code::Expr& expr);
+  View call_function(const code::Expr& expr);
+  View test(const code::Expr& expr);
+  View list(const code::Expr& expr);
 
-  /// Appends the item, or for `*xs` the items. False if how many there are is not known.
-  bool spread(const Expr& item, Datum::List& items);
-  bool comprehend(const Expr& comprehension, std::size_t clause, Datum::List& items);
+  // These push items on the stack, for the list that starts at `base`. False if how many there are
+  // is not known.
+  bool spread(const code::Expr& item, std::size_t base);
+  bool spread_operands(const code::Expr& expr, std::size_t base);
+  bool comprehend(const code::Expr& comprehension, std::size_t clause, std::size_t base);
 
-  Frame& frame_;
-  analysis::Facts& facts_;
-  Builder* builder_ = nullptr;
-  absl::flat_hash_map<const Expr*, Datum> lets_;
+  Machine& machine_;
+  const Code& code_;
+  Builder* builder_;
   std::size_t rounds_ = 0;  ///< Of loops.
-  Budget evaluating_ = Budget::for_evaluating();
-  Budget* matching_ = nullptr;
 };
 
 }  // namespace regraft::matcher

@@ -17,23 +17,22 @@ bool is_about(double stored, double wanted, ir::DType dtype) {
           ir::decode_float(dtype, ir::encode_float(dtype, wanted).value_or(0)) != wanted);
 }
 
-bool all_elements_fit(const Literal& literal, const ir::Tensor& tensor) {
-  if (const auto* text = literal.value.get<std::string>()) {
+bool all_elements_fit(View literal, bool is_approximate, const ir::Tensor& tensor) {
+  if (literal.is_text()) {
     return !tensor.strings.empty() &&
-           std::ranges::count(tensor.strings, *text) == std::ssize(tensor.strings);
+           std::ranges::count(tensor.strings, literal.text()) == std::ssize(tensor.strings);
   }
-  if (!literal.value.number() || !ir::Elements::readable(tensor.dtype) || tensor.size() == 0)
+  if (!literal.is_number() || !ir::Elements::readable(tensor.dtype) || tensor.size() == 0)
     return false;
-  const long double wanted = literal.value.integer()
-                                 ? static_cast<long double>(*literal.value.integer())
-                                 : *literal.value.number();
+  const long double wanted =
+      literal.is_integer() ? static_cast<long double>(literal.integer()) : literal.number();
   const auto all_fit = [&](const ir::Tensor& part) {
     const ir::Elements elements(part);
     for (std::int64_t i = 0; i < elements.size(); ++i) {
       const ir::Number element = elements[i];
       const bool fits =
-          literal.is_approximate && ir::is_float(tensor.dtype)
-              ? is_about(ir::to_double(element), *literal.value.number(), tensor.dtype)
+          is_approximate && ir::is_float(tensor.dtype)
+              ? is_about(ir::to_double(element), literal.number(), tensor.dtype)
               : std::visit([&](auto value) { return static_cast<long double>(value) == wanted; },
                            element);
       if (!fits) return false;
@@ -69,34 +68,25 @@ bool is_parameter(const ir::Node& node, std::size_t input, const ir::Shape& shap
 
 }  // namespace
 
-bool fits_literal(const Literal& literal, const Datum& datum, analysis::Facts& facts) {
-  if (datum.is_tensor()) {
-    const ir::TensorRef tensor =
-        datum.value() ? facts.of(*datum.value()).tensor() : *datum.get<ir::TensorRef>();
-    return tensor && all_elements_fit(literal, *tensor);
+bool fits_literal(View literal, bool is_approximate, View subject, analysis::Facts& facts) {
+  if (subject.is_tensor()) {
+    const ir::TensorRef tensor = FactOf(subject, facts)->tensor();
+    return tensor && all_elements_fit(literal, is_approximate, *tensor);
   }
-  if (const auto* real = datum.get<Real>(); real && literal.is_approximate) {
-    return is_about(real->value, *literal.value.number(), real->stored_as);
-  }
-  return equal(literal.value, datum, facts) == true;
+  if (is_approximate && subject.is_real())
+    return is_about(subject.number(), literal.number(), subject.real().stored_as);
+  return equal(literal, subject, facts) == true;
 }
 
-Pattern as_read_by(const ir::Node& node, std::string_view keyword, Pattern pattern,
-                   const Datum& operand, const analysis::Facts& facts) {
-  if (auto* literal = std::get_if<Literal>(&pattern.form)) {
-    // An Unsqueeze counts an axis against a rank that depends on how many there are.
-    const bool is_item = operand.list() && literal->value.integer();
-    const Datum value = ops::normalize_operand(
-        node, keyword,
-        is_item ? Datum::List(operand.list()->size(), literal->value) : literal->value, facts);
-    literal->value = is_item ? item_at(value, std::int64_t{0}) : value;
-  }
-  auto* either = std::get_if<Alternatives>(&pattern.form);
-  auto* list = std::get_if<ListPattern>(&pattern.form);
-  if (!either && !list) return pattern;
-  for (Pattern& part : either ? either->options : list->items)
-    part = as_read_by(node, keyword, std::move(part), operand, facts);
-  return pattern;
+View as_read_by(const ir::Node& node, std::string_view keyword, View operand, View literal,
+                Machine& machine) {
+  // An Unsqueeze counts an axis against a rank that depends on how many there are.
+  const bool is_item = operand.is_list() && literal.is_integer();
+  const View value = machine.arena.view_of(ops::normalize_operand(
+      node, keyword,
+      is_item ? Datum::List(operand.items().size(), to_datum(literal)) : to_datum(literal),
+      machine.facts));
+  return is_item ? item_at(value, std::int64_t{0}) : value;
 }
 
 bool may_widen(const ir::Node& node, std::span<const ir::Value* const> constants,

@@ -1,6 +1,6 @@
 #include "matcher/run/neighbours.h"
 
-#include <absl/container/flat_hash_set.h>
+#include <absl/container/inlined_vector.h>
 
 #include <algorithm>
 
@@ -32,29 +32,41 @@ std::size_t place_among_uses(const ir::Node& node, const ir::Value& value) {
   return input == node.inputs.end() ? 0 : node.use_positions[input - node.inputs.begin()];
 }
 
-absl::flat_hash_set<const ir::Value*> values_in(std::span<const Slot> slots, const Frame& frame) {
-  absl::flat_hash_set<const ir::Value*> values;
-  for (const Slot slot : slots) {
-    const Datum bound = frame[slot].value_or(None());
-    for (const Datum& each : bound.list() ? std::span(*bound.list()) : std::span(&bound, 1)) {
-      if (each.value()) values.insert(each.value());
+/// A few pointers, sorted.
+template <typename T>
+class Sorted {
+ public:
+  explicit Sorted(absl::InlinedVector<const T*, 16> items) : items_(std::move(items)) {
+    std::ranges::sort(items_);
+  }
+  bool contains(const T* item) const { return std::ranges::binary_search(items_, item); }
+
+ private:
+  absl::InlinedVector<const T*, 16> items_;
+};
+
+Sorted<ir::Value> values_in(Range<Slot> slots, const Machine& machine) {
+  absl::InlinedVector<const ir::Value*, 16> values;
+  for (const Slot slot : machine.code()[slots]) {
+    const View bound = machine[slot];
+    for (const View each : bound.is_list() ? bound.items() : std::span(&bound, 1)) {
+      if (each.value()) values.push_back(each.value());
     }
   }
-  return values;
+  return Sorted(std::move(values));
 }
 
 }  // namespace
 
-bool any_candidate(const Search& line, const Frame& frame, const ir::Graph& graph,
-                   const analysis::Facts& facts, absl::FunctionRef<bool(const ir::Node&)> visit,
-                   const ir::Node* near) {
+bool any_candidate(const code::Search& line, const Machine& machine, const ir::Graph& graph,
+                   absl::FunctionRef<bool(const ir::Node&)> visit, const ir::Node* near) {
   const ir::Value* best = nullptr;
   int distance = 0;
   const auto cost = [&](const ir::Value& value) {
-    return std::pair(facts.of(value).constant != nullptr, value.uses.size());
+    return std::pair(machine.facts.of(value).constant != nullptr, value.uses.size());
   };
-  for (const Search::Anchor& anchor : line.anchors) {
-    const ir::Value* value = frame[anchor.slot] ? frame[anchor.slot]->value() : nullptr;
+  for (const Search::Anchor& anchor : machine.code()[line.anchors]) {
+    const ir::Value* value = machine[anchor.slot].value();
     if (!value || (best && cost(*best) <= cost(*value))) continue;
     best = value;
     distance = anchor.distance;
@@ -62,11 +74,10 @@ bool any_candidate(const Search& line, const Frame& frame, const ir::Graph& grap
   return best && any_user(*best, distance, graph, visit, near ? place_among_uses(*near, *best) : 0);
 }
 
-std::vector<const ir::Node*> candidates_in_order(const Search& line, const Frame& frame,
-                                                 const ir::Graph& graph,
-                                                 const analysis::Facts& facts) {
+std::vector<const ir::Node*> candidates_in_order(const code::Search& line, const Machine& machine,
+                                                 const ir::Graph& graph) {
   std::vector<const ir::Node*> nodes;
-  any_candidate(line, frame, graph, facts, [&](const ir::Node& node) {
+  any_candidate(line, machine, graph, [&](const ir::Node& node) {
     nodes.push_back(&node);
     return false;
   });
@@ -75,11 +86,11 @@ std::vector<const ir::Node*> candidates_in_order(const Search& line, const Frame
   return nodes;
 }
 
-const ir::Use* outside_use(const Program& program, const Frame& frame,
-                           std::span<const ir::Node* const> nodes) {
-  const absl::flat_hash_set<const ir::Node*> inside(nodes.begin(), nodes.end());
-  const auto shared = values_in(program.shared, frame);
-  const auto redefined = values_in(program.redefined, frame);
+const ir::Use* outside_use(const Machine& machine, std::span<const ir::Node* const> nodes) {
+  if (machine.code()->shares_all) return nullptr;
+  const Sorted<ir::Node> inside({nodes.begin(), nodes.end()});
+  const Sorted<ir::Value> shared = values_in(machine.code()->shared, machine);
+  const Sorted<ir::Value> redefined = values_in(machine.code()->redefined, machine);
   const auto is_shared = [&](const ir::Value* output) { return shared.contains(output); };
   for (const ir::Node* node : nodes) {
     if (std::ranges::any_of(node->outputs, is_shared)) continue;

@@ -4,30 +4,36 @@
 #include <absl/container/inlined_vector.h>
 
 #include <optional>
+#include <string_view>
+#include <vector>
 
 #include "graph/facts/facts.h"
-#include "matcher/compile/program.h"
+#include "matcher/lower/code.h"
 
 namespace regraft::matcher {
 
-using Data = absl::InlinedVector<Datum, 4>;
+using Views = absl::InlinedVector<View, 6>;
 
 /// The first that is not left out; null if there is none.
 const ir::Value* first_output(const ir::Node& node);
 
 /// Whether a node of one of the pattern's ops makes the value, as an output that it can stand for.
-bool is_made_as(const ir::Value& value, const NodePattern& pattern);
+bool is_made_as(const Code& code, const ir::Value& value, const code::NodePattern& pattern);
 
 /// An output that the pattern does not mention and may not ignore; null if there is none.
-const ir::Value* unmentioned_output(const NodePattern& pattern, const ir::Node& node);
+const ir::Value* unmentioned_output(const Code& code, const code::NodePattern& pattern,
+                                    const ir::Node& node);
 
 /// What the names of the pattern's line must fit. Nothing for a Split into another number of parts.
-std::optional<Data> named_outputs(const NodePattern& pattern, const ir::Node& node);
+std::optional<Views> named_outputs(const Code& code, const code::NodePattern& pattern,
+                                   const ir::Node& node);
 
-/// What the pattern's inputs must fit. Those that it takes by keyword are absent.
-Data positional_inputs(const NodePattern& pattern, const ir::Node& node,
-                       const analysis::Facts& facts);
+/// What the inputs of a node's pattern must fit. Those that it takes by keyword are absent.
+Views positional_inputs(const Code& code, const code::Pattern& pattern, const ir::Node& node,
+                        const analysis::Facts& facts);
 
-Rest unmentioned_attributes(const NodePattern& pattern, const ir::Node& node);
+std::vector<std::string_view> unmentioned_attributes(const Code& code,
+                                                     const code::NodePattern& pattern,
+                                                     const ir::Node& node);
 
 }  // namespace regraft::matcher

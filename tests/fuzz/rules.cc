@@ -29,7 +29,7 @@ void try_target(const Text& source, const LoadContext& context) {
   const TargetFile file = read_target_file(source, builtin_passes(), context.diagnostics);
   context.parameters.set(file.fields["set"]);
   if (const auto definitions = read_definitions(file.fields, context))
-    Supports().read(file.fields["supports"], *definitions);
+    read_supports(file.fields["supports"], *definitions);
 }
 
 void try_rules(const Text& source) {

@@ -12,6 +12,7 @@
 #include "graph/io/decode.h"
 #include "graph/io/text_format.h"
 #include "matcher/compile/compile.h"
+#include "matcher/lower/lower.h"
 
 namespace regraft::matcher {
 namespace {
@@ -34,6 +35,7 @@ class Matcher : public testing::Test {
                              nodes + "}";
     const ir::Model model = ir::decode_model(ir::parse_text_model(text, "test"), "test");
     analysis::Facts facts(model, analysis::Basis::Declarations);
+    const Code code = lower(program);
     Matches matches;
     const auto record = [&](const Frame& frame) {
       std::vector<std::string> bindings;
@@ -43,7 +45,7 @@ class Matcher : public testing::Test {
       matches.push_back(absl::StrJoin(bindings, " "));
       return matches.size() == accepted;
     };
-    model.for_each_node([&](const ir::Node& node) { find_match(program, node, facts, record); });
+    model.for_each_node([&](const ir::Node& node) { find_match(code, node, facts, record); });
     return matches;
   }
 

@@ -3,7 +3,7 @@
 set(layers
   graph/platform graph/support graph/ir graph/io graph/sizes graph/values graph/ops
   graph/facts graph/execute
-  matcher/syntax matcher/builtins matcher/compile matcher/run matcher/explain
+  matcher/syntax matcher/builtins matcher/compile matcher/lower matcher/run matcher/explain
   engine/yaml engine/edit engine/passes engine/load engine/audit engine/driver engine/inspect
   verify/models verify/ranges verify/rules verify/bisect
   frontends/library frontends/cli frontends/python)

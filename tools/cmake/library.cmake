@@ -17,14 +17,12 @@ macro(regraft_sources variable)
   file(GLOB_RECURSE ${variable} CONFIGURE_DEPENDS *.cc)
 endmacro()
 
-# regraft_library(NAME [GENERATED ...] [EXCEPT ...] [PUBLIC ...] [PRIVATE ...])
+# regraft_library(NAME [GENERATED ...] [PUBLIC ...] [PRIVATE ...])
 #
 # Makes the current folder the library regraft_NAME.
 function(regraft_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 library "" "" "GENERATED;EXCEPT;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 library "" "" "GENERATED;PUBLIC;PRIVATE")
   regraft_sources(sources)
-  list(TRANSFORM library_EXCEPT PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-  list(REMOVE_ITEM sources ${library_EXCEPT})
   add_library(regraft_${name} STATIC ${sources} ${library_GENERATED})
   # One batch a folder, so that a new file changes no other batch.
   set_target_properties(regraft_${name} PROPERTIES UNITY_BUILD_MODE GROUP)

@@ -83,7 +83,7 @@ void add_example(Comparison::Culprit& culprit, std::vector<const Node*> region,
     bool has_fired = false;
     constexpr int kContext = 4;  // Guards may look further than the pattern.
     int reach = 0;
-    for (const auto& program : rule->programs) reach = std::max(reach, program.pattern().depth);
+    for (const auto& program : rule->programs) reach = std::max<int>(reach, program->depth);
     for (int depth = 1; depth <= reach + kContext; ++depth, widen(region, facts)) {
       const std::optional<Sketch> sketch = cut_out(region, model, facts);
       const Finding finding = sketch ? referee.judge(*sketch) : Finding();

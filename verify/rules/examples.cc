@@ -16,7 +16,7 @@ namespace regraft::verify {
 namespace {
 
 /// A name in `becomes` that is one of the model's inputs or outputs stands for that very value.
-bool names_agree(const matcher::Program& pattern, const matcher::Frame& frame,
+bool names_agree(const matcher::Code& pattern, const matcher::Frame& frame,
                  const ir::Graph& graph) {
   const auto is_interface = [&](const std::string& name) {
     return std::ranges::any_of(
@@ -25,13 +25,14 @@ bool names_agree(const matcher::Program& pattern, const matcher::Frame& frame,
            std::ranges::any_of(graph.results->inputs,
                                [&](const ir::Value* output) { return output->name == name; });
   };
-  return std::ranges::all_of(pattern.names, [&](const auto& entry) {
-    const ir::Value* value = frame[entry.second] ? frame[entry.second]->value() : nullptr;
-    return !value || value->name == entry.first || !is_interface(entry.first);
+  return std::ranges::all_of(pattern[pattern->names], [&](const auto& entry) {
+    const std::string name(pattern[entry.text]);
+    const ir::Value* value = frame[entry.slot] ? frame[entry.slot]->value() : nullptr;
+    return !value || value->name == name || !is_interface(name);
   });
 }
 
-bool occurs(const matcher::Program& pattern, const ir::Model& model) {
+bool occurs(const matcher::Code& pattern, const ir::Model& model) {
   analysis::Facts facts(model, analysis::Basis::Declarations);
   bool found = false;
   model.for_each_node([&](const ir::Node& node) {

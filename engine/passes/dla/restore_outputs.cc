@@ -7,10 +7,10 @@
 #include "engine/passes/dla/rank_tolerance.h"
 #include "engine/passes/pass.h"
 #include "graph/ir/interface.h"
+#include "graph/ops/comparison.h"
 #include "graph/ops/operands.h"
 #include "graph/sizes/reshape_target.h"
 #include "graph/values/convert.h"
-#include "matcher/builtins/operators.h"
 
 namespace regraft::engine {
 namespace {
@@ -50,8 +50,7 @@ const Value* reshape_with_leading_ones(const Node& reshape, std::int64_t count, 
     return add_op(edit, "Reshape", {data, Datum::list_of(*constant)});
   }
   const Datum target = analysis::from_fact(facts.of(*reshape.inputs[1]));
-  if (allowzero == 0 &&
-      matcher::compare(matcher::Operator::NotIn, std::int64_t{0}, target, facts) != true) {
+  if (allowzero == 0 && analysis::contains(target, std::int64_t{0}, facts) != false) {
     const auto is_from_inputs = [&](ir::Dim size) { return facts.dims().is_from_inputs(size); };
     if (reshape.op->schema->attribute("allowzero") && std::ranges::all_of(shape, is_from_inputs)) {
       return add_op(edit, "Reshape", {data, Datum::list_of(shape)},

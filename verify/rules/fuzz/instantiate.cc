@@ -409,7 +409,7 @@ std::int64_t choose_opset(const engine::OpsetRange& range, Dice& dice) {
 std::optional<Sketch> instantiate(const engine::Rule& rule, Dice& dice) {
   const std::int64_t last_row = std::ssize(rule.programs) - 1;
   const matcher::Program& program =
-      rule.programs[last_row == 0 ? 0 : dice.between(0, last_row)].whole();
+      rule.programs[last_row == 0 ? 0 : dice.between(0, last_row)].tree();
   try {
     return Instantiator(choose_opset(rule.opsets, dice), dice).run(program.block);
   } catch (const DeadEnd&) {

@@ -1,4 +1,4 @@
-"""Before a rule is tried, the ops behind a node are looked at. That must never lose a match."""
+"""A decision tree chooses the rules to try at a node. That must never lose a match."""
 
 import pytest
 
