@@ -1,6 +1,6 @@
 regraft_library(graph
   PUBLIC absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::inlined_vector re2::re2
-  PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})
+  PRIVATE absl::cleanup ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})
 
 regraft_list_schemas(generated/standard_schemas.inc)
 set_source_files_properties(ir/schema_table.cc PROPERTIES

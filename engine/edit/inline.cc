@@ -73,7 +73,8 @@ class Edit::Copier {
     if (attribute.reference.empty() || !call_) return &attribute;
     if (const ir::Attribute* given = call_->attribute(attribute.reference)) return given;
     const std::vector<ir::Attribute>& defaults = call_->op->function->defaults;
-    const auto found = std::ranges::find(defaults, attribute.reference, &ir::Attribute::name);
+    const auto found =
+        std::ranges::find(defaults, std::string_view(attribute.reference), &ir::Attribute::name);
     return found == defaults.end() ? nullptr : &*found;
   }
 

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include "frontends/cli/commands.h"
-#include "frontends/cli/head_start.h"
 #include "frontends/library/jobs/verdict.h"
 #include "graph/platform/staged_file.h"
 #include "graph/support/numbered_files.h"
@@ -55,11 +54,10 @@ bool run_rewrite(RewriteFlags flags, Console& console) {
   if (!flags.compare.feeds.empty() && !flags.verify && !flags.options.precision)
     throw Error("", "--input requires --verify or --precision");
   Timings timings;
-  HeadStart head_start(flags.model, flags.target.target != "none");
   const Target target = console.load_target(flags.target.target, flags.target.options);
   timings.end_step("target");
   Model model = console.with_progress("reading " + flags.model.string(),
-                                      [&] { return head_start.take_model(); });
+                                      [&] { return Model::load(flags.model); });
   timings.end_step("read");
 
   flags.options = console.following(flags.options);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graph/io/encode.h"
+#include "graph/ops/fold.h"
 #include "graph/ops/inference.h"
 #include "graph/ops/op_info.h"
 #include "graph/platform/process.h"
@@ -195,7 +196,11 @@ std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, 
     if (size_in_bytes(*same_bytes) > limit) return std::nullopt;
     return std::vector{std::move(same_bytes)};
   }
-  const std::optional<std::vector<TensorRef>> computed = run(node, facts);
+  absl::InlinedVector<TensorRef, 4> inputs;
+  for (const ir::Value* input : node.inputs)
+    inputs.push_back(input ? facts.of(*input).constant : nullptr);
+  std::optional<std::vector<TensorRef>> computed = ops::fold_by_record(node, inputs);
+  if (!computed) computed = run(node, facts);
   if (!computed) return std::nullopt;
   std::uint64_t size = 0;
   for (const TensorRef& tensor : *computed) size += size_in_bytes(*tensor);
@@ -203,8 +208,7 @@ std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, 
 
   std::vector<TensorRef> outputs;
   auto next = computed->begin();
-  for (const ir::Value* output : node.outputs)
-    outputs.push_back(output ? spill_if_big(*next++) : nullptr);
+  for (const ir::Value* output : node.outputs) outputs.push_back(output ? store(*next++) : nullptr);
   return outputs;
 }
 
@@ -235,14 +239,21 @@ std::optional<std::vector<TensorRef>> Evaluator::run(const ir::Node& node, const
   return std::nullopt;
 }
 
-TensorRef Evaluator::spill_if_big(TensorRef tensor) {
-  constexpr std::uint64_t kLargestInMemory = 1U << 20U;
-  if (tensor->payload.size() <= kLargestInMemory) return tensor;
+TensorRef Evaluator::store(TensorRef tensor) {
+  constexpr std::uint64_t kSmallestDeferred = 64U << 10U, kLargestInMemory = 1U << 20U;
+  const Bytes& bytes = tensor->payload;
+  if (!bytes.is_in_memory() && bytes.size() >= kSmallestDeferred &&
+      bytes.cost() < Bytes::kTooCostly) {
+    return tensor;
+  }
+  if (bytes.size() <= kLargestInMemory) {
+    if (bytes.is_in_memory()) return tensor;
+    return ir::make_tensor(tensor->dtype, tensor->dims, Bytes(bytes.read()));
+  }
   if (!spill_) spill_ = File::temporary();
   const std::uint64_t offset = spill_->size();
-  tensor->payload.stream([&](std::string_view piece) { spill_->append(piece); });
-  return ir::make_tensor(tensor->dtype, tensor->dims,
-                         Bytes(spill_, offset, tensor->payload.size()));
+  bytes.stream([&](std::string_view piece) { spill_->append(piece); });
+  return ir::make_tensor(tensor->dtype, tensor->dims, Bytes(spill_, offset, bytes.size()));
 }
 
 }  // namespace regraft::analysis

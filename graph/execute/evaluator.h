@@ -39,7 +39,9 @@ class Evaluator {
 
  private:
   std::optional<std::vector<ir::TensorRef>> run(const ir::Node& node, const Facts& facts);
-  ir::TensorRef spill_if_big(ir::TensorRef tensor);
+  /// A small result goes to memory. A big one is left to be computed as it is read, which is mostly
+  /// into the output; if that is not to be had cheaply, it goes to a temporary file.
+  ir::TensorRef store(ir::TensorRef tensor);
 
   /// By the model that they run, which has open shapes: most nodes reuse an earlier one's session.
   /// Null where the runtime refused it.

@@ -1,4 +1,4 @@
-// ONNX Runtime in this process, without its headers. It does all of regraft's arithmetic.
+// ONNX Runtime in this process, without its headers.
 #pragma once
 
 #include <memory>
@@ -8,8 +8,8 @@
 
 namespace regraft::analysis {
 
-/// Loads and starts the runtime, unless that has been done. The first session does it too; a
-/// program may do it sooner, on another thread. Throws `Error` if the runtime is not there.
+/// Loads and starts the runtime, unless that has been done. The first session does it too.
+/// Throws `Error` if the runtime is not there.
 void start_runtime();
 /// Loads the runtime, and throws in the same way.
 std::string_view runtime_version();

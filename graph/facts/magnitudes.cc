@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 
@@ -13,20 +14,32 @@ namespace {
 template <typename Bits>
 Magnitudes magnitudes_by_bits(const ir::Tensor& tensor) {
   constexpr Bits kAll = std::numeric_limits<Bits>::max();
-  Bits largest = 0;
-  Bits below_smallest = kAll;  // One less than 0 wraps around, and so never counts.
+  // A lane for each element of a batch lets the compiler use vector instructions.
+  using Batch = std::array<Bits, 64 / sizeof(Bits)>;
+  Batch largest{};
+  Batch below_smallest{};  // One less than 0 wraps around, and so never counts.
+  below_smallest.fill(kAll);
   tensor.raw().stream([&](std::string_view piece) {
-    for (std::size_t at = 0; at + sizeof(Bits) <= piece.size(); at += sizeof(Bits)) {
-      Bits bits = 0;
-      std::memcpy(&bits, &piece[at], sizeof(Bits));
-      bits &= kAll >> 1U;
-      largest = std::max(largest, bits);
-      below_smallest = std::min<Bits>(below_smallest, bits - 1);
+    Batch high = largest, low = below_smallest;
+    for (std::size_t at = 0; at < piece.size(); at += sizeof(Batch)) {
+      Batch batch{};
+      if (piece.size() - at >= sizeof(Batch)) {
+        std::memcpy(batch.data(), &piece[at], sizeof(Batch));
+      } else {
+        std::memcpy(batch.data(), &piece[at], piece.size() - at);
+      }
+      for (std::size_t i = 0; i < batch.size(); ++i) {
+        const Bits bits = batch[i] & (kAll >> 1U);
+        high[i] = std::max(high[i], bits);
+        low[i] = std::min<Bits>(low[i], bits - 1);
+      }
     }
+    largest = high;
+    below_smallest = low;
   });
-  if (largest == 0) return {};
-  return {ir::decode_float(tensor.dtype, below_smallest + 1),
-          ir::decode_float(tensor.dtype, largest)};
+  if (std::ranges::max(largest) == 0) return {};
+  return {ir::decode_float(tensor.dtype, std::ranges::min(below_smallest) + 1),
+          ir::decode_float(tensor.dtype, std::ranges::max(largest))};
 }
 
 }  // namespace

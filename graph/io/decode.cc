@@ -271,6 +271,7 @@ class Decoder {
       value.is_input = true;
       graph.inputs.push_back({&value, std::move(input.body)});
     }
+    scope.values.reserve(scope.values.size() + parts.nodes.size());
     std::vector<const Node*> nodes;
     nodes.reserve(parts.nodes.size());
     for (const std::string_view message : parts.nodes)
@@ -305,6 +306,7 @@ class Decoder {
     std::string_view domain;
     std::string_view type;
     std::string overload;
+    std::string kept;
     Node parts;
     for_each_field(message, [&](const Field& field) {
       using namespace field::node;
@@ -314,14 +316,14 @@ class Decoder {
         case kOutput:
           parts.outputs.push_back(field.bytes().empty() ? nullptr : &define(field.bytes(), scope));
           break;
-        case kName: decode_text(field, parts.name, parts.kept); break;
+        case kName: decode_text(field, parts.name, kept); break;
         case kOpType: type = field.bytes(); break;
-        case kOverload: decode_text(field, overload, parts.kept); break;
+        case kOverload: decode_text(field, overload, kept); break;
         case kDomain:
           domain = canonical_domain(field.bytes());
           if (!domain.empty()) break;
           [[fallthrough]];
-        default: parts.kept += field.whole;
+        default: kept += field.whole;
       }
     });
     if (type.empty()) fail(fmt::format("node '{}' has no op type", parts.name));
@@ -329,7 +331,7 @@ class Decoder {
         model_.intern_op(domain, type, overload, model_.opset(domain, scope.graph.function)));
     node.name = std::move(parts.name);
     node.outputs = std::move(parts.outputs);
-    node.kept = std::move(parts.kept);
+    node.kept = kept;
     for (const Value* output : node.outputs) {
       if (output) model_.edit(*output).producer = &node;
     }
@@ -363,10 +365,11 @@ class Decoder {
 
   Attribute decode_attribute(std::string_view message, const Node* owner, const Scope& scope) {
     Attribute attribute;
+    std::string kept;
     for_each_field(message, [&](const Field& field) {
       using namespace field::attribute;
       switch (field.number) {
-        case kName: decode_text(field, attribute.name, attribute.kept); break;
+        case kName: decode_text(field, attribute.name, kept); break;
         case kType: attribute.type = static_cast<AttributeType>(field.integer()); break;
         case kFloat:
         case kFloats: field.append_to(list_in<float>(attribute)); break;
@@ -390,9 +393,10 @@ class Decoder {
           break;
         }
         case kReference: attribute.reference = field.bytes(); [[fallthrough]];
-        default: attribute.kept += field.whole;
+        default: kept += field.whole;
       }
     });
+    attribute.kept = kept;
     if (attribute.type == AttributeType::Undefined && attribute.values.index() != 0) {
       fail(fmt::format("attribute '{}' has no type", attribute.name));
     }

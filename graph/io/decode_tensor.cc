@@ -172,8 +172,9 @@ std::string TensorDecoder::with_data_inside(std::string_view message, Holder hol
 }
 
 Bytes TensorDecoder::embedded(std::string_view contents) const {
-  if (!file_ || contents.size() <= kLargestLoadedPayload) return Bytes(std::string(contents));
   const auto offset = static_cast<std::uint64_t>(contents.data() - bytes_.data());
+  if (const Bytes* piece = file_ ? file_->piece_at(offset) : nullptr) return *piece;
+  if (!file_ || contents.size() <= kLargestLoadedPayload) return Bytes(std::string(contents));
   // A look at a weight's head maps up to 2 MiB of the file. Those pages can be mapped again.
   constexpr std::size_t kBig = 1U << 20U;
   if (contents.size() >= kBig) release_pages(bytes_.substr(0, offset));

@@ -59,8 +59,8 @@ class Encoder {
     if (payload != 0 && payload < kName) message.bytes(payload, tensor.payload);
     message.text(kName, name);
     if (payload > kName) message.bytes(payload, tensor.payload);
-    if (range) {
-      message.message(kExternalData, encode_entry("location", range->location));
+    if (range) message.message(kExternalData, encode_entry("location", range->location));
+    if (range && range->is_file) {
       message.message(kExternalData, encode_entry("offset", std::to_string(range->offset)));
       message.message(kExternalData, encode_entry("length", std::to_string(range->length)));
       message.integer(kDataLocation, 1);

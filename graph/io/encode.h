@@ -16,6 +16,7 @@ struct ExternalRange {
   std::string location;
   std::uint64_t offset = 0;
   std::uint64_t length = 0;
+  bool is_file = true;  ///< If not, only the location is written, for a reader who fills it in.
 };
 
 /// Says where in external data a tensor goes, or nothing to leave it inside the model.

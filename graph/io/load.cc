@@ -62,6 +62,10 @@ Model load_model(const std::filesystem::path& path) { return load_file(path, Fil
 
 Model load_model_bytes(std::string_view bytes) { return load_file({}, File::in_memory({}, bytes)); }
 
+Model load_model_pieces(std::vector<Bytes> pieces) {
+  return load_file({}, File::of_pieces(std::move(pieces)));
+}
+
 Model reload_model(const Model& model) { return load_file(model.source, model.source_file); }
 
 }  // namespace regraft::ir

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 #include "graph/ir/model.h"
 
@@ -12,6 +13,8 @@ namespace regraft::ir {
 Model load_model(const std::filesystem::path& path);
 /// The same for the binary format, without external data. The bytes are copied.
 Model load_model_bytes(std::string_view bytes);
+/// The same from consecutive pieces, of which each is in memory or is the whole of a `raw_data`.
+Model load_model_pieces(std::vector<Bytes> pieces);
 /// One of those models, as it was when it was loaded.
 Model reload_model(const Model& model);
 

@@ -151,7 +151,7 @@ Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest
     throw Error(path, "the model passes protobuf's limit of 2 GiB even without its weights");
   }
   saved.size = layout.model.size() + layout.data_size;
-  for (const Bytes& piece : std::move(layout.model).pieces()) file.write(piece);
+  for (Bytes& piece : std::move(layout.model).pieces()) file.write(std::move(piece));
   file.finish();
   if (!needs_new_data) {
     file.commit();

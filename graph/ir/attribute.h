@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "graph/ir/tensor.h"
+#include "graph/support/rare_string.h"
 
 namespace regraft::ir {
 
@@ -42,8 +43,8 @@ struct Attribute {
                std::vector<std::string>, std::vector<TensorRef>, std::vector<SparseTensorRef>,
                std::vector<const Graph*>>
       values;
-  std::string reference;  ///< Inside a function: the caller's attribute that gives the value.
-  std::string kept;       ///< Fields that regraft only carries along, in wire format.
+  RareString reference;  ///< Inside a function: the caller's attribute that gives the value.
+  RareString kept;       ///< Fields that regraft only carries along, in wire format.
 
   /// The values, if they are of that kind.
   template <typename T>

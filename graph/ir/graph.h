@@ -46,13 +46,15 @@ struct Use {
   std::uint32_t input;
 };
 
+using Uses = absl::InlinedVector<Use, 1>;
+
 struct Value {
   std::uint32_t id = 0;
+  std::uint32_t named_uses = 0;  ///< How many `uses` know it by name; see `Graph::results`.
   std::string name;
   const Graph* graph = nullptr;    ///< Null while it is a draft, and once it is removed.
   const Node* producer = nullptr;  ///< Null for a graph input or an initializer.
-  std::vector<Use> uses;           ///< In no order. Includes captures and graph outputs.
-  std::uint32_t named_uses = 0;    ///< How many of them know it by name; see `Graph::results`.
+  Uses uses;                       ///< In no order. Includes captures and graph outputs.
   bool is_input = false;
   bool may_be_absent = false;  ///< An input of a function, which some call leaves out.
   TensorRef initializer;
@@ -69,7 +71,7 @@ struct Node {
   Values inputs;   ///< Null where an optional one is left out.
   Values outputs;  ///< The same.
   std::vector<Attribute> attributes;
-  std::string kept;  ///< Fields that regraft only carries along, in wire format.
+  RareString kept;  ///< Fields that regraft only carries along, in wire format.
 
   const Graph* graph = nullptr;  ///< Null while it is a draft, and once it is removed.
   const Node* previous = nullptr;

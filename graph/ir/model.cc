@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "graph/ir/schema_table.h"
@@ -14,17 +15,27 @@ namespace {
 constexpr std::uint64_t kOrderGap = std::uint64_t{1} << 32U;
 constexpr std::uint64_t kLastOrder = std::uint64_t{1} << 63U;
 
+/// The same in every run, unlike Abseil's.
+std::size_t hash_of_name(std::string_view name) { return std::hash<std::string_view>()(name); }
+
 }  // namespace
 
+void Names::add(std::string_view name) {
+  const std::size_t hash = hash_of_name(name);
+  if (!used_.insert(hash).second) repeated_.insert(hash);
+}
+
 bool Names::is_unique(std::string_view name) const {
-  const auto found = entries_.find(name);
-  return found != entries_.end() && found->second.bearers == 1;
+  const std::size_t hash = hash_of_name(name);
+  return used_.contains(hash) && !repeated_.contains(hash);
 }
 
 std::string Names::fresh(std::string_view stem) {
   std::string name(stem);
-  while (entries_.contains(name)) name = fmt::format("{}_{}", stem, ++entries_[stem].last_suffix);
-  add(name);
+  while (!used_.insert(hash_of_name(name)).second) {
+    std::uint32_t& suffix = last_suffixes_.try_emplace(hash_of_name(stem), 1).first->second;
+    name = fmt::format("{}_{}", stem, ++suffix);
+  }
   return name;
 }
 
@@ -41,9 +52,12 @@ void Model::for_each_node(absl::FunctionRef<void(const Node&)> visit) const {
 
 void Model::for_each_graph(absl::FunctionRef<void(const Graph&)> visit) const {
   std::vector<const Graph*> graphs = root_graphs();
-  for_each_node([&](const Node& node) {
-    for_each_subgraph(node, [&](const Graph& graph) { graphs.push_back(&graph); });
-  });
+  // Most models have no others to look for.
+  if (graphs.size() < graphs_.size()) {
+    for_each_node([&](const Node& node) {
+      for_each_subgraph(node, [&](const Graph& graph) { graphs.push_back(&graph); });
+    });
+  }
   for (const Graph* graph : graphs) visit(*graph);
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <deque>
 #include <filesystem>
@@ -18,20 +19,19 @@
 
 namespace regraft::ir {
 
-/// The names in use in all of a model's scopes.
+/// The names in use in all of a model's scopes. Only their hashes are kept: if two collide, a name
+/// is taken to be in use that is not, which is safe.
 class Names {
  public:
-  void add(std::string_view name) { ++entries_[name].bearers; }
+  void add(std::string_view name);
   bool is_unique(std::string_view name) const;
   /// `stem`, or `stem_2`, `stem_3`..., whichever was never in use.
   std::string fresh(std::string_view stem);
 
  private:
-  struct Entry {
-    std::uint32_t bearers = 0;
-    std::uint32_t last_suffix = 1;
-  };
-  absl::flat_hash_map<std::string, Entry> entries_;
+  absl::flat_hash_set<std::size_t> used_;
+  absl::flat_hash_set<std::size_t> repeated_;
+  absl::flat_hash_map<std::size_t, std::uint32_t> last_suffixes_;  ///< By stem.
 };
 
 class Model {

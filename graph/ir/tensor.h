@@ -1,4 +1,5 @@
-// Constant tensors. They are immutable and shared, and a big one is only a range of a file.
+// Constant tensors. They are immutable and shared, and a big one is only a range of a file, or a
+// way to compute it from such ranges.
 #pragma once
 
 #include <cstdint>

@@ -2,7 +2,11 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <span>
+#include <utility>
+
 #include "graph/ir/type_proto.h"
+#include "graph/ir/wire.h"
 
 namespace regraft::ir {
 namespace {
@@ -33,6 +37,24 @@ void write_tensor(const Type& type, NameOfSymbol name_of, TensorProto& proto) {
     if (!dim.is_symbol()) continue;
     if (std::string name = name_of(dim); !name.empty()) written.set_dim_param(std::move(name));
   }
+}
+
+/// The same bytes as protobuf would write, without its objects: each value of a model gets them.
+std::string declare_tensor(const Type& type, NameOfSymbol name_of) {
+  using Dimension = onnx::TensorShapeProto::Dimension;
+  wire::Message shape, tensor, whole, declaration;
+  for (const Dim dim : type.shape ? std::span<const Dim>(*type.shape) : std::span<const Dim>()) {
+    wire::Message written;
+    if (dim.is_constant()) written.integer(Dimension::kDimValueFieldNumber, dim.value());
+    if (dim.is_symbol()) written.text(Dimension::kDimParamFieldNumber, name_of(dim));
+    shape.message(onnx::TensorShapeProto::kDimFieldNumber, std::move(written));
+  }
+  if (type.dtype != DType::Unknown)
+    tensor.integer(onnx::TypeProto::Tensor::kElemTypeFieldNumber, static_cast<int>(type.dtype));
+  if (type.shape) tensor.message(onnx::TypeProto::Tensor::kShapeFieldNumber, std::move(shape));
+  whole.message(onnx::TypeProto::kTensorTypeFieldNumber, std::move(tensor));
+  declaration.message(onnx::ValueInfoProto::kTypeFieldNumber, std::move(whole));
+  return std::move(declaration).flatten();
 }
 
 }  // namespace
@@ -80,6 +102,7 @@ Type declared_type(std::string_view declaration, SymbolNamed symbol_named) {
 }
 
 std::string redeclare(std::string_view declaration, const Type& type, NameOfSymbol name_of) {
+  if (declaration.empty() && type.kind == Type::Kind::Tensor) return declare_tensor(type, name_of);
   onnx::ValueInfoProto proto;
   if (!proto.ParseFromString(declaration)) proto.Clear();
   proto.clear_type();

@@ -19,6 +19,12 @@ constexpr std::size_t kLongestVarint = 10;
 constexpr int kLastField = std::numeric_limits<int>::max();
 
 bool take_varint(std::string_view& bytes, std::uint64_t& value) {
+  // Most tags and lengths take one byte.
+  if (!bytes.empty() && static_cast<unsigned char>(bytes.front()) < 0x80) {
+    value = static_cast<unsigned char>(bytes.front());
+    bytes.remove_prefix(1);
+    return true;
+  }
   CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
                           static_cast<int>(std::min(bytes.size(), kLongestVarint)));
   if (!stream.ReadVarint64(&value)) return false;
@@ -155,9 +161,7 @@ std::vector<Bytes> Message::pieces() && {
 std::string Message::flatten() && {
   merge_kept(kLastField);
   if (pieces_.empty()) return std::move(tail_);
-  std::string bytes;
-  for (const Bytes& piece : pieces_) piece.stream([&](std::string_view part) { bytes += part; });
-  return bytes + tail_;
+  return Bytes::join(std::move(*this).pieces()).read();
 }
 
 void Message::start_field(int number, unsigned wire_type) {

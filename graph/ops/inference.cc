@@ -11,6 +11,7 @@
 #include "graph/ir/type_proto.h"
 #include "graph/ops/malformed.h"
 #include "graph/ops/op_info.h"
+#include "graph/ops/plain_node.h"
 
 namespace regraft::ir {
 namespace {
@@ -115,6 +116,12 @@ bool has_required_parts(const Node& node, const Schema& schema) {
 }  // namespace
 
 Inferred infer_node(const Node& node, std::span<const KnownInput> inputs) {
+  Inferred inferred{.outputs = std::vector<Type>(node.outputs.size())};
+  if (ops::infer_by_record(node, inputs, inferred.outputs)) return inferred;
+  return infer_by_onnx(node, inputs);
+}
+
+Inferred infer_by_onnx(const Node& node, std::span<const KnownInput> inputs) {
   const Schema& schema = *node.op->schema;
   Inferred inferred{.outputs = std::vector<Type>(node.outputs.size())};
   if (!has_required_parts(node, schema)) {
@@ -145,6 +152,13 @@ Inferred infer_node(const Node& node, std::span<const KnownInput> inputs) {
 
 std::string check_node(const Node& node, std::span<const KnownInput> inputs,
                        std::span<const Type> outputs) {
+  absl::InlinedVector<Type, 1> types(outputs.begin(), outputs.end());
+  if (ops::surely_fits_schema(node, inputs, {types.data(), types.size()})) return {};
+  return check_by_onnx(node, inputs, outputs);
+}
+
+std::string check_by_onnx(const Node& node, std::span<const KnownInput> inputs,
+                          std::span<const Type> outputs) {
   const onnx::OpSchema& schema = node.op->schema->native();
   onnx::NodeProto proto;
   if (!proto.ParseFromString(encode_anonymous_node(node))) return "it cannot be encoded";

@@ -24,13 +24,18 @@ struct Inferred {
   std::string error;          ///< Why the node contradicts its schema, if it is known to.
 };
 
-/// Runs ONNX's inference for one node, which must have a schema and no subgraph.
+/// What ONNX's inference makes of one node, which must have a schema and no subgraph.
 Inferred infer_node(const Node& node, std::span<const KnownInput> inputs);
 
 /// Why the node's inputs, outputs, attributes or element types break its schema; empty if they do
 /// not, as far as the types are known.
 std::string check_node(const Node& node, std::span<const KnownInput> inputs,
                        std::span<const Type> outputs);
+
+/// Those two without the shortcuts of `plain_node.h`.
+Inferred infer_by_onnx(const Node& node, std::span<const KnownInput> inputs);
+std::string check_by_onnx(const Node& node, std::span<const KnownInput> inputs,
+                          std::span<const Type> outputs);
 
 /// What ONNX's full checker, with strict inference, has against an encoded model; empty if nothing.
 std::string check_model(std::string_view encoded);

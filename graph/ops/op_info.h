@@ -35,7 +35,9 @@ using analysis::FactTable;
 struct Axis;
 struct AxisRole;
 struct Conversion;
+struct Fold;
 struct NodeFacts;
+struct PlainNode;
 struct Sample;
 struct Transfer;
 
@@ -102,6 +104,8 @@ struct OpInfo {
   std::int64_t broadcasts_since = ir::kOldestOpset;
 
   // ONNX's inference.
+  /// Gives the same sooner, or declines: see `plain_node.h`. Unary and broadcasting ops need none.
+  bool (*infer)(const PlainNode&) = nullptr;
   /// What is wrong with an invalid node on which it would crash or hang; empty if nothing.
   std::string (*malformed)(const ir::Node&, std::span<const ir::KnownInput>) = nullptr;
   /// Whether it would crash, or wrongly fail, on the shape of this valid input.
@@ -119,6 +123,9 @@ struct OpInfo {
   void (*precondition)(const Transfer&, Constraints&) = nullptr;
   /// An elementwise op needs none.
   AxisRole (*axis_role)(const Axis&) = nullptr;
+
+  /// Computes the outputs as ONNX Runtime would, or declines: see `fold.h`. It needs `infer`.
+  std::vector<Bytes> (*fold)(const Fold&) = nullptr;
 
   /// In place of `kPole`, where that depends on the input.
   bool (*has_pole)(const ir::Node&, std::size_t input, const FactTable&) = nullptr;

@@ -40,6 +40,19 @@ std::chrono::nanoseconds last_written(const struct stat& status) {
          std::chrono::nanoseconds(status.st_mtim.tv_nsec);
 }
 
+class ComputedBytes final : public ByteSource {
+ public:
+  ComputedBytes(std::function<void(std::uint64_t, std::span<char>)> read, int cost)
+      : read_(std::move(read)), cost_(cost) {}
+
+  void read(std::uint64_t offset, std::span<char> into) const override { read_(offset, into); }
+  int cost() const override { return cost_; }
+
+ private:
+  std::function<void(std::uint64_t, std::span<char>)> read_;
+  int cost_;
+};
+
 }  // namespace
 
 void CloseStream::operator()(std::FILE* stream) const { static_cast<void>(std::fclose(stream)); }
@@ -73,6 +86,23 @@ std::shared_ptr<File> File::in_memory(const std::filesystem::path& name,
   if (descriptor < 0) throw_system_error(name, "cannot keep it in memory");
   file->stream_.reset(::fdopen(descriptor, "w+b"));
   if (!contents.empty()) file->append(contents);
+  return file;
+}
+
+std::shared_ptr<File> File::of_pieces(std::vector<Bytes> pieces) {
+  std::shared_ptr<File> file = in_memory({}, {});
+  std::FILE* stream = file->stream_.get();
+  for (Bytes& piece : pieces) {
+    if (piece.is_in_memory()) {
+      piece.stream([&](std::string_view part) { file->append(part); });
+      continue;
+    }
+    const std::uint64_t start = std::exchange(file->size_, file->size_ + piece.size());
+    file->pieces_.emplace(start, std::move(piece));
+    const auto end = static_cast<off_t>(file->size_);
+    if (::ftruncate(fileno(stream), end) != 0 || ::fseeko(stream, end, SEEK_SET) != 0)
+      throw_system_error({}, "cannot keep the model in memory");
+  }
   return file;
 }
 
@@ -111,6 +141,11 @@ void File::read(std::uint64_t offset, std::span<char> into) const {
   }
 }
 
+const Bytes* File::piece_at(std::uint64_t offset) const {
+  const auto found = pieces_.find(offset);
+  return found == pieces_.end() ? nullptr : &found->second;
+}
+
 void File::append(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), stream_.get()) != bytes.size() ||
       std::fflush(stream_.get()) != 0) {
@@ -128,21 +163,52 @@ void File::map(absl::FunctionRef<void(std::string_view)> reader) const {
   reader({static_cast<const char*>(start), size_});
 }
 
+Bytes Bytes::computed(std::uint64_t size, int cost,
+                      std::function<void(std::uint64_t, std::span<char>)> read) {
+  return {std::make_shared<ComputedBytes>(std::move(read), cost), 0, size};
+}
+
+Bytes Bytes::join(std::vector<Bytes> pieces) {
+  std::vector<std::uint64_t> starts{0};
+  int cost = 0;
+  for (const Bytes& piece : pieces) {
+    starts.push_back(starts.back() + piece.size());
+    cost = std::max(cost, piece.cost());
+  }
+  const std::uint64_t size = starts.back();
+  auto read = [starts = std::move(starts), pieces = std::move(pieces)](std::uint64_t offset,
+                                                                       std::span<char> into) {
+    for (auto i = std::ranges::upper_bound(starts, offset) - starts.begin(); !into.empty(); ++i) {
+      const std::size_t count = std::min<std::uint64_t>(into.size(), starts[i] - offset);
+      pieces[i - 1].read_into(offset - starts[i - 1], into.first(count));
+      offset += count;
+      into = into.subspan(count);
+    }
+  };
+  return computed(size, cost + 1, std::move(read));
+}
+
 std::string Bytes::read(std::uint64_t start, std::uint64_t count) const {
-  if (!file_) return memory_.substr(start, count);
+  if (!source_) return memory_.substr(start, count);
   std::string bytes(std::min(count, size_ - start), '\0');
-  file_->read(offset_ + start, bytes);
+  source_->read(offset_ + start, bytes);
   return bytes;
 }
 
+void Bytes::read_into(std::uint64_t start, std::span<char> into) const {
+  if (into.empty()) return;
+  if (source_) return source_->read(offset_ + start, into);
+  memory_.copy(into.data(), into.size(), start);
+}
+
 void Bytes::stream(absl::FunctionRef<void(std::string_view)> reader) const {
-  if (!file_) return reader(memory_);
+  if (!source_) return reader(memory_);
   constexpr std::uint64_t kPiece = 1U << 20U;
-  std::string piece;
-  for (std::uint64_t done = 0; done < size_; done += piece.size()) {
-    piece.resize(std::min(kPiece, size_ - done));
-    file_->read(offset_ + done, piece);
-    reader(piece);
+  const auto piece = std::make_unique_for_overwrite<char[]>(std::min(kPiece, size_));
+  for (std::uint64_t done = 0; done < size_; done += kPiece) {
+    const std::size_t count = std::min(kPiece, size_ - done);
+    source_->read(offset_ + done, {piece.get(), count});
+    reader({piece.get(), count});
   }
 }
 

@@ -1,5 +1,6 @@
 #include "graph/platform/staged_file.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/limits.h>
@@ -9,9 +10,14 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <future>
+#include <memory>
 #include <random>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -77,6 +83,22 @@ bool rename_without_replacing(const fs::path& from, const fs::path& to) {
   return false;
 }
 
+/// It stays in the processor's cache between being read and being written.
+constexpr std::uint64_t kChunk = 1U << 20U;
+
+/// Sets `errno` if it fails.
+bool write_at(int descriptor, off_t offset, std::span<const char> bytes) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count =
+        ::pwrite(descriptor, &bytes[done], bytes.size() - done, offset + static_cast<off_t>(done));
+    if (count < 0) return false;
+    done += count;
+  }
+  // The disk can start on it while the next is copied, and not only in `finish`.
+  if (bytes.size() == kChunk) ::sync_file_range(descriptor, offset, kChunk, SYNC_FILE_RANGE_WRITE);
+  return true;
+}
+
 }  // namespace
 
 StagedFile::StagedFile(fs::path destination)
@@ -115,19 +137,51 @@ void StagedFile::open(const fs::path& like) {
 }
 
 void StagedFile::write(std::string_view bytes) {
+  write_pending();
   if (std::fwrite(bytes.data(), 1, bytes.size(), stream_.get()) != bytes.size()) {
     throw_system_error(destination_, "cannot write it");
   }
 }
 
-void StagedFile::write(const Bytes& bytes) {
-  bytes.stream([this](std::string_view piece) { write(piece); });
-  // The disk can start on a big weight while the next is copied, and not only in `finish`.
-  constexpr std::uint64_t kBig = 4U << 20U;
-  if (bytes.size() >= kBig) ::sync_file_range(fileno(stream_.get()), 0, 0, SYNC_FILE_RANGE_WRITE);
+void StagedFile::write(Bytes bytes) {
+  constexpr std::uint64_t kMostPending = 64U << 20U;
+  pending_size_ += pending_.emplace_back(std::move(bytes)).size();
+  if (pending_size_ >= kMostPending) write_pending();
+}
+
+void StagedFile::write_pending() {
+  if (pending_.empty()) return;
+  const Bytes bytes = Bytes::join(std::exchange(pending_, {}));
+  pending_size_ = 0;
+  const off_t start = ::ftello(stream_.get());
+  if (start < 0 || ::fseeko(stream_.get(), static_cast<off_t>(bytes.size()), SEEK_CUR) != 0)
+    throw_system_error(destination_, "cannot write it");
+
+  // While one thread writes a chunk, the other reads or computes the next.
+  std::atomic<std::uint64_t> next = 0;
+  const auto write_chunks = [&] {
+    const absl::Cleanup stop_the_other = [&] { next = bytes.size(); };
+    const auto chunk = std::make_unique_for_overwrite<char[]>(std::min(kChunk, bytes.size()));
+    for (std::uint64_t at = next.fetch_add(kChunk); at < bytes.size();
+         at = next.fetch_add(kChunk)) {
+      const std::span<char> part(chunk.get(), std::min(kChunk, bytes.size() - at));
+      bytes.read_into(at, part);
+      if (!write_at(fileno(stream_.get()), start + static_cast<off_t>(at), part))
+        throw_system_error(destination_, "cannot write it");
+    }
+  };
+  std::future<void> other;
+  if (bytes.size() > 2 * kChunk) {
+    // The thread inherits this, and so takes no signal that is meant for its caller.
+    const HeldSignals held;
+    other = std::async(std::launch::async | std::launch::deferred, write_chunks);
+  }
+  write_chunks();
+  if (other.valid()) other.get();
 }
 
 void StagedFile::finish() {
+  write_pending();
   if (std::fflush(stream_.get()) != 0 || ::fsync(fileno(stream_.get())) != 0) {
     throw_system_error(destination_, "cannot write it");
   }

@@ -1,9 +1,11 @@
 // Output that appears whole or not at all.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "graph/platform/bytes.h"
 #include "graph/platform/signals.h"
@@ -20,7 +22,8 @@ class StagedFile {
   StagedFile(std::filesystem::path destination, const std::filesystem::path& like);
 
   void write(std::string_view bytes);
-  void write(const Bytes& bytes);
+  /// They may be read only later, at the latest in `finish`.
+  void write(Bytes bytes);
 
   /// Waits until the bytes are on disk. After it, committing is quick, and only naming can fail.
   void finish();
@@ -28,6 +31,7 @@ class StagedFile {
 
  private:
   void open(const std::filesystem::path& like);
+  void write_pending();
 
   std::filesystem::path destination_;
   std::filesystem::path temporary_;
@@ -35,6 +39,8 @@ class StagedFile {
   std::optional<Sweeper> sweeper_;
   Stream stream_;
   bool may_replace_;
+  std::vector<Bytes> pending_;
+  std::uint64_t pending_size_ = 0;
 };
 
 /// The folder that has the path's last part, which may be the current one.

@@ -18,7 +18,7 @@ bool any_user(const ir::Value& value, int distance, const ir::Graph& graph,
               return output && any_user(*output, distance - 1, graph, visit);
             }));
   };
-  const std::vector<ir::Use>& uses = value.uses;
+  const ir::Uses& uses = value.uses;
   for (std::size_t step = 0; distance > 0 && step < uses.size(); ++step) {
     if (step < start && leads_to_one(*uses[start - step - 1].node)) return true;
     if (start + step < uses.size() && leads_to_one(*uses[start + step].node)) return true;

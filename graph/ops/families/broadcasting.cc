@@ -39,6 +39,54 @@ void where_contents(const Transfer& t) {
   });
 }
 
+/// An integer wraps around, as it does in the runtime.
+template <typename Operation>
+struct Wrapping {
+  template <typename T>
+  auto operator()(T a, T b) const {
+    if constexpr (std::is_integral_v<T>) {
+      return Operation()(static_cast<std::make_unsigned_t<T>>(a),
+                         static_cast<std::make_unsigned_t<T>>(b));
+    } else {
+      return Operation()(a, b);
+    }
+  }
+};
+
+template <typename Operation>
+Folded fold_arithmetic(const Fold& f) {
+  return with_number_type(
+      f.dtype(0), [&]<typename T>(T) { return map_elements<Wrapping<Operation>, T, T, T>(f); });
+}
+
+template <typename Comparison>
+Folded fold_comparison(const Fold& f) {
+  return with_number_type(f.dtype(0),
+                          [&]<typename T>(T) { return map_elements<Comparison, bool, T, T>(f); });
+}
+
+Folded fold_div(const Fold& f) {
+  return with_float_type(f.dtype(0),
+                         [&]<typename T>(T) { return map_elements<std::divides<>, T, T, T>(f); });
+}
+
+/// Only of two scalars, as in the scale of an attention. The runtime multiplies some powers out.
+Folded fold_pow(const Fold& f) {
+  if (f.dtype(0) != f.dtype(1) || f.tensor(0).size() != 1 || f.tensor(1).size() != 1) return {};
+  const double exponent = ir::to_double(ir::Elements(f.tensor(1))[0]);
+  if (exponent == 2 || exponent == 3) return {};
+  using Power = decltype([](auto base, auto power) { return std::pow(base, power); });
+  return with_float_type(f.dtype(0),
+                         [&]<typename T>(T) { return map_elements<Power, T, T, T>(f); });
+}
+
+/// Only of integers: the runtime's Where may lose the sign of a zero.
+Folded fold_where(const Fold& f) {
+  if (f.dtype(1) != ir::DType::Int64) return {};
+  using Select = decltype([](char condition, auto yes, auto no) { return condition ? yes : no; });
+  return map_elements<Select, std::int64_t, char, std::int64_t, std::int64_t>(f);
+}
+
 bool div_has_pole(const ir::Node& /*node*/, std::size_t input, const FactTable& /*facts*/) {
   return input == 1;
 }
@@ -63,8 +111,9 @@ constexpr std::initializer_list<OpsetChange> kStartsToBroadcast{
 constexpr Traits kSymmetric = kBroadcasting | kCommutative;
 constexpr Traits kBasicArithmetic = kCheckOverflow | kWrapsIntegers | kIeee;
 
-constexpr OpInfo tracked(std::string_view type, Traits traits, void (*contents)(const Transfer&)) {
-  return {.type = type, .traits = traits, .contents = contents};
+constexpr OpInfo tracked(std::string_view type, Traits traits, void (*contents)(const Transfer&),
+                         Folded (*fold)(const Fold&) = nullptr) {
+  return {.type = type, .traits = traits, .contents = contents, .fold = fold};
 }
 
 constexpr OpInfo variadic(std::string_view type, void (*contents)(const Transfer&) = nullptr) {
@@ -76,13 +125,17 @@ constexpr OpInfo variadic(std::string_view type, void (*contents)(const Transfer
 }
 
 constexpr OpInfo kOps[] = {
-    tracked("Add", kSymmetric | kBasicArithmetic, arithmetic<&Dims::add>),
-    tracked("Sub", kBroadcasting | kBasicArithmetic, arithmetic<&Dims::subtract>),
-    tracked("Mul", kSymmetric | kBasicArithmetic | kCheckUnderflow, arithmetic<&Dims::multiply>),
+    tracked("Add", kSymmetric | kBasicArithmetic, arithmetic<&Dims::add>,
+            fold_arithmetic<std::plus<>>),
+    tracked("Sub", kBroadcasting | kBasicArithmetic, arithmetic<&Dims::subtract>,
+            fold_arithmetic<std::minus<>>),
+    tracked("Mul", kSymmetric | kBasicArithmetic | kCheckUnderflow, arithmetic<&Dims::multiply>,
+            fold_arithmetic<std::multiplies<>>),
     {.type = "Div",
      .traits = kBroadcasting | kCheckOverflow | kCheckUnderflow | kIeee | kDivides,
      .operands = {{"B", kCount}},
      .contents = unsigned_arithmetic<&Dims::floor_divide>,
+     .fold = fold_div,
      .has_pole = div_has_pole},
     {.type = "Mod",
      .traits = kBroadcasting | kStep | kNeedsDigits | kKeepsPrecision | kDivides,
@@ -90,20 +143,23 @@ constexpr OpInfo kOps[] = {
      .contents = unsigned_arithmetic<&Dims::modulo>},
     {.type = "Pow",
      .traits = kBroadcasting | kWidening | kCheckOverflow | kCheckUnderflow | kWrapsIntegers,
+     .fold = fold_pow,
      .has_pole = pow_has_pole},
     variadic("Max", arithmetic<&Dims::max>),
     variadic("Min", arithmetic<&Dims::min>),
     variadic("Sum"),
     variadic("Mean"),
-    tracked("Where", kBroadcasting, where_contents),
+    tracked("Where", kBroadcasting, where_contents, fold_where),
     tracked("And", kSymmetric, arithmetic<&Dims::min>),
     tracked("Or", kSymmetric, arithmetic<&Dims::max>),
     {"Xor", kSymmetric},
-    tracked("Equal", kSymmetric, equal_contents),
-    tracked("Less", kBroadcasting, ordering<true, true>),
-    tracked("LessOrEqual", kBroadcasting, ordering<false, false>),
-    tracked("Greater", kBroadcasting, ordering<false, true>),
-    tracked("GreaterOrEqual", kBroadcasting, ordering<true, false>),
+    tracked("Equal", kSymmetric, equal_contents, fold_comparison<std::equal_to<>>),
+    tracked("Less", kBroadcasting, ordering<true, true>, fold_comparison<std::less<>>),
+    tracked("LessOrEqual", kBroadcasting, ordering<false, false>,
+            fold_comparison<std::less_equal<>>),
+    tracked("Greater", kBroadcasting, ordering<false, true>, fold_comparison<std::greater<>>),
+    tracked("GreaterOrEqual", kBroadcasting, ordering<true, false>,
+            fold_comparison<std::greater_equal<>>),
     {"BitShift", kBroadcasting},
     {"BitwiseAnd", kSymmetric},
     {"BitwiseOr", kSymmetric},

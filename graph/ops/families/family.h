@@ -5,13 +5,16 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "graph/ops/axis_role.h"
 #include "graph/ops/comparison.h"
 #include "graph/ops/conversion.h"
+#include "graph/ops/fold.h"
 #include "graph/ops/malformed.h"
 #include "graph/ops/op_info.h"
 #include "graph/ops/operands.h"

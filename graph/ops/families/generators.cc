@@ -17,6 +17,22 @@ Datum float_zero(const NodeFacts& /*node*/) {
   return to_tensor(Datum::List{std::int64_t{0}}, ir::DType::Float32);
 }
 
+bool infer_filled(const PlainNode& n) {
+  const ir::Attribute* value = n.node.attribute("value");
+  const ir::TensorRef fill = value ? value->single<ir::TensorRef>() : nullptr;
+  const std::optional<Shape> shape = shape_held_by(n, 0);
+  if (!fill || fill->dims != Sizes{1} || !shape ||
+      std::ranges::any_of(*shape, [](Dim size) { return size.value() < 0; })) {
+    return false;
+  }
+  n.outputs[0].dtype = fill->dtype;
+  return n.set_shape(shape);
+}
+
+Folded fold_filled(const Fold& f) {
+  return {broadcast_to(*f.node.attribute("value")->single<ir::TensorRef>(), f.result_dims())};
+}
+
 void filled_shape(const Transfer& t) {
   if (const std::optional<DimList> target = t.integers("input"))
     t.set_shape({target->begin(), target->end()});
@@ -76,8 +92,10 @@ constexpr OpInfo kOps[] = {
     {.type = "ConstantOfShape",
      .traits = kMayInflate | kSafeOnEmpty | kChecksOperands,
      .operands = {{"input", kShape | kCount}, {.name = "value", .default_value = float_zero}},
+     .infer = infer_filled,
      .shape = filled_shape,
      .contents = filled_contents,
+     .fold = fold_filled,
      .sample_inputs = {1, 1}},
     {.type = "Range",
      .traits = kSizedByData | kMayInflate | kWidening | kChecksOperands,

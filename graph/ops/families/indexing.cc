@@ -5,6 +5,31 @@
 namespace regraft::ops::indexing {
 namespace {
 
+bool infer_gather(const PlainNode& n) {
+  const std::optional<std::size_t> axis = n.axis(0);
+  if (!axis) return false;
+  Shape shape = n.shape(0);
+  shape.insert(shape.erase(shape.begin() + *axis), n.shape(1).begin(), n.shape(1).end());
+  return n.set_shape(std::move(shape));
+}
+
+Folded fold_gather(const Fold& f) {
+  const std::size_t axis = *f.axis(0);
+  const std::int64_t choices = f.tensor(0).dims[axis];
+  const std::size_t slice = ir::raw_size(f.dtype(0), StridedView::of(f.tensor(0)).strides[axis]);
+  const ir::Elements indices(f.tensor(1));
+  const std::string data = f.tensor(0).raw().read();
+  std::string taken;
+  for (std::size_t start = 0; start < data.size(); start += choices * slice) {
+    for (std::int64_t i = 0; i < indices.size(); ++i) {
+      const auto place = normalize_axis(std::get<std::int64_t>(indices[i]), choices);
+      if (!place) return {};
+      taken.append(data, start + (*place * slice), slice);
+    }
+  }
+  return {Bytes(std::move(taken))};
+}
+
 void gather_contents(const Transfer& t) {
   if (!t.is_tracked_vector(0) || !t.contents(1)) return;
   DimList taken;
@@ -87,8 +112,10 @@ constexpr OpInfo kOps[] = {
     {.type = "Gather",
      .traits = kMovesElements | kSeveralDataInputs | kSafeOnEmpty | kChecksOperands,
      .operands = {{.name = "indices", .roles = kIndices, .sample = sample_indices}},
+     .infer = infer_gather,
      .contents = gather_contents,
      .axis_role = gather_axis,
+     .fold = fold_gather,
      .changes = {{11, no_negative_indices<1>, OpsetChange::Kind::Limit}}},
     {.type = "GatherElements",
      .traits = kMovesElements | kSeveralDataInputs,

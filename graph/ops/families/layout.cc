@@ -7,6 +7,29 @@ namespace {
 
 // Transpose.
 
+/// Nothing unless it has each axis once.
+std::optional<Integers> permutation(const PlainNode& n) {
+  Integers reversed;
+  for (std::int64_t axis = std::ssize(n.shape(0)); axis > 0; --axis) reversed.push_back(axis - 1);
+  std::optional<Integers> perm = n.integers("perm", 1, reversed);
+  return !reversed.empty() && std::ranges::is_permutation(*perm, reversed) ? perm : std::nullopt;
+}
+
+bool infer_transpose(const PlainNode& n) {
+  const std::optional<Integers> perm = permutation(n);
+  if (!perm) return false;
+  Shape shape;
+  for (const std::int64_t axis : *perm) shape.push_back(n.shape(0)[axis]);
+  return n.set_shape(std::move(shape));
+}
+
+Folded fold_transpose(const Fold& f) {
+  const Integers strides = StridedView::of(f.tensor(0)).strides;
+  StridedView view{f.result_dims(), *permutation(f)};
+  for (std::int64_t& axis : view.strides) axis = strides[axis];
+  return copy_views(f.tensor(0), {&view, 1});
+}
+
 Datum reversed_axes(const NodeFacts& n) {
   if (!n.shape(0)) return Unknown();
   const DimList axes = first_axes(n.shape(0)->size());
@@ -27,6 +50,35 @@ Datum sample_permutation(const Sample& s) {
 }
 
 // Concat.
+
+bool infer_concat(const PlainNode& n) {
+  const std::optional<std::size_t> axis = n.axis(0);
+  if (!axis || n.inputs.size() < 2) return false;
+  Shape shape = n.shape(0);
+  for (std::size_t input = 1; input < n.inputs.size(); ++input) {
+    if (n.rank(input) != shape.size()) return false;
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      const Dim size = n.shape(input)[i];
+      const bool are_constant = size.is_constant() && shape[i].is_constant();
+      if (i == *axis) {
+        shape[i] = are_constant ? shape[i].value() + size.value() : Dim();
+        if (shape[i].value() > std::numeric_limits<std::int32_t>::max()) return false;
+      } else if (are_constant && size != shape[i]) {
+        return false;
+      } else if (size.is_constant() || !shape[i].is_known()) {
+        shape[i] = size;
+      }
+    }
+  }
+  return n.set_shape(std::move(shape));
+}
+
+Folded fold_concat(const Fold& f) {
+  std::vector<Bytes> parts;
+  for (const ir::KnownInput& input : f.inputs) parts.push_back(input.contents->raw());
+  const std::int64_t rows = *ir::element_count(std::span(f.tensor(0).dims).first(*f.axis(0)));
+  return {concatenate(std::move(parts), rows)};
+}
 
 void concat_shape(const Transfer& t) {
   std::optional<Shape>& shape = t.outputs[0].type.shape;
@@ -105,6 +157,41 @@ Datum even_split(const NodeFacts& n) {
   return sizes;
 }
 
+bool infer_split(const PlainNode& n) {
+  const std::optional<std::size_t> axis = n.axis(0);
+  if (!axis) return false;
+  const Dim total = n.shape(0)[*axis];
+  for (ir::Type& part : n.outputs) part.shape.emplace(n.shape(0))[*axis] = Dim();
+  if (!total.is_constant()) return true;
+
+  // From opset 18, it has either the sizes or their count.
+  const std::int64_t count = std::ssize(n.outputs);
+  if (n.has_input(1) ? n.node.attribute("num_outputs") != nullptr
+                     : n.node.op->opset >= 18 && n.node.integer("num_outputs", 0) != count) {
+    return false;
+  }
+  const auto sizes = n.integers("split", 1, Integers(count, total.value() / count));
+  if (!sizes || std::ssize(*sizes) != count) return false;
+  std::int64_t left = total.value();
+  for (std::size_t i = 0; const std::int64_t size : *sizes) {
+    if (size < 0 || size > left) return false;
+    left -= size;
+    (*n.outputs[i++].shape)[*axis] = size;
+  }
+  return left == 0;
+}
+
+Folded fold_split(const Fold& f) {
+  const std::size_t axis = *f.axis(0);
+  std::vector<StridedView> parts;
+  for (StridedView view = StridedView::of(f.tensor(0)); parts.size() < f.outputs.size();) {
+    view.dims = f.result_dims(parts.size());
+    parts.push_back(view);
+    view.offset += view.dims[axis] * view.strides[axis];
+  }
+  return copy_views(f.tensor(0), parts);
+}
+
 void split_shape(const Transfer& t) {
   const auto axis =
       t.shape(0) ? normalize_axis(t.node.integer("axis", 0), t.shape(0)->size()) : std::nullopt;
@@ -159,6 +246,15 @@ std::string splits_by_zero(const ir::Node& /*node*/, KnownInputs inputs) {
 }
 
 // Expand and Tile.
+
+bool infer_expand(const PlainNode& n) {
+  const std::optional<Shape> target = shape_held_by(n, 1);
+  if (!target || std::ranges::any_of(*target, [](Dim size) { return size.value() < 0; }))
+    return false;
+  return n.set_shape(broadcast_shapes(std::array<std::span<const Dim>, 2>{n.shape(0), *target}));
+}
+
+Folded fold_expand(const Fold& f) { return {broadcast_to(f.tensor(0), f.result_dims())}; }
 
 void expand_shape(const Transfer& t) {
   const std::optional<DimList> target = t.integers("shape");
@@ -224,14 +320,18 @@ constexpr OpInfo kOps[] = {
     {.type = "Transpose",
      .traits = kMovesElements | kSafeOnEmpty | kChecksOperands,
      .operands = {{.name = "perm", .default_value = reversed_axes, .sample = sample_permutation}},
+     .infer = infer_transpose,
      .axis_role = transpose_axis,
+     .fold = fold_transpose,
      .sample_inputs = {2, 4}},
     {.type = "Concat",
      .traits = kMovesElements | kSeveralDataInputs | kSafeOnEmpty | kChecksOperands,
+     .infer = infer_concat,
      .shape = concat_shape,
      .contents = concat_contents,
      .precondition = other_axes_agree,
      .axis_role = concat_axis,
+     .fold = fold_concat,
      .sample_inputs = {.later = sample_piece}},
     {"ConcatFromSequence"},
     {.type = "Split",
@@ -240,9 +340,11 @@ constexpr OpInfo kOps[] = {
                   {.name = "num_outputs",
                    .default_value = output_count,
                    .sample = sample_output_count}},
+     .infer = infer_split,
      .shape = split_shape,
      .precondition = parts_add_up,
      .axis_role = split_axis,
+     .fold = fold_split,
      .changes = {{18, uneven_split}}},
     {.type = "SplitToSequence",
      .operands = {{.name = "split", .sample = sample_split}},
@@ -250,9 +352,11 @@ constexpr OpInfo kOps[] = {
     {.type = "Expand",
      .traits = kMovesElements | kCopies | kMayInflate | kSafeOnEmpty | kChecksOperands,
      .operands = {{.name = "shape", .roles = kShape | kCount, .sample = sample_target}},
+     .infer = infer_expand,
      .shape = expand_shape,
      .contents = expand_contents,
      .precondition = target_broadcasts,
+     .fold = fold_expand,
      .sample_inputs = {.adjust_first = narrower}},
     {.type = "Tile",
      .traits = kMovesElements | kCopies | kMayInflate,

@@ -12,6 +12,26 @@ namespace {
 
 // MatMul and Gemm.
 
+bool may_be_equal(Dim a, Dim b) { return a == b || !a.is_constant() || !b.is_constant(); }
+
+bool infer_mat_mul(const PlainNode& n) {
+  const std::span<const Dim> a = n.shape(0);
+  const std::span<const Dim> b = n.shape(1);
+  if (a.size() < 2 || b.size() < 2 || !may_be_equal(a.back(), b[b.size() - 2])) return false;
+  auto shape = broadcast_shapes(std::array{a.first(a.size() - 2), b.first(b.size() - 2)});
+  if (shape) shape->insert(shape->end(), {a[a.size() - 2], b.back()});
+  return n.set_shape(std::move(shape));
+}
+
+bool infer_gemm(const PlainNode& n) {
+  const std::int64_t turns_a = n.node.integer("transA", 0);
+  const std::int64_t turns_b = n.node.integer("transB", 0);
+  if (n.rank(0) != 2 || n.rank(1) != 2 || turns_a < 0 || turns_a > 1 || turns_b < 0 || turns_b > 1)
+    return false;
+  return may_be_equal(n.shape(0)[1 - turns_a], n.shape(1)[turns_b]) &&
+         n.set_shape(Shape{n.shape(0)[turns_a], n.shape(1)[1 - turns_b]});
+}
+
 void mat_mul_shape(const Transfer& t) {
   const Shape* a = t.shape(0);
   const Shape* b = t.shape(1);
@@ -163,6 +183,7 @@ constexpr OpInfo kOps[] = {
     {.type = "MatMul",
      .traits = kProduct | kLinearLayer | kSeveralDataInputs | kCheckOverflow | kCheckUnderflow |
                kWrapsIntegers | kChecksOperands,
+     .infer = infer_mat_mul,
      .shape = mat_mul_shape,
      .precondition = inner_sizes_agree,
      .axis_role = mat_mul_axis,
@@ -171,6 +192,7 @@ constexpr OpInfo kOps[] = {
      .traits = kProduct | kLinearLayer | kSeveralDataInputs | kWrapsIntegers,
      .operands = {{.name = "C", .sample_shape = sample_addend}},
      .first_parameter = 2,
+     .infer = infer_gemm,
      .precondition = inner_sizes_agree,
      .axis_role = gemm_axis,
      .changes = {{11, gemm_addend, OpsetChange::Kind::Form}},

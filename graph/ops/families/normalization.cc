@@ -5,6 +5,16 @@
 namespace regraft::ops::normalization {
 namespace {
 
+/// For an op that keeps the shape, and works along an axis that it must have.
+template <std::int64_t DefaultAxis>
+bool infer_along_axis(const PlainNode& n) {
+  return n.axis(DefaultAxis) && n.set_shape(n.shape(0));
+}
+
+bool infer_softmax(const PlainNode& n) {
+  return n.node.op->opset < 13 ? infer_along_axis<1>(n) : infer_along_axis<-1>(n);
+}
+
 Datum has_statistics(const NodeFacts& n) {
   const auto present = std::ssize(n.node.outputs) - std::ranges::count(n.node.outputs, nullptr);
   return std::int64_t{present > 1 ? 1 : 0};
@@ -58,7 +68,11 @@ void softmax_across_13(Conversion& c) {
 constexpr std::initializer_list<OpsetChange> kSoftmaxChanges{{13, softmax_across_13}};
 
 constexpr OpInfo like_softmax(std::string_view type, Traits traits) {
-  return {.type = type, .traits = traits, .axis_role = softmax_axis, .changes = kSoftmaxChanges};
+  return {.type = type,
+          .traits = traits,
+          .infer = infer_softmax,
+          .axis_role = softmax_axis,
+          .changes = kSoftmaxChanges};
 }
 
 constexpr Traits kByOwnDeviation = kNormalization | kSums | kBounded;
@@ -83,6 +97,7 @@ constexpr OpInfo kOps[] = {
     {.type = "LayerNormalization",
      .traits = kByOwnDeviation,
      .first_parameter = 1,
+     .infer = infer_along_axis<-1>,
      .malformed = check_axis,
      .axis_role = layer_axis,
      .sample_inputs = {.later = sample_trailing}},

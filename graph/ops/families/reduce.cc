@@ -13,6 +13,18 @@ std::optional<Datum> none_if_empty(const NodeFacts& /*node*/, const Datum& given
   return given.list() && given.list()->empty() ? std::optional<Datum>(None()) : std::nullopt;
 }
 
+bool infer_reduction(const PlainNode& n) {
+  const auto axes = axis_bits(n, n.integers("axes", 1, Integers()), n.rank(0));
+  const std::int64_t keeps = n.node.integer("keepdims", 1);
+  if (!axes || *axes == 0 || (keeps != 0 && keeps != 1)) return false;
+  Shape shape;
+  for (std::size_t axis = 0; axis < n.rank(0); ++axis) {
+    if (!has_axis(*axes, axis)) shape.push_back(n.shape(0)[axis]);
+    if (has_axis(*axes, axis) && keeps != 0) shape.emplace_back(1);
+  }
+  return n.set_shape(std::move(shape));
+}
+
 void product_contents(const Transfer& t) {
   if (t.is_tracked_vector(0) && t.node.integer("noop_with_empty_axes", 0) == 0)
     t.set_contents({t.dims.product(*t.contents(0))});
@@ -54,6 +66,7 @@ constexpr OpInfo reduction(std::string_view type, Traits traits,
   return {.type = type,
           .traits = kReduce | kContinuous | traits,
           .operands = kReducedAxes,
+          .infer = infer_reduction,
           .contents = contents,
           .axis_role = reduce_axis,
           .changes = kAxesAsInput};

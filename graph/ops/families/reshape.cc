@@ -9,7 +9,50 @@ void same_contents(const Transfer& t) {
   if (t.contents(0)) t.set_contents(*t.contents(0));
 }
 
+bool infer_identity(const PlainNode& n) { return n.set_shape(n.shape(0)); }
+
 // Reshape and Flatten.
+
+/// Nothing if it overflows.
+std::optional<std::int64_t> product_of_constants(const Shape& shape) {
+  std::int64_t product = 1;
+  for (const Dim size : shape) {
+    if (size.is_constant() && __builtin_mul_overflow(product, size.value(), &product))
+      return std::nullopt;
+  }
+  return product;
+}
+
+bool infer_reshape(const PlainNode& n) {
+  std::optional<Shape> target = shape_held_by(n, 1);
+  const std::int64_t allows_zero = n.node.integer("allowzero", 0);
+  if (!target || (allows_zero != 0 && allows_zero != 1)) return false;
+  if (!n.inputs[1].contents && n.node.op->opset < 14) return false;
+  const Shape& input = n.shape(0);
+  Dim* left_over = nullptr;
+  std::uint64_t copied = 0;
+  for (std::size_t axis = 0; axis < target->size(); ++axis) {
+    Dim& size = (*target)[axis];
+    if (size == 0 && allows_zero == 0) {
+      if (axis >= input.size()) return false;
+      size = input[axis];
+      copied |= std::uint64_t{1} << axis;
+    } else if (size.value() < 0) {
+      if (size != -1 || std::exchange(left_over, &size)) return false;
+      size = Dim();
+    }
+  }
+  const std::optional<std::int64_t> known = product_of_constants(*target);
+  const std::optional<std::int64_t> count = product_of_constants(input);
+  if (!known || !count || (left_over && known == 0)) return false;
+  // An open size that is copied cancels out.
+  for (std::size_t axis = 0; axis < input.size(); ++axis) {
+    if (!input[axis].is_constant() && !has_axis(copied, axis)) left_over = nullptr;
+  }
+  if (left_over && *count % *known != 0) return false;
+  if (left_over) *left_over = *count / *known;
+  return n.set_shape(std::move(target));
+}
 
 void reshape_shape(const Transfer& t) {
   const std::optional<DimList> target = t.integers("shape");
@@ -97,6 +140,29 @@ void flatten_shape(const Transfer& t) {
 
 // Squeeze and Unsqueeze.
 
+bool infer_squeeze(const PlainNode& n) {
+  const auto axes = axis_bits(n, n.integers("axes", 1), n.rank(0));
+  if (!axes || *axes == 0) return false;
+  Shape shape;
+  for (std::size_t axis = 0; axis < n.rank(0); ++axis) {
+    const Dim size = n.shape(0)[axis];
+    if (has_axis(*axes, axis) && size.is_constant() && size != 1) return false;
+    if (!has_axis(*axes, axis)) shape.push_back(size);
+  }
+  return n.set_shape(std::move(shape));
+}
+
+bool infer_unsqueeze(const PlainNode& n) {
+  const std::optional<Integers> written = n.integers("axes", 1);
+  const std::size_t rank = n.rank(0) + (written ? written->size() : 0);
+  const auto axes = axis_bits(n, written, rank);
+  if (!axes || *axes == 0) return false;
+  Shape shape;
+  for (const Dim* next = n.shape(0).data(); shape.size() < rank;)
+    shape.push_back(has_axis(*axes, shape.size()) ? Dim(1) : *next++);
+  return n.set_shape(std::move(shape));
+}
+
 /// Before opset 11 ONNX passes over a negative axis, which the runtime counts from the back.
 void unsqueeze_disputed(const Transfer& t) {
   const std::optional<DimList> axes = t.integers("axes");
@@ -173,15 +239,24 @@ Datum sample_new_axes(const Sample& s) {
 
 Datum input_rank(const NodeFacts& n) { return n.rank(0) ? Datum(*n.rank(0)) : Datum(); }
 
-void shape_contents(const Transfer& t) {
-  if (!t.shape(0)) return;
-  const std::int64_t rank = std::ssize(*t.shape(0));
+/// The sizes that a Shape gives of those of its input.
+std::span<const Dim> sizes_read(const ir::Node& node, std::span<const Dim> input) {
+  const std::int64_t rank = std::ssize(input);
   const auto clamp = [&](std::int64_t index) {
     return std::clamp<std::int64_t>(index < 0 ? index + rank : index, 0, rank);
   };
-  const std::int64_t start = clamp(t.node.integer("start", 0));
-  const std::int64_t end = std::max(start, clamp(t.node.integer("end", rank)));
-  t.set_contents({t.shape(0)->begin() + start, t.shape(0)->begin() + end});
+  const std::int64_t start = clamp(node.integer("start", 0));
+  return input.subspan(start, std::max(start, clamp(node.integer("end", rank))) - start);
+}
+
+bool infer_shape(const PlainNode& n) {
+  return n.set_shape(Shape{Dim(std::ssize(sizes_read(n.node, n.shape(0))))});
+}
+
+void shape_contents(const Transfer& t) {
+  if (!t.shape(0)) return;
+  const std::span<const Dim> sizes = sizes_read(t.node, *t.shape(0));
+  t.set_contents({sizes.begin(), sizes.end()});
 }
 
 void size_contents(const Transfer& t) {
@@ -194,6 +269,7 @@ constexpr OpInfo kOps[] = {
     {.type = "Reshape",
      .traits = kNewShape | kChecksOperands,
      .operands = {{.name = "shape", .roles = kShape, .sample = sample_target}},
+     .infer = infer_reshape,
      .shape = reshape_shape,
      .contents = same_contents,
      .precondition = count_is_kept,
@@ -209,6 +285,7 @@ constexpr OpInfo kOps[] = {
                    .default_value = unit_axes,
                    .meaning = squeezed_axes,
                    .sample = sample_unit_axes}},
+     .infer = infer_squeeze,
      .disputed = squeeze_disputed,
      .contents = same_contents,
      .precondition = squeezed_axes_are_one,
@@ -217,16 +294,19 @@ constexpr OpInfo kOps[] = {
     {.type = "Unsqueeze",
      .traits = kNewShape | kChecksOperands,
      .operands = {{.name = "axes", .roles = kResultAxes | kUnordered, .sample = sample_new_axes}},
+     .infer = infer_unsqueeze,
      .disputed = unsqueeze_disputed,
      .contents = same_contents,
      .axis_role = unsqueeze_axis},
     {.type = "Identity",
      .traits = kNewShape | kElementwise | kCopies | kIeee,
+     .infer = infer_identity,
      .contents = same_contents},
     {.type = "Shape",
      .traits = kReadsShape | kChecksOperands,
      .operands = {{"start", kAxisBound},
                   {.name = "end", .roles = kAxisBound, .default_value = input_rank}},
+     .infer = infer_shape,
      .contents = shape_contents},
     {.type = "Size", .traits = kReadsShape | kChecksOperands, .contents = size_contents},
 };

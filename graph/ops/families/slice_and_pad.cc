@@ -1,5 +1,7 @@
 // Ops that cut the ends off axes, or add to them.
 
+#include <numeric>
+
 #include "graph/ops/families/family.h"
 
 namespace regraft::ops::slice_and_pad {
@@ -66,6 +68,62 @@ std::optional<std::vector<SliceRange>> slice_ranges(const Transfer& t) {
         slice_range(t.dims, *axis, (*shape)[*axis], (*starts)[i], (*ends)[i], (*steps)[i]));
   }
   return ranges;
+}
+
+/// The same for constant operands. Nothing where ONNX and the runtime may differ.
+std::optional<std::vector<SliceRange>> constant_ranges(const PlainNode& n) {
+  const std::optional<Integers> starts = n.integers("starts", 1);
+  const std::optional<Integers> ends = n.integers("ends", 2);
+  if (!starts || !ends || starts->empty()) return std::nullopt;
+  const std::size_t count = starts->size();
+  Integers leading(count);
+  std::iota(leading.begin(), leading.end(), 0);
+  const std::optional<Integers> axes = n.integers("axes", 3, leading);
+  const std::optional<Integers> steps = n.integers("steps", 4, Integers(count, 1));
+  if (!axis_bits(n, axes, n.rank(0)) || !steps || ends->size() != count || axes->size() != count ||
+      steps->size() != count) {
+    return std::nullopt;
+  }
+  std::vector<SliceRange> ranges;
+  for (std::size_t i = 0; i < count; ++i) {
+    SliceRange& range = ranges.emplace_back(SliceRange{*normalize_axis((*axes)[i], n.rank(0))});
+    const Dim open_or_fixed = n.shape(0)[range.axis];
+    if (!open_or_fixed.is_constant()) continue;
+    const std::int64_t size = open_or_fixed.value(), step = (*steps)[i];
+    const auto from_front = [&](std::int64_t index) { return index < 0 ? index + size : index; };
+    const std::int64_t start = from_front((*starts)[i]), end = from_front((*ends)[i]);
+    if (size == 0 || step == 0 || !std::in_range<std::int32_t>(step) ||
+        (step < 0 && (start < 0 || end >= size))) {
+      return std::nullopt;
+    }
+    const std::int64_t first = std::clamp<std::int64_t>(start, 0, step > 0 ? size : size - 1);
+    const std::int64_t distance = step > 0 ? std::clamp(end, first, size) - first
+                                           : first - std::clamp<std::int64_t>(end, -1, first);
+    range = {range.axis, first, (distance + std::abs(step) - 1) / std::abs(step), step};
+  }
+  return ranges;
+}
+
+bool infer_slice(const PlainNode& n) {
+  if (n.node.op->opset < 11) return false;
+  const auto is_computed = [](const ir::KnownInput& each) { return each.type && !each.contents; };
+  if (std::ranges::any_of(n.inputs.subspan(1), is_computed))
+    return n.rank(0) > 0 && n.set_shape(Shape(n.rank(0)));
+  const auto ranges = constant_ranges(n);
+  if (!ranges) return false;
+  Shape shape = n.shape(0);
+  for (const SliceRange& range : *ranges) shape[range.axis] = range.count;
+  return n.set_shape(std::move(shape));
+}
+
+Folded fold_slice(const Fold& f) {
+  StridedView view = StridedView::of(f.tensor(0));
+  view.dims = f.result_dims();
+  for (const auto ranges = constant_ranges(f); const SliceRange& range : *ranges) {
+    view.offset += range.first.value() * view.strides[range.axis];
+    view.strides[range.axis] *= range.count == 1 ? 1 : range.step.value();
+  }
+  return copy_views(f.tensor(0), {&view, 1});
 }
 
 void slice_shape(const Transfer& t) {
@@ -192,11 +250,13 @@ constexpr OpInfo kOps[] = {
                    .default_value = slice_steps,
                    .sample = sample_per_axis<1, 1, 1, 2, -1>}},
      .first_parameter = 1,
+     .infer = infer_slice,
      // The runtime reads an end of INT_MAX as "to the end" in reverse too.
      .disputed = forget_sizes,
      .shape = slice_shape,
      .contents = slice_contents,
-     .axis_role = slice_axis},
+     .axis_role = slice_axis,
+     .fold = fold_slice},
     {.type = "Pad",
      .traits = kMovesElements | kMayInflate,
      .operands = {{.name = "pads", .roles = kCount, .sample = sample_pads},

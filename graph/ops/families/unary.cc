@@ -22,6 +22,35 @@ void cast_contents(const Transfer& t) {
   map_contents<1>(t, [&](Dim a) { return to_bool ? from_truth(negate(t.dims.equal(a, 0))) : a; });
 }
 
+bool infer_cast(const PlainNode& n) {
+  const std::int64_t to = n.node.integer("to", 0);
+  if (to < 1 || to > std::ssize(ir::all_dtypes())) return false;
+  n.outputs[0].dtype = static_cast<ir::DType>(to);
+  return n.set_shape(n.shape(0));
+}
+
+/// C++ leaves open what becomes of a float that an integer cannot hold, so those are the runtime's.
+Folded fold_cast(const Fold& f) {
+  const ir::DType to = f.outputs[0].dtype;
+  if (f.node.integer("saturate", 1) != 1 || f.node.attribute("round_mode")) return {};
+  if (f.dtype(0) == to) return {f.tensor(0).raw()};
+  if (ir::is_float(f.dtype(0)) && !ir::is_float(to)) return {};
+  return with_number_type(to, [&]<typename To>(To) {
+    using IsSet = decltype([](char truth) { return truth != 0; });
+    if (f.dtype(0) == ir::DType::Bool) return map_elements<IsSet, To, char>(f);
+    return with_number_type(
+        f.dtype(0), [&]<typename From>(From) { return map_elements<std::identity, To, From>(f); });
+  });
+}
+
+template <typename Function>
+Folded fold_floats(const Fold& f) {
+  return with_float_type(f.dtype(0),
+                         [&]<typename T>(T) { return map_elements<Function, T, T>(f); });
+}
+
+using SquareRoot = decltype([](auto value) { return std::sqrt(value); });
+
 AxisRole cast_like_axis(const Axis& a) { return a.index == 0 ? same_axis(a) : AxisRole{Ignored}; }
 
 template <bool Highest>
@@ -62,7 +91,9 @@ constexpr OpInfo kOps[] = {
     {.type = "Cast",
      .traits = kUnary | kCast | kCopies | kKeepsPrecision | kCheckOverflow | kCheckUnderflow |
                kSafeOnEmpty,
-     .contents = cast_contents},
+     .infer = infer_cast,
+     .contents = cast_contents,
+     .fold = fold_cast},
     {.type = "CastLike",
      .traits = kElementwise | kCast | kSeveralDataInputs | kKeepsPrecision | kSafeOnEmpty,
      .operands = {{"target_type", kTypeOnly}},
@@ -95,7 +126,10 @@ constexpr OpInfo kOps[] = {
     {"LeakyRelu", kUnary},
     {"Log", kUnary | kPole | kBounded | kKeepsPrecision},
     {"Mish", kUnary},
-    {.type = "Neg", .traits = kUnary | kIeee | kSafeOnEmpty, .contents = neg_contents},
+    {.type = "Neg",
+     .traits = kUnary | kIeee | kSafeOnEmpty,
+     .contents = neg_contents,
+     .fold = fold_floats<std::negate<>>},
     {.type = "Not", .traits = kUnary, .contents = not_contents},
     // Its slope broadcasts to the data, but not the other way.
     {.type = "PRelu",
@@ -114,7 +148,9 @@ constexpr OpInfo kOps[] = {
     {"Sinh", kUnary | kWidening},
     {"Softplus", kUnary},
     {"Softsign", kUnary | kBounded},
-    {"Sqrt", kUnary | kPole | kCheckOverflow | kIeee},
+    {.type = "Sqrt",
+     .traits = kUnary | kPole | kCheckOverflow | kIeee,
+     .fold = fold_floats<SquareRoot>},
     {"Swish", kUnary},
     {"Tan", kUnary | kPole | kNeedsDigits | kWidening},
     {"Tanh", kUnary | kBounded},

@@ -53,9 +53,9 @@ def test_slow_work_shows_progress_on_a_terminal_and_none_in_a_pipe(work):
 
 
 @pytest.mark.parametrize(
-    ("op", "needs_runtime"), [("Unsqueeze(w, axes)", False), ("Sqrt(w)", True)]
+    ("op", "needs_runtime"), [("Unsqueeze(w, axes)", False), ("Sqrt(w)", False), ("Exp(w)", True)]
 )
-def test_the_runtime_is_loaded_only_for_arithmetic(work, op, needs_runtime):
+def test_the_runtime_is_loaded_only_for_what_no_record_folds(work, op, needs_runtime):
     model = f"""
         (float[1, 2] x) => (float[1, 2] y) <float[2] w = {{4, 9}}, int64[1] axes = {{0}}> {{
           c = {op}  y = Max(x, c)
