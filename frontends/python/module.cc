@@ -13,6 +13,7 @@
 #include "frontends/library/jobs/verdict.h"
 #include "frontends/python/declarations.h"
 #include "frontends/python/keywords.h"
+#include "frontends/python/weights.h"
 #include "graph/platform/process.h"
 #include "regraft/regraft.h"
 
@@ -69,21 +70,28 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) try {
   PyErr_SetObject(raised.type().ptr(), raised.ptr());
 }
 
-/// A path, or bytes that the caller keeps alive. Only making one needs the GIL.
+/// A path, bytes that the caller keeps alive, or a `ModelProto` in pieces. Only making one needs
+/// the GIL.
 struct GivenModel {
   explicit GivenModel(nb::handle model) {
     if (nb::isinstance<nb::bytes>(model)) {
       const auto given = nb::borrow<nb::bytes>(model);
       bytes.emplace(given.c_str(), given.size());
+    } else if (nb::isinstance<nb::list>(model)) {
+      pieces = pieces_from(nb::borrow<nb::list>(model));
     } else {
       path = nb::cast<fs::path>(model);
     }
   }
 
-  Model load() const { return bytes ? Model::from_bytes(*bytes) : Model::load(path); }
+  Model load() const {
+    if (!pieces.empty()) return load_pieces(pieces);
+    return bytes ? Model::from_bytes(*bytes) : Model::load(path);
+  }
 
   fs::path path;
   std::optional<std::string_view> bytes;
+  std::vector<Bytes> pieces;
 };
 
 struct GivenTarget {
@@ -194,11 +202,18 @@ void define(nb::module_& module) {
   using Released = nb::call_guard<nb::gil_scoped_release>;
   nb::register_exception_translator(raise_in_python);
   module.attr("version") = version();
+  nb::class_<Bytes>(module, "Weight").def(nb::new_(&raw_data_of)).def("__len__", &Bytes::size);
+  nb::class_<Detached>(module, "Detached")
+      .def("__len__", &Detached::size)
+      .def_prop_ro("source", &Detached::source)
+      .def("read", &Detached::read)
+      .def("share", &Detached::share, nb::arg(), nb::arg().none());
   nb::class_<Run>(module, "Run")
       .def("summary_json", [](const Run& run) { return run.rewritten.summary.to_json(); })
       .def("summary_text", [](const Run& run) { return run.rewritten.summary.to_text(); })
       .def("failure", failure_of)
       .def("to_bytes", serialize)
+      .def("detach_weights", [](const Run& run) { return detach_weights(run.model); })
       .def(
           "audit_json", [](const Run& run) { return run.rewritten.audit.to_json(); }, Released())
       .def(

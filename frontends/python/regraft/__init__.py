@@ -4,7 +4,7 @@
     result.save("out.onnx")
 
 Each function does what the command of its name does. It takes a model as a path, as bytes or as an
-`onnx.ModelProto`, leaves that unchanged, and releases the GIL while it works.
+`onnx.ModelProto`, leaves that unchanged unless told `inplace=True`, and releases the GIL.
 """
 
 from regraft import _core

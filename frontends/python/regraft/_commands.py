@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from regraft import _core
 from regraft._answers import CheckResult, Comparison, Explanation, ModelInfo, SearchResult
@@ -26,6 +26,7 @@ from regraft._messages import with_keywords
 from regraft._result import Result
 
 if TYPE_CHECKING:
+    import onnx
     from numpy.typing import ArrayLike
     from typing_extensions import Unpack
 
@@ -64,11 +65,12 @@ def rewrite(
     time_limit: float | None = None,
     dry_run: bool = False,
     timings: bool = False,
+    inplace: bool = False,
 ) -> Result:
     """Rewrites a copy of the model by a target's rules and your own.
 
     Args:
-        model: A path, a serialized model, or an `onnx.ModelProto`. It is left unchanged.
+        model: A path, a serialized model, or an `onnx.ModelProto`. Only `inplace` changes it.
         output: Where to write the result. Without it, no model is written.
         target: A target's name or file; "none" does nothing.
         rules: Your own rules, run before and after the target's: files, folders, or YAML text. A
@@ -100,6 +102,8 @@ def rewrite(
         time_limit: With `verify`, the seconds of processor time for one run of a model.
         dry_run: Does everything but write `output`.
         timings: Measures the time by stage, pass and rule, for `Result.timings`.
+        inplace: Turns the `onnx.ModelProto` itself into the result, which saves copying its
+            weights. After an error or a dry run, it is as it was.
 
     Raises:
         VerificationError: With `verify`, if the models differ or cannot be run.
@@ -109,10 +113,14 @@ def rewrite(
     for name in ("feeds", "atol", "rtol", "time_limit"):
         if keywords[name] is not None and not (verify or (precision and name == "feeds")):
             raise Error(f"error: {name} requires verify=True")
-    run = _core.rewrite(plain_model(keywords.pop("model")), plain_keywords(keywords))
+    plain = plain_model(keywords.pop("model"))
+    proto = cast("onnx.ModelProto", model) if isinstance(plain, list) else None
+    if keywords.pop("inplace") and proto is None:
+        raise TypeError(f"inplace=True takes a ModelProto, not {type(model).__name__}")
+    run = _core.rewrite(plain, plain_keywords(keywords))
     failure = run.failure()
     if failure is None:
-        return Result(run)
+        return Result(run, proto, inplace=inplace and not dry_run)
     text, example = failure
     comparison = json.loads(run.summary_json())["verification"]
     if "culprit" in comparison:

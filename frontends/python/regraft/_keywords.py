@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, TypedDict, TypeVar
 
+from regraft import _core
 from regraft._errors import Error, ModelError
 from regraft._messages import PASS_FLAGS
 
@@ -61,7 +62,7 @@ def plain_path(path: FilePath) -> str:
     return name
 
 
-def plain_model(model: Model) -> str | bytes:
+def plain_model(model: Model) -> str | bytes | list[bytes | _core.Weight]:
     if isinstance(model, str | os.PathLike):
         return plain_path(model)
     if isinstance(model, bytes | bytearray | memoryview):
@@ -69,10 +70,12 @@ def plain_model(model: Model) -> str | bytes:
     import onnx
     from google.protobuf.message import EncodeError
 
+    from regraft._protos import pieces_of
+
     if not isinstance(model, onnx.ModelProto):
         raise TypeError(f"a model is a path, bytes or a ModelProto, not {type(model).__name__}")
     try:
-        return bytes(model.SerializeToString())
+        return pieces_of(model)
     except (EncodeError, ValueError) as cause:
         advice = "if it takes 2 GiB, save it with external data and give the path"
         raise ModelError(f"error: the model cannot be serialized; {advice}") from cause

@@ -84,7 +84,7 @@ class Result:
     verification: Comparison | None
     timings: Timings | None
 
-    def __init__(self, run: _core.Run) -> None:
+    def __init__(self, run: _core.Run, source: onnx.ModelProto | None, *, inplace: bool) -> None:
         summary = json.loads(run.summary_json())
         self._run = run
         self.audit = Audit(run, summary["summary"])
@@ -97,13 +97,22 @@ class Result:
         self.interface_changes = summary["interface_changes"]
         self.verification = from_json(Comparison, summary.get("verification"))
         self.timings = from_json(Timings, summary.get("timings"))
+        self._model = None
+        if source is None:
+            return
+        from regraft import _protos
+
+        # The caller may change the source at any time, so its weights are copied now.
+        if inplace:
+            _protos.build_in_place(run, source)
+        self._model = source if inplace else _protos.build(run, shares=True)
 
     @functools.cached_property
     def model(self) -> onnx.ModelProto:
-        """A copy with every weight inside, made at the first use. `save` does not see its edits."""
-        import onnx
+        """The new model, with every weight inside. `save` does not see its edits."""
+        from regraft import _protos
 
-        return onnx.load_model_from_string(self.to_bytes())
+        return _protos.build(self._run, shares=False) if self._model is None else self._model
 
     def to_bytes(self) -> builtins.bytes:
         """The serialized model. Raises `OutputError` at 2 GiB; `save` has no limit."""

@@ -78,7 +78,7 @@ def test_every_flag_has_a_documented_keyword(work):
     flags = set(re.findall(r"--([\w-]+)", work.run("rewrite", "--help").stdout))
     expected = {renamed.get(flag, flag).replace("-", "_") for flag in flags}
     keywords = inspect.signature(regraft.rewrite).parameters.keys()
-    assert keywords - {"model"} == expected - {"help", "json", "quiet"}
+    assert keywords - {"model", "inplace"} == expected - {"help", "json", "quiet"}
     assert [name for name in keywords if f" {name}: " not in regraft.rewrite.__doc__] == []
 
 
