@@ -1,14 +1,13 @@
-"""Writes the models of speed.py that make_large.py lacks.
+"""Writes the large models of speed.py.
 
-usage: make_extreme.py users COUNT OUT.onnx     one value that so many nodes read
-       make_extreme.py concat COUNT OUT.onnx    a Concat of so many inputs
-       make_extreme.py transposed MIB OUT.onnx  a Transpose of each 16 MiB weight, in OUT.onnx.data
-       make_extreme.py KIND COUNT OUT.onnx      so many parts, cut or joined in the way of KIND:
-                                                nested, scaled, picked, peeked, rows, summed, mixed
+usage: make_extreme.py KIND SIZE OUT.onnx
+
+Each kind is a function here. SIZE counts its nodes or parts, or the MiB of weights in OUT.onnx.data.
 """
 
 import itertools
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +45,8 @@ def concat(count: int, _: Path) -> ModelProto:
     return model_of(nodes, [], 4)
 
 
-def transposed(mib: int, out: Path) -> ModelProto:
+def external(mib: int, out: Path, op: str = "Identity") -> ModelProto:
+    """Layers with weights of 16 MiB, each of which goes through `op`."""
     random, nodes, weights, last = np.random.default_rng(0), [], [], "x"
     data = out.with_name(out.name + ".data")
     with data.open("wb") as file:
@@ -58,10 +58,14 @@ def transposed(mib: int, out: Path) -> ModelProto:
             for key, value in place.items():
                 weight.external_data.add(key=key, value=str(value))
             weights.append(weight)
-            nodes.append(helper.make_node("Transpose", [f"w{i}"], [f"t{i}"]))
+            nodes.append(helper.make_node(op, [f"w{i}"], [f"t{i}"]))
             nodes.append(helper.make_node("MatMul", [last, f"t{i}"], [f"m{i}"]))
             nodes.append(helper.make_node("Tanh", [f"m{i}"], [last := f"y{i}"]))
     return model_of(nodes, weights, WIDTH)
+
+
+def transposed(mib: int, out: Path) -> ModelProto:
+    return external(mib, out, "Transpose")
 
 
 def index(value: int | list[int], name: str) -> TensorProto:
@@ -147,9 +151,77 @@ def mixed(count: int, _: Path) -> ModelProto:
     return model_of([*nodes, joined("m", count)], [], 4)
 
 
-MAKERS = {
+def twins(count: int, _: Path) -> ModelProto:
+    """Weights that agree at both ends."""
+    nodes, weights, last = [], [], "x"
+    for i in range(count):
+        values = np.zeros(1024, np.float32)
+        values[512] = i + 1
+        weights.append(numpy_helper.from_array(values, f"w{i}"))
+        nodes.append(helper.make_node("PRelu", [last, f"w{i}"], [last := f"v{i}"]))
+    return model_of(nodes, weights, 1024)
+
+
+def appended(count: int, _: Path) -> ModelProto:
+    """A Concat that grows by one part at a time."""
+    nodes, last = series(count), "x"
+    for i in range(count):
+        nodes.append(helper.make_node("Concat", [last, f"t{i}"], [last := f"c{i}"], axis=0))
+    return model_of(nodes, [], 4)
+
+
+def listed(count: int, _: Path) -> ModelProto:
+    """A sequence that does."""
+    nodes = [*series(count), helper.make_node("SequenceEmpty", [], [last := "s"])]
+    for i in range(count):
+        nodes.append(helper.make_node("SequenceInsert", [last, f"t{i}"], [last := f"s{i}"]))
+    return model_of([*nodes, helper.make_node("ConcatFromSequence", [last], ["y"], axis=0)], [], 4)
+
+
+def unbound(count: int, _: Path) -> ModelProto:
+    """Each part of a Split loses its axis, is worked on, and gets it back."""
+    nodes = [helper.make_node("Split", ["x"], [f"p{i}" for i in range(count)], axis=0)]
+    for i in range(count):
+        nodes.append(helper.make_node("Squeeze", [f"p{i}", "axes"], [f"q{i}"]))
+        nodes.append(helper.make_node("Tanh", [f"q{i}"], [f"t{i}"]))
+        nodes.append(helper.make_node("Unsqueeze", [f"t{i}", "axes"], [f"u{i}"]))
+    return model_of([*nodes, joined("u", count)], [index([0], "axes")], 4)
+
+
+def deep(count: int, _: Path) -> ModelProto:
+    """A chain of blocks of seven nodes, of which five can go."""
+    block = [
+        helper.make_node("MatMul", ["", ""], [""]),
+        helper.make_node("Cast", [""], [""], to=TensorProto.DOUBLE),
+        helper.make_node("Cast", [""], [""], to=TensorProto.FLOAT),
+        helper.make_node("Reshape", ["", "halves"], [""]),
+        helper.make_node("Reshape", ["", "whole"], [""]),
+        helper.make_node("Identity", [""], [""]),
+        helper.make_node("Tanh", [""], [""]),
+    ]
+    blocks = count // len(block)
+    model = model_of(block * blocks, [index([-1, 2, 2], "halves"), index([-1, 4], "whole")], 4)
+    graph, last = model.graph, "x"
+    for i, node in enumerate(graph.node):
+        node.name, node.input[0] = f"n{i}", last
+        node.output[0] = last = f"v{i}"
+    graph.output[0].name = last
+    for i, values in enumerate(np.random.default_rng(0).normal(size=(blocks, 16)).astype("f")):
+        graph.node[i * len(block)].input[1] = name = f"w{i}"
+        graph.initializer.add(
+            name=name, data_type=TensorProto.FLOAT, dims=[4, 4], raw_data=values.tobytes()
+        )
+    return model
+
+
+MAKERS: dict[str, Callable[[int, Path], ModelProto]] = {
     maker.__name__: maker
-    for maker in (users, concat, transposed, nested, scaled, picked, peeked, rows, summed, mixed)
+    for makers in (
+        (deep, external, transposed),
+        (users, concat, nested, scaled, picked, peeked, rows, summed, mixed),
+        (twins, appended, listed, unbound),
+    )
+    for maker in makers
 }
 
 if __name__ == "__main__":
