@@ -4,8 +4,10 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <array>
 #include <ranges>
+#include <set>
 
 #include "frontends/cli/commands.h"
 #include "graph/support/regex.h"
@@ -20,6 +22,8 @@ struct TestFlags {
   std::vector<std::filesystem::path> files;
   std::string only = ".*";
   std::optional<std::int64_t> fuzz, seed;
+  bool strict = false;
+  TargetFlags target{.target = ""};
 };
 
 enum Status : std::uint8_t { kPassed, kFailed, kUntested };
@@ -92,9 +96,51 @@ void print_test(const RuleDescription& rule, const RuleTest& test, std::size_t i
   static_cast<void>(std::fflush(stdout));
 }
 
-std::vector<RuleDescription> chosen_rules(const Target& target, const std::string& only) {
-  const auto pattern = compile_regex(only);
+bool is_builtin(const RuleDescription& rule) { return rule.source.starts_with("builtin:"); }
+
+/// A target, and those of its rules that are to be tested.
+struct Suite {
+  Target target;
+  std::vector<RuleDescription> rules;
+};
+
+/// The rules of the files, or else the target's own, or else the built-in ones that it has.
+Suite load_suite(const TestFlags& flags, Console& console) {
+  TargetOptions options = flags.target.options;
+  options.rules.insert(options.rules.begin(), flags.files.begin(), flags.files.end());
+  if (flags.target.target.empty()) {
+    if (options.rules.empty()) options.rules = {"builtin:*"};
+    options.fidelity = Fidelity::Lossy;
+    const Target target = console.load_target("none", options);
+    return {target, target.rules()};
+  }
+
+  std::set<std::string> ids;
+  const std::vector<RuleDescription> staged = Target::load(flags.target.target).rules();
+  const auto is_staged = [&](const RuleDescription& rule) {
+    const auto same = std::ranges::find(staged, rule.id, &RuleDescription::id);
+    return same != staged.end() && is_builtin(*same) == is_builtin(rule);
+  };
+  const bool has_files = !options.rules.empty();
+  // A file that the target has keeps its place among the stages.
+  std::erase_if(options.rules, [&](const Source& file) {
+    const std::vector<RuleDescription> rules = Target::load("none", {.rules = {file}}).rules();
+    for (const RuleDescription& rule : rules) ids.insert(rule.id);
+    return std::ranges::all_of(rules, is_staged);
+  });
+  const Target target = console.load_target(flags.target.target, options);
   std::vector<RuleDescription> rules = target.rules();
+  if (has_files) {
+    std::erase_if(rules, [&](const RuleDescription& rule) { return !ids.contains(rule.id); });
+  } else if (!std::ranges::all_of(rules, is_builtin)) {
+    std::erase_if(rules, is_builtin);
+  }
+  return {target, std::move(rules)};
+}
+
+std::vector<RuleDescription> chosen_rules(std::vector<RuleDescription> rules,
+                                          const std::string& only) {
+  const auto pattern = compile_regex(only);
   std::vector<std::string> ids;
   for (const RuleDescription& rule : rules) ids.push_back(rule.id);
   std::erase_if(rules,
@@ -107,15 +153,16 @@ std::vector<RuleDescription> chosen_rules(const Target& target, const std::strin
 }
 
 bool run_test(const TestFlags& flags, Console& console) {
-  TargetOptions all{.rules = {flags.files.begin(), flags.files.end()}, .fidelity = Fidelity::Lossy};
-  if (all.rules.empty()) all.rules = {"builtin:*"};
-  const Target target = console.load_target("none", all);
-  const std::vector<RuleDescription> rules = chosen_rules(target, flags.only);
+  const Suite suite = load_suite(flags, console);
+  const Target& target = suite.target;
+  const std::vector<RuleDescription> rules = chosen_rules(suite.rules, flags.only);
   std::size_t id_width = 0;
   for (const RuleDescription& rule : rules) id_width = std::max(id_width, rule.id.size());
 
-  const RuleTestOptions options{static_cast<std::size_t>(flags.fuzz.value_or(0)),
-                                static_cast<std::uint64_t>(flags.seed.value_or(0))};
+  const RuleTestOptions options{.fuzz = static_cast<std::size_t>(flags.fuzz.value_or(0)),
+                                .seed = static_cast<std::uint64_t>(flags.seed.value_or(0)),
+                                .strict = flags.strict,
+                                .whole_target = !flags.target.target.empty()};
   std::array<std::size_t, 3> counts{};
   Json json = Json::array();
   for (const RuleDescription& rule : rules) {
@@ -143,6 +190,9 @@ void declare_test(Flags& flags, TestFlags& given) {
   flags.value({"--fuzz", "N", "Also try each rule on this many generated graphs"}, given.fuzz,
               parse_size);
   flags.value({"--seed", "N", "Generate other graphs"}, given.seed, parse_size);
+  flags.toggle("--strict", "Fail an example that cannot be run, and a rule that nothing tests",
+               given.strict);
+  add_target_flags(flags, given.target);
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ const engine::Target& Target::State::with_examples() const {
 }
 
 RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOptions& options) {
-  const std::vector<verify::RuleRef>& rules = Access::state(target).with_examples().rules;
+  const engine::Target& whole = Access::state(target).with_examples();
+  const std::vector<verify::RuleRef>& rules = whole.rules;
   const auto rule =
       std::ranges::find_if(rules, [&](const auto& each) { return each->author.id == id; });
   if (rule == rules.end())
@@ -28,22 +29,18 @@ RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOpti
   const std::unique_lock lock(Access::state(target).worker_in_use, std::try_to_lock);
   const verify::WorkerRef worker =
       lock ? Access::state(target).worker : std::make_shared<analysis::Worker>();
-  RuleTest test = verify::run_examples(*rule, worker);
+  RuleTest test =
+      verify::run_examples(*rule, worker, options, options.whole_target ? &whole : nullptr);
   if (const verify::RuleRef earlier = verify::find_shadowing_rule(*rule, rules)) {
     test.warnings.push_back(
         fmt::format("wherever it matches, '{}' ({}) is tried first and matches too; move it up, or "
                     "give it a higher priority",
                     earlier->author.id, earlier->author.source));
   }
-  if (options.fuzz == 0) return test;
-  // With the parameters of the first example on which it fires, since by default it may never.
-  const auto shown = std::ranges::find_if((*rule)->examples, [](const engine::Example& example) {
-    return example.becomes.has_value();
-  });
-  test.fuzz = verify::fuzz(shown == (*rule)->examples.end()
-                               ? *rule
-                               : std::make_shared<engine::Rule>((*rule)->under(*shown)),
-                           options.fuzz, options.seed, worker);
+  if (options.fuzz > 0) test.fuzz = verify::fuzz(*rule, options.fuzz, options.seed, worker);
+  if (options.strict && test.failures.empty() &&
+      (test.fuzz ? test.fuzz->fired : test.examples) == 0)
+    test.failures.push_back({(*rule)->author.source, "nothing has tested the rule"});
   return test;
 }
 

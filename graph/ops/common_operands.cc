@@ -36,10 +36,10 @@ std::optional<Datum> unless_automatic(const NodeFacts& n, const Datum& /*given*/
 }
 
 Datum sample_auto_pad(const Sample& s) {
-  return s.word({"NOTSET", "NOTSET", "VALID", "SAME_UPPER"});
+  return s.word({"NOTSET", "NOTSET", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
 }
 
-Datum sample_epsilon(const Sample& s) { return Real{s.dice.pick({1e-5, 0.25})}; }
+Datum sample_epsilon(const Sample& s) { return Real{s.dice.pick({1e-5, 1e-5, 1e-6, 1e-3, 0.25})}; }
 
 Datum sample_axis(const Sample& s) {
   return s.dice.between(s.dice.chance(0.3) ? -s.rank() : 0, s.rank() - 1);

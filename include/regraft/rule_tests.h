@@ -16,6 +16,10 @@ struct RuleTestOptions {
   /// How many graphs to make up. They run in a worker process, since they may crash the runtime.
   std::size_t fuzz = 0;
   std::uint64_t seed = 0;
+  /// An example that cannot be run is a failure, and so is a rule that nothing has tested.
+  bool strict = false;
+  /// Examples go through all of the target's stages, and not through the rule alone.
+  bool whole_target = false;
 };
 
 struct RuleTest {
@@ -39,7 +43,7 @@ struct RuleTest {
   std::optional<Fuzzing> fuzz;
 };
 
-/// Tests one of the target's rules alone, be it switched on or not.
+/// Tests one of the target's rules, be it switched on or not.
 RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOptions& options = {});
 
 }  // namespace regraft

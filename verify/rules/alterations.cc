@@ -14,14 +14,14 @@ void retype(Sketch& sketch, ir::DType from, ir::DType to) {
   for (Sketch::Input& input : sketch.inputs) {
     if (input.dtype == from && !is_structural(input)) reshape(input, to, input.shape);
   }
+  for (Sketch::Input& result : sketch.opaque_results)
+    result.dtype = result.dtype == from ? to : result.dtype;
 }
 
 void resize(Sketch& sketch, std::int64_t from, std::int64_t to) {
   for (Sketch::Input& input : sketch.inputs) {
     if (is_structural(input)) {
-      const ir::Elements elements(*input.constant);
-      std::vector<ir::Number> numbers;
-      for (std::int64_t i = 0; i < elements.size(); ++i) numbers.push_back(elements[i]);
+      std::vector<ir::Number> numbers = numbers_of(*input.constant);
       // An axis is small too, and would be taken for a size.
       if (from > 2) std::ranges::replace(numbers, ir::Number(from), ir::Number(to));
       input.constant = ir::make_tensor(input.dtype, input.dims(), numbers);
@@ -31,6 +31,14 @@ void resize(Sketch& sketch, std::int64_t from, std::int64_t to) {
     for (Sketch::Size& size : shape) size.value = size.value == from ? to : size.value;
     reshape(input, input.dtype, std::move(shape));
   }
+}
+
+std::vector<ir::Number> numbers_of(const ir::Tensor& tensor) {
+  if (!ir::Elements::readable(tensor.dtype)) return {};
+  const ir::Elements elements(tensor);
+  std::vector<ir::Number> numbers;
+  for (std::int64_t i = 0; i < elements.size(); ++i) numbers.push_back(elements[i]);
+  return numbers;
 }
 
 bool is_structural(const Sketch::Input& input) {

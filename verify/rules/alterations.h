@@ -17,6 +17,8 @@ void retype(Sketch& sketch, ir::DType from, ir::DType to);
 /// Every dimension of one size gets another, and so does that number in lists of sizes.
 void resize(Sketch& sketch, std::int64_t from, std::int64_t to);
 
+std::vector<ir::Number> numbers_of(const ir::Tensor& tensor);
+
 /// Whether it is a short list of integers, such as a shape or axes, and not data.
 bool is_structural(const Sketch::Input& input);
 

@@ -1,6 +1,7 @@
 #include "verify/rules/examples.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -62,50 +63,95 @@ ir::Model parse(const engine::Rule& rule, const engine::Example& example) {
   return ir::decode_model(ir::parse_text_model(whole, "example"), "example");
 }
 
-/// Checks the original, and runs it beside the result if the rule has made one.
-Finding judge(const ir::Model& original, const ir::Model* result, Fidelity fidelity,
+/// That of the loosest rule that has fired.
+Tolerance tolerance_after(const engine::Audit& audit, const engine::Target& target) {
+  const Fidelity fidelity = audit.firing_log().fidelity;
+  if (fidelity != Fidelity::Lossy) return {.fidelity = fidelity, .is_strict = true};
+  Tolerance tolerance{.least_scale = 1};
+  for (const RuleRef& rule : target.rules) {
+    const auto tally = audit.summary().find(rule->author.id);
+    if (tally == audit.summary().end() || tally->second.fired == 0) continue;
+    if (rule->author.fidelity == Fidelity::Lossy && !rule->tolerance) tolerance.fidelity = fidelity;
+    tolerance.least_fraction = std::max(tolerance.least_fraction, rule->tolerance.value_or(0));
+  }
+  if (tolerance.least_fraction == 0) tolerance.fidelity = fidelity;
+  return tolerance;
+}
+
+/// Checks the original, and runs it beside the result if there is one.
+Finding judge(const ir::Model& original, const ir::Model* result, const Tolerance& tolerance,
               analysis::Worker& worker) try {
   using enum Finding::Kind;
   const Reference reference(worker, original, {});
   if (!reference.checker_error().empty())
     return {Wrong, "ONNX's checker refuses the example: " + reference.checker_error()};
   if (!result) return {Idle};
-  const Comparison found =
-      reference.compare(*result, {.fidelity = fidelity, .is_strict = fidelity != Fidelity::Lossy});
+  const Comparison found = reference.compare(*result, tolerance);
   if (found.verdict == Comparison::Verdict::Agree) return {Right};
   return {found.verdict == Comparison::Verdict::Differ ? Wrong : Unchecked, found.reason};
 } catch (const Error& error) {
   return {Finding::Kind::Wrong, error.diagnostics()[0].message};
 }
 
+/// With the rule as the example sets its parameters.
+engine::Target target_for(const RuleRef& rule, const engine::Example& example,
+                          const engine::Target* whole) {
+  const RuleRef as_set = std::make_shared<engine::Rule>(rule->under(example));
+  if (!whole) return alone(as_set);
+  engine::Target target = *whole;
+  for (engine::Stage& stage : target.stages) std::ranges::replace(stage.rules, rule, as_set);
+  return target;
+}
+
+/// How the run departs from what the example says; empty if it does not.
+std::string unmet_expectation(const std::string& id, const engine::Example& example,
+                              const engine::Audit& audit, const ir::Model& result) {
+  engine::Audit::Tally own;
+  std::vector<std::string> others;
+  for (const auto& [author, tally] : audit.summary()) {
+    if (author == id) own = tally;
+    if (author != id && tally.fired > 0) others.push_back(fmt::format("'{}'", author));
+  }
+  const std::string after =
+      others.empty() ? "" : fmt::format(", in a run that fires {}", fmt::join(others, ", "));
+  if (!example.becomes) return own.fired > 0 ? "the rule fires, and must not" + after : "";
+  if (own.fired == 0) {
+    return own.refused > 0 && others.empty()
+               ? "the firing is refused: " + audit.firing_log().refusal
+               : "the rule does not fire" + after;
+  }
+  return occurs(*example.becomes, result) ? "" : "the result does not match 'becomes'" + after;
+}
+
 void run_example(const RuleRef& rule, const engine::Example& example, const WorkerRef& worker,
-                 RuleTest& test) {
+                 const RuleTestOptions& options, const engine::Target* whole, RuleTest& test) {
   const std::string source = engine::source_of(example.given);
   const ir::Model original = parse(*rule, example);
   ir::Model result = parse(*rule, example);
-  const engine::Audit audit =
-      apply_alone(std::make_shared<engine::Rule>(rule->under(example)), result, worker);
-  const bool has_fired = audit.firing_count() > 0;
+  const engine::Target target = target_for(rule, example, whole);
+  const engine::Audit audit = rewrite_example(target, result, worker);
+  const bool has_changed = audit.firing_count() > 0;
   const auto fail = [&](std::string reason) {
     test.failures.push_back(
         {source, std::move(reason),
-         has_fired ? ir::print_text_model(ir::encode_model(result), "example").text : ""});
+         has_changed ? ir::print_text_model(ir::encode_model(result), "example").text : ""});
   };
-  if (has_fired && !example.becomes) return fail("the rule fires, and must not");
-  if (!has_fired && example.becomes) {
-    return fail(audit.summary().empty() ? "the rule does not fire"
-                                        : "the firing is refused: " + audit.firing_log().refusal);
+  // A built-in rule's examples say what it does alone, with no op supported.
+  if (!options.whole_target || rule->author.kind != engine::Author::Kind::BuiltinRule) {
+    std::string reason = unmet_expectation(rule->author.id, example, audit, result);
+    if (!reason.empty()) return fail(std::move(reason));
   }
-  if (has_fired && !occurs(*example.becomes, result))
-    return fail("the result does not match 'becomes'");
 
   const auto [kind, reason] =
-      judge(original, has_fired ? &result : nullptr, rule->author.fidelity, *worker);
+      audit.interface_changes().empty()
+          ? judge(original, has_changed ? &result : nullptr, tolerance_after(audit, target),
+                  *worker)
+          : Finding{Finding::Kind::Unchecked, "the target changes its inputs or outputs"};
   if (kind == Finding::Kind::Wrong) return fail(reason);
-  if (kind == Finding::Kind::Unchecked) {
-    test.warnings.push_back(
-        fmt::format("the outputs of the example at {} are not verified: {}", source, reason));
-  }
+  if (kind != Finding::Kind::Unchecked) return;
+  if (options.strict) return fail("the outputs are not verified: " + reason);
+  test.warnings.push_back(
+      fmt::format("the outputs of the example at {} are not verified: {}", source, reason));
 }
 
 }  // namespace
@@ -116,12 +162,18 @@ std::optional<ir::Model> try_parse(const engine::Rule& rule, const engine::Examp
   return std::nullopt;
 }
 
-RuleTest run_examples(const RuleRef& rule, const WorkerRef& worker) {
+RuleTest run_examples(const RuleRef& rule, const WorkerRef& worker, const RuleTestOptions& options,
+                      const engine::Target* target) {
   RuleTest test{.examples = rule->examples.size()};
   if (rule->examples.empty()) test.warnings.emplace_back("it has no example");
+  const auto runs_it = [&](const engine::Stage& stage) { return stage.has(*rule); };
+  if (target && std::ranges::none_of(target->stages, runs_it)) {
+    test.warnings.emplace_back("the target does not run it, so it is tested alone");
+    target = nullptr;
+  }
   for (const engine::Example& example : rule->examples) {
     try {
-      run_example(rule, example, worker, test);
+      run_example(rule, example, worker, options, target, test);
     } catch (const Error& error) {
       test.failures.push_back({engine::source_of(example.given), error.diagnostics()[0].message});
     }

@@ -17,8 +17,10 @@ constexpr std::int64_t kExampleOpset = 21;
 /// The example's `given`; nothing if it has a mistake, which `run_examples` reports.
 std::optional<ir::Model> try_parse(const engine::Rule& rule, const engine::Example& example);
 
-/// Rewrites each example with that rule alone. It must fire or not, as the example says, and its
-/// result must match `becomes`, pass ONNX's full checker, and give the same outputs.
-RuleTest run_examples(const RuleRef& rule, const WorkerRef& worker);
+/// Rewrites each example with that rule alone, or with the whole of `target`. The rule must fire or
+/// not, as the example says, and the result must match `becomes`, pass ONNX's full checker, and
+/// give the same outputs.
+RuleTest run_examples(const RuleRef& rule, const WorkerRef& worker,
+                      const RuleTestOptions& options = {}, const engine::Target* target = nullptr);
 
 }  // namespace regraft::verify

@@ -55,7 +55,8 @@ bool lower_sizes(const Sketch& sketch, Offer offer) {
     for (const Sketch::Size& size : input.shape) sizes.insert(size.value);
   }
   for (const std::int64_t size : sizes) {
-    for (const std::int64_t less : std::set<std::int64_t>{1, 2, size / 2, size - 1}) {
+    for (const std::int64_t less :
+         std::set<std::int64_t>{1, 2, size / 2, size - (size / 8), size - 1}) {
       if (0 < less && less < size && offer([&](Sketch& copy) { resize(copy, size, less); }))
         return true;
     }
@@ -106,6 +107,7 @@ bool shorten_names(const Sketch& /*sketch*/, Offer offer) {
       for (std::string& name : node.outputs) rename(name, 't');
     }
     for (std::string& name : copy.outputs) rename(name, 't');
+    for (Sketch::Input& result : copy.opaque_results) rename(result.name, 't');
   });
 }
 
@@ -116,18 +118,22 @@ constexpr std::array kSimplifications{drop_outputs,    drop_nodes,      lower_si
 }  // namespace
 
 Counterexample shrink(Counterexample found, const Referee& referee) {
-  constexpr int kMostTrials = 1500;
-  int trials = 0;
+  // A large graph counts as several trials.
+  constexpr double kMostTrials = 1000, kElementsInATrial = 20'000;
+  double trials = 0;
   for (bool has_shrunk = true; has_shrunk;) {
     const Sketch current = found.sketch;
+    const double cost = 1 + (infer(current).value_or(Inferred()).size / kElementsInATrial);
     const auto offer = [&](absl::FunctionRef<void(Sketch&)> change) {
-      if (++trials > kMostTrials) return false;
+      trials += cost;
+      if (trials > kMostTrials) return false;
       Sketch copy = current;
       change(copy);
       copy.prune();
-      Finding finding = referee.judge(copy);
-      if (finding.kind != Finding::Kind::Wrong || copy.text() == current.text()) return false;
-      found = {std::move(copy), std::move(finding.reason)};
+      if (copy.encoded() == current.encoded()) return false;
+      Finding finding = referee.judge(copy, found.seed);
+      if (finding.kind != Finding::Kind::Wrong) return false;
+      found = {std::move(copy), std::move(finding.reason), found.seed};
       return true;
     };
     has_shrunk = std::ranges::any_of(kSimplifications,

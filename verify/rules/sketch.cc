@@ -46,6 +46,12 @@ Message encode(const Sketch::Node& node) {
 }
 
 std::string encode(const Sketch& sketch) {
+  std::map<std::string, std::string> declared;
+  for (const Sketch::Input& result : sketch.opaque_results) {
+    declared[result.name] =
+        ir::redeclare({}, ir::Type::tensor(result.dtype, ir::Shape(result.shape.size())),
+                      [](ir::Dim) { return std::string(); });
+  }
   Message graph;
   for (const Sketch::Node& node : sketch.nodes) graph.message(field::graph::kNode, encode(node));
   graph.bytes(field::graph::kName, kName);
@@ -59,8 +65,12 @@ std::string encode(const Sketch& sketch) {
   for (const Sketch::Input& input : sketch.inputs) {
     if (!input.constant) graph.bytes(field::graph::kInput, named(input.name, declare(input)));
   }
-  for (const std::string& name : sketch.outputs)
-    graph.bytes(field::graph::kOutput, named(name, {}));
+  for (const std::string& name : sketch.outputs) {
+    const auto entry = declared.extract(name);
+    graph.bytes(field::graph::kOutput, named(name, entry ? entry.mapped() : ""));
+  }
+  for (const auto& [name, declaration] : declared)
+    graph.bytes(field::graph::kValueInfo, named(name, declaration));
 
   std::int64_t ir_version = 10;
   if (const auto own = sketch.imports.find(""); own != sketch.imports.end())
@@ -124,10 +134,50 @@ std::optional<Sketch> Sketch::cut_out(std::span<const ir::Node* const> nodes,
     for (const ir::Value* value : node->outputs) {
       copy.outputs.push_back(value ? value->name : "");
       defined.insert(value);
+      if (auto result = value && node->is_opaque() ? as_input(*value, facts) : std::nullopt)
+        sketch.opaque_results.push_back(std::move(*result));
     }
     sketch.nodes.push_back(std::move(copy));
   }
   return sketch;
+}
+
+Sketch::Input* Sketch::input_named(std::string_view name) {
+  const auto found = std::ranges::find(inputs, name, &Input::name);
+  return found == inputs.end() ? nullptr : &*found;
+}
+
+const Sketch::Input* Sketch::input_named(std::string_view name) const {
+  const auto found = std::ranges::find(inputs, name, &Input::name);
+  return found == inputs.end() ? nullptr : &*found;
+}
+
+std::string Sketch::fresh_name() const {
+  for (std::size_t number = inputs.size() + nodes.size();; ++number) {
+    std::string name = "v" + std::to_string(number);
+    const auto makes = [&](const Node& node) { return std::ranges::count(node.outputs, name) > 0; };
+    if (!input_named(name) && std::ranges::none_of(nodes, makes)) return name;
+  }
+}
+
+SymbolSizes Sketch::symbols() const {
+  SymbolSizes sizes;
+  for (const Input& input : inputs) {
+    for (const auto& [value, symbol] : input.shape) {
+      if (!symbol.empty() && !input.constant) sizes.emplace(symbol, value);
+    }
+  }
+  return sizes;
+}
+
+Sketch Sketch::pinned(SymbolSizes sizes) const {
+  sizes.merge(symbols());
+  Sketch copy = *this;
+  for (Input& input : copy.inputs) {
+    for (Size& size : input.shape)
+      size = {size.symbol.empty() || input.constant ? size.value : sizes[size.symbol]};
+  }
+  return copy;
 }
 
 void Sketch::prune() {
@@ -142,7 +192,8 @@ void Sketch::prune() {
       node = nodes.erase(node);
     }
   }
-  std::erase_if(inputs, [&](const Input& input) { return !is_needed(input.name); });
+  for (std::vector<Input>* values : {&inputs, &opaque_results})
+    std::erase_if(*values, [&](const Input& value) { return !is_needed(value.name); });
 }
 
 ir::Model Sketch::draft() const { return ir::decode_model(encode(*this), kName); }
@@ -164,11 +215,40 @@ std::optional<ir::Model> Sketch::build() const try {
   return std::nullopt;
 }
 
+std::string Sketch::encoded() const { return encode(*this); }
+
 std::string Sketch::text() const try {
   const std::optional<ir::Model> model = build();
   return model ? ir::print_text_model(ir::encode_model(*model), kName).text : "";
 } catch (const Error&) {
   return {};
+}
+
+std::optional<Inferred> infer(const Sketch& sketch) try {
+  const ir::Model model = sketch.pinned().draft();
+  const analysis::Facts facts(model, analysis::Basis::Declarations);
+  Inferred inferred;
+  const auto add = [&](const ir::Value* value) {
+    if (!value || inferred.tensors.contains(value->name)) return;
+    const ir::Type& type = facts.of(*value).type;
+    if (type.kind != ir::Type::Kind::Tensor || !type.shape) return;
+    Inferred::Tensor& tensor = inferred.tensors[value->name] = {type.dtype};
+    double size = 1;
+    for (const ir::Dim dim : *type.shape) {
+      tensor.shape.push_back(dim.is_constant() ? dim.value() : -1);
+      size *= std::max(static_cast<double>(tensor.shape.back()), 1.0);
+    }
+    inferred.size += size;
+  };
+  for (std::size_t index = 0; const ir::Node& node : model.main_graph()) {
+    std::ranges::for_each(node.inputs, add);
+    std::ranges::for_each(node.outputs, add);
+    if (!inferred.invalid_node && !facts.contradiction(node).empty()) inferred.invalid_node = index;
+    ++index;
+  }
+  return inferred;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 ir::TensorRef recast(const ir::Tensor& tensor, ir::DType dtype, std::vector<std::int64_t> dims) {

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "graph/facts/facts.h"
@@ -12,6 +14,8 @@
 #include "matcher/compile/program.h"
 
 namespace regraft::verify {
+
+using SymbolSizes = std::map<std::string, std::int64_t>;
 
 struct Sketch {
   struct Size {
@@ -37,12 +41,23 @@ struct Sketch {
   std::vector<Input> inputs;
   std::vector<Node> nodes;
   std::vector<std::string> outputs;
+  /// The results of nodes that cannot be inferred. Only their element types and ranks count.
+  std::vector<Input> opaque_results;
 
   /// These nodes of one graph, in its order, and as inputs all else that they read. Nothing if one
   /// has a subgraph, or reads what is no tensor of a known rank.
   static std::optional<Sketch> cut_out(std::span<const ir::Node* const> nodes,
                                        std::vector<std::string> outputs, const ir::Model& model,
                                        analysis::Facts& facts);
+
+  /// Null if the name is a node's result.
+  Input* input_named(std::string_view name);
+  const Input* input_named(std::string_view name) const;
+  /// A name that no value has.
+  std::string fresh_name() const;
+  /// With no open sizes. A symbol that `sizes` lacks takes the first value that it has.
+  Sketch pinned(SymbolSizes sizes = {}) const;
+  SymbolSizes symbols() const;
 
   /// Drops the nodes and inputs that no output depends on.
   void prune();
@@ -52,9 +67,29 @@ struct Sketch {
   /// With the outputs declared as they are inferred. Nothing if it cannot be built, or inference
   /// finds a contradiction.
   std::optional<ir::Model> build() const;
+  /// In ONNX's binary format, with the outputs not declared.
+  std::string encoded() const;
   /// In ONNX's text syntax; empty if that cannot say it.
   std::string text() const;
 };
+
+/// What inference finds in a sketch whose sizes are pinned.
+struct Inferred {
+  struct Tensor {
+    ir::DType dtype = ir::DType::Unknown;
+    std::vector<std::int64_t> shape;  ///< With -1 for a size that is not known.
+  };
+
+  /// Those of a known rank.
+  std::map<std::string, Tensor> tensors;
+  /// The first node that contradicts its op.
+  std::optional<std::size_t> invalid_node;
+  /// How many elements the tensors have in all.
+  double size = 0;
+};
+
+/// Nothing if a name is defined twice or never.
+std::optional<Inferred> infer(const Sketch& sketch);
 
 /// The same elements, as far as they go and then again, in another type and shape. Null if that
 /// type has no such numbers.

@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <utility>
 
 #include "engine/audit/audit.h"
 #include "engine/edit/rule.h"
+#include "engine/load/target.h"
 #include "graph/execute/worker.h"
+#include "verify/rules/finding.h"
+#include "verify/rules/mentions.h"
 #include "verify/rules/sketch.h"
 
 namespace regraft::verify {
@@ -16,31 +18,31 @@ namespace regraft::verify {
 using RuleRef = std::shared_ptr<const engine::Rule>;
 using WorkerRef = std::shared_ptr<analysis::Worker>;
 
-/// Rewrites the model with nothing but this rule.
-engine::Audit apply_alone(const RuleRef& rule, ir::Model& model, const WorkerRef& worker);
+/// A target with nothing but this rule.
+engine::Target alone(const RuleRef& rule);
 
-struct Finding {
-  enum class Kind : std::uint8_t {
-    Void,       ///< The graph is not valid, does not run, or is too unstable to judge by.
-    Idle,       ///< The rule does not fire.
-    Unchecked,  ///< It fires, and the runtime cannot run the result.
-    Right,
-    Wrong,
-  };
-  Kind kind = Kind::Void;
-  std::string reason;  ///< For `Unchecked` and `Wrong`.
-};
+/// Rewrites a test's graph. Throws `Error` if that would never end.
+engine::Audit rewrite_example(const engine::Target& target, ir::Model& model,
+                              const WorkerRef& worker);
 
 class Referee {
  public:
-  Referee(RuleRef rule, WorkerRef worker) : rule_(std::move(rule)), worker_(std::move(worker)) {}
+  Referee(RuleRef rule, WorkerRef worker)
+      : rule_(std::move(rule)), worker_(std::move(worker)), mentions_(mentions_of(*rule_)) {}
 
-  /// Applies the rule, checks the result, and runs both at several sizes.
-  Finding judge(const Sketch& sketch) const;
+  /// Applies the rule, checks the result, and runs both with several sizes and kinds of values.
+  /// The seed chooses those, and 0 chooses many more than any other.
+  Finding judge(const Sketch& sketch, std::uint64_t seed = 0) const;
+
+  const engine::Rule& rule() const { return *rule_; }
+  const Mentions& mentions() const { return mentions_; }
 
  private:
+  Finding try_rule(const Sketch& sketch, std::uint64_t seed) const;
+
   RuleRef rule_;
   WorkerRef worker_;
+  Mentions mentions_;
 };
 
 }  // namespace regraft::verify

@@ -314,6 +314,8 @@ void blocks_shape(const Transfer& t) {
 
 AxisRole trilu_axis(const Axis& a) { return {a.from_back() > 2 ? Apart : Mixed, {a.axis}}; }
 
+Datum sample_block_order(const Sample& s) { return s.word({"DCR", "CRD"}); }
+
 Datum sample_diagonal(const Sample& s) { return s.dice.between(-1, 1); }
 
 constexpr OpInfo kOps[] = {
@@ -366,6 +368,7 @@ constexpr OpInfo kOps[] = {
      .axis_role = tile_axis},
     {.type = "DepthToSpace",
      .traits = kMovesElements,
+     .operands = {{.name = "mode", .sample = sample_block_order}},
      .malformed = check_blocksize,
      .shape = blocks_shape<true>,
      .axis_role = image_axis<Resized>},

@@ -19,7 +19,11 @@ void per_axis_scale(Conversion& c) {
   c.set("axis", None());
 }
 
-Sizes sample_per_tensor(const Sample& /*sample*/) { return {}; }
+/// A zero point has the shape of its scale.
+Sizes sample_scale(const Sample& s) {
+  if (s.shapes.size() > 1) return s.shapes[1];
+  return s.schema.attribute("axis") && s.dice.chance(0.5) ? Sizes{s.size_on_axis()} : Sizes();
+}
 
 constexpr std::initializer_list<OpsetChange> kChanges{{13, per_axis_scale}};
 
@@ -29,7 +33,7 @@ constexpr OpInfo with_given_scale(std::string_view type) {
           .first_parameter = 1,
           .axis_role = quantization_axis,
           .changes = kChanges,
-          .sample_inputs = {.later = sample_per_tensor}};
+          .sample_inputs = {.later = sample_scale}};
 }
 
 constexpr OpInfo kOps[] = {

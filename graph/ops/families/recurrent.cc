@@ -23,7 +23,10 @@ AxisRole recurrent_axis(const Axis& a) {
   return role;
 }
 
-constexpr std::initializer_list<Operand> kOperands{{"sequence_lens", kCount}};
+Datum sample_direction(const Sample& s) { return s.word({"forward", "reverse", "bidirectional"}); }
+
+constexpr std::initializer_list<Operand> kOperands{
+    {"sequence_lens", kCount}, {.name = "direction", .sample = sample_direction}};
 
 constexpr OpInfo layer(std::string_view type, Traits traits = {}) {
   return {.type = type,

@@ -134,21 +134,45 @@ void grid_sample_across_20(Conversion& c) {
 
 Datum output_half_pixel(const NodeFacts& /*node*/) { return std::string("output_half_pixel"); }
 
+Datum sample_interpolation(const Sample& s) { return s.word({"nearest", "linear", "cubic"}); }
+
+Datum sample_coordinates(const Sample& s) {
+  return s.word({"half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"});
+}
+
+Datum sample_rounding(const Sample& s) {
+  return s.word({"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
+}
+
+Datum sample_scales(const Sample& s) {
+  Datum::List scales;
+  for (std::int64_t axis = 0; axis < s.rank(); ++axis)
+    scales.emplace_back(Real{axis < 2 ? 1 : s.dice.pick({1.0, 2.0, 2.0, 3.0, 1.5, 0.5})});
+  return scales;
+}
+
 constexpr Traits kScaling = kInterpolates | kSizedByScales | kMayInflate | kOwnParameterTypes;
 
 constexpr OpInfo kOps[] = {
     {.type = "Resize",
      .traits = kScaling | kHasPlaceholders,
      .operands = {{"sizes", kShape},
-                  {.name = "coordinate_transformation_mode", .implied = {11, asymmetric}},
-                  {.name = "nearest_mode", .implied = {11, old_nearest_mode}}},
+                  {.name = "scales", .sample = sample_scales},
+                  {.name = "mode", .sample = sample_interpolation},
+                  {.name = "coordinate_transformation_mode",
+                   .implied = {11, asymmetric},
+                   .sample = sample_coordinates},
+                  {.name = "nearest_mode",
+                   .implied = {11, old_nearest_mode},
+                   .sample = sample_rounding}},
      .misread = has_open_size,
      .shape = resize_shape,
      .axis_role = resize_axis,
      .changes = {{11, drop_idle_nearest_mode}},
      .modes = {{"coordinate_transformation_mode", "half_pixel_symmetric", 19},
                {"coordinate_transformation_mode", "tf_half_pixel_for_nn", 11, 12},
-               {"mode", "cubic", 11}}},
+               {"mode", "cubic", 11}},
+     .sample_inputs = {.lowest_rank = 3}},
     {.type = "Upsample",
      .traits = kScaling,
      .shape = resize_shape,

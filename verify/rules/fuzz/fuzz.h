@@ -8,8 +8,9 @@
 
 namespace regraft::verify {
 
-/// Tries up to `count` valid graphs: made from the pattern, or changed from the rule's examples and
-/// from those on which it has fired. Stops at the first on which it is wrong, and shrinks that.
+/// Tries up to `count` valid graphs: the rule's examples, graphs made from the pattern, and changes
+/// to those. The parameters are the rule's own, or as an example sets them. Stops at the first
+/// graph on which the rule is wrong, and shrinks that.
 RuleTest::Fuzzing fuzz(const RuleRef& rule, std::size_t count, std::uint64_t seed,
                        const WorkerRef& worker);
 

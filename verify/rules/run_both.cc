@@ -1,0 +1,299 @@
+#include "verify/rules/run_both.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "graph/facts/determinism.h"
+#include "graph/io/encode.h"
+#include "graph/ops/node_facts.h"
+
+namespace regraft::verify {
+namespace {
+
+using analysis::RuntimeError;
+using analysis::Session;
+
+/// The runtime's message on one line, without the places in its own sources.
+std::string cause_of(const RuntimeError& error) {
+  std::string words = error.what();
+  RE2::GlobalReplace(&words, R"(\S*/\S+\.(?:cc|h):\d+ .*?\)(?: const)?(?: \[with .*?\])? )", "");
+  RE2::GlobalReplace(&words, R"(\s+)", " ");
+  RE2::Replace(&words, R"([ .]+$)", "");
+  return words;
+}
+
+/// Such a model may be right, on a runtime that has the op for those types and attributes.
+bool lacks_kernel(const RuntimeError& error) {
+  static const RE2 kWords(
+      "(?i)not a registered function/op|could not find an implementation|kernel not found|"
+      "not[ _](yet )?(implemented|supported)|unsupported|only supports?|InsertedPrecisionFreeCast");
+  return RE2::PartialMatch(error.what(), kWords);
+}
+
+/// Whether ONNX's checker may take the graph, though nothing says what it computes.
+bool is_undefined(const Sketch& sketch) {
+  const auto may_be = [](const Sketch::Node& node) {
+    return ops::info_of(node.op.type).is_undefined != nullptr;
+  };
+  if (std::ranges::none_of(sketch.nodes, may_be)) return false;
+  const ir::Model model = sketch.draft();
+  analysis::Facts facts(model, analysis::Basis::Declarations);
+  for (const ir::Node& node : model.main_graph()) {
+    const ops::NodeFacts known{node, facts};
+    const auto is_undefined = ops::info_of(node).is_undefined;
+    if (is_undefined && known.shape(0) && is_undefined(known)) return true;
+  }
+  return false;
+}
+
+bool is_random(const ir::Model& model) {
+  const analysis::Facts facts(model, analysis::Basis::Declarations);
+  for (const ir::Node& node : model.main_graph()) {
+    if (ops::has(node, ops::kRandom | ops::kRandomInTraining) &&
+        !analysis::is_deterministic(node, facts))
+      return true;
+  }
+  return false;
+}
+
+/// Many of the runtime's kernels refuse an empty tensor, or mistreat it.
+bool is_safe_on_empty(const ir::Model& model) {
+  bool is_safe = true;
+  model.for_each_node([&](const ir::Node& node) {
+    is_safe = is_safe && (ops::has(node, ops::kSafeOnEmpty | ops::kUnary) ||
+                          ops::is_broadcasting(node) || ops::has(node, ops::kReadsShape));
+  });
+  return is_safe;
+}
+
+template <typename Test>
+bool any_float(const ir::TensorRef& tensor, Test test) {
+  if (!tensor || !ir::is_float(tensor->dtype)) return false;
+  const ir::Elements elements(*tensor);
+  for (std::int64_t i = 0; i < elements.size(); ++i) {
+    if (test(ir::to_double(elements[i]))) return true;
+  }
+  return false;
+}
+
+class PairedRuns {
+ public:
+  PairedRuns(const Rewritten& rewritten, Allowance allowance, analysis::Worker& worker, Dice& dice)
+      : rewritten_(rewritten),
+        sketch_(rewritten.sketch),
+        allowance_(allowance),
+        worker_(worker),
+        dice_(dice) {}
+
+  Finding run(std::vector<Stimulus> stimuli) {
+    const std::vector<Run> runs = run_original(std::move(stimuli));
+    if (runs.empty()) return {};
+    if (!rewritten_.mistake.empty()) return blame(runs[0], rewritten_.mistake);
+    const analysis::EncodedModel result{.bytes = ir::encode_model(rewritten_.result),
+                                        .name = "the new model"};
+    if (const std::string problem = worker_.check(result); !problem.empty())
+      return blame(runs[0], "ONNX's checker refuses the new model: " + problem);
+    try {
+      result_ = worker_.load(result);
+    } catch (const RuntimeError& error) {
+      return blame(runs[0], "ONNX Runtime cannot load the new model: " + cause_of(error),
+                   /*is_sure=*/!lacks_kernel(error));
+    }
+    Finding outcome{Finding::Kind::Right};
+    for (const Run& each : runs) {
+      Finding finding = compare(each);
+      if (finding.kind == Finding::Kind::Wrong) return finding;
+      if (&each == runs.data() && finding.kind != Finding::Kind::Right)
+        outcome = std::move(finding);
+    }
+    return outcome;
+  }
+
+ private:
+  struct Run {
+    Stimulus stimulus;
+    Draw draw;
+  };
+
+  /// A graph need not take every size and value.
+  std::vector<Run> run_original(std::vector<Stimulus> stimuli) try {
+    if (is_undefined(sketch_)) return {};
+    original_ = worker_.load(rewritten_.original);
+    const bool has_integers = std::ranges::any_of(sketch_.inputs, [](const Sketch::Input& input) {
+      return !input.constant && ir::is_integer(input.dtype);
+    });
+    std::vector<Run> runs;
+    for (Stimulus& stimulus : stimuli) {
+      std::optional<Draw> draw = draw_original(stimulus);
+      // They may be indices.
+      for (const std::int64_t bound : {3, 2, 1}) {
+        if (draw || !has_integers) break;
+        stimulus.integer_bound = bound;
+        draw = draw_original(stimulus);
+      }
+      if (draw) runs.push_back({std::move(stimulus), std::move(*draw)});
+      if (runs.empty() && &stimulus == &stimuli[1]) break;
+    }
+    return runs;
+  } catch (const RuntimeError&) {
+    return {};
+  } catch (const analysis::Aborted&) {
+    return {};
+  }
+
+  std::optional<Draw> draw_original(const Stimulus& stimulus) try {
+    Draw draw{draw_feeds(sketch_, stimulus, dice_)};
+    draw.expected = original_->run(draw.feeds);
+    return draw;
+  } catch (const RuntimeError&) {
+    return std::nullopt;
+  }
+
+  Finding compare(const Run& run) try {
+    std::vector<Draw> draws{run.draw};
+    draws[0].found = result_->run(draws[0].feeds);
+    const bool is_ordinary = run.stimulus.values.kind == Distribution::Kind::Ordinary;
+    Allowance allowance = allowance_;
+    allowance.rounding_factor = is_ordinary ? 1 : 10;
+    for (std::size_t output = 0; output < draws[0].expected.size(); ++output) {
+      Errors errors = find_errors(draws, output, allowance);
+      if (errors.wrong_draws == 0) continue;
+      if (!errors.has_other_shape) {
+        if (!draw_again(run.stimulus, draws)) break;
+        errors = find_errors(draws, output, allowance);
+        if (!is_systematic(errors, is_ordinary)) continue;
+      }
+      const std::string reason =
+          fmt::format("output '{}' {}, {}{}", sketch_.outputs[output], errors.fault,
+                      run.stimulus.describe(), advice(draws, output, errors));
+      if (is_random(rewritten_.result)) return {Finding::Kind::Unchecked, "the result is random"};
+      return blame(run, reason, /*is_sure=*/errors.has_other_shape || !mistreats_empty(run));
+    }
+    return {Finding::Kind::Right};
+  } catch (const RuntimeError& error) {
+    return blame(
+        run,
+        fmt::format("the new model does not run {}: {}", run.stimulus.describe(), cause_of(error)),
+        /*is_sure=*/!lacks_kernel(error) && !mistreats_empty(run));
+  }
+
+  /// False if the rule promises nothing for such inputs.
+  bool draw_again(const Stimulus& stimulus, std::vector<Draw>& draws) {
+    if (draws.size() > 1) return true;
+    const bool needs_finite = allowance_.fidelity >= Fidelity::Finite ||
+                              (allowance_.fidelity == Fidelity::Rounding &&
+                               stimulus.values.kind != Distribution::Kind::Ordinary);
+    constexpr int kDraws = 24;
+    for (int i = 0; i < kDraws; ++i) {
+      std::optional<Draw> draw = i == 0 ? draws[0] : draw_original(stimulus);
+      if (!draw) continue;
+      if (needs_finite && !stays_finite(*draw)) return false;
+      if (i == 0) continue;
+      draw->found = result_->run(draw->feeds);
+      draws.push_back(std::move(*draw));
+    }
+    return true;
+  }
+
+  /// Any other order of operations is unlucky now and then: a sum comes out near 0, or two scores
+  /// tie. Among extreme values that is more common, so it takes more to count.
+  bool is_systematic(const Errors& errors, bool is_ordinary) const {
+    constexpr std::size_t kFewestDraws = 4;
+    constexpr double kLeastShare = 0.05;
+    if (allowance_.fidelity == Fidelity::Exact) return errors.wrong_draws > 0;
+    return errors.wrong_draws >= kFewestDraws && (is_ordinary || errors.wrong_share >= kLeastShare);
+  }
+
+  /// Whether no node of the original makes a NaN, or an infinity that is not a mask's.
+  bool stays_finite(const Draw& draw) try {
+    if (!with_inner_outputs_) {
+      Sketch open = sketch_;
+      const Inferred inferred = infer(sketch_).value_or(Inferred());
+      for (const auto& [name, tensor] : inferred.tensors) {
+        if (!open.input_named(name) && std::ranges::count(open.outputs, name) == 0)
+          open.outputs.push_back(name);
+      }
+      const std::optional<ir::Model> model = open.build();
+      with_inner_outputs_ = worker_.load(model ? analysis::EncodedModel{ir::encode_model(*model)}
+                                               : rewritten_.original);
+    }
+    const bool has_mask = std::ranges::any_of(sketch_.inputs, [](const Sketch::Input& input) {
+      return any_float(input.constant, [](double number) { return std::isinf(number); });
+    });
+    return std::ranges::none_of(with_inner_outputs_->run(draw.feeds), [&](const auto& tensor) {
+      return any_float(tensor, [&](double number) {
+        return has_mask ? std::isnan(number) : !std::isfinite(number);
+      });
+    });
+  } catch (const RuntimeError&) {
+    return true;
+  }
+
+  std::string advice(std::span<const Draw> draws, std::size_t output, const Errors& errors) const {
+    if (!std::isfinite(errors.largest)) return {};
+    if (allowance_.fidelity == Fidelity::Lossy) {
+      return fmt::format("; that is an error of {:.2g}, {}", errors.largest,
+                         allowance_.stated
+                             ? "which is beyond the rule's tolerance"
+                             : "so if it is meant, the rule must state a 'tolerance'");
+    }
+    const bool may_be_rounding = allowance_.fidelity == Fidelity::Exact &&
+                                 find_errors(draws, output, {Fidelity::Rounding}).wrong_draws == 0;
+    return may_be_rounding ? "; if that is only rounding, the rule must say 'fidelity: rounding'"
+                           : "";
+  }
+
+  bool mistreats_empty(const Run& run) const {
+    const Inferred inferred = infer(sketch_.pinned(run.stimulus.sizes)).value_or(Inferred());
+    const bool has_empty = std::ranges::any_of(inferred.tensors, [](const auto& entry) {
+      return std::ranges::count(entry.second.shape, 0) > 0;
+    });
+    return has_empty && !(is_safe_on_empty(rewritten_.result) && is_safe_on_empty(sketch_.draft()));
+  }
+
+  /// The runtime takes some graphs that break the specification, such as a PRelu whose slope is
+  /// larger than its data. Their outputs then have other shapes than are inferred.
+  bool is_valid(const Run& run) const try {
+    const Sketch pinned = sketch_.pinned(run.stimulus.sizes);
+    const std::optional<Inferred> inferred = infer(pinned);
+    if (!inferred || inferred->invalid_node || is_undefined(pinned)) return false;
+    const auto is_as_inferred = [&](const std::string& name, const ir::TensorRef& tensor) {
+      const auto found = inferred->tensors.find(name);
+      return found == inferred->tensors.end() ||
+             std::ranges::equal(found->second.shape, tensor->dims,
+                                [](auto known, auto size) { return known < 0 || known == size; });
+    };
+    return std::ranges::equal(sketch_.outputs, run.draw.expected, is_as_inferred) &&
+           worker_.check(rewritten_.original).empty();
+  } catch (const analysis::Aborted&) {
+    return false;
+  }
+
+  Finding blame(const Run& run, std::string reason, bool is_sure = true) const {
+    if (!is_valid(run)) return {};
+    return {is_sure ? Finding::Kind::Wrong : Finding::Kind::Unchecked, std::move(reason)};
+  }
+
+  const Rewritten& rewritten_;
+  const Sketch& sketch_;
+  Allowance allowance_;
+  analysis::Worker& worker_;
+  Dice& dice_;
+  std::unique_ptr<Session> original_, result_, with_inner_outputs_;
+};
+
+}  // namespace
+
+Finding run_both(const Rewritten& rewritten, std::vector<Stimulus> stimuli, Allowance allowance,
+                 analysis::Worker& worker, Dice& dice) {
+  return PairedRuns(rewritten, allowance, worker, dice).run(std::move(stimuli));
+}
+
+}  // namespace regraft::verify
