@@ -96,8 +96,6 @@ void print_test(const RuleDescription& rule, const RuleTest& test, std::size_t i
   static_cast<void>(std::fflush(stdout));
 }
 
-bool is_builtin(const RuleDescription& rule) { return rule.source.starts_with("builtin:"); }
-
 /// A target, and those of its rules that are to be tested.
 struct Suite {
   Target target;
@@ -115,6 +113,11 @@ Suite load_suite(const TestFlags& flags, Console& console) {
     return {target, target.rules()};
   }
 
+  const std::vector<RuleDescription> builtins =
+      Target::load("none", {.rules = {"builtin:*"}, .fidelity = Fidelity::Lossy}).rules();
+  const auto is_builtin = [&](const RuleDescription& rule) {
+    return std::ranges::count(builtins, rule.source, &RuleDescription::source) > 0;
+  };
   std::set<std::string> ids;
   const std::vector<RuleDescription> staged = Target::load(flags.target.target).rules();
   const auto is_staged = [&](const RuleDescription& rule) {

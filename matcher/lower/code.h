@@ -265,6 +265,7 @@ class Code : public Image {
   Span span(code::Place place) const;
   /// What it was lowered from. Only a rule that was loaded from its text has that.
   const Program& tree() const { return links_->tree.value(); }
+  bool has_tree() const { return links_->tree.has_value(); }
 
  private:
   const code::Program* program_;

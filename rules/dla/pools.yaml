@@ -36,9 +36,16 @@ rules:
     rewrite: |
       Pool(Pool(x, kernel_shape=tiles, strides=tiles),
            kernel_shape=[k // n for k, n in zip(kernel, tiles)],
-           strides=[1 if provable(count == 1) else stride // n
-                    for count, stride, n in zip(y.shape[2:], strides, tiles)])
+           strides=[size // n - k // n + 1 if provable(count == 1) else stride // n
+                    for size, count, k, stride, n
+                    in zip(x.shape[2:], y.shape[2:], kernel, strides, tiles)])
     examples:
+      - why: A column is left over, and a stride of 1 would make a second window of it.
+        given: |
+          (float[1,1,14,4] x) => (float[1,1,1,1] y) {
+            y = AveragePool<kernel_shape=[14,3], strides=[2,2]>(x)
+          }
+        becomes: AveragePool(AveragePool(x, **_), kernel_shape=[2, 3], strides=[1, 2])
       - given: (float[1,1,14,3] x) => (float[1,1,1,1] y) { y = AveragePool<kernel_shape=[14,3]>(x) }
         becomes: >
           AveragePool(AveragePool(x, kernel_shape=[7, 1], strides=[7, 1]), kernel_shape=[2, 3])

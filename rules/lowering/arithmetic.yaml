@@ -58,6 +58,7 @@ rules:
   - id: gelu-as-tanh
     why: The approximation by Tanh is off by less than 0.0005.
     fidelity: lossy
+    tolerance: 0.0005
     match: y = Gelu(x)
     where: not supported(y) and is_usual_float(x)
     rewrite: Gelu(x, approximate="tanh")
@@ -70,6 +71,7 @@ rules:
   - id: erf-as-tanh
     why: The approximation by Tanh is off by less than 0.0004.
     fidelity: lossy
+    tolerance: 0.0004
     match: y = Erf(x)
     where: not supported(y) and is_usual_float(x)
     rewrite: nearly_erf(x * 2 ** 0.5)

@@ -10,6 +10,8 @@ patterns:
     where:
       - x.dtype == float32 and x.rank == 3 and x.shape == skip.shape and are_rows(x, [bias])
       - not provable(prod(x.shape) == 0)
+      # The op adds the bias last, so one that cancels x would take digits from the residual.
+      - bias is none or is_modest(bias)
   # Over the last of three axes. Before opset 17 it is written out.
   layer_norm(x, scale, shift, stated, eps):
     match: |

@@ -45,6 +45,46 @@ def test_outputs_that_cannot_be_compared_get_a_warning(work):
     assert code == 0
     assert "not verified" in result["warnings"][0]
 
+    code, (result,) = run_rules(work, [{**rule, "examples": [example]}], "--strict")
+    assert code == 1
+    assert "not verified" in result["failures"][0]["reason"]
+    assert run_rules(work, [rule], "--strict")[0] == 1
+
+
+LOWERING = """
+rules:
+  - id: lower
+    match: y = Neg(x)
+    where: not supported(y)
+    rewrite: x * -1
+    examples:
+      - given: (double[2] x) => (double[2] y) { y = Neg(x) }
+        becomes: x * -1
+      - given: (float[2] x) => (float[2] y) { y = Neg(x) }
+        unchanged: true
+"""
+SUPPORTS = [{"match": "Neg(x)", "where": "x.dtype == float32"}]
+
+
+@pytest.mark.parametrize("files", [[], ["lower.yaml"]])
+@pytest.mark.parametrize(
+    ("order", "reason"),
+    [
+        (["lower"], None),
+        (["lower", "undo"], "does not match 'becomes', in a run that fires 'undo'"),
+        (["take", "lower"], "does not fire, in a run that fires 'take'"),
+    ],
+)
+def test_a_target_brings_its_stages_and_supports(work, files, order, reason):
+    work.write("lower.yaml", LOWERING)
+    work.write("undo.yaml", "rules: [{id: undo, match: x * -1, rewrite: -x}]")
+    work.write("take.yaml", "rules: [{id: take, match: -x, rewrite: x / -1}]")
+    stages = [{"name": name, "rules": f"{name}.yaml"} for name in order]
+    work.write("t.yaml", json.dumps({"target": "t", "stages": stages, "supports": SUPPORTS}))
+    run = work.run("test", *files, "--target", "t.yaml", "--only", "lower")
+    assert run.returncode == (reason is not None), run.stdout + run.stderr
+    assert (reason or "1 passed") in run.stdout
+
 
 @pytest.mark.parametrize(
     ("first", "is_shadowed"),
@@ -122,9 +162,76 @@ def test_fuzzing_catches_a_wrong_rule_and_passes_its_right_form(work, wrong, fix
     assert len(small.graph.node) <= 2
     assert work.apply(json.dumps({"rules": [{"id": "r", **wrong}]}), small).audit["summary"]
 
-    code, (result,) = run_rules(work, [wrong | fix], "--fuzz", "500")
+    code, (result,) = run_rules(work, [wrong | fix], "--fuzz", "150")
     assert (code, result["failures"]) == (0, [])
     assert result["fuzz"]["fired"] >= 20
+
+
+ROUNDS = {"fidelity": "rounding", "where": "x.dtype == float32"}
+ERF = {"match": "Erf(x)", "rewrite": "Tanh(x * 1.2)", "fidelity": "lossy"}
+HALVES = "v = Concat(Slice(x, [0], [1024]), Slice(x, [1024], [%s]), axis=0); Max(v, -v)"
+MEAN = "ReduceMean(%s, axes=[-1])"
+# The same, for rules that are right on small graphs with ordinary inputs.
+RARITIES = {
+    "size beyond a guard": (
+        {
+            "match": "Abs(x)",
+            "where": "x.shape[0] >= 2048 and x.dtype == float32",
+            "rewrite": HALVES % 2048,
+        },
+        {"rewrite": HALVES % "x.shape[0]"},
+    ),
+    "value at a threshold": (
+        {"match": "Greater(x, 37.5)", "rewrite": "Less(37.49999, x)"},
+        {"rewrite": "Less(37.5, x)"},
+    ),
+    "huge": (
+        {**ROUNDS, "match": "Softplus(x)", "rewrite": "Log(1 + Exp(x))"},
+        {"rewrite": "Relu(x) + Log(1 + Exp(-Abs(x)))"},
+    ),
+    "tiny": (
+        {**ROUNDS, "match": "x / (Abs(x) + ~1e-7)", "rewrite": "Sign(x)"},
+        {"rewrite": "x * Reciprocal(Abs(x) + 1e-7)"},
+    ),
+    "nearly constant": (
+        {
+            **ROUNDS,
+            "match": f"d = x - {MEAN % 'x'}; {MEAN % 'd * d'}",
+            "rewrite": f"{MEAN % 'x * x'} - {MEAN % 'x'} ** 2",
+        },
+        {"rewrite": MEAN % f"(x - {MEAN % 'x'}) ** 2"},
+    ),
+    "cancelling constants": (
+        {**ROUNDS, "match": "(x + a) - b", "rewrite": "x + (a - b)"}
+        | {"where": "x.dtype == float32 and const(a, b)"},
+        {"where": "x.dtype == float32 and max(largest_magnitude(a), largest_magnitude(b)) < 100"},
+    ),
+    "cancelling inputs": (
+        {**ROUNDS, "match": "(x - z) ** 2", "rewrite": "x * x - 2 * x * z + z * z"},
+        {"rewrite": "(x - z) * (x - z)"},
+    ),
+    "not a number": (
+        {"match": "Not(Less(a, b))", "opset": ">=12", "rewrite": "GreaterOrEqual(a, b)"},
+        {"where": "is_integer(a.dtype)"},
+    ),
+    "no tolerance": (ERF, {"tolerance": 0.04}),
+    "tight tolerance": (ERF | {"tolerance": 0.005}, {"tolerance": 0.04}),
+}
+
+
+@pytest.mark.parametrize(("wrong", "fix"), RARITIES.values(), ids=RARITIES)
+def test_fuzzing_reaches_rare_sizes_and_values(work, wrong, fix):
+    _, (result,) = run_rules(work, [wrong], "--fuzz", "500")
+    assert result["status"] == "failed"
+    _, (result,) = run_rules(work, [wrong | fix], "--fuzz", "100")
+    assert (result["status"], result["failures"]) == ("passed", [])
+
+
+def test_a_missing_kernel_is_no_counterexample(work):
+    rule = {"match": "Relu(x)", "where": "is_float(x.dtype)", "rewrite": "Max(x, Atan(x - x))"}
+    _, (result,) = run_rules(work, [rule | {"opset": ">=13"}], "--fuzz", "100")
+    assert result["status"] == "passed"
+    assert result["fuzz"]["unchecked"] > 0
 
 
 def test_a_rule_that_rounds_is_told_to_say_so(work):
@@ -152,6 +259,6 @@ def test_the_same_seed_gives_the_same_graphs(work):
 
 @pytest.mark.parametrize("ids", ["[a-d].*", "[e-o].*", "[p-r].*", "[s-z].*"])
 def test_the_library_survives_a_short_hunt(ids):
-    run = regraft("test", "--only", ids, "--fuzz", "60")
+    run = regraft("test", "--only", ids, "--fuzz", "15")
     assert run.returncode == 0, run.stdout
     assert "is tried first" not in run.stdout

@@ -62,6 +62,8 @@ std::vector<double> landmarks(const Sketch& sketch, std::span<const double> numb
 Distribution choose_extreme(std::span<const double> marks, bool is_exact, Dice& dice) {
   using enum Distribution::Kind;
   const double sign = dice.pick({1, 1, -1});
+  // A row of equal elements cancels without bound, so that is to be rare.
+  const double ties = is_exact ? 0.3 : 0.12;
   const auto at_scale = [&](double scale) {
     return Distribution{dice.chance(0.25) ? sign * scale * 1.1 : 0, scale, Extreme};
   };
@@ -74,7 +76,7 @@ Distribution choose_extreme(std::span<const double> marks, bool is_exact, Dice& 
       return {sign * centre, centre / kCancellation, Cancelling,
               dice.pick({Centre::Fixed, Centre::Fixed, Centre::EitherSign})};
     }
-    case 4: return {0, dice.pick({1.0, 1.0, 1e-3}), Cancelling, Centre::Operand, 0, 0.2};
+    case 4: return {0, is_exact ? dice.pick({1.0, 1e-3}) : 1, Cancelling, Centre::Operand, 0, ties};
     default: break;
   }
   const double mark = dice.pick(marks);
@@ -84,7 +86,7 @@ Distribution choose_extreme(std::span<const double> marks, bool is_exact, Dice& 
           closeness < 0.2 ? Cancelling : Extreme,
           Centre::Fixed,
           0,
-          0.3};
+          ties};
 }
 
 /// A rule that is not exact may overflow or underflow a little sooner than its original.

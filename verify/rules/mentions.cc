@@ -136,7 +136,9 @@ class MentionFinder {
 
 Mentions mentions_of(const engine::Rule& rule) {
   MentionFinder finder;
-  for (const matcher::LazyProgram& program : rule.programs) finder.add(program.whole());
+  for (const matcher::Code& program : rule.programs) {
+    if (program.has_tree()) finder.add(program.tree());
+  }
   return std::move(finder).finish();
 }
 

@@ -19,6 +19,7 @@ struct Mentions {
   std::vector<std::pair<matcher::OpName, std::string>> keywords;
 };
 
+/// Empty for a built-in rule that was not loaded from its text.
 Mentions mentions_of(const engine::Rule& rule);
 
 }  // namespace regraft::verify

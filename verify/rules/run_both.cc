@@ -10,9 +10,8 @@
 #include <span>
 #include <utility>
 
-#include "graph/facts/determinism.h"
 #include "graph/io/encode.h"
-#include "graph/ops/node_facts.h"
+#include "verify/rules/runtime_quirks.h"
 
 namespace regraft::verify {
 namespace {
@@ -35,42 +34,6 @@ bool lacks_kernel(const RuntimeError& error) {
       "(?i)not a registered function/op|could not find an implementation|kernel not found|"
       "not[ _](yet )?(implemented|supported)|unsupported|only supports?|InsertedPrecisionFreeCast");
   return RE2::PartialMatch(error.what(), kWords);
-}
-
-/// Whether ONNX's checker may take the graph, though nothing says what it computes.
-bool is_undefined(const Sketch& sketch) {
-  const auto may_be = [](const Sketch::Node& node) {
-    return ops::info_of(node.op.type).is_undefined != nullptr;
-  };
-  if (std::ranges::none_of(sketch.nodes, may_be)) return false;
-  const ir::Model model = sketch.draft();
-  analysis::Facts facts(model, analysis::Basis::Declarations);
-  for (const ir::Node& node : model.main_graph()) {
-    const ops::NodeFacts known{node, facts};
-    const auto is_undefined = ops::info_of(node).is_undefined;
-    if (is_undefined && known.shape(0) && is_undefined(known)) return true;
-  }
-  return false;
-}
-
-bool is_random(const ir::Model& model) {
-  const analysis::Facts facts(model, analysis::Basis::Declarations);
-  for (const ir::Node& node : model.main_graph()) {
-    if (ops::has(node, ops::kRandom | ops::kRandomInTraining) &&
-        !analysis::is_deterministic(node, facts))
-      return true;
-  }
-  return false;
-}
-
-/// Many of the runtime's kernels refuse an empty tensor, or mistreat it.
-bool is_safe_on_empty(const ir::Model& model) {
-  bool is_safe = true;
-  model.for_each_node([&](const ir::Node& node) {
-    is_safe = is_safe && (ops::has(node, ops::kSafeOnEmpty | ops::kUnary) ||
-                          ops::is_broadcasting(node) || ops::has(node, ops::kReadsShape));
-  });
-  return is_safe;
 }
 
 template <typename Test>
@@ -168,7 +131,9 @@ class PairedRuns {
       if (!errors.has_other_shape) {
         if (!draw_again(run.stimulus, draws)) break;
         errors = find_errors(draws, output, allowance);
-        if (!is_systematic(errors, is_ordinary)) continue;
+        if (!is_systematic(errors, is_ordinary) ||
+            agrees_if_rounded(draws, output, allowance, is_ordinary))
+          continue;
       }
       const std::string reason =
           fmt::format("output '{}' {}, {}{}", sketch_.outputs[output], errors.fault,
@@ -214,13 +179,7 @@ class PairedRuns {
   /// Whether no node of the original makes a NaN, or an infinity that is not a mask's.
   bool stays_finite(const Draw& draw) try {
     if (!with_inner_outputs_) {
-      Sketch open = sketch_;
-      const Inferred inferred = infer(sketch_).value_or(Inferred());
-      for (const auto& [name, tensor] : inferred.tensors) {
-        if (!open.input_named(name) && std::ranges::count(open.outputs, name) == 0)
-          open.outputs.push_back(name);
-      }
-      const std::optional<ir::Model> model = open.build();
+      const std::optional<ir::Model> model = with_inner_outputs(sketch_);
       with_inner_outputs_ = worker_.load(model ? analysis::EncodedModel{ir::encode_model(*model)}
                                                : rewritten_.original);
     }
@@ -234,6 +193,18 @@ class PairedRuns {
     });
   } catch (const RuntimeError&) {
     return true;
+  }
+
+  /// The runtime rounds to float16 between some nodes and not between others, and either is right.
+  bool agrees_if_rounded(std::vector<Draw> draws, std::size_t output, const Allowance& allowance,
+                         bool is_ordinary) const try {
+    const std::optional<ir::Model> model = with_forced_rounding(sketch_);
+    if (!model) return false;
+    const std::unique_ptr<Session> session = worker_.load({ir::encode_model(*model)});
+    for (Draw& draw : draws) draw.expected = session->run(draw.feeds);
+    return !is_systematic(find_errors(draws, output, allowance), is_ordinary);
+  } catch (const RuntimeError&) {
+    return false;
   }
 
   std::string advice(std::span<const Draw> draws, std::size_t output, const Errors& errors) const {
@@ -263,7 +234,9 @@ class PairedRuns {
   bool is_valid(const Run& run) const try {
     const Sketch pinned = sketch_.pinned(run.stimulus.sizes);
     const std::optional<Inferred> inferred = infer(pinned);
-    if (!inferred || inferred->invalid_node || is_undefined(pinned)) return false;
+    if (!inferred || inferred->invalid_node || is_undefined(pinned) ||
+        normalizes_one_element(pinned, *inferred))
+      return false;
     const auto is_as_inferred = [&](const std::string& name, const ir::TensorRef& tensor) {
       const auto found = inferred->tensors.find(name);
       return found == inferred->tensors.end() ||

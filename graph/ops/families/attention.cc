@@ -30,6 +30,26 @@ bool shares_heads(const ir::Node& node) {
   return node.integer("q_num_heads", 0) != node.integer("kv_num_heads", 0);
 }
 
+/// The runtime takes the heads and the length of the values from the keys.
+bool has_misshapen_values(const NodeFacts& n) {
+  if (!n.shape(1) || !n.shape(2) || n.shape(1)->size() != n.shape(2)->size()) return false;
+  for (std::size_t axis = 0; axis + 1 < n.shape(1)->size(); ++axis) {
+    const Dim keys = (*n.shape(1))[axis];
+    const Dim values = (*n.shape(2))[axis];
+    if (keys.is_constant() && values.is_constant() && keys != values) return true;
+  }
+  return false;
+}
+
+/// The last element would have no partner.
+bool rotates_odd_size(const NodeFacts& n) {
+  const std::int64_t stated = n.node.integer("rotary_embedding_dim", 0);
+  if (stated != 0 || n.shape(0)->empty() || !n.shape(0)->back().is_constant())
+    return stated % 2 != 0;
+  const std::int64_t heads = n.shape(0)->size() == 3 ? n.node.integer("num_heads", 1) : 1;
+  return n.shape(0)->back().value() / std::max<std::int64_t>(heads, 1) % 2 != 0;
+}
+
 Sizes sample_like_query(const Sample& s) { return s.shape(); }
 
 /// The tables have the batch unless there are positions.
@@ -45,12 +65,14 @@ constexpr OpInfo kOps[] = {
      .disputed = attention_disputed,
      .axis_role = attention_axis,
      .lacks_float16_kernel = shares_heads,
+     .is_undefined = has_misshapen_values,
      .sample_inputs = {.lowest_rank = 4, .later = sample_like_query}},
     {"LinearAttention"},
     {.type = "RotaryEmbedding",
      .traits = kContinuous | kSeveralDataInputs,
      .operands = {{.name = "position_ids", .roles = kIndices, .table = 1}},
-     .axis_role = rotary_axis},
+     .axis_role = rotary_axis,
+     .is_undefined = rotates_odd_size},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <iterator>
 #include <utility>
 
@@ -51,6 +52,8 @@ void change_attribute(const Subject& s) {
     float& value = s.dice.pick(*reals);
     value = s.dice.pick(
         {0.F, 1.F, -value, value * 1.01F, value * 2, static_cast<float>(s.edge_real())});
+    // An op's record has samples where not every number makes sense, as for an epsilon.
+    if (ops::is_structural(ops::info_of(node->op.type), attribute.name)) value = std::abs(value);
   } else if (words && !words->empty() && !s.mentions.words.empty() && s.dice.chance(0.6)) {
     s.dice.pick(*words) = s.dice.pick(s.mentions.words);
   } else {
