@@ -48,7 +48,10 @@ KINDS = {
     "texts": Kind({"anyOf": [{"type": ["array", "null"], "items": TEXT}, TEXT]}, "Names", "()"),
     "text_map": Kind(map_of(TEXT), "Mapping[str, str] | None"),
     "sizes": Kind(map_of(COUNT), "Mapping[str, int] | None"),
-    "shapes": Kind(map_of({"type": "array", "items": COUNT}), "Mapping[str, Sequence[int]] | None"),
+    "shapes": Kind(
+        map_of({"type": "array", "items": COUNT | {"minimum": -1}}),
+        "Mapping[str, Sequence[int]] | None",
+    ),
     "axes": Kind(map_of(map_of(TEXT)), "Mapping[str, Mapping[int, str]] | None"),
     "constants": Kind(
         map_of({"$ref": "#/$defs/constant"}), "Mapping[str, ArrayLike | FilePath] | None"
@@ -139,11 +142,15 @@ def option_tables(text: str) -> str:
 
 
 def surgery(text: str) -> str:
+    def link(name: str) -> str:
+        page = "" if f"## `{name}`" in text else "passes.md"
+        return f"[`{name}`]({page}#{name})"
+
     rows = (
         row(
             code(f"{each['flag']} {each['form']}".strip()),
             code(each["keyword"]),
-            f"[`{each['pass']}`](#{each['pass']})",
+            link(each["pass"]),
             each["help"],
         )
         for each in FLAGS

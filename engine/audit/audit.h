@@ -48,6 +48,8 @@ class Audit final : public Listener {
   // For the user to read when the run ends; they are not in the JSON.
   const std::vector<Diagnostic>& warnings() const { return warnings_; }
   const std::vector<std::string>& interface_changes() const { return interface_changes_; }
+  const std::vector<std::string>& notes() const { return notes_; }
+  void add_note(std::string sentence) { notes_.push_back(std::move(sentence)); }
   Timings& timings() { return timings_; }
   const Timings& timings() const { return timings_; }
 
@@ -71,7 +73,7 @@ class Audit final : public Listener {
   std::size_t firing_count_ = 0;
   std::map<std::string, Tally> summary_;
   std::vector<Diagnostic> warnings_;
-  std::vector<std::string> interface_changes_;
+  std::vector<std::string> interface_changes_, notes_;
   Timings timings_;
   /// In JSON already, which takes a fraction of the memory.
   std::vector<std::string> firings_, refusals_;

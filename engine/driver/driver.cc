@@ -17,6 +17,7 @@
 #include "engine/edit/termination.h"
 #include "engine/passes/interface/freeze_initializers.h"
 #include "graph/ir/novelty.h"
+#include "graph/support/text.h"
 #include "matcher/run/decision_tree.h"
 #include "matcher/run/match.h"
 
@@ -231,6 +232,15 @@ void mention_overridable_initializers(Editor& editor) {
       count));
 }
 
+void mention_held_back_folds(const Editor& editor, Audit& audit) {
+  const std::uint64_t count = editor.folding.held_back_nodes;
+  if (count == 0) return;
+  audit.add_note(fmt::format(
+      "Folding was held back by its budget at {}, which would add {} bytes; --fold-all lifts "
+      "the budget.",
+      counted(count, "node"), editor.folding.held_back_bytes));
+}
+
 /// Why the model has to stay as it is; empty if it does not.
 std::string reason_to_leave(const ir::Model& model) {
   const std::int64_t opset = model.opset("");
@@ -284,6 +294,7 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
   }
   if (invariants) invariants->check_model();
   if (!target.stages.empty()) mention_overridable_initializers(editor);
+  mention_held_back_folds(editor, audit);
   return audit;
 }
 

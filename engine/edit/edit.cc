@@ -160,7 +160,8 @@ void Edit::replace_outputs(const ir::Node& node, const ir::Values& replacements)
 
 void InterfaceEdit::carry_over(const ir::Node& node) {
   changes_.carried_over.push_back(&node);
-  if (!node.op->schema || ir::Schema::find("", node.op->type, opset("")) == node.op->schema) return;
+  if (node.op->function || ir::Schema::find("", node.op->type, opset("")) == node.op->schema)
+    return;
   // Another version of the op may take other element types, and a function may be called with any.
   const ir::Schema& schema = *op("", node.op->type).schema;
   for (std::size_t i = 0; graph_.function && i < std::min(node.inputs.size(), schema.max_inputs());

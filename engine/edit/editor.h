@@ -36,8 +36,15 @@ class Editor {
 
   bool is_opset_requested = false;      ///< For the facts.
   RangeSource* range_source = nullptr;  ///< Null in a run that has no samples.
-  /// The bytes that folding has taken of its budget for the whole model, in any stage.
-  std::uint64_t folded_growth = 0;
+  /// Folding has one budget for all stages.
+  struct {
+    bool is_lifted = false;
+    std::uint64_t spent = 0;
+    /// What its latest round has left for want of budget, and the bytes that those nodes would add.
+    std::uint64_t held_back_nodes = 0, held_back_bytes = 0;
+  } folding;
+  /// The pass that last wrote `value_info`, and the count of firings when it had done so.
+  std::pair<const Author*, std::size_t> annotated;
 
   const ir::Model& model() const { return model_; }
   analysis::Evaluator& evaluator() { return evaluator_; }

@@ -67,17 +67,6 @@ class Edit::Copier {
     return here;
   }
 
-  /// What a reference stands for in this call; null if the caller leaves it out and it has no
-  /// default.
-  const ir::Attribute* resolve(const ir::Attribute& attribute) const {
-    if (attribute.reference.empty() || !call_) return &attribute;
-    if (const ir::Attribute* given = call_->attribute(attribute.reference)) return given;
-    const std::vector<ir::Attribute>& defaults = call_->op->function->defaults;
-    const auto found =
-        std::ranges::find(defaults, std::string_view(attribute.reference), &ir::Attribute::name);
-    return found == defaults.end() ? nullptr : &*found;
-  }
-
   const Node& copy(const Node& node) {
     Node& draft = model_.new_node(op_here(*node.op));
     edit_.changes_.copies.emplace_back(&node, &draft);
@@ -92,7 +81,7 @@ class Edit::Copier {
       copies_[output] = copied;
     }
     for (const ir::Attribute& attribute : node.attributes) {
-      const ir::Attribute* resolved = resolve(attribute);
+      const ir::Attribute* resolved = call_ ? ir::attribute_in_call(attribute, *call_) : &attribute;
       if (!resolved) continue;
       ir::Attribute copied = *resolved;
       copied.name = attribute.name;

@@ -33,7 +33,10 @@ void read_value(const Yaml& yaml, option::Texts& texts) {
 }
 
 void read_value(const Yaml& yaml, std::vector<std::int64_t>& shape) {
-  for (const Yaml& size : yaml.items()) read_value(size, shape.emplace_back());
+  for (const Yaml& size : yaml.items()) {
+    const std::int64_t value = shape.emplace_back(size.integer().value_or(0));
+    if (value < kAnySize) size.error("expected a size, or -1 to leave the axis as it is");
+  }
 }
 
 void read_value(const Yaml& yaml, std::map<std::int64_t, std::string>& axes) {
@@ -97,13 +100,15 @@ void Arguments::reject(const std::string& name, std::string message) const {
   errors_.push_back({.message = std::move(message)});
 }
 
-void check_sizes(const option::Sizes& dims, const option::Shapes& shapes) {
+void check_sizes(const option::Sizes& dims, const option::Shapes& shapes, bool may_be_partial) {
   const auto check = [](const std::string& name, std::int64_t size) {
     if (size < 0) throw Error("", fmt::format("'{}' cannot have the size {}", name, size));
   };
   for (const auto& [name, size] : dims) check(name, size);
   for (const auto& [name, shape] : shapes) {
-    for (const std::int64_t size : shape) check(name, size);
+    for (const std::int64_t size : shape) {
+      if (size != kAnySize || !may_be_partial) check(name, size);
+    }
   }
 }
 

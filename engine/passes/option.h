@@ -95,7 +95,11 @@ class Arguments {
 /// Those of the built-in passes that have flags, in the order in which the passes run.
 std::vector<const Option*> flag_options();
 
-/// Throws `Error` for a size that is negative.
-void check_sizes(const option::Sizes& dims, const option::Shapes& shapes);
+/// In a shape, it leaves its axis as it is.
+constexpr std::int64_t kAnySize = -1;
+
+/// Throws `Error` for a size that is negative, but for `kAnySize` in shapes that may be partial.
+void check_sizes(const option::Sizes& dims, const option::Shapes& shapes,
+                 bool may_be_partial = false);
 
 }  // namespace regraft::engine

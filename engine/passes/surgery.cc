@@ -20,6 +20,12 @@ void prune_as(Editor& editor, const Author& author) {
   prune_pass().configure(Arguments())(editor, author);
 }
 
+ir::Shape partial_shape(std::span<const std::int64_t> sizes) {
+  ir::Shape shape;
+  for (const std::int64_t size : sizes) shape.push_back(size == kAnySize ? ir::Dim() : size);
+  return shape;
+}
+
 void note_declaration(Editor& editor, std::string_view role, const Declaration& declaration) {
   analysis::Facts& facts = editor.facts();
   editor.note_interface_change(fmt::format("{} '{}' is now {}.", role, declaration.value->name,

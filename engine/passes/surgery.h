@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,9 @@ void apply_checked(Editor& editor, const Author& author, const ir::Graph& graph,
 void prune_as(Editor& editor, const Author& author);
 /// For the summary: "Input 'x' is now int32[batch]."
 void note_declaration(Editor& editor, std::string_view role, const ir::Declaration& declaration);
+
+/// The shape that `--shape` writes, with each `kAnySize` unknown.
+ir::Shape partial_shape(std::span<const std::int64_t> sizes);
 
 const ir::Node& add_cast(Edit& edit, const ir::Value& value, ir::DType to);
 

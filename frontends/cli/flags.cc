@@ -88,7 +88,8 @@ std::optional<std::int64_t> parse_size(std::string_view text) {
 std::optional<std::vector<std::int64_t>> parse_shape(const std::string& text) {
   std::vector<std::int64_t> sizes;
   for (const auto& word : std::views::split(text, ',')) {
-    const std::optional<std::int64_t> size = parse_size({word.begin(), word.end()});
+    const std::string written(word.begin(), word.end());
+    const std::optional<std::int64_t> size = written == "-1" ? -1 : parse_size(written);
     if (!size) return std::nullopt;
     sizes.push_back(*size);
   }

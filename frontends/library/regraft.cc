@@ -177,6 +177,8 @@ std::map<std::string, Audit::Tally> Audit::summary() const {
 const std::vector<std::string>& Audit::interface_changes() const {
   return state_->audit.interface_changes();
 }
+
+const std::vector<std::string>& Audit::notes() const { return state_->audit.notes(); }
 const std::vector<Diagnostic>& Audit::warnings() const { return state_->audit.warnings(); }
 
 std::vector<Audit::StageTime> Audit::timings() const {

@@ -183,6 +183,13 @@ std::optional<std::uint64_t> growth_if_folded(const ir::Node& node, const Facts&
   return size - std::min(size, bytes_freed(node, facts));
 }
 
+std::uint64_t growth_by(const ir::Node& node, std::span<const TensorRef> outputs,
+                        const Facts& facts) {
+  std::uint64_t size = 0;
+  for (const TensorRef& tensor : outputs) size += tensor ? size_in_bytes(*tensor) : 0;
+  return size - std::min(size, bytes_freed(node, facts));
+}
+
 std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, const Facts& facts,
                                                           std::uint64_t growth) {
   if (!reads_only_constants(node, facts)) return std::nullopt;
@@ -201,10 +208,7 @@ std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, 
     inputs.push_back(input ? facts.of(*input).constant : nullptr);
   std::optional<std::vector<TensorRef>> computed = ops::fold_by_record(node, inputs);
   if (!computed) computed = run(node, facts);
-  if (!computed) return std::nullopt;
-  std::uint64_t size = 0;
-  for (const TensorRef& tensor : *computed) size += size_in_bytes(*tensor);
-  if (size > limit) return std::nullopt;
+  if (!computed || growth_by(node, *computed, facts) > growth) return std::nullopt;
 
   std::vector<TensorRef> outputs;
   auto next = computed->begin();

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,6 +22,10 @@ namespace regraft::analysis {
 /// How many bytes folding the node would add to the model. Nothing if an input is not constant, or
 /// inference does not know the size of the outputs.
 std::optional<std::uint64_t> growth_if_folded(const ir::Node& node, const Facts& facts);
+
+/// The same, once its outputs have been computed.
+std::uint64_t growth_by(const ir::Node& node, std::span<const ir::TensorRef> outputs,
+                        const Facts& facts);
 
 class Evaluator {
  public:

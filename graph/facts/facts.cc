@@ -153,6 +153,7 @@ const Type& Facts::input_type(const ir::Declaration& input) {
 
 void Facts::infer_model() {
   grow();
+  nodes_in_calls_ = 0;
   std::vector<Type> inputs;
   for (const ir::Declaration& input : model_.main_graph().inputs)
     inputs.push_back(input_type(input));
@@ -284,6 +285,10 @@ void Facts::infer_graph(const ir::Graph& graph, std::span<const Type> inputs) {
     facts_[input.id] = {};
     if (i < inputs.size()) learn(input, {.type = inputs[i]});
   }
+  infer_nodes(graph);
+}
+
+void Facts::infer_nodes(const ir::Graph& graph) {
   for (const ir::Value* initializer : graph.initializers) {
     if (model_.is_fixed(*initializer)) facts_[initializer->id] = of_initializer(*initializer);
   }
@@ -313,8 +318,7 @@ void Facts::refresh_graph(const ir::Graph& graph) {
 std::vector<Fact> Facts::infer(const ir::Node& node, std::string& error) {
   std::vector<Fact> outputs;
   if (node.is_opaque()) {
-    for (const ir::Value* output : node.outputs)
-      outputs.push_back({.type = output ? opaque_result(*output) : Type()});
+    outputs = infer_opaque(node, error);
   } else if (node.has_subgraphs()) {
     outputs = infer_control_flow(node);
   } else if (node.is("Constant") && node.attributes.size() == 1) {

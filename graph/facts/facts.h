@@ -1,9 +1,11 @@
 // What is known of every value of a model, kept current one node at a time.
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_map.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,7 +30,8 @@ enum class Basis : std::uint8_t {
 };
 
 /// Each open axis of each input is a size of its own, unless the model `trusts_dim_names`. Of what
-/// a file declares for inner values, only the element type and rank of an opaque node's are used.
+/// a file declares for inner values, only the element type and rank of an opaque node's are used,
+/// where neither a vendor's record nor a function's body gives them.
 ///
 /// Edits keep what every value holds, so a fact never becomes false; it can only fall behind what
 /// could be known. An edit therefore just marks nodes as stale, and whoever next walks the graph in
@@ -75,6 +78,11 @@ class Facts : public FactTable {
 
   /// How the node's inputs or attributes contradict its op; empty if they are not known to.
   std::string contradiction(const ir::Node& node) const;
+  /// Whether it is a call that can run, but gives its function inputs on which a node there, as in
+  /// a branch, cannot.
+  bool hides_contradiction(const ir::Node& node) const {
+    return node.op->function && faulty_calls_.contains(node.id);
+  }
 
   /// The type that the file declares for a value, with the file's symbols.
   ir::Type declared(const ir::Value& value);
@@ -91,6 +99,16 @@ class Facts : public FactTable {
   const ir::Type& input_type(const ir::Declaration& input);
   void infer_model();
   ir::Type opaque_result(const ir::Value& value);
+
+  // opaque_nodes.cc
+  struct Callee {};
+  Facts(Facts& caller, Callee tag);
+  std::vector<Fact> infer_opaque(const ir::Node& node, std::string& error);
+  std::vector<Fact> infer_call(const ir::Node& call, std::string& error);
+  /// Whether the call is no recursion, and there is time left for it. Counts its nodes if so.
+  bool may_follow(const ir::Node& call);
+  /// A node of the function, with the attributes and the inputs that `call_` gives it.
+  std::optional<ir::Node> bind_to_call(const ir::Node& node) const;
 
   // solve.cc
   /// Finds the constraints of the graph and of those inside it, and applies them to the facts.
@@ -117,6 +135,8 @@ class Facts : public FactTable {
 
   /// Forgets what was known inside `graph`, and infers it from these types of its inputs.
   void infer_graph(const ir::Graph& graph, std::span<const ir::Type> inputs);
+  /// The same, where the facts of its inputs are set.
+  void infer_nodes(const ir::Graph& graph);
   void infer_unvisited_subgraphs(const ir::Node& node);
   void refresh_graph(const ir::Graph& graph);
   std::vector<Fact> infer(const ir::Node& node, std::string& error);
@@ -135,6 +155,14 @@ class Facts : public FactTable {
   std::vector<bool> is_stale_;
   absl::flat_hash_map<const ir::Graph*, bool> is_visited_;
   absl::flat_hash_map<std::uint32_t, std::string> contradictions_;  ///< By node id.
+  absl::flat_hash_set<std::uint32_t> faulty_calls_;  ///< The same, for `hides_contradiction`.
+
+  std::unique_ptr<Facts> callee_;  ///< Serves one call after another.
+  std::size_t nodes_in_calls_ = 0;
+  // Of a callee.
+  Facts* caller_ = nullptr;
+  const ir::Node* call_ = nullptr;
+  int call_depth_ = 0;  ///< How many calls and subgraphs are around `call_`'s function.
 };
 
 }  // namespace regraft::analysis

@@ -91,6 +91,15 @@ void for_each_dependency(const Node& node, absl::FunctionRef<void(const Value&)>
   });
 }
 
+const Attribute* attribute_in_call(const Attribute& attribute, const Node& call) {
+  if (attribute.reference.empty()) return &attribute;
+  if (const Attribute* given = call.attribute(attribute.reference)) return given;
+  const std::vector<Attribute>& defaults = call.op->function->defaults;
+  const auto found =
+      std::ranges::find(defaults, std::string_view(attribute.reference), &Attribute::name);
+  return found == defaults.end() ? nullptr : &*found;
+}
+
 bool is_within(const Graph* inner, const Graph& outer) {
   while (inner && inner != &outer) inner = inner->parent();
   return inner != nullptr;

@@ -171,6 +171,10 @@ void for_each_node(const Graph& graph, absl::FunctionRef<void(const Node&)> visi
 /// Visits the node's inputs and whatever its subgraphs capture, some perhaps twice.
 void for_each_dependency(const Node& node, absl::FunctionRef<void(const Value&)> visit);
 
+/// What an attribute in a function stands for in one call: itself, unless it is a reference. Null
+/// if the call leaves that out, and it has no default.
+const Attribute* attribute_in_call(const Attribute& attribute, const Node& call);
+
 /// Whether `inner`, which may be null, is `outer` or is inside it at any depth.
 bool is_within(const Graph* inner, const Graph& outer);
 /// The node of `graph` that is `node` or holds it at any depth. Null if there is none.

@@ -65,6 +65,16 @@ AxisRole role_of_axis(const Axis& a);
 
 inline AxisRole same_axis(const Axis& a) { return {AxisRole::Kind::Apart, {a.axis}}; }
 AxisRole broadcast_axis(const Axis& a);
+/// For a first input whose scale is the second.
+AxisRole quantization_axis(const Axis& a);
+
+/// For a product of the matrices in the first input and in `right`, with any `trans` attributes,
+/// to which `addend` is added.
+AxisRole factor_axis(const Axis& a, std::size_t right, std::size_t addend);
+template <std::size_t Right, std::size_t Addend = AxisRole::kNowhere>
+AxisRole product_axis(const Axis& a) {
+  return factor_axis(a, Right, Addend);
+}
 
 /// Batch, channels, and spatial axes, with which the op does `Spatial`.
 template <AxisRole::Kind Spatial>

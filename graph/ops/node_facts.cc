@@ -33,7 +33,8 @@ std::optional<DimList> NodeFacts::integers(std::string_view name,
                                            std::optional<DimList> otherwise) const {
   if (const ir::Attribute* attribute = node.attribute(name))
     return DimList(attribute->all<std::int64_t>().begin(), attribute->all<std::int64_t>().end());
-  const std::optional<std::size_t> index = node.op->schema->input_named(name);
+  const std::optional<std::size_t> index =
+      node.op->schema ? node.op->schema->input_named(name) : std::nullopt;
   if (!index || !input(*index)) return otherwise;
   if (contents(*index)) return *contents(*index);
   // Its length alone may settle a rank.

@@ -20,7 +20,7 @@ using analysis::Unknown;
 
 using DimList = std::vector<Dim>;
 
-/// The node has a schema.
+/// The node has a schema, or a vendor's record.
 struct NodeFacts {
   const ir::Node& node;
   FactTable& facts;

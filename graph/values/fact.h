@@ -46,7 +46,12 @@ class FactTable {
   Dims& dims() { return dims_; }
 
  protected:
-  Dims dims_;
+  FactTable() = default;
+  /// For a table that shares the symbols of another, which must outlive it.
+  explicit FactTable(Dims& dims) : dims_(dims) {}
+
+  Dims own_dims_;
+  Dims& dims_ = own_dims_;
   std::deque<Fact> facts_;
 };
 

@@ -57,6 +57,7 @@ struct Summary {
   std::map<std::string, Audit::Tally> rules;
   bool has_detailed_audit = false;
   std::vector<std::string> interface_changes;
+  std::vector<std::string> notes;
   std::optional<Comparison> comparison;
   std::optional<Timings> timings;
 

@@ -155,6 +155,8 @@ class Audit {
   std::map<std::string, Tally> summary() const;
   /// A sentence for each change that callers of the model will notice.
   const std::vector<std::string>& interface_changes() const;
+  /// A sentence for each thing that the run has left undone, and a flag would do.
+  const std::vector<std::string>& notes() const;
   const std::vector<Diagnostic>& warnings() const;
   /// In the order in which the stages ran. Empty unless `RewriteOptions::timings` was set.
   std::vector<StageTime> timings() const;

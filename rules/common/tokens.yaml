@@ -102,7 +102,8 @@ rules:
       Reshape(t, shape=target)
     let:
       open: >
-        [i for i, size in enumerate(r.shape) if not static(size) and not provable(size == x.shape[i])]
+        [i for i, size in enumerate(r.shape)
+         if not static(size) and not provable(size == x.shape[i])]
       merged: range(open[0], open[-1] + 1)
       place: index(p, open[0])
       front: r.shape[:open[0]]
@@ -119,7 +120,8 @@ rules:
       Reshape(Transpose(joined, perm=perm), shape=target)
     examples:
       - given: |
-          (float[N,6,H,W] x) => (float[N,?,3] y) <int64[2] anchors = {2, 3}, int64[3] f = {0, -1, 3}> {
+          (float[N,6,H,W] x) => (float[N,?,3] y)
+          <int64[2] anchors = {2, 3}, int64[3] f = {0, -1, 3}> {
             n = Shape<end=1>(x)
             grid = Shape<start=2>(x)
             s = Concat<axis=0>(n, anchors, grid)
@@ -130,7 +132,8 @@ rules:
         becomes: Reshape(Transpose(Reshape(x, [0, 2, 3, -1]), perm=[0, 1, 3, 2]), [0, -1, 3])
       - why: Height and width trade places.
         given: |
-          (float[N,6,H,W] x) => (float[N,?,3] y) <int64[2] anchors = {2, 3}, int64[3] f = {0, -1, 3}> {
+          (float[N,6,H,W] x) => (float[N,?,3] y)
+          <int64[2] anchors = {2, 3}, int64[3] f = {0, -1, 3}> {
             n = Shape<end=1>(x)
             grid = Shape<start=2>(x)
             s = Concat<axis=0>(n, anchors, grid)

@@ -135,11 +135,11 @@ ATTENTION = {
             g = com.microsoft.GroupQueryAttention(x, k)  u = Unsqueeze(g, a)  y = Neg(u) }""",
         "Neg(Unsqueeze(GQA(x, k), [1]))",
     ),
-    "one to rank 5, since its declared sizes may be stale": (
+    "but one to rank 5 is none": (
         """(float[2,3,4] x, float[4] k) => (float[1,1,2,3,4] y)
             <int64[2] a = {0, 1}, float[2,3,4] g> {
             g = com.microsoft.GroupQueryAttention(x, k)  u = Unsqueeze(g, a)  y = Neg(u) }""",
-        "Neg(Unsqueeze(GQA(x, k), [0, 1]))",
+        "Neg(Reshape(GQA(x, k), [1, 1, 2, 3, 4]))",
     ),
 }
 

@@ -197,6 +197,16 @@ bool InlinableIfs::contains(const Node& node) const {
 }
 
 void keep_subgraphs_loadable(Editor& editor, const Author& author) {
+  // A function serves all its calls, so only a copy of its body can be fixed for this one.
+  editor.walk_graphs([&](const ir::Graph& graph) {
+    if (graph.function || editor.model().functions().empty()) return;
+    editor.walk(graph, [&](const Node& call) {
+      if (!editor.facts().hides_contradiction(call) || call.is_unused()) return;
+      editor.apply(author, call, [&](Edit& edit) {
+        edit.replace_outputs(call, edit.add_copy(*call.op->function->body, &call));
+      });
+    });
+  });
   editor.walk_graphs([&](const ir::Graph& graph) {
     if (!graph.owner || graph.owner->is_opaque()) return;
     editor.walk(graph, [&](const Node& node) {

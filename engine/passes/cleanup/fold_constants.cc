@@ -157,15 +157,27 @@ class Folder {
     const TensorRef known =
         node.outputs.size() == 1 ? facts_.of(*node.outputs[0]).tensor() : nullptr;
     if (known) return replace(node, {known});
-    const std::uint64_t charge = charge_for(node, facts_, options_);
-    if (charge > 0 && editor_.folded_growth + charge > options_.max_total_growth) return;
-    const std::uint64_t growth = charge > 0 || options_.max_total_growth == kNoBudget
-                                     ? options_.max_growth
-                                     : std::min(options_.max_growth, kFreeGrowth);
-    const auto tensors = editor_.evaluator().evaluate(node, facts_, growth);
-    if (!tensors) return;
-    editor_.folded_growth += charge;
-    replace(node, *tensors);
+    if (const auto tensors = evaluate_within_budget(node)) replace(node, *tensors);
+  }
+
+  std::optional<std::vector<TensorRef>> evaluate_within_budget(const Node& node) {
+    auto& folding = editor_.folding;
+    const std::uint64_t left =
+        options_.max_total_growth - std::min(options_.max_total_growth, folding.spent);
+    const std::uint64_t allowed = std::min(options_.max_growth, std::max(left, kFreeGrowth));
+    const std::optional<std::uint64_t> foreseen = analysis::growth_if_folded(node, facts_);
+    if (foreseen > allowed) {
+      if (std::cmp_less_equal(*foreseen, kLargestGrowth)) {
+        ++folding.held_back_nodes;
+        folding.held_back_bytes += *foreseen;
+      }
+      return std::nullopt;
+    }
+    auto tensors = editor_.evaluator().evaluate(node, facts_, allowed);
+    if (!tensors) return std::nullopt;
+    const std::uint64_t growth = foreseen ? *foreseen : analysis::growth_by(node, *tensors, facts_);
+    if (growth > kFreeGrowth) folding.spent += growth;
+    return tensors;
   }
 
   void replace(const Node& node, const std::vector<TensorRef>& tensors) {
@@ -193,7 +205,12 @@ class Folder {
   Pool pool_;
 };
 
+void lift_limits(Editor& editor, const Author& /*author*/) { editor.folding.is_lifted = true; }
+
 RunPass configure_fold_constants(const Arguments& arguments) {
+  // The flag folds nothing by itself: the target's rules may need to see a node first.
+  if (arguments.flags()) return lift_limits;
+  const bool folds_all = arguments.get<bool>("all");
   const auto& max_growth = arguments.get<option::Count>("max_growth");
   const auto& max_total_growth = arguments.get<option::Count>("max_total_growth");
   if (max_growth > kLargestGrowth)
@@ -201,7 +218,7 @@ RunPass configure_fold_constants(const Arguments& arguments) {
   const FoldLimits written{.lift_constants = arguments.get<bool>("lift_constants"),
                            .merge_initializers = arguments.get<bool>("merge_initializers"),
                            .inline_ifs = arguments.get<bool>("inline_ifs")};
-  return [written, max_growth, max_total_growth](Editor& editor, const Author& author) {
+  return [=](Editor& editor, const Author& author) {
     FoldLimits options = written;
     set_default_growth(options, editor.model());
     if (max_growth) {
@@ -209,8 +226,13 @@ RunPass configure_fold_constants(const Arguments& arguments) {
       options.max_total_growth = kNoBudget;
     }
     if (max_total_growth) options.max_total_growth = *max_total_growth;
+    if (folds_all || editor.folding.is_lifted) {
+      options.max_growth = kLargestGrowth;
+      options.max_total_growth = kNoBudget;
+    }
+    editor.folding.held_back_nodes = editor.folding.held_back_bytes = 0;
     // A runtime that needs constants folded needs them all, so a part would only cost bytes.
-    std::uint64_t wanted = editor.folded_growth;
+    std::uint64_t wanted = editor.folding.spent;
     editor.model().for_each_node(
         [&](const Node& node) { wanted += charge_for(node, editor.facts(), options); });
     if (wanted > options.max_total_growth) options.max_total_growth = 0;
@@ -237,6 +259,11 @@ Pass fold_constants_pass() {
                    .help = "How many bytes the folds that add more than 4 KiB each may add in a "
                            "whole run. By default 4 MiB, or a 20th of those initializers if that "
                            "is more; no limit if max_growth is given."},
+                  {.name = "all",
+                   .initial = false,
+                   .help = "Fold constants however much the model grows, up to 1 GiB a node.",
+                   .flag = "--fold-all",
+                   .keyword = "fold_all"},
                   {.name = "lift_constants",
                    .initial = true,
                    .help = "Constant nodes become initializers."},
@@ -246,7 +273,8 @@ Pass fold_constants_pass() {
                   {.name = "inline_ifs",
                    .initial = true,
                    .help = "An If whose condition is known becomes its branch."}},
-      .configure = configure_fold_constants};
+      .configure = configure_fold_constants,
+      .order = kTargetOrder - 1};
 }
 
 }  // namespace regraft::engine

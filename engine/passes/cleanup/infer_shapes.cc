@@ -12,6 +12,7 @@
 #include "graph/ir/declaration.h"
 #include "graph/ir/interface.h"
 #include "graph/ir/versions.h"
+#include "graph/ops/vendor_op.h"
 
 namespace regraft::engine {
 namespace {
@@ -53,7 +54,8 @@ Withheld shapes_to_withhold(Editor& editor, const Author& author,
     if (!each.output && each.node->graph && each.node->graph->owner) pending.push_back(each.node);
   }
   editor.model().for_each_node([&](const Node& node) {
-    if (is_ambiguous_slice(node, editor.facts())) pending.push_back(&node);
+    if (is_ambiguous_slice(node, editor.facts()) || editor.facts().hides_contradiction(node))
+      pending.push_back(&node);
   });
   Withheld withheld;
   while (!pending.empty()) {
@@ -111,9 +113,15 @@ class Annotator {
     return type.kind == ir::Type::Kind::Tensor ? ir::Type::tensor(type.dtype) : ir::Type();
   }
 
-  /// Inference has nothing to put in its place.
+  /// Inference has nothing to put in its place, or for an opaque node perhaps less than it says.
   bool keeps_entry(const Value& value) const {
-    return value.producer && (value.producer->is_opaque() || !is_typed(type_of(value)));
+    const Node* node = value.producer;
+    if (!node || !is_typed(type_of(value))) return node != nullptr;
+    if (!node->is_opaque()) return false;
+    if (!node->op->function && !ops::vendor_op(*node)) return true;
+    const std::optional<ir::Shape> shape = type_of(value).shape;
+    const auto is_settled = [&](ir::Dim size) { return facts_->dims().is_from_shapes(size); };
+    return value.value_info && !(shape && std::ranges::all_of(*shape, is_settled));
   }
 
   std::vector<Declaration> entries_of(const ir::Graph& graph) {
@@ -182,6 +190,8 @@ RunPass configure_infer_shapes(const Arguments& arguments) {
   const bool is_strict = arguments.get<bool>("strict");
   const bool writes_min_max = arguments.get<bool>("min_max");
   return [is_strict, writes_min_max](Editor& editor, const Author& author) {
+    // Its own firing brings its stage round again, and annotating costs an inference.
+    if (editor.annotated == std::pair(&author, editor.firing_count())) return;
     const std::vector<Contradiction> contradictions = find_contradictions(editor);
     report(editor, contradictions, is_strict);
     Annotator annotator(editor, shapes_to_withhold(editor, author, contradictions), writes_min_max);
@@ -189,6 +199,7 @@ RunPass configure_infer_shapes(const Arguments& arguments) {
       // The types in a function depend on its caller.
       if (!graph.function) annotator.annotate(author, graph);
     });
+    editor.annotated = {&author, editor.firing_count()};
   };
 }
 

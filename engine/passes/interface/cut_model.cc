@@ -75,7 +75,7 @@ class Cutter {
       type = declared;
     const bool is_tensor = type.kind == ir::Type::Kind::Tensor;
     if (const auto given = shapes_.find(value.name); given != shapes_.end() && !type.shape)
-      type.shape.emplace(given->second.begin(), given->second.end());
+      type.shape = partial_shape(given->second);
 
     if (type.kind == ir::Type::Kind::Unknown || (is_tensor && type.dtype == ir::DType::Unknown)) {
       errors_.add(fmt::format(

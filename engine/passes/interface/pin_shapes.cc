@@ -55,7 +55,7 @@ class Pinner {
     analysis::Facts& facts = editor_.facts();
     const ir::Type declared = facts.declared(input.body);
     const auto fits = [](ir::Dim dim, std::int64_t size) {
-      return !dim.is_constant() || dim == size;
+      return !dim.is_constant() || dim == size || size == kAnySize;
     };
     if (declared.kind != ir::Type::Kind::Tensor ||
         (declared.shape && !std::ranges::equal(*declared.shape, sizes, fits))) {
@@ -64,7 +64,8 @@ class Pinner {
     }
     shapes_[input.value] = sizes;
     for (const auto& [axis, dimension] : open_dimensions(input.body)) {
-      if ((*declared.shape)[axis].is_symbol()) sizes_in_shapes_[dimension].insert(sizes[axis]);
+      if ((*declared.shape)[axis].is_symbol() && sizes[axis] != kAnySize)
+        sizes_in_shapes_[dimension].insert(sizes[axis]);
     }
   }
 
@@ -117,11 +118,11 @@ class Pinner {
     const auto shape = shapes_.find(input.value);
     const bool has_shape = shape != shapes_.end();
     if (ir::Type type = editor_.facts().declared(input.body); has_shape && !type.shape) {
-      type.shape.emplace(shape->second.begin(), shape->second.end());
+      type.shape = partial_shape(shape->second);
       return editor_.facts().declaration(type, input.body);
     }
     return ir::pin_dimensions(input.body, [&](std::size_t axis, std::string_view name) {
-      return has_shape ? shape->second[axis] : size_named(name);
+      return has_shape && shape->second[axis] != kAnySize ? shape->second[axis] : size_named(name);
     });
   }
 
@@ -161,13 +162,13 @@ class Pinner {
     bool has_changed = false;
     for (const auto& [value, body] : graph.value_infos) {
       if (!value || value->graph != &graph) continue;
-      if (value->producer && value->producer->is_opaque()) {
+      if (contradicts(facts.declared(body), facts.of(*value).type, facts.dims())) {
+        has_changed = true;
+      } else if (value->producer && value->producer->is_opaque()) {
         entries.push_back({value, ir::pin_dimensions(body, [&](std::size_t, std::string_view name) {
                              return size_named(name);
                            })});
         has_changed = has_changed || entries.back().body != body;
-      } else if (contradicts(facts.declared(body), facts.of(*value).type, facts.dims())) {
-        has_changed = true;
       } else {
         entries.push_back({value, body});
       }
@@ -188,26 +189,30 @@ class Pinner {
     });
   }
 
+  /// Exporters name an output's dimensions freely, so a name counts only behind an opaque node,
+  /// where nothing else can, and only if the entries on the way agree.
+  bool is_believed(const ir::Value& output, std::size_t axis, std::int64_t size) {
+    const std::optional<ir::Shape>& proved = editor_.facts().of(output).type.shape;
+    if (proved && editor_.facts().dims().is_from_shapes((*proved)[axis])) return false;
+    if (output.producer && output.producer->is_opaque()) return true;
+    if (!as_declared_) as_declared_.emplace(editor_.model(), analysis::Basis::Declarations);
+    const std::optional<ir::Shape>& believed = as_declared_->of(output).type.shape;
+    return believed && axis < believed->size() && (*believed)[axis] == size;
+  }
+
   void pin_outputs() {
-    const analysis::Facts as_declared(editor_.model(), analysis::Basis::Declarations);
     for (std::size_t i = 0; i < graph_.output_declarations.size(); ++i) {
       const ir::Value& output = *graph_.results->inputs[i];
       const ir::Type type = editor_.facts().of(output).type;
       const ir::Type declared = editor_.facts().declared(graph_.output_declarations[i]);
-      std::string body = ir::pin_dimensions(
-          corrected(graph_.output_declarations[i], type),
-          [&](std::size_t axis, std::string_view name) {
-            if (type.shape && (*type.shape)[axis].is_constant())
-              return Size((*type.shape)[axis].value());
-            // Exporters name an output's dimensions freely, so a name counts only behind an opaque
-            // node, where nothing else can, and only if the entries on the way agree.
-            const Size size = size_named(name);
-            const std::optional<ir::Shape>& believed = as_declared.of(output).type.shape;
-            const bool is_confirmed =
-                size && believed && axis < believed->size() && (*believed)[axis] == *size;
-            return is_confirmed || (output.producer && output.producer->is_opaque()) ? size
-                                                                                     : Size();
-          });
+      std::string body =
+          ir::pin_dimensions(corrected(graph_.output_declarations[i], type),
+                             [&](std::size_t axis, std::string_view name) {
+                               if (type.shape && (*type.shape)[axis].is_constant())
+                                 return Size((*type.shape)[axis].value());
+                               const Size size = size_named(name);
+                               return size && is_believed(output, axis, *size) ? size : Size();
+                             });
       if (is_false(declared, type)) {
         editor_.note_interface_change(
             fmt::format("Output '{}' was declared as {}, which is false at these sizes.",
@@ -229,6 +234,7 @@ class Pinner {
   std::map<std::string, std::int64_t, std::less<>> dims_;
   std::map<const ir::Value*, Sizes> shapes_;
   std::map<std::string, std::set<std::int64_t>> sizes_in_shapes_;  ///< By dimension name.
+  std::optional<analysis::Facts> as_declared_;
 };
 
 void pin_shapes(const option::Sizes& dims, const option::Shapes& shapes, Editor& editor,
@@ -251,7 +257,7 @@ option::Shapes shapes_at_cut(const Arguments& arguments) {
 RunPass configure_pin_shapes(const Arguments& arguments) {
   const auto& dims = arguments.get<option::Sizes>("dims");
   const auto& shapes = arguments.get<option::Shapes>("shapes");
-  check_sizes(dims, shapes);
+  check_sizes(dims, shapes, /*may_be_partial=*/true);
   return [dims, shapes, at_cut = shapes_at_cut(arguments)](Editor& editor, const Author& author) {
     const std::vector<ir::Declaration> inputs = inputs_of(editor.model());
     option::Shapes now = shapes;
@@ -285,7 +291,7 @@ Pass pin_shapes_pass() {
                        .field = field_at(&RewriteOptions::dims)},
                       {.name = "shapes",
                        .initial = option::Shapes(),
-                       .help = "Whole shapes for inputs.",
+                       .help = "Shapes for inputs, where -1 leaves an axis as it is.",
                        .flag = "--shape",
                        .form = "INPUT=SIZE,SIZE,...",
                        .keyword = "shapes",

@@ -19,6 +19,7 @@
 #include "graph/ir/versions.h"
 #include "graph/ops/conversion.h"
 #include "graph/ops/operands.h"
+#include "graph/ops/vendor_op.h"
 #include "matcher/builtins/operators.h"
 
 namespace regraft::engine {
@@ -92,6 +93,10 @@ void write_out_implied(ops::Conversion& c) {
 void convert(const Node& node, std::int64_t opset, InterfaceEdit& edit) {
   edit.set_opset(opset);
   if (node.op->function) return edit.carry_over(node);
+  // Beyond its last opset, such an op stays only if ONNX has taken it over.
+  if (const ops::VendorOp* op = ops::vendor_op(node);
+      op && (opset <= op->last_opset || ir::Schema::find("", op->type, opset)))
+    return edit.carry_over(node);
   if (!node.op->schema)
     throw Refusal(fmt::format("ONNX does not define it at opset {}, or has withdrawn that version",
                               node.op->opset));

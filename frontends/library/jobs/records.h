@@ -108,6 +108,7 @@ void list_fields(auto& record, const Summary& summary) {
   record.field("ops", summary.changed_ops);
   record.field("summary", summary.rules);
   record.field("interface_changes", summary.interface_changes);
+  record.field("notes", summary.notes);
   for (const auto& [name, change] : summary.coverage) record.field(name, change);
   record.if_present("verification", summary.comparison);
   record.if_present("timings", summary.timings);

@@ -72,6 +72,7 @@ Rewritten run_job(const RewriteJob& job, Model& model, const Target& target, Job
   summary.rules = audit->summary();
   summary.has_detailed_audit = options.detailed_audit;
   summary.interface_changes = audit->interface_changes();
+  summary.notes = audit->notes();
   if (job.timings) summary.timings = std::move(timings);
   return {*audit, std::move(summary)};
 }

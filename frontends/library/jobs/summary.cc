@@ -59,6 +59,7 @@ std::string Summary::to_text() const {
   std::string text = heading_of(*this) + "\n" + counts_of(*this) + "\n";
   for (const std::string& sentence : interface_changes) text += line_of(sentence);
   text += (interface_changes.empty() ? "" : "\n") + firings_of(*this);
+  for (const std::string& sentence : notes) text += "\n" + line_of(sentence);
   if (comparison) text += "\n" + frontend::to_text(*comparison);
   if (timings) text += "\n" + timings->to_text();
   return text;

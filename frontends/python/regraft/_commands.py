@@ -54,6 +54,7 @@ def rewrite(
     ir_version: int | None = None,
     precision: Literal["float16"] | None = None,
     keep_float32: Names = (),
+    fold_all: bool = False,
     trust_dim_names: bool = False,
     audit: FilePath | None = None,
     report: FilePath | None = None,
@@ -80,7 +81,7 @@ def rewrite(
         parameters: Values for the target's parameters.
         fidelity: How far results may change, in place of the target's own limit.
         dims: Sizes for named dimensions of the inputs.
-        shapes: Whole shapes for inputs.
+        shapes: Shapes for inputs, where -1 leaves an axis as it is.
         constants: For a tensor, the constant that replaces it: a number, nested lists or an array.
         inputs: The tensors that become the inputs, in order.
         outputs: The tensors that become the outputs, in order.
@@ -91,6 +92,7 @@ def rewrite(
         ir_version: The IR version to set, for an older runtime.
         precision: The type to convert weights and arithmetic to.
         keep_float32: RE2 patterns for the whole op or name of nodes that stay float32.
+        fold_all: Fold constants however much the model grows, up to 1 GiB a node.
         trust_dim_names: Takes open axes of the inputs to be equal if their names are.
         audit: Where to write every firing and refusal, as JSON.
         report: Where to write a page of HTML that shows the run.

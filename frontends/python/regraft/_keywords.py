@@ -42,6 +42,7 @@ class Requests(TypedDict, total=False):
     ir_version: int | None
     precision: Literal["float16"] | None
     keep_float32: Names
+    fold_all: bool
     trust_dim_names: bool
 
 

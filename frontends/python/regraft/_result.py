@@ -81,6 +81,8 @@ class Result:
     partitions: Change | None
     interface_changes: list[str]
     """A sentence for each change that callers of the model will notice."""
+    notes: list[str]
+    """A sentence for each thing that the run has left undone, and a keyword would do."""
     verification: Comparison | None
     timings: Timings | None
 
@@ -95,6 +97,7 @@ class Result:
         self.adapters = from_json(Change, summary.get("adapters"))
         self.partitions = from_json(Change, summary.get("partitions"))
         self.interface_changes = summary["interface_changes"]
+        self.notes = summary["notes"]
         self.verification = from_json(Comparison, summary.get("verification"))
         self.timings = from_json(Timings, summary.get("timings"))
         self._model = None

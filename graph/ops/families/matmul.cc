@@ -65,18 +65,10 @@ AxisRole mat_mul_axis(const Axis& a) {
 }
 
 AxisRole gemm_axis(const Axis& a) {
-  if (a.index == 2) {
-    const std::size_t result = 2 - a.from_back();
-    const bool is_transposed = a.node.integer(result == 0 ? "transA" : "transB", 0) != 0;
-    return {Apart, {result}, {{result, is_transposed ? 1 - result : result}}};
-  }
-  const auto inner = [&](std::size_t index) {
-    return a.node.integer(index == 0 ? "transA" : "transB", 0) != 0 ? index : 1 - index;
-  };
-  if (a.axis == inner(a.index)) return {Mixed, {}, {{1 - a.index, inner(1 - a.index)}}};
-  AxisRole role{Apart, {a.index}};
-  if (a.rank_of(2) + a.index >= 2) role.partners = {{2, a.rank_of(2) + a.index - 2, true}};
-  return role;
+  if (a.index < 2) return product_axis<1, 2>(a);
+  const std::size_t result = 2 - a.from_back();
+  const bool is_transposed = a.node.integer(result == 0 ? "transA" : "transB", 0) != 0;
+  return {Apart, {result}, {{result, is_transposed ? 1 - result : result}}};
 }
 
 /// Before opset 11, C is required.
@@ -204,9 +196,14 @@ constexpr OpInfo kOps[] = {
      .shape = einsum_shape,
      .axis_role = einsum_axis},
     {.type = "MatMulInteger",
+     .traits = kSeveralDataInputs,
      .first_parameter = 2,
+     .axis_role = product_axis<1>,
      .sample_inputs = {.lowest_rank = 2, .later = sample_right_factor}},
-    {.type = "QLinearMatMul", .traits = kKeepsPrecision, .sample_inputs = {2, 4}},
+    {.type = "QLinearMatMul",
+     .traits = kKeepsPrecision | kSeveralDataInputs,
+     .axis_role = product_axis<3>,
+     .sample_inputs = {2, 4}},
     {"Det", kWidening},
 };
 

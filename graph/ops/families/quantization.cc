@@ -5,12 +5,8 @@
 namespace regraft::ops::quantization {
 namespace {
 
-AxisRole quantization_axis(const Axis& a) {
-  const bool is_per_tensor =
-      a.shape(1) && std::ranges::count(*a.shape(1), Dim(1)) == std::ssize(*a.shape(1));
-  return is_per_tensor || (a.rank_of(1) == 1 && a.axis != a.its_axis(1)) ? same_axis(a)
-                                                                         : AxisRole();
-}
+/// One scale is chosen for all elements.
+AxisRole dynamic_axis(const Axis& a) { return {Mixed, {a.axis, AxisRole::kNowhere}}; }
 
 void per_axis_scale(Conversion& c) {
   if (c.goes_up()) return;
@@ -39,7 +35,7 @@ constexpr OpInfo with_given_scale(std::string_view type) {
 constexpr OpInfo kOps[] = {
     with_given_scale("QuantizeLinear"),
     with_given_scale("DequantizeLinear"),
-    {"DynamicQuantizeLinear", kQuantization},
+    {.type = "DynamicQuantizeLinear", .traits = kQuantization, .axis_role = dynamic_axis},
 };
 
 }  // namespace

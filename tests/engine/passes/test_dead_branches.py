@@ -106,3 +106,33 @@ def test_the_stale_sizes_of_a_call_go(work):
         imports={"local": 1},
     )
     work.rewrite(model).assert_faithful()
+
+
+SQUEEZING = "u = Squeeze(q, one)"
+HIDDEN = {
+    "behind a call": ("q = local.Same(p)", SQUEEZING),
+    "behind a vendor's op": ("q = com.microsoft.Gelu(p)", SQUEEZING),
+    "behind a call in the branch": ("", f"q = local.Same(p)  {SQUEEZING}"),
+    "in a call": ("", "u = local.Drop(p, one)"),
+    "in a vendor's op": ("", "t = com.microsoft.FusedMatMul(p, w)  u = Squeeze(t, one)"),
+}
+FUNCTIONS = """
+  <domain: "local", opset_import: ["" : 18]> Same (a) => (b) { b = Relu(a) }
+  <domain: "local", opset_import: ["" : 18]> Drop (a, axes) => (b) { b = Squeeze(a, axes) }
+  <domain: "local", opset_import: ["" : 18]> Choose (k, a, axes) => (b) {
+    b = If(k) <then_branch = t () => (float[?] u) { u = Squeeze(a, axes) },
+               else_branch = e () => (float[?] v) { v = ReduceSum<keepdims=0>(a, axes) }> }
+"""
+
+
+@pytest.mark.parametrize("kind", [*HIDDEN, "in a branch of a function"])
+def test_a_fault_that_shows_through_an_opaque_node_is_hidden_too(work, kind):
+    body = "y = local.Choose(c, p, one)"
+    if kind in HIDDEN:
+        before, inside = HIDDEN[kind]
+        body = f"""{before}  y = If(c) <then_branch = a () => (float[?] u) {{ {inside} }},
+          else_branch = b () => (float[?] v) {{ v = ReduceSum<keepdims=0>(p, one) }}>"""
+    text = f"(float[B,4] x, float[4,1] w, bool c) => (float[?] y) {PADDED} {body} }} {FUNCTIONS}"
+    result = work.rewrite(parse(text, imports={"local": 1, "com.microsoft": 1}))
+    assert "Concat" not in result.ops
+    assert_loads_and_settles(work, result, {"c": False})

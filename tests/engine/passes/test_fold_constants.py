@@ -199,6 +199,24 @@ def test_big_folds_are_made_only_if_they_all_fit_the_budget_of_the_model(work):
     assert fold(work, fills(17), "{max_growth: 262144}").ops == ["Sum"]
 
 
+def test_the_summary_says_what_the_budget_held_back_and_a_flag_lifts_it(work):
+    model = fills(17)
+    assert "held back by its budget at 17 nodes" in fold(work, model).stdout
+    lifted = work.apply_passes("fold-constants", model, "--fold-all")
+    assert lifted.ops == ["Sum"] and "held back" not in lifted.stdout
+    assert fold(work, model, "{all: true}").ops == ["Sum"]
+
+
+def test_a_result_of_unknown_size_has_the_same_budget(work):
+    mask = ", ".join("1" * 2000)
+    text = f"""(int64 x) => (int64[1,?] y) <bool[2000] m = {{{mask}}}> {{
+      i = NonZero(m)  y = Add(x, i) }}"""
+    result = fold(work, text)
+    assert result.ops == ["Add"]
+    result.assert_faithful()
+    assert_stays(work, text, "{max_total_growth: 8000}")
+
+
 def test_the_budget_of_the_model_lasts_through_all_rounds_and_stages(work):
     nodes = " ".join(f"v{i + 1} = Pad(v{i}, pads)" for i in range(30))
     weights = "float[1] v0 = {1}, int64[2] pads = {0, 65536}"
@@ -217,8 +235,8 @@ def test_weights_with_the_same_ends_are_merged_only_if_their_middles_are_the_sam
 
 
 def test_long_strings_count_against_the_budget(work):
-    weights = f'string[1] a = {{"{"s" * 1000}"}}, int64[1] n = {{10}}'
-    assert_stays(work, f"() => (string[10] y) <{weights}> {{ y = Tile(a, n) }}")
+    weights = f'string[1] a = {{"{"s" * 1000}"}}, int64[1] n = {{300}}'
+    assert_stays(work, f"() => (string[300] y) <{weights}> {{ y = Tile(a, n) }}")
 
 
 def test_a_big_weight_folds_if_it_does_not_grow(work):

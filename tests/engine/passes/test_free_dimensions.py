@@ -164,3 +164,41 @@ def test_a_real_model_gets_its_batch_back(work):
     flags = ["--dynamic", "input_ids:0=batch", "--dynamic", "attention_mask:0=batch"]
     freed = operate(work, fixed, *flags).model
     assert_batch_is_its_entries(fixed, freed, {"input_ids", "attention_mask"})
+
+
+IMAGES = {
+    "an earlier size": (
+        "c = Conv<strides=[2,2]>(x, w)  u = Resize(c, , , s)  y = Add(u, x)",
+        8,
+        7,
+        9,
+    ),
+    "a multiple": ("y = Resize(x, , , s)", 16, 14, 18),
+    "a fraction": ("y = Resize(x, , , s)", 4, 3, 4),
+    "of a global pool": ("g = GlobalMaxPool(x)  u = Resize(g, , , s)  y = Add(u, x)", 8, 7, 9),
+}
+FREE_IMAGE = ["--dynamic", "x:2=H", "--dynamic", "x:3=W"]
+
+
+def resizing(body, given, wanted):
+    return parse(
+        """(float[1,1,{},{}] x) => (float[1,1,{},{}] y)
+        <float[1,1,1,1] w = {{2}}, int64[4] s = {{1, 1, {}, {}}}> {{ {} }}""".format(
+            *given, *wanted, *wanted, body
+        )
+    )
+
+
+@pytest.mark.parametrize("case", IMAGES)
+def test_height_and_width_are_freed_through_a_resize_to_sizes(work, case):
+    body, size, *at_7_by_9 = IMAGES[case]
+    result = operate(work, resizing(body, [8, 8], [size, size]), *FREE_IMAGE)
+    assert ("now keeps that ratio" in result.stderr) == (size != 8)
+    feeds = make_feeds(result.model, {"H": 7, "W": 9})
+    wanted = run_model(resizing(body, [7, 9], at_7_by_9), feeds)
+    np.testing.assert_array_equal(run_model(result.model, feeds), wanted)
+
+
+def test_a_size_that_has_nothing_to_do_with_the_freed_one_is_refused(work):
+    model = resizing("y = Resize(x, , , s)", [8, 8], [5, 5])
+    assert "is given a fixed size" in refusal(work, model, *FREE_IMAGE)

@@ -222,3 +222,13 @@ def test_outputs_follow_a_constant_that_is_given_with_the_pin(work):
     onnx.checker.check_model(result.model, full_check=True)
     assert shapes(result.model.graph.output) == [[3, 4]]
     assert result.fired[:3] == ["pin-shapes", "replace-tensors", "convert-opset"]
+
+
+def test_minus_one_leaves_an_axis_as_it_is(work):
+    model = "(float[?,3,H,W] x, float[H,1] m, float[] u) => (float[?,3,?,?] y) { y = Add(x, m) }"
+    flags = ["--shape", "x=1,-1,-1,-1", "--shape", "u=-1,2", "--dim", "W=5"]
+    wanted = parse("(float[1,3,H,5] x, float[H,1] m, float[?,2] u) => (float[1,3,?,5] y) {}").graph
+    pinned = work.rewrite(model, *flags).model.graph
+    assert (pinned.input, pinned.output) == (wanted.input, wanted.output)
+    stage = "pin-shapes: {shapes: {x: [1, -1, -1, 5], u: [-1, 2]}}"
+    assert work.apply_passes(stage, model).model.graph.input == wanted.input

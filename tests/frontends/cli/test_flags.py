@@ -220,6 +220,7 @@ def test_json_is_all_that_goes_to_standard_output(work):
         "ops": {"Abs": {"before": 2, "after": 1}, "Neg": {"before": 2, "after": 0}},
         "summary": {"abs-abs": {"fired": 1, "refused": 0}, "neg-neg": {"fired": 1, "refused": 0}},
         "interface_changes": [],
+        "notes": [],
     }
 
 

@@ -52,7 +52,10 @@ bool is_uniform_from_back(const Value& value, std::size_t from_back, const analy
   };
   if (node.is("ConstantOfShape")) return true;
   if (ops::is_broadcasting(node)) return std::ranges::all_of(node.inputs, holds_for);
-  return ops::has(node, ops::kCopies) && holds_for(node.input(0));
+  // What is interpolated from equal entries, as from a global pool's, is uniform too.
+  const bool scales = ops::has(node, ops::kSizedByScales) &&
+                      node.text("coordinate_transformation_mode") != "tf_crop_and_resize";
+  return (ops::has(node, ops::kCopies) || scales || node.is("Slice")) && holds_for(node.input(0));
 }
 
 }  // namespace

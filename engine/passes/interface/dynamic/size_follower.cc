@@ -8,6 +8,7 @@
 
 #include "engine/edit/size_builder.h"
 #include "engine/passes/interface/dynamic/size_fixes.h"
+#include "graph/ops/vendor_op.h"
 
 namespace regraft::engine {
 namespace {
@@ -102,7 +103,7 @@ void SizeFollower::follow(Step& step) {
   if (!depends) return ir::for_each_subgraph(node, [&](const ir::Graph& inner) { follow(inner); });
   if (node.op->function)
     throw Refusal("it goes into a function; --enable inline-functions in an earlier run");
-  if (node.is_opaque()) throw Refusal("nothing is known of that op");
+  if (node.is_opaque() && !ops::vendor_op(node)) throw Refusal("nothing is known of that op");
   if (computes_sizes(step) || follow_shape_operand(step)) return;
   if (is_batch_) restore_sizes(step);
   if (step.node->is("If")) return follow_if(step);
@@ -159,7 +160,7 @@ void SizeFollower::follow_axes(Step& step) {
     const Value& value = step.input(input);
     for (const std::size_t axis : axes_of(parts_of(value))) {
       const AxisRole role =
-          !step.node->is_opaque() && facts_.check(*step.node).empty()
+          step.node->is_opaque() || facts_.check(*step.node).empty()
               ? ops::role_of_axis({{*step.node, facts_}, input, axis, old_shape(value)[axis]})
               : AxisRole();
       if (role.kind == AxisRole::Kind::Ignored) continue;
@@ -334,13 +335,17 @@ void SizeFollower::settle(const Value& value, Trace trace) {
     if (std::ranges::count(now, Dim()) > 0)
       throw Refusal(fmt::format("the shape of '{}' is not known well enough", value.name));
     facts_.assume(value, {.type = ir::Type::tensor(trace.old.type.dtype, now)});
+    for (const FreePart& part : trace.parts) {
+      if (!value.graph->owner) first_with_size_.try_emplace(was[part.axis], &value, part.axis);
+    }
   } else if (!trace.holds_size) {
     return facts_.assume(value, std::move(trace.old));
   }
   traces_.insert_or_assign(&value, std::move(trace));
 }
 
-void SizeFollower::replace_node(Step& step, absl::FunctionRef<ir::Values(Edit&)> build) {
+void SizeFollower::replace_node(Step& step, absl::FunctionRef<ir::Values(Edit&)> build,
+                                const Value* source) {
   const Node* successor = nullptr;
   const EditResult result = editor_.apply(author_, *step.node, [&](Edit& edit) {
     for (const Value* input : step.node->inputs) {
@@ -350,6 +355,7 @@ void SizeFollower::replace_node(Step& step, absl::FunctionRef<ir::Values(Edit&)>
         if (part.source && part.source->graph) edit.offer_sizes_of(*part.source);
       }
     }
+    if (source) edit.offer_sizes_of(*source);
     const ir::Values outputs = build(edit);
     edit.replace_outputs(*step.node, outputs);
     successor = (*std::ranges::find_if(outputs, std::identity()))->producer;

@@ -72,14 +72,20 @@ class SizeFollower {
   void follow_flatten(Step& step);
   void follow_expand(Step& step, const ir::Value* data, std::size_t operand);
   void follow_resize(Step& step, std::size_t operand);
+  /// What a Resize's fixed size for this axis is to be, and a tensor that has it or null.
+  std::pair<ir::Dim, const ir::Value*> freed_target(const Step& step, std::size_t axis,
+                                                    ir::Dim was);
   bool follow_gather(Step& step);
   ir::Dim reshape_entry(const Step& step, const Entries& entries, std::size_t axis, ir::Dim size);
   /// A vector's entries, as they are now and as they were. Any of them may be unknown.
   std::pair<Entries, Entries> entries_of(const ir::Value& operand) const;
-  void set_entries(Step& step, std::size_t operand, const Entries& entries);
+  void set_entries(Step& step, std::size_t operand, const Entries& entries,
+                   const ir::Value* source = nullptr);
 
-  /// Has `build` make the values that replace the node's outputs, which one node must make.
-  void replace_node(Step& step, absl::FunctionRef<ir::Values(Edit&)> build);
+  /// Has `build` make the values that replace the node's outputs, which one node must make. It may
+  /// read sizes off `source` too.
+  void replace_node(Step& step, absl::FunctionRef<ir::Values(Edit&)> build,
+                    const ir::Value* source = nullptr);
   const analysis::Fact& old(const ir::Value& value) const;
   const ir::Shape& old_shape(const ir::Value& value) const;
   static const ir::Shape& old_shape(const Trace& trace);
@@ -96,6 +102,8 @@ class SizeFollower {
   bool is_batch_;
   absl::flat_hash_map<const ir::Value*, analysis::Fact> unvisited_;
   absl::flat_hash_map<const ir::Value*, Trace> traces_;
+  /// By the old size of a free axis, the first tensor of the main graph that has one, and where.
+  absl::flat_hash_map<ir::Dim, std::pair<const ir::Value*, std::size_t>> first_with_size_;
 };
 
 }  // namespace regraft::engine

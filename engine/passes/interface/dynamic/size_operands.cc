@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "engine/passes/interface/dynamic/size_fixes.h"
 #include "engine/passes/interface/dynamic/size_follower.h"
@@ -16,10 +17,23 @@ using ir::Node;
 using ir::Shape;
 using ir::Value;
 
+namespace {
+
+/// The input from which an op that scales takes the sizes of its result, if it does.
+std::optional<std::size_t> sizes_instead_of_scales(const Node& node, const analysis::Facts& facts) {
+  for (std::size_t i = 0; ops::has(node, ops::kSizedByScales) && i < node.inputs.size(); ++i) {
+    if (node.input(i) && ops::has_role(node, i, ops::kShape) &&
+        !ops::is_placeholder(node, i, facts))
+      return i;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
 bool SizeFollower::follow_shape_operand(Step& step) {
   const Node& node = *step.node;
   if (!node.input(0) || !node.output(0)) return false;
-  constexpr std::size_t kSizes = 3;
   const bool has_free_data = !parts_of(step.input(0)).empty();
   if (node.is("Flatten") && has_free_data) {
     follow_flatten(step);
@@ -29,9 +43,8 @@ bool SizeFollower::follow_shape_operand(Step& step) {
     follow_expand(step, node.input(0), 1);
   } else if (node.is("ConstantOfShape")) {
     follow_expand(step, nullptr, 0);
-  } else if (node.is("Resize") && node.input(kSizes) && has_free_data &&
-             !ops::is_placeholder(node, kSizes, facts_)) {
-    follow_resize(step, kSizes);
+  } else if (const auto sizes = sizes_instead_of_scales(node, facts_); sizes && has_free_data) {
+    follow_resize(step, *sizes);
   } else {
     return false;
   }
@@ -169,15 +182,27 @@ void SizeFollower::follow_expand(Step& step, const Value* data, std::size_t oper
   if (!is_batch_) take_inferred_sizes(step);
 }
 
-/// Sizes that differ from the input's may be meant as they are, or as a multiple of those.
+/// An exporter has fixed the size of an earlier tensor there, or else a multiple of the data's.
+std::pair<Dim, const Value*> SizeFollower::freed_target(const Step& step, std::size_t axis,
+                                                        Dim was) {
+  const Value& data = step.input(0);
+  const Dim own = old_shape(data)[axis];
+  if (was == own) return {shape(data)[axis], nullptr};
+  if (const auto first = first_with_size_.find(was); first != first_with_size_.end()) {
+    const auto [source, place] = first->second;
+    return {shape(*source)[place], source};
+  }
+  if (!was.is_constant() || !own.is_constant() || was.value() <= 0 || own == 0) return {};
+  const auto [times, parts] = dims_.cancel(was, own);
+  if (times != 1 && parts.value() > 2) return {};
+  editor_.warn(fmt::format("{} made a size of {} from one of {}, and now keeps that ratio",
+                           ir::describe(*step.node), was.value(), own.value()));
+  return {dims_.floor_divide(dims_.multiply(shape(data)[axis], times), parts), nullptr};
+}
+
 void SizeFollower::follow_resize(Step& step, std::size_t operand) {
   const Value& data = step.input(0);
   auto [entries, were] = entries_of(step.input(operand));
-  const ir::Attribute* policy = step.node->attribute("keep_aspect_ratio_policy");
-  const ir::Attribute* mode = step.node->attribute("coordinate_transformation_mode");
-  if ((policy && policy->single<std::string>() != "stretch") ||
-      (mode && mode->single<std::string>() == "tf_crop_and_resize"))
-    throw Refusal("what it does with that axis depends on the others");
   const Entries axes = *ops::NodeFacts{*step.node, facts_}.integers("axes", Entries());
   const auto entry_for = [&](std::size_t axis) -> std::size_t {
     if (axes.empty()) return axis;
@@ -188,20 +213,26 @@ void SizeFollower::follow_resize(Step& step, std::size_t operand) {
   };
   const Entries written = entries;
   if (is_batch_) entries = were;
+  const Value* source = nullptr;
   for (const FreePart& part : parts_of(data)) {
+    const Dim was = old_shape(data)[part.axis];
+    AxisRole role = ops::role_of_axis({{*step.node, facts_}, 0, part.axis, was});
+    if (role.kind == AxisRole::Kind::Fixed)
+      throw Refusal("what it does with that axis depends on the others");
     const std::size_t i = entry_for(part.axis);
-    AxisRole role{AxisRole::Kind::Apart, {part.axis}};
     const bool is_listed = i < entries.size();
-    if (is_listed && were[i] == old_shape(data)[part.axis] && (is_batch_ || part.axis < 2)) {
+    if (is_listed && were[i] == was && (is_batch_ || part.axis < 2)) {
       entries[i] = shape(data)[part.axis];
-    } else if (is_listed && !is_batch_ && holds_size(step.node->input(operand)) &&
-               !written[i].is_constant()) {
-      role.kind = AxisRole::Kind::Resized;
-    } else if (is_listed) {
-      throw Refusal(
-          fmt::format("axis {} of '{}' is given a fixed size, which may or may not be "
-                      "meant as a multiple of its own",
-                      part.axis, data.name));
+      role.kind = AxisRole::Kind::Apart;
+    } else if (is_listed &&
+               (is_batch_ || written[i].is_constant() || !holds_size(step.node->input(operand)))) {
+      if (!is_batch_) std::tie(entries[i], source) = freed_target(step, part.axis, were[i]);
+      if (is_batch_ || !entries[i].is_known()) {
+        throw Refusal(
+            fmt::format("axis {} of '{}' is given a fixed size, which is neither that of an "
+                        "earlier tensor nor a simple multiple of its own",
+                        part.axis, data.name));
+      }
     }
     pass_on(step, 0, part.axis, role);
   }
@@ -209,7 +240,7 @@ void SizeFollower::follow_resize(Step& step, std::size_t operand) {
     if (written[i].is_known() && !entries[i].is_known())
       throw Refusal("the shape of its result is not known well enough");
   }
-  set_entries(step, operand, entries);
+  set_entries(step, operand, entries, source);
   if (!is_batch_) take_inferred_sizes(step);
 }
 
@@ -244,13 +275,17 @@ std::pair<SizeFollower::Entries, SizeFollower::Entries> SizeFollower::entries_of
   return {facts_.of(operand).contents.value_or(unknown), old(operand).contents.value_or(unknown)};
 }
 
-void SizeFollower::set_entries(Step& step, std::size_t operand, const Entries& entries) {
+void SizeFollower::set_entries(Step& step, std::size_t operand, const Entries& entries,
+                               const Value* source) {
   if (entries == entries_of(step.input(operand)).first) return;
-  replace_node(step, [&](Edit& edit) {
-    ir::Values inputs = step.node->inputs;
-    inputs[operand] = &with_entries(*inputs[operand], entries, edit);
-    return edit.add_variant(*step.node, std::move(inputs)).outputs;
-  });
+  replace_node(
+      step,
+      [&](Edit& edit) {
+        ir::Values inputs = step.node->inputs;
+        inputs[operand] = &with_entries(*inputs[operand], entries, edit);
+        return edit.add_variant(*step.node, std::move(inputs)).outputs;
+      },
+      source);
 }
 
 }  // namespace regraft::engine
