@@ -13,7 +13,7 @@ namespace regraft::cli {
 namespace {
 
 std::string_view variable(const char* name) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): regraft never changes its environment.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): regraft changes its environment only as it is loaded.
   const char* value = std::getenv(name);
   return value ? value : "";
 }

@@ -113,6 +113,22 @@ void add_compare_flags(Flags& flags, CompareOptions& options) {
               parse_tolerance);
   flags.value({"--time-limit", "SECONDS", "Allow this much processor time for one run of a model"},
               options.time_limit, parse_tolerance);
+  add_runtime_flags(flags, options.runtime);
+}
+
+void add_runtime_flags(Flags& flags, RuntimeOptions& options) {
+  const std::vector<std::string> names = runtime_names();
+  flags.choice(
+      {"--runtime", "NAME",
+       fmt::format("Also run the result in this runtime of python3: {}", fmt::join(names, ", "))},
+      names, options.name);
+  flags.each({"--runner", "COMMAND", "Also run the result with COMMAND MODEL.onnx FOLDER"},
+             [&options](const std::string& command) {
+               options.runner = command;
+               return true;
+             });
+  flags.list({"--custom-ops", "LIBRARY", "Give ONNX Runtime this library of custom ops"},
+             options.custom_ops);
 }
 
 }  // namespace regraft::cli

@@ -95,6 +95,7 @@ void declare_rewrite(Flags& flags, RewriteFlags& given) {
                given.verify);
   add_compare_flags(flags, given.compare);
   for (const char* name : {"--atol", "--rtol", "--time-limit"}) flags.needs(name, "--verify");
+  for (const char* name : {"--runtime", "--runner", "--custom-ops"}) flags.needs(name, "--verify");
   flags.toggle("--dry-run", "Do everything but write the model", given.dry_run);
   flags.toggle("--timings", "Show the time by stage, pass and rule", given.timings);
 }

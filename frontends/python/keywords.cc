@@ -112,6 +112,10 @@ CompareOptions compare_options(const nb::dict& keywords) {
   read(keywords, "atol", options.atol);
   read(keywords, "rtol", options.rtol);
   read(keywords, "time_limit", options.time_limit);
+  read(keywords, "runtime", options.runtime.name);
+  read(keywords, "runner", options.runtime.runner);
+  read(keywords, "python", options.runtime.python);
+  read(keywords, "custom_ops", options.runtime.custom_ops);
   options.on_wait = feel_signals;
   return options;
 }

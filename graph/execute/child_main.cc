@@ -6,6 +6,7 @@
 #include <new>
 #include <thread>
 
+#include "graph/execute/command_runner.h"
 #include "graph/execute/protocol.h"
 #include "graph/execute/runtime.h"
 #include "graph/ops/inference.h"
@@ -44,7 +45,7 @@ class Server {
   void greet() {
     std::string problem;
     try {
-      start_runtime();
+      runner_ = LocalRunner(protocol::receive<std::vector<std::string>>(channel_));
     } catch (const Error& error) {
       problem = error.diagnostics().front().message;
     }
@@ -90,6 +91,7 @@ void serve_if_child(std::span<char* const> arguments) {
   const std::optional<Host> host = Host::from(arguments);
   if (!host) return;
   if (host->role == protocol::kRole) be_worker(*host);
+  if (host->role == CommandRunner::kRole) CommandRunner::serve(*host);
   if (host->role == Sweeper::kRole) Sweeper::serve(*host);
   std::_Exit(0);
 }

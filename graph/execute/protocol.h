@@ -1,8 +1,11 @@
 // What a `Worker` and its process say to each other. After a change, raise the number in
 // `kChildFlag` (graph/platform/process.cc).
 //
-// The process first sends the reason why it cannot work, which is empty if it can. A request is a
-// `Request` and its operand. A reply is a `Status`, and then the result or the runtime's error.
+// The host first sends the libraries of custom ops, and the process answers with the reason why it
+// cannot work, which is empty if it can.
+//
+// A request is a `Request` and its operand. A reply is a `Status`, and then the result or the
+// runtime's error.
 //
 //   verb     operand   result
 //   Check    model     the checker's error

@@ -1,5 +1,5 @@
-// The one interface for running a model. `LocalRunner` does it in this process, and `Worker` in a
-// child process with limits on time and memory.
+// The one interface for running a model. `LocalRunner` does it in this process, `Worker` in a child
+// process with limits on time and memory, and `CommandRunner` by a user's command.
 #pragma once
 
 #include <cstdint>

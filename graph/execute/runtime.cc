@@ -97,8 +97,10 @@ ir::TensorRef from_runtime(const Ort::Value& value) {
   return ir::make_tensor(dtype, type.GetShape(), Bytes(std::move(raw)));
 }
 
-Ort::SessionOptions plain_options() {
+Ort::SessionOptions plain_options(const std::vector<std::string>& custom_ops) {
+  environment();
   Ort::SessionOptions options;
+  for (const std::string& library : custom_ops) options.RegisterCustomOpsLibrary(library.c_str());
   options.SetGraphOptimizationLevel(ORT_DISABLE_ALL)
       .SetIntraOpNumThreads(1)
       .DisableCpuMemArena()
@@ -113,8 +115,8 @@ class LocalSession final : public Session {
  public:
   /// `model` is a path, or bytes and their count.
   template <typename... Model>
-  explicit LocalSession(const Ort::Env& environment, Model... model)
-      : session_(environment, model..., plain_options()), outputs_(session_.GetOutputNames()) {}
+  explicit LocalSession(const Ort::SessionOptions& options, Model... model)
+      : session_(environment(), model..., options), outputs_(session_.GetOutputNames()) {}
 
   std::vector<ir::TensorRef> run(const Feeds& feeds) override;
 
@@ -150,9 +152,23 @@ void start_runtime() { environment(); }
 
 std::string_view runtime_version() { return open_library().GetVersionString(); }
 
+LocalRunner::LocalRunner(std::vector<std::string> custom_ops) : custom_ops_(std::move(custom_ops)) {
+  start_runtime();
+  for (const std::string& library : custom_ops_) {
+    try {
+      // For good, since the runtime would unload it with each session.
+      load_symbol(library.c_str(), "RegisterCustomOps");
+      plain_options({library});
+    } catch (const Ort::Exception& error) {
+      throw Error("", fmt::format("cannot register the ops of {}: {}", library, error.what()));
+    }
+  }
+}
+
 std::unique_ptr<Session> LocalRunner::load(const EncodedModel& model) try {
-  if (!model.file.empty()) return std::make_unique<LocalSession>(environment(), model.file.c_str());
-  return std::make_unique<LocalSession>(environment(), static_cast<const void*>(model.bytes.data()),
+  const Ort::SessionOptions options = plain_options(custom_ops_);
+  if (!model.file.empty()) return std::make_unique<LocalSession>(options, model.file.c_str());
+  return std::make_unique<LocalSession>(options, static_cast<const void*>(model.bytes.data()),
                                         model.bytes.size());
 } catch (const Ort::Exception& error) {
   throw RuntimeError(error.what());

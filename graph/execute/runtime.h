@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "graph/execute/runner.h"
 
@@ -18,7 +20,14 @@ std::string_view runtime_version();
 /// operands, so a malformed node can crash or hang the process.
 class LocalRunner final : public Runner {
  public:
+  LocalRunner() = default;
+  /// With these libraries of custom ops. Throws `Error` if one cannot be loaded.
+  explicit LocalRunner(std::vector<std::string> custom_ops);
+
   std::unique_ptr<Session> load(const EncodedModel& model) override;
+
+ private:
+  std::vector<std::string> custom_ops_;
 };
 
 }  // namespace regraft::analysis

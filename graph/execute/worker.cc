@@ -25,18 +25,24 @@ class Worker::Connection {
     std::string doing;
   };
 
-  Connection(const Limits& limits, const std::function<void()>& on_wait)
+  Connection(const Limits& limits, const std::function<void()>& on_wait,
+             const std::vector<std::string>& custom_ops)
       : limits_(limits), process_(protocol::kRole, {}, on_wait) {
     // A broken installation is no `Aborted`, or a node would silently not be folded.
     std::string problem;
     try {
+      protocol::send(process_.channel(), custom_ops);
       problem = protocol::receive<std::string>(process_.channel());
     } catch (const Disconnected&) {
       process_.stop();
-      problem = fmt::format("it ended at once ({}); is it from another release?",
-                            process_.cause_of_death());
+      problem = fmt::format("it ended at once ({}); {}", process_.cause_of_death(),
+                            custom_ops.empty() ? "is it from another release?"
+                                               : "is a library of custom ops broken?");
     }
-    if (!problem.empty()) throw Error(program_path(), "cannot start a worker process: " + problem);
+    if (!problem.empty()) {
+      throw Error(custom_ops.empty() ? program_path() : "",
+                  "cannot start a worker process: " + problem);
+    }
   }
 
   bool is_open() { return process_.is_running(); }
@@ -116,9 +122,16 @@ class Worker::RemoteSession final : public Session {
   std::string name_;
 };
 
+Worker::Worker(Limits limits, std::function<void()> on_wait,
+               const std::vector<std::filesystem::path>& custom_ops)
+    : limits_(limits), on_wait_(std::move(on_wait)) {
+  // The loader would look for a bare name in the system's folders.
+  for (const auto& library : custom_ops) custom_ops_.push_back(std::filesystem::absolute(library));
+}
+
 const std::shared_ptr<Worker::Connection>& Worker::connection() {
   if (!connection_ || !connection_->is_open())
-    connection_ = std::make_shared<Connection>(limits_, on_wait_);
+    connection_ = std::make_shared<Connection>(limits_, on_wait_, custom_ops_);
   return connection_;
 }
 

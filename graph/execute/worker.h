@@ -3,10 +3,12 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "graph/execute/runner.h"
 
@@ -27,8 +29,9 @@ class Worker final : public Runner {
  public:
   Worker() = default;
   /// `on_wait` is called often while the process works. If it throws, the process is stopped.
-  Worker(Limits limits, std::function<void()> on_wait)
-      : limits_(limits), on_wait_(std::move(on_wait)) {}
+  /// The runtime gets the libraries `custom_ops`.
+  Worker(Limits limits, std::function<void()> on_wait,
+         const std::vector<std::filesystem::path>& custom_ops = {});
 
   std::unique_ptr<Session> load(const EncodedModel& model) override;
   /// The error that ONNX's full checker finds; empty if there is none. Throws `Aborted`.
@@ -42,6 +45,7 @@ class Worker final : public Runner {
 
   Limits limits_;
   std::function<void()> on_wait_;
+  std::vector<std::string> custom_ops_;
   std::shared_ptr<Connection> connection_;
 };
 

@@ -1,6 +1,7 @@
 #include "graph/io/npy.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -26,6 +27,22 @@ constexpr auto kDescriptions = std::to_array<std::pair<std::string_view, DType>>
     {"<f8", DType::Float64},
 });
 
+/// NumPy saves a transposed array as it lies in memory, with its first axis changing fastest.
+std::string in_c_order(const std::string& raw, const std::vector<std::int64_t>& dims,
+                       std::size_t width) {
+  std::string ordered(raw.size(), '\0');
+  for (std::size_t from = 0; from < raw.size() / width; ++from) {
+    std::size_t rest = from;
+    std::size_t to = 0;
+    for (const std::int64_t size : dims) {
+      to = (to * size) + (rest % size);
+      rest /= size;
+    }
+    raw.copy(&ordered[to * width], width, from * width);
+  }
+  return ordered;
+}
+
 }  // namespace
 
 TensorRef load_npy(const Source& source) {
@@ -42,8 +59,6 @@ TensorRef load_npy(const Source& source) {
   std::string_view sizes;
   if (!RE2::Consume(&rest, header, &description, &is_fortran, &sizes))
     throw Error(path, "it is not a .npy file of one array; write it with numpy.save");
-  if (is_fortran != "False")
-    throw Error(path, "the array is in Fortran order; save numpy.ascontiguousarray of it");
   const auto* known =
       std::ranges::find(kDescriptions, description, &std::pair<std::string_view, DType>::first);
   if (known == kDescriptions.end())
@@ -55,7 +70,25 @@ TensorRef load_npy(const Source& source) {
   const std::optional<std::int64_t> count = element_count(dims);
   if (!count || !sizes.empty() || raw_size(known->second, *count) != file->size() - offset)
     throw Error(path, "its size does not fit its shape");
-  return make_tensor(known->second, std::move(dims), Bytes(file, offset, file->size() - offset));
+  Bytes raw(file, offset, file->size() - offset);
+  if (is_fortran == "True") raw = Bytes(in_c_order(raw.read(), dims, raw_size(known->second, 1)));
+  return make_tensor(known->second, std::move(dims), std::move(raw));
+}
+
+std::optional<std::string> npy_header(const Tensor& tensor) {
+  const auto* known =
+      std::ranges::find(kDescriptions, tensor.dtype, &std::pair<std::string_view, DType>::second);
+  if (known == kDescriptions.end()) return std::nullopt;
+  constexpr std::string_view kStart("\x93NUMPY\x01\x00", 8);
+  constexpr std::size_t kAlignment = 64, kLengthBytes = 2;
+  std::string fields =
+      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", known->first,
+                  fmt::join(tensor.dims, ", "), tensor.dims.size() == 1 ? "," : "");
+  fields.append(kAlignment - 1 - ((kStart.size() + kLengthBytes + fields.size()) % kAlignment),
+                ' ');
+  fields += '\n';
+  return fmt::format("{}{}{}{}", kStart, static_cast<char>(fields.size() & 0xFFU),
+                     static_cast<char>(fields.size() >> 8U), fields);
 }
 
 }  // namespace regraft::ir

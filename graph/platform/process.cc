@@ -28,7 +28,7 @@ namespace regraft {
 namespace {
 
 /// The number changes with the protocol, so that a program of another release refuses to serve.
-constexpr const char* kChildFlag = "--child-process-1";
+constexpr const char* kChildFlag = "--child-process-2";
 
 const pid_t kLoadingProcess = ::getpid();
 
@@ -139,7 +139,7 @@ bool ChildProcess::is_running() {
 
 void ChildProcess::stop() {
   if (!is_running()) return;
-  ::kill(id_, SIGKILL);
+  ::kill(-id_, SIGKILL);  // It leads a process group.
   reap(0);
 }
 

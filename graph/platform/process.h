@@ -23,7 +23,8 @@ std::filesystem::path program_path();
 /// be held by threads that it does not have.
 bool is_forked();
 
-/// The host's side of a child. The child is killed when this goes, and notices if the host dies.
+/// The host's side of a child. The child is killed when this goes, with all that it has started.
+/// It notices if the host dies.
 class ChildProcess {
  public:
   /// Throws `Error` if the program is not there. `on_wait` is as for a `Channel`.

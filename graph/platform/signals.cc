@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <string>
 
 #include "graph/platform/bytes.h"
@@ -44,6 +45,14 @@ TemporaryFolder::TemporaryFolder() {
     ::rmdir(name.c_str());
     throw;
   }
+}
+
+void write_scratch_file(const std::filesystem::path& path, std::string_view start,
+                        const Bytes& rest) {
+  std::ofstream file(path, std::ios::binary);
+  file << start;
+  rest.stream([&](std::string_view piece) { file << piece; });
+  if (!file.flush()) throw_system_error(path, "cannot write it");
 }
 
 }  // namespace regraft

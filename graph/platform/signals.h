@@ -4,7 +4,9 @@
 #include <csignal>
 #include <filesystem>
 #include <optional>
+#include <string_view>
 
+#include "graph/platform/bytes.h"
 #include "graph/platform/process.h"
 
 namespace regraft {
@@ -50,5 +52,9 @@ class TemporaryFolder {
   std::filesystem::path path_;
   std::optional<Sweeper> sweeper_;
 };
+
+/// Writes a new file in such a folder, where it need not appear at once, nor reach the disk.
+void write_scratch_file(const std::filesystem::path& path, std::string_view start,
+                        const Bytes& rest = {});
 
 }  // namespace regraft

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "regraft/options.h"
+#include "regraft/runtimes.h"
 
 namespace [[gnu::visibility("default")]] regraft {
 
@@ -35,6 +36,10 @@ struct CompareOptions {
   /// Called on the comparing thread, twenty times a second, while it waits for a model. It may
   /// throw to end the comparison.
   std::function<void()> on_wait{};
+
+  /// Where the second model has to work too. `time_limit` is then also for each call of it, by the
+  /// clock, and is 600 by default.
+  RuntimeOptions runtime{};
 };
 
 struct Comparison {
@@ -64,11 +69,30 @@ struct Comparison {
     std::string remedy;          ///< The flag that avoids the firing; empty if there is none.
   };
 
+  /// What the user's runtime makes of the second model.
+  struct Runtime {
+    enum class Outcome : std::uint8_t {
+      Agrees,
+      Accepts,  ///< It wrote no outputs.
+      Refuses,
+      Differs,
+      NotRun,
+    };
+
+    std::string name;
+    Outcome outcome = Outcome::Agrees;
+    bool fails_on_original = false;   ///< As well as on the second model.
+    std::vector<std::string> runs{};  ///< The sizes of those in which it agrees.
+    std::vector<Output> outputs{};
+    std::string log{};  ///< The last lines that it printed, if it refuses.
+  };
+
   Verdict verdict = Verdict::Agree;
   std::string reason;             ///< Empty if they agree.
   std::vector<std::string> runs;  ///< The sizes of each: `batch=2, seq=3`.
   std::vector<Output> outputs;
   std::vector<std::string> notes;
+  std::optional<Runtime> runtime;  ///< If one is named, and the built-in one finds no difference.
   std::optional<Culprit> culprit;  ///< Only from `verify_rewrite`.
 };
 

@@ -77,7 +77,8 @@ analysis::Worker worker_for(const CompareOptions& options) {
   return {{.seconds = options.time_limit.value_or(kSeconds),
            .seconds_per_mib = options.time_limit ? 0 : kSecondsPerMib,
            .bytes = total_memory()},
-          options.on_wait};
+          options.on_wait,
+          options.runtime.custom_ops};
 }
 
 std::vector<Session::Feeds> sample_inputs(analysis::Worker& worker, const ir::Model& model,

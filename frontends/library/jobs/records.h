@@ -79,6 +79,18 @@ void list_fields(auto& record, const Comparison::Culprit& culprit) {
   record.if_present("example", std::optional<std::string>());
 }
 
+void list_fields(auto& record, const Comparison::Runtime& runtime) {
+  record.is("RuntimeComparison",
+            "What your own runtime makes of the new model. `runs` are those in which it agrees.");
+  record.field("name", runtime.name);
+  record.choice("outcome", {"agrees", "accepts", "refuses", "differs", "not run"},
+                static_cast<std::size_t>(runtime.outcome));
+  record.field("fails_on_original", runtime.fails_on_original);
+  record.field("runs", runtime.runs);
+  record.field("outputs", runtime.outputs);
+  record.field("log", unless_empty(runtime.log));
+}
+
 void list_fields(auto& record, const Comparison& comparison) {
   record.is("Comparison", "The result of running two models. It is true if they agree.");
   record.choice("verdict", {"agree", "differ", "not verified"},
@@ -88,6 +100,7 @@ void list_fields(auto& record, const Comparison& comparison) {
   record.field("outputs", comparison.outputs);
   record.field("notes", comparison.notes);
   record.if_present("culprit", comparison.culprit);
+  record.if_present("runtime", comparison.runtime);
   record.is_true_if(R"(self.verdict == "agree")");
 }
 

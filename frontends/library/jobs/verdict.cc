@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "frontends/library/jobs/table.h"
 #include "graph/support/text.h"
@@ -25,7 +26,8 @@ std::string verdict_of(const Comparison& comparison) {
     return line_of(fmt::format("The models differ: {}.", comparison.reason));
   if (comparison.verdict == Comparison::Verdict::NotVerified) {
     std::string text = line_of(fmt::format("Not verified: {}.", comparison.reason));
-    if (comparison.reason.find("input") != std::string::npos)
+    const bool is_of_runtime = comparison.runtime && comparison.runtime->fails_on_original;
+    if (!is_of_runtime && comparison.reason.find("input") != std::string::npos)
       text += "Give what the model needs with --input NAME=FILE.npy, --shape or --dim.\n";
     return text;
   }
@@ -40,12 +42,36 @@ std::string verdict_of(const Comparison& comparison) {
   return text;
 }
 
+/// What follows the verdict, which has the reason for a failure.
+std::string details_of(const Comparison::Runtime& runtime) {
+  using enum Comparison::Runtime::Outcome;
+  if (runtime.outcome == Accepts) {
+    return line_of(fmt::format(
+        "The model was only accepted by {}, which wrote no outputs to compare.", runtime.name));
+  }
+  std::string text;
+  for (const auto& line : std::views::split(runtime.log, '\n'))
+    text += line_of("  " + std::string(line.begin(), line.end()));
+  if (runtime.fails_on_original) text += "It fails on the original too, so no rule is to blame.\n";
+  if (runtime.outcome == Agrees) {
+    double error = 0;
+    for (const Comparison::Output& each : runtime.outputs)
+      error = std::max(error, each.largest_error);
+    text += line_of(fmt::format("The new model is right in {}: {}, with a largest error of {:.2g}.",
+                                runtime.name, counted(runtime.runs.size(), "run"), error));
+  } else if (runtime.fails_on_original && !runtime.runs.empty() && !runtime.runs[0].empty()) {
+    text += line_of(fmt::format("It gets the new model right with {}.", runtime.runs[0]));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string to_text(const Comparison& comparison) {
   std::string text;
   for (const std::string& note : comparison.notes) text += line_of("Note: " + note);
-  return text + errors_of(comparison) + verdict_of(comparison);
+  text += errors_of(comparison) + verdict_of(comparison);
+  return comparison.runtime ? text + details_of(*comparison.runtime) : text;
 }
 
 std::string explain_failure(const Comparison& comparison, const std::filesystem::path& example) {

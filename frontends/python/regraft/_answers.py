@@ -54,6 +54,18 @@ class Culprit:
 
 
 @dataclass(frozen=True)
+class RuntimeComparison:
+    """What your own runtime makes of the new model. `runs` are those in which it agrees."""
+
+    name: str
+    outcome: Literal["agrees", "accepts", "refuses", "differs", "not run"]
+    fails_on_original: bool
+    runs: list[str]
+    outputs: list[OutputComparison]
+    log: str | None
+
+
+@dataclass(frozen=True)
 class Comparison:
     """The result of running two models. It is true if they agree."""
 
@@ -63,6 +75,7 @@ class Comparison:
     outputs: list[OutputComparison]
     notes: list[str]
     culprit: Culprit | None = None
+    runtime: RuntimeComparison | None = None
 
     def __bool__(self) -> bool:
         return self.verdict == "agree"

@@ -16,6 +16,7 @@ from regraft._keywords import (
     Model,
     Names,
     Requests,
+    Runtime,
     TargetOptions,
     listed,
     plain_keywords,
@@ -64,6 +65,9 @@ def rewrite(
     atol: float | None = None,
     rtol: float | None = None,
     time_limit: float | None = None,
+    runtime: Runtime | None = None,
+    runner: FilePath | Sequence[FilePath] | None = None,
+    custom_ops: FilePath | Sequence[FilePath] | None = None,
     dry_run: bool = False,
     timings: bool = False,
     inplace: bool = False,
@@ -102,6 +106,9 @@ def rewrite(
         atol: With `verify`, how much error to allow.
         rtol: With `verify`, how much error to allow for each unit of a value.
         time_limit: With `verify`, the seconds of processor time for one run of a model.
+        runtime: With `verify`, a runtime of this Python in which the result has to work too.
+        runner: With `verify`, a command line, or its words, that stands for any other runtime.
+        custom_ops: With `verify`, libraries of custom ops for ONNX Runtime.
         dry_run: Does everything but write `output`.
         timings: Measures the time by stage, pass and rule, for `Result.timings`.
         inplace: Turns the `onnx.ModelProto` itself into the result, which saves copying its
@@ -112,7 +119,7 @@ def rewrite(
         Error: Or another kind of it, if the input is bad.
     """
     keywords = dict(locals())
-    for name in ("feeds", "atol", "rtol", "time_limit"):
+    for name in ("feeds", "atol", "rtol", "time_limit", "runtime", "runner", "custom_ops"):
         if keywords[name] is not None and not (verify or (precision and name == "feeds")):
             raise Error(f"error: {name} requires verify=True")
     plain = plain_model(keywords.pop("model"))
@@ -198,6 +205,9 @@ def verify(
     rtol: float | None = None,
     time_limit: float | None = None,
     fidelity: Fidelity = "rounding",
+    runtime: Runtime | None = None,
+    runner: FilePath | Sequence[FilePath] | None = None,
+    custom_ops: FilePath | Sequence[FilePath] | None = None,
 ) -> Comparison:
     """Checks and runs two models, and says whether they agree. It does not raise if they differ.
 
@@ -205,6 +215,7 @@ def verify(
     the rest is made up. A float may be off by `atol + rtol * abs(expected)`. Without those,
     `fidelity` and the element type set the tolerance. `time_limit` is the seconds of processor
     time for one run of a model; passing it, or a crash of the runtime, raises `Error`.
+    `runtime`, `runner` and `custom_ops` are as for `rewrite`.
     """
     keywords = dict(locals())
     models = plain_model(keywords.pop("original")), plain_model(keywords.pop("other"))

@@ -6,6 +6,8 @@ import io
 import json
 import operator
 import os
+import shlex
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, TypedDict, TypeVar
 
@@ -22,6 +24,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 Model: TypeAlias = "FilePath | bytes | bytearray | memoryview | onnx.ModelProto"
 Names: TypeAlias = str | Sequence[str]
 Fidelity: TypeAlias = Literal["exact", "rounding", "finite", "lossy"]
+Runtime: TypeAlias = Literal["onnxruntime", "openvino", "opencv", "mnn", "ncnn", "tract", "iree"]
 # A path, and the contents if they are in memory.
 Source: TypeAlias = tuple[FilePath, bytes | None]
 
@@ -107,6 +110,10 @@ def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, object]:
     plain["rules"] = [_rules(each, i + 1) for i, each in enumerate(listed(plain.get("rules", ())))]
     plain["parameters"] = {name: _word(value) for name, value in _items(plain, "parameters")}
     plain["feeds"] = {name: _array(name, value) for name, value in _items(plain, "feeds")}
+    plain["custom_ops"] = [plain_path(each) for each in listed(plain.get("custom_ops", ()))]
+    plain["python"] = sys.executable
+    if "runner" in plain:
+        plain["runner"] = _command_line(plain["runner"])
     for name, kind in PASS_FLAGS.values():
         if name in plain:
             plain[name] = _pass_option(plain, name, kind)
@@ -150,6 +157,15 @@ def _rules(rules: FilePath, place: int) -> Source:
     if isinstance(rules, str) and ("\n" in rules or ": " in rules or rules.startswith("{")):
         return f"<rules {place}>", rules.encode()
     return rules, None
+
+
+def _command_line(runner: FilePath | Sequence[FilePath]) -> str:
+    if isinstance(runner, os.PathLike):
+        runner = [os.path.abspath(runner)]  # A `Path` drops the "./" that keeps it off the PATH.
+    line = runner if isinstance(runner, str) else shlex.join(map(os.fsdecode, runner))
+    if not line:
+        raise Error("error: the runner's command is empty")
+    return line
 
 
 def _word(value: object) -> str:

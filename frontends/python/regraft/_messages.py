@@ -22,6 +22,8 @@ _FLAGS = PASS_FLAGS | {
     "--input": ("feeds", "text_map"),
     "--rtol": ("rtol", "count"),
     "--rules": ("rules", "text"),
+    "--runner": ("runner", "text"),
+    "--runtime": ("runtime", "text"),
     "--set": ("parameters", "text_map"),
     "--target": ("target", "text"),
     "--trust-dim-names": ("trust_dim_names", "bool"),
