@@ -61,6 +61,7 @@ EditResult Editor::make(const Author& author, const ir::Graph& graph, const ir::
     note_interface_change(
         fmt::format("The IR version is now {}, and was {}.", *version, model_.ir_version));
   }
+  notify(&Listener::committing, author, edit, plan);
   if (firing_) {
     firing_->outcome.append(commit(model_, edit, plan));
   } else {

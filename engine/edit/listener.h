@@ -34,6 +34,8 @@ class Listener {
                        const Refusal& /*refusal*/) {}
   /// The first edit of a firing is about to be committed. The graph is still as its author saw it.
   virtual void firing_begins(const Author& /*author*/, const Edit& /*edit*/) {}
+  /// The same for each of its edits.
+  virtual void committing(const Author& /*author*/, const Edit& /*edit*/, const Plan& /*plan*/) {}
   virtual void fired(const Author& /*author*/, const Outcome& /*outcome*/, Editor& /*editor*/) {}
 
   // From passes, through the editor.

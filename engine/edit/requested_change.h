@@ -49,6 +49,8 @@ struct RequestedChange {
   const Kind* as() const {
     return std::get_if<Kind>(&change);
   }
+  /// Or what values hold. The other changes are rewrites like any rule's.
+  bool changes_interface() const { return !as<Halved>() && !as<Region>(); }
 };
 
 }  // namespace regraft::engine

@@ -65,6 +65,20 @@ RewriteOptions Console::following(RewriteOptions options) {
   return options;
 }
 
+CompareOptions Console::following(CompareOptions options) {
+  options.on_progress = [this](std::string_view doing) {
+    progress_.detail(fmt::format(": {}", doing));
+  };
+  return options;
+}
+
+void Console::print_now(std::string_view text) {
+  progress_.interrupt([&] {
+    fmt::print("{}", text);
+    static_cast<void>(std::fflush(stdout));
+  });
+}
+
 Model Console::load_model(const std::filesystem::path& path) {
   return with_progress("reading " + path.string(), [&] { return Model::load(path); });
 }

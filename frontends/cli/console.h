@@ -44,6 +44,9 @@ class Console final : public JobListener {
   }
   /// `options`, with the stage and the count of firings shown in the line of progress.
   RewriteOptions following(RewriteOptions options);
+  CompareOptions following(CompareOptions options);
+  /// For text that cannot wait until the line of progress is gone.
+  void print_now(std::string_view text);
 
   Model load_model(const std::filesystem::path& path);
   Target load_target(std::string_view name, const TargetOptions& options);

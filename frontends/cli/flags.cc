@@ -105,14 +105,32 @@ void add_fidelity_flag(Flags& flags, const std::string& help, std::optional<Fide
               parse_fidelity);
 }
 
-void add_compare_flags(Flags& flags, CompareOptions& options) {
-  flags.assignments({"--input", "NAME=FILE.npy", "Feed this to an input"}, options.feeds,
-                    parse_text);
+void add_compare_flags(Flags& flags, CompareOptions& options, bool pins) {
+  flags.each(
+      {"--input", "NAME=FILE.npy|FILE.npz|FOLDER",
+       "Feed this to an input, or run on these samples"},
+      [&options](const std::string& argument) {
+        std::error_code absent;
+        if (argument.find('=') != std::string::npos && !std::filesystem::exists(argument, absent))
+          return Flags::assign("--input", options.feeds, parse_text)(argument);
+        return !options.samples.emplace_back(argument).path.empty();
+      });
+  const auto names = [&](const char* name) {
+    return fmt::format("--test-{0}{1}", name, pins ? "" : fmt::format(",--{}", name));
+  };
+  flags.assignments({names("dim"), "NAME=SIZE", "Run at this size of a named dimension"},
+                    options.dims, parse_size);
+  flags.assignments({names("shape"), "INPUT=SIZE,SIZE,...", "Run at this shape of an input"},
+                    options.shapes, parse_shape);
   flags.value({"--atol", "NUMBER", "Allow this much error"}, options.atol, parse_tolerance);
   flags.value({"--rtol", "NUMBER", "Allow this much error for each unit of a value"}, options.rtol,
               parse_tolerance);
   flags.value({"--time-limit", "SECONDS", "Allow this much processor time for one run of a model"},
               options.time_limit, parse_tolerance);
+  flags.value({"--time-budget", "SECONDS", "Verify in this much time, or not at all"},
+              options.time_budget, parse_tolerance);
+  flags.value({"--memory-budget", "MIB", "Verify in this much memory, or not at all"},
+              options.memory_budget, parse_tolerance);
   add_runtime_flags(flags, options.runtime);
 }
 

@@ -100,7 +100,8 @@ struct TargetFlags {
 void add_model(Flags& flags, std::filesystem::path& model);
 void add_target_flags(Flags& flags, TargetFlags& target);
 void add_fidelity_flag(Flags& flags, const std::string& help, std::optional<Fidelity>& fidelity);
-void add_compare_flags(Flags& flags, CompareOptions& options);
+/// Unless the command `pins` a model by `--dim` and `--shape`, those choose the sizes to run at.
+void add_compare_flags(Flags& flags, CompareOptions& options, bool pins);
 void add_runtime_flags(Flags& flags, RuntimeOptions& options);
 void add_interface_flags(Flags& flags, RewriteOptions& options);
 

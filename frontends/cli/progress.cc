@@ -35,6 +35,12 @@ void Progress::detail(std::string text) {
   detail_ = std::move(text);
 }
 
+void Progress::interrupt(absl::FunctionRef<void()> print) {
+  const std::scoped_lock lock(mutex_);
+  if (terminal_width()) replace_line("");
+  print();
+}
+
 void Progress::show_until(const std::stop_token& stop, const std::string& doing) {
   std::condition_variable_any stopping;
   std::unique_lock lock(mutex_);

@@ -2,6 +2,8 @@
 // once the work has taken a second.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <mutex>
 #include <string>
 #include <thread>
@@ -16,6 +18,8 @@ class Progress {
   [[nodiscard]] Shown show(std::string doing, bool is_wanted);
   /// Follows what is being done, until the next `show`.
   void detail(std::string text);
+  /// Erases the line for other output. It is back a second later.
+  void interrupt(absl::FunctionRef<void()> print);
 
  private:
   void show_until(const std::stop_token& stop, const std::string& doing);

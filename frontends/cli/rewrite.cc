@@ -32,27 +32,38 @@ std::filesystem::path save_example(const Comparison::Culprit& culprit, const Rew
   return path;
 }
 
-void report_failure(const Comparison& comparison, const RewriteFlags& flags,
+/// `announced` has been printed already.
+void report_failure(const Summary& summary, const RewriteFlags& flags, std::string_view announced,
                     const Console& console) {
+  const Comparison& comparison = *summary.comparison;
   const std::filesystem::path example =
       comparison.culprit ? save_example(*comparison.culprit, flags) : "";
   const auto as_json = [&] {
-    Json verification = frontend::to_json(comparison);
-    if (comparison.culprit) verification["culprit"]["example"] = frontend::text_or_null(example);
-    return Json{
-        {"model", flags.model.string()}, {"output", nullptr}, {"verification", verification}};
+    Json json = flags.write_anyway ? frontend::to_json(summary)
+                                   : Json{{"model", flags.model.string()}, {"output", nullptr}};
+    json["verification"] = frontend::to_json(comparison);
+    if (comparison.culprit)
+      json["verification"]["culprit"]["example"] = frontend::text_or_null(example);
+    return json;
   };
-  const std::string text = frontend::explain_failure(comparison, example);
-  console.answer(as_json, [&] { fmt::print("{}", text); });
-  // A model that was asked for is missing, so even --quiet says why.
+  const std::string text = frontend::explain_failure(summary, example);
+  console.answer(as_json, [&] {
+    fmt::print("{}", text.substr(text.starts_with(announced) ? announced.size() : 0));
+  });
+  // What was asked for is missing, so even --quiet says why.
   if (console.quiet && !console.json) fmt::print(stderr, "{}", text);
 }
 
 bool run_rewrite(RewriteFlags flags, Console& console) {
   if (flags.output.empty() && !flags.dry_run)
     throw Error("", "give the output with -o FILE, or pass --dry-run");
-  if (!flags.compare.feeds.empty() && !flags.verify && !flags.options.precision)
-    throw Error("", "--input requires --verify or --precision");
+  const CompareOptions& given = flags.compare;
+  if (!flags.verify && !flags.options.precision) {
+    if (!given.feeds.empty() || !given.samples.empty())
+      throw Error("", "--input requires --verify or --precision");
+    if (!given.dims.empty() || !given.shapes.empty())
+      throw Error("", "--test-dim and --test-shape require --verify or --precision");
+  }
   Timings timings;
   const Target target = console.load_target(flags.target.target, flags.target.options);
   timings.end_step("target");
@@ -61,11 +72,16 @@ bool run_rewrite(RewriteFlags flags, Console& console) {
   timings.end_step("read");
 
   flags.options = console.following(flags.options);
+  flags.compare = console.following(flags.compare);
+  std::string announced;
+  flags.compare.on_difference = [&](const Comparison& comparison) {
+    if (console.shows_text()) console.print_now(announced = frontend::verdict_of(comparison));
+  };
   flags.options.detailed_audit =
       !flags.audit_paths.json.empty() || !flags.audit_paths.report.empty();
   const auto [audit, summary] = run_job(flags, model, target, console, std::move(timings));
   if (summary.has_failed()) {
-    report_failure(*summary.comparison, flags, console);
+    report_failure(summary, flags, announced, console);
     return false;
   }
   console.answer([&] { return frontend::to_json(summary); },
@@ -93,9 +109,11 @@ void declare_rewrite(Flags& flags, RewriteFlags& given) {
               parse_size);
   flags.toggle("--verify", "Run both models first, and name the rule at fault if they differ",
                given.verify);
-  add_compare_flags(flags, given.compare);
-  for (const char* name : {"--atol", "--rtol", "--time-limit"}) flags.needs(name, "--verify");
-  for (const char* name : {"--runtime", "--runner", "--custom-ops"}) flags.needs(name, "--verify");
+  add_compare_flags(flags, given.compare, /*pins=*/true);
+  flags.toggle("--write-anyway", "Write the model even if it is not verified", given.write_anyway);
+  for (const char* name : {"--atol", "--rtol", "--time-limit", "--time-budget", "--memory-budget",
+                           "--write-anyway", "--runtime", "--runner", "--custom-ops"})
+    flags.needs(name, "--verify");
   flags.toggle("--dry-run", "Do everything but write the model", given.dry_run);
   flags.toggle("--timings", "Show the time by stage, pass and rule", given.timings);
 }

@@ -20,7 +20,7 @@ bool run_verify(VerifyFlags flags, Console& console) {
   const Model other = console.load_model(flags.other);
   Comparison comparison;
   console.take(Console::Step::Verifying,
-               [&] { comparison = compare(original, other, flags.options); });
+               [&] { comparison = compare(original, other, console.following(flags.options)); });
   const auto print_text = [&] {
     fmt::print("{}", frontend::to_text(comparison));
     if (comparison.verdict == Comparison::Verdict::Differ)
@@ -33,11 +33,7 @@ bool run_verify(VerifyFlags flags, Console& console) {
 void declare_verify(Flags& flags, VerifyFlags& given) {
   flags.path({"ORIGINAL", "", "A .onnx or .onnxtxt file"}, given.original);
   flags.path({"OTHER", "", "The model to compare with it"}, given.other);
-  flags.assignments({"--dim", "NAME=SIZE", "Run at this size of a named dimension"},
-                    given.options.dims, parse_size);
-  flags.assignments({"--shape", "INPUT=SIZE,SIZE,...", "Run at this shape of an input"},
-                    given.options.shapes, parse_shape);
-  add_compare_flags(flags, given.options);
+  add_compare_flags(flags, given.options, /*pins=*/false);
   add_fidelity_flag(flags, "Sets the tolerance; rounding if left out", given.fidelity);
 }
 

@@ -4,12 +4,8 @@
 
 #include "engine/passes/option.h"
 #include "frontends/library/state.h"
-#include "graph/io/load.h"
-#include "verify/bisect/bisect.h"
-#include "verify/models/compare.h"
-#include "verify/ranges/true_float16.h"
-#include "verify/runtimes/compare_there.h"
-#include "verify/runtimes/first_failure.h"
+#include "verify/runtimes/user_runtime.h"
+#include "verify/verdict/verdict.h"
 
 namespace regraft {
 namespace {
@@ -20,8 +16,16 @@ void check_options(const CompareOptions& options) {
     if (tolerance && !(*tolerance >= 0))
       throw Error("", fmt::format("a tolerance cannot be {}", *tolerance));
   }
-  if (options.time_limit && !(*options.time_limit > 0))
-    throw Error("", fmt::format("a time limit cannot be {}", *options.time_limit));
+  for (const auto& [limit, name] : {std::pair(options.time_limit, "time limit"),
+                                    {options.time_budget, "time budget"},
+                                    {options.memory_budget, "memory budget"}}) {
+    if (limit && !(*limit > 0)) throw Error("", fmt::format("a {} cannot be {}", name, *limit));
+  }
+}
+
+verify::Subject subject_of(const Model& model) {
+  const auto& state = Access::state(model);
+  return {state.model, state.rewrite_count == 0 ? verify::Form::Read : verify::Form::Saved};
 }
 
 }  // namespace
@@ -30,37 +34,18 @@ std::vector<std::string> runtime_names() { return verify::known_runtimes(); }
 
 Comparison compare(const Model& original, const Model& other, const CompareOptions& options) {
   check_options(options);
-  std::optional<verify::UserRuntime> runtime = verify::UserRuntime::named_in(options);
-  analysis::Worker worker = verify::worker_for(options);
-  Comparison comparison =
-      verify::Reference(worker, Access::state(original).model, options)
-          .compare(Access::state(other).model, {options.fidelity, options.atol, options.rtol});
-  verify::check_float16(Access::state(original).model, Access::state(other).model, options, {},
-                        comparison);
-  if (runtime) {
-    verify::judge_models(comparison, *runtime, Access::state(original).model,
-                         Access::state(other).model, options);
-  }
-  return comparison;
+  return verify::compare_models(subject_of(original), subject_of(other), options);
 }
 
 Comparison verify_rewrite(const Model& rewritten, const Audit& audit,
                           const CompareOptions& options) {
   check_options(options);
-  const auto& result = Access::state(rewritten);
+  const ir::Model& result = Access::state(rewritten).model;
   const auto& run = Access::state(audit);
-  if (result.rewrite_count != 1 || run.model_file.lock() != result.model.source_file)
+  if (Access::state(rewritten).rewrite_count != 1 || run.model_file.lock() != result.source_file)
     throw Error("", "the audit is not that of the model's only rewrite; use 'compare' instead");
-  std::optional<verify::UserRuntime> runtime = verify::UserRuntime::named_in(options);
-  Comparison comparison = verify::verify_rewrite(result.model, Access::state(run.target).target,
-                                                 run.options, run.audit, options);
-  verify::check_float16(ir::reload_model(result.model), result.model, options, run.options.renames,
-                        comparison);
-  if (runtime) {
-    verify::judge_rewrite(comparison, *runtime, result.model, Access::state(run.target).target,
-                          run.options, run.audit, options);
-  }
-  return comparison;
+  return verify::verify_rewrite({result, Access::state(run.target).target, run.options, run.audit},
+                                options);
 }
 
 }  // namespace regraft

@@ -107,8 +107,11 @@ RewriteOptions rewrite_options(const nb::dict& keywords) {
 CompareOptions compare_options(const nb::dict& keywords) {
   CompareOptions options{.feeds = read_sources(keywords, "feeds")};
   options.fidelity = read_fidelity(keywords).value_or(options.fidelity);
-  read(keywords, "dims", options.dims);
-  read(keywords, "shapes", options.shapes);
+  std::vector<GivenSource> samples;
+  read(keywords, "samples", samples);
+  std::ranges::transform(samples, std::back_inserter(options.samples), source_of);
+  read(keywords, "test_dims", options.dims);
+  read(keywords, "test_shapes", options.shapes);
   read(keywords, "atol", options.atol);
   read(keywords, "rtol", options.rtol);
   read(keywords, "time_limit", options.time_limit);
@@ -116,20 +119,20 @@ CompareOptions compare_options(const nb::dict& keywords) {
   read(keywords, "runner", options.runtime.runner);
   read(keywords, "python", options.runtime.python);
   read(keywords, "custom_ops", options.runtime.custom_ops);
+  read(keywords, "time_budget", options.time_budget);
+  read(keywords, "memory_budget", options.memory_budget);
   options.on_wait = feel_signals;
   return options;
 }
 
 RewriteJob rewrite_job(const nb::dict& keywords) {
   RewriteJob job{.options = rewrite_options(keywords), .compare = compare_options(keywords)};
-  // Here they pin the model, which then has no such dimensions.
-  job.compare.dims.clear();
-  job.compare.shapes.clear();
   read(keywords, "output", job.output);
   read(keywords, "dry_run", job.dry_run);
   read(keywords, "audit", job.audit_paths.json);
   read(keywords, "report", job.audit_paths.report);
   read(keywords, "verify", job.verify);
+  read(keywords, "write_anyway", job.write_anyway);
   read(keywords, "timings", job.timings);
   return job;
 }

@@ -192,9 +192,10 @@ nb::bytes serialize(const Run& run) {
 
 /// The failure in words, and the culprit's example.
 std::optional<std::pair<std::string, std::string>> failure_of(const Run& run) {
-  if (!run.rewritten.summary.has_failed()) return std::nullopt;
-  const Comparison& comparison = *run.rewritten.summary.comparison;
-  return std::pair(frontend::explain_failure(comparison),
+  const Summary& summary = run.rewritten.summary;
+  if (!summary.has_failed() || summary.write_anyway) return std::nullopt;
+  const Comparison& comparison = *summary.comparison;
+  return std::pair(frontend::explain_failure(summary),
                    to_text(Json(comparison.culprit ? comparison.culprit->example : "")));
 }
 

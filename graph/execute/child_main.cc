@@ -35,8 +35,8 @@ class Server {
           return Nothing();
         });
       case Run:
-        return answer<Session::Feeds>(request, [&](const Session::Feeds& feeds) {
-          return sessions_.at(request.session)->run(feeds);
+        return answer<Session::Inputs>(request, [&](const Session::Inputs& inputs) {
+          return sessions_.at(request.session)->run_values(inputs);
         });
       case Unload: sessions_.erase(request.session);
     }

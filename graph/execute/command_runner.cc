@@ -58,11 +58,11 @@ class CommandSession final : public Session {
     write_scratch_file(model_, model.bytes);
   }
 
-  std::vector<ir::TensorRef> run(const Feeds& inputs) override {
+  std::vector<RuntimeValue> run_values(const Inputs& inputs) override {
     const TemporaryFolder temporary;
     const fs::path& folder = temporary.path();
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const ir::TensorRef& tensor = inputs[i].second;
+      const ir::TensorRef& tensor = inputs[i].second.tensor;
       const std::optional<std::string> header = tensor ? ir::npy_header(*tensor) : std::nullopt;
       if (!header)
         throw RuntimeError(fmt::format("a .npy file cannot hold input '{}'", inputs[i].first));
@@ -71,7 +71,7 @@ class CommandSession final : public Session {
     CommandResult result = runner_.call({model_, folder}, folder);
     if (result.ending != CommandResult::Ending::Succeeded) throw CommandFailure(std::move(result));
 
-    std::vector<ir::TensorRef> outputs;
+    std::vector<RuntimeValue> outputs;
     const auto next = [&] { return folder / fmt::format("output_{}.npy", outputs.size()); };
     for (std::error_code ignored; fs::exists(next(), ignored);)
       outputs.emplace_back(read_output(next()));

@@ -29,14 +29,24 @@ void get(Channel& channel, ir::TensorRef& tensor) {
                : ir::make_tensor(dtype, std::move(dims), Bytes(receive<std::string>(channel)));
 }
 
-void put(Channel& channel, const Session::Feeds::value_type& feed) {
-  put(channel, feed.first);
-  put(channel, feed.second);
+void put(Channel& channel, const RuntimeValue& value) {
+  put(channel, value.kind);
+  value.tensor ? put(channel, value.tensor) : put(channel, value.items);
 }
 
-void get(Channel& channel, Session::Feeds::value_type& feed) {
-  get(channel, feed.first);
-  get(channel, feed.second);
+void get(Channel& channel, RuntimeValue& value) {
+  get(channel, value.kind);
+  value.kind == RuntimeValue::Kind::Tensor ? get(channel, value.tensor) : get(channel, value.items);
+}
+
+void put(Channel& channel, const Session::Inputs::value_type& input) {
+  put(channel, input.first);
+  put(channel, input.second);
+}
+
+void get(Channel& channel, Session::Inputs::value_type& input) {
+  get(channel, input.first);
+  get(channel, input.second);
 }
 
 void put(Channel& channel, const EncodedModel& model) {

@@ -10,7 +10,7 @@
 //   verb     operand   result
 //   Check    model     the checker's error
 //   Load     model     `Nothing`
-//   Run      feeds     outputs
+//   Run      inputs    outputs
 //   Unload   none      no reply
 #pragma once
 
@@ -56,8 +56,10 @@ void put(Channel& channel, const std::string& text);
 void get(Channel& channel, std::string& text);
 void put(Channel& channel, const ir::TensorRef& tensor);
 void get(Channel& channel, ir::TensorRef& tensor);
-void put(Channel& channel, const Session::Feeds::value_type& feed);
-void get(Channel& channel, Session::Feeds::value_type& feed);
+void put(Channel& channel, const RuntimeValue& value);
+void get(Channel& channel, RuntimeValue& value);
+void put(Channel& channel, const Session::Inputs::value_type& input);
+void get(Channel& channel, Session::Inputs::value_type& input);
 void put(Channel& channel, const EncodedModel& model);
 void get(Channel& channel, EncodedModel& model);
 

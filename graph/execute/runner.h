@@ -35,15 +35,35 @@ struct EncodedModel {
   std::uint64_t size() const { return bytes.size() + file_size; }
 };
 
+/// What an input or an output holds in one run. An optional is what it contains, or `None`.
+struct RuntimeValue {
+  enum class Kind : std::uint8_t { None, Tensor, Sequence, Map };
+
+  RuntimeValue() = default;
+  RuntimeValue(ir::TensorRef held)  // NOLINT(*-explicit-*): a tensor is a value.
+      : kind(Kind::Tensor), tensor(std::move(held)) {}
+  RuntimeValue(Kind container, std::vector<RuntimeValue> held)
+      : kind(container), items(std::move(held)) {}
+
+  /// In bytes.
+  std::uint64_t size() const;
+
+  Kind kind = Kind::None;
+  ir::TensorRef tensor;
+  std::vector<RuntimeValue> items;  ///< Of a sequence, or a map's keys and its values.
+};
+
 /// A loaded model.
 class Session {
  public:
+  using Inputs = std::vector<std::pair<std::string, RuntimeValue>>;
   using Feeds = std::vector<std::pair<std::string, ir::TensorRef>>;
 
   virtual ~Session() = default;
-  /// Every output, in the model's order; they must all be tensors. Throws `RuntimeError` or
-  /// `Aborted`.
-  virtual std::vector<ir::TensorRef> run(const Feeds& feeds) = 0;
+  /// Every output, in the model's order. Throws `RuntimeError` or `Aborted`.
+  virtual std::vector<RuntimeValue> run_values(const Inputs& inputs) = 0;
+  /// The same where all are tensors.
+  std::vector<ir::TensorRef> run(const Feeds& feeds);
 };
 
 /// A runner and its sessions are for one thread at a time.

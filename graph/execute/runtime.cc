@@ -78,8 +78,15 @@ Ort::Value to_runtime(const ir::Tensor& tensor) {
   return value;
 }
 
-ir::TensorRef from_runtime(const Ort::Value& value) {
-  if (!value || !value.IsTensor()) throw RuntimeError("an output is not a tensor");
+Ort::Value to_runtime(const RuntimeValue& value) {
+  if (value.tensor) return to_runtime(*value.tensor);
+  std::vector<Ort::Value> items;
+  for (const RuntimeValue& item : value.items) items.push_back(to_runtime(item));
+  return value.kind == RuntimeValue::Kind::Map ? Ort::Value::CreateMap(items[0], items[1])
+                                               : Ort::Value::CreateSequence(items);
+}
+
+ir::TensorRef tensor_from_runtime(const Ort::Value& value) {
   const Ort::TensorTypeAndShapeInfo type = value.GetTensorTypeAndShapeInfo();
   const ir::DType dtype = from_runtime(type.GetElementType());
   const std::size_t count = type.GetElementCount();
@@ -95,6 +102,19 @@ ir::TensorRef from_runtime(const Ort::Value& value) {
     raw.back() = static_cast<char>(static_cast<unsigned char>(raw.back()) & ((1U << used) - 1));
   }
   return ir::make_tensor(dtype, type.GetShape(), Bytes(std::move(raw)));
+}
+
+RuntimeValue from_runtime(const Ort::Value& value) {
+  if (!value || !value.HasValue()) return {};
+  if (value.IsTensor()) return tensor_from_runtime(value);
+  const ONNXType type = value.GetTypeInfo().GetONNXType();
+  if (type != ONNX_TYPE_SEQUENCE && type != ONNX_TYPE_MAP)
+    throw RuntimeError("an output is of a kind that regraft cannot read");
+  std::vector<RuntimeValue> items(value.GetCount());
+  for (int i = 0; RuntimeValue& item : items)
+    item = from_runtime(value.GetValue(i++, Ort::AllocatorWithDefaultOptions()));
+  using enum RuntimeValue::Kind;
+  return {type == ONNX_TYPE_MAP ? Map : Sequence, std::move(items)};
 }
 
 Ort::SessionOptions plain_options(const std::vector<std::string>& custom_ops) {
@@ -118,24 +138,25 @@ class LocalSession final : public Session {
   explicit LocalSession(const Ort::SessionOptions& options, Model... model)
       : session_(environment(), model..., options), outputs_(session_.GetOutputNames()) {}
 
-  std::vector<ir::TensorRef> run(const Feeds& feeds) override;
+  std::vector<RuntimeValue> run_values(const Inputs& given) override;
 
  private:
   Ort::Session session_;
   std::vector<std::string> outputs_;
 };
 
-std::vector<ir::TensorRef> LocalSession::run(const Feeds& feeds) try {
+std::vector<RuntimeValue> LocalSession::run_values(const Inputs& given) try {
   std::vector<const char*> input_names;
   std::vector<Ort::Value> inputs;
-  for (const auto& [name, tensor] : feeds) {
+  for (const auto& [name, value] : given) {
+    if (value.kind == RuntimeValue::Kind::None) continue;
     input_names.push_back(name.c_str());
-    inputs.push_back(to_runtime(*tensor));
+    inputs.push_back(to_runtime(value));
   }
   std::vector<const char*> output_names;
   for (const std::string& name : outputs_) output_names.push_back(name.c_str());
 
-  std::vector<ir::TensorRef> outputs;
+  std::vector<RuntimeValue> outputs;
   for (const Ort::Value& value :
        session_.Run(Ort::RunOptions(), input_names.data(), inputs.data(), inputs.size(),
                     output_names.data(), output_names.size())) {

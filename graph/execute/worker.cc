@@ -78,10 +78,9 @@ class Worker::Connection {
  private:
   protocol::Request request_for(const Call& call) const {
     constexpr double kMib = 1U << 20U, kHour = 3600;
-    constexpr std::uint64_t kCopies = 4;
     const double for_size = limits_.seconds_per_mib * static_cast<double>(call.size) / kMib;
     return {call.verb, call.session, limits_.seconds + std::min(std::floor(for_size), kHour),
-            limits_.bytes + (kCopies * call.size)};
+            limits_.bytes + (limits_.copies * call.size)};
   }
 
   std::string fate(const protocol::Request& request) const {
@@ -109,11 +108,11 @@ class Worker::RemoteSession final : public Session {
   RemoteSession& operator=(const RemoteSession&) = delete;
   ~RemoteSession() override { connection_->unload(id_); }
 
-  std::vector<ir::TensorRef> run(const Feeds& feeds) override {
+  std::vector<RuntimeValue> run_values(const Inputs& inputs) override {
     std::uint64_t size = size_;
-    for (const auto& [name, tensor] : feeds) size += tensor->payload.size();
-    return connection_->call<std::vector<ir::TensorRef>>(
-        {Verb::Run, id_, size, "ONNX Runtime", "running " + name_}, feeds);
+    for (const auto& [name, value] : inputs) size += value.size();
+    return connection_->call<std::vector<RuntimeValue>>(
+        {Verb::Run, id_, size, "ONNX Runtime", "running " + name_}, inputs);
   }
 
  private:

@@ -19,8 +19,9 @@ struct Limits {
   double seconds = 20;  ///< Of processor time.
   /// Adds to that for each MiB of the model and its inputs, up to an hour.
   double seconds_per_mib = 0;
-  /// Of memory, beyond a few copies of the model and its inputs.
+  /// Of memory, beyond so many copies of the model and its inputs.
   std::uint64_t bytes = std::uint64_t{4} << 30U;
+  std::uint64_t copies = 4;
 };
 
 /// The process starts at the first request, and serves all later ones. If it dies, the next request

@@ -21,6 +21,8 @@ Message encode_entry(std::string_view key, std::string_view value) {
   return message;
 }
 
+std::string own_name(const Value& value) { return value.name; }
+
 Message encode_import(const OpsetImport& import) {
   Message message(import.kept);
   message.text(field::opset::kDomain, import.domain);
@@ -34,19 +36,14 @@ Message encode_declaration(std::string_view name, std::string_view body) {
   return message;
 }
 
-void add_declarations(Message& message, int number, std::span<const Declaration> declarations) {
-  for (const auto& [value, body] : declarations) {
-    if (value && value->graph) message.message(number, encode_declaration(value->name, body));
-  }
-}
-
 std::string anonymous_name(char prefix, const Values& values, std::size_t index) {
   return values[index] ? fmt::format("{}{}", prefix, index) : std::string();
 }
 
 class Encoder {
  public:
-  explicit Encoder(PlaceTensor place) : place_(place) {}
+  explicit Encoder(PlaceTensor place, NameOf name_of = own_name)
+      : place_(place), name_of_(name_of) {}
 
   Message encode(const Tensor& tensor, std::string_view name) const {
     using namespace field::tensor;
@@ -105,9 +102,9 @@ class Encoder {
     using namespace field::node;
     Message message(node.kept);
     for (const Value* input : node.inputs)
-      message.bytes(kInput, input ? input->name : std::string_view());
+      message.bytes(kInput, input ? name_of_(*input) : std::string());
     for (const Value* output : node.outputs)
-      message.bytes(kOutput, output ? output->name : std::string_view());
+      message.bytes(kOutput, output ? name_of_(*output) : std::string());
     message.text(kName, node.name);
     add_op(message, node);
     return message;
@@ -128,17 +125,17 @@ class Encoder {
     for (const Node& node : graph) message.message(kNode, encode(node));
     for (const Value* value : graph.initializers) {
       if (value->initializer)
-        message.message(kInitializer, encode(*value->initializer, value->name));
+        message.message(kInitializer, encode(*value->initializer, name_of_(*value)));
     }
     add_declarations(message, kInput, graph.inputs);
     for (std::size_t i = 0; i < graph.results->inputs.size(); ++i) {
-      message.message(kOutput, encode_declaration(graph.results->inputs[i]->name,
+      message.message(kOutput, encode_declaration(name_of_(*graph.results->inputs[i]),
                                                   graph.output_declarations[i]));
     }
     add_declarations(message, kValueInfo, graph.value_infos);
     for (const Value* value : graph.initializers) {
       if (value->sparse_initializer) {
-        message.message(kSparseInitializer, encode(*value->sparse_initializer, value->name));
+        message.message(kSparseInitializer, encode(*value->sparse_initializer, name_of_(*value)));
       }
     }
     return message;
@@ -163,7 +160,16 @@ class Encoder {
   }
 
  private:
+  void add_declarations(Message& message, int number,
+                        std::span<const Declaration> declarations) const {
+    for (const auto& [value, body] : declarations) {
+      if (value && value->graph)
+        message.message(number, encode_declaration(name_of_(*value), body));
+    }
+  }
+
   PlaceTensor place_;
+  NameOf name_of_;
 };
 
 }  // namespace
@@ -190,6 +196,14 @@ std::string encode_tensor(const Tensor& tensor) {
 
 std::string encode_attribute(const Attribute& attribute) {
   return Encoder(inside).encode(attribute).flatten();
+}
+
+std::string encode_attribute(const Attribute& attribute, NameOf name_of) {
+  return Encoder(inside, name_of).encode(attribute).flatten();
+}
+
+std::string encode_function(const Function& function) {
+  return Encoder(inside).encode(function).flatten();
 }
 
 std::string encode_anonymous_node(const Node& node) {

@@ -29,6 +29,11 @@ wire::Message encode_model(const Model& model, PlaceTensor place);
 std::string encode_model(const Model& model);
 std::string encode_tensor(const Tensor& tensor);
 std::string encode_attribute(const Attribute& attribute);
+std::string encode_function(const Function& function);
+
+using NameOf = absl::FunctionRef<std::string(const Value&)>;
+/// With other names for the values that its graphs define and capture.
+std::string encode_attribute(const Attribute& attribute, NameOf name_of);
 
 /// A `NodeProto` that reads `i0`, `i1`... and makes `o0`, `o1`..., whatever its values are called.
 std::string encode_anonymous_node(const Node& node);

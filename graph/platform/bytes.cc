@@ -146,6 +146,14 @@ const Bytes* File::piece_at(std::uint64_t offset) const {
   return found == pieces_.end() ? nullptr : &found->second;
 }
 
+bool File::is_at_its_path() const {
+  struct stat there{};
+  if (!stream_ || !last_written_ || ::stat(path_.c_str(), &there) != 0) return false;
+  const struct stat ours = status_of(fileno(stream_.get()), path_);
+  return there.st_dev == ours.st_dev && there.st_ino == ours.st_ino &&
+         last_written(there) == last_written_;
+}
+
 void File::append(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), stream_.get()) != bytes.size() ||
       std::fflush(stream_.get()) != 0) {

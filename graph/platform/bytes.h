@@ -89,6 +89,8 @@ class File final : public ByteSource {
   static std::shared_ptr<File> temporary();
 
   std::uint64_t size() const { return size_; }
+  /// Whether whoever opens its path now gets this open file, as it was then.
+  bool is_at_its_path() const;
   /// Fails if someone has written to the file since it was opened, going by its size and time.
   void read(std::uint64_t offset, std::span<char> into) const override;
   /// Null unless a piece that was not copied starts there.

@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "regraft/options.h"
@@ -16,6 +18,7 @@ namespace [[gnu::visibility("default")]] regraft {
 
 class Audit;
 class Model;
+struct Comparison;
 
 /// Whatever is left open is made up from how the model uses its inputs.
 struct CompareOptions {
@@ -40,21 +43,33 @@ struct CompareOptions {
   /// Where the second model has to work too. `time_limit` is then also for each call of it, by the
   /// clock, and is 600 by default.
   RuntimeOptions runtime{};
+  /// Each is a `.npz` file with arrays by the inputs' names, or a folder of samples.
+  std::vector<Source> samples{};
+  /// The seconds that the comparison may take, and its MiB of memory. If they do not suffice, the
+  /// models are not verified. Without them it aims at 30 s, and at three times the model's size
+  /// plus 1 GiB, and takes more only for the runs that a verdict needs.
+  std::optional<double> time_budget{}, memory_budget{};
+  /// Called on the comparing thread with what it does next, such as "running the original".
+  std::function<void(std::string_view)> on_progress{};
+  /// Called if the models differ, before the search for the culprit and its example.
+  std::function<void(const Comparison&)> on_difference{};
 };
 
 struct Comparison {
   enum class Verdict : std::uint8_t {
     Agree,
     Differ,
-    NotVerified,  ///< The first model could not be run, so nothing is known.
+    NotVerified,  ///< No difference was seen, but not all could be compared.
   };
 
-  /// Over all runs.
+  /// In the run that comes nearest to the tolerance, or furthest beyond it.
   struct Output {
     std::string name;
     double largest_error = 0;  ///< Infinite where a shape, a NaN or an infinity differs.
     double allowed = 0;        ///< At the element that has that error.
     bool agrees = true;
+    /// The signal-to-noise ratio in dB, the lowest of all runs. Infinite if there is no error.
+    double snr = std::numeric_limits<double>::infinity();
   };
 
   /// The first firing after which the model was no longer right.
@@ -93,7 +108,11 @@ struct Comparison {
   std::vector<Output> outputs;
   std::vector<std::string> notes;
   std::optional<Runtime> runtime;  ///< If one is named, and the built-in one finds no difference.
-  std::optional<Culprit> culprit;  ///< Only from `verify_rewrite`.
+
+  // Only from `verify_rewrite`.
+  std::optional<Culprit> culprit;
+  /// How many firings there were, and of how many the regions were run and compared.
+  std::optional<std::size_t> firings, exercised;
 };
 
 /// Runs ONNX's full checker, compares the interfaces, and runs both models in ONNX Runtime, all
@@ -101,8 +120,8 @@ struct Comparison {
 Comparison compare(const Model& original, const Model& other, const CompareOptions& options = {});
 
 /// The same for a model that was rewritten once, with this audit, against the model as it was
-/// loaded. What fired sets the fidelity, and changes that were asked for are allowed for. If the
-/// models differ, the rewrite is repeated until the culprit is found.
+/// loaded. Each firing's region is compared too, within the tolerance of that firing. Changes that
+/// were asked for are allowed for.
 Comparison verify_rewrite(const Model& rewritten, const Audit& audit,
                           const CompareOptions& options = {});
 

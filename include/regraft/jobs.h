@@ -48,7 +48,7 @@ struct Summary {
 
   /// Each is empty if there is no such file.
   std::filesystem::path model, output, data_file;
-  bool dry_run = false;
+  bool dry_run = false, write_anyway = false;
   std::string target;
   Change nodes, bytes;
   std::map<std::string, Change> changed_ops;
@@ -61,7 +61,7 @@ struct Summary {
   std::optional<Comparison> comparison;
   std::optional<Timings> timings;
 
-  /// Whether verifying has failed. Nothing is written then, and only `comparison` says more.
+  /// Whether verifying has failed. Without `write_anyway`, only `comparison` then says more.
   bool has_failed() const {
     return comparison && comparison->verdict != Comparison::Verdict::Agree;
   }
@@ -80,6 +80,8 @@ struct RewriteJob {
   bool verify = false;
   CompareOptions compare{};
   bool timings = false;
+  /// Writes the model even if verifying fails. The audit is written either way.
+  bool write_anyway = false;
 };
 
 struct Rewritten {

@@ -1,4 +1,4 @@
-"""`regraft verify`, and `rewrite --verify` with its bisection."""
+"""`regraft verify`: interfaces, tolerances and files. And the culprit of `rewrite --verify`."""
 
 import json
 
@@ -6,17 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from harness import ROOT, parse
-
-RELU = "(float[N,3] x) => (float[N,3] y) { y = Relu(x) }"
-
-
-def verify(work, first, second, *flags):
-    run = work.run(
-        "verify", work.save(first, "a.onnx"), work.save(second, "b.onnx"), "--json", *flags
-    )
-    found = json.loads(run.stdout)
-    assert run.returncode == (0 if found["verdict"] == "agree" else 1), run.stderr
-    return found
+from verifying import RELU, verify
 
 
 def shifted(amount, dtype="float"):
@@ -69,15 +59,32 @@ def test_nan_and_infinity_must_be_the_same(work, first, second, verdict):
     assert verify(work, text % first, text % second, "--atol", "1e30")["verdict"] == verdict
 
 
-def test_a_masks_lowest_float_excuses_no_other_error(work):
-    text = "(float[1] x) => (float[3] y) <float[2] c = {-3e38, %d}> { y = Concat<axis=0>(x, c) }"
-    assert verify(work, text % 1, text % 2)["verdict"] == "differ"
+@pytest.mark.parametrize("mask", ["-3e38, -3e38", "-1e9, -2e9", "-1e4, -1e9", "1e4, 1e4"])
+def test_a_masked_logit_excuses_no_other_error(work, mask):
+    text = "(float[1] x) => (float[4] y) <float[3] c = {%s, %s}> { y = Concat<axis=0>(x, c) }"
+    assert verify(work, text % (mask, 1), text % (mask, 1.01))["verdict"] == "differ"
+
+
+def test_the_signal_to_noise_ratio_is_reported(work):
+    text = "(float[8] x) => (float[8] y) <float c = {%s}> { y = Mul(x, c) }"
+    (output,) = verify(work, text % 1, text % 1.001)["outputs"]
+    assert output["snr"] == pytest.approx(60, abs=0.1)
+    assert verify(work, text % 1, text % 1)["outputs"][0]["snr"] == "inf"
+
+
+def test_the_second_model_is_opened_by_its_path(work):
+    model = parse("(float[2,6] x) => (float[3,4] y) { y = Reshape(x, shape) }")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.array([3, 4]), "shape"))
+    work.save(model, "a.onnx")
+    onnx.save(model, work.folder / "b.onnx", save_as_external_data=True, size_threshold=0)
+    assert work.run("verify", "a.onnx", "b.onnx").returncode == 1
+    assert work.run("verify", "b.onnx", "a.onnx").returncode == 0
 
 
 def test_indices_stay_in_range_and_reach_the_whole_table(work):
     text = """(int64[200] ids) => (float[200] y) <float[9] t = {1,2,3,4,5,6,7,8,%d}> {
         i = Identity(ids)  y = Gather(t, i) }"""
-    assert len(verify(work, text % 9, text % 9)["runs"]) == 4
+    assert verify(work, text % 9, text % 9)["verdict"] == "agree"
     assert verify(work, text % 9, text % 0)["verdict"] == "differ"
 
 
@@ -91,35 +98,7 @@ def test_a_mask_holds_zeros_and_ones(work):
 
 def test_sizes_grow_until_the_model_takes_them(work):
     text = "(float[N,1,H] x, float[1,1,40] w) => (float[N,1,?] y) { y = Conv(x, w) }"
-    assert verify(work, text, text)["runs"][0] == "N=1, H=64"
-
-
-def test_flags_choose_sizes_and_values(work):
-    assert set(verify(work, RELU, RELU, "--dim", "N=7")["runs"]) == {"N=7"}
-    assert set(verify(work, RELU, RELU, "--shape", "x=5,3")["runs"]) == {"N=5"}
-    np.save(work.folder / "x.npy", np.ones((6, 3), np.float32))
-    found = verify(work, RELU, RELU.replace("Relu", "Abs"), "--input", "x=x.npy")
-    assert (found["verdict"], set(found["runs"])) == ("agree", {"N=6"})
-
-
-@pytest.mark.parametrize(
-    ("flags", "message"),
-    [
-        (("--dim", "M=1"), "no input has a dimension 'M'"),
-        (("--shape", "x=2,4"), "does not fit input 'x'"),
-        (("--input", "z=double.npy"), "no input 'z'"),
-        (("--input", "x=double.npy"), "double.npy: error: it holds float64"),
-        (("--input", "x=a.onnx"), "not a .npy file"),
-        (("--input", "x=short.npy"), "does not fit its shape"),
-        (("--atol", "-1"), "--atol takes"),
-    ],
-)
-def test_bad_flags_are_errors(work, flags, message):
-    np.save(work.folder / "double.npy", np.ones((1, 3)))
-    (work.folder / "short.npy").write_bytes((work.folder / "double.npy").read_bytes()[:-1])
-    run = work.run("verify", work.save(RELU, "a.onnx"), "a.onnx", *flags)
-    assert run.returncode == 2
-    assert message in run.stderr
+    assert verify(work, text, text)["runs"][0] == "N=1, H=40"
 
 
 @pytest.mark.parametrize(
@@ -142,7 +121,6 @@ def test_a_pinned_model_agrees_at_its_size(work):
     ("nodes", "reason"),
     [
         ("y = com.acme.Foo(x)", "Foo"),
-        ("y = RandomUniformLike<seed=1.0>(x)", "is random"),
         ("a = Sub(x, x)  y = Div(a, a)", "nothing but NaN"),
     ],
 )
@@ -193,7 +171,7 @@ PLANTED = """
 """
 
 
-def test_bisection_names_the_first_wrong_firing_and_writes_only_its_example(work):
+def test_the_first_wrong_firing_is_named_with_an_example(work):
     model, rules = ROOT / "examples/t5-encoder.onnx", work.write("mine.yaml", PLANTED)
     flags = ["rewrite", model, "-o", "out.onnx", "--rules", rules, "--audit", "audit.json"]
     run = work.run(*flags, "--verify", "--json")
@@ -201,7 +179,11 @@ def test_bisection_names_the_first_wrong_firing_and_writes_only_its_example(work
     culprit = json.loads(run.stdout)["verification"]["culprit"]
     assert (culprit["rule"], culprit["source"]) == ("mul-reciprocal", "mine.yaml:2")
     assert [node.split()[0] for node in culprit["nodes"]] == ["Div", "Mul"]
-    assert {path.name for path in work.folder.iterdir()} == {"mine.yaml", culprit["example"]}
+    assert {path.name for path in work.folder.iterdir()} == {
+        "mine.yaml",
+        "audit.json",
+        culprit["example"],
+    }
     edited = (work.folder / culprit["example"]).read_text() + "# Mine.\n"
     work.write(culprit["example"], edited)
     assert work.run(*flags, "--verify").stdout.endswith("  --disable mul-reciprocal\n")

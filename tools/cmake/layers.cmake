@@ -5,7 +5,7 @@ set(layers
   graph/facts graph/execute
   matcher/syntax matcher/builtins matcher/compile matcher/lower matcher/run matcher/explain
   engine/yaml engine/edit engine/passes engine/load engine/audit engine/driver engine/inspect
-  verify/models verify/ranges verify/runtimes verify/rules verify/bisect
+  verify/inputs verify/models verify/regions verify/ranges verify/runtimes verify/rules verify/verdict
   frontends/library frontends/cli frontends/python)
 
 file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/graph/* ${ROOT}/matcher/* ${ROOT}/engine/*

@@ -18,18 +18,22 @@ ir::DType dtype_in(std::string_view declaration) {
   return ir::declared_type(declaration, [](std::string_view) { return ir::Dim(); }).dtype;
 }
 
+const RequestedChange::Cut* cut_in(std::span<const RequestedChange> changes) {
+  return changes.empty() ? nullptr : changes[0].as<RequestedChange::Cut>();
+}
+
 }  // namespace
 
-Expectation::Expectation(analysis::Worker& worker, ir::Model original,
+Expectation::Expectation(Context& context, ir::Model original, Form form,
                          std::span<const RequestedChange> requested_changes,
                          const CompareOptions& options)
     : requested_changes_(requested_changes),
       has_retyped_(
           std::ranges::any_of(requested_changes, &RequestedChange::as<RequestedChange::Retyped>)),
       original_(with_inner_outputs(std::move(original))),
-      reference_(worker, original_, options) {
+      reference_(context, original_, cut_in(requested_changes) ? Form::Any : form, options) {
   if (!obstacle().empty()) return;
-  for (const auto& [feeding, outputs, recipe] : reference_.runs()) {
+  for (const auto& [feeding, outputs] : reference_.runs()) {
     try {
       samples_.emplace(0, has_retyped_ ? run(feeding) : sample_of(feeding, outputs));
     } catch (const analysis::RuntimeError&) {  // NOLINT(*-empty-catch): the other runs remain.
@@ -42,19 +46,12 @@ Expectation::Expectation(analysis::Worker& worker, ir::Model original,
   session_.reset();
 }
 
-/// The tensors at a cut and at the ends of a region are read off the original.
+/// The tensors at a cut are read off the original.
 ir::Model Expectation::with_inner_outputs(ir::Model model) const {
-  std::vector<std::string> names;
-  for (const RequestedChange& each : requested_changes_) {
-    const auto add = [&](const std::vector<std::string>& inputs, const auto& outputs) {
-      for (const std::string& name : inputs) names.push_back(origin(name, each.step));
-      for (const std::string& name : outputs) names.push_back(origin(name, each.step));
-    };
-    if (const auto* cut = each.as<RequestedChange::Cut>()) add(cut->new_inputs, cut->outputs);
-    if (const auto* region = each.as<RequestedChange::Region>())
-      add(region->inputs, region->outputs);
-  }
-  if (names.empty()) return model;
+  const RequestedChange::Cut* cut = cut_in(requested_changes_);
+  if (!cut) return model;
+  std::vector<std::string> names = cut->new_inputs;
+  names.insert(names.end(), cut->outputs.begin(), cut->outputs.end());
   const engine::NamedTensors tensors(model);
   const analysis::Facts facts(model, analysis::Basis::Declarations);
   ir::Graph& graph = model.edit(model.main_graph());
@@ -68,26 +65,27 @@ ir::Model Expectation::with_inner_outputs(ir::Model model) const {
   return model;
 }
 
-Sample Expectation::sample_of(const Feeding& feeding,
-                              std::span<const ir::TensorRef> outputs) const {
-  Sample sample{feeding.sizes, {feeding.feeds.begin(), feeding.feeds.end()}};
+Sample Expectation::sample_of(Feeding feeding,
+                              std::span<const analysis::RuntimeValue> outputs) const {
+  const analysis::Session::Inputs inputs = std::exchange(feeding.inputs, {});
+  Sample sample{std::move(feeding), {inputs.begin(), inputs.end()}};
   for (std::size_t i = 0; i < outputs.size(); ++i)
-    sample.tensors.emplace(original_.main_graph().results->inputs[i]->name, outputs[i]);
+    sample.values.emplace(original_.main_graph().results->inputs[i]->name, outputs[i]);
   return sample;
 }
 
 Sample Expectation::run(Feeding feeding) {
   for (const RequestedChange& each : requested_changes_) {
     const auto* retyped = each.as<RequestedChange::Retyped>();
-    for (auto& [name, tensor] : feeding.feeds) {
-      if (!retyped || name != origin(retyped->name, each.step)) continue;
-      const ir::TensorRef there = converted(tensor, retyped->to);
-      if (there) tensor = converted(there, tensor->dtype);
-      if (!tensor) throw analysis::RuntimeError("no values suit both types");
+    for (auto& [name, value] : feeding.inputs) {
+      if (!retyped || !value.tensor || name != origin(retyped->name, each.step)) continue;
+      const ir::TensorRef there = converted(value.tensor, retyped->to);
+      if (there) value.tensor = converted(there, value.tensor->dtype);
+      if (!value.tensor) throw analysis::RuntimeError("no values suit both types");
     }
   }
   if (!session_) session_ = reference_.load();
-  return sample_of(feeding, session_->run(feeding.feeds));
+  return sample_of(feeding, session_->run_values(feeding.inputs));
 }
 
 /// A batch has to give what its entries give one by one.
@@ -99,11 +97,12 @@ void Expectation::add_batch(std::size_t step, const RequestedChange::Freed& free
   const Reference::Run& first = reference_.runs().front();
   std::vector<Sample> entries;
   try {
-    const Feeder feeder(original_, options);
-    for (Recipe recipe = first.recipe; !axes.empty() && recipe.entry < kEntries; ++recipe.entry) {
+    const Feeder feeder = Feeder::for_samples(original_, options).front();
+    for (Recipe recipe = first.feeding.recipe; !axes.empty() && entries.size() < kEntries;
+         ++recipe.seed) {
       Feeding feeding = feeder.make(recipe);
-      for (std::size_t i = 0; i < feeding.feeds.size(); ++i) {
-        if (!axes.contains(feeding.feeds[i].first)) feeding.feeds[i] = first.feeding.feeds[i];
+      for (std::size_t i = 0; i < feeding.inputs.size(); ++i) {
+        if (!axes.contains(feeding.inputs[i].first)) feeding.inputs[i] = first.feeding.inputs[i];
       }
       entries.push_back(run(std::move(feeding)));
     }
@@ -116,9 +115,9 @@ void Expectation::add_batch(std::size_t step, const RequestedChange::Freed& free
                                  freed.name, freed.old_size));
     return;
   }
-  batch->sizes +=
-      fmt::format("{}{}={}, against {} runs of the original", batch->sizes.empty() ? "" : ", ",
-                  freed.name, kEntries * freed.old_size, kEntries);
+  std::string& sizes = batch->feeding.sizes;
+  sizes += fmt::format("{}{}={}, against {} runs of the original", sizes.empty() ? "" : ", ",
+                       freed.name, kEntries * freed.old_size, kEntries);
   samples_.emplace(step, std::move(*batch));
 }
 
@@ -148,31 +147,34 @@ std::string Expectation::origin(std::string name, std::size_t step) const {
   return name;
 }
 
-Reference Expectation::after(std::size_t step, const ir::Model& stand_in,
-                             const std::map<std::string, std::string>& inner) const {
+Reference Expectation::after(std::size_t step, const ir::Model& stand_in) const {
+  if (std::ranges::none_of(requested_changes_, &RequestedChange::changes_interface))
+    return reference_;
   std::vector<Reference::Run> runs;
   std::string obstacle = "the original does not run on inputs that suit the new types";
   for (const auto& [first_step, sample] : samples_) {
-    // Nothing says where an inner tensor has the batch.
-    if (first_step > (inner.empty() ? step : 0)) break;
-    const auto tensor_for = [&](const ir::Declaration& port) {
-      const std::string& name = port.value->name;
-      const auto found =
-          sample.tensors.find(inner.contains(name) ? inner.at(name) : origin(name, step));
-      if (found == sample.tensors.end()) return ir::TensorRef();
-      return has_retyped_ ? converted(found->second, dtype_in(port.body)) : found->second;
+    if (first_step > step) break;
+    const auto value_for =
+        [&](const ir::Declaration& port) -> std::optional<analysis::RuntimeValue> {
+      const auto found = sample.values.find(origin(port.value->name, step));
+      if (found == sample.values.end()) return std::nullopt;
+      if (!has_retyped_ || !found->second.tensor) return found->second;
+      ir::TensorRef retyped = converted(found->second.tensor, dtype_in(port.body));
+      return retyped ? std::optional<analysis::RuntimeValue>(std::move(retyped)) : std::nullopt;
     };
-    Reference::Run run{.feeding = {.sizes = sample.sizes}};
+    Reference::Run run{sample.feeding};
     const ir::Value* lacking = nullptr;
     for (const ir::Declaration& input : engine::inputs_of(stand_in)) {
-      if (ir::TensorRef tensor = tensor_for(input)) {
-        run.feeding.feeds.emplace_back(input.value->name, std::move(tensor));
+      if (auto value = value_for(input)) {
+        run.feeding.inputs.emplace_back(input.value->name, std::move(*value));
       } else if (!input.value->initializer && !input.value->sparse_initializer) {
         lacking = input.value;
       }
     }
     for (const ir::Declaration& output : engine::outputs_of(stand_in)) {
-      if (!run.outputs.emplace_back(tensor_for(output))) lacking = output.value;
+      const auto value = value_for(output);
+      if (!value) lacking = output.value;
+      run.outputs.push_back(value.value_or(analysis::RuntimeValue()));
     }
     if (lacking) {
       obstacle = fmt::format("the original gives no values for '{}'", lacking->name);

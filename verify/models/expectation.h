@@ -9,16 +9,16 @@
 #include <vector>
 
 #include "engine/edit/requested_change.h"
-#include "verify/models/compare.h"
+#include "verify/models/reference.h"
 #include "verify/models/samples.h"
 
 namespace regraft::verify {
 
 class Expectation {
  public:
-  /// None of the changes may be `Specialized`, and only the first a `Cut`. They and the worker must
-  /// outlive this.
-  Expectation(analysis::Worker& worker, ir::Model original,
+  /// None of the changes may be `Specialized`, and only the first a `Cut`. They and the context
+  /// must outlive this.
+  Expectation(Context& context, ir::Model original, Form form,
               std::span<const engine::RequestedChange> requested_changes,
               const CompareOptions& options);
   Expectation(const Expectation&) = delete;
@@ -29,18 +29,14 @@ class Expectation {
   const std::vector<std::string>& notes() const { return notes_; }
   Tolerance widened(Tolerance tolerance) const;
 
-  /// What the original calls the tensor that has this name after `step`.
-  std::string origin(std::string name, std::size_t step) const;
-
-  /// For the models that have the interface of `stand_in`, which is the model after `step`. If it
-  /// has been opened up further, `inner` gives the origins of the tensors that are new to its
-  /// interface.
-  Reference after(std::size_t step, const ir::Model& stand_in,
-                  const std::map<std::string, std::string>& inner = {}) const;
+  /// For the models that have the interface of `stand_in`, which is the model after `step`.
+  Reference after(std::size_t step, const ir::Model& stand_in) const;
 
  private:
+  /// What the original calls the tensor that has this name after `step`.
+  std::string origin(std::string name, std::size_t step) const;
   ir::Model with_inner_outputs(ir::Model model) const;
-  Sample sample_of(const Feeding& feeding, std::span<const ir::TensorRef> outputs) const;
+  Sample sample_of(Feeding feeding, std::span<const analysis::RuntimeValue> outputs) const;
   /// Runs the original on values that its retyped inputs hold in both types.
   Sample run(Feeding feeding);
   void add_batch(std::size_t step, const engine::RequestedChange::Freed& freed,

@@ -84,7 +84,8 @@ std::string interface_difference(const ir::Model& original, const ir::Model& oth
                                  const CompareOptions& options, bool may_lose_defaults) {
   const std::vector<Port> inputs = inputs_of(original, !may_lose_defaults);
   const auto is_given = [&](const Port& port) {
-    return options.shapes.contains(port.name) || options.feeds.contains(port.name);
+    return options.shapes.contains(port.name) || options.feeds.contains(port.name) ||
+           !options.samples.empty();
   };
   const auto is_pinned = [&](const Port& port, ir::Dim dim) {
     const auto gives_it = [&](const Port& each) {

@@ -1,24 +1,12 @@
 #include "verify/models/samples.h"
 
 #include <algorithm>
-#include <cmath>
 #include <vector>
+
+#include "verify/inputs/values.h"
 
 namespace regraft::verify {
 namespace {
-
-ir::Number nearest(ir::Number number, ir::DType dtype) {
-  const double value = ir::to_double(number);
-  if (dtype == ir::DType::Bool) return std::int64_t{value != 0 ? 1 : 0};
-  if (ir::is_float(dtype)) {
-    const double largest = ir::largest_float(dtype);
-    return std::isfinite(value) ? std::clamp(value, -largest, largest) : value;
-  }
-  const auto [lowest, highest] = ir::integer_range(dtype);
-  if (std::isnan(value) || value <= static_cast<double>(lowest)) return lowest;
-  if (value >= static_cast<double>(highest)) return highest;
-  return std::holds_alternative<double>(number) ? ir::Number(std::trunc(value)) : number;
-}
 
 ir::TensorRef joined(std::span<const ir::TensorRef> parts, std::size_t axis) {
   const ir::Tensor& first = *parts[0];
@@ -55,12 +43,12 @@ ir::TensorRef converted(const ir::TensorRef& tensor, ir::DType dtype) {
 std::optional<Sample> stacked(std::span<const Sample> entries,
                               const std::map<std::string, std::size_t>& axes) {
   Sample batch = entries[0];
-  for (auto& [name, tensor] : batch.tensors) {
-    if (!axes.contains(name)) continue;
+  for (auto& [name, value] : batch.values) {
+    if (!axes.contains(name) || !value.tensor) continue;
     std::vector<ir::TensorRef> parts;
-    for (const Sample& entry : entries) parts.push_back(entry.tensors.at(name));
-    tensor = joined(parts, axes.at(name));
-    if (!tensor) return std::nullopt;
+    for (const Sample& entry : entries) parts.push_back(entry.values.at(name).tensor);
+    value.tensor = joined(parts, axes.at(name));
+    if (!value.tensor) return std::nullopt;
   }
   return batch;
 }

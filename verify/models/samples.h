@@ -7,13 +7,13 @@
 #include <span>
 #include <string>
 
-#include "graph/ir/tensor.h"
+#include "verify/inputs/feeder.h"
 
 namespace regraft::verify {
 
 struct Sample {
-  std::string sizes;  ///< As in a `Feeding`.
-  std::map<std::string, ir::TensorRef> tensors;
+  Feeding feeding;  ///< Without its inputs.
+  std::map<std::string, analysis::RuntimeValue> values;
 };
 
 /// The nearest values that `dtype` has; a fraction is cut off, as by a Cast. Null unless both types

@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <ranges>
+#include <tuple>
 #include <utility>
 
 namespace regraft::verify {
@@ -37,19 +39,66 @@ double relative_tolerance(DType dtype, const Tolerance& tolerance) {
   }
   const auto* row = std::ranges::find(kRelative, dtype, &Relative::dtype);
   if (row == kRelative.end()) return 0;
-  if (tolerance.fidelity == Fidelity::Exact) return row->exact;
-  return tolerance.fidelity == Fidelity::Lossy ? row->lossy : row->rounding;
+  if (tolerance.fidelity == Fidelity::Lossy)
+    return std::max(tolerance.stated.value_or(row->lossy), row->exact);
+  const double plain = tolerance.fidelity == Fidelity::Exact ? row->exact : row->rounding;
+  return std::min(plain * tolerance.growth, row->lossy);
 }
 
-/// A mask's "minus infinity" says nothing of the other values, and must not excuse their errors.
-double largest_value(const ir::Elements& elements, DType dtype) {
-  const double limit = std::min(1e30, ir::largest_float(dtype) / 2);
-  double largest = 0;
-  for (std::int64_t i = 0; i < elements.size(); ++i) {
-    const double magnitude = std::abs(ir::to_double(elements[i]));
-    if (magnitude < limit) largest = std::max(largest, magnitude);
+/// The elements of a tensor of floats. Activations are large, and nearly always float32.
+class Reals {
+ public:
+  explicit Reals(const ir::Tensor& tensor) : size_(tensor.size()) {
+    if (tensor.dtype == DType::Float32) {
+      singles_ = tensor.raw().read();
+    } else {
+      others_.emplace(tensor);
+    }
   }
-  return largest;
+
+  std::int64_t size() const { return size_; }
+  double operator[](std::int64_t index) const {
+    if (others_) return std::get<double>((*others_)[index]);
+    float single = 0;
+    std::memcpy(&single, singles_.data() + (index * sizeof(single)), sizeof(single));
+    return single;
+  }
+
+ private:
+  std::int64_t size_;
+  std::string singles_;
+  std::optional<ir::Elements> others_;
+};
+
+/// The largest magnitude that is not a mask's. A mask's "minus infinity" says nothing of the other
+/// values, and must not excuse their errors. It is large, and stands apart: its values are within a
+/// few powers of two of each other, and many powers above all the rest.
+double scale_of(const Reals& reals) {
+  constexpr int kPowers = 1024, kWidestMask = 3, kNarrowestGap = 6;
+  // By power of two. All magnitudes below 2 count as the first.
+  std::array<double, kPowers> largest{};
+  double least = kInfinity;
+  for (std::int64_t i = 0; i < reals.size(); ++i) {
+    const double magnitude = std::abs(reals[i]);
+    if (!(magnitude < kInfinity)) continue;
+    double& entry = largest[magnitude < 2 ? 0 : std::ilogb(magnitude)];
+    entry = magnitude > entry ? magnitude : entry;
+    least = magnitude < least ? magnitude : least;
+  }
+  const auto highest_below = [&](int power) {
+    while (--power > 0 && largest[power] == 0) {
+    }
+    return std::max(power, 0);
+  };
+  int top = highest_below(kPowers);
+  double floor = 0;
+  while (top > kWidestMask) {
+    const int rest = highest_below(top - kWidestMask + 1);
+    if (top - kWidestMask + 1 - rest < kNarrowestGap || least > largest[rest]) break;
+    top = rest;
+    floor = 1;
+  }
+  return std::max(largest[top], floor);
 }
 
 std::vector<std::int64_t> place_of(std::int64_t index, std::vector<std::int64_t> dims) {
@@ -64,56 +113,164 @@ std::string format_number(ir::Number number) {
               : std::visit([](auto value) { return fmt::to_string(value); }, number);
 }
 
-double distance(ir::Number a, ir::Number b) {
-  if (a == b || (std::isnan(ir::to_double(a)) && std::isnan(ir::to_double(b)))) return 0;
-  const double error = std::abs(ir::to_double(a) - ir::to_double(b));
-  if (std::isnan(error)) return kInfinity;
-  return std::holds_alternative<double>(a) ? error : std::max(error, 1.0);
+std::string fault_at(std::int64_t index, const ir::Tensor& expected, const ir::Tensor& found) {
+  return fmt::format("is {} instead of {} at {}", format_number(ir::Elements(found)[index]),
+                     format_number(ir::Elements(expected)[index]), place_of(index, expected.dims));
+}
+
+double decibels(double signal, double noise) {
+  return noise == 0 ? kInfinity : 10 * std::log10(signal / noise);
+}
+
+Deviation measure_integers(const ir::Tensor& expected, const ir::Tensor& found) {
+  const ir::Elements wanted(expected), got(found);
+  Deviation worst;
+  std::int64_t place = 0;
+  double signal = 0, noise = 0;
+  for (std::int64_t i = 0; i < wanted.size(); ++i) {
+    const double value = ir::to_double(wanted[i]);
+    signal += value * value;
+    if (wanted[i] == got[i]) continue;
+    const double error = std::max(std::abs(value - ir::to_double(got[i])), 1.0);
+    noise += error * error;
+    if (error > worst.error) std::tie(worst.error, place) = std::pair(error, i);
+  }
+  if (worst.error > 0) worst.fault = fault_at(place, expected, found);
+  worst.snr = decibels(signal, noise);
+  return worst;
+}
+
+/// What a tolerance comes to for the elements of one tensor.
+class Allowance {
+ public:
+  Allowance(const Tolerance& tolerance, DType dtype, double scale)
+      : tolerance_(tolerance),
+        scale_(std::max(scale, tolerance.least_scale)),
+        fraction_(std::max({relative_tolerance(dtype, tolerance),
+                            relative_tolerance(tolerance.widened_from.value_or(dtype), tolerance),
+                            tolerance.least_fraction})),
+        atol_(tolerance.atol.value_or(0)),
+        rtol_(tolerance.rtol.value_or(0)),
+        is_given_((tolerance.atol || tolerance.rtol) && !tolerance.only_loosens) {}
+
+  double at(double magnitude) const {
+    if (is_given_) return atol_ + (rtol_ * magnitude);
+    const double larger = magnitude > scale_ ? magnitude : scale_;
+    const double own = fraction_ * larger, given = (atol_ * tolerance_.growth) + (rtol_ * larger);
+    return own > given ? own : given;
+  }
+
+  /// For elements that are not the same.
+  double error(double wanted, double got) const {
+    // A narrower type has another "minus infinity".
+    constexpr double kMasked = -1e4;
+    if (tolerance_.fidelity == Fidelity::Lossy && wanted <= kMasked && got <= kMasked &&
+        -wanted > scale_ && std::isfinite(wanted))
+      return 0;
+    if (std::isfinite(wanted) && std::isfinite(got)) return std::abs(wanted - got);
+    const bool is_excused = tolerance_.assumes_finite && !std::isfinite(wanted);
+    return is_excused || (std::isnan(wanted) && std::isnan(got)) ? 0 : kInfinity;
+  }
+
+ private:
+  const Tolerance& tolerance_;
+  double scale_, fraction_, atol_, rtol_;
+  bool is_given_;
+};
+
+Deviation measure_floats(const ir::Tensor& expected, const ir::Tensor& found,
+                         const Tolerance& tolerance) {
+  const Reals wanted(expected);
+  Deviation worst{.scale = scale_of(wanted)};
+  const Allowance allowance(tolerance, expected.dtype, worst.scale);
+  worst.allowed = allowance.at(0);
+  if (ir::identical(expected, found)) return worst;
+
+  const Reals got(found);
+  std::int64_t wrong = -1;
+  double signal = 0, noise = 0;
+  for (std::int64_t i = 0; i < wanted.size(); ++i) {
+    const double value = wanted[i], magnitude = std::abs(value);
+    const bool is_signal = magnitude <= worst.scale;
+    if (is_signal) signal += value * value;
+    if (value == got[i]) continue;
+    const double error = allowance.error(value, got[i]);
+    const double allowed = allowance.at(std::isfinite(magnitude) ? magnitude : 0);
+    const bool is_wrong = error > allowed;
+    if (is_signal || is_wrong) noise += error * error;
+    if (is_wrong == (wrong >= 0) ? error <= worst.error : !is_wrong) continue;
+    if (!is_wrong && !is_signal) continue;
+    std::tie(worst.error, worst.allowed) = std::pair(error, allowed);
+    if (is_wrong) wrong = i;
+  }
+  if (wrong >= 0) worst.fault = fault_at(wrong, expected, found);
+  worst.snr = decibels(signal, noise);
+  return worst;
+}
+
+std::string describe(const analysis::RuntimeValue& value) {
+  switch (value.kind) {
+    using enum analysis::RuntimeValue::Kind;
+    case None: return "absent";
+    case Sequence: return fmt::format("a sequence of {}", value.items.size());
+    case Map: return "a map";
+    default: return "a tensor";
+  }
 }
 
 }  // namespace
+
+bool Deviation::is_worse_than(const Deviation& other) const {
+  const auto rank = [](const Deviation& each) {
+    return std::tuple(!each.fault.empty(), each.error == 0 ? 0 : each.error / each.allowed,
+                      each.error);
+  };
+  return rank(*this) > rank(other);
+}
 
 Deviation measure(const ir::Tensor& expected, const ir::Tensor& found, const Tolerance& tolerance) {
   if (expected.dtype != found.dtype || expected.dims != found.dims) {
     return {kInfinity, 0,
             fmt::format("is {}{} instead of {}{}", ir::info(found.dtype).name, found.dims,
-                        ir::info(expected.dtype).name, expected.dims)};
+                        ir::info(expected.dtype).name, expected.dims),
+            -kInfinity};
   }
-  if (!ir::Elements::readable(expected.dtype))
-    return ir::identical(expected, found) ? Deviation()
-                                          : Deviation{kInfinity, 0, "has other values"};
+  if (ir::is_float(expected.dtype)) return measure_floats(expected, found, tolerance);
+  if (ir::identical(expected, found)) return {};
+  if (ir::Elements::readable(expected.dtype)) return measure_integers(expected, found);
+  return {kInfinity, 0, "has other values", -kInfinity};
+}
 
-  const ir::Elements wanted(expected);
-  const ir::Elements got(found);
-  double atol = 0;
-  double rtol = 0;
-  if (ir::is_float(expected.dtype) && (tolerance.atol || tolerance.rtol)) {
-    atol = tolerance.atol.value_or(0);
-    rtol = tolerance.rtol.value_or(0);
-  } else if (ir::is_float(expected.dtype)) {
-    rtol = std::max({relative_tolerance(expected.dtype, tolerance),
-                     relative_tolerance(tolerance.widened_from.value_or(expected.dtype), tolerance),
-                     tolerance.least_fraction});
-    atol = rtol * std::max(largest_value(wanted, expected.dtype), tolerance.least_scale);
-  }
-  const bool adds_up = tolerance.atol || tolerance.rtol;
-  Deviation worst{.allowed = atol};
-  std::optional<std::int64_t> wrong;
-  for (std::int64_t i = 0; i < wanted.size(); ++i) {
-    const double error = distance(wanted[i], got[i]);
-    const double magnitude = std::abs(ir::to_double(wanted[i]));
-    const double own = std::isfinite(magnitude) ? rtol * magnitude : 0;
-    const double allowed = adds_up ? atol + own : std::max(atol, own);
-    const bool is_wrong = error > allowed;
-    if (std::pair(is_wrong, error) <= std::pair(wrong.has_value(), worst.error)) continue;
-    worst = {error, allowed};
-    if (is_wrong) wrong = i;
-  }
-  if (wrong) {
-    worst.fault = fmt::format("is {} instead of {} at {}", format_number(got[*wrong]),
-                              format_number(wanted[*wrong]), place_of(*wrong, expected.dims));
+Deviation measure(const analysis::RuntimeValue& expected, const analysis::RuntimeValue& found,
+                  const Tolerance& tolerance) {
+  if (expected.kind != found.kind || expected.items.size() != found.items.size())
+    return {kInfinity, 0, fmt::format("is {} instead of {}", describe(found), describe(expected)),
+            -kInfinity};
+  if (expected.tensor) return measure(*expected.tensor, *found.tensor, tolerance);
+  Deviation worst;
+  for (std::size_t i = 0; i < expected.items.size(); ++i) {
+    Deviation item = measure(expected.items[i], found.items[i], tolerance);
+    if (!item.fault.empty() && expected.kind == analysis::RuntimeValue::Kind::Sequence)
+      item.fault += fmt::format(" in item {}", i);
+    const double snr = std::min(worst.snr, item.snr);
+    if (i == 0 || item.is_worse_than(worst)) worst = std::move(item);
+    worst.snr = snr;
   }
   return worst;
+}
+
+bool is_informative(const analysis::RuntimeValue& value) {
+  if (!value.tensor) return std::ranges::any_of(value.items, is_informative);
+  if (!ir::is_float(value.tensor->dtype)) return value.tensor->size() > 0;
+  const Reals reals(*value.tensor);
+  for (std::int64_t i = 0; i < reals.size(); ++i) {
+    if (!std::isnan(reals[i])) return true;
+  }
+  return false;
+}
+
+bool is_blank_by_design(const analysis::Fact& fact) {
+  return fact.constant || (fact.type.shape && std::ranges::count(*fact.type.shape, ir::Dim(0)) > 0);
 }
 
 }  // namespace regraft::verify

@@ -5,7 +5,7 @@
 
 #include "graph/io/save.h"
 #include "graph/platform/signals.h"
-#include "verify/models/compare.h"
+#include "verify/models/reference.h"
 #include "verify/ranges/probes.h"
 
 namespace regraft::verify {
@@ -15,7 +15,7 @@ engine::Ranges float32_ranges(const ir::Model& model, const CompareOptions& opti
                               const Renames& renames) try {
   analysis::Worker worker = worker_for(options);
   const analysis::Facts facts(model, analysis::Basis::Declarations);
-  const Samples samples = range_samples(worker, model, facts, options, renames);
+  const Samples samples = range_samples(model, facts, options, renames);
   return measure_ranges(worker, model, facts, ir::DType::Float32, samples, Rounding::None).ranges;
 } catch (const analysis::RuntimeError& error) {
   return {.obstacle = std::string("the model cannot be run: ") + error.what()};

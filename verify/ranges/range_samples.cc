@@ -10,7 +10,7 @@
 #include "engine/edit/ports.h"
 #include "graph/io/load.h"
 #include "graph/support/dice.h"
-#include "verify/models/compare.h"
+#include "verify/models/reference.h"
 
 namespace regraft::verify {
 namespace {
@@ -47,20 +47,20 @@ std::optional<Feeds> carried_over(const Feeds& sample, const ir::Model& model,
   return feeds;
 }
 
-Samples fitting_samples(analysis::Worker& worker, const ir::Model& model,
-                        const CompareOptions& options, const Renames& renames) {
+Samples fitting_samples(const ir::Model& model, const CompareOptions& options,
+                        const Renames& renames) {
   try {
-    if (renames.empty()) return sample_inputs(worker, model, options);
+    if (renames.empty()) return sample_inputs(model, options);
   } catch (const analysis::Aborted&) {
     throw;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): they may fit the inputs as they were.
   }
   Samples samples;
-  for (const Feeds& sample : sample_inputs(worker, ir::reload_model(model), options)) {
+  for (const Feeds& sample : sample_inputs(ir::reload_model(model), options)) {
     if (auto feeds = carried_over(sample, model, renames)) samples.push_back(std::move(*feeds));
   }
   if (!samples.empty()) return samples;
-  return sample_inputs(worker, model, {.on_wait = options.on_wait});
+  return sample_inputs(model, {.on_wait = options.on_wait});
 }
 
 /// The numbers of rows of the tables that Gathers pick from.
@@ -135,10 +135,9 @@ void add_texts(Samples& samples, const std::set<std::int64_t>& tables) {
 
 }  // namespace
 
-Samples range_samples(analysis::Worker& worker, const ir::Model& model,
-                      const analysis::Facts& facts, const CompareOptions& options,
-                      const Renames& renames) {
-  Samples samples = fitting_samples(worker, model, options, renames);
+Samples range_samples(const ir::Model& model, const analysis::Facts& facts,
+                      const CompareOptions& options, const Renames& renames) {
+  Samples samples = fitting_samples(model, options, renames);
   add_texts(samples, table_sizes(model, facts));
   return samples;
 }

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "verify/models/compare.h"
+#include "verify/models/reference.h"
 
 namespace regraft::verify {
 namespace {
@@ -97,7 +97,7 @@ std::string damage_to_outputs(const ir::Model& model, const analysis::Facts& fac
 Float16Finding try_float16(const ir::Model& model, const analysis::Facts& facts,
                            const CompareOptions& options, const Renames& renames) try {
   analysis::Worker worker = worker_for(options);
-  const Samples samples = range_samples(worker, model, facts, options, renames);
+  const Samples samples = range_samples(model, facts, options, renames);
   const auto run = [&](Rounding rounding) {
     return measure_ranges(worker, model, facts, ir::DType::Float16, samples, rounding);
   };

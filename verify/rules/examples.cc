@@ -11,7 +11,7 @@
 #include "graph/io/text_format.h"
 #include "graph/ir/versions.h"
 #include "matcher/run/match.h"
-#include "verify/models/compare.h"
+#include "verify/models/reference.h"
 
 namespace regraft::verify {
 namespace {
@@ -82,11 +82,13 @@ Tolerance tolerance_after(const engine::Audit& audit, const engine::Target& targ
 Finding judge(const ir::Model& original, const ir::Model* result, const Tolerance& tolerance,
               analysis::Worker& worker) try {
   using enum Finding::Kind;
-  const Reference reference(worker, original, {});
-  if (!reference.checker_error().empty())
-    return {Wrong, "ONNX's checker refuses the example: " + reference.checker_error()};
+  if (const std::string error = worker.check(Exported(original, "the example").encoded());
+      !error.empty())
+    return {Wrong, "ONNX's checker refuses the example: " + error};
   if (!result) return {Idle};
-  const Comparison found = reference.compare(*result, tolerance);
+  Context context({}, original.source_size);
+  const Reference reference(context, original, Form::Any, {}, Reference::Runs::Required);
+  const Comparison found = reference.compare(*result, Form::Any, tolerance).comparison;
   if (found.verdict == Comparison::Verdict::Agree) return {Right};
   return {found.verdict == Comparison::Verdict::Differ ? Wrong : Unchecked, found.reason};
 } catch (const Error& error) {

@@ -7,8 +7,7 @@
 
 #include "engine/edit/ports.h"
 #include "graph/io/npy.h"
-#include "verify/models/compare.h"
-#include "verify/models/exported.h"
+#include "verify/models/reference.h"
 
 namespace regraft::verify {
 namespace {
@@ -34,11 +33,15 @@ std::string obstacle_for_runner(const ExpectedRun& run, const ir::Model& model) 
 }  // namespace
 
 ExpectedRuns expected_runs(const ir::Model& original, const CompareOptions& options) {
-  analysis::Worker worker = worker_for(options);
-  const Reference reference(worker, original, options);
+  Context context(options, original.source_size);
+  const Reference reference(context, original, Form::Any, options, Reference::Runs::Required);
+  if (reference.is_random())
+    return {.obstacle = "the model is random, and only our runtime gets the same noise"};
   ExpectedRuns expected{.obstacle = reference.obstacle()};
-  for (const Reference::Run& each : reference.runs()) {
-    ExpectedRun run{each.feeding.sizes, each.feeding.feeds, each.outputs};
+  for (const auto& [feeding, outputs] : reference.runs()) {
+    ExpectedRun run{feeding.sizes};
+    for (const auto& [name, value] : feeding.inputs) run.feeds.emplace_back(name, value.tensor);
+    for (const analysis::RuntimeValue& output : outputs) run.outputs.push_back(output.tensor);
     expected.obstacle = obstacle_for_runner(run, original);
     if (expected.obstacle.empty()) expected.runs.push_back(std::move(run));
   }

@@ -133,7 +133,8 @@ Attempt UserRuntime::attempt(const ir::Model& model, const ExpectedRun& run,
     const Deviation deviation =
         measure(expected, keeps_ranks_ ? *found[i] : *with_rank_of(expected, found[i]), tolerance);
     const std::string& name = model.main_graph().results->inputs[i]->name;
-    attempt.outputs.push_back({name, deviation.error, deviation.allowed, deviation.fault.empty()});
+    attempt.outputs.push_back(
+        {name, deviation.error, deviation.allowed, deviation.fault.empty(), deviation.snr});
     if (deviation.fault.empty() || attempt.has_failed()) continue;
     attempt.outcome = Differs;
     attempt.reason = fmt::format("output '{}' {}", name, deviation.fault);

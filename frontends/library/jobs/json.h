@@ -41,7 +41,7 @@ struct JsonRecord {
 template <typename Type>
 Json to_json(const Type& value) {
   if constexpr (std::is_floating_point_v<Type>) {
-    return std::isinf(value) ? Json("inf") : Json(value);
+    return std::isinf(value) ? Json(value > 0 ? "inf" : "-inf") : Json(value);
   } else if constexpr (std::is_integral_v<Type> || std::is_same_v<Type, std::string>) {
     return value;
   } else if constexpr (std::is_same_v<Type, TensorInfo::Size>) {

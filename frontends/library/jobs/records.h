@@ -60,11 +60,13 @@ void list_fields(auto& record, const Timings& timings) {
 
 void list_fields(auto& record, const Comparison::Output& output) {
   record.is("OutputComparison",
-            "An output's largest error over all runs, and what is allowed at that element.");
+            "An output's worst error, what is allowed there, and its lowest signal-to-noise ratio "
+            "in dB.");
   record.field("name", output.name);
   record.field("largest_error", output.largest_error);
   record.field("allowed", output.allowed);
   record.field("agrees", output.agrees);
+  record.field("snr", output.snr);
 }
 
 void list_fields(auto& record, const Comparison::Culprit& culprit) {
@@ -101,6 +103,8 @@ void list_fields(auto& record, const Comparison& comparison) {
   record.field("notes", comparison.notes);
   record.if_present("culprit", comparison.culprit);
   record.if_present("runtime", comparison.runtime);
+  record.if_present("firings", comparison.firings);
+  record.if_present("exercised", comparison.exercised);
   record.is_true_if(R"(self.verdict == "agree")");
 }
 

@@ -47,12 +47,23 @@ Rewritten run_job(const RewriteJob& job, Model& model, const Target& target, Job
   timings.stages = audit->timings();
   listener.warn(audit->warnings());
 
-  Summary summary{.model = job.model, .dry_run = job.dry_run, .target = target.name()};
+  Summary summary{.model = job.model,
+                  .dry_run = job.dry_run,
+                  .write_anyway = job.write_anyway,
+                  .target = target.name()};
   if (job.verify) {
-    listener.take(Step::Verifying,
-                  [&] { summary.comparison = verify_rewrite(model, *audit, job.compare); });
+    try {
+      listener.take(Step::Verifying,
+                    [&] { summary.comparison = verify_rewrite(model, *audit, job.compare); });
+    } catch (const Error&) {
+      audit->save(job.audit_paths);
+      throw;
+    }
     timings.end_step("verify");
-    if (summary.has_failed()) return {*audit, std::move(summary)};
+    if (summary.has_failed() && !job.write_anyway) {
+      audit->save(job.audit_paths);
+      return {*audit, std::move(summary)};
+    }
   }
 
   listener.take(Step::Checking, [&] { summary.coverage = coverage_rows(model, target, options); });

@@ -55,12 +55,14 @@ std::string firings_of(const Summary& summary) {
 std::string Summary::to_json() const { return frontend::to_text(frontend::to_json(*this)); }
 
 std::string Summary::to_text() const {
-  if (has_failed()) return frontend::explain_failure(*comparison);
+  if (has_failed() && !write_anyway) return frontend::explain_failure(*this);
   std::string text = heading_of(*this) + "\n" + counts_of(*this) + "\n";
   for (const std::string& sentence : interface_changes) text += line_of(sentence);
   text += (interface_changes.empty() ? "" : "\n") + firings_of(*this);
   for (const std::string& sentence : notes) text += "\n" + line_of(sentence);
-  if (comparison) text += "\n" + frontend::to_text(*comparison);
+  if (comparison)
+    text +=
+        "\n" + (has_failed() ? frontend::explain_failure(*this) : frontend::to_text(*comparison));
   if (timings) text += "\n" + timings->to_text();
   return text;
 }

@@ -12,38 +12,34 @@ namespace regraft::frontend {
 namespace {
 
 std::string errors_of(const Comparison& comparison) {
-  if (comparison.outputs.empty()) return {};
-  Table table{{"output", "largest error", "allowed"}};
-  for (const auto& [name, error, allowed, agrees] : comparison.outputs) {
-    table.push_back({name, fmt::format("{:.2g}", error), fmt::format("{:.2g}", allowed),
-                     agrees ? "" : "differs"});
+  std::string text;
+  for (const std::string& note : comparison.notes) text += line_of("Note: " + note);
+  if (comparison.outputs.empty()) return text;
+  Table table{{"output", "largest error", "allowed", "SNR (dB)"}};
+  for (const Comparison::Output& output : comparison.outputs) {
+    table.push_back({output.name, fmt::format("{:.2g}", output.largest_error),
+                     fmt::format("{:.2g}", output.allowed), fmt::format("{:.0f}", output.snr),
+                     output.agrees ? "" : "differs"});
   }
-  return to_text(table, "<>><") + "\n";
+  return text + to_text(table, "<>>><") + "\n";
 }
 
-std::string verdict_of(const Comparison& comparison) {
-  if (comparison.verdict == Comparison::Verdict::Differ)
-    return line_of(fmt::format("The models differ: {}.", comparison.reason));
-  if (comparison.verdict == Comparison::Verdict::NotVerified) {
-    std::string text = line_of(fmt::format("Not verified: {}.", comparison.reason));
-    const bool is_of_runtime = comparison.runtime && comparison.runtime->fails_on_original;
-    if (!is_of_runtime && comparison.reason.find("input") != std::string::npos)
-      text += "Give what the model needs with --input NAME=FILE.npy, --shape or --dim.\n";
-    return text;
-  }
+std::string sizes_of(const Comparison& comparison) {
+  constexpr std::size_t kMostShown = 6;
   std::vector<std::string> sizes;
   for (const std::string& run : comparison.runs) {
     if (!run.empty() && std::ranges::count(sizes, run) == 0) sizes.push_back(run);
   }
-  std::string text =
-      fmt::format("Verified: the models agree in {}{}\n", counted(comparison.runs.size(), "run"),
-                  sizes.empty() ? "." : ", with");
-  for (const std::string& run : sizes) text += line_of("  " + run);
+  std::string text;
+  for (const std::string& run : sizes | std::views::take(kMostShown)) text += line_of("  " + run);
+  if (sizes.size() > kMostShown) text += fmt::format("  and {} more\n", sizes.size() - kMostShown);
   return text;
 }
 
 /// What follows the verdict, which has the reason for a failure.
-std::string details_of(const Comparison::Runtime& runtime) {
+std::string details_of(const Comparison& comparison) {
+  if (!comparison.runtime) return {};
+  const Comparison::Runtime& runtime = *comparison.runtime;
   using enum Comparison::Runtime::Outcome;
   if (runtime.outcome == Accepts) {
     return line_of(fmt::format(
@@ -65,31 +61,56 @@ std::string details_of(const Comparison::Runtime& runtime) {
   return text;
 }
 
-}  // namespace
-
-std::string to_text(const Comparison& comparison) {
-  std::string text;
-  for (const std::string& note : comparison.notes) text += line_of("Note: " + note);
-  text += errors_of(comparison) + verdict_of(comparison);
-  return comparison.runtime ? text + details_of(*comparison.runtime) : text;
-}
-
-std::string explain_failure(const Comparison& comparison, const std::filesystem::path& example) {
-  std::string text = to_text(comparison);
-  const std::optional<Comparison::Culprit>& culprit = comparison.culprit;
-  if (!culprit) return text + "No model is written. Without --verify, it is written unchecked.\n";
-  text += "\n" + line_of(fmt::format("The first firing that breaks it is step {}, of '{}' ({}), at",
-                                     culprit->step, culprit->rule, culprit->source));
-  for (const std::string& node : culprit->nodes) text += line_of("  " + node);
-  if (!example.empty()) {
-    text += line_of(
-        fmt::format(culprit->example_fails
+std::string culprit_of(const Comparison::Culprit& culprit, const std::filesystem::path& example) {
+  std::string text =
+      line_of(fmt::format("The first firing that breaks it is step {}, of '{}' ({}), at",
+                          culprit.step, culprit.rule, culprit.source));
+  for (const std::string& node : culprit.nodes) text += line_of("  " + node);
+  if (example.empty()) return text;
+  return text + line_of(fmt::format(
+                    culprit.example_fails
                         ? fmt::runtime("The rule is wrong on {} too; paste that into its examples.")
                         : fmt::runtime("That part of the graph is in {}."),
                     example.string()));
+}
+
+}  // namespace
+
+std::string verdict_of(const Comparison& comparison) {
+  if (comparison.verdict == Comparison::Verdict::Differ)
+    return line_of(fmt::format("The models differ: {}.", comparison.reason));
+  if (comparison.verdict == Comparison::Verdict::NotVerified) {
+    std::string text = line_of(fmt::format("Not verified: {}.", comparison.reason));
+    const bool is_of_runtime = comparison.runtime && comparison.runtime->fails_on_original;
+    if (!is_of_runtime && comparison.reason.find("input") != std::string::npos)
+      text += "Give inputs that suit the model with --input, or sizes with --test-dim.\n";
+    return text;
   }
-  text += "\nNo model is written.";
-  if (culprit->remedy.empty()) return text + "\n";
+  const std::string sizes = sizes_of(comparison);
+  std::string text =
+      fmt::format("Verified: the models agree in {}{}\n{}", counted(comparison.runs.size(), "run"),
+                  sizes.empty() ? "." : ", with", sizes);
+  if (comparison.exercised && comparison.firings > 0U)
+    text += fmt::format("The runs exercised {} of {}.\n", *comparison.exercised,
+                        counted(*comparison.firings, "firing"));
+  return text;
+}
+
+std::string to_text(const Comparison& comparison) {
+  return errors_of(comparison) + verdict_of(comparison) + details_of(comparison);
+}
+
+std::string explain_failure(const Summary& summary, const std::filesystem::path& example) {
+  const Comparison& comparison = *summary.comparison;
+  const std::optional<Comparison::Culprit>& culprit = comparison.culprit;
+  std::string text = verdict_of(comparison) + details_of(comparison) + "\n" + errors_of(comparison);
+  if (culprit) text += culprit_of(*culprit, example) + "\n";
+  text += !summary.write_anyway ? "No model is written; --write-anyway would write it."
+          : summary.output.empty()
+              ? "The model is kept all the same."
+              : printable(fmt::format("The model is written to {} all the same.",
+                                      summary.output.string()));
+  if (!culprit || culprit->remedy.empty()) return text + "\n";
   return text +
          fmt::format(" To go on without {}, add\n",
                      culprit->remedy.starts_with("--disable") ? "the rule" : "that") +

@@ -17,6 +17,7 @@ from regraft._keywords import (
     Names,
     Requests,
     Runtime,
+    Samples,
     TargetOptions,
     listed,
     plain_keywords,
@@ -62,9 +63,15 @@ def rewrite(
     stop_after: int | None = None,
     verify: bool = False,
     feeds: Mapping[str, ArrayLike | FilePath] | None = None,
+    samples: Samples | None = None,
+    test_dims: Mapping[str, int] | None = None,
+    test_shapes: Mapping[str, Sequence[int]] | None = None,
     atol: float | None = None,
     rtol: float | None = None,
     time_limit: float | None = None,
+    time_budget: float | None = None,
+    memory_budget: float | None = None,
+    write_anyway: bool = False,
     runtime: Runtime | None = None,
     runner: FilePath | Sequence[FilePath] | None = None,
     custom_ops: FilePath | Sequence[FilePath] | None = None,
@@ -103,9 +110,15 @@ def rewrite(
         stop_after: Ends the run after this many firings.
         verify: Runs both models before anything is written.
         feeds: With `verify` or `precision`, an array or a .npy file for an input.
+        samples: Likewise, arrays by name, a .npz file or a folder of samples, or a list of those.
+        test_dims: Likewise, sizes to run at. Unlike `dims`, they do not change the model.
+        test_shapes: The same for whole shapes.
         atol: With `verify`, how much error to allow.
         rtol: With `verify`, how much error to allow for each unit of a value.
         time_limit: With `verify`, the seconds of processor time for one run of a model.
+        time_budget: With `verify`, the seconds that it may take.
+        memory_budget: With `verify`, the MiB of memory that it may take.
+        write_anyway: With `verify`, writes and returns the result even if it is not verified.
         runtime: With `verify`, a runtime of this Python in which the result has to work too.
         runner: With `verify`, a command line, or its words, that stands for any other runtime.
         custom_ops: With `verify`, libraries of custom ops for ONNX Runtime.
@@ -119,8 +132,12 @@ def rewrite(
         Error: Or another kind of it, if the input is bad.
     """
     keywords = dict(locals())
-    for name in ("feeds", "atol", "rtol", "time_limit", "runtime", "runner", "custom_ops"):
-        if keywords[name] is not None and not (verify or (precision and name == "feeds")):
+    needing_verify = ["atol", "rtol", "time_limit", "time_budget", "memory_budget"]
+    needing_verify += ["runtime", "runner", "custom_ops"]
+    if not precision:
+        needing_verify += ["feeds", "samples", "test_dims", "test_shapes"]
+    for name in needing_verify:
+        if keywords[name] is not None and not verify:
             raise Error(f"error: {name} requires verify=True")
     plain = plain_model(keywords.pop("model"))
     proto = cast("onnx.ModelProto", model) if isinstance(plain, list) else None
@@ -201,9 +218,12 @@ def verify(
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
     feeds: Mapping[str, ArrayLike | FilePath] | None = None,
+    samples: Samples | None = None,
     atol: float | None = None,
     rtol: float | None = None,
     time_limit: float | None = None,
+    time_budget: float | None = None,
+    memory_budget: float | None = None,
     fidelity: Fidelity = "rounding",
     runtime: Runtime | None = None,
     runner: FilePath | Sequence[FilePath] | None = None,
@@ -211,12 +231,11 @@ def verify(
 ) -> Comparison:
     """Checks and runs two models, and says whether they agree. It does not raise if they differ.
 
-    `dims` and `shapes` are the sizes to run at, and `feeds` has arrays or .npy files for inputs;
-    the rest is made up. A float may be off by `atol + rtol * abs(expected)`. Without those,
-    `fidelity` and the element type set the tolerance. `time_limit` is the seconds of processor
-    time for one run of a model; passing it, or a crash of the runtime, raises `Error`.
-    `runtime`, `runner` and `custom_ops` are as for `rewrite`.
+    `dims` and `shapes` are the sizes to run at. A float may be off by `atol + rtol * abs(expected)`.
+    Without those, `fidelity` and the element type set the tolerance. The other keywords are those
+    of `rewrite`. Passing `time_limit`, or a crash of the runtime, raises `Error`.
     """
     keywords = dict(locals())
+    keywords.update(test_dims=keywords.pop("dims"), test_shapes=keywords.pop("shapes"))
     models = plain_model(keywords.pop("original")), plain_model(keywords.pop("other"))
     return from_json(Comparison, json.loads(_core.verify(*models, plain_keywords(keywords))))

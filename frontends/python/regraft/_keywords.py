@@ -8,6 +8,7 @@ import operator
 import os
 import shlex
 import sys
+import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, TypedDict, TypeVar
 
@@ -23,6 +24,8 @@ Item = TypeVar("Item")
 FilePath: TypeAlias = str | os.PathLike[str]
 Model: TypeAlias = "FilePath | bytes | bytearray | memoryview | onnx.ModelProto"
 Names: TypeAlias = str | Sequence[str]
+Sample: TypeAlias = "FilePath | Mapping[str, ArrayLike]"
+Samples: TypeAlias = "Sample | Sequence[Sample]"
 Fidelity: TypeAlias = Literal["exact", "rounding", "finite", "lossy"]
 Runtime: TypeAlias = Literal["onnxruntime", "openvino", "opencv", "mnn", "ncnn", "tract", "iree"]
 # A path, and the contents if they are in memory.
@@ -105,7 +108,7 @@ def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, object]:
         plain[name] = listed(plain[name])
     for name in plain.keys() & {"output", "audit", "report"}:
         plain[name] = plain_path(plain[name])
-    for name in plain.keys() & {"verify", "dry_run", "timings", "trust_dim_names"}:
+    for name in plain.keys() & {"verify", "dry_run", "timings", "trust_dim_names", "write_anyway"}:
         plain[name] = bool(plain[name])
     plain["rules"] = [_rules(each, i + 1) for i, each in enumerate(listed(plain.get("rules", ())))]
     plain["parameters"] = {name: _word(value) for name, value in _items(plain, "parameters")}
@@ -114,7 +117,10 @@ def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, object]:
     plain["python"] = sys.executable
     if "runner" in plain:
         plain["runner"] = _command_line(plain["runner"])
-    for name, kind in PASS_FLAGS.values():
+    samples = plain.get("samples", ())
+    samples = [samples] if isinstance(samples, Mapping) else listed(samples)
+    plain["samples"] = [_sample(each, i + 1) for i, each in enumerate(samples)]
+    for name, kind in [*PASS_FLAGS.values(), ("test_dims", "sizes"), ("test_shapes", "shapes")]:
         if name in plain:
             plain[name] = _pass_option(plain, name, kind)
     return plain
@@ -166,6 +172,20 @@ def _command_line(runner: FilePath | Sequence[FilePath]) -> str:
     if not line:
         raise Error("error: the runner's command is empty")
     return line
+
+
+def _sample(sample: Sample, place: int) -> Source:
+    if not isinstance(sample, Mapping):
+        return plain_path(sample), None
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, value in sample.items():
+            path, contents = _array(name, value)
+            if contents is None:
+                archive.write(path, f"{name}.npy")
+            else:
+                archive.writestr(f"{name}.npy", contents)
+    return f"<sample {place}>", file.getvalue()
 
 
 def _word(value: object) -> str:

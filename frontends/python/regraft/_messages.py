@@ -26,8 +26,11 @@ _FLAGS = PASS_FLAGS | {
     "--runtime": ("runtime", "text"),
     "--set": ("parameters", "text_map"),
     "--target": ("target", "text"),
+    "--test-dim": ("test_dims", "sizes"),
+    "--test-shape": ("test_shapes", "shapes"),
     "--trust-dim-names": ("trust_dim_names", "bool"),
     "--verify": ("verify", "bool"),
+    "--write-anyway": ("write_anyway", "bool"),
 }
 
 # What is in quotes is a name or a whole command, and stays. The word after a flag is its argument,

@@ -1,4 +1,4 @@
-#include "verify/bisect/culprit.h"
+#include "verify/verdict/culprit.h"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -16,19 +16,21 @@ namespace {
 
 using ir::Node;
 
+/// Without Constants.
 std::vector<const Node*> nodes_with(const std::vector<std::uint32_t>& ids, const ir::Model& model) {
   std::vector<const Node*> nodes;
   model.for_each_node([&](const Node& node) {
-    if (std::ranges::count(ids, node.id) > 0) nodes.push_back(&node);
+    if (std::ranges::count(ids, node.id) > 0 && !node.is("Constant")) nodes.push_back(&node);
   });
   return nodes;
 }
 
 /// With the inputs' sizes fixed, inference knows those of the values in between.
-void pin_inputs(ir::Model& model, const analysis::Session::Feeds& feeds) {
+void pin_inputs(ir::Model& model, const analysis::Session::Inputs& values) {
   for (ir::Declaration& input : model.edit(model.main_graph()).inputs) {
-    for (const auto& [name, tensor] : feeds) {
-      if (name != input.value->name) continue;
+    for (const auto& [name, value] : values) {
+      const ir::TensorRef& tensor = value.tensor;
+      if (!tensor || name != input.value->name) continue;
       input.body = ir::pin_dimensions(input.body, [&](std::size_t axis, std::string_view) {
         return std::optional(tensor->dims[axis]);
       });
@@ -70,9 +72,9 @@ std::optional<Sketch> cut_out(const std::vector<const Node*>& region, const ir::
 }
 
 /// Cuts out ever more of what lies before the firing's nodes, until the rule alone is wrong on it.
-void add_example(Comparison::Culprit& culprit, std::vector<const Node*> region,
-                 const ir::Model& model, const RuleRef& rule,
-                 const std::function<void()>& on_wait) {
+void find_example(Comparison::Culprit& culprit, std::vector<const Node*> region,
+                  const ir::Model& model, const RuleRef& rule,
+                  const std::function<void()>& on_wait) {
   if (region.empty()) return;
   std::erase_if(region,
                 [graph = region[0]->graph](const Node* node) { return node->graph != graph; });
@@ -98,36 +100,47 @@ void add_example(Comparison::Culprit& culprit, std::vector<const Node*> region,
   if (shown) culprit.example = shown->text();
 }
 
-/// What a flag has asked for cannot be switched off.
-std::string remedy_for(const engine::FiringLog& firing, const ir::Model& before) {
-  if (firing.author.id != engine::convert_precision_pass().id)
-    return firing.author.source.starts_with("--") ? "" : "--disable " + firing.author.id;
-  std::vector<const Node*> nodes = nodes_with(firing.superseded, before);
-  std::erase_if(nodes, [](const Node* node) { return node->is("Constant"); });
-  if (nodes.empty() || !firing.author.source.starts_with("--")) return {};
-  std::string name = engine::name_to_match(*nodes[0]);
-  RE2::GlobalReplace(&name, R"([^\w/.:-])", ".");
-  return fmt::format("--keep-float32 {}", name);
+std::vector<const Node*> replaced_nodes(const engine::FiringLog& firing, const ir::Model& before) {
+  std::vector<std::uint32_t> ids = firing.removed;
+  ids.insert(ids.end(), firing.superseded.begin(), firing.superseded.end());
+  return nodes_with(ids, before);
 }
 
 }  // namespace
 
-Comparison::Culprit describe_culprit(std::size_t step, ir::Model before,
-                                     const engine::FiringLog& firing, const engine::Target& target,
-                                     const Reference& reference) {
-  Comparison::Culprit culprit{step, firing.author.id, firing.author.source};
-  std::vector<std::uint32_t> ids = firing.removed;
-  ids.insert(ids.end(), firing.superseded.begin(), firing.superseded.end());
-  std::vector<const Node*> nodes = nodes_with(ids, before);
-  std::erase_if(nodes, [](const Node* node) { return node->is("Constant"); });
-  for (const Node* node : nodes) culprit.nodes.push_back(ir::describe(*node));
-  culprit.remedy = remedy_for(firing, before);
-  if (reference.obstacle().empty()) pin_inputs(before, reference.first_feeds());
-  const auto rule = std::ranges::find(target.rules, firing.author.id,
-                                      [](const RuleRef& each) { return each->author.id; });
-  add_example(culprit, nodes, before, rule == target.rules.end() ? nullptr : *rule,
-              reference.options().on_wait);
+Comparison::Culprit culprit_by(std::size_t step, const engine::Author& author,
+                               std::vector<std::string> nodes) {
+  // What a flag has asked for cannot be switched off.
+  return {.step = step,
+          .rule = author.id,
+          .source = author.source,
+          .nodes = std::move(nodes),
+          .remedy = author.source.starts_with("--") ? "" : "--disable " + author.id};
+}
+
+Comparison::Culprit describe_culprit(std::size_t step, const Replay& run) {
+  const engine::FiringLog firing = run.after(step).log;
+  const ir::Model before = run.after(step - 1).model;
+  Comparison::Culprit culprit = culprit_by(step, firing.author, {});
+  for (const Node* node : replaced_nodes(firing, before))
+    culprit.nodes.push_back(ir::describe(*node));
+  const std::vector<const Node*> converted = nodes_with(firing.superseded, before);
+  if (firing.author.id == engine::convert_precision_pass().id && culprit.remedy.empty() &&
+      !converted.empty()) {
+    std::string name = engine::name_to_match(*converted[0]);
+    RE2::GlobalReplace(&name, R"([^\w/.:-])", ".");
+    culprit.remedy = "--keep-float32 " + name;
+  }
   return culprit;
+}
+
+void add_example(Comparison::Culprit& culprit, const Replay& run, const Feeding& feeding) {
+  ir::Model before = run.after(culprit.step - 1).model;
+  pin_inputs(before, feeding.inputs);
+  const auto rule = std::ranges::find(run.target.rules, culprit.rule,
+                                      [](const RuleRef& each) { return each->author.id; });
+  find_example(culprit, replaced_nodes(run.after(culprit.step).log, before), before,
+               rule == run.target.rules.end() ? nullptr : *rule, run.on_wait);
 }
 
 }  // namespace regraft::verify

@@ -1,0 +1,86 @@
+// A `.npz` file is a ZIP archive of `.npy` files, stored or deflated.
+
+#include <fmt/format.h>
+#include <google/protobuf/io/gzip_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+#include "graph/io/npy.h"
+#include "regraft/error.h"
+
+namespace regraft::ir {
+namespace {
+
+class Archive {
+ public:
+  explicit Archive(const Source& source) : path_(source.path), bytes_(read_file(source)) {}
+
+  std::map<std::string, TensorRef> arrays() const {
+    const std::size_t end = bytes_.rfind("PK\x05\x06");
+    if (end == std::string::npos) refuse();
+    std::map<std::string, TensorRef> arrays;
+    std::size_t entry = number<std::uint32_t>(end + 16);
+    for (int left = number<std::uint16_t>(end + 10); left > 0; --left) {
+      if (part(entry, 4) != "PK\x01\x02") refuse();
+      const std::filesystem::path name = part(entry + 46, number<std::uint16_t>(entry + 28));
+      if (name.extension() != ".npy") refuse();
+      const std::string member = fmt::format("{}:{}", path_.string(), name.string());
+      arrays.emplace(name.string().substr(0, name.string().size() - 4),
+                     load_npy(Source::in_memory(member, contents(entry))));
+      entry += 46 + name.string().size() + number<std::uint16_t>(entry + 30) +
+               number<std::uint16_t>(entry + 32);
+    }
+    return arrays;
+  }
+
+ private:
+  /// Of the member that has this entry in the central directory.
+  std::string contents(std::size_t entry) const {
+    const std::size_t header = number<std::uint32_t>(entry + 42);
+    const std::string_view packed =
+        part(header + 30 + number<std::uint16_t>(header + 26) + number<std::uint16_t>(header + 28),
+             number<std::uint32_t>(entry + 20));
+    if (number<std::uint16_t>(entry + 10) == 0) return std::string(packed);
+    if (packed.size() > std::numeric_limits<int>::max() / 2) refuse();
+    // With this header, and the member's checksum and size after it, it is a gzip stream.
+    std::string gzip("\x1F\x8B\x08\0\0\0\0\0\0\0", 10);
+    gzip.append(packed).append(part(entry + 16, 4)).append(part(entry + 24, 4));
+    google::protobuf::io::ArrayInputStream input(gzip.data(), static_cast<int>(gzip.size()));
+    google::protobuf::io::GzipInputStream inflated(&input);
+    const std::size_t size = number<std::uint32_t>(entry + 24);
+    std::string result;
+    const void* piece = nullptr;
+    for (int count = 0; result.size() <= size && inflated.Next(&piece, &count);)
+      result.append(static_cast<const char*>(piece), count);
+    if (result.size() != size) refuse();
+    return result;
+  }
+
+  std::string_view part(std::size_t offset, std::size_t size) const {
+    if (offset + size > bytes_.size()) refuse();
+    return std::string_view(bytes_).substr(offset, size);
+  }
+
+  template <typename Integer>
+  Integer number(std::size_t offset) const {
+    Integer value = 0;
+    std::memcpy(&value, part(offset, sizeof(value)).data(), sizeof(value));
+    return value;
+  }
+
+  [[noreturn]] void refuse() const {
+    throw Error(path_, "it is not a .npz file of less than 2 GiB; write it with numpy.savez");
+  }
+
+  std::filesystem::path path_;
+  std::string bytes_;
+};
+
+}  // namespace
+
+std::map<std::string, TensorRef> load_npz(const Source& source) { return Archive(source).arrays(); }
+
+}  // namespace regraft::ir

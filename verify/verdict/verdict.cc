@@ -1,0 +1,58 @@
+#include "verify/verdict/verdict.h"
+
+#include <absl/functional/function_ref.h>
+#include <fmt/format.h>
+
+#include "graph/io/load.h"
+#include "verify/models/reference.h"
+#include "verify/ranges/true_float16.h"
+#include "verify/runtimes/compare_there.h"
+#include "verify/verdict/stages.h"
+
+namespace regraft::verify {
+namespace {
+
+/// What `work` finds, or "not verified" if a budget that the user has set does not suffice for it.
+Comparison within_budget(Context& context, absl::FunctionRef<Comparison()> work) {
+  const auto exhausted = [&](std::string budget) {
+    return Comparison{Comparison::Verdict::NotVerified,
+                      fmt::format("the budget of {} ran out while {}", budget, context.doing())};
+  };
+  const CompareOptions& options = context.options();
+  try {
+    return work();
+  } catch (const OutOfTime&) {
+    return exhausted(fmt::format("{:g} s", *options.time_budget));
+  } catch (const analysis::Aborted& error) {
+    if (!options.memory_budget || !is_for_lack_of_memory(error)) throw;
+    return exhausted(fmt::format("{:g} MiB", *options.memory_budget));
+  }
+}
+
+}  // namespace
+
+Comparison compare_models(Subject original, Subject other, const CompareOptions& options) {
+  std::optional<UserRuntime> runtime = UserRuntime::named_in(options);
+  Context context(options, original.model.source_size);
+  return within_budget(context, [&] {
+    Comparison comparison = compare_outputs(context, original, other);
+    check_float16(original.model, other.model, context.options(), {}, comparison);
+    if (runtime) judge_models(comparison, *runtime, original.model, other.model, context.options());
+    return comparison;
+  });
+}
+
+Comparison verify_rewrite(Replay run, const CompareOptions& options) {
+  std::optional<UserRuntime> runtime = UserRuntime::named_in(options);
+  Context context(options, run.result.source_size);
+  run.on_wait = context.options().on_wait;
+  return within_budget(context, [&] {
+    Comparison comparison = compare_outputs_and_regions(context, run);
+    check_float16(ir::reload_model(run.result), run.result, context.options(), run.options.renames,
+                  comparison);
+    if (runtime) judge_rewrite(comparison, *runtime, run, context.options());
+    return comparison;
+  });
+}
+
+}  // namespace regraft::verify
