@@ -20,11 +20,6 @@ CLI::Option* add_single(CLI::App& command, const Flag& flag, Value& value) {
       ->required(!flag.name.starts_with('-'));
 }
 
-std::optional<double> parse_tolerance(std::string_view text) {
-  const auto value = parse_number<double>(text);
-  return value >= 0.0 ? value : std::nullopt;
-}
-
 }  // namespace
 
 void Flags::toggle(const std::string& name, const std::string& help, bool& value) {
@@ -80,6 +75,11 @@ void Flags::refuse_two_values(std::string_view flag, std::string_view name) {
 
 std::optional<std::string> parse_text(const std::string& text) { return text; }
 
+std::optional<double> parse_amount(std::string_view text) {
+  const auto value = parse_number<double>(text);
+  return value >= 0.0 ? value : std::nullopt;
+}
+
 std::optional<std::int64_t> parse_size(std::string_view text) {
   const auto size = parse_number<std::int64_t>(text);
   return size >= 0 ? size : std::nullopt;
@@ -122,15 +122,15 @@ void add_compare_flags(Flags& flags, CompareOptions& options, bool pins) {
                     options.dims, parse_size);
   flags.assignments({names("shape"), "INPUT=SIZE,SIZE,...", "Run at this shape of an input"},
                     options.shapes, parse_shape);
-  flags.value({"--atol", "NUMBER", "Allow this much error"}, options.atol, parse_tolerance);
+  flags.value({"--atol", "NUMBER", "Allow this much error"}, options.atol, parse_amount);
   flags.value({"--rtol", "NUMBER", "Allow this much error for each unit of a value"}, options.rtol,
-              parse_tolerance);
+              parse_amount);
   flags.value({"--time-limit", "SECONDS", "Allow this much processor time for one run of a model"},
-              options.time_limit, parse_tolerance);
+              options.time_limit, parse_amount);
   flags.value({"--time-budget", "SECONDS", "Verify in this much time, or not at all"},
-              options.time_budget, parse_tolerance);
+              options.time_budget, parse_amount);
   flags.value({"--memory-budget", "MIB", "Verify in this much memory, or not at all"},
-              options.memory_budget, parse_tolerance);
+              options.memory_budget, parse_amount);
   add_runtime_flags(flags, options.runtime);
 }
 

@@ -87,6 +87,7 @@ class Flags {
 };
 
 std::optional<std::string> parse_text(const std::string& text);
+std::optional<double> parse_amount(std::string_view text);
 std::optional<std::int64_t> parse_size(std::string_view text);
 std::optional<std::vector<std::int64_t>> parse_shape(const std::string& text);
 

@@ -22,6 +22,8 @@ struct TestFlags {
   std::vector<std::filesystem::path> files;
   std::string only = ".*";
   std::optional<std::int64_t> fuzz, seed;
+  RuntimeOptions runtime;
+  std::optional<double> time_limit;
   bool strict = false;
   TargetFlags target{.target = ""};
 };
@@ -165,7 +167,9 @@ bool run_test(const TestFlags& flags, Console& console) {
   const RuleTestOptions options{.fuzz = static_cast<std::size_t>(flags.fuzz.value_or(0)),
                                 .seed = static_cast<std::uint64_t>(flags.seed.value_or(0)),
                                 .strict = flags.strict,
-                                .whole_target = !flags.target.target.empty()};
+                                .whole_target = !flags.target.target.empty(),
+                                .runtime = flags.runtime,
+                                .time_limit = flags.time_limit};
   std::array<std::size_t, 3> counts{};
   Json json = Json::array();
   for (const RuleDescription& rule : rules) {
@@ -196,6 +200,9 @@ void declare_test(Flags& flags, TestFlags& given) {
   flags.toggle("--strict", "Fail an example that cannot be run, and a rule that nothing tests",
                given.strict);
   add_target_flags(flags, given.target);
+  add_runtime_flags(flags, given.runtime);
+  flags.value({"--time-limit", "SECONDS", "Allow this much time for one call of your runtime"},
+              given.time_limit, parse_amount);
 }
 
 }  // namespace

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "regraft/runtimes.h"
+
 namespace [[gnu::visibility("default")]] regraft {
 
 class Target;
@@ -20,6 +22,9 @@ struct RuleTestOptions {
   bool strict = false;
   /// Examples go through all of the target's stages, and not through the rule alone.
   bool whole_target = false;
+  /// Where the rule's results have to work too, and the seconds for one call of it.
+  RuntimeOptions runtime{};
+  std::optional<double> time_limit{};
 };
 
 struct RuleTest {

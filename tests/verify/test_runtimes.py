@@ -182,6 +182,12 @@ def test_bad_usage(work, flags, message):
     assert run.returncode == 2 and message in run.stderr
 
 
+def test_a_random_model_can_only_be_accepted(work):
+    model = "(float[2,3] x) => (float[2,3] y) { y = RandomNormalLike(x) }"
+    found = verdict(work, "--runner", script(work, COPY), model=model)
+    assert (found["verdict"], found["runtime"]["outcome"]) == ("agree", "accepts")
+
+
 def test_what_no_npy_file_holds_is_not_verified(work):
     model = "(bfloat16[2] x) => (float[2] y) { y = Cast<to=1>(x) }"
     found = verdict(work, "--runner", "true", model=model)

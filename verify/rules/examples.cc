@@ -12,6 +12,7 @@
 #include "graph/ir/versions.h"
 #include "matcher/run/match.h"
 #include "verify/models/reference.h"
+#include "verify/rules/in_runtime.h"
 
 namespace regraft::verify {
 namespace {
@@ -80,13 +81,13 @@ Tolerance tolerance_after(const engine::Audit& audit, const engine::Target& targ
 
 /// Checks the original, and runs it beside the result if there is one.
 Finding judge(const ir::Model& original, const ir::Model* result, const Tolerance& tolerance,
-              analysis::Worker& worker) try {
+              analysis::Worker& worker, const RuntimeOptions& runtime) try {
   using enum Finding::Kind;
   if (const std::string error = worker.check(Exported(original, "the example").encoded());
       !error.empty())
     return {Wrong, "ONNX's checker refuses the example: " + error};
   if (!result) return {Idle};
-  Context context({}, original.source_size);
+  Context context({.runtime = runtime}, original.source_size);
   const Reference reference(context, original, Form::Any, {}, Reference::Runs::Required);
   const Comparison found = reference.compare(*result, Form::Any, tolerance).comparison;
   if (found.verdict == Comparison::Verdict::Agree) return {Right};
@@ -126,7 +127,8 @@ std::string unmet_expectation(const std::string& id, const engine::Example& exam
 }
 
 void run_example(const RuleRef& rule, const engine::Example& example, const WorkerRef& worker,
-                 const RuleTestOptions& options, const engine::Target* whole, RuleTest& test) {
+                 const RuleTestOptions& options, const engine::Target* whole, UserRuntime* runtime,
+                 RuleTest& test) {
   const std::string source = engine::source_of(example.given);
   const ir::Model original = parse(*rule, example);
   ir::Model result = parse(*rule, example);
@@ -144,11 +146,14 @@ void run_example(const RuleRef& rule, const engine::Example& example, const Work
     if (!reason.empty()) return fail(std::move(reason));
   }
 
-  const auto [kind, reason] =
+  Finding finding =
       audit.interface_changes().empty()
           ? judge(original, has_changed ? &result : nullptr, tolerance_after(audit, target),
-                  *worker)
+                  *worker, options.runtime)
           : Finding{Finding::Kind::Unchecked, "the target changes its inputs or outputs"};
+  if (runtime && audit.interface_changes().empty())
+    finding = judge_in_runtime(*runtime, finding, original, result, audit.firing_log().fidelity);
+  const auto& [kind, reason] = finding;
   if (kind == Finding::Kind::Wrong) return fail(reason);
   if (kind != Finding::Kind::Unchecked) return;
   if (options.strict) return fail("the outputs are not verified: " + reason);
@@ -165,7 +170,7 @@ std::optional<ir::Model> try_parse(const engine::Rule& rule, const engine::Examp
 }
 
 RuleTest run_examples(const RuleRef& rule, const WorkerRef& worker, const RuleTestOptions& options,
-                      const engine::Target* target) {
+                      const engine::Target* target, UserRuntime* runtime) {
   RuleTest test{.examples = rule->examples.size()};
   if (rule->examples.empty()) test.warnings.emplace_back("it has no example");
   const auto runs_it = [&](const engine::Stage& stage) { return stage.has(*rule); };
@@ -175,7 +180,7 @@ RuleTest run_examples(const RuleRef& rule, const WorkerRef& worker, const RuleTe
   }
   for (const engine::Example& example : rule->examples) {
     try {
-      run_example(rule, example, worker, options, target, test);
+      run_example(rule, example, worker, options, target, runtime, test);
     } catch (const Error& error) {
       test.failures.push_back({engine::source_of(example.given), error.diagnostics()[0].message});
     }

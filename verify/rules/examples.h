@@ -21,6 +21,7 @@ std::optional<ir::Model> try_parse(const engine::Rule& rule, const engine::Examp
 /// not, as the example says, and the result must match `becomes`, pass ONNX's full checker, and
 /// give the same outputs.
 RuleTest run_examples(const RuleRef& rule, const WorkerRef& worker,
-                      const RuleTestOptions& options = {}, const engine::Target* target = nullptr);
+                      const RuleTestOptions& options = {}, const engine::Target* target = nullptr,
+                      UserRuntime* runtime = nullptr);
 
 }  // namespace regraft::verify

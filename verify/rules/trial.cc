@@ -9,6 +9,7 @@
 
 #include "engine/driver/driver.h"
 #include "graph/io/encode.h"
+#include "verify/rules/in_runtime.h"
 #include "verify/rules/run_both.h"
 
 namespace regraft::verify {
@@ -92,7 +93,10 @@ Finding Referee::try_rule(const Sketch& sketch, std::uint64_t seed) const {
     return stimulus.sizes != sketch.symbols() &&
            input_size(sketch.pinned(stimulus.sizes)) > 4 * std::max(kLarge, input_size(sketch));
   });
-  return run_both(rewritten, std::move(stimuli), allowance, *worker_, dice);
+  const Finding finding = run_both(rewritten, std::move(stimuli), allowance, *worker_, dice);
+  return runtime_
+             ? judge_in_runtime(*runtime_, finding, *sketch.build(), *model, allowance.fidelity)
+             : finding;
 }
 
 Finding Referee::judge(const Sketch& sketch, std::uint64_t seed) const {

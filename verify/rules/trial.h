@@ -12,6 +12,7 @@
 #include "verify/rules/finding.h"
 #include "verify/rules/mentions.h"
 #include "verify/rules/sketch.h"
+#include "verify/runtimes/user_runtime.h"
 
 namespace regraft::verify {
 
@@ -27,8 +28,12 @@ engine::Audit rewrite_example(const engine::Target& target, ir::Model& model,
 
 class Referee {
  public:
-  Referee(RuleRef rule, WorkerRef worker)
-      : rule_(std::move(rule)), worker_(std::move(worker)), mentions_(mentions_of(*rule_)) {}
+  /// Results are run in the user's `runtime` too, if there is one.
+  Referee(RuleRef rule, WorkerRef worker, UserRuntime* runtime = nullptr)
+      : rule_(std::move(rule)),
+        worker_(std::move(worker)),
+        runtime_(runtime),
+        mentions_(mentions_of(*rule_)) {}
 
   /// Applies the rule, checks the result, and runs both with several sizes and kinds of values.
   /// The seed chooses those, and 0 chooses many more than any other.
@@ -42,6 +47,7 @@ class Referee {
 
   RuleRef rule_;
   WorkerRef worker_;
+  UserRuntime* runtime_;
   Mentions mentions_;
 };
 

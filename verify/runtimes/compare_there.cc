@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
+
+#include "verify/runtimes/expected_runs.h"
 
 namespace regraft::verify {
 namespace {
@@ -21,23 +24,35 @@ void keep_worst(std::vector<Comparison::Output>& worst,
                 const std::vector<Comparison::Output>& outputs) {
   if (worst.empty()) worst = outputs;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const double snr = std::min(worst[i].snr, outputs[i].snr);
     if (std::pair(!outputs[i].agrees, outputs[i].largest_error) >
         std::pair(!worst[i].agrees, worst[i].largest_error))
       worst[i] = outputs[i];
+    worst[i].snr = snr;
   }
 }
 
 }  // namespace
 
+Tolerance tolerance_elsewhere(Fidelity fidelity, const Context& context) {
+  constexpr double kLeastFraction = 1e-3;
+  return {.fidelity = std::max(fidelity, Fidelity::Rounding),
+          .atol = context.options().atol,
+          .rtol = context.options().rtol,
+          .least_fraction = kLeastFraction,
+          .assumes_finite = fidelity >= Fidelity::Finite};
+}
+
 Attempt attempt_there(UserRuntime& runtime, const ir::Model& model, const ExpectedRun& run,
                       const Tolerance& tolerance) {
   if (tolerance.fidelity != Fidelity::Lossy) return runtime.attempt(model, run, tolerance);
-  return runtime.attempt(model, with_own_outputs(run, model, runtime.options()), tolerance);
+  return runtime.attempt(model, with_own_outputs(run, model, runtime.context()), tolerance);
 }
 
 RuntimeComparison compare_there(UserRuntime& runtime, const ir::Model& original,
-                                const ir::Model& other, const ExpectedRuns& expected,
-                                const Tolerance& tolerance) {
+                                const ir::Model& other, const Tolerance& tolerance) {
+  const ExpectedRuns expected = expected_runs(runtime.context(), original);
+  runtime.context().begin("running " + runtime.name());
   RuntimeComparison result{.record = {.name = runtime.name()}};
   Comparison::Runtime& record = result.record;
   if (expected.runs.empty()) {
@@ -46,8 +61,10 @@ RuntimeComparison compare_there(UserRuntime& runtime, const ir::Model& original,
   }
   for (const ExpectedRun& run : expected.runs) {
     Attempt attempt = attempt_there(runtime, other, run, tolerance);
+    if (attempt.outcome == Outcome::Accepts && run.outputs.empty() && !result.has_passed())
+      continue;
     if (attempt.outcome == Outcome::Accepts) {
-      // A converter would say the same of any other inputs.
+      // Other inputs would show no more.
       if (record.runs.empty() && result.has_passed()) return {{runtime.name(), Outcome::Accepts}};
       attempt = {Outcome::Differs, "it wrote no outputs"};
     }
@@ -70,33 +87,35 @@ RuntimeComparison compare_there(UserRuntime& runtime, const ir::Model& original,
   return result;
 }
 
-void add_to(Comparison& comparison, RuntimeComparison there, const ir::Model& other,
-            const CompareOptions& options) {
+void add_to(Comparison& comparison, const RuntimeComparison& there, const ir::Model& other,
+            Context& context) {
   using enum Comparison::Verdict;
-  const Comparison::Runtime& record = comparison.runtime.emplace(std::move(there.record));
+  const Comparison::Runtime& record = comparison.runtime.emplace(there.record);
   if (!there.has_passed()) {
-    const bool has_run = record.outcome != Outcome::NotRun;
-    if (comparison.verdict == NotVerified && !has_run)
+    if (comparison.verdict == NotVerified && record.outcome == Outcome::NotRun)
       return comparison.notes.push_back(record.name + " was not run");
     if (comparison.verdict == NotVerified) comparison.notes.push_back(comparison.reason);
-    comparison.verdict = has_run && !record.fails_on_original ? Differ : NotVerified;
-    comparison.reason = std::move(there.reason);
+    comparison.verdict = there.regression ? Differ : NotVerified;
+    comparison.reason = there.reason;
+    // Errors within the tolerance would seem to contradict that.
+    comparison.outputs = record.outputs;
   } else if (comparison.verdict == NotVerified && record.outcome == Outcome::Agrees &&
-             is_refused_by_builtin_runtime(other, options)) {
-    comparison.notes.push_back(fmt::format("only the outputs in {} are compared, since {}",
+             lacks_builtin_kernel(other, context)) {
+    comparison.notes.push_back(fmt::format("the verdict rests on the outputs of {}, since {}",
                                            record.name, std::exchange(comparison.reason, {})));
     comparison.verdict = Agree;
     comparison.runs = record.runs;
+    comparison.outputs = record.outputs;
+    comparison.exercised.reset();
   }
 }
 
 void judge_models(Comparison& comparison, UserRuntime& runtime, const ir::Model& original,
-                  const ir::Model& other, const CompareOptions& options) {
+                  const ir::Model& other) {
   if (comparison.verdict == Comparison::Verdict::Differ) return;
-  add_to(comparison,
-         compare_there(runtime, original, other, expected_runs(original, options),
-                       tolerance_elsewhere(options.fidelity, options)),
-         other, options);
+  Context& context = runtime.context();
+  const Tolerance tolerance = tolerance_elsewhere(context.options().fidelity, context);
+  add_to(comparison, compare_there(runtime, original, other, tolerance), other, context);
 }
 
 }  // namespace regraft::verify

@@ -6,7 +6,6 @@
 
 #include "graph/ir/model.h"
 #include "regraft/compare.h"
-#include "verify/runtimes/expected_runs.h"
 #include "verify/runtimes/user_runtime.h"
 
 namespace regraft::verify {
@@ -21,6 +20,9 @@ struct RuntimeComparison {
   bool has_passed() const { return reason.empty(); }
 };
 
+/// Another runtime has other kernels, so nothing is exact there.
+Tolerance tolerance_elsewhere(Fidelity fidelity, const Context& context);
+
 /// What a lossy rule loses is for the built-in runtime to judge. So after one, a model is measured
 /// against its own outputs there.
 Attempt attempt_there(UserRuntime& runtime, const ir::Model& model, const ExpectedRun& run,
@@ -28,15 +30,14 @@ Attempt attempt_there(UserRuntime& runtime, const ir::Model& model, const Expect
 
 /// Ends at the first regression. The two models have the same inputs and outputs, by their places.
 RuntimeComparison compare_there(UserRuntime& runtime, const ir::Model& original,
-                                const ir::Model& other, const ExpectedRuns& expected,
-                                const Tolerance& tolerance);
+                                const ir::Model& other, const Tolerance& tolerance);
 
 /// Joins that to what the built-in runtime has found, which is not a difference.
-void add_to(Comparison& comparison, RuntimeComparison there, const ir::Model& other,
-            const CompareOptions& options);
+void add_to(Comparison& comparison, const RuntimeComparison& there, const ir::Model& other,
+            Context& context);
 
 /// Both of those, unless the models differ already.
 void judge_models(Comparison& comparison, UserRuntime& runtime, const ir::Model& original,
-                  const ir::Model& other, const CompareOptions& options);
+                  const ir::Model& other);
 
 }  // namespace regraft::verify

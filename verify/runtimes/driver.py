@@ -1,6 +1,6 @@
 """The runner behind `--runtime NAME`. It is built into regraft, and runs in the user's Python.
 
-usage: driver.py NAME                            writes its release, or what is missing, to answer.txt
+usage: driver.py NAME                            writes its release, or its lack, to answer.txt
        driver.py NAME [LIBRARY...] MODEL FOLDER  runs the model, as any runner does
 
 The libraries have custom ops for ONNX Runtime. FOLDER is the current one, and is ours to write in.
@@ -117,7 +117,7 @@ def run_ncnn(job: Job) -> list[Array]:
         f"[{','.join(map(str, array.shape))}]{array.dtype.kind}{8 * array.itemsize}"
         for array in job.inputs.values()
     ]
-    converter = [pnnx_program(), job.model.name, "fp16=0", f"inputshape={','.join(shapes)}"]
+    converter = [str(pnnx_program()), job.model.name, "fp16=0", f"inputshape={','.join(shapes)}"]
     if code := subprocess.call(converter):
         sys.exit(f"pnnx failed with status {code}")
     # ncnn has no axis for the batch. Which one pnnx has taken away shows only in its sample code.
@@ -172,6 +172,7 @@ class Runtime(NamedTuple):
     packages: str
     run: Callable[[Job], list[Array]]
     needs_fixed_sizes: Callable[[], bool] = lambda: False
+    # Raises ImportError if one of its other packages is missing.
     find_the_rest: Callable[[], object] = lambda: None
 
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "graph/ir/model.h"
-#include "regraft/compare.h"
+#include "verify/models/context.h"
 #include "verify/runtimes/user_runtime.h"
 
 namespace regraft::verify {
@@ -15,16 +15,13 @@ struct ExpectedRuns {
   std::string obstacle;  ///< Why there are none.
 };
 
-/// A few, since each starts a process. They have only what a runner can be given.
-ExpectedRuns expected_runs(const ir::Model& original, const CompareOptions& options);
+/// Only the required ones, since each starts a process.
+ExpectedRuns expected_runs(Context& context, const ir::Model& original);
 
 /// The run, with the outputs that the built-in runtime gets of this model, if it can run it.
-ExpectedRun with_own_outputs(ExpectedRun run, const ir::Model& model,
-                             const CompareOptions& options);
+ExpectedRun with_own_outputs(ExpectedRun run, const ir::Model& model, Context& context);
 
-/// Another runtime has other kernels, so nothing is exact there.
-Tolerance tolerance_elsewhere(Fidelity fidelity, const CompareOptions& options);
-
-bool is_refused_by_builtin_runtime(const ir::Model& model, const CompareOptions& options);
+/// Whether the built-in runtime has no kernel for one of the model's nodes.
+bool lacks_builtin_kernel(const ir::Model& model, Context& context);
 
 }  // namespace regraft::verify

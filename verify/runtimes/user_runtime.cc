@@ -64,16 +64,18 @@ std::vector<std::string> known_runtimes() {
   return names;
 }
 
-std::optional<UserRuntime> UserRuntime::named_in(const CompareOptions& options) {
-  if (options.runtime.name.empty() && options.runtime.runner.empty()) return std::nullopt;
-  return std::make_optional<UserRuntime>(options);
+std::optional<UserRuntime> UserRuntime::named_in(Context& context) {
+  const RuntimeOptions& options = context.options().runtime;
+  if (options.name.empty() && options.runner.empty()) return std::nullopt;
+  return std::make_optional<UserRuntime>(context);
 }
 
-UserRuntime::UserRuntime(const CompareOptions& options)
-    : options_(options),
-      runner_(options.runtime.name.empty() ? analysis::command_words(options.runtime.runner)
-                                           : install_driver(options),
-              options.time_limit.value_or(kRunnerSeconds), options.on_wait) {}
+UserRuntime::UserRuntime(Context& context)
+    : context_(context),
+      runner_(context.options().runtime.name.empty()
+                  ? analysis::command_words(context.options().runtime.runner)
+                  : install_driver(context.options()),
+              context.options().time_limit.value_or(kRunnerSeconds), context.options().on_wait) {}
 
 /// Returns the driver's command, once that has found its runtime.
 std::vector<std::string> UserRuntime::install_driver(const CompareOptions& options) {
@@ -86,6 +88,7 @@ std::vector<std::string> UserRuntime::install_driver(const CompareOptions& optio
   }
   keeps_ranks_ = known->keeps_ranks;
 
+  context_.begin("starting " + name);
   const std::filesystem::path folder = driver_folder_.emplace().path();
   const auto& [file, text] = driver_files().front();
   write_scratch_file(folder / file, text);
@@ -121,7 +124,7 @@ Attempt UserRuntime::attempt(const ir::Model& model, const ExpectedRun& run,
     return {Differs, error.what()};
   }
   (found.empty() ? has_accepted_ : has_written_) = true;
-  if (found.empty()) return {Accepts};
+  if (found.empty() || run.outputs.empty()) return {Accepts};
   if (found.size() != run.outputs.size()) {
     return {Differs, fmt::format("it wrote {} instead of {}", counted(found.size(), "output"),
                                  run.outputs.size())};

@@ -11,6 +11,7 @@
 #include "graph/ir/model.h"
 #include "graph/platform/signals.h"
 #include "regraft/compare.h"
+#include "verify/models/context.h"
 #include "verify/models/tolerance.h"
 
 namespace regraft::verify {
@@ -24,7 +25,7 @@ std::span<const engine::BuiltinFile> driver_files();
 struct ExpectedRun {
   std::string sizes;  ///< `batch=2, seq=3`; empty if none is open.
   analysis::Session::Feeds feeds;
-  std::vector<ir::TensorRef> outputs;
+  std::vector<ir::TensorRef> outputs;  ///< None for a random model: no runner gets the same noise.
 };
 
 struct Attempt {
@@ -41,14 +42,15 @@ struct Attempt {
 
 class UserRuntime {
  public:
-  /// Nothing if the options name none. Throws `Error` if the command or the runtime is not there.
-  static std::optional<UserRuntime> named_in(const CompareOptions& options);
-  explicit UserRuntime(const CompareOptions& options);
+  /// Nothing if the context's options name none. Throws `Error` if the command or the runtime is
+  /// not there.
+  static std::optional<UserRuntime> named_in(Context& context);
+  explicit UserRuntime(Context& context);
 
   /// Such as "OpenVINO 2026.5", or "the runner".
   const std::string& name() const { return name_; }
 
-  const CompareOptions& options() const { return options_; }
+  Context& context() const { return context_; }
   /// Whether it has taken models, and has never written an output.
   bool has_only_accepted() const { return has_accepted_ && !has_written_; }
 
@@ -57,7 +59,7 @@ class UserRuntime {
  private:
   std::vector<std::string> install_driver(const CompareOptions& options);
 
-  CompareOptions options_;
+  Context& context_;
   std::string name_ = "the runner";
   bool keeps_ranks_ = true;
   bool has_accepted_ = false, has_written_ = false;

@@ -14,7 +14,6 @@ Comparison compare_outputs(Context& context, Subject original, Subject other);
 Comparison compare_outputs_and_regions(Context& context, const Replay& run);
 
 /// In `in_runtime.cc`. Adds to what the built-in runtime has found, unless that is a difference.
-void judge_rewrite(Comparison& comparison, UserRuntime& runtime, const Replay& run,
-                   const CompareOptions& options);
+void judge_rewrite(Comparison& comparison, UserRuntime& runtime, const Replay& run);
 
 }  // namespace regraft::verify

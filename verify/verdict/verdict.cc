@@ -32,25 +32,25 @@ Comparison within_budget(Context& context, absl::FunctionRef<Comparison()> work)
 }  // namespace
 
 Comparison compare_models(Subject original, Subject other, const CompareOptions& options) {
-  std::optional<UserRuntime> runtime = UserRuntime::named_in(options);
   Context context(options, original.model.source_size);
   return within_budget(context, [&] {
+    std::optional<UserRuntime> runtime = UserRuntime::named_in(context);
     Comparison comparison = compare_outputs(context, original, other);
     check_float16(original.model, other.model, context.options(), {}, comparison);
-    if (runtime) judge_models(comparison, *runtime, original.model, other.model, context.options());
+    if (runtime) judge_models(comparison, *runtime, original.model, other.model);
     return comparison;
   });
 }
 
 Comparison verify_rewrite(Replay run, const CompareOptions& options) {
-  std::optional<UserRuntime> runtime = UserRuntime::named_in(options);
   Context context(options, run.result.source_size);
   run.on_wait = context.options().on_wait;
   return within_budget(context, [&] {
+    std::optional<UserRuntime> runtime = UserRuntime::named_in(context);
     Comparison comparison = compare_outputs_and_regions(context, run);
     check_float16(ir::reload_model(run.result), run.result, context.options(), run.options.renames,
                   comparison);
-    if (runtime) judge_rewrite(comparison, *runtime, run, context.options());
+    if (runtime) judge_rewrite(comparison, *runtime, run);
     return comparison;
   });
 }

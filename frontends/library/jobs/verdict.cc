@@ -36,31 +36,6 @@ std::string sizes_of(const Comparison& comparison) {
   return text;
 }
 
-/// What follows the verdict, which has the reason for a failure.
-std::string details_of(const Comparison& comparison) {
-  if (!comparison.runtime) return {};
-  const Comparison::Runtime& runtime = *comparison.runtime;
-  using enum Comparison::Runtime::Outcome;
-  if (runtime.outcome == Accepts) {
-    return line_of(fmt::format(
-        "The model was only accepted by {}, which wrote no outputs to compare.", runtime.name));
-  }
-  std::string text;
-  for (const auto& line : std::views::split(runtime.log, '\n'))
-    text += line_of("  " + std::string(line.begin(), line.end()));
-  if (runtime.fails_on_original) text += "It fails on the original too, so no rule is to blame.\n";
-  if (runtime.outcome == Agrees) {
-    double error = 0;
-    for (const Comparison::Output& each : runtime.outputs)
-      error = std::max(error, each.largest_error);
-    text += line_of(fmt::format("The new model is right in {}: {}, with a largest error of {:.2g}.",
-                                runtime.name, counted(runtime.runs.size(), "run"), error));
-  } else if (runtime.fails_on_original && !runtime.runs.empty() && !runtime.runs[0].empty()) {
-    text += line_of(fmt::format("It gets the new model right with {}.", runtime.runs[0]));
-  }
-  return text;
-}
-
 std::string culprit_of(const Comparison::Culprit& culprit, const std::filesystem::path& example) {
   std::string text =
       line_of(fmt::format("The first firing that breaks it is step {}, of '{}' ({}), at",
@@ -74,9 +49,30 @@ std::string culprit_of(const Comparison::Culprit& culprit, const std::filesystem
                     example.string()));
 }
 
-}  // namespace
+/// What follows the verdict, which has the reason for a failure.
+std::string details_of(const Comparison::Runtime& runtime) {
+  using enum Comparison::Runtime::Outcome;
+  if (runtime.outcome == Accepts) {
+    return line_of(fmt::format("The model was only accepted by {}: no outputs were compared there.",
+                               runtime.name));
+  }
+  if (runtime.outcome == Agrees) {
+    double error = 0;
+    for (const Comparison::Output& each : runtime.outputs)
+      error = std::max(error, each.largest_error);
+    return line_of(fmt::format("The outputs of {} agree in {}, with a largest error of {:.2g}.",
+                               runtime.name, counted(runtime.runs.size(), "run"), error));
+  }
+  std::string text;
+  for (const auto& line : std::views::split(runtime.log, '\n'))
+    text += line_of("  " + std::string(line.begin(), line.end()));
+  if (!runtime.fails_on_original) return text;
+  text += "It fails on the original too, so no rule is to blame.\n";
+  if (runtime.runs.empty() || runtime.runs[0].empty()) return text;
+  return text + line_of(fmt::format("It gets the new model right with {}.", runtime.runs[0]));
+}
 
-std::string verdict_of(const Comparison& comparison) {
+std::string conclusion_of(const Comparison& comparison) {
   if (comparison.verdict == Comparison::Verdict::Differ)
     return line_of(fmt::format("The models differ: {}.", comparison.reason));
   if (comparison.verdict == Comparison::Verdict::NotVerified) {
@@ -96,14 +92,20 @@ std::string verdict_of(const Comparison& comparison) {
   return text;
 }
 
+}  // namespace
+
+std::string verdict_of(const Comparison& comparison) {
+  return conclusion_of(comparison) + (comparison.runtime ? details_of(*comparison.runtime) : "");
+}
+
 std::string to_text(const Comparison& comparison) {
-  return errors_of(comparison) + verdict_of(comparison) + details_of(comparison);
+  return errors_of(comparison) + verdict_of(comparison);
 }
 
 std::string explain_failure(const Summary& summary, const std::filesystem::path& example) {
   const Comparison& comparison = *summary.comparison;
   const std::optional<Comparison::Culprit>& culprit = comparison.culprit;
-  std::string text = verdict_of(comparison) + details_of(comparison) + "\n" + errors_of(comparison);
+  std::string text = verdict_of(comparison) + "\n" + errors_of(comparison);
   if (culprit) text += culprit_of(*culprit, example) + "\n";
   text += !summary.write_anyway ? "No model is written; --write-anyway would write it."
           : summary.output.empty()

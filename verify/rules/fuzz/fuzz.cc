@@ -42,11 +42,13 @@ std::string describe_settings(const matcher::Settings& settings) {
 
 class Fuzzer {
  public:
-  Fuzzer(const RuleRef& rule, std::uint64_t seed, const WorkerRef& worker) : dice_(seed) {
-    referees_.try_emplace("", rule, worker);
+  Fuzzer(const RuleRef& rule, std::uint64_t seed, const WorkerRef& worker, UserRuntime* runtime)
+      : dice_(seed) {
+    referees_.try_emplace("", rule, worker, runtime);
     for (const engine::Example& example : rule->examples) {
       std::string settings = describe_settings(example.settings);
-      referees_.try_emplace(settings, std::make_shared<engine::Rule>(rule->under(example)), worker);
+      referees_.try_emplace(settings, std::make_shared<engine::Rule>(rule->under(example)), worker,
+                            runtime);
       std::optional<Sketch> sketch = sketch_of(*rule, example);
       if (auto inferred = sketch ? infer(*sketch) : std::nullopt)
         examples_.push_back({std::move(*sketch), std::move(*inferred), std::move(settings)});
@@ -202,8 +204,8 @@ class Fuzzer {
 }  // namespace
 
 RuleTest::Fuzzing fuzz(const RuleRef& rule, std::size_t count, std::uint64_t seed,
-                       const WorkerRef& worker) {
-  return Fuzzer(rule, seed, worker).run(count);
+                       const WorkerRef& worker, UserRuntime* runtime) {
+  return Fuzzer(rule, seed, worker, runtime).run(count);
 }
 
 }  // namespace regraft::verify

@@ -12,6 +12,6 @@ namespace regraft::verify {
 /// to those. The parameters are the rule's own, or as an example sets them. Stops at the first
 /// graph on which the rule is wrong, and shrinks that.
 RuleTest::Fuzzing fuzz(const RuleRef& rule, std::size_t count, std::uint64_t seed,
-                       const WorkerRef& worker);
+                       const WorkerRef& worker, UserRuntime* runtime = nullptr);
 
 }  // namespace regraft::verify
