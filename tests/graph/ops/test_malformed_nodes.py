@@ -79,14 +79,14 @@ def test_a_sound_node_of_such_an_op_is_still_folded(work):
     )
 
 
-NO_GROUPS = """
-    (float[1,4,2] x, float[4] s) => (float[1,4,2] y) {
-      n = Neg(x)  y = GroupNormalization<num_groups = 0>(n, s, s) }"""
+OVERFLOWS = """
+    (int32[1] x) => (int32[1] y) <int32[1] lowest = {-2147483648}, int32[1] minus = {-1}> {
+      n = Neg(x)  q = Div(lowest, minus)  y = Add(n, q) }"""
 
 
 def test_an_example_that_crashes_the_runtime_fails_alone(work):
     rule = {"match": "Neg(x)", "rewrite": "x * -1"}
-    examples = {"crashes": NO_GROUPS, "sound": "(float x) => (float y) { y = Neg(x) }"}
+    examples = {"crashes": OVERFLOWS, "sound": "(float x) => (float y) { y = Neg(x) }"}
     rules = [
         {"id": name, **rule, "examples": [{"given": given, "opset": 21, "becomes": "Mul(_, _)"}]}
         for name, given in examples.items()
