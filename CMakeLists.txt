@@ -15,7 +15,6 @@ project(regraft VERSION 0.1.0 LANGUAGES CXX)
 option(REGRAFT_BUILD_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(REGRAFT_BUILD_TESTS "Build the unit tests, which need GoogleTest" OFF)
 option(REGRAFT_SANITIZE "Build with AddressSanitizer and UBSan, and for fuzzing; needs Clang" OFF)
-# Most of a file's time goes into its headers. The price: private names must differ within a folder.
 option(REGRAFT_UNITY_BUILD "Compile the files of a folder together, in batches" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -55,6 +54,7 @@ if(SKBUILD AND NOT REGRAFT_SYSTEM_LIBRARIES)
   set(REGRAFT_PRIVATE_PREFIX regraft_)
 endif()
 
+include(tools/cmake/batches.cmake)
 include(tools/cmake/embed.cmake)
 include(tools/cmake/library.cmake)
 include(tools/cmake/schemas.cmake)

@@ -9,6 +9,7 @@ add_compile_options("SHELL:-idirafter /usr/include")
 
 regraft_sources(sources)
 nanobind_add_module(_core STABLE_ABI NB_DOMAIN regraft NB_SUPPRESS_WARNINGS ${sources})
+regraft_batch(_core ${sources})
 target_link_libraries(_core PRIVATE regraft_api regraft_common)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 

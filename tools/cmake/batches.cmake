@@ -1,0 +1,48 @@
+# Most of a file's time goes into its headers, so the files of a folder are compiled as one batch.
+
+# Sets `names` to what a file declares in its unnamed namespace, where clang-format starts nothing
+# else in the first column. An alias counts only if no earlier file has the same line, in `aliases`.
+function(regraft_private_names source)
+  file(READ ${source} text)
+  string(REGEX MATCH "\nnamespace {\n.*\n}  // namespace\n" text "${text}")
+  string(REGEX REPLACE "\n}  // namespace\n.*" "" text "${text}")
+  string(REGEX MATCHALL "\nusing [A-Za-z0-9_]+ =[^;]*|\n[A-Za-z][^][\n(={;]*" heads "${text}")
+  list(FILTER heads EXCLUDE REGEX "^\n(namespace|template|static_assert|using [^=]*$)")
+  set(names "")
+  foreach(head IN LISTS heads)
+    if(head MATCHES "^\nusing " AND head IN_LIST aliases)
+      continue()
+    endif()
+    list(APPEND aliases "${head}")
+    string(REGEX REPLACE "( final| : | =).*| +$" "" head "${head}")
+    if(head MATCHES "[\n &*]([A-Za-z0-9_]+)$")
+      list(APPEND names ${CMAKE_MATCH_1})
+    endif()
+  endforeach()
+  return(PROPAGATE names aliases)
+endfunction()
+
+# regraft_batch(TARGET SOURCE...)
+#
+# One batch a folder, so that a new file changes no other batch. A file that has a private name of an
+# earlier one is compiled alone, so no author has to know the names of other files.
+function(regraft_batch target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  foreach(source ${ARGN})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    file(STRINGS ${source} namespace REGEX "^namespace [a-z]" LIMIT_COUNT 1)
+    string(MAKE_C_IDENTIFIER "${group} ${namespace}" scope)
+    set(aliases "${aliases_of_${scope}}")
+    regraft_private_names(${source})
+    list(JOIN names "|" any)
+    if(names AND ";${names_of_${scope}};" MATCHES ";(${any});")
+      message(VERBOSE "${source} is compiled alone, for '${CMAKE_MATCH_1}'")
+      continue()
+    endif()
+    list(APPEND names_of_${scope} ${names})
+    set(aliases_of_${scope} "${aliases}")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
