@@ -134,7 +134,8 @@ std::vector<ir::Attribute> resolved(std::span<const ir::Attribute> attributes,
                                     std::span<const ir::Attribute> call) {
   std::vector<ir::Attribute> all;
   for (const ir::Attribute& attribute : attributes) {
-    const auto given = std::ranges::find(call, attribute.reference, &ir::Attribute::name);
+    const auto given =
+        std::ranges::find(call, std::string_view(attribute.reference), &ir::Attribute::name);
     if (attribute.reference.empty()) {
       all.push_back(attribute);
     } else if (given != call.end()) {
