@@ -75,6 +75,7 @@ enum class Role : std::uint8_t {
   kCount,        ///< A count or a divisor, which as an integer is small and more than 0.
   kIndices,      ///< Indices along the op's `axis`.
   kCoordinates,  ///< Indices along several axes.
+  kSelection,    ///< The result has an entry for each of its elements that is not 0.
   kDType,        ///< An element type, by its number.
   kTypeOnly,     ///< A tensor of which only the element type is read.
   kScalar,       ///< One number. Runtimes also take a vector of one.

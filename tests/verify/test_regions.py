@@ -64,6 +64,7 @@ def test_a_region_with_only_empty_tensors_is_not_verified(work):
       s = Sin(x)  c = Greater(s, k)  e = Compress(x, c)  y = Tanh(e) }"""
     found = verify_rules(work, model, WRONG)
     assert found["verdict"] == "not verified" and "only empty tensors" in found["reason"]
+    assert verify_rules(work, model, RIGHT)["verdict"] == "agree"  # With some selected by force.
     assert "output 'y' is empty" in verify(work, model, model.replace("Tanh", "Neg"))["reason"]
 
 

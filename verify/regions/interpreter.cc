@@ -12,6 +12,22 @@ namespace regraft::verify {
 
 using analysis::RuntimeValue;
 
+namespace {
+
+ir::TensorRef selecting_some(const ir::TensorRef& selection) {
+  if (!ir::Elements::readable(selection->dtype)) return selection;
+  const ir::Elements elements(*selection);
+  std::vector<ir::Number> numbers;
+  for (std::int64_t i = 0; i < elements.size(); ++i) {
+    if (ir::to_double(elements[i]) != 0) return selection;
+    numbers.emplace_back((i + 1) % 2);
+  }
+  const ir::TensorRef some = ir::make_tensor(selection->dtype, selection->dims, numbers);
+  return some ? some : selection;
+}
+
+}  // namespace
+
 Interpreter::Interpreter(Context& context, const Trace& trace, ToleranceOf tolerance_of,
                          bool with_branches)
     : context_(context),
@@ -22,8 +38,9 @@ Interpreter::Interpreter(Context& context, const Trace& trace, ToleranceOf toler
       is_entered_(trace.scopes.size()),
       findings_(trace.regions.size()) {}
 
-void Interpreter::run(const Feeding& feeding) {
+void Interpreter::run(const Feeding& feeding, bool selects_some) {
   feeding_ = &feeding;
+  selects_some_ = selects_some;
   for (Finding& finding : findings_) finding.failure.clear();
   values_.assign(trace_.slots.size(), std::nullopt);
   values_[Trace::kAbsent].emplace();
@@ -73,8 +90,11 @@ void Interpreter::compute(const Step& step, std::span<const ir::Attribute> call)
     if (!session)
       session = context_.worker().load({.bytes = std::move(fragment.bytes), .name = "a region"});
     std::vector<RuntimeValue> outputs = session->run_values(fragment.inputs);
-    for (std::size_t i = 0; i < outputs.size(); ++i)
-      values_[step.writes[i]] = std::move(outputs[i]);
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      RuntimeValue& value = values_[step.writes[i]].emplace(std::move(outputs[i]));
+      if (selects_some_ && trace_.slots[step.writes[i]].is_selection && value.tensor)
+        value.tensor = selecting_some(value.tensor);
+    }
     // A generator goes on from one run to the next.
     const auto is_random = [](const auto* each) {
       return std::get<Trace::Compute>(*each).is_random;
@@ -124,12 +144,14 @@ void Interpreter::check(const Trace::Check& check) {
   if (!expected || !found || (tolerance.fidelity == Fidelity::Lossy && !is_ordinary(values)))
     return;
   CheckState& state = checks_[&check];
+  if (selects_some_ && state.reach == Reach::Compared) return;
+  tolerance.least_scale = std::max(tolerance.least_scale, std::min(state.scale, 1.0));
+  const bool is_same = expected->tensor && expected->tensor == found->tensor;
+  const Deviation deviation = is_same ? Deviation() : measure(*expected, *found, tolerance);
+  if (selects_some_ && !deviation.fault.empty()) return;
   if (state.reach != Reach::Compared)
     state.reach =
         check.is_blank_by_design || is_informative(*expected) ? Reach::Compared : Reach::Blank;
-  if (expected->tensor && expected->tensor == found->tensor) return;
-  tolerance.least_scale = std::max(tolerance.least_scale, std::min(state.scale, 1.0));
-  const Deviation deviation = measure(*expected, *found, tolerance);
   state.scale = std::max(state.scale, deviation.scale);
   std::string& difference = findings_[check.region].difference;
   if (!deviation.fault.empty() && difference.empty())

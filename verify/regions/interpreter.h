@@ -42,7 +42,9 @@ class Interpreter {
   Interpreter(Context& context, const Trace& trace, ToleranceOf tolerance_of,
               bool with_branches = false);
 
-  void run(const Feeding& feeding);
+  /// With `selects_some`, a selection of nothing becomes one of every other element. That reaches
+  /// what a model does to rare values. The original has no such run, so only agreement counts.
+  void run(const Feeding& feeding, bool selects_some = false);
   /// After the worker has been stopped.
   void forget_sessions() { sessions_.clear(); }
 
@@ -68,6 +70,7 @@ class Interpreter {
       sessions_;  ///< By their bytes.
 
   const Feeding* feeding_ = nullptr;
+  bool selects_some_ = false;
   SlotValues values_;
   std::vector<bool> is_offered_, is_entered_;
 

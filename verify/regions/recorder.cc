@@ -7,6 +7,7 @@
 #include <array>
 
 #include "graph/io/encode.h"
+#include "graph/ops/op_info.h"
 #include "verify/models/noise.h"
 #include "verify/models/tolerance.h"
 #include "verify/regions/sides.h"
@@ -131,7 +132,11 @@ void Recorder::add_node(const Node& node, Cursor& cursor, const Slots& inputs) {
   compute.is_random = may_be_random(node);
   compute.group = cursor.group;
   compute.added_by = cursor.added_by;
-  for (const Value* input : node.inputs) compute.inputs.push_back(slot_of(input, inputs));
+  for (const Value* input : node.inputs) {
+    const bool selects = ops::has_role(node, compute.inputs.size(), ops::kSelection);
+    const Slot slot = compute.inputs.emplace_back(slot_of(input, inputs));
+    trace_.slots[slot].is_selection |= selects && &cursor.outputs == &slots_;
+  }
 
   absl::flat_hash_set<const Value*> outer;
   if (node.has_subgraphs())

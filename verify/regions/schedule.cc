@@ -112,7 +112,9 @@ class Scheduler {
                          steps[open].instructions.size() < kMostNodes;
       if (!joins) steps.emplace_back();
       if (compute && !joins) open = steps.size() - 1;
-      if (compute) previous = compute;
+      // The interpreter may change a selection before it is read.
+      const auto selects = [&](Slot slot) { return trace_.slots[slot].is_selection; };
+      if (compute) previous = std::ranges::any_of(compute->outputs, selects) ? nullptr : compute;
       steps[compute ? open : steps.size() - 1].instructions.push_back(&instruction);
     }
     for (Step& step : steps) find_slots(step);

@@ -31,6 +31,7 @@ struct Trace {
     std::size_t scope = kMainScope;
     ir::Type type;  ///< Without shapes.
     ir::TensorRef constant;
+    bool is_selection = false;  ///< A NonZero or a Compress reads it.
   };
 
   /// Runs one node.

@@ -96,6 +96,10 @@ void RegionCheck::add(Context& context, const Trace& trace, std::span<const Refe
   };
   const auto regions = std::views::iota(std::size_t{0}, trace.regions.size());
 
+  const auto is_blank = [&](std::size_t region) {
+    return interpreter.findings()[region].reach == Reach::Blank;
+  };
+
   double quickest = 1;
   for (std::size_t run = 0; run < runs.size() && !difference; ++run) {
     const Feeding& feeding = runs[run].feeding;
@@ -117,6 +121,9 @@ void RegionCheck::add(Context& context, const Trace& trace, std::span<const Refe
     difference = first_with(&Interpreter::Finding::difference);
     if (suspects.failed_run == run && !failure)
       failure = first_with(&Interpreter::Finding::failure);
+    if (feeding.is_required && !difference && std::ranges::any_of(regions, is_blank) &&
+        std::ranges::any_of(trace.slots, &Trace::SlotInfo::is_selection))
+      interpreter.run(feeding, /*selects_some=*/true);
   }
 
   for (const std::size_t i : regions) {

@@ -139,7 +139,7 @@ constexpr OpInfo kOps[] = {
      .lacks_float16_kernel = has_reduction,
      .modes = {{"reduction", "max", 18}, {"reduction", "min", 18}}},
     {"TensorScatter"},
-    {"Compress", kMovesElements | kSizedByData},
+    {"Compress", kMovesElements | kSizedByData, {{"condition", kSelection}}},
     {.type = "OneHot",
      .traits = kSizedByData | kMayInflate,
      .operands = {{"axis", kResultAxes}},
@@ -149,7 +149,7 @@ constexpr OpInfo kOps[] = {
      .operands =
          {{.name = "K", .roles = kCount | kVectorOfOne, .attribute = "k", .sample = sample_k}},
      .axis_role = top_k_axis},
-    {"NonZero", kSizedByData},
+    {"NonZero", kSizedByData, {{"X", kSelection}}},
     {"NonMaxSuppression", kSizedByData},
     {"Unique", kSizedByData},
 };
