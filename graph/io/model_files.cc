@@ -19,7 +19,18 @@ bool is_named_like_model(const fs::path& path) {
 
 }  // namespace
 
-std::vector<fs::path> data_files_of(const fs::path& path) try {
+NumberedFiles data_files_for(const std::filesystem::path& path) {
+  // ONNX takes two dots anywhere in a location for a way out of the folder, and a leading # for
+  // data in memory.
+  std::string name = path.filename().string() + ".";
+  const auto are_dots = [](char a, char b) { return a == '.' && b == '.'; };
+  name.erase(std::ranges::unique(name, are_dots).begin(), name.end());
+  name.pop_back();
+  if (name.starts_with('#')) name.front() = '_';
+  return {path.parent_path() / name, ".data"};
+}
+
+std::vector<std::filesystem::path> data_files_of(const fs::path& path) try {
   return load_model(path).source_data;
 } catch (const Error&) {
   return {};

@@ -1,11 +1,17 @@
-// Recognizes the files of models, so that nothing else is written over them.
+// Names a model's data files, and recognizes the files of models, so that nothing else is written
+// over them.
 #pragma once
 
 #include <filesystem>
 #include <optional>
 #include <vector>
 
+#include "graph/support/numbered_files.h"
+
 namespace regraft::ir {
+
+/// The names that a new data file of the model at `path` may get.
+NumberedFiles data_files_for(const std::filesystem::path& path);
 
 /// The data files of the model at `path`; none if there is no model there that can be read.
 std::vector<std::filesystem::path> data_files_of(const std::filesystem::path& path);

@@ -53,17 +53,6 @@ Layout lay_out(const Model& model, const fs::path& data_file, std::uint64_t larg
   return split(model, data_file, /*moves_all=*/true);
 }
 
-NumberedFiles data_files_for(const fs::path& path) {
-  // ONNX takes two dots anywhere in a location for a way out of the folder, and a leading # for
-  // data in memory.
-  std::string name = path.filename().string() + ".";
-  const auto are_dots = [](char a, char b) { return a == '.' && b == '.'; };
-  name.erase(std::ranges::unique(name, are_dots).begin(), name.end());
-  name.pop_back();
-  if (name.starts_with('#')) name.front() = '_';
-  return {path.parent_path() / name, ".data"};
-}
-
 bool is_among(const fs::path& path, const std::vector<fs::path>& files) {
   return std::ranges::any_of(files, [&](const fs::path& file) { return same_file(path, file); });
 }
