@@ -76,6 +76,7 @@ enum class Role : std::uint8_t {
   kIndices,      ///< Indices along the op's `axis`.
   kCoordinates,  ///< Indices along several axes.
   kSelection,    ///< The result has an entry for each of its elements that is not 0.
+  kThreshold,    ///< An optional bound, without which more is selected.
   kDType,        ///< An element type, by its number.
   kTypeOnly,     ///< A tensor of which only the element type is read.
   kScalar,       ///< One number. Runtimes also take a vector of one.

@@ -119,6 +119,7 @@ def test_a_changed_branch_that_is_never_taken_is_not_verified(work):
     assert verify(work, text, text)["verdict"] == "agree"
     found = verify(work, text, text.replace("a = Sin", "a = Cos"))
     assert found["verdict"] == "not verified" and "then_branch" in found["reason"]
+    assert verify(work, text, text.replace("{2}", "{3}"))["verdict"] == "not verified"
 
 
 @pytest.mark.parametrize("op", ["RandomNormalLike", "RandomUniformLike", "Bernoulli"])
@@ -216,3 +217,40 @@ def test_bad_flags_are_errors(work, flags, message):
     run = work.run("verify", work.save(RELU, "a.onnx"), "a.onnx", *flags)
     assert run.returncode == 2
     assert message in run.stderr
+
+
+def test_indices_reach_all_of_an_axis_of_open_size(work):
+    text = "(float[N,4] x, int64[E] edge) => (float[E,4] y) { %s  y = Gather(x, i) }"
+    assert (
+        verify(work, text % "i = Identity(edge)", text % "i = Sub(edge, edge)")["verdict"]
+        == "differ"
+    )
+
+
+def test_strings_are_those_that_the_model_knows(work):
+    text = """(string[8] s) => (int64[8] y) {
+      y = ai.onnx.ml.LabelEncoder<keys_strings=["red", "blue"], values_int64s=[%d, 2]>(s) }"""
+    first, second = (parse(text % code, imports={"ai.onnx.ml": 3}) for code in (1, 5))
+    assert verify(work, first, second)["verdict"] == "differ"
+
+
+@pytest.mark.parametrize(("name", "usual"), [("position_ids", "0,1,2"), ("lengths", "3,2,1")])
+def test_positions_and_lengths_vary(work, name, usual):
+    text = f"(int64[3] {name}) => (int64[3] y) <int64[3] c = {{{usual}}}> {{ y = Identity(%s) }}"
+    assert verify(work, text % name, text % "c")["verdict"] == "differ"
+
+
+def test_a_sample_that_the_original_fails_on_is_named(work):
+    text = "(int64[1] i) => (float[1] y) <float[2] t = {1, 2}> { y = Gather(t, i) }"
+    for index in (1, 9):
+        np.save(work.folder / f"{index}.npy", np.array([index]))
+    found = verify(work, text, text, "--input", ".")
+    assert found["verdict"] == "not verified" and "9.npy" in found["reason"]
+
+
+def test_a_sample_may_have_an_input_that_is_made_constant(work):
+    np.savez(work.folder / "s.npz", x=np.ones(2, np.float32), k=np.ones(1, np.float32))
+    model = "(float[2] x, float[1] k) => (float[2] y) { y = Mul(x, k) }"
+    assert (
+        "Verified" in work.rewrite(model, "--const", "k=1", "--verify", "--input", "s.npz").stdout
+    )

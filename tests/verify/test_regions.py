@@ -23,6 +23,11 @@ HIDDEN = {
       all, t = Loop(n, , none, none) <body = b (int64 i, bool c, float[?] s, float[?] last)
           => (bool d, float[?] more, float[?] u) {{
         d = Identity(c)  more = Concat<axis=0>(s, x)  u = Tanh(s) }}>  {HIDE} }}""",
+    "late iteration": f"""(float[4] x) => (bool[4] y) <float ten = {{10}}, int64 n = {{9}}, int64 k = {{7}}> {{
+      t = Loop(n, , x) <body = b (int64 i, bool c, float[4] s) => (bool d, float[4] r) {{
+        d = Identity(c)  late = Equal(i, k)
+        r = If(late) <then_branch = p () => (float[4] u) {{ u = Tanh(s) }},
+                      else_branch = q () => (float[4] v) {{ v = Neg(s) }}> }}>  {HIDE} }}""",
     "scan": f"""(float[2,3] x) => (bool[3,2] y) <float ten = {{10}}> {{
       t = Scan(x) <num_scan_inputs=1, scan_input_axes=[1],
         body = b (float[2] e) => (float[2] u) {{ u = Tanh(e) }}>  {HIDE} }}""",
@@ -149,3 +154,21 @@ def test_a_budget_that_runs_out_is_no_pass(work, flag, unit):
     found = verify(work, endless, endless, flag, "1")
     assert found["verdict"] == "not verified"
     assert f"the budget of {unit} ran out" in found["reason"]
+
+
+def test_a_region_behind_a_suppression_of_all_boxes_is_reached(work):
+    model = """(float[1,4,4] boxes, float[1,1,4] logits) => (float[?,3] y)
+      <int64[1] most = {4}, float[1] overlap = {0.5}, float[1] least = {2}> { s = Sigmoid(logits)
+      kept = NonMaxSuppression(boxes, s, most, overlap, least)  f = Cast<to=1>(kept)  y = Tanh(f) }"""
+    assert verify_rules(work, model, RIGHT)["verdict"] == "agree"
+    assert verify_rules(work, model, WRONG)["verdict"] == "not verified"
+
+
+def test_inlining_a_random_function_is_not_blamed(work):
+    text = """(float[4] x) => (float[4] y) { a = local.F(x)  y = local.F(a) }
+      <domain: "local", opset_import: ["" : 18]>
+      F (p) => (u) { r = RandomNormalLike(p)  u = Add(p, r) }"""
+    result = work.rewrite(
+        parse(text, imports={"local": 1}), "--enable", "inline-functions", "--verify"
+    )
+    assert result.counts["RandomNormalLike"] == 2

@@ -65,6 +65,13 @@ def test_a_masked_logit_excuses_no_other_error(work, mask):
     assert verify(work, text % (mask, 1), text % (mask, 1.01))["verdict"] == "differ"
 
 
+def test_boxes_excuse_no_error_in_scores(work):
+    text = """(float[2,4] x) => (float[2,8] y) <float big = {640}, float small = {%s}> {
+      p = Sigmoid(x)  boxes = Mul(p, big)  scores = Mul(p, small)  y = Concat<axis=-1>(boxes, scores) }"""
+    assert verify(work, text % 0.02, text % 0.0200001)["verdict"] == "agree"
+    assert verify(work, text % 0.02, text % 0)["verdict"] == "differ"
+
+
 def test_the_signal_to_noise_ratio_is_reported(work):
     text = "(float[8] x) => (float[8] y) <float c = {%s}> { y = Mul(x, c) }"
     (output,) = verify(work, text % 1, text % 1.001)["outputs"]

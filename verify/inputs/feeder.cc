@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "graph/io/load.h"
 #include "graph/support/text.h"
 #include "regraft/error.h"
 #include "verify/inputs/values.h"
@@ -29,6 +30,13 @@ OpenAxis::Kind kind_of_axis(const Feeder::Input& input, const ir::Type& type, st
   return is_strided ? Signal : Sequence;
 }
 
+std::map<ir::Dim, std::int64_t> by_symbol(const OpenAxes& axes,
+                                          std::span<const std::int64_t> sizes) {
+  std::map<ir::Dim, std::int64_t> all;
+  for (std::size_t i = 0; i < sizes.size(); ++i) all.emplace(axes.all()[i].size, sizes[i]);
+  return all;
+}
+
 /// A size that does not follow from those of the inputs counts as 1.
 ir::Dim size_at(ir::Dim dim, const std::map<ir::Dim, std::int64_t>& sizes, analysis::Dims& dims) {
   if (!dim.is_symbol()) return dim.is_known() ? dim : 1;
@@ -38,6 +46,12 @@ ir::Dim size_at(ir::Dim dim, const std::map<ir::Dim, std::int64_t>& sizes, analy
   for (ir::Dim& operand : parts.operands) operand = size_at(operand, sizes, dims);
   const ir::Dim size = dims.put_together(parts);
   return size.is_constant() ? size : 1;
+}
+
+bool has_input(const ir::Model& model, const std::string& name) {
+  return std::ranges::any_of(model.main_graph().inputs, [&](const ir::Declaration& input) {
+    return input.value->graph && input.value->name == name;
+  });
 }
 
 }  // namespace
@@ -60,7 +74,13 @@ std::vector<Feeder> Feeder::for_samples(const ir::Model& model, const CompareOpt
   std::vector<Feeder> feeders;
   for (const GivenSample& sample : given_samples(options, names)) {
     Feeder& feeder = feeders.emplace_back(bare);
-    for (const auto& [name, array] : sample) feeder.give(name, array);
+    for (const auto& [name, array] : sample) {
+      feeder.source_ = array.file;
+      // A sample is for the model as it was loaded, and a flag may have made an input a constant.
+      if (options.samples.empty() || has_input(model, name) ||
+          !has_input(ir::reload_model(model), name))
+        feeder.give(name, array);
+    }
   }
   return feeders;
 }
@@ -183,7 +203,12 @@ RuntimeValue Feeder::make_value(const Input& input, const ir::Type& type, const 
                                 std::span<const std::int64_t> sizes, Dice& dice) const {
   const auto element = [&] { return make_value(input, *type.element, recipe, sizes, dice); };
   const auto tensor = [&](ir::DType dtype, std::vector<std::int64_t> dims) {
-    TensorRequest request{dtype, std::move(dims), input.role, recipe, recipe.length};
+    TensorRequest request{dtype, std::move(dims), input.role, recipe};
+    for (const ir::Dim size : input.role.indexed) {
+      const std::int64_t limit =
+          size_at(size, by_symbol(axes_, sizes), knowledge_->facts.dims()).value();
+      request.index_limit = std::min(limit, request.index_limit.value_or(limit));
+    }
     for (std::size_t i = sizes.size(); i-- > 0;) {
       const OpenAxis& axis = axes_.all()[i];
       if (axis.kind == OpenAxis::Kind::Cache) request.cache = sizes[i];
@@ -212,14 +237,12 @@ RuntimeValue Feeder::make_value(const Input& input, const ir::Type& type, const 
 }
 
 double Feeder::largest_tensor(const Recipe& recipe) const {
-  const std::vector<std::int64_t> sizes = axes_.sizes(recipe);
-  std::map<ir::Dim, std::int64_t> by_symbol;
-  for (std::size_t i = 0; i < sizes.size(); ++i) by_symbol.emplace(axes_.all()[i].size, sizes[i]);
+  const std::map<ir::Dim, std::int64_t> sizes = by_symbol(axes_, axes_.sizes(recipe));
   double largest = 0;
   for (const auto& [bits, shape] : knowledge_->tensors) {
     double bytes = bits / 8.0;
     for (const ir::Dim dim : shape)
-      bytes *= static_cast<double>(size_at(dim, by_symbol, knowledge_->facts.dims()).value());
+      bytes *= static_cast<double>(size_at(dim, sizes, knowledge_->facts.dims()).value());
     largest = std::max(largest, bytes);
   }
   return largest;

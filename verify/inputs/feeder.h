@@ -47,6 +47,8 @@ class Feeder {
   double largest_tensor(const Recipe& recipe) const;
 
   std::span<const Input> inputs() const { return inputs_; }
+  /// A file of the user's sample; empty if there is none.
+  const std::filesystem::path& source() const { return source_; }
   const OpenAxes& axes() const { return axes_; }
   const Hints& hints() const { return knowledge_->hints; }
 
@@ -73,6 +75,7 @@ class Feeder {
   std::shared_ptr<Knowledge> knowledge_;
   std::vector<Input> inputs_;
   OpenAxes axes_;
+  std::filesystem::path source_;
 };
 
 }  // namespace regraft::verify

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "graph/ops/op_info.h"
 
@@ -14,15 +15,14 @@ namespace {
 using ir::Node;
 using ir::Value;
 
-/// How many there are to pick from. A size that is open may be 1.
-std::int64_t choices(const Node& node, const ops::Operand& indices, const analysis::Facts& facts) {
+ir::Shape indexed_sizes(const Node& node, const ops::Operand& indices,
+                        const analysis::Facts& facts) {
   const std::optional<ir::Shape>& shape = facts.of(*node.input(indices.table)).type.shape;
-  if (!shape || shape->empty()) return 1;
-  const auto fixed = [](ir::Dim size) { return size.is_constant() ? size.value() : 1; };
-  if (indices.roles.has_any(ops::kCoordinates)) return fixed(std::ranges::min(*shape, {}, fixed));
+  if (!shape || shape->empty()) return {1};
+  if (indices.roles.has_any(ops::kCoordinates)) return *shape;
   const std::int64_t axis = node.integer("axis", 0);
   const std::size_t place = axis < 0 ? axis + std::ssize(*shape) : axis;
-  return place < shape->size() ? fixed((*shape)[place]) : 1;
+  return {place < shape->size() ? (*shape)[place] : 1};
 }
 
 bool feeds_softmax(const Node& node) {
@@ -76,8 +76,11 @@ class UseFinder {
     const ops::Operand* operand = ops::operand_at(node, place);
     if (operand && operand->roles.has_any(ops::kIndices | ops::kCoordinates) &&
         node.input(operand->table)) {
-      role_.index_limit =
-          std::min(choices(node, *operand, facts_), role_.index_limit.value_or(INT64_MAX));
+      std::ranges::copy(indexed_sizes(node, *operand, facts_), std::back_inserter(role_.indexed));
+    }
+    for (const ir::Attribute& attribute : node.attributes) {
+      if (dtype_ == ir::DType::String)
+        std::ranges::copy(attribute.all<std::string>(), std::back_inserter(role_.words));
     }
     role_.is_count |= ops::has_role(node, place, ops::kCount);
     if (node.is("Cast") && ir::is_integer(dtype_) &&
@@ -178,7 +181,7 @@ InputRole role_of(const Value& input, const ir::Model& model, const analysis::Fa
     if (node->output(0) && std::ranges::any_of(node->output(0)->uses, is_result))
       role.appended_axes.insert(axis < 0 ? axis + *fact.rank() : axis);
   }
-  if (role.kind != InputRole::Kind::Data || role.index_limit || !role.appended_axes.empty())
+  if (role.kind != InputRole::Kind::Data || !role.indexed.empty() || !role.appended_axes.empty())
     return role;
 
   const Reach reach = reach_of(input, model);

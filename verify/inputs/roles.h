@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "graph/facts/facts.h"
@@ -31,8 +32,10 @@ struct InputRole {
   Kind kind = Kind::Data;
   /// It counts or divides, so as an integer it is small, and more than 0.
   bool is_count = false;
-  /// It picks among this many.
-  std::optional<std::int64_t> index_limit;
+  /// It indexes axes of these sizes.
+  std::vector<ir::Dim> indexed;
+  /// The strings that the nodes which read it know, such as an encoder's categories.
+  std::vector<std::string> words;
   std::vector<Threshold> thresholds;
   /// The product of the strides on the way to the smallest feature map.
   std::int64_t stride = 1;

@@ -16,8 +16,12 @@ constexpr std::int64_t kManyRows = 48;
 
 /// The values that an input gets in turn, so that an If that reads it takes each branch. Nothing
 /// stands for its usual values.
-std::vector<std::optional<double>> mode_values(ir::DType dtype, const std::set<double>& numbers) {
-  if (dtype == ir::DType::Bool) return {0, 1};
+std::vector<std::optional<double>> mode_values(const ir::Type& type,
+                                               const std::set<double>& numbers) {
+  const bool is_one =
+      type.shape && std::ranges::count(*type.shape, ir::Dim(1)) == std::ssize(*type.shape);
+  if (type.dtype == ir::DType::Bool && is_one) return {0, 1};
+  if (type.dtype == ir::DType::Bool) return {std::nullopt, 0, 1};
   std::set<double> near;
   for (const double number : numbers.empty() ? std::set{0.0} : numbers)
     near.insert({number - 1, number, number + 1});
@@ -34,7 +38,7 @@ std::vector<Modes> mode_combinations(const Feeder& feeder) {
   for (const Feeder::Input& input : feeder.inputs()) {
     const auto numbers = feeder.hints().modes.find(input.name);
     if (input.given || numbers == feeder.hints().modes.end()) continue;
-    const auto values = mode_values(input.type.dtype, numbers->second);
+    const auto values = mode_values(input.type, numbers->second);
     std::vector<Modes> earlier = std::exchange(all, {});
     const bool are_few = earlier.size() * values.size() <= kMostCombinations;
     const std::size_t count =
@@ -65,28 +69,29 @@ class Search {
     if (axes_.count(AxisKind::Signal) > 1) stride_ = std::min(stride_, kLargestImageStride);
   }
 
-  void run_required() {
+  /// False if the model runs on nothing.
+  bool run_required() {
     for (const Modes& modes : mode_combinations(feeder_)) {
-      const std::optional<Recipe> small = first_that_runs(small_recipes(modes), true);
+      const std::optional<Recipe> small = first_that_runs(small_recipes(modes), Need::Required);
       const Recipes larger = realistic_recipes(modes, small);
       const bool is_new = !small || axes_.sizes(*small) != axes_.sizes(larger.front());
-      const std::optional<Recipe> realistic = first_that_runs(larger, is_new);
+      const std::optional<Recipe> realistic =
+          first_that_runs(larger, is_new ? Need::Required : Need::Wanted);
       if (small || realistic)
         bases_.push_back({small ? *small : *realistic, realistic ? *realistic : *small});
     }
+    return !bases_.empty();
   }
 
   void run_optional() {
     constexpr std::size_t kMostBases = 4;
     bases_.resize(std::min(bases_.size(), kMostBases));
+    for (const auto more : {&Search::for_branches, &Search::with_wide_values})
+      run_each(more, Need::Wanted);
     for (const auto more :
-         {&Search::for_branches, &Search::with_other_sizes, &Search::with_corner_values,
-          &Search::with_names_apart, &Search::with_empty_inputs, &Search::at_hinted_sizes,
-          &Search::with_other_seeds}) {
-      for (const Base& base : bases_) {
-        for (const Recipe& recipe : (this->*more)(base)) first_that_runs({recipe}, false);
-      }
-    }
+         {&Search::with_other_sizes, &Search::with_corner_values, &Search::with_names_apart,
+          &Search::with_empty_inputs, &Search::at_hinted_sizes, &Search::with_other_seeds})
+      run_each(more, Need::Optional);
   }
 
  private:
@@ -94,7 +99,19 @@ class Search {
     Recipe small, realistic;
   };
 
+  void run_each(Recipes (Search::*more)(const Base&) const, Need need) {
+    for (const Base& base : bases_) {
+      for (const Recipe& recipe : (this->*more)(base)) first_that_runs({recipe}, need);
+    }
+  }
+
   bool is_cheap(const Recipe& recipe) const { return feeder_.largest_tensor(recipe) < 1U << 17U; }
+
+  bool has_numbers() const {
+    return std::ranges::any_of(feeder_.inputs(), [](const Feeder::Input& input) {
+      return !input.given && input.role.kind == InputRole::Kind::Data && input.role.indexed.empty();
+    });
+  }
 
   bool has_only_small_rows() const {
     return axes_.count(AxisKind::Sequence) + axes_.count(AxisKind::Signal) == 0 &&
@@ -105,22 +122,21 @@ class Search {
     return feeder_.largest_tensor(recipe) <= attempts_.largest_tensor;
   }
 
-  std::optional<Recipe> first_that_runs(const Recipes& recipes, bool is_required) {
+  std::optional<Recipe> first_that_runs(const Recipes& recipes, Need need) {
+    const bool is_given = std::ranges::all_of(
+        feeder_.inputs(), [](const Feeder::Input& input) { return input.given != nullptr; });
     for (const Recipe& recipe : recipes) {
-      if (!is_required && !attempts_.may_go_on()) break;
       if (has_run_ && !fits(recipe)) continue;
-      const bool is_given = std::ranges::all_of(
-          feeder_.inputs(), [](const Feeder::Input& input) { return input.given != nullptr; });
-      const auto [entry, is_new] =
-          outcomes_.try_emplace({axes_.sizes(recipe), is_given ? Values::Plain : recipe.values,
-                                 is_given ? 0 : recipe.seed, recipe.modes});
-      if (is_new) {
+      const Key key{axes_.sizes(recipe), is_given ? Values::Plain : recipe.values,
+                    is_given ? 0 : recipe.seed, recipe.modes};
+      if (!outcomes_.contains(key)) {
+        if (need != Need::Required && !attempts_.may_go_on(need)) break;
         Feeding feeding = feeder_.make(recipe);
-        feeding.is_required = is_required;
-        entry->second = attempts_.run(feeding);
+        feeding.is_required = need == Need::Required;
+        outcomes_[key] = attempts_.run(feeding);
       }
-      has_run_ |= entry->second;
-      if (entry->second) return recipe;
+      has_run_ |= outcomes_[key];
+      if (outcomes_[key]) return recipe;
     }
     return std::nullopt;
   }
@@ -169,7 +185,7 @@ class Search {
 
   Recipes realistic_recipes(const Modes& modes, const std::optional<Recipe>& small) const {
     Recipe base = small.value_or(Recipe{.modes = modes});
-    base.seed = 1;
+    base.seed = 3;  // Its first row is padded on the left, and optional inputs are absent.
     // Two rows show both kinds of padding, and many stand in for a sequence that is not there.
     const bool has_mask = std::ranges::any_of(axes_.all(), &OpenAxis::is_of_mask);
     base.batch = base.batch == 1 ? 1 : has_only_small_rows() ? kManyRows : has_mask ? 2 : 1;
@@ -215,6 +231,12 @@ class Search {
     return at_sizes(base.small, sizes, /*of_batch=*/true);
   }
 
+  Recipes with_wide_values(const Base& base) const {
+    if (!has_numbers()) return {};
+    return {changed(base.small, [](Recipe& r) { r.values = Values::Wide; }),
+            changed(base.small, [](Recipe& r) { r.values = Values::Large; })};
+  }
+
   Recipes with_other_sizes(const Base& base) const {
     return {
         changed(base.small, [](Recipe& r) { r.cache = 0; }),
@@ -232,12 +254,11 @@ class Search {
 
   Recipes with_corner_values(const Base& base) const {
     std::size_t thresholds = 0;
-    bool has_additive_mask = false, has_numbers = false;
+    bool has_additive_mask = false;
     for (const Feeder::Input& input : feeder_.inputs()) {
       if (input.given) continue;
       thresholds = std::max(thresholds, input.role.thresholds.size());
       has_additive_mask |= input.role.kind == InputRole::Kind::AdditiveMask;
-      has_numbers |= input.role.kind == InputRole::Kind::Data && !input.role.index_limit;
     }
     const Recipe& sizes = is_cheap(base.realistic) && stride_ == 1 ? base.realistic : base.small;
     Recipes recipes;
@@ -253,7 +274,7 @@ class Search {
     if (has_additive_mask) add(Values::Masked, 0);
     for (const Values values :
          {Values::Large, Values::Tiny, Values::Whole, Values::Flat, Values::Wide}) {
-      if (has_numbers) add(values, 0);
+      if (has_numbers()) add(values, 0);
     }
     return recipes;
   }
@@ -324,15 +345,19 @@ class Search {
   std::vector<Base> bases_;
   bool has_run_ = false;
   /// Recipes that differ only in what the model lacks give the same inputs.
-  std::map<std::tuple<std::vector<std::int64_t>, Values, std::uint64_t, Modes>, bool> outcomes_;
+  using Key = std::tuple<std::vector<std::int64_t>, Values, std::uint64_t, Modes>;
+  std::map<Key, bool> outcomes_;
 };
 
 }  // namespace
 
-void search_inputs(std::span<const Feeder> feeders, const Attempts& attempts) {
+const Feeder* search_inputs(std::span<const Feeder> feeders, const Attempts& attempts) {
   std::vector<Search> searches;
-  for (const Feeder& feeder : feeders) searches.emplace_back(feeder, attempts).run_required();
+  for (const Feeder& feeder : feeders) {
+    if (!searches.emplace_back(feeder, attempts).run_required()) return &feeder;
+  }
   for (Search& search : searches) search.run_optional();
+  return nullptr;
 }
 
 }  // namespace regraft::verify

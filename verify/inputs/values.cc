@@ -58,13 +58,13 @@ class TensorMaker {
       case AdditiveMask:
         if (values_ != Values::Masked) break;
         return index < row_ || is_padding(index) ? -ir::largest_float(request_.dtype) : 0;
-      case Positions: return as_index(request_.cache + (index % row_));
-      case Lengths: return std::max<std::int64_t>(request_.sequence - (index % 3), 1);
+      case Positions: return as_index(request_.cache + (index % row_) + turn_of(index / row_));
+      case Lengths: return std::max<std::int64_t>(request_.sequence - turn_of(index), 1);
       case SizeFactor: return is_float ? dice_.real(0.9, 1.1) : dice_.between(1, 3);
       case Data: break;
     }
-    if (!is_float && role_.index_limit)
-      return dice_.between(0, std::max<std::int64_t>(*role_.index_limit, 1) - 1);
+    if (!is_float && request_.index_limit)
+      return dice_.between(0, std::max<std::int64_t>(*request_.index_limit, 1) - 1);
     if (!is_float && role_.is_count) return dice_.between(1, values_ == Values::Positive ? 1 : 3);
     if (threshold_) {
       const double offset = is_float ? dice_.real(-0.01, 0.01) : dice_.between(-1, 1);
@@ -75,15 +75,20 @@ class TensorMaker {
   }
 
  private:
+  /// 0, 1 or 2, and another in each run.
+  std::int64_t turn_of(std::int64_t row) const {
+    return (row + static_cast<std::int64_t>(request_.recipe.seed) + static_cast<int>(values_)) % 3;
+  }
+
   /// Rows are padded on the left, on the right and not at all, in turn. None is all padding.
   bool is_padding(std::int64_t index) const {
-    const std::uint64_t turn = ((index / row_) + request_.recipe.seed) % 3;
+    const std::int64_t turn = turn_of(index / row_);
     const std::int64_t padding = (row_ + 1) / 3;
     return (turn == 0 && index % row_ < padding) || (turn == 1 && index % row_ >= row_ - padding);
   }
 
   double as_index(std::int64_t position) const {
-    return position % std::max<std::int64_t>(role_.index_limit.value_or(INT64_MAX), 1);
+    return position % std::max<std::int64_t>(request_.index_limit.value_or(INT64_MAX), 1);
   }
 
   double real() {
@@ -137,7 +142,10 @@ ir::TensorRef make_up(const TensorRequest& request, Dice& dice) {
   if (!count || *count > kMostElements) return nullptr;
   if (request.dtype == DType::String) {
     std::vector<std::string> words(*count);
-    for (std::string& word : words) word = std::to_string(dice.between(0, 9));
+    for (std::string& word : words) {
+      const bool is_known = !request.role.words.empty() && dice.chance(0.9);
+      word = is_known ? dice.pick(request.role.words) : std::to_string(dice.between(0, 9));
+    }
     return ir::make_tensor(request.dims, std::move(words));
   }
   if (!ir::Elements::readable(request.dtype)) return nullptr;

@@ -18,7 +18,8 @@ struct TensorRequest {
   const InputRole& role;
   const Recipe& recipe;
   /// The sizes that positions and lengths have to fit.
-  std::int64_t sequence = 1, cache = 0;
+  std::int64_t sequence = 3, cache = 0;
+  std::optional<std::int64_t> index_limit;
   std::optional<double> mode;
 };
 

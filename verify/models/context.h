@@ -35,6 +35,10 @@ class Context {
   /// How much of the budget of time is gone. It may pass 1, unless the user has set the budget.
   double time_used() const;
 
+  /// Some runs are left out, to keep to the budget.
+  void note_omission() { has_omitted_ = true; }
+  bool has_omitted() const { return has_omitted_; }
+
   /// Tells the user.
   void begin(std::string_view doing);
   /// What the latest `begin` has said.
@@ -53,6 +57,7 @@ class Context {
   double seconds_, bytes_;
   std::optional<double> last_share_;
   std::string doing_;
+  bool has_omitted_ = false;
   analysis::Worker worker_;
 };
 

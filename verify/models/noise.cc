@@ -59,7 +59,8 @@ std::vector<ir::Attribute> with_seed(const ir::Node& node, std::size_t seed) {
 
 Noise::Noise(const ir::Model& original) {
   for (const ir::Node* node : random_nodes(original))
-    nodes_.push_back({node->name, node->output(0)->name});
+    nodes_.push_back(
+        {node->name, node->output(0)->name, node->graph->function ? node->op->type : ""});
 }
 
 void Noise::seed(ir::Model& model) const {
@@ -69,7 +70,7 @@ void Noise::seed(ir::Model& model) const {
     std::erase_if(open, [&](const ir::Node* node) {
       for (std::size_t i = 0; i < nodes_.size(); ++i) {
         if (is_taken[i] || !correspond(nodes_[i], *node)) continue;
-        is_taken[i] = true;
+        is_taken[i] = nodes_[i].op_in_function.empty();
         model.edit(*node).attributes = with_seed(*node, i);
         return true;
       }
@@ -81,6 +82,8 @@ void Noise::seed(ir::Model& model) const {
   });
   pair_off(
       [](const Names& old, const ir::Node& node) { return old.output == node.output(0)->name; });
+  pair_off(
+      [](const Names& old, const ir::Node& node) { return old.op_in_function == node.op->type; });
   pair_off([](const Names& /*old*/, const ir::Node& /*node*/) { return true; });
   for (std::size_t seed = nodes_.size(); const ir::Node* node : open)
     model.edit(*node).attributes = with_seed(*node, seed++);

@@ -33,6 +33,8 @@ class Noise {
  private:
   struct Names {
     std::string node, output;
+    /// Every call draws the same noise there, and so must every copy that inlining makes.
+    std::string op_in_function;
   };
 
   void seed(ir::Model& model) const;

@@ -9,6 +9,7 @@
 
 #include "verify/inputs/search.h"
 #include "verify/models/interface.h"
+#include "verify/models/joined_outputs.h"
 
 namespace regraft::verify {
 namespace {
@@ -111,6 +112,11 @@ void Reference::make_runs(const std::vector<Feeder>& feeders, Runs wanted) {
   // Each run is repeated in the new model, and then region by region.
   constexpr double kOptionalShare = 1.0 / 15, kLongestOptionalRun = 1.0 / 6;
   double optional_time = 0, quickest = 1, kept_bytes = 0;
+  std::string latest;
+  const auto fail = [&](std::string why) {
+    latest = std::move(why);
+    if (obstacle_.empty()) obstacle_ = latest;
+  };
   const auto run = [&](const Feeding& feeding) {
     const double start = context_->time_used();
     if (!session) session = load();
@@ -123,8 +129,8 @@ void Reference::make_runs(const std::vector<Feeder>& feeders, Runs wanted) {
         session.reset();
       }
     } catch (const RuntimeError& error) {
-      if (obstacle_.empty())
-        obstacle_ = "the original does not run on these inputs: " + one_line(error);
+      if (feeding.is_required) rethrow_if_for_memory(error);
+      fail("the original does not run on these inputs: " + one_line(error));
     } catch (const analysis::Aborted&) {
       // Some kernels crash on an empty tensor.
       if (feeding.is_required) throw;
@@ -133,7 +139,7 @@ void Reference::make_runs(const std::vector<Feeder>& feeders, Runs wanted) {
     if (!feeding.is_required) optional_time += context_->time_used() - start;
     if (outputs.empty()) return false;
     if (std::ranges::all_of(outputs, is_all_nan)) {
-      if (obstacle_.empty()) obstacle_ = "the original gives nothing but NaN on these inputs";
+      fail("the original gives nothing but NaN on these inputs");
       return false;
     }
     quickest = std::min(quickest, context_->time_used() - start);
@@ -141,12 +147,18 @@ void Reference::make_runs(const std::vector<Feeder>& feeders, Runs wanted) {
     runs_.push_back({feeding, std::move(outputs)});
     return true;
   };
-  const auto may_go_on = [&] {
-    return wanted == Runs::All && optional_time + quickest < kOptionalShare &&
-           kept_bytes < context_->bytes() / 16;
+  const auto may_go_on = [&](Need need) {
+    const bool has_time =
+        optional_time + quickest < kOptionalShare * (need == Need::Wanted ? 3 : 1);
+    if (wanted == Runs::All && has_time && kept_bytes < context_->bytes() / 16) return true;
+    if (wanted == Runs::All) context_->note_omission();
+    return false;
   };
   try {
-    search_inputs(feeders, {run, may_go_on, context_->bytes() / 16});
+    const Feeder* failed = search_inputs(feeders, {run, may_go_on, context_->bytes() / 16});
+    if (failed) runs_.clear();
+    if (failed && feeders.size() > 1)
+      obstacle_ = fmt::format("on {}, {}", failed->source().string(), latest);
   } catch (const RuntimeError& error) {
     if (obstacle_.empty()) obstacle_ = one_line(error);
   }
@@ -207,12 +219,10 @@ OutputCheck Reference::compare(const ir::Model& other, Form form, const Toleranc
   run_all(*session, tolerance, is_rewrite, check);
   const bool has_ended = !check.comparison.outputs.empty();
   if (!has_ended) check.differences.clear();
-  if (!check.differences.empty()) {
-    check.failed_run.reset();
-    return conclude(Verdict::Differ, check.differences.front().reason);
-  }
   check.fails_only_if_empty = check.failed_run && has_ended;
-  if (check.failed_run) return conclude(Verdict::Differ, check.comparison.reason);
+  if (!check.differences.empty())
+    return conclude(Verdict::Differ, check.differences.front().reason);
+  if (check.failed_run) return conclude(Verdict::Differ, check.failure);
   check.blank_output = blank_output();
   return check;
 }
@@ -222,6 +232,7 @@ void Reference::run_all(Session& session, const Tolerance& tolerance, bool is_re
   const ir::Values& outputs = interface_->main_graph().results->inputs;
   std::vector<Deviation> worst(outputs.size());
   std::vector<double> scales(outputs.size()), snrs(outputs.size(), Deviation().snr);
+  const std::vector<std::optional<JoinedParts>> parts = joined_parts(*interface_);
   const bool is_lossy = tolerance.fidelity == Fidelity::Lossy;
   for (std::size_t run = 0; run < runs_.size(); ++run) {
     const auto& [feeding, expected] = runs_[run];
@@ -229,7 +240,7 @@ void Reference::run_all(Session& session, const Tolerance& tolerance, bool is_re
     std::vector<RuntimeValue> found;
     const auto fail = [&](const std::exception& error) {
       check.failed_run = run;
-      check.comparison.reason =
+      check.failure =
           fmt::format("the new model does not run{}: {}", at_sizes(feeding), one_line(error));
     };
     try {
@@ -248,7 +259,8 @@ void Reference::run_all(Session& session, const Tolerance& tolerance, bool is_re
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       // Where values happen to cancel, errors still go with the size that they usually have.
       own.least_scale = std::max(tolerance.least_scale, std::min(scales[i], 1.0));
-      const Deviation deviation = measure(expected[i], found[i], own);
+      const Deviation deviation = parts[i] ? measure_apart(expected[i], found[i], *parts[i], own)
+                                           : measure(expected[i], found[i], own);
       scales[i] = std::max(scales[i], deviation.scale);
       if (is_ordinary(feeding.recipe.values) || !deviation.fault.empty()) {
         snrs[i] = std::min(snrs[i], deviation.snr);

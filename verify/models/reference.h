@@ -32,7 +32,8 @@ struct OutputCheck {
   std::vector<Difference> differences;
   /// The run in which the new model fails.
   std::optional<std::size_t> failed_run;
-  bool fails_only_if_empty = false;  ///< It refuses an empty input, and is right on all others.
+  std::string failure;
+  bool fails_only_if_empty = false;  ///< It refuses an empty input, and takes all others.
   /// The runtime has no kernel for one of the new model's nodes.
   bool lacks_kernel = false;
   /// The name of an output that was empty or NaN in every run, and need not be.

@@ -82,8 +82,7 @@ std::vector<OutputCheck::Difference> Reference::beyond_sensitivity(
           return false;
         const Deviation swing =
             measure(expected[i], found[i], adapted(tolerance, feeding.recipe.values));
-        const double error = difference.deviation.error;
-        return std::isinf(error) ? !swing.fault.empty() : swing.error * kSpread >= error;
+        return swing.error * kSpread >= difference.deviation.error;
       });
     }
   }

@@ -122,7 +122,8 @@ double decibels(double signal, double noise) {
   return noise == 0 ? kInfinity : 10 * std::log10(signal / noise);
 }
 
-Deviation measure_integers(const ir::Tensor& expected, const ir::Tensor& found) {
+Deviation measure_integers(const ir::Tensor& expected, const ir::Tensor& found,
+                           const Tolerance& tolerance) {
   const ir::Elements wanted(expected), got(found);
   Deviation worst;
   std::int64_t place = 0;
@@ -135,7 +136,12 @@ Deviation measure_integers(const ir::Tensor& expected, const ir::Tensor& found) 
     noise += error * error;
     if (error > worst.error) std::tie(worst.error, place) = std::pair(error, i);
   }
-  if (worst.error > 0) worst.fault = fault_at(place, expected, found);
+  // A quantizer turns the least error into a whole step.
+  if (tolerance.stated && ir::is_integer(expected.dtype) && ir::info(expected.dtype).bits <= 8) {
+    const auto highest = static_cast<double>(ir::integer_range(expected.dtype).highest);
+    worst.allowed = std::ceil(*tolerance.stated * highest);
+  }
+  if (worst.error > worst.allowed) worst.fault = fault_at(place, expected, found);
   worst.snr = decibels(signal, noise);
   return worst;
 }
@@ -237,7 +243,7 @@ Deviation measure(const ir::Tensor& expected, const ir::Tensor& found, const Tol
   }
   if (ir::is_float(expected.dtype)) return measure_floats(expected, found, tolerance);
   if (ir::identical(expected, found)) return {};
-  if (ir::Elements::readable(expected.dtype)) return measure_integers(expected, found);
+  if (ir::Elements::readable(expected.dtype)) return measure_integers(expected, found, tolerance);
   return {kInfinity, 0, "has other values", -kInfinity};
 }
 

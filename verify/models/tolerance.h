@@ -11,6 +11,9 @@
 
 namespace regraft::verify {
 
+/// The fraction by which the outputs of a model that was converted to float16 may be off.
+constexpr double kFloat16Fraction = 0.02;
+
 struct Tolerance {
   Fidelity fidelity = Fidelity::Rounding;
   /// If either is given, they decide alone.

@@ -38,8 +38,9 @@ void declare(Message& graph, int list, const std::string& name, const ir::Type& 
 
 class FragmentWriter {
  public:
-  FragmentWriter(const Step& step, const Trace& trace, const SlotValues& values)
-      : step_(step), trace_(trace), values_(values) {
+  FragmentWriter(const Step& step, const Trace& trace, const SlotValues& values,
+                 bool without_thresholds)
+      : step_(step), trace_(trace), values_(values), without_thresholds_(without_thresholds) {
     for (const Trace::Instruction* instruction : step.instructions) {
       const Trace::Compute& node = *nodes_.emplace_back(&std::get<Trace::Compute>(*instruction));
       for (const Slot slot : node.captures) names_[slot] = Trace::capture_name(slot);
@@ -82,7 +83,10 @@ class FragmentWriter {
 
   void add_node(const Trace::Compute& node, std::span<const ir::Attribute> call, Message& graph) {
     Message message;
-    for (const Slot slot : node.inputs) message.bytes(field::node::kInput, name(slot));
+    for (std::size_t i = 0; i < node.inputs.size(); ++i)
+      message.bytes(
+          field::node::kInput,
+          name(without_thresholds_ && node.threshold == i ? Trace::kAbsent : node.inputs[i]));
     for (const Slot slot : node.outputs) message.bytes(field::node::kOutput, name(slot));
     message.bytes(field::node::kOpType, node.type);
     for (const ir::Attribute& attribute : resolved(node.attributes, call))
@@ -119,6 +123,7 @@ class FragmentWriter {
   const Step& step_;
   const Trace& trace_;
   const SlotValues& values_;
+  bool without_thresholds_;
   std::vector<const Trace::Compute*> nodes_;
   std::map<Slot, std::string> names_;
 };
@@ -126,8 +131,8 @@ class FragmentWriter {
 }  // namespace
 
 Fragment fragment_of(const Step& step, const Trace& trace, const SlotValues& values,
-                     std::span<const ir::Attribute> call) {
-  return FragmentWriter(step, trace, values).write(call);
+                     std::span<const ir::Attribute> call, bool without_thresholds) {
+  return FragmentWriter(step, trace, values, without_thresholds).write(call);
 }
 
 std::vector<ir::Attribute> resolved(std::span<const ir::Attribute> attributes,

@@ -23,7 +23,7 @@ struct Fragment {
 
 /// `values` has all that the step reads. In a function, `call` has the caller's attributes.
 Fragment fragment_of(const Step& step, const Trace& trace, const SlotValues& values,
-                     std::span<const ir::Attribute> call);
+                     std::span<const ir::Attribute> call, bool without_thresholds);
 
 /// Each with the caller's value in place of its reference, or left out if the caller has none.
 std::vector<ir::Attribute> resolved(std::span<const ir::Attribute> attributes,

@@ -80,8 +80,10 @@ void Interpreter::compute(const Step& step, std::span<const ir::Attribute> call)
   if (!std::ranges::all_of(step.reads, [&](Trace::Slot slot) { return values_[slot].has_value(); }))
     return;
   context_.poll();
-  Fragment fragment = fragment_of(step, trace_, values_, call);
+  Fragment fragment = fragment_of(step, trace_, values_, call, selects_some_);
   const auto fail = [&](const std::exception& error) {
+    if (is_for_lack_of_memory(error) && feeding_->is_required)
+      throw analysis::Aborted("", "ONNX Runtime ran out of memory");
     if (const auto region = std::get<Trace::Compute>(*step.instructions[0]).added_by)
       findings_[*region].failure = one_line(error);
   };
@@ -109,8 +111,9 @@ void Interpreter::compute(const Step& step, std::span<const ir::Attribute> call)
 }
 
 void Interpreter::enter(const Trace::Enter& enter, std::span<const ir::Attribute> call) {
-  // The first iterations start from zeros and empty lists. The rest are much alike.
-  constexpr std::int64_t kMostIterations = 4;
+  // The first iterations start from zeros and empty lists. The rest are much alike, unless
+  // they take other branches.
+  constexpr std::int64_t kFewIterations = 4, kMostIterations = 1024;
   const auto gather = [&](const std::vector<Trace::Slot>& slots) {
     std::optional<std::vector<RuntimeValue>> all(std::in_place);
     for (const Trace::Slot slot : slots) {
@@ -126,6 +129,7 @@ void Interpreter::enter(const Trace::Enter& enter, std::span<const ir::Attribute
   const std::vector<ir::Attribute> attributes = resolved(enter.attributes, call);
   std::vector<RuntimeValue> results;
   for (std::int64_t iteration = 0; iteration < kMostIterations; ++iteration) {
+    if (iteration >= kFewIterations && !has_untaken_branch(enter.scope)) break;
     auto arguments = arguments_for(iteration, enter, *operands, results);
     if (!arguments) break;
     arguments->resize(scope.parameters.size());
@@ -134,6 +138,14 @@ void Interpreter::enter(const Trace::Enter& enter, std::span<const ir::Attribute
     run_scope(enter.scope, enter.kind == Trace::Enter::Kind::Call ? attributes : call);
     results = gather(scope.results).value_or(std::vector<RuntimeValue>());
   }
+}
+
+bool Interpreter::has_untaken_branch(std::size_t scope) const {
+  return std::ranges::any_of(steps_[scope], [&](const Step& step) {
+    const auto* entry = std::get_if<Trace::Enter>(step.instructions[0]);
+    return entry && !trace_.scopes[entry->scope].is_dead &&
+           (was_passed_over(entry->scope) || has_untaken_branch(entry->scope));
+  });
 }
 
 void Interpreter::check(const Trace::Check& check) {
@@ -148,7 +160,8 @@ void Interpreter::check(const Trace::Check& check) {
   tolerance.least_scale = std::max(tolerance.least_scale, std::min(state.scale, 1.0));
   const bool is_same = expected->tensor && expected->tensor == found->tensor;
   const Deviation deviation = is_same ? Deviation() : measure(*expected, *found, tolerance);
-  if (selects_some_ && !deviation.fault.empty()) return;
+  state.has_disagreed |= selects_some_ && !deviation.fault.empty();
+  if (selects_some_ && state.has_disagreed) return;
   if (state.reach != Reach::Compared)
     state.reach =
         check.is_blank_by_design || is_informative(*expected) ? Reach::Compared : Reach::Blank;

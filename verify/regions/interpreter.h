@@ -59,6 +59,7 @@ class Interpreter {
   void run_scope(std::size_t scope, std::span<const ir::Attribute> call);
   void compute(const Step& step, std::span<const ir::Attribute> call);
   void enter(const Trace::Enter& enter, std::span<const ir::Attribute> call);
+  bool has_untaken_branch(std::size_t scope) const;
   void check(const Trace::Check& check);
   void update_reach();
 
@@ -77,6 +78,7 @@ class Interpreter {
   struct CheckState {
     Reach reach = Reach::NotRun;
     double scale = 0;
+    bool has_disagreed = false;  ///< Where some were selected by force.
   };
   absl::flat_hash_map<const Trace::Check*, CheckState> checks_;
   std::vector<Finding> findings_;

@@ -134,6 +134,8 @@ void Recorder::add_node(const Node& node, Cursor& cursor, const Slots& inputs) {
   compute.added_by = cursor.added_by;
   for (const Value* input : node.inputs) {
     const bool selects = ops::has_role(node, compute.inputs.size(), ops::kSelection);
+    if (ops::has_role(node, compute.inputs.size(), ops::kThreshold))
+      compute.threshold = compute.inputs.size();
     const Slot slot = compute.inputs.emplace_back(slot_of(input, inputs));
     trace_.slots[slot].is_selection |= selects && &cursor.outputs == &slots_;
   }

@@ -47,6 +47,7 @@ struct Trace {
     std::vector<std::shared_ptr<const std::string>> functions;
     std::int64_t ir_version = 0;
     bool is_random = false;
+    std::optional<std::size_t> threshold;  ///< The input without which it selects more.
     /// Nodes that follow each other with the same number may run in one session.
     std::size_t group = 0;
     std::optional<std::size_t> added_by;  ///< A place in `regions`.

@@ -28,11 +28,10 @@ class RuntimeSearch {
       : runtime_(runtime),
         run_(run),
         tolerance_(tolerance_elsewhere(run.audit.firing_log().fidelity, runtime.context())) {
-    constexpr double kInFloat16 = 0.02;
     for (const engine::RequestedChange& each : run.audit.firing_log().requested_changes) {
       if (changes_what_a_runner_gets(each) && each.step != starts_.back())
         starts_.push_back(each.step);
-      if (each.as<engine::RequestedChange::Halved>()) tolerance_.least_fraction = kInFloat16;
+      if (each.as<engine::RequestedChange::Halved>()) tolerance_.least_fraction = kFloat16Fraction;
     }
   }
 

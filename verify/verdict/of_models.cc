@@ -1,3 +1,5 @@
+#include <absl/container/flat_hash_set.h>
+#include <absl/hash/hash.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -15,43 +17,63 @@ namespace {
 
 using Verdict = Comparison::Verdict;
 
-/// Each branch of each If, encoded, by the name of its scope.
-std::multimap<std::string, std::string> branches_of(const ir::Model& model) {
+/// Each branch of each If, encoded with a hash of the constants that it captures, by the name of
+/// its scope.
+std::multimap<std::string, std::string> branches_of(const ir::Model& model,
+                                                    const analysis::Facts& facts) {
   std::multimap<std::string, std::string> branches;
   model.for_each_node([&](const ir::Node& node) {
+    if (!node.is("If")) return;
+    std::size_t hash = 0;
+    absl::flat_hash_set<const ir::Value*> seen;
+    ir::for_each_dependency(node, [&](const ir::Value& value) {
+      const ir::TensorRef& constant = facts.of(value).constant;
+      if (constant && seen.insert(&value).second) hash = absl::HashOf(hash, constant->raw().read());
+    });
     for (const ir::Attribute& attribute : node.attributes) {
-      const ir::Graph* branch = node.is("If") ? attribute.single<const ir::Graph*>() : nullptr;
-      if (branch) branches.emplace(ir::scope_name(*branch), ir::encode_attribute(attribute));
+      if (const ir::Graph* branch = attribute.single<const ir::Graph*>())
+        branches.emplace(ir::scope_name(*branch),
+                         ir::encode_attribute(attribute) + std::to_string(hash));
     }
   });
   return branches;
 }
 
-/// The name of a branch of `other` that no run takes, and that the original does not have too.
-std::optional<std::string> untried_branch(Context& context, const Reference& reference,
-                                          const ir::Model& original, const ir::Model& other) {
-  std::multimap<std::string, std::string> branches = branches_of(other);
-  if (branches.empty()) return std::nullopt;
-  std::set<std::string> known;
-  for (auto& [name, bytes] : branches_of(original)) known.insert(std::move(bytes));
-  std::erase_if(branches, [&](const auto& branch) { return known.contains(branch.second); });
-
+/// The names of the model's branches that could run, and that no run takes.
+std::vector<std::string> untaken_branches(Context& context, const Reference& reference,
+                                          const ir::Model& model) {
+  bool has_branches = false;
+  model.for_each_node([&](const ir::Node& node) { has_branches |= node.is("If"); });
+  if (!has_branches) return {};
   context.begin("following the branches");
-  const analysis::Facts facts(other);
-  const Trace trace = Recorder(other, facts).finish();
+  const analysis::Facts facts(model);
+  const Trace trace = Recorder(model, facts).finish();
   Interpreter interpreter(context, trace, {}, /*with_branches=*/true);
-  std::optional<std::string> untried;
+  std::vector<std::string> untaken;
   for (const Reference::Run& run : reference.runs()) {
     interpreter.run(run.feeding);
-    untried.reset();
-    for (std::size_t scope = 0; scope < trace.scopes.size() && !untried; ++scope) {
+    untaken.clear();
+    for (std::size_t scope = 0; scope < trace.scopes.size(); ++scope) {
       const Trace::Scope& each = trace.scopes[scope];
-      if (!each.is_dead && interpreter.was_passed_over(scope) && branches.contains(each.name))
-        untried = each.name;
+      if (each.is_branch && !each.is_dead && interpreter.was_passed_over(scope))
+        untaken.push_back(each.name);
     }
-    if (!untried) break;
+    if (untaken.empty()) break;
   }
-  return untried;
+  return untaken;
+}
+
+/// The first of these branches of `other` that the original does not have just the same.
+std::optional<std::string> changed_branch(std::span<const std::string> names,
+                                          const ir::Model& original, const ir::Model& other) {
+  if (names.empty()) return std::nullopt;
+  std::set<std::string> known;
+  for (auto& [name, bytes] : branches_of(original, analysis::Facts(original)))
+    known.insert(std::move(bytes));
+  for (const auto& [name, bytes] : branches_of(other, analysis::Facts(other))) {
+    if (std::ranges::count(names, name) > 0 && !known.contains(bytes)) return name;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -75,7 +97,8 @@ Comparison compare_outputs(Context& context, Subject original, Subject other) {
     const auto is_usual = [&](const OutputCheck::Difference& difference) {
       return reference.runs()[difference.run].feeding.recipe.values < Values::Large;
     };
-    if (!left.empty() || std::ranges::any_of(check.differences, is_usual)) return comparison;
+    if (!left.empty() || check.failed_run || std::ranges::any_of(check.differences, is_usual))
+      return comparison;
     comparison.notes.back() = "on large inputs the original is too sensitive to be compared with";
     comparison.verdict = Verdict::Agree;
     comparison.reason.clear();
@@ -85,8 +108,13 @@ Comparison compare_outputs(Context& context, Subject original, Subject other) {
   if (check.blank_output) {
     comparison.reason = fmt::format("output '{}' is empty or NaN on all inputs that were tried",
                                     *check.blank_output);
-  } else if (const auto branch = untried_branch(context, reference, original.model, other.model)) {
+  } else if (const auto branch = changed_branch(untaken_branches(context, reference, other.model),
+                                                original.model, other.model)) {
     comparison.reason = fmt::format("no inputs that were tried take the branch {}", *branch);
+  } else if (const auto untaken = untaken_branches(context, reference, original.model);
+             !untaken.empty()) {
+    comparison.notes.push_back(
+        fmt::format("no run takes the original's branch {}", untaken.front()));
   }
   if (!comparison.reason.empty()) comparison.verdict = Verdict::NotVerified;
   return comparison;

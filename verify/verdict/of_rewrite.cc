@@ -65,10 +65,12 @@ class PartChecker {
     // The regions have tolerances of their own, so the loosest will do for the outputs.
     tolerance_ = expectation.widened({run.audit.firing_log().fidelity, options.atol, options.rtol});
     tolerance_.assumes_finite = tolerance_.fidelity >= Fidelity::Finite;
+    constexpr double kUsualLossyFraction = 1e-2;
     for (const auto& [id, tally] : run.audit.summary()) {
       const std::optional<double> stated =
           tally.fired > 0 ? stated_tolerance(id, run.target) : std::nullopt;
-      tolerance_.least_fraction = std::max(tolerance_.least_fraction, stated.value_or(0));
+      if (stated)
+        tolerance_.stated = std::max({*stated, tolerance_.stated.value_or(0), kUsualLossyFraction});
     }
   }
 
@@ -130,7 +132,8 @@ class PartChecker {
       return set(Verdict::Differ, text);
     }
     if (!outputs_.differences.empty()) excuse_sensitive_outputs();
-    if (outputs_.fails_only_if_empty) excuse_requested_kernels();
+    if (outputs_.fails_only_if_empty && comparison.reason == outputs_.failure)
+      excuse_requested_kernels();
     if (outputs_.lacks_kernel) excuse_requested_nodes();
     if (comparison.verdict != Verdict::Agree) return;
 
@@ -165,7 +168,7 @@ class PartChecker {
     }
     outputs_.comparison.notes.push_back(
         text + ", so the model is verified region by region, and no rule is at fault");
-    set(Verdict::Agree, "");
+    set(outputs_.failed_run ? Verdict::Differ : Verdict::Agree, outputs_.failure);
   }
 
   /// Fused and lowered ops may refuse an empty input, so the default target makes them only on

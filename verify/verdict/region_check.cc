@@ -57,8 +57,9 @@ Tolerance tolerance_of(const engine::Author& author, const engine::Target& targe
   tolerance.only_loosens = true;
   tolerance.assumes_finite = author.fidelity >= Fidelity::Finite;
   if (author.fidelity != Fidelity::Lossy) return tolerance;
-  tolerance.least_scale = 1;
   tolerance.stated = stated_tolerance(author.id, target);
+  // Float16 has few digits for tiny values.
+  if (tolerance.stated || author.kind == engine::Author::Kind::Pass) tolerance.least_scale = 1;
   return tolerance;
 }
 
@@ -113,16 +114,17 @@ void RegionCheck::add(Context& context, const Trace& trace, std::span<const Refe
         std::ranges::count(suspects.differences, run, &OutputCheck::Difference::run) > 0) {
       work();
     } else if (start + quickest > share) {
+      context.note_omission();
       continue;
     } else if (!context.until(share + 0.1, work)) {
+      context.note_omission();
       interpreter.forget_sessions();
     }
     quickest = std::min(quickest, context.time_used() - start);
     difference = first_with(&Interpreter::Finding::difference);
     if (suspects.failed_run == run && !failure)
       failure = first_with(&Interpreter::Finding::failure);
-    if (feeding.is_required && !difference && std::ranges::any_of(regions, is_blank) &&
-        std::ranges::any_of(trace.slots, &Trace::SlotInfo::is_selection))
+    if (feeding.is_required && !difference && std::ranges::any_of(regions, is_blank))
       interpreter.run(feeding, /*selects_some=*/true);
   }
 

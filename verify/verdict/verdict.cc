@@ -20,7 +20,11 @@ Comparison within_budget(Context& context, absl::FunctionRef<Comparison()> work)
   };
   const CompareOptions& options = context.options();
   try {
-    return work();
+    Comparison comparison = work();
+    if (context.has_omitted() && comparison.verdict != Comparison::Verdict::Differ)
+      comparison.notes.emplace_back(
+          "some corner cases did not fit the budget; a larger --time-budget tries more");
+    return comparison;
   } catch (const OutOfTime&) {
     return exhausted(fmt::format("{:g} s", *options.time_budget));
   } catch (const analysis::Aborted& error) {

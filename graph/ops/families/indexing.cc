@@ -150,7 +150,7 @@ constexpr OpInfo kOps[] = {
          {{.name = "K", .roles = kCount | kVectorOfOne, .attribute = "k", .sample = sample_k}},
      .axis_role = top_k_axis},
     {"NonZero", kSizedByData, {{"X", kSelection}}},
-    {"NonMaxSuppression", kSizedByData},
+    {"NonMaxSuppression", kSizedByData, {{"score_threshold", kThreshold}}},
     {"Unique", kSizedByData},
 };
 
