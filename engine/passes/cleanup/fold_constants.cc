@@ -274,7 +274,7 @@ Pass fold_constants_pass() {
                    .initial = true,
                    .help = "An If whose condition is known becomes its branch."}},
       .configure = configure_fold_constants,
-      .order = kTargetOrder - 1};
+      .order = kAmongStagesOrder - 1};
 }
 
 }  // namespace regraft::engine

@@ -54,9 +54,9 @@ def rewrite(
     retypes: Mapping[str, str] | None = None,
     renames: Mapping[str, str] | None = None,
     ir_version: int | None = None,
+    fold_all: bool = False,
     precision: Literal["float16"] | None = None,
     keep_float32: Names = (),
-    fold_all: bool = False,
     trust_dim_names: bool = False,
     audit: FilePath | None = None,
     report: FilePath | None = None,
@@ -101,9 +101,9 @@ def rewrite(
         retypes: For an input or an output, its new element type, such as int32.
         renames: For an input, an output or a named dimension, its new name.
         ir_version: The IR version to set, for an older runtime.
+        fold_all: Fold constants however much the model grows, up to 1 GiB a node.
         precision: The type to convert weights and arithmetic to.
         keep_float32: RE2 patterns for the whole op or name of nodes that stay float32.
-        fold_all: Fold constants however much the model grows, up to 1 GiB a node.
         trust_dim_names: Takes open axes of the inputs to be equal if their names are.
         audit: Where to write every firing and refusal, as JSON.
         report: Where to write a page of HTML that shows the run.

@@ -46,9 +46,9 @@ class Requests(TypedDict, total=False):
     retypes: Mapping[str, str] | None
     renames: Mapping[str, str] | None
     ir_version: int | None
+    fold_all: bool
     precision: Literal["float16"] | None
     keep_float32: Names
-    fold_all: bool
     trust_dim_names: bool
 
 
