@@ -28,12 +28,13 @@ def test_a_table_of_positions_gives_the_size_of_an_image(work):
     table = ",".join(["1"] * 81)
     text = f"""(float[1,1,H,W] x) => (float[1,?,1] y)
       <float[1,81,1] t = {{{table}}}, int64[3] rows = {{1,-1,1}}> {{
-      p = AveragePool<kernel_shape=[5,5], strides=[5,5]>(x)  r = Reshape(p, rows)  y = Add(r, t) }}"""
+      p = AveragePool<kernel_shape=[5,5], strides=[5,5]>(x)
+      r = Reshape(p, rows)  y = Add(r, t) }}"""
     assert "H=45, W=45" in verify(work, text, text)["runs"]
 
 
-CACHED = """(float[B,%s,2] past, float[B,seq,2] x, int64[B,%s] mask) => (float[B,?,2] present, float[B,?] y)
-  <int64[1] two = {2}> {
+CACHED = """(float[B,%s,2] past, float[B,seq,2] x, int64[B,%s] mask)
+  => (float[B,?,2] present, float[B,?] y) <int64[1] two = {2}> {
   present = Concat<axis=1>(past, x)  s = ReduceSum<keepdims=0>(present, two)
   m = Cast<to=1>(mask)  y = Mul(s, m) }"""
 

@@ -19,11 +19,13 @@ HIDDEN = {
     "branch": f"""(float[4] x, bool c) => (bool[4] y) <float ten = {{10}}> {{ n = Neg(x)
       t = If(c) <then_branch = a () => (float[4] u) {{ u = Tanh(n) }},
                  else_branch = b () => (float[4] v) {{ v = Neg(n) }}>  {HIDE} }}""",
-    "loop": f"""(float[4] x) => (bool[?] y) <float ten = {{10}}, int64 n = {{3}}, float[0] none = {{}}> {{
+    "loop": f"""(float[4] x) => (bool[?] y)
+      <float ten = {{10}}, int64 n = {{3}}, float[0] none = {{}}> {{
       all, t = Loop(n, , none, none) <body = b (int64 i, bool c, float[?] s, float[?] last)
           => (bool d, float[?] more, float[?] u) {{
         d = Identity(c)  more = Concat<axis=0>(s, x)  u = Tanh(s) }}>  {HIDE} }}""",
-    "late iteration": f"""(float[4] x) => (bool[4] y) <float ten = {{10}}, int64 n = {{9}}, int64 k = {{7}}> {{
+    "late iteration": f"""(float[4] x) => (bool[4] y)
+      <float ten = {{10}}, int64 n = {{9}}, int64 k = {{7}}> {{
       t = Loop(n, , x) <body = b (int64 i, bool c, float[4] s) => (bool d, float[4] r) {{
         d = Identity(c)  late = Equal(i, k)
         r = If(late) <then_branch = p () => (float[4] u) {{ u = Tanh(s) }},
@@ -115,7 +117,7 @@ def test_outputs_that_swing_by_themselves_blame_no_rule(work):
 
 
 def test_a_region_is_not_excused_by_its_own_sensitivity(work):
-    rule = "{id: cancels, fidelity: rounding, match: Tanh(x), rewrite: Sinh(x) / Cosh(x) + 100000 - 100000}"
+    rule = RIGHT.replace("right", "cancels").replace("}", " + 100000 - 100000}")
     assert verify_rules(work, CHAOTIC, rule)["culprit"]["rule"] == "cancels"
 
 
@@ -159,7 +161,8 @@ def test_a_budget_that_runs_out_is_no_pass(work, flag, unit):
 def test_a_region_behind_a_suppression_of_all_boxes_is_reached(work):
     model = """(float[1,4,4] boxes, float[1,1,4] logits) => (float[?,3] y)
       <int64[1] most = {4}, float[1] overlap = {0.5}, float[1] least = {2}> { s = Sigmoid(logits)
-      kept = NonMaxSuppression(boxes, s, most, overlap, least)  f = Cast<to=1>(kept)  y = Tanh(f) }"""
+      kept = NonMaxSuppression(boxes, s, most, overlap, least)
+      f = Cast<to=1>(kept)  y = Tanh(f) }"""
     assert verify_rules(work, model, RIGHT)["verdict"] == "agree"
     assert verify_rules(work, model, WRONG)["verdict"] == "not verified"
 

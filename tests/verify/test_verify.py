@@ -67,7 +67,8 @@ def test_a_masked_logit_excuses_no_other_error(work, mask):
 
 def test_boxes_excuse_no_error_in_scores(work):
     text = """(float[2,4] x) => (float[2,8] y) <float big = {640}, float small = {%s}> {
-      p = Sigmoid(x)  boxes = Mul(p, big)  scores = Mul(p, small)  y = Concat<axis=-1>(boxes, scores) }"""
+      p = Sigmoid(x)  boxes = Mul(p, big)  scores = Mul(p, small)
+      y = Concat<axis=-1>(boxes, scores) }"""
     assert verify(work, text % 0.02, text % 0.0200001)["verdict"] == "agree"
     assert verify(work, text % 0.02, text % 0)["verdict"] == "differ"
 

@@ -231,7 +231,7 @@ def verify(
 ) -> Comparison:
     """Checks and runs two models, and says whether they agree. It does not raise if they differ.
 
-    `dims` and `shapes` are the sizes to run at. A float may be off by `atol + rtol * abs(expected)`.
+    `dims` and `shapes` are the sizes to run at. A float may err by `atol + rtol * abs(expected)`.
     Without those, `fidelity` and the element type set the tolerance. The other keywords are those
     of `rewrite`. Passing `time_limit`, or a crash of the runtime, raises `Error`.
     """

@@ -25,7 +25,7 @@ struct FreePart {
 };
 using FreeParts = std::vector<FreePart>;
 
-/// What `shape` becomes. An axis is unknown if it cannot be shown to hold its parts.
+/// What `shape` becomes. An axis is unknown if it cannot be proved to hold its parts.
 ir::Shape freed_shape(ir::Shape shape, std::span<const FreePart> parts, analysis::Dims& dims);
 
 /// The part as it lies in axis `axis` when a tensor of the old shape `from` is given the shape

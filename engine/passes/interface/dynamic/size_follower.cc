@@ -166,12 +166,12 @@ void SizeFollower::follow_axes(Step& step) {
       if (role.kind == AxisRole::Kind::Ignored) continue;
       if (role.kind == AxisRole::Kind::Fixed) {
         throw Refusal(
-            fmt::format("axis {} of '{}' cannot be shown to take another size", axis, value.name));
+            fmt::format("axis {} of '{}' cannot be proved to take another size", axis, value.name));
       }
       if (is_batch_ && role.kind != AxisRole::Kind::Apart)
         throw Refusal("the entries of the batch would act on each other");
       for (const AxisRole::Partner& partner : role.partners) {
-        if (!must_mend(step, input, axis, role, partner)) continue;
+        if (!must_fix(step, input, axis, role, partner)) continue;
         stretches.insert(
             {{partner.input, partner.axis},
              {parts_on(axis, parts_of(value))[0], shape(value)[axis], partner.broadcasts}});
@@ -222,8 +222,8 @@ void SizeFollower::pass_on(Step& step, std::size_t input, std::size_t axis, cons
 }
 
 /// Whether the partner of a free axis has the old size in it. Throws unless that can be fixed.
-bool SizeFollower::must_mend(const Step& step, std::size_t input, std::size_t axis,
-                             const AxisRole& role, const AxisRole::Partner& partner) {
+bool SizeFollower::must_fix(const Step& step, std::size_t input, std::size_t axis,
+                            const AxisRole& role, const AxisRole::Partner& partner) {
   const Value& value = step.input(input);
   const Value& other = step.input(partner.input);
   if (partner.axis >= shape(other).size())

@@ -3,8 +3,8 @@
 // The facts of the fixed model say what each node made. Node by node, they give way to those of the
 // freed model, in which the `FreePart`s of each tensor have their new sizes.
 //
-// For a batch, each node is shown to give every entry what the fixed model gave it alone: it has to
-// keep the entries apart, and whatever it computes from the size is given the old size. For any
+// For a batch, each node is proved to give every entry what the fixed model gave it alone: it has
+// to keep the entries apart, and whatever it computes from the size is given the old size. For any
 // other dimension, nodes keep their meaning at the new size, and only shapes are fixed.
 #pragma once
 
@@ -27,7 +27,7 @@ class SizeFollower {
   SizeFollower(Editor& editor, const Author& author, ir::Dim size, bool is_batch);
 
   void start_at(const ir::Value& input, std::size_t axis);
-  /// Throws a `Refusal` that names the first node that cannot be shown right. Earlier ones have
+  /// Throws a `Refusal` that names the first node that cannot be proved right. Earlier ones have
   /// been fixed by then.
   void follow();
 
@@ -58,8 +58,8 @@ class SizeFollower {
   void restore_sizes(Step& step);
   void follow_axes(Step& step);
   void pass_on(Step& step, std::size_t input, std::size_t axis, const AxisRole& role);
-  bool must_mend(const Step& step, std::size_t input, std::size_t axis, const AxisRole& role,
-                 const AxisRole::Partner& partner);
+  bool must_fix(const Step& step, std::size_t input, std::size_t axis, const AxisRole& role,
+                const AxisRole::Partner& partner);
   void take_inferred_sizes(Step& step);
   void follow_if(Step& step);
   void follow_loop(Step& step);

@@ -88,7 +88,7 @@ void SizeFollower::follow_reshape(Step& step) {
     return take_inferred_sizes(step);
   }
   if (!is_placed) {
-    throw Refusal(fmt::format("no one axis of the result can be shown to hold it: {} becomes {}",
+    throw Refusal(fmt::format("no one axis of the result can be proved to hold it: {} becomes {}",
                               facts_.to_string(old(data).type),
                               facts_.to_string(step.outputs[0].old.type)));
   }
