@@ -254,6 +254,13 @@ rules:
             y = Conv(n, w)
           }
         unchanged: true
+      - why: The weights take the difference of two large shifts.
+        given: |
+          (float[1,2,3] x) => (float[1,1,3] y)
+          <float[2] p = {1, 1}, float[2] b = {1e7, 1e7}, float[1,2,1] w = {1, -1}> {
+            n = BatchNormalization(x, p, b, p, p)  y = Conv(n, w)
+          }
+        unchanged: true
 
   - id: conv-chain
     why: A pointwise Conv only mixes the channels of the one before, and one Conv is less work.
@@ -285,5 +292,12 @@ rules:
           <float[1,3,1] w = {1, 2, 3}, float[3,1,1] m = {1, 2, 3}> {
             c = Conv(x, w)
             y = Conv(c, m)
+          }
+        unchanged: true
+      - why: The second layer takes the difference of two large terms.
+        given: |
+          (float[1,1,3] x) => (float[1,1,3] y)
+          <float[2,1,1] w = {1, 2}, float[2] b = {1e7, 9999999}, float[1,2,1] v = {1, -1}> {
+            c = Conv(x, w, b)  y = Conv(c, v)
           }
         unchanged: true

@@ -176,6 +176,7 @@ rules:
       - x.rank > 2 and w.rank == 2 and has_gemm(x) and not is_quantized(w)
       - c.shape == w.shape[1:]
       - static(w.shape) and min(w.shape) > 0 and len([n for n in y.shape if not static(n)]) <= 1
+      - not provable(prod(y.shape) == 0)
     rewrite: Reshape(Gemm(Reshape(x, shape=[-1, w.shape[0]]), w, c), shape=y.shape)
     examples:
       - given: |
@@ -188,6 +189,12 @@ rules:
           (float[N,4,3] x, float[3,2] w, float[4,2] c) => (float[N,4,2] y) {
             p = MatMul(x, w)
             y = Add(p, c)
+          }
+        unchanged: true
+      - why: In the last Reshape, the 0 would copy another size.
+        given: |
+          (float[1,0,1] x, float[1,1] w, float[1] c) => (float[1,0,1] y) {
+            p = MatMul(x, w)  y = Add(p, c)
           }
         unchanged: true
 

@@ -105,6 +105,12 @@ rules:
             y = Add(g, b)
           }
         unchanged: true
+      - why: The bias is there to round the product.
+        given: |
+          (float[2,2] x, float[2,1] w) => (float[2,1] y) <float[1] b = {12582912}> {
+            p = Gemm(x, w, b)  y = Sub(p, b)
+          }
+        unchanged: true
 
   - id: gemm-batchnorm
     why: At inference a BatchNormalization is a scale and a shift of each column.
@@ -129,6 +135,12 @@ rules:
           (float[N,1] x, float[1,2] w) => (float[N,2] y) <float[2] p = {3, 4}> {
             g = Gemm(x, w)
             y = BatchNormalization(g, p, p, p, p)
+          }
+        unchanged: true
+      - why: So large a factor of the bias may cancel the mean.
+        given: |
+          (float[2,1] x) => (float[2,1] y) <float[1,1] w = {2}, float[1] p = {1}> {
+            g = Gemm<beta=1e7>(x, w, p)  y = BatchNormalization(g, p, p, p, p)
           }
         unchanged: true
 
@@ -196,6 +208,12 @@ rules:
             y = MatMul(s, w)
           }
         unchanged: true
+      - why: A last digit may decide the step.
+        given: |
+          (float[2,2] x) => (float[2,1] y) <float c = {0.1}, float[2,1] w = {10, 30}> {
+            s = Mul(x, c)  p = MatMul(s, w)  y = Floor(p)
+          }
+        unchanged: true
 
   - id: shift-into-matmul
     why: A term for each column of the input adds the same to every row of the product.
@@ -225,6 +243,13 @@ rules:
             y = MatMul(s, w)
           }
         unchanged: true
+      - why: A last digit may decide the step.
+        given: |
+          (float[2,2] x) => (float[2,1] y)
+          <float c = {0.1}, float[2,1] w = {1, 9}, float[1] b = {1}> {
+            s = Add(x, c)  p = Gemm(s, w, b)  y = Floor(p)
+          }
+        unchanged: true
 
   - id: matmul-chain
     why: Two constant matrices in a row are one, where that is no more work.
@@ -247,6 +272,13 @@ rules:
           (float[N,3] x) => (float[N,3] y) <float[3,1] w = {1, 2, 3}, float[1,3] v = {3, 4, 5}> {
             p = MatMul(x, w)
             y = MatMul(p, v)
+          }
+        unchanged: true
+      - why: The second layer takes the difference of two large terms.
+        given: |
+          (float[3,2] x) => (float[3,1] y)
+          <float[2,2] w = {1, 2, 3, 4}, float[2] b = {1e7, 9999999}, float[2,1] v = {1, -1}> {
+            p = MatMul(x, w)  s = Add(p, b)  y = MatMul(s, v)
           }
         unchanged: true
 

@@ -206,6 +206,12 @@ rules:
             y = Reshape<allowzero=1>(x, s)
           }
         unchanged: true
+      - why: A Squeeze with no axes would drop a batch of 1.
+        given: |
+          (float[N,6] x) => (float[N,6] y) <int64[3] s = {0, 2, 3}, int64[2] t = {0, 6}> {
+            r = Reshape(x, s)  y = Reshape(r, t)
+          }
+        unchanged: true
 
   - id: unsqueeze-chain
     why: One Unsqueeze can add all the axes.

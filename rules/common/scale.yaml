@@ -39,6 +39,13 @@ rules:
             y = Div(p, c)
           }
         unchanged: true
+      - why: The right factor has the weights.
+        given: |
+          (float[2,2] a, float[2,2] x) => (float[2,2] y)
+          <float[2,2] w = {1, 2, 3, 4}, float c = {4}> {
+            b = MatMul(x, w)  p = MatMul(a, b)  y = Div(p, c)
+          }
+        becomes: MatMul(a, MatMul(x, _) / 4)
 
   - id: scale-before-transpose
     why: The factors can be transposed instead.
@@ -90,6 +97,13 @@ rules:
             p = MatMul(x, w)
             r = Reshape(p, s)
             y = Mul(r, c)
+          }
+        unchanged: true
+      - why: The factor raises the rank.
+        given: |
+          (float[2,2] x) => (float[1,2,1,2] y)
+          <float[2,2] w = {1, 2, 3, 4}, int64[3] s = {2, 1, 2}, float[1,1,1,1] c = {4}> {
+            p = MatMul(x, w)  h = Reshape(p, s)  y = Mul(h, c)
           }
         unchanged: true
 

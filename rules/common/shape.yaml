@@ -53,6 +53,13 @@ rules:
             y = Unsqueeze(g, a)
           }
         unchanged: true
+      - why: The axis stays.
+        set: {keep_idioms: false}
+        given: |
+          (float[3,3] x) => (float[3,1] y) <int64 i = {2}, int64[1] a = {1}> {
+            g = Gather<axis=1>(x, i)  y = Unsqueeze(g, a)
+          }
+        becomes: Gather(x, [2], axis=1)
 
   - id: shape-range
     why: A Shape can give a range of the sizes by itself.

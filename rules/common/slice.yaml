@@ -70,6 +70,13 @@ rules:
             b = Slice(x, one, three)
           }
         unchanged: true
+      - why: Along the last axis.
+        given: |
+          (float[2,2] x) => (float[2,1] y, float[2,1] z)
+          <int64[1] a = {0}, int64[1] b = {1}, int64[1] c = {2}> {
+            y = Slice(x, a, b, b)  z = Slice(x, b, c, b)
+          }
+        becomes: y, z = Split(x, axis=1, split=[1, 1])
 
   - id: concat-chain
     why: One Concat can join all the pieces.

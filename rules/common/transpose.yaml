@@ -27,6 +27,7 @@ rules:
     match: Reshape(Transpose(Reshape(x, flat, **_), perm=[0, 2, 1]), target, **_)
     where:
       - x.rank > 3 and flat.value[1:] == x.shape[-2:] and x.shape[-1] > 0
+      - not provable(prod(x.shape) == 0)
       - target.value == x.shape[:-2] + [x.shape[-1], x.shape[-2]]
     rewrite: Transpose(x, perm=swapping(x.rank - 2, x.rank))
     examples:

@@ -114,3 +114,6 @@ rules:
         becomes: Squeeze(MatMul(_, Unsqueeze(b, axes=[0, 1, 3])), axes=[0, 1, 3])
       - given: (float[1,1,1,2,3] a, float[3,2] b) => (float[1,1,1,2,2] y) { y = MatMul(a, b) }
         unchanged: true
+      - why: A vector on the left, and a batch on the right.
+        given: (float[3] a, float[N,3,2] b) => (float[N,2] y) { y = MatMul(a, b) }
+        becomes: Squeeze(MatMul(_, _), axes=[0, 2])

@@ -98,6 +98,12 @@ rules:
             y = RotaryEmbedding<interleaved=1>(x, cos, sin)
           }
         unchanged: true
+      - why: There is nothing to rotate.
+        given: |
+          (float[1,1,0,2] x, float[1,0,1] c) => (float[1,1,0,2] y) {
+            y = RotaryEmbedding(x, c, c)
+          }
+        unchanged: true
 
   - id: nan-guard-from-mask
     why: Finite scores give NaN only in a row that is fully masked, which the mask alone determines.

@@ -73,7 +73,7 @@ rules:
     where:
       - not supported(y) and is_float(a.dtype) and is_clear(equation)
       - name_each_axis_once(left, a) and name_each_axis_once(right, b)
-      - name_each_axis_once(result, y)
+      - name_each_axis_once(result, y) and not provable(prod(y.shape) == 0)
       # An Einsum would broadcast a size of 1.
       - sizes(a, left, batch + summed) == sizes(b, right, batch + summed)
     rewrite: |

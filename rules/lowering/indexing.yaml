@@ -107,6 +107,13 @@ rules:
             y = Slice(x, back, e, a, back)
           }
         unchanged: true
+      - why: Two axes have steps.
+        given: |
+          (float[1,1,4,4] x) => (float[1,1,2,2] y)
+          <int64[2] s = {0, 1}, int64[2] e = {4, 4}, int64[2] a = {2, 3}, int64[2] t = {2, 2}> {
+            y = Slice(x, s, e, a, t)
+          }
+        becomes: Gather(Gather(x, [1, 3], axis=3), [0, 2], axis=2)
 
   - id: depth-to-space-as-conv
     why: A ConvTranspose puts each channel at its place in a block.

@@ -49,6 +49,9 @@ rules:
       - why: More is cut than there is.
         given: (float[N,4] x) => (float[N,1] y) <int64[4] p = {0, -5, 0, 2}> { y = Pad(x, p) }
         unchanged: true
+      - why: One axis is cut at its start, and the other at its end.
+        given: (float[3,4] x) => (float[2,3] y) <int64[4] p = {-1, 0, 0, -1}> { y = Pad(x, p) }
+        becomes: Slice(x, starts=[1, 0], ends=[3, 3], axes=[0, 1])
 
   - id: pad-as-concat
     why: The border of one axis is two constants.

@@ -50,6 +50,12 @@ rules:
                             count_include_pad=1>(x)
           }
         unchanged: true
+      - why: The padding in front moves the last window.
+        given: |
+          (float[1,1,7] x) => (float[1,1,3] y) {
+            y = MaxPool<kernel_shape=[3], strides=[3], pads=[1,0], ceil_mode=1>(x)
+          }
+        becomes: MaxPool(x, kernel_shape=[3], strides=[3], pads=[1, 1])
 
   - id: valid-as-no-pads
     why: It means no padding, which is the default.

@@ -66,6 +66,15 @@ rules:
         becomes: Conv(x, [[[[0.5]], [[0.5]]]])
       - given: (float[1,C,3,4] x) => (float[1,1,3,4] y) <int64[1] a = {1}> { y = ReduceMean(x, a) }
         unchanged: true
+      - why: A mean of whole numbers may be whole, and a sum of thirds just less.
+        given: |
+          (float[1,3,2,2] x) => (float[1,1,2,2] y) <int64[1] a = {1}> {
+            m = ReduceMean(x, a)  y = Floor(m)
+          }
+        unchanged: true
+      - why: A Conv refuses an empty image.
+        given: (float[1,3,0,2] x) => (float[1,1,0,2] y) <int64[1] a = {1}> { y = ReduceSum(x, a) }
+        unchanged: true
 
   - id: reduce-as-max-pool
     why: A maximum is a MaxPool, over the channels once they are rows. The two differ on NaN.

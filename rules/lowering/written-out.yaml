@@ -99,6 +99,9 @@ rules:
       - why: An infinite slope would make NaN of what is positive.
         given: (float[N,2] x, float[2] s) => (float[N,2] y) { y = PRelu(x, s) }
         unchanged: true
+      - why: 0 times an infinite slope would be NaN.
+        given: (float[2] x) => (float[2] y) <float slope = {inf}> { y = PRelu(x, slope) }
+        unchanged: true
 
   - id: batchnorm-as-scale
     why: At inference a BatchNormalization is a scale and a shift of each channel.

@@ -168,6 +168,19 @@ rules:
             back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
           }
         unchanged: true
+      - why: The scores are divided, and some are hidden.
+        given: |
+          (float[1,2,4] q, float[1,2,1] x) => (float[1,2,4] y)
+          <int64[4] s = {1, 2, 2, 2}, int64[3] t = {1, 2, 4}, float c = {4}, float low = {-inf},
+           bool[2,2] seen = {1, 0, 1, 1}, float[1,4] wk = {1, 2, -1, 0.5}> {
+            k = MatMul(x, wk)
+            qh = Reshape(q, s)  qt = Transpose<perm=[0,2,1,3]>(qh)
+            kh = Reshape(k, s)  kt = Transpose<perm=[0,2,3,1]>(kh)
+            vh = Reshape(q, s)  vt = Transpose<perm=[0,2,1,3]>(vh)
+            p = MatMul(qt, kt)  d = Div(p, c)  m = Where(seen, d, low)  w = Softmax(m)
+            a = MatMul(w, vt)  at = Transpose<perm=[0,2,1,3]>(a)  y = Reshape(at, t)
+          }
+        becomes: com.microsoft.MultiHeadAttention(*_, num_heads=2, scale=0.25)
 
   - id: ort-attention-of-heads
     why: The same op takes keys and values that are in heads already, as after a rotation or a cache.

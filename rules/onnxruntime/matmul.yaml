@@ -67,3 +67,9 @@ rules:
             y = Div(c, p)
           }
         unchanged: true
+      - why: With so large a factor, a term of the sum may overflow.
+        given: |
+          (float[2,2] a, float[2,2] b) => (float[2,2] y) <float c = {1e-20}> {
+            p = MatMul(a, b)  y = Div(p, c)
+          }
+        unchanged: true

@@ -10,8 +10,7 @@ patterns:
     where:
       - x.dtype == float32 and x.rank == 3 and x.shape == skip.shape and are_rows(x, [bias])
       - not provable(prod(x.shape) == 0)
-      # The op adds the bias last, so one that cancels x would take digits from the residual.
-      - bias is none or is_modest(bias)
+      - bias is none or can_come_last(bias)
   # Over the last of three axes. Before opset 17 it is written out.
   layer_norm(x, scale, shift, stated, eps):
     match: |
@@ -21,6 +20,10 @@ patterns:
 
 functions:
   are_rows(x, constants): all(c is none or (const(c) and c.shape == x.shape[2:]) for c in constants)
+  # The op adds the bias last. That costs digits if it cancels x, or the mean takes it away again.
+  can_come_last(bias): >
+    largest_magnitude(bias) <= 1
+    or (is_modest(bias) and 16 * (max(bias.value) - min(bias.value)) >= largest_magnitude(bias))
   epsilon(stated, eps): 1.0 * number(eps) if eps else stated
 
 rules:
@@ -47,6 +50,12 @@ rules:
             y = LayerNormalization<axis=1>(total, p)
           }
         unchanged: true
+      - why: The mean takes the bias away again, so its Add stays.
+        given: |
+          (float[B,S,2] x, float[B,S,2] skip) => (float[B,S,2] y) <float[2] p = {200, 200}> {
+            biased = Add(p, x)  total = Add(skip, biased)  y = LayerNormalization(total, p)
+          }
+        becomes: com.microsoft.SkipLayerNormalization(_, _, _, **_)
 
   - id: ort-skip-layer-norm-with-sum
     why: The op can give the sum as well, which the next layer of a pre-norm transformer adds to.

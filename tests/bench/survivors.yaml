@@ -1,1 +1,173 @@
-equivalent: {}
+# The mutants of mutants.py that survive and are not wrong. Model-labelled, by reading each one.
+
+# The rule does what it did.
+equivalent:
+  - batchnorm-as-scale/1c48eb
+  - batchnorm-into-conv/a562ff
+  - conv-batchnorm/0cc2b5
+  - conv-transpose-explicit-pads/002ad1
+  - coreml-gather-of-scalar/6e6a0b
+  - dla-average-pool-as-conv/34ccf1
+  - dla-lift-conv/660adf
+  - dla-pool-in-padded-tiles/91251e
+  - dla-transpose-behind-batch/67c83f
+  - dla-wide-stride/589d3e
+  - einsum-as-transpose/81d35a
+  - extreme-chain/b87c68
+  - gather-as-conv/478515
+  - gather-as-slices/738a0a
+  - gather-as-vector/2d7aaa
+  - gather-as-vector/75cfac
+  - gather-whole-matrix/03c943
+  - gather-whole-matrix/bf111c
+  - gather-whole-matrix/dcd1ad
+  - high-rank-arg-extreme/9f9de6
+  - high-rank-transpose-in-steps/cbbac5
+  - log-softmax-as-softplus/bf220d
+  - log-softmax-as-softplus/f91323
+  - matmul-add-as-flat-gemm/cecc80
+  - matmul-batchnorm/6d08c0
+  - matmul-before-slice/b3ac44
+  - ort-attention/a747bd
+  - ort-attention/dc1fe1
+  - ort-rotary-embedding/72dc1c
+  - pad-into-average-pool/f116b5
+  - pick-from-sizes/07a812
+  - pick-from-sizes/2f4e23
+  - reduce-as-max-pool/bce77f
+  - repeat-as-gather/0f8e1f
+  - reshape-before-split/5909ff
+  - rms-norm-written-out/8ffba6
+  - shift-into-conv/7c2fe0
+  - slice-reverse-to-start/2f8703
+  - slices-as-split/b9e0f3
+  - strided-slice-as-gather/fb3aff
+  - transpose-after-broadcast/1d617a
+  - transpose-after-reduce/78e720
+  - transpose-after-reduce/f7b6d0
+  - transpose-chain/dac0d0
+  - transpose-of-flattened-batch/f3d962
+  - valid-as-no-pads/27dc02
+  - where-as-gather/9f94e7
+
+# It fires less often.
+stricter:
+  - batchnorm-into-conv/829b88
+  - cast-chain/8b0251
+  - cast-chain/bd1503
+  - concat-empty/96a2d5
+  - coreml-global-pool-of-rows/b301ee
+  - depth-to-space/092676
+  - depth-to-space/f8c8f0
+  - dla-max-pool-overlapping/24faaa
+  - expand-as-mul/004fb0
+  - gather-as-slices/c4176e
+  - nan-guard-from-mask/d4fef3
+  - ort-gemm-of-heads/914688
+  - ort-skip-rms-norm/b09142
+  - pad-between-squeezes/fb253d
+  - reduce-as-conv/e2a44c
+  - rotary-before-heads/5ef42b
+  - sibling-matmuls/68f02d
+  - squeeze-before-transpose/b5a021
+  - transpose-of-flattened-batch/62fefc
+  - transposed-matmul-as-gemm/177f61
+
+# Where it would be wrong, its new nodes are invalid, and the engine refuses them.
+refused:
+  - concat-empty/2559d9
+  - concat-empty/a5f9ac
+  - conv-chain/3b56ec
+  - conv-chain/b1a517
+  - dla-reshape-chain/9994f0
+  - einsum-as-transpose/df33d3
+  - matmul-before-slice/f90d19
+  - nan-guard-from-mask/09fe66
+  - nan-guard-from-mask/516af6
+  - slices-as-split/5a22fa
+  - strided-slice-as-gather/27969f
+  - transpose-other-operand/b46b7c
+
+# The guard is about speed, size or what a target runs. The results stay right without it.
+unneeded:
+  - batchnorm-as-scale/6b939f
+  - bias-before-split/e3250d
+  - clip-as-min-max/bde612
+  - conv-chain/d7b851
+  - conv-shift/4924d9
+  - conv-transpose-by-group/e80847
+  - conv-transpose-undilated/b08857
+  - coreml-matmul-of-vector/21a626
+  - coreml-split-as-slices/6d9537
+  - coreml-split-as-slices/8b2fb0
+  - dla-average-pool-as-conv/48f9d4
+  - dla-broadcast-as-conv/3558c2
+  - dla-broadcast-as-conv/df8feb
+  - dla-broadcast-as-conv/ec7593
+  - dla-flattened-matmul-as-conv/08af6e
+  - dla-flattened-matmul-as-conv/a0c1c3
+  - dla-flattened-matmul-as-conv/c155cc
+  - dla-large-shuffle-as-gather/b7d37f
+  - dla-left-matmul-as-conv/b5bb34
+  - dla-transpose-behind-batch/0dba12
+  - dla-unsqueeze-as-reshape/562838
+  - dla-unsqueeze-as-reshape/aa729b
+  - extreme-chain/fbf73d
+  - fill-before-broadcast/6c9ecf
+  - gather-as-slices/23e7dc
+  - gather-as-vector/dc9756
+  - gemm-batchnorm/8e434b
+  - gemm-between-reshapes/026de8
+  - gemm-scale/d25be8
+  - gemm-shift/1e0ae3
+  - layer-norm-shift/c6df48
+  - log-softmax-as-softplus/680b86
+  - logic-as-arithmetic/c6b1b0
+  - logic-output-as-arithmetic/6d8bd5
+  - matmul-add-as-flat-gemm/3be397
+  - matmul-add-as-flat-gemm/3d817f
+  - matmul-before-slice/8382d5
+  - ort-fused-matmul-scale/798d01
+  - ort-gemm-of-heads/adb948
+  - ort-skip-layer-norm/bbe9eb
+  - reduce-as-average-pool/eaf2c8
+  - reduce-as-max-pool/04c4f0
+  - reduce-as-max-pool/50f2fe
+  - reduce-l2-written-out/d34c90
+  - repeat-as-gather/232ec1
+  - sequence-append/11d4a0
+  - shift-chain/84d491
+  - shift-into-conv/d9881c
+  - shuffle-as-gather/03fe12
+  - shuffle-as-gather/a98fd0
+  - slice-of-concat/3e7372
+  - slices-as-split/58c67b
+  - space-to-depth-as-conv/251c07
+  - space-to-depth-as-transpose/d92d22
+  - split-to-sequence/53778f
+  - tile-as-concat/519cb7
+  - tile-as-concat/f58965
+  - transpose-after-unary/2c01fa
+  - transpose-other-operand/75bcb3
+  - transposed-matmul-as-gemm/3ee20f
+  - unbind-as-split/62694b
+  - where-as-bound/cc71b7
+
+# It differs only on graphs that ONNX does not define, or that do not run.
+undefined:
+  - ceil-mode-as-pads/4c2b41
+  - ceil-mode-as-pads/b9396f
+  - channel-norm-scale/c63aea
+  - conv-chain/8567b7
+  - conv-transpose-unpadded/a5f0f3
+  - coreml-global-pool-of-rows/4303ba
+  - coreml-global-pool-of-rows/644134
+  - dla-average-pool-as-matrix/21fb13
+  - dla-wide-stride/6d8b44
+  - einsum-as-transpose/00ad81
+  - gemm-as-matmul/dc92ac
+  - pad-as-copies/0b2b8e
+  - pad-as-copies/5986a6
+  - pad-as-copies/d06818
+  - rotary-embedding-written-out/068aad
+  - scatter-everything/efedd4
