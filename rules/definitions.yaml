@@ -19,6 +19,8 @@ ops:
   Broadcasting: {trait: broadcasting, except: StringConcat}
   # They keep the elements and their order, and change only the shape.
   Reshaping: {trait: reshaping, except: Identity}
+  # Each element of the result is an element of the first input.
+  Moving: [Reshaping, Transpose, Slice, Gather, Tile, Expand]
   Reduce: {trait: reduce}
   # `Scale(x, c)` finds x * c, c * x and x / c, but never c / x. Shift is the same.
   Scale: [Mul, Div]
@@ -40,7 +42,17 @@ patterns:
     match: y = BatchNormalization(x, scale, shift, mean, var, epsilon=eps, momentum=_)
     where: const(scale, shift, mean, var) and scale.dtype == mean.dtype == x.dtype
 
-  zeros(): filled_with_zeros() | part_of(filled_with_zeros()) | Slice(filled_with_zeros(), *_, **_)
+  # A tensor whose elements all come from x, by up to two steps.
+  drawn_from(x): drawn_once(drawn_once(x))
+  drawn_once(x): part_of(x) | Moving?(x, *_, **_)
+  # A computed tensor that holds the one element of a constant throughout.
+  uniform(value):
+    match: |
+      drawn_from(Expand(Constant(value=value), _) | Tile(Constant(value=value), _)
+                 | ConstantOfShape(_, value=value))
+    where: prod(value.shape) == 1
+
+  zeros(): drawn_from(drawn_from(filled_with_zeros()))
   filled_with_zeros():
     match: Expand(zero, _) | ConstantOfShape(_, value=0) | zero
     where: zero is none or (const(zero) and all(e == 0 for e in elements(zero)))
@@ -197,6 +209,25 @@ functions:
 
   # For guards whose work grows with the square of a list.
   are_few(items): len(items) <= 1024
+  # The shape with these sizes in place of one axis.
+  with_sizes(shape, axis, sizes): shape[:axis] + sizes + shape[axis + 1:]
+  # Whether y has this shape, or its Reshape asks for it. A computed size of 0 would copy another.
+  is_reshaped_to(y, target, shape): >
+    y.rank == len(shape)
+    and all(provable(y.shape[i] == size) or (target.shape == [y.rank] and target.value[i] == size)
+            for i, size in enumerate(shape))
+  # In a Reshape's target, such a 0 would copy another size.
+  has_zero(shape): any(provable(size == 0) for size in shape)
+  last_end(): "9223372036854775807"
+  rows_of(x, axis, start, end): >
+    x if provable(start == 0 and end >= x.shape[axis])
+    else Slice(x, starts=[start], ends=[end], axes=[axis])
+  # Of the elements of a tensor in one list, those along one axis; and the elements of a tensor that
+  # varies only along that axis.
+  line_along(flat, shape, axis): flat[:prod(shape[axis:]):prod(shape[axis + 1:])]
+  laid_along(line, shape, axis): |
+    inner = range(prod(shape[axis + 1:]))
+    [item for item in line for _ in inner] * prod(shape[:axis])
   inverse(perm): "[index(perm, axis) for axis in range(len(perm))]"
   # The permutation that exchanges an axis and the next.
   swapping(axis, rank): range(axis) + [axis + 1, axis] + range(axis + 2, rank)

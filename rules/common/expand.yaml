@@ -6,6 +6,14 @@ ops:
   # Not Div or Mod: an Expand to nothing may be all that keeps an integer from a divisor of 0.
   Total: [Add, Sub, Mul, Pow, Max, Min, Where, And, Or, Xor,
           Equal, Less, LessOrEqual, Greater, GreaterOrEqual]
+  Elementwise: [Unary, Broadcasting]
+
+patterns:
+  # A Tile of axes of size 1 is an Expand.
+  tiled(x):
+    match: Tile(x, repeats)
+    where: all(provable(size == 1) or repeats.value[i] == 1 for i, size in enumerate(x.shape))
+  read_elementwise(): y = Tile(_, _); Elementwise(*_, y, *_, **_); y
 
 rules:
   - id: expand-before-broadcast
@@ -43,6 +51,55 @@ rules:
           }
         becomes: Max(a, x, b)
 
+  - id: tile-as-expand
+    why: Only axes of size 1 are repeated, and an elementwise op may broadcast those by itself.
+    match: y = Tile(x, repeats)
+    where:
+      - y is tiled(_) and y is read_elementwise()
+      - x.dtype in [bool, int32, int64, float16, float32, float64]
+    rewrite: Expand(x, repeats)
+    examples:
+      - given: |
+          (float[N,3] x, float[1,3] p) => (float[N,3] y) <int64[1] one = {1}> {
+            n = Shape<end=1>(x)
+            r = Concat<axis=0>(n, one)
+            t = Tile(p, r)
+            y = Add(x, t)
+          }
+        becomes: x + Expand(p, _)
+      - given: |
+          (float[4,3] x, float[2,3] p) => (float[4,3] y) <int64[2] r = {2, 1}> {
+            t = Tile(p, r)
+            y = Add(x, t)
+          }
+        unchanged: true
+
+  - id: expand-before-matmul
+    why: A MatMul broadcasts one matrix to the whole batch by itself.
+    match: |
+      wide = Expand(w, _) | tiled(w)
+      y = MatMul(x, wide)
+    where:
+      - x.rank == y.rank >= w.rank >= 2 and x.shape[:-2] == y.shape[:-2]
+      - w.shape == padded(wide.shape[-2:], w.rank)
+    rewrite: MatMul(x, w)
+    shared: true
+    examples:
+      - given: |
+          (float[N,2,3] x, float[1,3,2] w) => (float[N,2,2] y) <int64[2] ones = {1, 1}> {
+            n = Shape<end=1>(x)
+            r = Concat<axis=0>(n, ones)
+            t = Tile(w, r)
+            y = MatMul(x, t)
+          }
+        becomes: MatMul(x, w)
+      - given: |
+          (float[1,2,3] x, float[1,3,2] w) => (float[4,2,2] y) <int64[3] s = {4, 1, 1}> {
+            e = Expand(w, s)
+            y = MatMul(x, e)
+          }
+        unchanged: true
+
   - id: expand-before-prelu-slope
     why: PRelu broadcasts its slope to the data, and never the data to the slope.
     match: PRelu(x, Expand(slope, _))
@@ -64,7 +121,7 @@ rules:
 
   - id: fill-before-broadcast
     why: The op would broadcast one element to the same shape by itself.
-    match: y = Broadcasting(*before, ConstantOfShape(_, value=fill), *after, **attrs)
+    match: y = Broadcasting(*before, uniform(fill), *after, **attrs)
     where: len(before + after) > 0 and broadcast(*before, *after) == y.shape
     rewrite: y = Broadcasting(*before, Reshape(fill, shape=[]), *after, **attrs)
     shared: true

@@ -13,13 +13,18 @@ patterns:
 
 functions:
   long_axis(steps): "[axis for axis, size in enumerate(steps.shape) if not provable(size == 1)][0]"
-  # Whether the two count off the rows and the columns of the matrix, in that order.
+  # Whether the two count off the first rows and all the columns of the matrix, in that order.
   covers(rows, columns, matrix): >
     rows.rank == columns.rank and long_axis(rows) < long_axis(columns)
-    and [rows.shape[long_axis(rows)], columns.shape[long_axis(columns)]] == matrix.shape
-  as_laid_out(matrix, rank, rows, columns): |
+    and matrix.rank == 2 and columns.shape[long_axis(columns)] == matrix.shape[1]
+    and (prod(rows.shape) == matrix.shape[0]
+         or (from_inputs(rows.shape, columns.shape) and not has_zero(rows.shape + columns.shape)))
+  # The number of rows is often read from another input, whose batch is not known to be the same.
+  as_laid_out(matrix, y, rows, columns): |
     long_axes = [long_axis(rows), long_axis(columns)]
-    Unsqueeze(matrix, axes=[axis for axis in range(rank) if axis not in long_axes])
+    (Unsqueeze(matrix, axes=[axis for axis in range(y.rank) if axis not in long_axes])
+     if provable(prod(rows.shape) == matrix.shape[0])
+     else Reshape(rows_of(matrix, 0, 0, prod(rows.shape)), shape=y.shape))
 
 rules:
   - id: positions-are-nonnegative
@@ -57,7 +62,7 @@ rules:
       - covers(rows, columns, matrix) and flat.shape[0] == prod(matrix.shape)
       - all(size == 1 for size in flat.shape[1:])
       - width.value == matrix.shape[1] or width.value == [matrix.shape[1]]
-    rewrite: as_laid_out(matrix, y.rank, rows, columns)
+    rewrite: as_laid_out(matrix, y, rows, columns)
     shared: true
     examples:
       - given: |
@@ -76,6 +81,22 @@ rules:
             y = Gather(flat, i)
           }
         becomes: Unsqueeze(m, axes=[1, 3])
+      - given: |
+          (float[B,S] m, float[N] ids) => (float[N,S,1] y)
+          <int64 zero = {0}, int64 one = {1}, int64[1] last = {1}, int64[1] first = {0}> {
+            shape = Shape(m)
+            n = Size(ids)
+            s = Gather(shape, one)
+            ns = Range(zero, n, one)
+            ss = Range(zero, s, one)
+            rows = Unsqueeze(ns, last)
+            columns = Unsqueeze(ss, first)
+            starts = Mul(rows, s)
+            i = Add(starts, columns)
+            flat = Flatten<axis=2>(m)
+            y = Gather(flat, i)
+          }
+        becomes: y = Reshape(Slice(m, *_), _, **_)
       - why: The rows are one element apart, so they overlap.
         given: |
           (float[B,S] m) => (float[B,S,1] y)
@@ -101,7 +122,7 @@ rules:
       columns = positions()
       y = GatherND(matrix, Concat(coordinate(rows), coordinate(columns), axis=-1))
     where: covers(rows, columns, matrix) and y.shape == broadcast(rows, columns) and y.rank > 2
-    rewrite: as_laid_out(matrix, y.rank, rows, columns)
+    rewrite: as_laid_out(matrix, y, rows, columns)
     shared: true
     examples:
       - given: |

@@ -280,6 +280,14 @@ rules:
           }
         becomes: _, last = GRU(x, w, r, hidden_size=1)
       - given: |
+          (float[3,2,1] x, float[1,3,1] w, float[1,3,1] r) => (float[3,1,2,1] y)
+          <float[1,1,1] zero = {0}, int64[3] times = {2, 1, 1}> {
+            t = Tile(zero, times)
+            h = Transpose<perm=[1,0,2]>(t)
+            y = GRU<hidden_size=1>(x, w, r, , , h)
+          }
+        becomes: GRU(x, w, r, hidden_size=1)
+      - given: |
           (float[3,1,1] x, float[1,4,1] w, float[1,4,1] r, float[1,1,1] c) => (float[3,1,1,1] y)
           <float[1,1,1] h = {0}> {
             y = LSTM<hidden_size=1>(x, w, r, , , h, c)

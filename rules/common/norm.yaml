@@ -18,11 +18,25 @@ patterns:
     where:
       - is_usual_float(x) and is_scalar(eps, x) and number(eps) >= 0
       - len(axes) > 0 and axes == range(axes[0], x.rank) and static(x.shape[axes[0]:])
+  # x over its norm along one axis, which may be kept from falling below `eps`.
+  over_norm(x, axis, norm, eps):
+    match: |
+      norm = ReduceL2(x, axes=[axis], keepdims=1) | ReduceL1(x, axes=[axis], keepdims=1)
+      x / (Clip(norm, eps) | Max(norm, eps) | norm)
+    where:
+      # ncnn's converter and OpenCV 4 refuse the op.
+      - not keep_idioms and is_wide(x) and axis >= 0 and x.shape[axis] > 0
+      - eps is none or (is_scalar(eps, x) and 0 < number(eps) <= 1e-6)
+  # A layer's result, with a bias along its last axis.
+  biased(bias): |
+    MatMul(_, _) + bias | Gemm(_, _, bias, transB=_) | LayerNormalization(_, _, bias, **_)
   centred_batchnorm():
     match: batchnorm(_, _, _, mean, var, eps)
     where: is_centred(mean, var, eps, 256)
 
 functions:
+  lp_normalized(x, axis, norm): >
+    LpNormalization(x, axis=axis, p=2 if made_by(norm) == "ReduceL2" else 1)
   ones(shape, dtype): Reshape(tensor([1] * prod(shape), dtype), shape=shape)
   # Whether c is a constant that broadcasts to a norm's parameters, and does not widen x.
   fits(c, scale, x): >
@@ -110,6 +124,82 @@ rules:
             s = Add(v, eps)
             r = Sqrt(s)
             y = Div(x, r)
+          }
+        unchanged: true
+
+  - id: lp-norm
+    why: >
+      This is an LpNormalization. A sum with a bias is either 0 or at least the bias's last digit,
+      so the norm is never just below the epsilon; and with trained ones it is not 0.
+    fidelity: rounding
+    match: |
+      x = biased(bias) | Conv(_, _, bias, **_)
+      over_norm(x, axis, norm, eps)
+    where:
+      - axis == (1 if made_by(x) == "Conv" else x.rank - 1)
+      - const(bias) and bias.shape == [x.shape[axis]] and is_moderate(bias)
+      - is_trained(bias) if eps is none else largest_magnitude(bias) >= number(eps) * 2 ** 26
+    rewrite: lp_normalized(x, axis, norm)
+    shared: [x]
+    examples:
+      - set: {keep_idioms: false}
+        given: |
+          (float[N,3] x, float[3,2] w) => (float[N,2] y)
+          <float[2] b = {0.5, 0}, int64[1] a = {-1}, float eps = {1e-12}> {
+            h = Gemm(x, w, b)
+            n = ReduceL2(h, a)
+            c = Clip(n, eps)
+            y = Div(h, c)
+          }
+        becomes: LpNormalization(Gemm(x, w, _), axis=1)
+      - why: Without a bias, a tiny input stays tiny, and the epsilon then decides.
+        set: {keep_idioms: false}
+        given: |
+          (float[N,3] x, float[3,2] w) => (float[N,2] y)
+          <float[2] b = {0, 0}, int64[1] a = {-1}, float eps = {1e-12}> {
+            h = Gemm(x, w, b)
+            n = ReduceL2(h, a)
+            c = Clip(n, eps)
+            y = Div(h, c)
+          }
+        unchanged: true
+
+  - id: lp-norm-unclamped
+    why: This is an LpNormalization of anything, but that gives 0 where the division gives NaN.
+    fidelity: finite
+    match: over_norm(x, axis, norm, eps)
+    where: eps is none
+    rewrite: lp_normalized(x, axis, norm)
+    examples:
+      - set: {keep_idioms: false}
+        given: |
+          (float[2,N] x) => (float[2,N] y) <int64[1] a = {0}> { n = ReduceL1(x, a)  y = Div(x, n) }
+        becomes: LpNormalization(x, axis=0, p=1)
+      - set: {keep_idioms: false}
+        given: (float[2,3] x) => (float[2,3] y) { n = ReduceL2(x)  y = Div(x, n) }
+        unchanged: true
+
+  - id: lp-norm-clamped
+    why: This is an LpNormalization of anything, but that also lengthens a vector below the epsilon.
+    fidelity: lossy
+    match: over_norm(x, axis, norm, eps)
+    where: eps is not none
+    rewrite: lp_normalized(x, axis, norm)
+    examples:
+      - set: {keep_idioms: false}
+        given: |
+          (float[N,3] x) => (float[N,3] y) <int64[1] a = {1}, float eps = {1e-12}> {
+            n = ReduceL2(x, a)
+            c = Max(eps, n)
+            y = Div(x, c)
+          }
+        becomes: LpNormalization(x, axis=1)
+      - set: {keep_idioms: false}
+        given: |
+          (float[N,3] x) => (float[N,3] y) <int64[1] a = {1}, float eps = {1}> {
+            n = ReduceL2(x, a)
+            c = Max(eps, n)
+            y = Div(x, c)
           }
         unchanged: true
 

@@ -45,6 +45,65 @@ rules:
           }
         unchanged: true
 
+  - id: transposed-pad-into-conv
+    why: A Conv pads with zeros by itself, also where the Pad is in another layout.
+    fidelity: rounding
+    match: |
+      t = Transpose(Pad(x, pads=pads, constant_value=0), perm=p)
+      Conv(t, w, b?, pads=own, auto_pad="NOTSET" | "VALID", **attrs)
+    let:
+      moved: "[pads[side + axis] for side in [0, len(p)] for axis in p]"
+    where: min(moved) >= 0 and moved[:2] == moved[len(p):][:2] == [0, 0]
+    rewrite: Conv(Transpose(x, perm=p), w, b, pads=together(own, moved), **attrs)
+    examples:
+      - given: |
+          (float[1,3,2] x, float[1,2,2] w) => (float[1,1,5] y) <int64[6] p = {0, 1, 0, 0, 2, 0}> {
+            e = Pad(x, p)
+            t = Transpose<perm=[0,2,1]>(e)
+            y = Conv(t, w)
+          }
+        becomes: Conv(Transpose(x, perm=[0, 2, 1]), w, pads=[1, 2])
+      - given: |
+          (float[1,3,1] x, float[1,2,2] w) => (float[1,1,2] y) <int64[6] p = {0, 0, 1, 0, 0, 0}> {
+            e = Pad(x, p)
+            t = Transpose<perm=[0,2,1]>(e)
+            y = Conv(t, w)
+          }
+        unchanged: true
+
+  - id: crop-into-conv
+    why: The Slice cuts off only what more padding has added.
+    fidelity: rounding
+    match: |
+      conv = Conv(x, w, b?, pads=own, strides=strides, auto_pad="NOTSET", **attrs)
+      y = Slice(conv, starts=starts, ends=_, axes=axes, steps=steps)
+    let:
+      spatial: range(2, conv.rank)
+      fronts: "[starts[index(axes, axis)] if axis in axes else 0 for axis in spatial]"
+      backs: "[conv.shape[axis] - y.shape[axis] - front for axis, front in zip(spatial, fronts)]"
+      pads: "[pad - cut for pad, cut in zip(own, fronts + backs)]"
+    where:
+      - all(n == 1 for n in strides + steps) and y.shape[:2] == conv.shape[:2] and min(starts) >= 0
+      - static(pads) and min(pads + backs) >= 0 and all(size > 0 for size in y.shape[2:])
+      # Some converters take only the same padding at both ends.
+      - pads[:len(spatial)] == pads[len(spatial):]
+    rewrite: Conv(x, w, b, pads=pads, strides=strides, **attrs)
+    examples:
+      - given: |
+          (float[1,1,3] x, float[1,1,3] w) => (float[1,1,3] y)
+          <int64[1] s = {0}, int64[1] e = {3}, int64[1] a = {2}> {
+            c = Conv<pads=[1,2]>(x, w)
+            y = Slice(c, s, e, a)
+          }
+        becomes: y = Conv(x, w, pads=[1, 1])
+      - given: |
+          (float[1,1,5] x, float[1,1,3] w) => (float[1,1,1] y)
+          <int64[1] s = {1}, int64[1] e = {2}, int64[1] a = {2}> {
+            c = Conv(x, w)
+            y = Slice(c, s, e, a)
+          }
+        unchanged: true
+
   - id: pad-into-conv-integer
     why: A ConvInteger pads with its zero point by itself.
     match: |

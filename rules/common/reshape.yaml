@@ -180,6 +180,29 @@ rules:
           (float[N,M] x, float[M,N] like) => (float[M,N] y) { s = Shape(like)  y = Reshape(x, s) }
         unchanged: true
 
+  - id: reshape-allowzero
+    why: No size can be 0, or it would be copied as it is. Some runtimes refuse the attribute.
+    match: Reshape(x, s, allowzero=1)
+    let:
+      has_left_over: not provable(all(size >= 0 for size in s.value))
+    where: all(size != 0 or (not has_left_over and size == x.shape[i])
+               for i, size in enumerate(s.value))
+    rewrite: Reshape(x, s)
+    examples:
+      - given: |
+          (float[N,6] x) => (float[?,3] y) <int64[2] s = {-1, 3}> { y = Reshape<allowzero=1>(x, s) }
+        becomes: Reshape(x, [-1, 3], allowzero=0)
+      - given: |
+          (float[N,6] x) => (float[N,2,3] y) <int64[2] tail = {2, 3}> {
+            n = Shape<end=1>(x)
+            s = Concat<axis=0>(n, tail)
+            y = Reshape<allowzero=1>(x, s)
+          }
+        becomes: Reshape(x, _, allowzero=0)
+      - given: |
+          (float[3,0] x) => (float[0,3] y) <int64[2] s = {0, 3}> { y = Reshape<allowzero=1>(x, s) }
+        unchanged: true
+
   - id: reshape-as-unsqueeze
     why: Only axes of size 1 come or go, which takes one node and no computed shape.
     match: y = reshaped(reshaped(x)) | Reshape(x, target, **_)

@@ -134,3 +134,64 @@ rules:
             y = Resize(x, , , s)
           }
         unchanged: true
+
+  - id: pick-from-list
+    why: Each pick is a constant or a whole piece, even if its value is not known.
+    match: Gather(Concat(*pieces, axis=0), indices=picks)
+    let:
+      items: >
+        [item for piece in pieces for item in
+         ([tensor([n], int64) for n in piece.value] if const(piece) else [piece])]
+    where:
+      - pieces[0].dtype == int64 and pieces[0].rank == 1 and 0 < len(picks) <= 64
+      - all(piece.shape == [1] or (const(piece) and piece.shape[0] <= 64) for piece in pieces)
+      - all(-len(items) <= i < len(items) for i in picks) and not const(*pieces)
+    rewrite: Concat(*[items[i] for i in picks], axis=0)
+    examples:
+      - given: |
+          (int64[1] a) => (int64[3] y) <int64[2] c = {5, 6}, int64[3] i = {2, 0, -2}> {
+            s = Concat<axis=0>(a, c)
+            y = Gather(s, i)
+          }
+        becomes: y = Concat([6], a, [5], axis=0)
+      - given: |
+          (int64[2] a) => (int64[2] y) <int64[1] c = {5}, int64[2] i = {2, 0}> {
+            s = Concat<axis=0>(a, c)
+            y = Gather(s, i)
+          }
+        unchanged: true
+
+  - id: reorder-sizes
+    why: >
+      A list is laid out in rows, reversed and transposed only to change its order. This is how
+      PyTorch writes the amounts of a `pad`.
+    match: |
+      table = Reshape(x, _, **_)
+      turned = Slice?(table, starts=[-1], ends=[_], axes=[0], steps=[-1])
+      y = Reshape(Transpose(turned, perm=[1, 0]), _, **_)
+    let:
+      rows: range(table.shape[0]) if turned == table else reversed(range(table.shape[0]))
+      width: table.shape[1]
+    where:
+      - x.dtype == int64 and x.rank == y.rank == 1 and 0 < x.shape[0] <= 64
+      - static(table.shape) and turned.shape == table.shape
+    rewrite: Gather(x, [row * width + column for column in range(width) for row in rows])
+    examples:
+      - given: |
+          (int64[4] x) => (int64[4] y)
+          <int64[2] s = {-1, 2}, int64[1] last = {-1}, int64[1] e = {-9}, int64[1] a = {0}> {
+            r = Reshape(x, s)
+            v = Slice(r, last, e, a, last)
+            t = Transpose(v)
+            y = Reshape(t, last)
+          }
+        becomes: Gather(x, [2, 0, 3, 1])
+      - given: |
+          (int64[4] x) => (int64[2] y)
+          <int64[2] s = {-1, 2}, int64[1] last = {-1}, int64[1] a = {0}> {
+            r = Reshape(x, s)
+            v = Slice(r, last, a, a, last)
+            t = Transpose(v)
+            y = Reshape(t, last)
+          }
+        unchanged: true

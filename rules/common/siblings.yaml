@@ -1,7 +1,7 @@
 # Nodes that do the same to the same input, or to the parts of one Split, become one node before a
 # Split. The three projections of attention go this way, with their biases and heads.
 version: 1
-use: builtin:definitions.yaml
+use: builtin:common/transpose-regions.yaml
 
 patterns:
   # x * cos + rotate_half(x) * sin, as `rotation-sign-into-sine` leaves it.
@@ -113,7 +113,10 @@ rules:
       ys = users(parts, Transpose(parts, perm=perms))
     let:
       p: "[perm for perm in perms if count(perms, perm) >= 2][0]"
-    where: are_few(ys) and static(p, sizes)
+    where:
+      - are_few(ys) and static(p, sizes)
+      # `split-between-transposes` moves these the other way.
+      - not any(perm == p and may_cancel(y) for y, perm in zip(ys, perms))
     rewrite: |
       *moved = Split(Transpose(x, perm=p), axis=index(p, a), split=sizes)
       ys = [part if perm == p else Transpose(part, perm=[index(p, axis) for axis in perm])

@@ -9,6 +9,7 @@ patterns:
       *before, part, *_ = Split(x, axis=0, split=sizes, **_)
       Gather(x, indices=place, axis=0) | Squeeze(part, axes=[0])
     where: (place is none and all(size == 1 for size in sizes)) or place >= 0
+  joined(): piece = Slice(*_, **_); Concat(*_, piece, *_, **_); piece
 
 functions:
   from_front(start, size): max(start + size, 0) if start < 0 else min(start, size)
@@ -176,6 +177,74 @@ rules:
           (float[1] a, float[2] b) => (float[2] y) <int64[1] s = {0}, int64[1] e = {2}> {
             c = Concat<axis=0>(a, b)
             y = Slice(c, s, e)
+          }
+        unchanged: true
+
+  - id: slice-into-concat
+    why: The Slice takes a part of one piece, or several whole pieces.
+    match: y = Slice(Concat(*pieces, axis=a), starts=[start], ends=[_], axes=[a], steps=[1])
+    let:
+      sizes: "[piece.shape[a] for piece in pieces]"
+      first: from_front(start, sum(sizes))
+      last: first + y.shape[a]
+      taken: >
+        [[piece, offset] for piece, offset, size in zip(pieces, offsets(sizes), sizes)
+         if offset < last and first < offset + size]
+    where:
+      - are_few(pieces) and static(sizes, y.shape[a]) and first < last
+      - len(taken) == 1 or sum([piece.shape[a] for piece, offset in taken]) == y.shape[a]
+      - all(with_sizes(piece.shape, a, []) == with_sizes(y.shape, a, []) for piece, offset in taken)
+      # The lists of sizes are left to `pick-from-sizes`.
+      - y.rank > 1 or y.dtype != int64
+    rewrite: |
+      parts = [rows_of(piece, a, max(first - offset, 0), last - offset) for piece, offset in taken]
+      Concat(*parts, axis=a) if len(parts) > 1 else parts[0]
+    shared: true
+    examples:
+      - given: |
+          (float[1] a, float[4] b) => (float[2] y) <int64[1] s = {2}, int64[1] e = {-1}> {
+            c = Concat<axis=0>(a, b)
+            y = Slice(c, s, e)
+          }
+        becomes: Slice(b, [1], [3], *_)
+      - given: |
+          (float[1] a, float[2] b) => (float[3] y) <int64[1] s = {1}, int64[1] e = {9}> {
+            c = Concat<axis=0>(a, b, a)
+            y = Slice(c, s, e)
+          }
+        becomes: y = Concat(b, a, axis=0)
+      - given: |
+          (float[1] a, float[2] b) => (float[2] y) <int64[1] s = {0}, int64[1] e = {2}> {
+            c = Concat<axis=0>(a, b)
+            y = Slice(c, s, e)
+          }
+        unchanged: true
+
+  - id: slice-of-slice
+    why: Both cut the same axis, so one Slice can take the rows from where they were.
+    match: |
+      inner = Slice(x, starts=[outer_start], ends=[_], axes=[a], steps=[1])
+      y = Slice(inner, starts=[start], ends=[_], axes=[a], steps=[1])
+    let:
+      first: from_front(outer_start, x.shape[a]) + from_front(start, inner.shape[a])
+    where:
+      - static(x.shape[a], inner.shape[a], y.shape[a])
+      # Other readers may make a Split of the inner one, unless it is only what an assignment left.
+      - use_count(inner) == 1 or inner is joined()
+    rewrite: Slice(x, starts=[first], ends=[first + y.shape[a]], axes=[a])
+    shared: true
+    examples:
+      - given: |
+          (float[5] x) => (float[2] y)
+          <int64[1] one = {1}, int64[1] last = {-1}, int64[1] e = {9}> {
+            s = Slice(x, one, e)
+            y = Slice(s, one, last)
+          }
+        becomes: Slice(x, [2], [4], *_)
+      - given: |
+          (float[N] x) => (float[?] y) <int64[1] one = {1}, int64[1] last = {-1}> {
+            s = Slice(x, one, last)
+            y = Slice(s, one, last)
           }
         unchanged: true
 

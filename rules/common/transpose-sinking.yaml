@@ -1,14 +1,14 @@
 # Transposes move toward the outputs, where `transpose-chain` can cancel them. No step adds a
 # Transpose, unless a later one is sure to take it away again.
 version: 1
-use: builtin:definitions.yaml
+use: builtin:common/transpose-regions.yaml
 
 ops:
-  AlongAxis: [Softmax, LogSoftmax]
   Later: [Unary, Broadcasting]
   Joining: [Add, Sub, Mul, Div]
 
 patterns:
+  constant(c): {match: c = Constant(value=_)}
   step(x):
     match: y = Later(x, *others, **_)
     where: const(*others) and use_count(y) == 1
@@ -21,24 +21,17 @@ patterns:
       branch
     where: use_count(branch) == 1
 
-functions:
-  # What an operand would have to be before a Transpose, to broadcast as it does after it.
-  untransposed(c, perm): >
-    c if prod(c.shape) == 1
-    else Transpose(Reshape(c, shape=padded(c.shape, len(perm))), perm=inverse(perm))
-  can_follow(c, perm): >
-    const(c) and c.rank <= len(perm) and (use_count(c) == 1 or prod(c.shape) <= 4096)
-
 rules:
   - id: transpose-after-unary
     why: The op does not care about the order of the axes.
     match: |
       t = Transpose(x, perm=p)
       y = Unary(t, *bounds, **attrs)
-    where:
-      - use_count(t) == 1 or (use_count(t) == 2 and y is rejoins(t))
+    let:
+      is_alone: use_count(t) == 1 or (use_count(t) == 2 and y is rejoins(t))
       # A Transpose is no faster, and may be missing, in another type.
-      - y.dtype == x.dtype or (is_float(x.dtype) and y.dtype in [float16, float32])
+      keeps_type: y.dtype == x.dtype or (is_float(x.dtype) and y.dtype in [float16, float32])
+    where: (is_alone and keeps_type) or cancels(t, p)
     rewrite: Transpose(Unary(x, *bounds, **attrs), perm=p)
     shared: true
     examples:
@@ -46,6 +39,14 @@ rules:
         becomes: Transpose(Relu(x))
       - given: (float[2,3] x) => (float[3,2] y) { t = Transpose(x)  s = Sigmoid(t)  y = Mul(t, s) }
         becomes: Transpose(x) * Transpose(Sigmoid(x))
+      - why: Both readers lead to Transposes.
+        given: |
+          (float[2,3] x) => (float[2,3] y, float[2,3] z) {
+            t = Transpose(x)
+            r = Relu(t)  y = Transpose(r)
+            n = Neg(t)  z = Transpose(n)
+          }
+        becomes: y = Transpose(Transpose(Relu(x)))
       - given: (float[2,3] x) => (float[3,2] y, float[3,2] t) { t = Transpose(x)  y = Relu(t) }
         unchanged: true
 
@@ -58,11 +59,13 @@ rules:
     let:
       inputs: lefts + [x] + rights
       constants: left_constants + [none] + right_constants
+      is_alone: >
+        use_count(t) == 1 or (use_count(t) == 2 and (y is rejoins(t) or x in lefts + rights))
+      # The new Transpose has no more to move than the old one.
+      keeps_size: y.dtype == x.dtype and y.shape == t.shape
     where:
       - all(c is none or can_follow(c, p) for c in constants)
-      - use_count(t) == 1 or (use_count(t) == 2 and (y is rejoins(t) or x in lefts + rights))
-      # The new Transpose has no more to move than the old one.
-      - y.dtype == x.dtype and y.shape == t.shape
+      - (is_alone and keeps_size) or cancels(t, p)
       # `scale-before-transpose` moves this one the other way.
       - y is not Scale(projected(), _)
     rewrite: |
@@ -111,12 +114,19 @@ rules:
         unchanged: true
 
   - id: transpose-after-concat
-    why: All the pieces are transposed the same way.
+    why: The pieces are transposed the same way, or are constants that can follow.
     match: |
-      first = Transpose(x, perm=p)
-      Concat(first, *Transpose(others, perm=p), axis=a)
-    where: use_count(first) == 1
-    rewrite: Transpose(Concat(x, *others, axis=p[a]), perm=p)
+      t = Transpose(x, perm=p)
+      Concat(*constant(lefts), t, *(Transpose(rights, perm=p) | right_constants), axis=a)
+    let:
+      constants: lefts + [c for c in right_constants if c is not none]
+    where:
+      - all(can_follow(c, p) for c in constants)
+      - (use_count(t) == 1 and len(constants) == 0) or cancels(t, p)
+    rewrite: |
+      before = [Transpose(c, perm=inverse(p)) for c in lefts]
+      after = [v or Transpose(c, perm=inverse(p)) for v, c in zip(rights, right_constants)]
+      Transpose(Concat(*before, x, *after, axis=p[a]), perm=p)
     shared: true
     examples:
       - given: |
@@ -127,6 +137,13 @@ rules:
           }
         becomes: Transpose(Concat(a, b, axis=0))
       - given: |
+          (float[3,2] x) => (float[4,2] y) <float[2,1] c = {1, 2}> {
+            t = Transpose(x)
+            j = Concat<axis=1>(c, t)
+            y = Transpose(j)
+          }
+        becomes: Concat([[1, 2]], x, axis=0)
+      - given: |
           (float[2,3] a, float[3,1] b) => (float[3,3] y) {
             s = Transpose(a)
             y = Concat<axis=1>(s, b)
@@ -136,14 +153,17 @@ rules:
   - id: transpose-after-reduce
     why: The reduction can take the same axes where they were, and leaves less to transpose.
     fidelity: rounding
-    match: Reduce(Transpose(x, perm=p), axes=a, keepdims=keeps, **_)
+    match: |
+      t = Transpose(x, perm=p)
+      Reduce(t, axes=a, keepdims=keeps, **_)
     let:
       kept: "[axis for i, axis in enumerate(p) if i not in a]"
       perm: p if keeps else [index(sorted(kept), axis) for axis in kept]
-    where: len(a) > 0 and static(perm) and min(a) >= 0
+    where: len(a) > 0 and static(perm) and min(a) >= 0 and (use_count(t) == 1 or cancels(t, p))
     rewrite: |
       reduced = Reduce(x, axes=sorted([p[i] for i in a]), keepdims=keeps)
       reduced if perm == range(len(perm)) else Transpose(reduced, perm=perm)
+    shared: true
     examples:
       - given: |
           (float[2,3,4] x) => (float[2,4] y) <int64[1] a = {2}> {
@@ -166,8 +186,12 @@ rules:
 
   - id: transpose-after-slice
     why: The Slice can cut the same axes where they were, and leaves less to transpose.
-    match: Slice(Transpose(x, perm=p), starts=s, ends=e, axes=a, steps=t)
-    rewrite: Transpose(Slice(x, starts=s, ends=e, axes=[p[i] for i in a], steps=t), perm=p)
+    match: |
+      t = Transpose(x, perm=p)
+      Slice(t, starts=s, ends=e, axes=a, steps=steps)
+    where: use_count(t) == 1 or cancels(t, p)
+    rewrite: Transpose(Slice(x, starts=s, ends=e, axes=[p[i] for i in a], steps=steps), perm=p)
+    shared: true
     examples:
       - given: |
           (float[2,3] x) => (float[2,2] y) <int64[1] s = {1}, int64[1] e = {3}> {
@@ -179,45 +203,5 @@ rules:
           (float[2,3] x, int64[1] e) => (float[?,2] y) <int64[1] s = {0}> {
             t = Transpose(x)
             y = Slice(t, s, e)
-          }
-        unchanged: true
-
-  - id: softmax-between-transposes
-    why: The Softmax can take the same axis where it was.
-    fidelity: rounding
-    # Before, a Softmax takes its axis together with all that follow.
-    opset: ">=13"
-    match: Transpose(AlongAxis(Transpose(x, perm=p), axis=a), perm=q)
-    rewrite: |
-      result = AlongAxis(x, axis=p[a])
-      result if q == inverse(p) else Transpose(result, perm=[p[i] for i in q])
-    examples:
-      - given: |
-          (float[2,3] x) => (float[2,3] y) { t = Transpose(x)  s = Softmax(t)  y = Transpose(s) }
-        becomes: y = Softmax(x, axis=0)
-      - opset: 11
-        given: |
-          (float[2,3] x) => (float[2,3] y) { t = Transpose(x)  s = Softmax(t)  y = Transpose(s) }
-        unchanged: true
-
-  - id: pad-between-transposes
-    why: The Pad can pad the same axes where they were.
-    match: Transpose(Pad(Transpose(x, perm=p), pads=pads, constant_value=fill), perm=q)
-    rewrite: |
-      moved = [pads[side + i] for side in [0, len(p)] for i in inverse(p)]
-      result = Pad(x, pads=moved, constant_value=fill)
-      result if q == inverse(p) else Transpose(result, perm=[p[i] for i in q])
-    examples:
-      - given: |
-          (float[2,3] x) => (float[4,4] y) <int64[4] p = {1, 0, 0, 2}> {
-            t = Transpose(x)
-            e = Pad(t, p)
-            y = Transpose(e)
-          }
-        becomes: y = Pad(x, pads=[0, 1, 2, 0], constant_value=0)
-      - given: |
-          (float[2,3] x) => (float[4,4] y) <int64[4] p = {1, 0, 0, 2}> {
-            t = Transpose(x)
-            y = Pad(t, p)
           }
         unchanged: true

@@ -110,17 +110,18 @@ rules:
     why: A pixel shuffle is one op.
     opset: ">=11"
     match: |
-      blocks = Reshape(x, _, **_)
-      y = Reshape(Transpose(blocks, perm=p), _, **_)
+      blocks = Reshape(x, first, **_)
+      y = Reshape(Transpose(blocks, perm=p), last, **_)
     let:
       size: blocks.shape[2]
-      channels: y.shape[1]
+      channels: x.shape[1] // (size * size)
       is_crd: p == [0, 1, 4, 2, 5, 3] and blocks.shape[1:4] == [channels, size, size]
       is_dcr: p == [0, 3, 4, 1, 5, 2] and blocks.shape[1:4] == [size, size, channels]
     where:
       - is_wide(x) and x.rank == 4 and static(size, channels) and size > 1 and (is_crd or is_dcr)
-      - x.shape == [blocks.shape[0], channels * size * size, *blocks.shape[4:]]
-      - y.shape == [x.shape[0], channels, x.shape[2] * size, x.shape[3] * size]
+      - x.shape[1] == channels * size * size
+      - is_reshaped_to(blocks, first, with_sizes(x.shape, 1, blocks.shape[1:4]))
+      - is_reshaped_to(y, last, [x.shape[0], channels, x.shape[2] * size, x.shape[3] * size])
     rewrite: DepthToSpace(x, blocksize=size, mode="CRD" if is_crd else "DCR")
     examples:
       - given: |

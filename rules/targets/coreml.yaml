@@ -17,7 +17,7 @@ set: {onnxruntime: "1.24", max_rank: 5, fuse_ops: true, keep_idioms: false}
 
 enable: [flatten-as-reshape, (shuffle|roll|repeat)-as-gather, rotation-.*]
 # The provider has none of the ops that these make.
-disable: [attention, rotary-embedding, rms-norm, mish, log-softmax]
+disable: [attention, rotary-embedding, rms-norm, mish, log-softmax, lp-norm.*, .*space-to-depth]
 
 stages:
   - name: lower

@@ -26,12 +26,16 @@ stages:
       - builtin:common/algebra.yaml
       - builtin:common/clamp.yaml
       - builtin:common/expand.yaml
+      - builtin:common/fill.yaml
       - builtin:common/mask.yaml
       - builtin:common/reshape.yaml
+      - builtin:common/scatter.yaml
       - builtin:common/sequence.yaml
       - builtin:common/shape.yaml
       - builtin:common/slice.yaml
       - builtin:common/transpose.yaml
+      - builtin:common/blocks.yaml
+      - builtin:common/stack.yaml
       - builtin:common/gemm.yaml
     passes: [fold-constants, share-shapes, cse, prune]
   - name: fuse

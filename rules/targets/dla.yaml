@@ -15,7 +15,7 @@ set: {fuse_ops: true, keep_idioms: false}
 enable: [explicit-pads, rotation-.*]
 disable:
   # These make ops that the DLA lacks,
-  - log-softmax|mish|layer-norm|rms-norm|attention|rotary-embedding
+  - log-softmax|mish|layer-norm|rms-norm|lp-norm.*|attention|rotary-embedding
   # and this more channels than it has.
   - sibling-matmuls
 
@@ -60,6 +60,7 @@ stages:
       - builtin:common/noop.yaml
       - builtin:common/reshape.yaml
       - builtin:common/transpose.yaml
+      - builtin:common/transpose-regions.yaml
       - builtin:common/transpose-sinking.yaml
       - builtin:common/conv.yaml
       - builtin:common/algebra.yaml
