@@ -26,7 +26,9 @@ patterns:
     where: sorted((a1 or []) + a2) == [2, 3]
 
   # TensorFlow's SpaceToBatchND and BatchToSpaceND work on channels that are really the batch.
-  swapped(x): Transpose(x, perm=[1, 0, 2, 3])
+  swapped(x):
+    match: y = Transpose(x, perm=[1, 0, 2, 3]) | Reshape(x, target, **_)
+    where: target is none or (1 in x.shape[:2] and y.shape == x.shape[1::-1] + x.shape[2:])
 
 functions:
   # For each piece of a Concat, its place in a block, row by row; none unless each is there once.

@@ -30,9 +30,9 @@ rules:
   - id: unary-before-masking
     why: The picked elements are only put back, so all can be computed, and a Where can choose.
     match: |
-      indices = places(_)
+      indices = places(mask)
       y = Unary(GatherND(x, indices), *bounds, **attrs)
-    where: cannot_fail(y, x) and is_scattered(y)
+    where: x.shape[:mask.rank] == mask.shape and cannot_fail(y, x) and is_scattered(y)
     rewrite: GatherND(Unary(x, *bounds, **attrs), indices)
     shared: true
     examples:
