@@ -3,7 +3,7 @@
 import contextlib
 
 from harness import parse
-from rules.any_order import motifs, steps
+from rules.any_order import indexing, motifs, steps
 from rules.any_order.builder import Builder, require
 from rules.any_order.cases import Unfit, make_case, side_by_side
 from rules.any_order.library import RULES
@@ -30,13 +30,14 @@ THEMES = [
     (TOKENS, motifs.TRANSFORMER),
     (TOKENS, [*motifs.TRANSFORMER, motifs.between_reshapes, motifs.layer_or_rms_norm]),
 ]
+INDEXING = [(IMAGES + TOKENS, indexing.STEPS)]
 MOST_NODES = 14
 EXAMPLES = [(rule, example) for rule in RULES for example in rule.text.get("examples", [])]
 
 
-def grow_chain(rng, opset):
+def grow_chain(rng, opset, themes):
     """Of only a few kinds of step, so that those that a rule looks for do meet."""
-    shapes, theme = rng.choice(THEMES)
+    shapes, theme = rng.choice(themes)
     kinds = rng.choices(theme, k=rng.randint(2, 4))
     g = Builder(rng, opset)
     values = [g.input(rng.choice(shapes), rng.choice(TYPES))]
@@ -59,12 +60,12 @@ def mutate_example(rng, opset, rule, example):
     return mutate(rng, case, rng.choice([0, 1, 1, 1, 2, 2, 3]))
 
 
-def random_graphs(rng, count=10):
+def random_graphs(rng, count=12):
     """A case of several chains, and the rules that it is meant for: none in particular."""
     opset, cases = rng.choice(OPSETS), []
     while len(cases) < count:
         with contextlib.suppress(Unfit):
-            cases.append(grow_chain(rng, opset))
+            cases.append(grow_chain(rng, opset, THEMES if len(cases) < count - 2 else INDEXING))
     return side_by_side(cases), []
 
 
