@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <deque>
 #include <map>
 #include <string>
@@ -9,6 +10,15 @@
 #include "engine/edit/rule.h"
 
 namespace regraft::engine {
+
+/// What a stage has done. Unlike its time, this is the same in every run.
+struct Work {
+  std::size_t visits = 0;     ///< Of a node, to try rules there.
+  std::size_t questions = 0;  ///< That decision trees asked.
+  std::size_t attempts = 0;   ///< To match one rule at one node.
+  std::size_t steps = 0;      ///< Of patterns and guards.
+  std::size_t inferences = 0, firings = 0;
+};
 
 class Timings {
  public:
@@ -19,6 +29,7 @@ class Timings {
     Clock::duration total{};  ///< More than its authors' sum: inference is none of theirs.
     /// By id. A rule's time includes its matches that failed.
     std::map<std::string, Clock::duration> authors;
+    Work work;
   };
 
   /// Adds the time for which it lives to a total. With no total, it never reads the clock.
@@ -44,9 +55,12 @@ class Timings {
   Lap time_stage(const std::string& name) {
     return Lap(is_enabled_ ? &stages_.emplace_back(name).total : nullptr);
   }
-  /// It counts for the stage that began last.
+  // These count for the stage that began last.
   Lap time(const Author& author) {
     return Lap(is_enabled_ ? &stages_.back().authors[author.id] : nullptr);
+  }
+  void record(const Work& work) {
+    if (is_enabled_) stages_.back().work = work;
   }
 
   /// In the order in which they ran.

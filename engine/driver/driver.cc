@@ -1,70 +1,21 @@
 #include "engine/driver/driver.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <bit>
 #include <cstdlib>
-#include <queue>
-#include <tuple>
+#include <optional>
+#include <utility>
 
+#include "engine/driver/rule_runner.h"
 #include "engine/driver/schedule.h"
 #include "engine/edit/editor.h"
 #include "engine/edit/invariants.h"
-#include "engine/edit/once.h"
-#include "engine/edit/rule_builder.h"
-#include "engine/edit/termination.h"
 #include "engine/passes/interface/freeze_initializers.h"
 #include "graph/ir/novelty.h"
 #include "graph/support/text.h"
-#include "matcher/run/decision_tree.h"
-#include "matcher/run/match.h"
 
 namespace regraft::engine {
 namespace {
-
-using ir::Node;
-
-/// The nodes that are still to be looked at, the earliest first: so facts are refreshed before they
-/// are read, and a chain collapses in one sweep. A node with many inputs or outputs waits for the
-/// narrower ones, or it would be gone through again after a firing at each of its neighbours.
-class Worklist {
- public:
-  struct Item {
-    const Node* node;
-    int reach;  ///< How many steps of its users are to be looked at too.
-  };
-
-  void push(const Node& node, int reach) {
-    if (!node.op || !node.graph) return;
-    if (node.id >= reaches_.size()) reaches_.resize(node.id + 1, kNotQueued);
-    if (reaches_[node.id] == kNotQueued)
-      queue_.emplace(width_class(node), node.graph->id, node.order, node.id, &node);
-    reaches_[node.id] = std::max(reaches_[node.id], reach);
-  }
-
-  std::optional<Item> pop() {
-    while (!queue_.empty()) {
-      const Node* node = std::get<const Node*>(queue_.top());
-      queue_.pop();
-      const int reach = std::exchange(reaches_[node->id], kNotQueued);
-      if (node->graph) return Item{node, reach};
-    }
-    return std::nullopt;
-  }
-
- private:
-  static int width_class(const Node& node) {
-    constexpr std::size_t kFewOperands = 32;
-    return std::bit_width((node.inputs.size() + node.outputs.size()) / kFewOperands);
-  }
-
-  static constexpr int kNotQueued = -1;
-  using Entry = std::tuple<int, std::uint32_t, std::uint64_t, std::uint32_t, const Node*>;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue_;
-  std::vector<int> reaches_;
-};
 
 /// Calls `RewriteOptions::on_progress`.
 class ProgressReporter final : public Listener {
@@ -87,125 +38,15 @@ class ProgressReporter final : public Listener {
   std::string_view stage_;
 };
 
-/// Keeps `Outcome::touched` of the latest firing, for the worklist.
-struct TouchedNodes final : Listener {
-  std::vector<const Node*> nodes;
-
-  void fired(const Author& /*author*/, const Outcome& outcome, Editor& /*editor*/) override {
-    nodes = outcome.touched;
-  }
-};
-
-/// What the stages of a run share.
-struct RunState {
-  Editor& editor;
-  Timings& timings;
-  TerminationCheck termination{editor.model()};
-  OnceTracker once{};
-  TouchedNodes touched{};
-};
-
-/// Applies one stage's rules.
-class RuleRunner {
- public:
-  RuleRunner(const Stage& stage, RunState& run) : stage_(stage), run_(run), editor_(run.editor) {
-    for (const auto& rule : stage.rules) {
-      for (const matcher::Code& program : rule->programs)
-        reach_ = std::max(reach_, program->depth - 1);
-    }
-  }
-
-  /// Tries every node that a rule is for, and then whatever each firing touches. That finds nearly
-  /// all that a firing makes possible; the next sweep finds the rest, such as a new sibling's
-  /// effect on an earlier node.
-  void sweep() {
-    if (stage_.rules.empty()) return;
-    editor_.facts().refresh_all();
-    matcher::Machine machine(editor_.facts());
-    editor_.model().for_each_node([&](const Node& node) {
-      if (rules_for(node).has_any) worklist_.push(node, 0);
-    });
-    while (const std::optional<Worklist::Item> item = worklist_.pop()) {
-      const Node& node = *item->node;
-      if (editor_.facts().refresh(node)) {
-        push_users(node, reach_);
-      } else if (item->reach > 0) {
-        push_users(node, item->reach - 1);
-      }
-      if (!fire_at(node, machine)) continue;
-      for (const Node* touched : run_.touched.nodes) worklist_.push(*touched, reach_);
-    }
-  }
-
- private:
-  /// The stage's programs for one op at one opset of the model, in their order.
-  struct RulesOfOp {
-    bool has_any = false;  ///< For any opset.
-    std::vector<const Rule*> rules;
-    std::vector<const matcher::Code*> programs;
-    std::optional<matcher::DecisionTree> tree;
-  };
-
-  RulesOfOp& rules_for(const Node& node) {
-    const ir::Op& op = *node.op;
-    const std::int64_t opset = editor_.model().opset("", node.graph->function);
-    const auto [entry, is_new] = by_op_.try_emplace({&op, opset});
-    RulesOfOp& found = entry->second;
-    if (!is_new) return found;
-    for (const auto& rule : stage_.rules) {
-      for (const matcher::Code& program : rule->programs) {
-        if (!program.has_root(op)) continue;
-        found.has_any = true;
-        if (!rule->opsets.contains(opset)) continue;
-        found.rules.push_back(rule.get());
-        found.programs.push_back(&program);
-      }
-    }
-    found.tree.emplace(found.programs, op);
-    return found;
-  }
-
-  void push_users(const Node& node, int reach) {
-    for (const ir::Value* output : node.outputs) {
-      if (!output) continue;
-      for (const ir::Use& use : output->uses) worklist_.push(*use.node, reach);
-    }
-  }
-
-  bool fire_at(const Node& node, matcher::Machine& machine) {
-    RulesOfOp& of_op = rules_for(node);
-    if (!of_op.has_any || node.is_unused()) return false;
-    editor_.notify(&Listener::visiting, node, editor_);
-    machine.forget_operands();
-    return std::ranges::any_of(of_op.tree->candidates(node, machine), [&](std::uint32_t index) {
-      const Rule& rule = *of_op.rules[index];
-      const matcher::Code& program = *of_op.programs[index];
-      const Timings::Lap lap = run_.timings.time(rule.author);
-      if (run_.once.includes(rule.author, node) || run_.termination.has_stopped(rule.author))
-        return false;
-      return find_match(program, node, machine, [&](const matcher::Frame& frame) {
-        const auto build = [&](Edit& edit) { build_rewrite(rule, program, frame, edit); };
-        return !editor_.apply(rule.author, node, build).refusal;
-      });
-    });
-  }
-
-  const Stage& stage_;
-  RunState& run_;
-  Editor& editor_;
-  absl::flat_hash_map<std::pair<const ir::Op*, std::int64_t>, RulesOfOp> by_op_;
-  int reach_ = 0;
-  Worklist worklist_;
-};
-
 /// The rules and each pass take turns, round after round, until one in which nothing fires.
 ///
 /// Facts that were gathered along the way may have another form than fresh ones, and so prove
-/// other things. Each round therefore starts on fresh facts, which is what makes a second run
+/// other things. Each round therefore starts on renewed facts, which is what makes a second run
 /// change nothing.
 void run_stage(const Stage& stage, RunState& run) {
   Editor& editor = run.editor;
   const Timings::Lap stage_lap = run.timings.time_stage(stage.name);
+  const std::size_t inferences = editor.inference_count(), firings = editor.firing_count();
   editor.notify(&Listener::stage_begins, stage, editor);
   RuleRunner rules(stage, run);
   for (bool is_first = true, is_quiet = false; !is_quiet; is_first = false) {
@@ -220,6 +61,10 @@ void run_stage(const Stage& stage, RunState& run) {
     is_quiet = editor.firing_count() == before;
     editor.renew_facts();
   }
+  Work work = rules.work();
+  work.inferences = editor.inference_count() - inferences;
+  work.firings = editor.firing_count() - firings;
+  run.timings.record(work);
 }
 
 void mention_overridable_initializers(Editor& editor) {
@@ -282,7 +127,7 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
   if (std::getenv("REGRAFT_CHECK_INVARIANTS")) editor.add_listener(invariants.emplace(model));
   ProgressReporter progress(options);
   if (options.on_progress) editor.add_listener(progress);
-  RunState run{editor, audit.timings()};
+  RunState run{editor, audit.timings(), invariants.has_value()};
   editor.add_listener(audit.firing_log());
   editor.add_listener(run.termination);
   editor.add_listener(run.once);

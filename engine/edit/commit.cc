@@ -49,10 +49,16 @@ class Committer {
     for (const Node* node : plan_.nodes) {
       if (!node->graph) adopt(*node);
       model_.insert_after(*std::exchange(previous, node), *node);
+      touch_with_inputs(*node);
       for (const Value* output : node->outputs) {
         if (output && !output->name.empty()) model_.unshadow(*output);
       }
     }
+  }
+
+  void touch_with_inputs(const Node& node) {
+    facts_.revisions.touch(node);
+    ir::for_each_dependency(node, [&](const Value& value) { facts_.revisions.touch(value); });
   }
 
   /// Gives a draft what it needs in the model: its constants, its subgraphs and its domain.
@@ -99,7 +105,10 @@ class Committer {
     if (is_new) facts_.inherit(replacement, facts_.of(old));
     const bool tells_more = facts_.of(replacement) != facts_.of(old);
     bool is_captured = false;
+    facts_.revisions.touch(old);
+    facts_.revisions.touch(replacement);
     for (const ir::Use& use : old.uses) {
+      facts_.revisions.touch(*use.node);
       if (tells_more) facts_.invalidate(*use.node);
       outcome_.touched.push_back(use.node);
       outcome_.rewired.push_back(use);
@@ -179,6 +188,7 @@ class Committer {
     declarations.clear();
     for (const auto& [value, body] : outputs) {
       model_.add_input(*graph_.results, value);
+      facts_.revisions.touch(*value);
       model_.take_value_info(*value);
       declarations.push_back(body);
     }
@@ -232,7 +242,9 @@ class Committer {
 
   void release_inputs(const Node& node) {
     for (const Value* input : node.inputs) {
-      if (input) orphans_.push_back(input);
+      if (!input) continue;
+      orphans_.push_back(input);
+      facts_.revisions.touch(*input);
     }
     model_.drop_inputs(node);
   }
@@ -251,6 +263,9 @@ class Committer {
     outcome_.removed.push_back(&node);
     outcome_.growth -= 1 + std::ssize(node.inputs);
     release_inputs(node);
+    for (const Value* output : node.outputs) {
+      if (output) facts_.note_removed(*output);
+    }
     model_.remove(node);
   }
 
@@ -263,6 +278,7 @@ class Committer {
   void remove_initializer(const Value& value) {
     if (std::erase(new_initializers_, &value) == 0)
       outcome_.removed_initializers.push_back(value.name);
+    facts_.note_removed(value);
     model_.remove_initializer(value);
   }
 

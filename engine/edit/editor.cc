@@ -13,7 +13,7 @@ namespace regraft::engine {
 analysis::Facts& Editor::facts() {
   if (facts_ && !are_facts_due_) return *facts_;
   if (facts_) {
-    facts_->infer_again();
+    facts_->renew();
   } else {
     facts_.emplace(model_, basis_);
     facts_->is_opset_requested = is_opset_requested;
@@ -123,7 +123,10 @@ void Editor::defer_inference(absl::FunctionRef<void()> edits) {
 }
 
 void Editor::drop_outdated_facts() {
-  if (!is_deferring_ && std::exchange(are_facts_outdated_, false)) facts_.reset();
+  if (is_deferring_ || !std::exchange(are_facts_outdated_, false)) return;
+  earlier_inferences_ = inference_count();
+  ++facts_generation_;
+  facts_.reset();
 }
 
 }  // namespace regraft::engine

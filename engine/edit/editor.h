@@ -78,8 +78,12 @@ class Editor {
 
   /// Inferred when they are first asked for. The reference lasts until the interface changes.
   analysis::Facts& facts();
-  /// Has the whole model inferred again when facts are next asked for, if it has been rewritten.
-  /// The constraints of removed nodes stay known.
+  /// Rises when the facts are dropped, and their revisions with them.
+  std::size_t facts_generation() const { return facts_generation_; }
+  std::size_t inference_count() const {
+    return earlier_inferences_ + (facts_ ? facts_->inference_count() : 0);
+  }
+  /// Has the facts renewed when they are next asked for, if the model has been rewritten.
   void renew_facts() { are_facts_due_ = !are_facts_fresh_; }
 
   /// Visits in order the nodes that the graph has now, as long as they last, with their facts
@@ -135,6 +139,7 @@ class Editor {
   analysis::Basis basis_ = analysis::Basis::Constraints;
   bool are_facts_fresh_ = true, are_facts_due_ = false, are_facts_outdated_ = false;
   bool is_deferring_ = false;
+  std::size_t facts_generation_ = 0, earlier_inferences_ = 0;
 
   std::size_t firing_count_ = 0;
   std::optional<Firing> firing_;  ///< The one that is under way.

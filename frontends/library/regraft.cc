@@ -187,6 +187,9 @@ std::vector<Audit::StageTime> Audit::timings() const {
   for (const engine::Timings::OfStage& stage : state_->audit.timings().stages()) {
     StageTime& times = stages.emplace_back(stage.name, Seconds(stage.total).count());
     for (const auto& [id, time] : stage.authors) times.seconds_by_id[id] = Seconds(time).count();
+    const auto& [visits, questions, attempts, steps, inferences, firings] = stage.work;
+    times.work = {{"visits", visits}, {"questions", questions},   {"attempts", attempts},
+                  {"steps", steps},   {"inferences", inferences}, {"firings", firings}};
   }
   return stages;
 }

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "graph/facts/size_origin.h"
 #include "graph/ops/inference.h"
 #include "graph/ops/transfer.h"
 
@@ -105,27 +104,6 @@ Facts::Facts(const ir::Model& model, Basis basis, const Facts* earlier)
   infer_model();
 }
 
-void Facts::infer_again() {
-  bool has_opaque_node = false;
-  model_.for_each_node([&](const ir::Node& node) { has_opaque_node |= node.is_opaque(); });
-  if (has_opaque_node) {
-    // The sizes of an opaque node's results may be in terms of any others that inference made up.
-    model_.for_each_node([&](const ir::Node& node) {
-      for (const ir::Value* output : node.outputs) {
-        if (output && of(*output).type.shape && (node.is_opaque() || is_vague(*output)))
-          earlier_shapes_[output] = *of(*output).type.shape;
-      }
-    });
-  }
-  facts_.clear();
-  is_visited_.clear();
-  contradictions_.clear();
-  model_.for_each_graph([&](const ir::Graph& graph) {
-    if (graph.owner) set_aside_.insert(constraints_.extract(&graph));
-  });
-  infer_model();
-}
-
 std::unique_ptr<Facts> Facts::without_constraints() const {
   return absl::WrapUnique(new Facts(model_, Basis::Inference, this));
 }
@@ -157,11 +135,9 @@ void Facts::infer_model() {
   std::vector<Type> inputs;
   for (const ir::Declaration& input : model_.main_graph().inputs)
     inputs.push_back(input_type(input));
-  for (const ir::Graph* root : model_.root_graphs()) {
+  for (const ir::Graph* root : model_.root_graphs())
     infer_graph(*root, root == &model_.main_graph() ? inputs : std::span<const Type>());
-    if (basis_ == Basis::Constraints) solve(*root);
-  }
-  earlier_shapes_.clear();
+  solve_model();
 }
 
 Type Facts::opaque_result(const ir::Value& value) {
@@ -212,20 +188,28 @@ void Facts::assume(const ir::Value& value, Fact fact) {
 
 void Facts::invalidate(const ir::Node& node) {
   const ir::Node* reader = node.op ? &node : node.graph->owner;
-  if (reader) is_stale_[reader->id] = true;
+  if (!reader) return;
+  is_stale_[reader->id] = true;
+  revisions.touch(*reader);
 }
 
-bool Facts::refresh(const ir::Node& node) {
-  if (!is_stale_[node.id]) return false;
+std::vector<Fact> Facts::infer_in_place(const ir::Node& node) {
   std::string error;
   std::vector<Fact> inferred = infer(node, error);
   is_stale_[node.id] = false;
   contradictions_.erase(node.id);
   if (!error.empty()) contradictions_.emplace(node.id, std::move(error));
+  return inferred;
+}
+
+bool Facts::refresh(const ir::Node& node) {
+  if (!is_stale_[node.id]) return false;
+  std::vector<Fact> inferred = infer_in_place(node);
   bool tells_more = false;
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (!node.outputs[i] || !learn(*node.outputs[i], std::move(inferred[i]))) continue;
     tells_more = true;
+    revisions.touch(node);
     for (const ir::Use& use : node.outputs[i]->uses) invalidate(*use.node);
   }
   return tells_more;
@@ -283,6 +267,7 @@ void Facts::infer_graph(const ir::Graph& graph, std::span<const Type> inputs) {
   for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
     const ir::Value& input = *graph.inputs[i].value;
     facts_[input.id] = {};
+    revisions.touch(input);
     if (i < inputs.size()) learn(input, {.type = inputs[i]});
   }
   infer_nodes(graph);
@@ -297,7 +282,7 @@ void Facts::infer_nodes(const ir::Graph& graph) {
       if (output) facts_[output->id] = {};
     }
     ir::for_each_subgraph(node, [&](const ir::Graph& inner) { is_visited_[&inner] = false; });
-    is_stale_[node.id] = true;
+    invalidate(node);
     refresh(node);
   }
 }
@@ -316,6 +301,7 @@ void Facts::refresh_graph(const ir::Graph& graph) {
 }
 
 std::vector<Fact> Facts::infer(const ir::Node& node, std::string& error) {
+  ++inference_count_;
   std::vector<Fact> outputs;
   if (node.is_opaque()) {
     outputs = infer_opaque(node, error);
@@ -336,7 +322,7 @@ std::vector<Fact> Facts::infer(const ir::Node& node, std::string& error) {
   return outputs;
 }
 
-bool Facts::learn(const ir::Value& value, Fact fact) {
+bool Facts::learn(const ir::Value& value, Fact fact, bool keeps_symbols) {
   Fact& known = facts_[value.id];
   equate(known.type, fact.type, value.graph);
   merge(fact, known, dims_);
@@ -348,7 +334,7 @@ bool Facts::learn(const ir::Value& value, Fact fact) {
     for (std::size_t axis = 0; Dim& dim : *fact.type.shape) {
       if (!dim.is_known() && has_earlier) dim = earlier->second[axis];
       // A symbol of its own lets an unknown size equal itself wherever it flows.
-      if (!dim.is_known()) dim = dims_.fresh(origin_of_sizes(value, *this));
+      if (!dim.is_known()) dim = own_symbol(value, axis, keeps_symbols);
       ++axis;
     }
   }

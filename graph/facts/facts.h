@@ -7,8 +7,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
+#include "graph/facts/revisions.h"
 #include "graph/ir/model.h"
 #include "graph/sizes/constraints.h"
 #include "graph/sizes/dims.h"
@@ -43,15 +45,20 @@ class Facts : public FactTable {
   Facts(const Facts&) = delete;
   Facts& operator=(const Facts&) = delete;
 
-  /// Infers the whole model again, after edits that kept what every value holds. What the graph no
+  /// Infers anew what edits have touched, with no regard to what was known of it. What the graph no
   /// longer shows stays known: the constraints of nodes that are gone, and the sizes of what an
   /// opaque node has replaced.
-  void infer_again();
+  void renew();
   /// The facts by `Basis::Inference`, but with the plain sizes that these have for opaque nodes.
   std::unique_ptr<Facts> without_constraints() const;
 
   /// Whether the run was asked for the model's opset, which the model alone does not tell.
   bool is_opset_requested = false;
+  /// Changes of facts are noted here by this class, and those of the graph by whoever edits it.
+  Revisions revisions;
+
+  /// How many times a node has been inferred.
+  std::size_t inference_count() const { return inference_count_; }
 
   /// The simplest form of a size, by the constraints that hold wherever `graph` runs. The facts of
   /// the graph's own values have that form.
@@ -66,6 +73,8 @@ class Facts : public FactTable {
   void inherit(const ir::Value& value, const Fact& fact);
   /// Puts `fact` in place of all that was known: for a new input, or a value changed on purpose.
   void assume(const ir::Value& value, Fact fact);
+  /// Lets `renew` free the value's fact, which may hold a tensor.
+  void note_removed(const ir::Value& value) { removed_.push_back(value.id); }
 
   /// Marks a node whose inputs have changed. It may be a graph's `results`.
   void invalidate(const ir::Node& node);
@@ -110,7 +119,15 @@ class Facts : public FactTable {
   /// A node of the function, with the attributes and the inputs that `call_` gives it.
   std::optional<ir::Node> bind_to_call(const ir::Node& node) const;
 
+  // renew.cc
+  bool may_be_outdated(const ir::Node& node) const;
+  void renew(const ir::Node& node);
+  /// For a size that inference cannot find. If `is_kept`, the one that it was last given.
+  Dim own_symbol(const ir::Value& value, std::size_t axis, bool is_kept);
+
   // solve.cc
+  /// Ends the inference of a model.
+  void solve_model();
   /// Finds the constraints of the graph and of those inside it, and applies them to the facts.
   void solve(const ir::Graph& graph);
   /// Simplifies the facts of the node's results, and infers them again if they are still vague.
@@ -140,8 +157,10 @@ class Facts : public FactTable {
   void infer_unvisited_subgraphs(const ir::Node& node);
   void refresh_graph(const ir::Graph& graph);
   std::vector<Fact> infer(const ir::Node& node, std::string& error);
+  /// The same for a node of the graph, which is then no longer stale, and has its error noted.
+  std::vector<Fact> infer_in_place(const ir::Node& node);
   /// Adds `fact` to what is known of `value`; true if that tells more.
-  bool learn(const ir::Value& value, Fact fact);
+  bool learn(const ir::Value& value, Fact fact, bool keeps_symbols = false);
   void grow();
 
   const ir::Model& model_;
@@ -152,6 +171,11 @@ class Facts : public FactTable {
   /// Those of subgraphs, while their owners are inferred again from what holds outside.
   absl::node_hash_map<const ir::Graph*, Constraints> set_aside_;
   Shapes earlier_shapes_;  ///< While inferring again: for the sizes that inference cannot find.
+  /// By value id, axis and origin.
+  absl::flat_hash_map<std::tuple<std::uint32_t, std::size_t, Dims::Origin>, Dim> own_symbols_;
+  Revisions::Time inferred_at_ = 0;  ///< When every fact was last just what inference gives.
+  std::vector<std::uint32_t> removed_;
+  std::size_t inference_count_ = 0;
   std::vector<bool> is_stale_;
   absl::flat_hash_map<const ir::Graph*, bool> is_visited_;
   absl::flat_hash_map<std::uint32_t, std::string> contradictions_;  ///< By node id.

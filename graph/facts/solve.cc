@@ -27,6 +27,15 @@ absl::flat_hash_set<const ir::Node*> dead_nodes(const ir::Graph& graph) {
 
 }  // namespace
 
+void Facts::solve_model() {
+  const Revisions::Time inferred_at = revisions.now();
+  if (basis_ == Basis::Constraints) {
+    for (const ir::Graph* root : model_.root_graphs()) solve(*root);
+  }
+  inferred_at_ = inferred_at;
+  earlier_shapes_.clear();
+}
+
 void Facts::solve(const ir::Graph& graph) {
   constexpr int kMostSweeps = 4;
   constraints_.insert(set_aside_.extract(&graph));
@@ -40,11 +49,14 @@ void Facts::solve(const ir::Graph& graph) {
     for (const ir::Declaration& input : graph.inputs) learn(*input.value, of(*input.value));
     for (const ir::Node& node : graph) {
       if (constraints.version() != applied) sharpen(node);
-      if (!dead.contains(&node)) add_constraints(node, constraints);
+      // The constraints of a node that has not changed are known already.
+      if (revisions.has_changed(node, inferred_at_) && !dead.contains(&node))
+        add_constraints(node, constraints);
     }
     constraints.retry();
     applied = known;
     if (constraints.version() == known) break;
+    revisions.touch_all();
   }
   for (const ir::Node& node : graph) {
     ir::for_each_subgraph(node, [&](const ir::Graph& inner) { solve(inner); });
@@ -79,8 +91,10 @@ void Facts::equate(const ir::Type& older, const ir::Type& newer, const ir::Graph
   const auto own = constraints_.find(graph);
   for (std::size_t axis = 0; own != constraints_.end() && axis < older.shape->size(); ++axis) {
     const Dim was = (*older.shape)[axis];
-    if (was != (*newer.shape)[axis] && !dims_.is_from_inputs(was))
-      own->second.require_equal(was, (*newer.shape)[axis]);
+    if (was == (*newer.shape)[axis] || dims_.is_from_inputs(was)) continue;
+    const std::size_t known = own->second.version();
+    own->second.require_equal(was, (*newer.shape)[axis]);
+    if (own->second.version() != known) revisions.touch_all();
   }
 }
 

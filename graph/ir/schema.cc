@@ -32,6 +32,14 @@ Schema::Parameter view(const OpSchema::FormalParameter& parameter) {
           static_cast<Schema::Arity>(parameter.GetOption())};
 }
 
+/// An op has few attributes, and a look-up by name would need a new string.
+const OpSchema::Attribute* find_attribute(const OpSchema& schema, std::string_view name) {
+  for (const auto& [key, attribute] : schema.attributes()) {
+    if (key == name) return &attribute;
+  }
+  return nullptr;
+}
+
 template <typename Repeated>
 auto to_vector(const Repeated& values) {
   return std::vector(values.begin(), values.end());
@@ -109,15 +117,15 @@ std::vector<DType> Schema::input_dtypes(std::size_t index) const {
 }
 
 std::optional<Schema::AttributeSpec> Schema::attribute(std::string_view name) const {
-  const auto found = schema_->attributes().find(std::string(name));
-  if (found == schema_->attributes().end()) return std::nullopt;
-  return AttributeSpec{static_cast<AttributeType>(found->second.type), found->second.required};
+  const OpSchema::Attribute* found = find_attribute(*schema_, name);
+  if (!found) return std::nullopt;
+  return AttributeSpec{static_cast<AttributeType>(found->type), found->required};
 }
 
 std::optional<Attribute> Schema::default_attribute(std::string_view name) const {
-  const auto found = schema_->attributes().find(std::string(name));
-  if (found == schema_->attributes().end()) return std::nullopt;
-  const onnx::AttributeProto& value = found->second.default_value;
+  const OpSchema::Attribute* found = find_attribute(*schema_, name);
+  if (!found) return std::nullopt;
+  const onnx::AttributeProto& value = found->default_value;
   const auto type = static_cast<AttributeType>(value.type());
   const auto holding = [&](auto values) {
     return make_attribute(std::string(name), type, std::move(values));

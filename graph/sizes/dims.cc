@@ -107,7 +107,9 @@ Dim Dims::multiply(Dim a, Dim b) {
                                 !__builtin_mul_overflow(a.value(), b.value(), &product)) {
     return product;
   }
-  return intern(analysis::multiply(expand(a), expand(b)));
+  const auto [entry, is_new] = products_.try_emplace({a, b});
+  if (is_new) entry->second = intern(analysis::multiply(expand(a), expand(b)));
+  return entry->second;
 }
 
 Dim Dims::product(std::span<const Dim> factors) {
@@ -118,7 +120,9 @@ Dim Dims::product(std::span<const Dim> factors) {
 
 Dim Dims::divide_exactly(Dim a, Dim b) {
   if (!a.is_known() || !b.is_known()) return {};
-  return intern(divide(expand(a), expand(b)));
+  const auto [entry, is_new] = quotients_.try_emplace({a, b});
+  if (is_new) entry->second = intern(divide(expand(a), expand(b)));
+  return entry->second;
 }
 
 std::pair<Dim, Dim> Dims::cancel(Dim a, Dim b) {

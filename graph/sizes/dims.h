@@ -146,7 +146,8 @@ class Dims {
   absl::flat_hash_map<Polynomial, Dim> interned_;
   absl::flat_hash_map<std::pair<Kind, std::vector<Dim>>, Dim> compounds_;
   absl::flat_hash_map<std::string, Dim> named_;
-  /// What `at_most` has answered: guards compare the same few symbols at every node.
+  // Earlier answers: inference and guards ask about the same few symbols at every node.
+  absl::flat_hash_map<std::pair<Dim, Dim>, Dim> products_, quotients_;
   absl::flat_hash_map<std::pair<Dim, Dim>, Truth> orderings_;
 };
 

@@ -149,6 +149,8 @@ class Audit {
     double seconds = 0;  ///< More than the sum below: inference is no rule's or pass's.
     /// By the id of each rule and pass. A rule's time includes its matches that failed.
     std::map<std::string, double> seconds_by_id;
+    /// Counts that are the same in every run, such as `attempts` and `inferences`.
+    std::map<std::string, std::size_t> work{};
   };
 
   /// By the id of each rule and pass that fired or was refused.

@@ -87,8 +87,10 @@ View Interpreter::let(const code::Expr& expr) {
 View Interpreter::member(const code::Expr& expr) {
   const View tensor = operand(expr, 0);
   if (!tensor.is_tensor()) return Unknown();
-  if (expr.kind == Kind::TensorName)
+  if (expr.kind == Kind::TensorName) {
+    machine_.see_all();  // A value is renamed when another, in an outer graph, takes its name.
     return tensor.value() && tensor.value()->graph ? View(tensor.value()->name) : View();
+  }
   const FactOf fact(tensor, machine_.facts);
   if (fact->type.kind != ir::Type::Kind::Tensor) return Unknown();
   if (expr.kind == Kind::DType) return fact->type.dtype;
@@ -155,6 +157,7 @@ View Interpreter::call_builtin(const code::Expr& expr) {
     if (builtin.reads != Builtin::Reads::Length) steps += steps_to_read(argument);
   }
   if (is_callable) machine_.spend(steps, expr.place);
+  if (builtin.reads == Builtin::Reads::Graph) machine_.see_all();
   Context context{machine_.facts, machine_.arena};
   const View result = is_callable ? builtin.call(arguments, context) : View();
   machine_.stack.resize(base);

@@ -1,5 +1,7 @@
 #include "matcher/run/machine.h"
 
+#include <algorithm>
+
 #include "graph/ops/operands.h"
 
 namespace regraft::matcher {
@@ -36,10 +38,25 @@ std::optional<View> Machine::read_operand(const ir::Node& node, std::string_view
   return entry->second;
 }
 
-void Machine::forget_operands() {
+void Machine::begin_visit() {
+  seen_.clear();
   if (operands_.empty()) return;
   operands_.clear();
   operand_arena_.rewind(no_operands_);
+}
+
+void Machine::see_items(View list) {
+  for (const View item : list.items()) {
+    if (seen_.size() > kMostSeen) return;
+    see(item);
+  }
+}
+
+std::optional<std::span<const ir::Value* const>> Machine::seen() {
+  if (seen_.size() > kMostSeen) return std::nullopt;
+  std::ranges::sort(seen_);
+  seen_.erase(std::ranges::unique(seen_).begin(), seen_.end());
+  return seen_;
 }
 
 }  // namespace regraft::matcher

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -93,14 +94,29 @@ class Machine {
 
   /// As `ops::read_operand`. Several rules read the same operands, so it remembers them.
   std::optional<View> read_operand(const ir::Node& node, std::string_view keyword);
-  /// Must follow any change of the graph or of its facts, before the next match.
-  void forget_operands();
+
+  /// Forgets the operands, and what was seen. It must follow any change of the graph or its facts.
+  void begin_visit();
+  /// Notes that a match depends on a value of the graph, or on those in a list.
+  void see(View view) {
+    if (view.value() && seen_.size() <= kMostSeen) seen_.push_back(view.value());
+    if (view.is_list()) see_items(view);
+  }
+  /// Notes that it may depend on anything.
+  void see_all() { seen_.resize(kMostSeen + 1); }
+  /// All that matching has depended on in this visit; nothing if that is much, or is not known.
+  std::optional<std::span<const ir::Value* const>> seen();
 
  private:
+  static constexpr std::size_t kMostSeen = 256;
+
+  void see_items(View list);
+
   const Code* code_ = nullptr;
   std::vector<View> slots_;
   std::vector<std::pair<Slot, View>> trail_;
   absl::flat_hash_map<std::pair<const ir::Node*, std::string_view>, std::optional<View>> operands_;
+  std::vector<const ir::Value*> seen_;
   Arena operand_arena_;
   Arena::Mark no_operands_ = operand_arena_.mark();
 };

@@ -58,6 +58,7 @@ bool Matcher::run(const Pattern& pattern, View subject) {
 
 bool Matcher::match(const Pattern& pattern, View subject, Then then, const Operand* operand) {
   machine_.spend(1 + steps_to_read(subject), pattern.place);
+  machine_.see(subject);
   if (!listener_) return dispatch(pattern, subject, then, operand);
   const auto attempt = [&](Then rest) { return dispatch(pattern, subject, rest, operand); };
   return listener_->watch(pattern, subject, attempt, then);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "matcher/run/node_parts.h"
+
 namespace regraft::matcher {
 namespace {
 
@@ -58,7 +60,7 @@ Sorted<ir::Value> values_in(Range<Slot> slots, const Machine& machine) {
 
 }  // namespace
 
-bool any_candidate(const code::Search& line, const Machine& machine, const ir::Graph& graph,
+bool any_candidate(const code::Search& line, Machine& machine, const ir::Graph& graph,
                    absl::FunctionRef<bool(const ir::Node&)> visit, const ir::Node* near) {
   const ir::Value* best = nullptr;
   int distance = 0;
@@ -71,10 +73,15 @@ bool any_candidate(const code::Search& line, const Machine& machine, const ir::G
     best = value;
     distance = anchor.distance;
   }
-  return best && any_user(*best, distance, graph, visit, near ? place_among_uses(*near, *best) : 0);
+  const auto see_and_visit = [&](const ir::Node& node) {
+    machine.see(first_output(node));
+    return visit(node);
+  };
+  return best &&
+         any_user(*best, distance, graph, see_and_visit, near ? place_among_uses(*near, *best) : 0);
 }
 
-std::vector<const ir::Node*> candidates_in_order(const code::Search& line, const Machine& machine,
+std::vector<const ir::Node*> candidates_in_order(const code::Search& line, Machine& machine,
                                                  const ir::Graph& graph) {
   std::vector<const ir::Node*> nodes;
   any_candidate(line, machine, graph, [&](const ir::Node& node) {

@@ -13,11 +13,11 @@ namespace regraft::matcher {
 /// Visits the nodes of `graph` that could be the result of a searched line, some twice, until
 /// `visit` returns true. It walks from the line's least used anchor, and starts among the uses
 /// beside that of `near`.
-bool any_candidate(const code::Search& line, const Machine& machine, const ir::Graph& graph,
+bool any_candidate(const code::Search& line, Machine& machine, const ir::Graph& graph,
                    absl::FunctionRef<bool(const ir::Node&)> visit, const ir::Node* near = nullptr);
 
 /// The same nodes, each once.
-std::vector<const ir::Node*> candidates_in_order(const code::Search& line, const Machine& machine,
+std::vector<const ir::Node*> candidates_in_order(const code::Search& line, Machine& machine,
                                                  const ir::Graph& graph);
 
 /// A use of a matched node by one that is not matched, but for the values that the rule shares or

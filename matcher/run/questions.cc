@@ -19,8 +19,10 @@ View value_at(Ref<code::Position> position, const ir::Node& root, Machine& machi
   const auto& [parent, input, keyword] = machine.code()[position];
   const ir::Node* node = parent ? maker_of(value_at(parent, root, machine)) : &root;
   if (!node) return Unknown();
-  if (keyword.empty()) return node->input(input);
-  return machine.read_operand(*node, machine.code()[keyword]).value_or(View());
+  if (!keyword.empty())
+    return machine.read_operand(*node, machine.code()[keyword]).value_or(View());
+  machine.see(node->input(input));
+  return node->input(input);
 }
 
 std::optional<Key> has_input(const ir::Node& node, std::span<const Key> ops) {

@@ -2,9 +2,13 @@
 // serves for both.
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/hash/hash.h>
+#include <absl/types/span.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "engine/passes/pass.h"
 #include "graph/io/encode.h"
@@ -38,12 +42,16 @@ bool is_default(const Node& node, const Attribute& attribute, analysis::Facts& f
   return !attribute.all<std::int64_t>().empty() && ops::is_at_default(node, attribute.name, facts);
 }
 
+std::span<const ir::Value* const> given_inputs(const Node& node) {
+  std::size_t input_count = node.inputs.size();
+  while (input_count > 0 && !node.inputs[input_count - 1]) --input_count;
+  return std::span(node.inputs).first(input_count);
+}
+
 /// Equal for two nodes only if they compute the same.
 std::string key_of(const Node& node, analysis::Facts& facts) {
   std::string key = fmt::format("{}(", node.op->id);
-  std::size_t input_count = node.inputs.size();
-  while (input_count > 0 && !node.inputs[input_count - 1]) --input_count;
-  for (const ir::Value* input : std::span(node.inputs).first(input_count))
+  for (const ir::Value* input : given_inputs(node))
     key += (input ? std::to_string(input->id) : "") + ",";
   for (const ir::Value* output : node.outputs) key += output ? '+' : '-';
   std::vector<std::string> attributes;
@@ -71,21 +79,39 @@ bool may_be_cloned_on_purpose(const Node& node) {
   return ops::has(node, ops::kQuantization) && node.input(1) != nullptr;
 }
 
+/// The nodes seen so far, to be found by what they compute.
+class Twins {
+ public:
+  /// The first that computes the same and is still there, or else the node itself.
+  const Node& first_like(const Node& node, analysis::Facts& facts) {
+    // Few nodes share their op and inputs with another, and only those need a key.
+    const auto [alike, is_alone] =
+        unkeyed_.try_emplace(absl::HashOf(node.op, absl::MakeConstSpan(given_inputs(node))), &node);
+    if (is_alone) return node;
+    if (const Node* earlier = std::exchange(alike->second, nullptr); earlier && earlier->graph)
+      firsts_.emplace(key_of(*earlier, facts), earlier);
+    const Node*& first = firsts_[key_of(node, facts)];
+    if (!first || !first->graph) first = &node;
+    return *first;
+  }
+
+ private:
+  absl::flat_hash_map<std::size_t, const Node*> unkeyed_;
+  absl::flat_hash_map<std::string, const Node*> firsts_;
+};
+
 void merge_twins(Editor& editor, const Author& author, const ir::Graph& graph,
                  std::int64_t size_limit) {
-  absl::flat_hash_map<std::string, const Node*> firsts;
+  Twins twins;
   editor.walk(graph, [&](const Node& node) {
     if (node.is_unused() || !analysis::is_deterministic(node, editor.facts()) ||
         has_big_tensor(node, size_limit) || may_be_cloned_on_purpose(node))
       return;
     // An Identity that carries an output's name would only be exchanged for another.
     if (node.is("Identity") && node.output(0) && node.output(0)->named_uses > 0) return;
-    const Node*& first = firsts[key_of(node, editor.facts())];
-    if (first && first->graph) {
-      editor.apply(author, node, [&](Edit& edit) { edit.replace_outputs(node, first->outputs); });
-    } else {
-      first = &node;
-    }
+    const Node& first = twins.first_like(node, editor.facts());
+    if (&first != &node)
+      editor.apply(author, node, [&](Edit& edit) { edit.replace_outputs(node, first.outputs); });
   });
 }
 

@@ -3,7 +3,6 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/hash/hash.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -87,17 +86,16 @@ class Pool {
   }
 
   /// Reads only the two ends of a weight: that tells nearly all of them apart.
-  static std::string key_of(const ir::Tensor& tensor) {
+  static std::size_t key_of(const ir::Tensor& tensor) {
     constexpr std::uint64_t kSample = 256;
     const bool is_small = tensor.payload.size() <= 2 * kSample;
     const Bytes bytes = is_small ? tensor.raw() : tensor.payload;
     const std::string sample =
         is_small ? bytes.read() : bytes.read(0, kSample) + bytes.read(bytes.size() - kSample);
-    return fmt::format("{} {} {}", static_cast<int>(tensor.dtype), fmt::join(tensor.dims, ","),
-                       sample);
+    return absl::HashOf(tensor.dtype, tensor.dims, sample);
   }
 
-  absl::flat_hash_map<std::string, Bucket> buckets_;
+  absl::flat_hash_map<std::size_t, Bucket> buckets_;
 };
 
 class Folder {

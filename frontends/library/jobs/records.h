@@ -45,10 +45,12 @@ void list_fields(auto& record, const Summary::Change& change) {
 }
 
 void list_fields(auto& record, const Audit::StageTime& stage) {
-  record.is("StageTime", "The seconds that a stage took, and its rules and passes.");
+  record.is("StageTime",
+            "The seconds that a stage took, and its rules and passes, and counts of its work.");
   record.field("name", stage.name);
   record.field("seconds", stage.seconds);
   record.field("seconds_by_id", stage.seconds_by_id);
+  record.field("work", stage.work);
 }
 
 void list_fields(auto& record, const Timings& timings) {

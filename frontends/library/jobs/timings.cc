@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "frontends/library/jobs/table.h"
 #include "regraft/jobs.h"
@@ -46,7 +47,14 @@ std::string Timings::to_text() const {
     if (name != "rewrite") continue;
     for (const Audit::StageTime& stage : stages) add_stage(table, stage);
   }
-  return frontend::to_text(table, "<>");
+  std::map<std::string, std::size_t> totals;
+  for (const Audit::StageTime& stage : stages) {
+    for (const auto& [name, count] : stage.work) totals[name] += count;
+  }
+  Table work{{"work", "count"}};
+  for (const auto& [name, count] : totals) work.push_back({name, std::to_string(count)});
+  return frontend::to_text(table, "<>") +
+         (totals.empty() ? "" : "\n" + frontend::to_text(work, "<>"));
 }
 
 }  // namespace regraft

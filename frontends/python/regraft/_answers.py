@@ -17,11 +17,12 @@ class Change:
 
 @dataclass(frozen=True)
 class StageTime:
-    """The seconds that a stage took, and its rules and passes."""
+    """The seconds that a stage took, and its rules and passes, and counts of its work."""
 
     name: str
     seconds: float
     seconds_by_id: dict[str, float]
+    work: dict[str, int]
 
 
 @dataclass(frozen=True)
