@@ -57,6 +57,14 @@ std::string declare_tensor(const Type& type, NameOfSymbol name_of) {
   return std::move(declaration).flatten();
 }
 
+bool says_only_type(std::string_view declaration) {
+  bool says_more = false;
+  wire::for_each_field(declaration, [&](const wire::Field& field) {
+    says_more |= field.number != onnx::ValueInfoProto::kTypeFieldNumber || !field.is_delimited;
+  });
+  return !says_more;
+}
+
 }  // namespace
 
 Type from_proto(const onnx::TypeProto& proto, SymbolNamed symbol_named) {
@@ -102,7 +110,8 @@ Type declared_type(std::string_view declaration, SymbolNamed symbol_named) {
 }
 
 std::string redeclare(std::string_view declaration, const Type& type, NameOfSymbol name_of) {
-  if (declaration.empty() && type.kind == Type::Kind::Tensor) return declare_tensor(type, name_of);
+  if (type.kind == Type::Kind::Tensor && says_only_type(declaration))
+    return declare_tensor(type, name_of);
   onnx::ValueInfoProto proto;
   if (!proto.ParseFromString(declaration)) proto.Clear();
   proto.clear_type();

@@ -15,7 +15,8 @@ struct OpTable {
   std::vector<const OpInfo*> all;
   std::vector<const OpInfo*> by_opcode{ir::opcode_count(), &kUnknownOp};
 
-  OpTable() {
+  // Apart, so that a look-up is a few instructions in place.
+  [[gnu::noinline]] OpTable() {
     for (const Family* family : kFamilies) {
       for (const OpInfo& op : *family) {
         // The ONNX that regraft is built with may predate an op.

@@ -152,11 +152,13 @@ class Annotator {
 
   std::string name_of(ir::Dim dim) {
     const analysis::Dims& dims = facts_->dims();
+    const auto [entry, is_new] = names_.try_emplace(dim);
+    std::string& name = entry->second;
+    if (!is_new) return name;
     if (!dims.has_namesake(dim))
-      return writes_min_max_ || dims.is_arithmetic(dim) ? dims.name_of(dim) : std::string();
+      return name = writes_min_max_ || dims.is_arithmetic(dim) ? dims.name_of(dim) : std::string();
     // Left open, it would get the shared name from ONNX Runtime, which reuses buffers by names.
     // `unk__N` is how ONNX's own inference names a size that it does not know.
-    std::string& name = made_up_[dim];
     while (name.empty() || taken_.contains(name)) name = fmt::format("unk__{}", next_number_++);
     return name;
   }
@@ -166,7 +168,7 @@ class Annotator {
   Withheld withheld_;
   bool writes_min_max_;
   absl::flat_hash_set<std::string> taken_;
-  absl::flat_hash_map<ir::Dim, std::string> made_up_;
+  absl::flat_hash_map<ir::Dim, std::string> names_;
   std::size_t next_number_ = 0;
 };
 
