@@ -2,7 +2,7 @@
 
 import numpy as np
 import onnx
-from harness import make_feeds, run_model
+from harness import make_feeds, parse, run_model
 
 BRANCHES = """(float[N,2] x, bool c) => (float[N,2] y) {
   h = Relu(x)
@@ -10,6 +10,18 @@ BRANCHES = """(float[N,2] x, bool c) => (float[N,2] y) {
     then_branch = t () => (float[N,2] a) { inner = Neg(h)  a = Sub(x, inner) },
     else_branch = e () => (float[N,2] b) { b = Mul(h, h) }>
 }"""
+
+
+def build(opset, inputs, body, ir_version=10):
+    """`body` may begin with initializers. Values named y or z are outputs, with open sizes."""
+    weights, nodes = body.split(">", 1) if body.startswith("<") else ("", body)
+    model = parse(f"({inputs}) => () {weights and weights + '>'} {{ {nodes} }}", opset, ir_version)
+    names = [name for node in model.graph.node for name in node.output if name in ("y", "z")]
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    for output, array in zip(model.graph.output, run_model(model, make_feeds(model)), strict=True):
+        dtype = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
+        output.type.CopyFrom(onnx.helper.make_tensor_type_proto(dtype, [None] * array.ndim))
+    return model
 
 
 def operate(work, model, *flags, target="none"):

@@ -107,13 +107,13 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
 
   for (std::string& novelty : ir::novelties(model))
     audit.warned({Severity::Warning, std::move(novelty), model.source});
-  const std::vector<Stage> stages = schedule(target, options);
+  const std::vector<Stage> stages = schedule(target, options, model.opset(""));
   if (stages.empty()) return audit;
   Editor editor(model, options.stop_after);
   editor.add_listener(audit);
   if (!worker) worker = std::make_shared<analysis::Worker>(analysis::Limits(), options.on_wait);
   editor.evaluator().set_worker(std::move(worker));
-  editor.is_opset_requested = options.opset.has_value();
+  editor.is_opset_requested = options.opset >= model.opset("");
   editor.range_source = options.range_source.get();
   if (const std::string reason = reason_to_leave(model); !reason.empty()) {
     if (stages.size() > target.stages.size())

@@ -73,6 +73,7 @@ void RuleRunner::push_users(const Node& node, int reach) {
 bool RuleRunner::fire_at(const Node& node, matcher::Machine& machine) {
   RulesOfOp& of_op = rules_for(node);
   if (!of_op.has_any || node.is_unused()) return false;
+  if (stage_.is_for && !stage_.is_for(node, editor_)) return false;
   editor_.notify(&Listener::visiting, node, editor_);
   const analysis::Revisions& revisions = machine.facts.revisions;
   if (idle_.contains(node, revisions)) {

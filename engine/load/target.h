@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -26,6 +27,8 @@ struct Stage {
   /// In the order in which they are tried: by priority, and then as they were written.
   std::vector<std::shared_ptr<const Rule>> rules;
   std::vector<ConfiguredPass> passes;
+  /// If it is set, the rules are tried only at the nodes that it accepts.
+  std::function<bool(const ir::Node&, Editor&)> is_for;
 
   bool has(const Rule& rule) const {
     return std::ranges::any_of(rules, [&](const auto& each) { return each.get() == &rule; });

@@ -11,6 +11,10 @@ functions:
     x if x.rank == 4
     else Transpose(Reshape(x, shape=[0, 0, count, x.shape[2] // count]), perm=[0, 2, 1, 3])
   laid_out_like(heads, x): heads if x.rank == 4 else joined(Transpose(heads, perm=[0, 2, 1, 3]))
+  # The steps broadcast what the op takes to be equal, so their result has to be told its sizes.
+  sized_like(heads, x): >
+    heads if provable(heads.shape[:3] == x.shape[:3])
+    else Reshape(heads, Concat(Slice(Shape(x), [0], [3]), [heads.shape[3]], axis=0))
   one_for_each(heads, count): >
     heads if heads.shape[1] in [1, count]
     else Gather(heads, [head * heads.shape[1] // count for head in range(count)], axis=1)
@@ -80,9 +84,10 @@ rules:
       - not provable(prod(x.shape) == 0)
       - not provable(any(not 0 <= place < cos.shape[0] for place in elements(positions)))
     rewrite: |
-      low, high = Split(in_heads(x, count), axis=3, split=[cos.shape[-1]] * 2)
+      heads = in_heads(x, count)
+      low, high = Split(heads, axis=3, split=[cos.shape[-1]] * 2)
       c, s = [Unsqueeze(Gather(t, positions) if positions else t, axes=[1]) for t in [cos, sin]]
-      laid_out_like(Concat(low * c - high * s, high * c + low * s, axis=3), x)
+      laid_out_like(sized_like(Concat(low * c - high * s, high * c + low * s, axis=3), heads), x)
     examples:
       - given: |
           (float[B,S,8] x, float[B,S,2] cos, float[B,S,2] sin) => (float[B,S,8] y) {

@@ -4,7 +4,7 @@ version: 1
 use: builtin:definitions.yaml
 
 functions:
-  letters(text): '[letter for letter in split(text, "") if letter != " "]'
+  letters(text): '[letter for letter in split(text, "") if letter not in ["", " "]]'
   # The axes under an ellipsis are labelled with digits, from the last, so that they line up.
   digits(count): reversed(split("0123456789", "")[:count])
   labels(term, rank): |

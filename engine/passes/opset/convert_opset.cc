@@ -3,7 +3,10 @@
 // ONNX's converter takes seconds on a large graph, reads every weight, and gives some nodes another
 // meaning (Resize from opset 10, Hardmax across 13). The rule language already reads an operand by
 // its meaning and writes it as an opset wants it, so most nodes convert by being read and written
-// back. The op's record has the changes of meaning that no schema shows.
+// back. The op's record has the changes of meaning that no schema shows. What an older opset has no
+// node for is written out beforehand, by `driver/lowering_stage.cc`.
+
+#include "engine/passes/opset/convert_opset.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -131,6 +134,10 @@ void convert(const Node& node, std::int64_t opset, InterfaceEdit& edit) {
   edit.replace_outputs(node, outputs);
 }
 
+std::string refusal_of(const Node& node, std::int64_t opset, Editor& editor) {
+  return editor.dry_run(*node.graph, [&](InterfaceEdit& edit) { convert(node, opset, edit); });
+}
+
 /// For a model that has just come up across a change of sizes, and may declare the old ones.
 void drop_inferred_sizes(Editor& editor, const Author& author) {
   editor.walk_graphs([&](const ir::Graph& graph) {
@@ -192,8 +199,7 @@ void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
   // Each kind of obstacle is shown once.
   std::map<std::pair<std::string, std::string>, std::vector<const Node*>> obstacles;
   for (const Node* node : nodes) {
-    const std::string reason =
-        editor.dry_run(*node->graph, [&](InterfaceEdit& edit) { convert(*node, opset, edit); });
+    const std::string reason = refusal_of(*node, opset, editor);
     if (!reason.empty()) obstacles[{node->op->type, reason}].push_back(node);
   }
   ErrorList errors(model);
@@ -240,10 +246,32 @@ RunPass configure_convert_opset(const Arguments& arguments) {
     arguments.reject("opset", fmt::format("cannot convert to opset {}: regraft knows {} to {}",
                                           opset, ir::kOldestOpset, newest));
   }
-  return [opset](Editor& editor, const Author& author) { convert_model(opset, editor, author); };
+  return ConvertOpset{opset, /*is_flag=*/arguments.flags() != nullptr};
 }
 
 }  // namespace
+
+void ConvertOpset::operator()(Editor& editor, const Author& author) const {
+  const auto is_obstructed = [&](const ir::Graph* graph) {
+    return has_obstacle(*graph, opset, editor);
+  };
+  if (may_wait && std::ranges::any_of(editor.model().root_graphs(), is_obstructed)) return;
+  // Until now, rules were not to fuse what would have to be written out again.
+  editor.is_opset_requested |= is_flag;
+  convert_model(opset, editor, author);
+}
+
+bool is_obstacle(const Node& node, std::int64_t opset, Editor& editor) {
+  return node.op->domain.empty() && node.op->opset > opset &&
+         !refusal_of(node, opset, editor).empty();
+}
+
+bool has_obstacle(const ir::Graph& graph, std::int64_t opset, Editor& editor) {
+  bool is_found = false;
+  ir::for_each_node(
+      graph, [&](const Node& node) { is_found = is_found || is_obstacle(node, opset, editor); });
+  return is_found;
+}
 
 Pass convert_opset_pass() {
   return {.id = "convert-opset",

@@ -78,6 +78,10 @@ void clip_across_11(Conversion& c) {
 Datum sample_approximate(const Sample& s) { return s.word({"none", "tanh"}); }
 Sizes sample_slope(const Sample& s) { return narrower(s.shape(), s.dice); }
 
+// Each of these attributes concerns only the types that came with it.
+void drop_saturate(Conversion& c) { c.set("saturate", None()); }
+void drop_round_mode(Conversion& c) { c.set("round_mode", None()); }
+
 constexpr OpInfo kOps[] = {
     {.type = "Abs", .traits = kUnary | kIeee, .contents = abs_contents},
     {"Acos", kUnary | kPole},
@@ -93,7 +97,9 @@ constexpr OpInfo kOps[] = {
                kSafeOnEmpty,
      .infer = infer_cast,
      .contents = cast_contents,
-     .fold = fold_cast},
+     .fold = fold_cast,
+     .changes = {{19, drop_saturate, OpsetChange::Kind::Form},
+                 {24, drop_round_mode, OpsetChange::Kind::Form}}},
     {.type = "CastLike",
      .traits = kElementwise | kCast | kSeveralDataInputs | kKeepsPrecision | kSafeOnEmpty,
      .operands = {{"target_type", kTypeOnly}},

@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import pytest
 from harness import all_nodes, attributes, make_feeds, parse, run_model
+from surgery import build
 
 X = "float[2,3,4] x"
 IMAGE = "float[1,2,5,6] x"
@@ -18,18 +19,6 @@ OVERHANGING_POOL = (
     "y = AveragePool<kernel_shape=[3,3], strides=[2,2], pads=[1,1,1,1], ceil_mode=1, "
     "count_include_pad=1>(x)"
 )
-
-
-def build(opset, inputs, body, ir_version=10):
-    """`body` may begin with initializers. Values named y or z are outputs, with open sizes."""
-    weights, nodes = body.split(">", 1) if body.startswith("<") else ("", body)
-    model = parse(f"({inputs}) => () {weights and weights + '>'} {{ {nodes} }}", opset, ir_version)
-    names = [name for node in model.graph.node for name in node.output if name in ("y", "z")]
-    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    for output, array in zip(model.graph.output, run_model(model, make_feeds(model)), strict=True):
-        dtype = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
-        output.type.CopyFrom(onnx.helper.make_tensor_type_proto(dtype, [None] * array.ndim))
-    return model
 
 
 def convert(work, model, opset):
@@ -155,51 +144,29 @@ def test_an_op_goes_one_way_with_the_same_results(work, old, new, inputs, body):
 
 
 @table(
-    (12, 11, X, "y = ArgMax<select_last_index=1>(x)"),
-    (10, 9, IMAGE, "y = AveragePool<kernel_shape=[2,2], strides=[2,2], ceil_mode=1>(x)"),
-    (19, 18, IMAGE, "y = AveragePool<kernel_shape=[2,2], dilations=[2,2]>(x)"),
     (18, 19, IMAGE, OVERHANGING_POOL),
-    (19, 18, IMAGE, OVERHANGING_POOL),
     (22, 21, "float[1,1,H,W] x", "y = AveragePool<kernel_shape=[3,3], strides=[3,3], "
      "pads=[1,1,1,1], ceil_mode=1, count_include_pad=1>(x)"),
     (8, 9, "float[1,2,3] x, float[2,3] s", "y = BatchNormalization<spatial=0>(x, s, s, s, s)"),
     (13, 10, f"{X}, float a", "y = Clip(x, a)"),
     (12, 10, "double[3] x", "<double a = {0.1}> y = Clip(x, a)"),
-    (13, 11, "int32[2] x", "y = Clip(x)"),
     (11, 10, "float[1,8,2,2] x", 'y = DepthToSpace<blocksize=2, mode="CRD">(x)'),
     (13, 11, X, "<float r = {0.2}, bool t = {1}> y = Dropout(x, r, t)"),
     (7, 10, X, "y, z = Dropout(x)"),
     (10, 13, X, "y, z = Dropout(x)"),
     (13, 10, X, "<int64 i = {-1}> y = Gather(x, i)"),
-    (13, 11, f"{X}, int64[2,1] i", "y = GatherND<batch_dims=1>(x, i)"),
-    (20, 19, X, "y = Gelu(x)"),
-    (20, 16, "float[1,1,2,2,2] x, float[1,1,1,1,3] g", "y = GridSample(x, g)"),
     (18, 21, "float[1,4,3] x, float[2] s", "y = GroupNormalization<num_groups=2>(x, s, s)"),
-    (21, 18, "float[1,4,3] x, float[4] s", "y = GroupNormalization<num_groups=2>(x, s, s)"),
     (8, 7, f"{X}, float[4] w", "y = Max(x, w)"),
-    (8, 7, "float[?] x, float[?] w", "y = Sum(x, w)"),
     (8, 7, IMAGE, "y, z = MaxPool<kernel_shape=[2,2]>(x)"),
     (18, 17, X, "y = OptionalHasElement(x)"),
-    (19, 18, "float[3] x", '<int64[2] p = {1,1}> y = Pad<mode="wrap">(x, p)'),
-    (18, 17, X, '<int64[2] p = {1,1}, int64[1] a = {1}> y = Pad(x, p, "", a)'),
-    (11, 10, "double[3] x", "<int64[2] p = {1,1}, double v = {0.1}> y = Pad(x, p, v)"),
-    (13, 12, X, "<float[3] s = {1,2,3}> y = QuantizeLinear(x, s)"),
-    (21, 19, X, "<float s = {1}> y = QuantizeLinear<output_dtype=3>(x, s)"),
-    (18, 17, X, "y = ReduceMax<noop_with_empty_axes=1>(x)"),
     (18, 17, f"{X}, int64[1] a", "<int64[1] a = {1}> y = ReduceMean(x, a)"),
-    (14, 13, "float[3,0] x", "<int64[2] s = {0,3}> y = Reshape<allowzero=1>(x, s)"),
     (13, 10, IMAGE, '<float[4] s = {1,1,2,2}> y = Resize<mode="linear">(x, "", s)'),
     (13, 10, IMAGE, '<float[4] s = {1,1,2,2}> y = Resize<mode="cubic", '
      'coordinate_transformation_mode="asymmetric">(x, "", s)'),
     (11, 13, IMAGE, "<float[0] r = {}, float[4] s = {1,1,2,2}> "
      'y = Resize<coordinate_transformation_mode="tf_half_pixel_for_nn">(x, r, s)'),
-    (18, 13, IMAGE, '<float[2] s = {2,2}> y = Resize<axes=[2,3]>(x, "", s)'),
     (16, 15, IMAGE, f"{ROIS} y = RoiAlign(x, r, b)"),
-    (16, 15, SCATTER, 'y = ScatterElements<axis=1, reduction="add">(x, i, u)'),
-    (18, 16, SCATTER, 'y = ScatterElements<axis=1, reduction="max">(x, i, u)'),
-    (15, 14, X, "y = Shape<start=1>(x)"),
     (10, 9, X, "<int64[1] a = {0}, int64[1] b = {2}> y = Slice(x, a, b, b, b)"),
-    (13, 12, X, "y = Softmax<axis=1>(x)"),
     (11, 10, X, "<int64[1] k = {2}> y, z = TopK<largest=0>(x, k)"),
 )  # fmt: skip
 def test_what_the_opset_cannot_say_is_an_error_that_names_the_node(work, old, new, inputs, body):
@@ -207,6 +174,36 @@ def test_what_the_opset_cannot_say_is_an_error_that_names_the_node(work, old, ne
     model.graph.node[-1].name = "culprit"
     message = refusal(work, model, new)
     assert "culprit" in message and model.graph.node[-1].op_type in message
+
+
+@table(
+    (12, 11, X, "y = ArgMax<select_last_index=1>(x)"),
+    (10, 9, IMAGE, "y = AveragePool<kernel_shape=[2,2], strides=[2,2], ceil_mode=1>(x)"),
+    (19, 18, IMAGE, "y = AveragePool<kernel_shape=[2,2], dilations=[2,2]>(x)"),
+    (19, 18, IMAGE, OVERHANGING_POOL),
+    (13, 11, "int32[2] x", "y = Clip(x)"),
+    (13, 11, f"{X}, int64[2,1] i", "y = GatherND<batch_dims=1>(x, i)"),
+    (20, 19, X, "y = Gelu(x)"),
+    (20, 16, "float[1,1,2,2,2] x, float[1,1,1,1,3] g", "y = GridSample(x, g)"),
+    (21, 18, "float[1,4,3] x, float[4] s", "y = GroupNormalization<num_groups=2>(x, s, s)"),
+    (8, 7, "float[?] x, float[?] w", "y = Sum(x, w)"),
+    (19, 18, "float[3] x", '<int64[2] p = {1,1}> y = Pad<mode="wrap">(x, p)'),
+    (18, 17, X, '<int64[2] p = {1,1}, int64[1] a = {1}> y = Pad(x, p, "", a)'),
+    (11, 10, "double[3] x", "<int64[2] p = {1,1}, double v = {0.1}> y = Pad(x, p, v)"),
+    (13, 12, X, "<float[3] s = {1,2,3}> y = QuantizeLinear(x, s)"),
+    (21, 19, X, "<float s = {1}> y = QuantizeLinear<output_dtype=3>(x, s)"),
+    (18, 17, X, "y = ReduceMax<noop_with_empty_axes=1>(x)"),
+    (14, 13, "float[3,0] x", "<int64[2] s = {0,3}> y = Reshape<allowzero=1>(x, s)"),
+    (18, 13, IMAGE, '<float[2] s = {2,2}> y = Resize<axes=[2,3]>(x, "", s)'),
+    (16, 15, SCATTER, 'y = ScatterElements<axis=1, reduction="add">(x, i, u)'),
+    (18, 16, SCATTER, 'y = ScatterElements<axis=1, reduction="max">(x, i, u)'),
+    (15, 14, X, "y = Shape<start=1>(x)"),
+    (13, 12, X, "y = Softmax<axis=1>(x)"),
+)  # fmt: skip
+def test_what_the_opset_can_say_in_other_nodes_is_written_out(work, old, new, inputs, body):
+    result = work.rewrite(build(old, inputs, body), "--target", "none", "--opset", new)
+    assert result.fired[0] != "convert-opset" == result.fired[-1]
+    result.assert_faithful(tolerance=1e-5)
 
 
 def test_an_old_clip_still_bounds_infinity(work):
@@ -330,7 +327,9 @@ def test_a_softmax_of_unknown_rank_keeps_its_meaning_in_a_function(work):
 def test_a_type_that_a_function_is_called_with_has_to_be_in_the_opset(work):
     text = """(int8[2] x) => (int8[2] y) { y = local.F(x) }
       <domain: "local", opset_import: ["" : 18]> F (p) => (q) { q = Add(p, p) }"""
-    assert "Add" in refusal(work, parse(text, imports={"local": 1}), 13)
+    result = work.rewrite(parse(text, imports={"local": 1}), "--target", "none", "--opset", 13)
+    assert result.ops == ["Cast", "Cast", "Add", "Cast"]
+    result.assert_faithful()
 
 
 def test_branches_of_different_shapes_do_not_go_below_opset_11(work):
@@ -355,9 +354,9 @@ def test_a_scan_moves_among_the_opsets_from_9_but_does_not_cross_it(work):
 
 
 def test_every_kind_of_obstacle_is_reported_once(work):
-    model = build(20, X, "[g1] a = Gelu(x) [g2] b = Gelu(a) [m] y = Mish(b)")
-    first, second = refusal(work, model, 17).splitlines()
-    assert "g1" in first and "1 more" in first and "Mish" in second
+    model = build(20, X, "[g1] a = Bernoulli(x) [g2] b = Bernoulli(a) y = Celu<alpha=-1.0>(b)")
+    first, second = refusal(work, model, 11).splitlines()
+    assert "g1" in first and "1 more" in first and "Celu" in second
 
 
 def test_the_opset_that_the_model_has_changes_nothing(work):

@@ -1,0 +1,24 @@
+// What it takes to prepare a model for an older opset.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/edit/editor.h"
+
+namespace regraft::engine {
+
+/// The `RunPass` of `convert-opset`.
+struct ConvertOpset {
+  std::int64_t opset;
+  bool is_flag = false;
+  /// It does nothing if there are obstacles, since it will run again.
+  bool may_wait = false;
+
+  void operator()(Editor& editor, const Author& author) const;
+};
+
+/// Whether the node is of a newer opset, and this one has no such node.
+bool is_obstacle(const ir::Node& node, std::int64_t opset, Editor& editor);
+bool has_obstacle(const ir::Graph& graph, std::int64_t opset, Editor& editor);
+
+}  // namespace regraft::engine

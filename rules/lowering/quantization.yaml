@@ -1,0 +1,78 @@
+# Quantization that older opsets lack: by channel, by block, or of newer types. As arithmetic it
+# computes the same, but a backend no longer sees that the model is quantized there.
+version: 1
+use: builtin:lowering/steps.yaml
+
+functions:
+  # A scale or a zero point, so that it broadcasts to x.
+  spread_like(v, x, axis, block): >
+    Gather(v, counting(size_of(x, axis), 0) / block, axis=axis) if block > 0
+    else Reshape(v, shape=[-1] + [1] * (x.rank - 1 - axis)) if not provable(prod(v.shape) == 1)
+    else Reshape(v, shape=[]) if v.rank > 0 else v
+  # By way of a type that every opset has, which a constant then takes for good.
+  as_float32(x): Cast(Cast(x, to=int8) if x.dtype in [int4, uint4, int2, uint2] else x, to=float32)
+  limits(dtype): >
+    [-128, 127] if dtype == int8 else [0, 255] if dtype == uint8
+    else [-32768, 32767] if dtype == int16 else [0, 65535]
+
+rules:
+  - id: quantize-by-zero-point
+    why: A zero point says what the result's type is, and only floats can saturate otherwise.
+    opset: ">=19"
+    match: y = QuantizeLinear(x, scale, zero?, output_dtype=dtype, saturate=saturates, axis=a)
+    where:
+      - not supported(y) and y.dtype in [int8, uint8] and static(scale.shape) and scale.rank <= 1
+      - saturates == 0 or dtype in [int8, uint8]
+    rewrite: QuantizeLinear(x, scale, zero or Expand(tensor(0, y.dtype), scale.shape), axis=a)
+    examples:
+      - given: |
+          (float[9] x) => (int8[9] y) <float s = {0.1}> { y = QuantizeLinear<output_dtype=3>(x, s) }
+        becomes: QuantizeLinear(x, _, 0)
+      - given: (float[9] x) => (uint8[9] y) <float s = {0.1}> { y = QuantizeLinear(x, s) }
+        unchanged: true
+
+  - id: quantize-written-out
+    why: That is its definition.
+    fidelity: rounding
+    opset: ">=13"
+    match: y = QuantizeLinear(x, scale, zero?, axis=a, block_size=block, output_dtype=_, saturate=_)
+    where:
+      - not supported(y) and y.dtype in [int8, uint8, int16, uint16]
+      - x.dtype == scale.dtype == float32
+    rewrite: |
+      steps = Round(x / spread_like(scale, x, a, block))
+      shifted = steps + spread_like(as_float32(zero), x, a, block) if zero else steps
+      Cast(Clip(shifted, min=limits(y.dtype)[0], max=limits(y.dtype)[1]), to=y.dtype)
+    examples:
+      - given: |
+          (float[2,3] x) => (int8[2,3] y) <float[2] s = {0.5, 0.01}, int8[2] z = {1, -2}> {
+            y = QuantizeLinear<axis=0>(x, s, z)
+          }
+        becomes: Cast(Clip(Round(x / _) + [[1], [-2]], min=-128, max=127), to=int8)
+      - given: |
+          (float[4] x) => (int4[4] y) <float s = {0.5}> {
+            y = QuantizeLinear<output_dtype=22>(x, s)
+          }
+        unchanged: true
+
+  - id: dequantize-written-out
+    why: That is its definition.
+    fidelity: rounding
+    opset: ">=13"
+    match: y = DequantizeLinear(x, scale, zero?, axis=a, block_size=block, output_dtype=_)
+    where: not supported(y) and is_integer(x.dtype) and is_usual_float(scale) and is_usual_float(y)
+    rewrite: |
+      shifted = (as_float32(x) - spread_like(as_float32(zero), x, a, block) if zero
+                 else as_float32(x))
+      as_type(shifted * spread_like(widened(scale), x, a, block), y.dtype)
+    examples:
+      - given: |
+          (int8[2,3] x) => (float[2,3] y) <float[2,2] s = {1, 2, 3, 4}> {
+            y = DequantizeLinear<block_size=2>(x, s)
+          }
+        becomes: Cast(x, to=float32) * [[1, 1, 2], [3, 3, 4]]
+      - given: |
+          (float[3] x) => (float[3] y) <float s = {2}> {
+            q = Cast<to=17>(x)  y = DequantizeLinear(q, s)
+          }
+        unchanged: true
