@@ -185,7 +185,8 @@ def test_bad_requests_are_reported(work):
     assert "did you mean 'Tanh'?" in halve(work, LAYERS, "--keep-float32", "tanh").stderr
 
 
-FOLDABLE = """(float[1,1,2,2] x) => (float[1,1,2,2] y) <float[1,1,1,1] w = {0.3}, float[1] k = {1.7}> {
+FOLDABLE = """(float[1,1,2,2] x) => (float[1,1,2,2] y)
+  <float[1,1,1,1] w = {0.3}, float[1] k = {1.7}> {
   [conv] c = Conv(x, w)  [norm] n = BatchNormalization(c, k, k, k, k)  y = Tanh(n) }"""
 
 
