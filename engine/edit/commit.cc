@@ -63,7 +63,10 @@ class Committer {
 
   /// Gives a draft what it needs in the model: its constants, its subgraphs and its domain.
   void adopt(const Node& node) {
-    ir::for_each_dependency(node, [&](const Value& value) { adopt_if_constant(value); });
+    ir::for_each_dependency(node, [&](const Value& value) {
+      adopt_if_constant(value);
+      if (value.graph != &graph_ && !value.name.empty()) model_.unshadow(value);
+    });
     record_added(node);
     ir::for_each_subgraph(node, [&](const ir::Graph& subgraph) {
       if (subgraph.owner == &node)
@@ -89,7 +92,9 @@ class Committer {
   void adopt_if_constant(const Value& value) {
     if (value.graph || !value.initializer) return;
     new_initializers_.push_back(&value);
-    if (model_.ir_version >= 4) return model_.add_initializer(graph_, value);
+    const auto home = changes_.homes.find(&value);
+    if (model_.ir_version >= 4)
+      return model_.add_initializer(home == changes_.homes.end() ? graph_ : *home->second, value);
     // Before IR version 4 an initializer must be an input too, which would break a subgraph.
     const ir::Graph& main = model_.main_graph();
     model_.add_initializer(main, value);
@@ -104,9 +109,9 @@ class Committer {
     adopt_if_constant(replacement);
     if (is_new) facts_.inherit(replacement, facts_.of(old));
     const bool tells_more = facts_.of(replacement) != facts_.of(old);
-    bool is_captured = false;
     facts_.revisions.touch(old);
     facts_.revisions.touch(replacement);
+    bool is_captured = replacement.graph != &graph_;
     for (const ir::Use& use : old.uses) {
       facts_.revisions.touch(*use.node);
       if (tells_more) facts_.invalidate(*use.node);
@@ -141,6 +146,8 @@ class Committer {
     for (const auto& [original, copy] : changes_.copies) {
       if (!copy->is_opaque() || !original->graph || original->graph->function != graph_.function)
         continue;
+      // In a loop's body, the name of a size means another size in each iteration.
+      if (original->graph != &graph_ && !original->graph->inputs.empty()) continue;
       for (std::size_t i = 0; i < copy->outputs.size(); ++i)
         originals[copy->outputs[i]] = original->outputs[i];
     }

@@ -114,6 +114,30 @@ const ir::Value& Edit::add_constant_node(ir::TensorRef tensor) {
   return *add_node(op("", "Constant"), {}, {std::move(value)}).outputs[0];
 }
 
+const ir::Value& Edit::add_folded(ir::TensorRef tensor, const ir::Node& node) {
+  // Single numbers and shapes are too many to look for, and too small to matter.
+  if (!graph_.owner || graph_.function || tensor->size() <= 1 ||
+      analysis::Fact::of(tensor).contents)
+    return add_constant(std::move(tensor));
+  const ir::Graph* home = nullptr;
+  std::int64_t largest = 0;
+  ir::for_each_dependency(node, [&](const ir::Value& input) {
+    const ir::TensorRef& weight = facts_.of(input).constant;
+    if (!weight || weight->size() <= largest) return;
+    largest = weight->size();
+    const auto moved = changes_.homes.find(&input);
+    home = moved == changes_.homes.end() ? input.graph : moved->second;
+  });
+  if (!home || home == &graph_) return add_constant(std::move(tensor));
+  for (const ir::Value* twin : home->initializers) {
+    if (twin->initializer && model_.is_fixed(*twin) && ir::identical(*twin->initializer, *tensor))
+      return *twin;
+  }
+  const ir::Value& value = add_constant(std::move(tensor));
+  changes_.homes[&value] = home;
+  return value;
+}
+
 const ir::Value& InterfaceEdit::add_input(ir::Type type) {
   const ir::Value& value = model_.new_value();
   facts_.assume(value, {.type = std::move(type)});
@@ -126,7 +150,7 @@ ir::Values Edit::fold(const ir::Node& node, std::uint64_t growth) {
   if (!tensors) return node.outputs;
   std::vector<const ir::Value*> constants;
   for (const ir::TensorRef& tensor : *tensors)
-    constants.push_back(tensor ? &add_constant(tensor) : nullptr);
+    constants.push_back(tensor ? &add_folded(tensor, node) : nullptr);
   return {constants.begin(), constants.end()};
 }
 
@@ -139,6 +163,11 @@ void Edit::replace_as_declared(const ir::Value& old, const ir::Value& replacemen
   if (!replacement.graph && replacement.producer && replacement.producer->is_opaque())
     facts_.inherit(replacement, {.type = facts_.of(old).type});
   replace(old, replacement);
+}
+
+void Edit::name_draft(const ir::Node& draft, std::string name) {
+  model_.node_names.add(name);
+  model_.edit(draft).name = std::move(name);
 }
 
 void Edit::refuse_if_idle() const {

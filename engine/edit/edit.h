@@ -1,6 +1,8 @@
 // A change to one graph, built aside. The model does not know of it until the editor commits it.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <cstdint>
 #include <map>
 #include <stdexcept>
@@ -44,6 +46,8 @@ class Edit {
     /// Each copied node, and its copy.
     std::vector<std::pair<const ir::Node*, const ir::Node*>> copies;
     std::vector<const ir::Graph*> copied_graphs;
+    /// The new constants that are stored in an enclosing graph.
+    absl::flat_hash_map<const ir::Value*, const ir::Graph*> homes;
     std::vector<const ir::Value*> size_sources;
     std::optional<std::vector<ir::Declaration>> value_infos;
     std::vector<const ir::Value*> removed_inputs;
@@ -95,12 +99,18 @@ class Edit {
   /// An initializer where there can be one, and a Constant elsewhere.
   const ir::Value& add_constant(ir::TensorRef tensor);
   const ir::Value& add_constant_node(ir::TensorRef tensor);
+  /// A constant for a result of the node. What is computed from a captured weight is stored beside
+  /// that weight, once for all the subgraphs that compute it.
+  const ir::Value& add_folded(ir::TensorRef tensor, const ir::Node& node);
   /// The node's outputs, or new constants in their place if it can be evaluated.
   ir::Values fold(const ir::Node& node, std::uint64_t growth = analysis::Evaluator::kDefaultGrowth);
 
   /// Copies a graph's nodes into this one, and returns what its outputs have become. For a
   /// function's body, `call` gives the inputs and the attributes. In `inline.cc`.
   ir::Values add_copy(const ir::Graph& graph, const ir::Node* call = nullptr);
+  /// The same for a subgraph that may be copied many times, each with its own inputs. The copies
+  /// share their constants, and small results and decided Ifs are folded on the way.
+  ir::Values add_call(const ir::Graph& subgraph, const ir::Values& inputs);
   /// Makes the subgraphs that `add_copy` made let go of the model's values, but for those that
   /// these nodes hold.
   void discard_copies(std::span<const ir::Node* const> kept) const;
@@ -136,6 +146,8 @@ class Edit {
   void rename(const ir::Value& value, std::string name) {
     changes_.names.emplace_back(&value, std::move(name));
   }
+  /// Names a draft. No other node may end up with that name.
+  void name_draft(const ir::Node& draft, std::string name);
   /// Frees the value's name, by giving it one that was never in use.
   void rename_aside(const ir::Value& value) { rename(value, {}); }
   void set_ir_version(std::int64_t version) { changes_.ir_version = version; }
@@ -161,6 +173,8 @@ class Edit {
   const ir::Graph& graph_;
   ir::Model::Checkpoint checkpoint_;
   Changes changes_;
+  /// The drafts for the constants of the graphs that have been copied.
+  absl::flat_hash_map<const ir::Value*, const ir::Value*> shared_constants_;
 };
 
 /// An edit that may also change what callers see of the model, for `Editor::change_interface`.

@@ -1,4 +1,4 @@
-// Copies a branch or a function's body into an edit.
+// Copies a branch, or the body of a loop or a function, into an edit.
 //
 // Its own nodes become drafts. A subgraph of theirs is built whole at once, so that inference and
 // ordering can look into it; it uses the values that it captures until it is kept or discarded.
@@ -10,42 +10,131 @@
 #include <algorithm>
 
 #include "engine/edit/edit.h"
+#include "graph/facts/determinism.h"
 #include "graph/io/decode.h"
+#include "graph/ops/op_info.h"
 
 namespace regraft::engine {
 
 using ir::Node;
 using ir::Value;
 
+namespace {
+
+/// The first node, at any depth and in the functions that are called, that draws random numbers.
+const Node* random_node(const ir::Graph& graph, const analysis::Facts& facts,
+                        absl::flat_hash_set<const ir::Function*>& seen) {
+  const Node* found = nullptr;
+  ir::for_each_node(graph, [&](const Node& node) {
+    const ir::Function* called = node.op->function;
+    if (!found && called && called->body && seen.insert(called).second)
+      found = random_node(*called->body, facts, seen);
+    if (!found && ops::info_of(*node.op).traits.has_any(ops::kRandom | ops::kRandomInTraining) &&
+        !analysis::is_deterministic(node, facts))
+      found = &node;
+  });
+  return found;
+}
+
+/// Enough for counters, conditions and shapes. What is computed from a weight is left to folding,
+/// since each copy would store it again.
+bool is_small(const analysis::Fact& fact) {
+  const auto shape = fact.static_shape();
+  const auto count = shape ? ir::element_count(*shape) : std::nullopt;
+  return count && *count <= analysis::kMostTrackedElements;
+}
+
+}  // namespace
+
 class Edit::Copier {
  public:
-  Copier(Edit& edit, const Node* call) : edit_(edit), model_(edit.model_), call_(call) {
+  /// `call` is that of a function. `is_repeated` says that the edit may have many copies.
+  Copier(Edit& edit, const Node* call, bool is_repeated)
+      : edit_(edit),
+        model_(edit.model_),
+        facts_(edit.facts_),
+        call_(call),
+        is_repeated_(is_repeated) {
     for (const ir::Graph* outer = edit.graph_.parent(); outer; outer = outer->parent()) ++depth_;
   }
 
-  ir::Values copy_into_edit(const ir::Graph& graph) {
-    for (std::size_t i = 0; i < graph.inputs.size(); ++i)
-      copies_[graph.inputs[i].value] = call_ ? call_->input(i) : nullptr;
+  ir::Values copy_into_edit(const ir::Graph& graph, const ir::Values& inputs) {
     for (const Value* value : graph.initializers) {
       if (value->sparse_initializer)
         throw Refusal(fmt::format("'{}' is a sparse initializer", value->name));
-      if (value->initializer) copies_[value] = &edit_.add_constant(value->initializer);
+      if (value->initializer) add_constant(*value, value->initializer);
     }
+    for (std::size_t i = 0; i < graph.inputs.size(); ++i)
+      copies_[graph.inputs[i].value] = i < inputs.size() ? inputs[i] : nullptr;
     for (const Node& node : graph) {
       if (node.outputs.empty())
         throw Refusal(fmt::format("{} has no outputs, and would be lost", ir::describe(node)));
+      if (is_repeated_ && (shares_constant(node) || passes_through(node))) continue;
       const Node& draft = copy(node);
       edit_.check(draft);
-      // What the file says of an opaque node holds for a branch's only copy, not for every call.
-      for (std::size_t i = 0; i < node.outputs.size() && !call_; ++i) {
-        if (node.outputs[i])
-          edit_.facts_.inherit(*draft.outputs[i], edit_.facts_.of(*node.outputs[i]));
-      }
+      inherit_facts(node, draft);
+      if (is_repeated_) fold(node, draft);
     }
     return copies_of(graph.results->inputs);
   }
 
  private:
+  void add_constant(const Value& original, const ir::TensorRef& tensor) {
+    const Value*& shared = edit_.shared_constants_[&original];
+    if (!shared) shared = &edit_.add_constant(tensor);
+    copies_[&original] = shared;
+  }
+
+  bool shares_constant(const Node& node) {
+    const Value* output = node.is("Constant") ? node.output(0) : nullptr;
+    if (!output || !facts_.of(*output).constant) return false;
+    add_constant(*output, facts_.of(*output).constant);
+    return true;
+  }
+
+  /// An Identity needs no copy, and an If that is decided in this copy only its branch.
+  bool passes_through(const Node& node) {
+    ir::Values results = copies_of(node.inputs);
+    const ir::Dim condition =
+        node.is("If") && node.input(0) ? facts_.of(*results[0]).element() : ir::Dim();
+    const ir::Graph* branch = node.subgraph(condition == 0 ? "else_branch" : "then_branch");
+    if (condition.is_constant() && branch) {
+      results = copy_into_edit(*branch, {});
+    } else if (!node.is("Identity")) {
+      return false;
+    }
+    if (results.size() != node.outputs.size())
+      throw Refusal(fmt::format("{} has the wrong number of outputs", ir::describe(node)));
+    set_copies(node.outputs, results);
+    return true;
+  }
+
+  /// What the file says of an opaque node holds for a branch's only copy. It does not for every
+  /// call of a function, nor do its sizes for every iteration.
+  void inherit_facts(const Node& node, const Node& draft) {
+    if (call_ || (is_repeated_ && !node.is_opaque())) return;
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+      if (!node.outputs[i]) continue;
+      analysis::Fact fact = facts_.of(*node.outputs[i]);
+      if (is_repeated_) fact = {.type = fact.type};
+      if (is_repeated_ && fact.type.shape) std::ranges::fill(*fact.type.shape, ir::Dim());
+      facts_.inherit(*draft.outputs[i], fact);
+    }
+  }
+
+  void fold(const Node& node, const Node& draft) {
+    const Value* result = draft.outputs.size() == 1 ? draft.outputs[0] : nullptr;
+    if (!result || draft.has_subgraphs() || !is_small(facts_.of(*result))) return;
+    const ir::TensorRef known = facts_.of(*result).tensor();
+    set_copies(node.outputs, known ? ir::Values{&edit_.add_constant(known)} : edit_.fold(draft));
+  }
+
+  void set_copies(const ir::Values& originals, const ir::Values& copies) {
+    for (std::size_t i = 0; i < originals.size(); ++i) {
+      if (originals[i]) copies_[originals[i]] = copies[i];
+    }
+  }
+
   ir::Values copies_of(const ir::Values& values) const {
     ir::Values copies;
     for (const Value* value : values) {
@@ -118,9 +207,17 @@ class Edit::Copier {
     for (const auto& [value, body] : original.inputs)
       graph.inputs.push_back({&copy_source(*value, graph), body});
     for (const Value* value : original.initializers) {
-      if (value->graph && !value->is_input) copy_source(*value, graph);
+      if (!value->graph || value->is_input) continue;
+      if (is_repeated_ && value->initializer && value->named_uses == 0) {
+        add_constant(*value, value->initializer);
+      } else {
+        copy_source(*value, graph);
+      }
     }
     for (const Node& node : original) {
+      if (is_repeated_ && node.output(0) && node.output(0)->named_uses == 0 &&
+          shares_constant(node))
+        continue;
       const Node& copied = copy(node);
       model_.insert_after(*graph.results->previous, copied);
       for (const Value* output : node.is_opaque() && !call_ ? node.outputs : ir::Values()) {
@@ -138,13 +235,25 @@ class Edit::Copier {
 
   Edit& edit_;
   ir::Model& model_;
+  analysis::Facts& facts_;
   const Node* call_;
+  bool is_repeated_;
   int depth_ = 0;
   absl::flat_hash_map<const Value*, const Value*> copies_;
 };
 
 ir::Values Edit::add_copy(const ir::Graph& graph, const Node* call) {
-  return Copier(*this, call).copy_into_edit(graph);
+  return Copier(*this, call, /*is_repeated=*/false)
+      .copy_into_edit(graph, call ? call->inputs : ir::Values());
+}
+
+ir::Values Edit::add_call(const ir::Graph& subgraph, const ir::Values& inputs) {
+  absl::flat_hash_set<const ir::Function*> seen;
+  if (const Node* random = random_node(subgraph, facts_, seen)) {
+    throw Refusal(
+        fmt::format("the copies of {} may all draw the same numbers", ir::describe(*random)));
+  }
+  return Copier(*this, nullptr, /*is_repeated=*/true).copy_into_edit(subgraph, inputs);
 }
 
 void Edit::discard_copies(std::span<const Node* const> kept) const {

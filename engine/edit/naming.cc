@@ -30,8 +30,8 @@ void Namer::name_copy(const ir::Node& original, const ir::Node& copy) {
     const ir::Value* output = copy.outputs[i];
     if (!output || !output->name.empty()) continue;
     const std::string& name = original.outputs[i]->name;
-    const bool is_free = !original.graph && !given_away_.contains(original.outputs[i]) &&
-                         model_.value_names.is_unique(name);
+    const bool is_free = !original.graph && model_.value_names.is_unique(name) &&
+                         given_away_.insert(original.outputs[i]).second;
     model_.set_name(*output, is_free ? name : model_.value_names.fresh(prefix + name),
                     *output->graph);
   }

@@ -39,6 +39,10 @@ class Planner {
     return replaced == replacement_of_.end() ? value : *replaced->second;
   }
 
+  bool is_stored_outside(const Value& draft) const {
+    return edit_.changes().homes.contains(&draft);
+  }
+
   void resolve_replacements() {
     for (const auto& [old, replacement] : edit_.changes().replacements) {
       if (old == replacement) continue;
@@ -91,7 +95,8 @@ class Planner {
     for (Plan::Replacement& each : plan_.replacements) {
       const Value& value = *each.replacement;
       if (each.old->named_uses == 0) {
-        each.takes_name = is_draft(value) && renamed.insert(&value).second;
+        each.takes_name =
+            is_draft(value) && !is_stored_outside(value) && renamed.insert(&value).second;
         continue;
       }
       const bool can_be_renamed =
@@ -105,7 +110,8 @@ class Planner {
 
   /// A new node's output that holds what `value` does, to take the name of `output`.
   const Value& carrier_of(const Value& value, const Value& output) {
-    const ir::TensorRef constant = is_draft(value) ? facts_.of(value).constant : nullptr;
+    const ir::TensorRef constant =
+        is_draft(value) && !is_stored_outside(value) ? facts_.of(value).constant : nullptr;
     // Before opset 9 a Constant holds only floats.
     if (constant && (ir::is_float(constant->dtype) || edit_.op("", "Constant").opset >= 9))
       return edit_.add_constant_node(constant);

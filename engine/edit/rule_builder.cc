@@ -5,6 +5,7 @@
 #include "engine/edit/constant_range.h"
 #include "engine/edit/node_emitter.h"
 #include "engine/edit/number_types.h"
+#include "graph/support/text.h"
 #include "matcher/builtins/budget.h"
 #include "matcher/run/builder.h"
 
@@ -51,6 +52,25 @@ class RuleBuilder final : public matcher::Builder {
     outputs.resize(request.outputs.size());
     if (outputs.size() == 1 && is_typed_by_numbers(op, firm)) guesses_.emplace(outputs[0], written);
     return outputs;
+  }
+
+  /// A number gets the type that the subgraph declares, as a Loop's iteration number does.
+  ir::Values call(const ir::Graph& subgraph, std::span<const Datum> inputs) override {
+    if (inputs.size() != subgraph.inputs.size()) {
+      throw Refusal(fmt::format("the subgraph has {}, and is called with {}",
+                                counted(subgraph.inputs.size(), "input"), inputs.size()));
+    }
+    analysis::Facts& facts = edit_.facts();
+    ir::Values values;
+    for (const auto& [formal, declaration] : subgraph.inputs) {
+      const ir::DType dtype = facts.of(*formal).type.dtype;
+      Datum input = in_type(inputs[values.size()], dtype);
+      const std::optional<ir::Shape> shape = facts.declared(declaration).shape;
+      if (input.number() && shape && shape->size() == 1) input = Datum::List{input};
+      values.push_back(
+          &emit_value(input, dtype, fmt::format("the subgraph's input '{}'", formal->name), edit_));
+    }
+    return edit_.add_call(subgraph, values);
   }
 
   const ir::Value& replace(const ir::Value& matched, const Datum& replacement) override {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/facts/loops.h"
 #include "graph/io/encode.h"
 #include "graph/ops/fold.h"
 #include "graph/ops/inference.h"
@@ -24,14 +25,51 @@ std::uint64_t size_in_bytes(const ir::Tensor& tensor) {
 }
 
 bool reads_only_constants(const ir::Node& node, const Facts& facts) {
-  return node.op && std::ranges::all_of(node.inputs, [&](const ir::Value* input) {
-           return !input || facts.of(*input).constant;
-         });
+  const auto is_constant = [&](const ir::Value* input) {
+    return !input || facts.of(*input).constant;
+  };
+  bool are_constant = node.op && std::ranges::all_of(node.inputs, is_constant);
+  if (are_constant && node.has_subgraphs())
+    ir::for_each_dependency(node,
+                            [&](const ir::Value& read) { are_constant &= is_constant(&read); });
+  return are_constant;
+}
+
+/// Whether its results may take its place. A loop must run, since runtimes make the shapes of its
+/// scan outputs up if it does not, and must be known to end soon.
+bool is_foldable(const ir::Node& node, const Facts& facts) {
+  const auto is_plain = [&](const ir::Node& each) {
+    return is_deterministic(each, facts) && !ops::has(each, ops::kQuantization);
+  };
+  if (!node.has_subgraphs()) return is_plain(node);
+  constexpr std::int64_t kMostSteps = 1'000'000;
+  const std::int64_t trips = most_trips(node, facts).value_or(0);
+  const ir::Graph* body = node.subgraph("body");
+  if (!node.graph || !body || trips == 0 ||
+      (node.is("Loop") && node.input(1) && facts.of(*node.input(1)).element() != 1) ||
+      trips * unrolled_size(*body, facts, /*assumed_trips=*/kMostSteps + 1) > kMostSteps) {
+    return false;
+  }
+  bool are_plain = true;
+  ir::for_each_node(*body, [&](const ir::Node& inner) {
+    are_plain &= inner.has_subgraphs() ? !inner.is_opaque() : is_plain(inner);
+  });
+  return are_plain;
+}
+
+/// Whether a node of another graph, which reads only constants too, computes the same.
+bool is_twin_elsewhere(const ir::Node& node, const ir::Node& other, const Facts& facts) {
+  const auto same_constant = [&](const ir::Value* a, const ir::Value* b) {
+    return a && b ? ir::identical(*facts.of(*a).constant, *facts.of(*b).constant) : a == b;
+  };
+  return other.graph != node.graph &&
+         std::ranges::equal(node.inputs, other.inputs, same_constant) &&
+         ir::encode_anonymous_node(node) == ir::encode_anonymous_node(other);
 }
 
 /// What the inputs take that would go with the node. A weight that others read too counts only by
-/// its share, and only if they are like this node, as the Slices that cut it up are. A draft is
-/// taken to replace the readers of its inputs.
+/// its share, and only if they are like this node, as the Slices that cut it up are. Twins in other
+/// graphs will share one result. A draft is taken to replace the readers of its inputs.
 std::uint64_t bytes_freed(const ir::Node& node, const Facts& facts) {
   constexpr std::uint64_t kSmallestWeight = 256;
   std::vector<const ir::Value*> inputs(node.inputs.begin(), node.inputs.end());
@@ -51,9 +89,12 @@ std::uint64_t bytes_freed(const ir::Node& node, const Facts& facts) {
     };
     // Each of thousands of readers cannot look at all the others.
     constexpr std::size_t kMostCompared = 64;
-    if (std::ranges::all_of(
-            std::span(input->uses).first(std::min(input->uses.size(), kMostCompared)), is_alike))
-      freed += size * std::ranges::equal_range(with_repeats, input).size() / input->uses.size();
+    const auto uses = std::span(input->uses).first(std::min(input->uses.size(), kMostCompared));
+    if (!std::ranges::all_of(uses, is_alike)) continue;
+    const std::uint64_t twins = std::ranges::count_if(
+        uses, [&](const ir::Use& use) { return is_twin_elsewhere(node, *use.node, facts); });
+    freed +=
+        size * (std::ranges::equal_range(with_repeats, input).size() + twins) / input->uses.size();
   }
   return freed;
 }
@@ -169,9 +210,7 @@ std::string describe_run(std::string model, const Session::Feeds& feeds) {
 }  // namespace
 
 std::optional<std::uint64_t> growth_if_folded(const ir::Node& node, const Facts& facts) {
-  if (!reads_only_constants(node, facts) || !is_deterministic(node, facts) ||
-      ops::has(node, ops::kQuantization))
-    return std::nullopt;
+  if (!reads_only_constants(node, facts) || !is_foldable(node, facts)) return std::nullopt;
   std::uint64_t size = 0;
   for (const ir::Value* output : node.outputs) {
     if (!output) continue;
@@ -194,9 +233,9 @@ std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, 
                                                           std::uint64_t growth) {
   if (!reads_only_constants(node, facts)) return std::nullopt;
   const std::uint64_t limit = growth + bytes_freed(node, facts);
-  if (!is_deterministic(node, facts) || ops::has(node, ops::kQuantization) ||
-      cannot_fit(node, facts, limit) || has_risky_empty_input(node, facts) ||
-      has_too_many_dimensions(node, facts) || divides_integers_badly(node, facts)) {
+  if (!is_foldable(node, facts) || cannot_fit(node, facts, limit) ||
+      has_risky_empty_input(node, facts) || has_too_many_dimensions(node, facts) ||
+      divides_integers_badly(node, facts)) {
     return std::nullopt;
   }
   if (TensorRef same_bytes = reshaped(node, facts)) {
@@ -224,9 +263,16 @@ std::optional<std::vector<TensorRef>> Evaluator::run(const ir::Node& node, const
     feeds.emplace_back(fmt::format("i{}", i), facts.of(*node.inputs[i]).constant);
     dtypes[i] = feeds.back().second->dtype;
   }
+  std::vector<std::pair<std::string, ir::DType>> captured;
+  ir::for_each_subgraph(node, [&](const ir::Graph& body) {
+    for (const ir::Value* value : ir::captures(body)) {
+      feeds.emplace_back(value->name, facts.of(*value).constant);
+      captured.emplace_back(value->name, feeds.back().second->dtype);
+    }
+  });
   constexpr std::size_t kMostSessions = 512;
   if (sessions_.size() > kMostSessions) sessions_.clear();
-  const EncodedModel model{.bytes = ir::encode_single_node_model(node, dtypes)};
+  const EncodedModel model{.bytes = ir::encode_single_node_model(node, dtypes, captured)};
   const bool is_safe = is_safe_in_process(node);
   if (!is_safe && failed_runs_.contains(describe_run(model.bytes, feeds))) return std::nullopt;
   // A fork may have caught another thread inside the runtime, whose locks then stay taken for good.

@@ -1,10 +1,11 @@
 // Inference through If, Loop and Scan. What a subgraph declares about its inputs and outputs is as
-// likely to be stale as any `value_info`, so none of it is used.
+// likely to be stale as any `value_info`, so it is not believed.
 
 #include <algorithm>
 
+#include "graph/facts/conditions.h"
 #include "graph/facts/facts.h"
-#include "graph/ops/node_facts.h"
+#include "graph/facts/loops.h"
 
 namespace regraft::analysis {
 namespace {
@@ -30,19 +31,6 @@ Type without_shape(Type type) {
   return type;
 }
 
-const ir::Graph* subgraph(const ir::Node& node, std::string_view name) {
-  const ir::Attribute* attribute = node.attribute(name);
-  return attribute ? attribute->single<const ir::Graph*>() : nullptr;
-}
-
-/// Where the `index`th scanned tensor, of rank `rank`, has the axis that is scanned.
-std::optional<std::int64_t> scan_axis(const ir::Node& node, std::string_view name,
-                                      std::size_t index, std::int64_t rank) {
-  const ir::Attribute* axes = node.attribute(name);
-  if (axes && index >= axes->all<std::int64_t>().size()) return std::nullopt;
-  return ops::normalize_axis(axes ? axes->all<std::int64_t>()[index] : 0, rank);
-}
-
 }  // namespace
 
 /// The values that one iteration hands to the next.
@@ -52,22 +40,29 @@ struct Facts::Carried {
 
 std::vector<Fact> Facts::infer_control_flow(const ir::Node& node) {
   if (node.is("If")) return infer_if(node);
-  const ir::Graph* body = subgraph(node, "body");
+  const ir::Graph* body = node.subgraph("body");
   if (body && node.is("Loop")) return infer_loop(node, *body);
   if (body && node.is("Scan") && node.op->opset >= 9) return infer_scan(node, *body);
   return {};
 }
 
-const ir::Graph* Facts::taken_branch(const ir::Node& node) const {
-  const auto condition =
-      node.is("If") && node.input(0) ? of(*node.input(0)).integers() : std::nullopt;
-  if (!condition || condition->size() != 1) return nullptr;
-  return subgraph(node, condition->front() != 0 ? "then_branch" : "else_branch");
+const ir::Graph* Facts::taken_branch(const ir::Node& node) {
+  if (!node.is("If") || !node.input(0)) return nullptr;
+  Truth truth;
+  if (const Dim condition = of(*node.input(0)).element(); condition.is_constant()) {
+    truth = condition != 0;
+  } else if (const auto found = decided_by_failure_.find(&node);
+             found != decided_by_failure_.end()) {
+    truth = found->second;
+  } else if (node.graph) {
+    truth = truth_inside(*node.input(0), *node.graph, *this);
+  }
+  return truth ? node.subgraph(*truth ? "then_branch" : "else_branch") : nullptr;
 }
 
 std::vector<Fact> Facts::infer_if(const ir::Node& node) {
-  const ir::Graph* yes = subgraph(node, "then_branch");
-  const ir::Graph* no = subgraph(node, "else_branch");
+  const ir::Graph* yes = node.subgraph("then_branch");
+  const ir::Graph* no = node.subgraph("else_branch");
   if (!yes || !no || yes->results->inputs.size() != no->results->inputs.size()) return {};
   infer_unvisited_subgraphs(node);
   // ONNX's own inference does not look at the condition.
@@ -89,8 +84,10 @@ std::vector<Fact> Facts::infer_loop(const ir::Node& node, const ir::Graph& body)
   }
   const Carried carried{.first_input = 2, .first_output = 1, .count = node.inputs.size() - 2};
   if (!is_visited_[&body]) {
-    // The count and the condition may each be a scalar or a vector of one.
+    // The count and the condition may each be a scalar or a vector of one. ONNX Runtime gives the
+    // body the count that it declares, and ONNX says a scalar.
     std::vector<Type> inputs{Type::tensor(ir::DType::Int64), Type::tensor(ir::DType::Bool)};
+    if (declared(body.inputs[0].body).shape == ir::Shape()) inputs[0].shape.emplace();
     for (std::size_t i = 2; i < node.inputs.size(); ++i)
       inputs.push_back(node.inputs[i] ? of(*node.inputs[i]).type : Type());
     infer_to_fixed_point(body, std::move(inputs), carried);
@@ -98,18 +95,23 @@ std::vector<Fact> Facts::infer_loop(const ir::Node& node, const ir::Graph& body)
 
   // If the body never runs, runtimes make the shape of a scan output up.
   const auto is_positive = [&](const ir::Value* input) {
-    if (!input) return true;
-    const auto& contents = of(*input).contents;
-    return contents && contents->size() == 1 && dims_.bounds(contents->front()).low > 0;
+    return !input || dims_.bounds(of(*input).element()).low > 0;
   };
   const bool runs = is_positive(node.inputs[0]) && is_positive(node.inputs[1]);
+  // ONNX's own inference neither counts the iterations nor follows a carried shape.
+  const Dim trips = basis_ == Basis::Checker ? Dim() : trip_count(node, *this);
   std::vector<Fact> outputs;
   for (std::size_t i = 0; i < carried.count; ++i) {
-    outputs.push_back({.type = seen_from_outside(*body.inputs[carried.first_input + i].value)});
+    Type type = seen_from_outside(*body.inputs[carried.first_input + i].value);
+    // An optional may come out as its element.
+    if (type.kind == Type::Kind::Optional &&
+        of(*results[carried.first_output + i]).type.kind != type.kind)
+      type = {};
+    outputs.push_back({.type = basis_ == Basis::Checker ? without_shape(type) : type});
   }
   for (std::size_t i = carried.first_output + carried.count; i < results.size(); ++i) {
     Type type = seen_from_outside(*results[i]);
-    if (type.shape) type.shape->insert(type.shape->begin(), Dim());
+    if (type.shape) type.shape->insert(type.shape->begin(), trips);
     outputs.push_back({.type = runs ? type : without_shape(type)});
   }
   return outputs;
@@ -124,7 +126,6 @@ std::vector<Fact> Facts::infer_scan(const ir::Node& node, const ir::Graph& body)
     return {};
   }
   const Carried carried{.first_input = 0, .first_output = 0, .count = node.inputs.size() - scanned};
-  Dim length;
   std::vector<Type> inputs;
   for (const ir::Value* input : node.inputs) {
     Type& type = inputs.emplace_back(of(*input).type);
@@ -132,7 +133,6 @@ std::vector<Fact> Facts::infer_scan(const ir::Node& node, const ir::Graph& body)
     const auto axis = scan_axis(node, "scan_input_axes", inputs.size() - 1 - carried.count,
                                 std::ssize(*type.shape));
     if (!axis) return {};
-    length = (*type.shape)[*axis];
     type.shape->erase(type.shape->begin() + *axis);
   }
   if (!is_visited_[&body]) infer_to_fixed_point(body, std::move(inputs), carried);
@@ -144,7 +144,7 @@ std::vector<Fact> Facts::infer_scan(const ir::Node& node, const ir::Graph& body)
       const auto axis =
           scan_axis(node, "scan_output_axes", i - carried.count, std::ssize(*type.shape) + 1);
       if (!axis) return {};
-      type.shape->insert(type.shape->begin() + *axis, length);
+      type.shape->insert(type.shape->begin() + *axis, trip_count(node, *this));
     }
     outputs.push_back({.type = std::move(type)});
   }
@@ -164,10 +164,11 @@ void Facts::infer_to_fixed_point(const ir::Graph& body, std::vector<Type> inputs
     infer_graph(body, inputs);
     bool holds = true;
     for (std::size_t i = 0; i < guesses.size(); ++i) {
-      Type kept = either(guesses[i], of(*body.results->inputs[carried.first_output + i]).type);
-      // The element type cannot change in a valid model.
+      const Type& next = of(*body.results->inputs[carried.first_output + i]).type;
+      Type kept = either(guesses[i], next);
+      // In a valid model the type cannot change, but for an optional that gets its element.
       if (kept.kind != guesses[i].kind || kept.dtype != guesses[i].dtype)
-        kept = without_shape(guesses[i]);
+        kept = next.kind == Type::Kind::Optional ? without_shape(next) : without_shape(guesses[i]);
       holds = holds && kept == guesses[i];
       guesses[i] = std::move(kept);
     }

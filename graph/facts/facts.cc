@@ -155,6 +155,7 @@ std::string Facts::infer_draft(const ir::Node& node, const ir::Graph& graph) {
     learn(*node.outputs[i], std::move(inferred[i]));
   }
   is_stale_[node.id] = false;
+  contradictions_.erase(node.id);
   if (!node.op->schema) return {};
   const std::string invalid = check(node);
   return invalid.empty() ? error : invalid;

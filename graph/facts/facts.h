@@ -82,8 +82,9 @@ class Facts : public FactTable {
   bool refresh(const ir::Node& node);
   void refresh_all();
 
-  /// The branch that an If takes in every run; null if that is not known, or the node is no If.
-  const ir::Graph* taken_branch(const ir::Node& node) const;
+  /// The branch that an If takes in every run without an error; null if that is not known, or the
+  /// node is no If.
+  const ir::Graph* taken_branch(const ir::Node& node);
 
   /// How the node's inputs or attributes contradict its op; empty if they are not known to.
   std::string contradiction(const ir::Node& node) const;
@@ -128,6 +129,8 @@ class Facts : public FactTable {
   // solve.cc
   /// Ends the inference of a model.
   void solve_model();
+  /// The nodes that no output of the graph depends on. A runtime need not run them.
+  static absl::flat_hash_set<const ir::Node*> dead_nodes(const ir::Graph& graph);
   /// Finds the constraints of the graph and of those inside it, and applies them to the facts.
   void solve(const ir::Graph& graph);
   /// Simplifies the facts of the node's results, and infers them again if they are still vague.
@@ -149,6 +152,11 @@ class Facts : public FactTable {
   std::vector<Fact> infer_scan(const ir::Node& node, const ir::Graph& body);
   void infer_to_fixed_point(const ir::Graph& body, std::vector<ir::Type> inputs, Carried carried);
   ir::Type seen_from_outside(const ir::Value& value) const;
+
+  // branch_trial.cc
+  class BranchTrial;
+  /// Decides an If if one of its branches, and only one, would make a later node fail.
+  void decide_by_failure(const ir::Node& node);
 
   /// Forgets what was known inside `graph`, and infers it from these types of its inputs.
   void infer_graph(const ir::Graph& graph, std::span<const ir::Type> inputs);
@@ -176,6 +184,7 @@ class Facts : public FactTable {
   Revisions::Time inferred_at_ = 0;  ///< When every fact was last just what inference gives.
   std::vector<std::uint32_t> removed_;
   std::size_t inference_count_ = 0;
+  absl::flat_hash_map<const ir::Node*, bool> decided_by_failure_;  ///< The conditions of Ifs.
   std::vector<bool> is_stale_;
   absl::flat_hash_map<const ir::Graph*, bool> is_visited_;
   absl::flat_hash_map<std::uint32_t, std::string> contradictions_;  ///< By node id.

@@ -3,14 +3,13 @@
 
 #include <algorithm>
 
+#include "graph/facts/conditions.h"
 #include "graph/facts/facts.h"
 #include "graph/ops/transfer.h"
 
 namespace regraft::analysis {
-namespace {
 
-/// The nodes that no output of the graph depends on. A runtime need not run them.
-absl::flat_hash_set<const ir::Node*> dead_nodes(const ir::Graph& graph) {
+absl::flat_hash_set<const ir::Node*> Facts::dead_nodes(const ir::Graph& graph) {
   absl::flat_hash_set<const ir::Node*> dead;
   const auto is_live = [&](const ir::Use& use) {
     return use.node != graph.pins && !dead.contains(ir::enclosing_node(*use.node, graph));
@@ -24,8 +23,6 @@ absl::flat_hash_set<const ir::Node*> dead_nodes(const ir::Graph& graph) {
   }
   return dead;
 }
-
-}  // namespace
 
 void Facts::solve_model() {
   const Revisions::Time inferred_at = revisions.now();
@@ -41,6 +38,9 @@ void Facts::solve(const ir::Graph& graph) {
   constraints_.insert(set_aside_.extract(&graph));
   Constraints& constraints =
       constraints_.try_emplace(&graph, dims_, constraints_at(graph.parent())).first->second;
+  const std::size_t unconditional = constraints.version();
+  require_condition_of(graph, *this, constraints);
+  if (constraints.version() != unconditional) revisions.touch_all();
   const absl::flat_hash_set<const ir::Node*> dead = dead_nodes(graph);
   // A subgraph was inferred before the constraints around it were known.
   std::size_t applied = graph.owner ? 0 : constraints.version();
@@ -60,6 +60,7 @@ void Facts::solve(const ir::Graph& graph) {
   }
   for (const ir::Node& node : graph) {
     ir::for_each_subgraph(node, [&](const ir::Graph& inner) { solve(inner); });
+    if (node.is("If")) decide_by_failure(node);
     refresh(node);
   }
 }

@@ -218,20 +218,22 @@ std::string encode_anonymous_node(const Node& node) {
   return std::move(message).flatten();
 }
 
-std::string encode_single_node_model(const Node& node, std::span<const DType> input_dtypes) {
+std::string encode_single_node_model(const Node& node, std::span<const DType> input_dtypes,
+                                     std::span<const std::pair<std::string, DType>> captured) {
   // Any version that allows initializers apart from inputs will do: the runtime ignores types
   // that are newer than it.
   constexpr std::int64_t kIrVersion = 8;
   Message graph;
   graph.bytes(field::graph::kNode, encode_anonymous_node(node));
   graph.bytes(field::graph::kName, "single");
+  const auto add_input = [&](const std::string& name, DType dtype) {
+    const std::string body = redeclare({}, Type::tensor(dtype), [](Dim) { return std::string(); });
+    graph.message(field::graph::kInput, encode_declaration(name, body));
+  };
   for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-    if (!node.inputs[i]) continue;
-    const std::string body =
-        redeclare({}, Type::tensor(input_dtypes[i]), [](Dim) { return std::string(); });
-    graph.message(field::graph::kInput,
-                  encode_declaration(anonymous_name('i', node.inputs, i), body));
+    if (node.inputs[i]) add_input(anonymous_name('i', node.inputs, i), input_dtypes[i]);
   }
+  for (const auto& [name, dtype] : captured) add_input(name, dtype);
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (!node.outputs[i]) continue;
     graph.message(field::graph::kOutput,

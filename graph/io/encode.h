@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "graph/ir/model.h"
 #include "graph/ir/wire.h"
@@ -37,8 +38,10 @@ std::string encode_attribute(const Attribute& attribute, NameOf name_of);
 
 /// A `NodeProto` that reads `i0`, `i1`... and makes `o0`, `o1`..., whatever its values are called.
 std::string encode_anonymous_node(const Node& node);
-/// A model of that node alone, whose inputs have these element types and any shape.
-std::string encode_single_node_model(const Node& node, std::span<const DType> input_dtypes);
+/// A model of that node alone, whose inputs have these element types and any shape. What its
+/// subgraphs capture becomes further inputs, by the same names.
+std::string encode_single_node_model(const Node& node, std::span<const DType> input_dtypes,
+                                     std::span<const std::pair<std::string, DType>> captured = {});
 
 /// Of a node's kept fields, its doc string and its metadata.
 std::string node_documentation(const Node& node);

@@ -12,6 +12,15 @@ std::string qualified(std::string_view domain, std::string_view name, std::strin
                      overload.empty() ? "" : ":", overload);
 }
 
+void for_each_capture(const Graph& graph, absl::FunctionRef<void(const Value&)> visit) {
+  const auto visit_outer = [&](const Value& value) {
+    if (!is_within(value.graph, graph)) visit(value);
+  };
+  for (const Node& inner : graph) for_each_dependency(inner, visit_outer);
+  for_each_dependency(*graph.results, visit_outer);
+  for_each_dependency(*graph.pins, visit_outer);
+}
+
 }  // namespace
 
 std::string Op::full_name() const { return qualified(domain, type, overload); }
@@ -60,6 +69,11 @@ std::string_view Node::text(std::string_view attribute_name) const {
   return found->all<std::string>().back();
 }
 
+const Graph* Node::subgraph(std::string_view attribute_name) const {
+  const Attribute* found = attribute(attribute_name);
+  return found ? found->single<const Graph*>() : nullptr;
+}
+
 std::string_view canonical_domain(std::string_view domain) {
   return domain == "ai.onnx" ? std::string_view() : domain;
 }
@@ -81,14 +95,15 @@ void for_each_dependency(const Node& node, absl::FunctionRef<void(const Value&)>
   for (const Value* input : node.inputs) {
     if (input) visit(*input);
   }
-  for_each_subgraph(node, [&](const Graph& graph) {
-    const auto visit_outer = [&](const Value& value) {
-      if (!is_within(value.graph, graph)) visit(value);
-    };
-    for (const Node& inner : graph) for_each_dependency(inner, visit_outer);
-    for_each_dependency(*graph.results, visit_outer);
-    for_each_dependency(*graph.pins, visit_outer);
-  });
+  for_each_subgraph(node, [&](const Graph& graph) { for_each_capture(graph, visit); });
+}
+
+std::vector<const Value*> captures(const Graph& graph) {
+  std::vector<const Value*> values;
+  for_each_capture(graph, [&](const Value& value) { values.push_back(&value); });
+  std::ranges::sort(values, {}, &Value::id);
+  values.erase(std::ranges::unique(values).begin(), values.end());
+  return values;
 }
 
 const Attribute* attribute_in_call(const Attribute& attribute, const Node& call) {

@@ -99,6 +99,8 @@ struct Node {
   std::int64_t integer(std::string_view attribute_name, std::int64_t otherwise) const;
   /// Empty if the node has no such attribute.
   std::string_view text(std::string_view attribute_name) const;
+  /// Null if the node has no such attribute.
+  const Graph* subgraph(std::string_view attribute_name) const;
 };
 
 /// What a file says about a value: a `ValueInfoProto` without its name, in wire format.
@@ -170,6 +172,8 @@ void for_each_subgraph(const Node& node, absl::FunctionRef<void(const Graph&)> v
 void for_each_node(const Graph& graph, absl::FunctionRef<void(const Node&)> visit);
 /// Visits the node's inputs and whatever its subgraphs capture, some perhaps twice.
 void for_each_dependency(const Node& node, absl::FunctionRef<void(const Value&)> visit);
+/// The values of enclosing graphs that the graph reads at any depth, each once.
+std::vector<const Value*> captures(const Graph& graph);
 
 /// What an attribute in a function stands for in one call: itself, unless it is a reference. Null
 /// if the call leaves that out, and it has no default.

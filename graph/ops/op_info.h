@@ -106,7 +106,7 @@ struct OpInfo {
   // ONNX's inference.
   /// Gives the same sooner, or declines: see `plain_node.h`. Unary and broadcasting ops need none.
   bool (*infer)(const PlainNode&) = nullptr;
-  /// What is wrong with an invalid node on which it would crash or hang; empty if nothing.
+  /// What is wrong with an invalid node that it would crash on, hang on or pass; empty if nothing.
   std::string (*malformed)(const ir::Node&, std::span<const ir::KnownInput>) = nullptr;
   /// Whether it would crash, or wrongly fail, on the shape of this valid input.
   bool (*misread)(const ir::Node&, std::span<const ir::KnownInput>, std::size_t) = nullptr;

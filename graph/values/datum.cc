@@ -27,6 +27,13 @@ const ir::Value* Datum::value() const {
   return value ? *value : nullptr;
 }
 
+const ir::Graph* Datum::subgraph() const {
+  const auto* attribute = get<const ir::Attribute*>();
+  return attribute && (*attribute)->type == ir::AttributeType::Graph
+             ? (*attribute)->single<const ir::Graph*>()
+             : nullptr;
+}
+
 std::optional<std::int64_t> Datum::integer() const {
   if (const auto* integer = get<std::int64_t>()) return *integer;
   if (const auto* boolean = get<bool>()) return *boolean ? 1 : 0;

@@ -53,7 +53,7 @@ class Datum {
   Datum(List list) : value_(std::make_shared<const List>(std::move(list))) {}
   Datum(const ir::Value* value);  ///< A value of the graph, or `None` for null.
   Datum(ir::TensorRef tensor) : value_(std::move(tensor)) {}  ///< A tensor that is in no graph.
-  Datum(const ir::Attribute* opaque) : value_(opaque) {}      ///< A subgraph, say: only to pass on.
+  Datum(const ir::Attribute* opaque) : value_(opaque) {}      ///< A subgraph or a type.
   Datum(const ir::Op* op) : value_(op) {}                     ///< What a class of ops matched.
   Datum(Rest rest) : value_(std::make_shared<const Rest>(std::move(rest))) {}
   // NOLINTEND(*-explicit-*)
@@ -79,6 +79,8 @@ class Datum {
   bool is_tensor() const { return value() || get<ir::TensorRef>(); }
   const List* list() const { return get<List>(); }
   const ir::Value* value() const;
+  /// Of an attribute that holds one.
+  const ir::Graph* subgraph() const;
 
   /// Of an integer, a bool, or an element type, which counts as its number in ONNX.
   std::optional<std::int64_t> integer() const;

@@ -47,6 +47,10 @@ std::optional<std::vector<std::int64_t>> Fact::integers() const {
   return contents ? constants(*contents) : std::nullopt;
 }
 
+ir::Dim Fact::element() const {
+  return contents && contents->size() == 1 ? contents->front() : ir::Dim();
+}
+
 ir::TensorRef Fact::tensor() const {
   if (constant) return constant;
   const auto values = integers();

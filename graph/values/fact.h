@@ -32,6 +32,8 @@ struct Fact {
   std::optional<std::vector<std::int64_t>> static_shape() const;
   /// The contents, if every element is a constant.
   std::optional<std::vector<std::int64_t>> integers() const;
+  /// The contents, if they are one element; otherwise unknown.
+  ir::Dim element() const;
   /// The constant, or one made from the contents; null if they are not all constants.
   ir::TensorRef tensor() const;
 

@@ -10,6 +10,7 @@
 #include <limits>
 #include <ranges>
 
+#include "graph/facts/loops.h"
 #include "graph/facts/magnitudes.h"
 #include "graph/facts/thresholds.h"
 #include "graph/ir/interface.h"
@@ -280,6 +281,19 @@ bool is_supported(View view, const Runs& runs, analysis::Facts& facts) {
                              [&](View each) { return is_supported(each, runs, facts); });
 }
 
+View node_count(Arguments arguments, Context& context) {
+  // The count of an inner loop may become known once the outer one is unrolled.
+  constexpr std::int64_t kAssumedTrips = 16;
+  const ir::Graph* subgraph = arguments[0].boxed() ? arguments[0].boxed()->subgraph() : nullptr;
+  return subgraph ? analysis::unrolled_size(*subgraph, context.facts, kAssumedTrips) : View();
+}
+
+View trips(Arguments arguments, Context& context) {
+  const ir::Value* result = arguments[0].value();
+  return result && result->producer ? analysis::trip_count(*result->producer, context.facts)
+                                    : View();
+}
+
 View opset_requested(Arguments /*arguments*/, Context& context) {
   return context.facts.is_opset_requested;
 }
@@ -387,6 +401,9 @@ Builtins standard_builtins(Runs runs) {
        {kAny, kNumber}, kNumber, extreme<true>, Reads::Arguments},
       {"min(first, *others)", "The smallest of several numbers, or of one list.",
        {kAny, kNumber}, kNumber, extreme<false>, Reads::Arguments},
+      {"node_count(subgraph)",
+       "How many nodes it has with its loops unrolled, besides Constants and Identities; at least 1.",
+       {kAny}, kNumber, node_count, Reads::Graph},
       {"opset_requested()", "Whether the run has `--opset`, even if the model had that opset already.",
        {}, kBool, opset_requested, Reads::Arguments},
       {"prod(list)", "The product; 1 for an empty list.",
@@ -417,6 +434,8 @@ Builtins standard_builtins(Runs runs) {
        {kAny}, kBool, supported, Reads::Graph},
       {"tensor(values, dtype)", "A constant of that element type, from a number or nested lists.",
        {kAny, kDType}, kTensor, tensor, Reads::Elements},
+      {"trip_count(tensor)", "How often the Loop or Scan that makes it runs its body; unknown if it may stop early.",
+       {kTensor}, kNumber, trips, Reads::Graph},
       {"use_count(tensor)", "How many inputs of nodes, and outputs of graphs, read it; 0 if it is absent.",
        {kTensor}, kNumber, use_count, Reads::Arguments},
       {"zip(*lists)", "A list of the items at each index; unknown if the lengths differ.",

@@ -304,6 +304,8 @@ class Checker {
       function.lines.push_back(compile_local_line(line, inner, effects_));
     if (lines.back().is_loop()) {
       fail(lines.back().value.span, "a function's last line is its result, and cannot be a loop");
+    } else if (lines.back().kind == LineKind::Assert) {
+      fail(lines.back().value.span, "a function's last line is its result, and cannot assert");
     } else if (!lines.back().targets.empty()) {
       fail(lines.back().targets[0].span, "a function's last line is its result, and has no name");
     }
@@ -318,6 +320,9 @@ class Checker {
     const Definitions& definitions = scope_.definitions();
     const auto found = definitions.builtins().find(expr.name);
     if (found == definitions.builtins().end()) {
+      if (const Variable* bound = scope_.find(expr.name);
+          bound && !bound->let && bound->type == kAny)
+        return subgraph_call(expr, bound->slot);
       if (expr.name == "users" || definitions.patterns().contains(expr.name))
         return only_in_patterns(expr, expr.name);
       std::vector<std::string> known = ir::Schema::op_types("");
@@ -345,6 +350,14 @@ class Checker {
         fail(argument.span, std::move(problem));
     }
     return builtin.result;
+  }
+
+  /// `body(i, *state)`, where the pattern has bound `body` to a subgraph.
+  StaticType subgraph_call(Expr& expr, Slot slot) {
+    if (effects_ == Effects::None) fail(expr.name_span, "only a rewrite can call a subgraph");
+    expr.slot = slot;
+    for (Expr& argument : expr.operands) item(argument);
+    return kTensor.list();
   }
 
   StaticType op_call(Expr& expr, std::size_t output_count) {

@@ -22,7 +22,7 @@ void compile_rewrite(const Span& text, const CompiledBlock& pattern, Scope& scop
   if (!statements) return;
   const std::vector<Variable> matched = scope.variables();
   for (Statement& statement : *statements) {
-    if (statement.is_loop()) {
+    if (statement.kind != LineKind::Plain) {
       program.rewrite.push_back(
           compile_local_line(std::move(statement), scope, Effects::MakesNodes));
       continue;

@@ -37,7 +37,7 @@ void carry(const std::vector<Statement>& body, Scope& scope, std::vector<Slot>& 
 }
 
 Assignment compile_loop(Statement statement, Scope& scope, Effects effects) {
-  Assignment loop{.value = std::move(statement.value)};
+  Assignment loop{.value = std::move(statement.value), .kind = LineKind::For};
   const StaticType list = check_expression(loop.value, scope, effects);
   const bool unpacks = statement.targets.size() > 1;
   if (const StaticType wanted = unpacks ? kAny.list().list() : kAny.list();
@@ -54,6 +54,20 @@ Assignment compile_loop(Statement statement, Scope& scope, Effects effects) {
     loop.body.push_back(compile_local_line(std::move(line), scope, effects));
   scope.truncate(outer);
   return loop;
+}
+
+/// A `while`, or an `assert`, which has no body.
+Assignment compile_condition(Statement statement, Scope& scope, Effects effects) {
+  Assignment line{.value = std::move(statement.value), .kind = statement.kind};
+  if (line.kind == LineKind::Assert && effects == Effects::None)
+    scope.error(line.value.span, "only a rewrite can assert");
+  carry(statement.body, scope, line.carried);
+  check_guard(line.value, scope);
+  const std::size_t outer = scope.variables().size();
+  for (Statement& inner : statement.body)
+    line.body.push_back(compile_local_line(std::move(inner), scope, effects));
+  scope.truncate(outer);
+  return line;
 }
 
 }  // namespace
@@ -112,7 +126,9 @@ Assignment compile_assignment(Statement statement, std::vector<Assignment::Targe
 }
 
 Assignment compile_local_line(Statement statement, Scope& scope, Effects effects) {
-  if (statement.is_loop()) return compile_loop(std::move(statement), scope, effects);
+  if (statement.kind == LineKind::For) return compile_loop(std::move(statement), scope, effects);
+  if (statement.kind != LineKind::Plain)
+    return compile_condition(std::move(statement), scope, effects);
   std::vector<Assignment::Target> targets;
   for (const Expr& target : statement.targets) {
     const Expr& name = target_name(target);

@@ -131,10 +131,11 @@ struct Assignment {
   };
   std::vector<Target> targets;
   Expr value;
-  /// Of a loop: what is run each time that the targets have taken an item of the value.
+  /// Of a loop: what is run in each iteration.
   std::vector<Assignment> body;
   /// Of a loop: the slots from before it that its body assigns.
   std::vector<Slot> carried;
+  LineKind kind = LineKind::Plain;
 };
 
 /// A call of a file's function: a copy of its body, with slots of its own.

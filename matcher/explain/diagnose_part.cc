@@ -68,7 +68,7 @@ class PartExaminer {
     }
     const ir::Value* value = datum.value();
     if (part.kind == Form::Node && value && is_made_as(code_, *value, detail(part)) &&
-        is_in_reach(*value))
+        can_reach(*value->producer))
       return wrong_node(part, *value->producer);
     if (std::set<OpName> ops; value && add_ops(code_, part, ending_.frame, ops))
       return wrong_producer(*value, ops, part);
@@ -96,8 +96,8 @@ class PartExaminer {
                                                                   : nullptr;
   }
 
-  bool is_in_reach(const ir::Value& value) const {
-    return ending_.nodes.empty() || ending_.nodes.front()->graph == value.graph;
+  bool can_reach(const ir::Node& node) const {
+    return ending_.nodes.empty() || is_in_reach(node, ending_.nodes.front()->graph, facts_);
   }
 
   std::string advice_for_number(const Pattern& part, const ir::Value& value) const {
@@ -113,8 +113,8 @@ class PartExaminer {
                                 node && !facts_.of(value).constant ? "" : "made ",
                                 list_ops(ops, span(part)))};
     }
-    if (!is_in_reach(value)) {
-      return {"graph", fmt::format("{} is in an outer graph, and a match stays within one",
+    if (!can_reach(*node)) {
+      return {"graph", fmt::format("{} is outside the loop, and must not run in every iteration",
                                    ir::describe(*node))};
     }
     if (node->outputs[0] != &value) {

@@ -45,6 +45,7 @@ struct Expr {
     Builtin,   ///< Its place among the built-ins.
     Function,  ///< A `Function`.
     Op,        ///< The slot of a class, or none; an `OpName`.
+    Subgraph,  ///< A call of the one in its slot.
     Keyword,   ///< A `Text`.
     Star,
     DoubleStar,
@@ -159,6 +160,7 @@ struct Line {
   Expr value;
   Range<Line> body;
   Range<Slot> carried;
+  LineKind kind = LineKind::Plain;
 };
 
 struct Function {

@@ -28,7 +28,8 @@ Lowered lowered_kind(const Expr& expr) {
       return expr.let ? Lowered::Let : Lowered::Name;
     case Kind::Call:
       if (expr.function) return Lowered::Function;
-      return expr.builtin ? Lowered::Builtin : Lowered::Op;
+      if (expr.builtin) return Lowered::Builtin;
+      return expr.is_op_call() ? Lowered::Op : Lowered::Subgraph;
     case Kind::Member:
       return std::ranges::find(kMemberKinds, expr.name, [](const auto& each) { return each.first; })
           ->second;
@@ -154,7 +155,7 @@ class Lowering {
                                 each.replaces.value_or(code::kNoSlot), each.is_list ? 1U : 0U};
     };
     return {out_.add_each(line.targets, target), lower(line.value), lower_all(line.body),
-            out_.add_all<Slot>(line.carried)};
+            out_.add_all<Slot>(line.carried), line.kind};
   }
 
   code::Function lower(const Function& function) {

@@ -1,6 +1,7 @@
 // What a rewrite asks of whoever edits the graph. The matcher never does.
 #pragma once
 
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,6 +30,8 @@ class Builder {
 
   /// One value for each of the requested outputs, null for an absent one.
   virtual ir::Values build(const NodeRequest& request) = 0;
+  /// The outputs of a copy of the subgraph that reads these inputs.
+  virtual ir::Values call(const ir::Graph& subgraph, std::span<const Datum> inputs) = 0;
   /// Makes `replacement` the new definition of a matched value, and returns it as a value.
   virtual const ir::Value& replace(const ir::Value& matched, const Datum& replacement) = 0;
   [[noreturn]] virtual void refuse(std::string reason) = 0;

@@ -52,6 +52,7 @@ View Interpreter::dispatch(const code::Expr& expr) {
     case Kind::Builtin: return call_builtin(expr);
     case Kind::Function: return call_function(expr);
     case Kind::Op: return builder_->build(request(expr)).front();
+    case Kind::Subgraph: return call_subgraph(expr);
     case Kind::DType:
     case Kind::Rank:
     case Kind::Shape:

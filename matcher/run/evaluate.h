@@ -39,6 +39,11 @@ class Interpreter {
   // rewrite.cc
   void assign(const code::Line& line);
   void repeat(const code::Line& loop);
+  void repeat_while(const code::Line& loop);
+  void check_assertion(const code::Line& line);
+  /// Counts iterations. Past the limit it gives the loop up, and returns false.
+  bool may_iterate(const code::Line& loop, std::size_t count);
+  View call_subgraph(const code::Expr& call);
   View split_into_list(const code::Expr& call);
   /// Ends a rewrite. In a guard, what the line would have assigned is unknown.
   void give_up(const code::Line& line, std::string reason);

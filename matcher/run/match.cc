@@ -140,7 +140,8 @@ bool Matcher::match_node(const Pattern& pattern, View subject, Then then) {
   const auto op_and_parts = [&] {
     return pattern.slot == code::kNoSlot ? parts() : bind(pattern.slot, node->op, parts);
   };
-  if (node && node->graph == graph_ && is_made_as(code_, *value, detail) && can_afford(*node) &&
+  if (node && is_made_as(code_, *value, detail) &&
+      (node->graph == graph_ || is_in_reach(*node, graph_, machine_.facts)) && can_afford(*node) &&
       with_pushed(matched_.nodes, node, op_and_parts)) {
     return true;
   }

@@ -17,7 +17,7 @@ namespace regraft::matcher {
 
 class Matcher {
  public:
-  /// Only nodes of `graph` match.
+  /// Only nodes that are in reach of `graph` match.
   Matcher(const ir::Graph* graph, Machine& machine, MatchListener* listener);
 
   bool run(const ir::Node& root, Accept accept);

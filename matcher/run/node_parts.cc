@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/facts/determinism.h"
 #include "graph/ops/operands.h"
 
 namespace regraft::matcher {
@@ -44,6 +45,14 @@ bool is_made_as(const Code& code, const ir::Value& value, const code::NodePatter
   return node && (!pattern.outputs.empty() || node->outputs[0] == &value) &&
          std::ranges::any_of(code[pattern.ops],
                              [&](const code::OpName& name) { return is_named(code, *node, name); });
+}
+
+bool is_in_reach(const ir::Node& node, const ir::Graph* graph, const analysis::Facts& facts) {
+  bool is_repeated = false;
+  for (; graph && graph != node.graph; graph = graph->parent())
+    is_repeated = is_repeated || (graph->owner && !graph->owner->is("If"));
+  return graph && (!is_repeated ||
+                   (analysis::is_deterministic(node, facts) && !ops::has(node, ops::kProduct)));
 }
 
 const ir::Value* unmentioned_output(const Code& code, const code::NodePattern& pattern,

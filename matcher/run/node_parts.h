@@ -20,6 +20,11 @@ const ir::Value* first_output(const ir::Node& node);
 /// Whether a node of one of the pattern's ops makes the value, as an output that it can stand for.
 bool is_made_as(const Code& code, const ir::Value& value, const code::NodePattern& pattern);
 
+/// Whether a match whose root is in `graph` may have the node: one of that graph, or of a graph
+/// around it. The rewrite would move its work to the root, so a loop's body does not reach a node
+/// that is costly to repeat, or that may give another result each time.
+bool is_in_reach(const ir::Node& node, const ir::Graph* graph, const analysis::Facts& facts);
+
 /// An output that the pattern does not mention and may not ignore; null if there is none.
 const ir::Value* unmentioned_output(const Code& code, const code::NodePattern& pattern,
                                     const ir::Node& node);

@@ -39,7 +39,14 @@ Outputs outputs_of(const code::Line::Target& target, const Machine& machine) {
 }  // namespace
 
 void Interpreter::run(Range<code::Line> lines) {
-  for (const code::Line& line : code_[lines]) line.body.empty() ? assign(line) : repeat(line);
+  for (const code::Line& line : code_[lines]) {
+    switch (line.kind) {
+      case LineKind::Plain: assign(line); break;
+      case LineKind::For: repeat(line); break;
+      case LineKind::While: repeat_while(line); break;
+      case LineKind::Assert: check_assertion(line); break;
+    }
+  }
 }
 
 void Interpreter::give_up(const code::Line& line, std::string reason) {
@@ -50,13 +57,18 @@ void Interpreter::give_up(const code::Line& line, std::string reason) {
   }
 }
 
+bool Interpreter::may_iterate(const code::Line& loop, std::size_t count) {
+  rounds_ += count;
+  if (rounds_ <= kMostRounds) return true;
+  give_up(loop, fmt::format("its loops would take more than {} rounds", kMostRounds));
+  return false;
+}
+
 void Interpreter::repeat(const code::Line& loop) {
   const View items = evaluate(loop.value);
   const auto written = [&] { return std::string(code_.span(loop.value.place).text()); };
   if (!items.is_list()) return give_up(loop, fmt::format("{} is not known", written()));
-  rounds_ += items.items().size();
-  if (rounds_ > kMostRounds)
-    return give_up(loop, fmt::format("its loops would take more than {} rounds", kMostRounds));
+  if (!may_iterate(loop, items.items().size())) return;
   const std::size_t count = loop.targets.size;
   for (const View item : items.items()) {
     if (count > 1 && item.items().size() != count)
@@ -65,6 +77,38 @@ void Interpreter::repeat(const code::Line& loop) {
       machine_.assign(code_[loop.targets][i].slot, count > 1 ? item.items()[i] : item);
     run(loop.body);
   }
+}
+
+void Interpreter::repeat_while(const code::Line& loop) {
+  while (true) {
+    const Truth goes_on = evaluate(loop.value).truth();
+    if (!goes_on)
+      return give_up(loop, fmt::format("{} is not known", code_.span(loop.value.place).text()));
+    if (!*goes_on || !may_iterate(loop, 1)) return;
+    run(loop.body);
+  }
+}
+
+void Interpreter::check_assertion(const code::Line& line) {
+  const Truth holds = evaluate(line.value).truth();
+  if (holds == true) return;
+  give_up(line, fmt::format("{} is {}", code_.span(line.value.place).text(),
+                            holds ? "false" : "not known"));
+}
+
+View Interpreter::call_subgraph(const code::Expr& call) {
+  const ir::Graph* subgraph = to_datum(machine_.or_none(call.index)).subgraph();
+  const std::size_t base = machine_.stack.size();
+  if (!subgraph || !spread_operands(call, base)) {
+    builder_->refuse(fmt::format("{} {}", code_.span(call.place).text(),
+                                 subgraph ? "is not known" : "calls no subgraph"));
+  }
+  std::vector<Datum> inputs;
+  std::ranges::transform(std::span(machine_.stack).subspan(base), std::back_inserter(inputs),
+                         to_datum);
+  machine_.stack.resize(base);
+  machine_.spend(kStepsOfNode, call.place);
+  return machine_.arena.list_of(builder_->call(*subgraph, inputs));
 }
 
 /// `*parts = Split(x, split=sizes)`

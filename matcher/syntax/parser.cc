@@ -179,11 +179,17 @@ class Parser {
     skip_line_breaks();
     if (head && !goes_on()) expected("the loop's lines, indented under it");
     do {
-      all.push_back(at("for") ? loop() : statement());
+      all.push_back(at("for") || at_soft_keyword("while") ? loop() : statement());
       if (!all.back().is_loop() && peek().kind != Token::Kind::LineBreak) expect_end();
       skip_line_breaks();
     } while (goes_on());
     return all;
+  }
+
+  /// A word that starts a line of its own kind, and is a name anywhere else.
+  bool at_soft_keyword(std::string_view word) const {
+    return at(word) && !at("=", 1) && !at(",", 1) && peek(1).kind != Token::Kind::LineBreak &&
+           peek(1).kind != Token::Kind::End;
   }
 
   Statement loop() {
@@ -191,14 +197,19 @@ class Parser {
       throw SyntaxError{peek().span, "only a rewrite or a function can have a loop"};
     const std::size_t head = indentation();
     check_depth(++depth_, peek().span);
-    std::vector<Expr> parts = clause().operands;
+    const LineKind kind = accept("while") ? LineKind::While : LineKind::For;
+    std::vector<Expr> parts = kind == LineKind::For ? clause().operands : list_of(expression());
     expect(":");
-    Statement loop{{parts.begin() + 1, parts.end()}, std::move(parts[0]), block(head)};
+    Statement loop{{parts.begin() + 1, parts.end()}, std::move(parts[0]), block(head), kind};
     --depth_;
     return loop;
   }
 
   Statement statement() {
+    if (loops_ == Loops::Allowed && at_soft_keyword("assert")) {
+      expect("assert");
+      return {.value = expression(), .kind = LineKind::Assert};
+    }
     std::size_t ahead = 0;
     while (at_name(ahead) || at(",", ahead) || at("*", ahead) || at("?", ahead)) ++ahead;
     if (!at("=", ahead)) return {{}, expression()};

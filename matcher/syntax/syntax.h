@@ -79,7 +79,7 @@ struct Expr {
   int height = 1;
 
   // What the checker found a name or a call to mean.
-  std::optional<Slot> slot;  ///< Of a name, or of a call's class of ops.
+  std::optional<Slot> slot;  ///< Of a name, or of the class of ops or subgraph that is called.
   std::shared_ptr<const Expr> let;
   bool is_parameter = false;  ///< Then `let` is its value.
   std::shared_ptr<const Builtin> builtin;
@@ -93,11 +93,15 @@ struct Expr {
   }
 };
 
-/// A line of a pattern or of a rewrite: `value`, `a, b = value`, or `for a, b in value: body`.
+/// `a, b = value` or `value` alone, `for a, b in value: body`, `while value: body`, `assert value`.
+enum class LineKind : std::uint32_t { Plain, For, While, Assert };
+
+/// A line of a pattern or of a rewrite.
 struct Statement {
   std::vector<Expr> targets;  ///< Names, each perhaps in a `Star` or an `Optional`.
   Expr value;
   std::vector<Statement> body;
+  LineKind kind = LineKind::Plain;
 
   bool is_loop() const { return !body.empty(); }
 };

@@ -1,5 +1,6 @@
 """The guarantees across subgraphs and local functions."""
 
+import numpy as np
 import onnx
 import pytest
 from harness import all_nodes, attributes, parse
@@ -81,9 +82,57 @@ def test_a_subgraph_follows_a_value_that_takes_an_outputs_name(work):
     assert_both_branches_faithful(result)
 
 
-def test_a_match_does_not_cross_into_a_subgraph(work):
-    model = branching("a = Neg(x)", "b = Neg(a)  t = Abs(b)")
-    assert work.apply(rule("Neg(Neg(x))", "x", shared="true"), model).model == model
+def test_a_pattern_reads_a_producer_in_an_enclosing_graph(work):
+    result = work.apply(NEG_NEG, branching("a = Neg(x)", "b = Neg(a)  t = Abs(b)"))
+    assert result.counts["Neg"] == 0
+    assert_both_branches_faithful(result)
+
+
+def test_what_such_a_producer_reads_is_not_hidden_by_an_inner_name(work):
+    model = looping("k = Sin(x)  a = Neg(k)", "b = Neg(a)  t = Sub(k, b)", state="k")
+    result = work.apply(NEG_NEG, model)
+    assert result.counts["Neg"] == 0
+    result.assert_faithful()
+
+
+@pytest.mark.parametrize("outer", ["MatMul(x, x)", "RandomNormalLike(x)"])
+def test_a_product_or_a_random_op_does_not_move_into_a_loop(work, outer):
+    moves = rule(f"Neg({outer})", f"Mul({outer}, -1)")
+    assert not work.apply(moves, looping(f"a = {outer}", "b = Neg(a)  t = Add(s, b)")).fired
+    assert work.apply(moves, branching(f"a = {outer}", "b = Neg(a)  t = Add(x, b)")).fired
+
+
+def sharing_a_weight(product):
+    """Both branches make `product` of one weight, which is too large to be stored twice."""
+    body = f"() => (float[2,300] p) {{ {product} }}"
+    model = parse(
+        f"""(bool c, float[2,300] x) => (float[2,300] y) {{
+          y = If(c) <then_branch = yes {body}, else_branch = no {body}>
+        }}"""
+    )
+    weight = np.random.default_rng(0).integers(-3, 3, (300, 300)).astype(np.float32)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weight, "w"))
+    return model
+
+
+def assert_stored_once(result):
+    assert result.counts["Transpose"] == 0
+    assert [list(tensor.dims) for tensor in result.model.graph.initializer] == [[300, 300]]
+    assert result.model.ByteSize() < 1.1 * result.original.ByteSize()
+    for taken in True, False:
+        result.assert_faithful(feeds={"c": taken}, tolerance=1e-4)
+
+
+def test_what_a_rule_computes_from_a_captured_weight_is_stored_once(work):
+    to_gemm = rule("MatMul(x, w)", "Gemm(x, Transpose(w), transB=1)")
+    result = work.apply(to_gemm, sharing_a_weight("p = MatMul(x, w)"))
+    assert result.counts["Gemm"] == 2
+    assert_stored_once(result)
+
+
+def test_what_is_folded_from_a_captured_weight_is_stored_once(work):
+    model = sharing_a_weight("t = Transpose(w)  p = MatMul(x, t)")
+    assert_stored_once(work.apply_passes("fold-constants", model))
 
 
 def test_a_rule_fires_inside_a_subgraph_and_the_audit_says_where(work):

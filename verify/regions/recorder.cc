@@ -255,7 +255,7 @@ void Recorder::record(std::size_t step, const engine::Author& author, const engi
   }
 }
 
-bool Recorder::can_run(const ir::Graph& graph, const analysis::Facts& facts) const {
+bool Recorder::can_run(const ir::Graph& graph, analysis::Facts& facts) const {
   if (!graph.owner) return !graph.function || graph.function->body;
   if (!graph.owner->graph || graph.owner->is_unused() || failing_graphs_.contains(&graph))
     return false;
@@ -265,7 +265,7 @@ bool Recorder::can_run(const ir::Graph& graph, const analysis::Facts& facts) con
 
 Trace Recorder::finish() && {
   if (scopes_.size() == 1) return std::move(trace_);
-  const analysis::Facts facts(model_);
+  analysis::Facts facts(model_);
   for (const auto& [graph, scope] : scopes_) {
     trace_.scopes[scope].is_dead = !can_run(*graph, facts);
     if (!trace_.scopes[scope].is_dead) trace_.scopes[scope].name = ir::scope_name(*graph);

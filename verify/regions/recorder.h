@@ -47,7 +47,7 @@ class Recorder {
   void add_node(const ir::Node& node, Cursor& cursor, const Slots& inputs);
   void add_needs(const ir::Node& node, Trace::Compute& compute);
   void add_entries(const ir::Node& node, std::size_t scope, const std::vector<Slot>& operands);
-  bool can_run(const ir::Graph& graph, const analysis::Facts& facts) const;
+  bool can_run(const ir::Graph& graph, analysis::Facts& facts) const;
 
   const ir::Model& model_;
   const analysis::Facts* facts_;  ///< Those of the edit that is being recorded.

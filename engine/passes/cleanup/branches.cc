@@ -1,8 +1,12 @@
 #include "engine/passes/cleanup/branches.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "engine/edit/node_emitter.h"
 #include "engine/passes/contradictions.h"
@@ -14,33 +18,6 @@ namespace {
 
 using ir::Node;
 using ir::Value;
-
-/// The outputs whose declarations the facts show to be false.
-std::vector<const Value*> false_outputs(const ir::Graph& main, analysis::Facts& facts) {
-  std::vector<const Value*> outputs;
-  for (std::size_t i = 0; const Value* output : main.results->inputs) {
-    if (is_false(facts.declared(main.output_declarations[i++]), facts.of(*output).type))
-      outputs.push_back(output);
-  }
-  return outputs;
-}
-
-/// The nodes, at any depth, that a falsely declared output of the model depends on.
-absl::flat_hash_set<const Node*> before_false_outputs(const ir::Graph& main,
-                                                      analysis::Facts& facts) {
-  std::vector<const Value*> pending = false_outputs(main, facts);
-  absl::flat_hash_set<const Node*> nodes;
-  while (!pending.empty()) {
-    const Node* node = pending.back()->producer;
-    pending.pop_back();
-    if (!node || !nodes.insert(node).second) continue;
-    ir::for_each_dependency(*node, [&](const Value& value) { pending.push_back(&value); });
-    ir::for_each_subgraph(*node, [&](const ir::Graph& graph) {
-      pending.insert(pending.end(), graph.results->inputs.begin(), graph.results->inputs.end());
-    });
-  }
-  return nodes;
-}
 
 /// A value of the same element type as `live`, but with no elements and another rank: inference
 /// then knows no more of the If's result than it did. Null if there is none.
@@ -82,12 +59,21 @@ const Value* is_running(const ir::Graph& graph, Edit& edit) {
     const Value* count = add_op(edit, "Add", {graph.inputs[0].value, &one});
     return add_cast(edit, *count, ir::DType::Bool).outputs[0];
   }
-  const ir::Attribute* yes = owner.attribute("then_branch");
-  const bool is_then = yes && yes->single<const ir::Graph*>() == &graph;
+  const bool is_then = owner.subgraph("then_branch") == &graph;
   return is_then ? owner.inputs[0] : add_op(edit, "Not", {owner.inputs[0]});
 }
 
-/// Reshapes each input to its own shape, repeated once if `graph` runs.
+const Value* add_unfolded(Edit& edit, std::string_view type, ir::Values inputs) {
+  return edit.add_node(edit.op("", type), std::move(inputs)).outputs[0];
+}
+
+/// The value, reshaped to its own shape. `once` is a `[1]` that inference cannot read, and so it
+/// cannot tell even the rank of the result.
+const Value* with_hidden_shape(const Value* value, const Value* once, Edit& edit) {
+  const Value* shape = add_unfolded(edit, "Shape", {value});
+  return add_unfolded(edit, "Reshape", {value, add_unfolded(edit, "Tile", {shape, once})});
+}
+
 void hide_inputs(const Node& node, const ir::Graph& graph, Editor& editor, const Author& author) {
   const auto has_shape = [&](const Value* input) {
     return input && editor.facts().of(*input).type.shape;
@@ -99,9 +85,7 @@ void hide_inputs(const Node& node, const ir::Graph& graph, Editor& editor, const
     const Value* once = add_op(edit, "Reshape", {one, matcher::Datum::List{std::int64_t{1}}});
     ir::Values inputs = node.inputs;
     for (const Value*& input : inputs) {
-      if (!has_shape(input)) continue;
-      const Value* shape = add_op(edit, "Tile", {add_op(edit, "Shape", {input}), once});
-      input = add_op(edit, "Reshape", {input, shape});
+      if (has_shape(input)) input = with_hidden_shape(input, once, edit);
     }
     edit.replace_outputs(node, edit.add_variant(node, std::move(inputs)).outputs);
   });
@@ -132,10 +116,14 @@ void correct_outputs(const ir::Graph& graph, Editor& editor, const Author& autho
   }
 }
 
-/// Names still identify the outputs after an edit, and in the original model.
+/// The outputs whose declarations the facts show to be false. Their names still identify them
+/// after an edit, and in the original model.
 std::set<std::string> false_output_names(const ir::Graph& main, analysis::Facts& facts) {
   std::set<std::string> names;
-  for (const Value* output : false_outputs(main, facts)) names.insert(output->name);
+  for (std::size_t i = 0; const Value* output : main.results->inputs) {
+    if (is_false(facts.declared(main.output_declarations[i++]), facts.of(*output).type))
+      names.insert(output->name);
+  }
   return names;
 }
 
@@ -144,9 +132,36 @@ std::set<std::string> false_outputs_that_onnx_sees(const ir::Model& model) {
   return false_output_names(model.main_graph(), facts);
 }
 
+/// Names the drafts from `plain` to `hidden` after the output, if those names are free. The next
+/// run removes them and makes them again, and fresh names would differ each time.
+void name_after(const Value& output, const Value& plain, const Value& hidden, Edit& edit) {
+  const std::string stem = output.name + "_hiding_";
+  bool is_taken = false;
+  const auto look_at = [&](const Value& value) { is_taken |= value.name.starts_with(stem); };
+  for (const ir::Declaration& input : edit.graph().inputs) look_at(*input.value);
+  edit.model().for_each_node([&](const Node& node) {
+    is_taken |= node.name.starts_with(stem);
+    ir::for_each_dependency(node, look_at);
+    for (const Value* result : node.outputs) {
+      if (result) look_at(*result);
+    }
+  });
+  if (is_taken) return;
+  edit.rename(plain, stem + "0");
+  std::vector<const Value*> drafts{&hidden};
+  for (std::size_t i = 0; i < drafts.size(); ++i) {
+    const std::string name = fmt::format("{}{}", stem, i + 1);
+    edit.name_draft(*drafts[i]->producer, name);
+    if (i > 0) edit.rename(*drafts[i], name);
+    for (const Value* input : drafts[i]->producer->inputs) {
+      if (input != &plain) drafts.push_back(input);
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<const Node*> keep_false_outputs_hidden(Editor& editor, const Author& author) {
+std::vector<const Node*> hide_false_declarations(Editor& editor, const Author& author) {
   const ir::Graph& main = editor.model().main_graph();
   std::set<std::string> hidden = false_output_names(main, editor.facts());
   if (hidden.empty()) return {};
@@ -158,15 +173,14 @@ std::vector<const Node*> keep_false_outputs_hidden(Editor& editor, const Author&
     if (!hidden.contains(output->name) || exposed.erase(output->name) == 0 || !node || !node->graph)
       continue;
     editor.apply(author, *node, [&](Edit& edit) {
-      const auto add = [&](std::string_view type, ir::Values inputs) {
-        return edit.add_node(edit.op("", type), std::move(inputs)).outputs[0];
-      };
       ir::Values results = edit.add_variant(*node, node->inputs).outputs;
       const Value*& result =
           results[std::ranges::find(node->outputs, output) - node->outputs.begin()];
-      const Value* shape = add("Shape", {result});
-      const Value* once = add("Shape", {add("Shape", {shape})});
-      result = add("Reshape", {result, add("Tile", {shape, once})});
+      // The shape of any shape's shape is `[1]`.
+      const Value* once = result;
+      for (int i = 0; i < 3; ++i) once = add_unfolded(edit, "Shape", {once});
+      const Value* plain = std::exchange(result, with_hidden_shape(result, once, edit));
+      name_after(*output, *plain, *result, edit);
       edit.replace_outputs(*node, results);
     });
   }
@@ -175,25 +189,6 @@ std::vector<const Node*> keep_false_outputs_hidden(Editor& editor, const Author&
     if (output->producer && hidden.contains(output->name)) producers.push_back(output->producer);
   }
   return producers;
-}
-
-InlinableIfs::InlinableIfs(Editor& editor) : facts_(editor.facts()) {
-  editor.model().for_each_node([&](const Node& node) {
-    if (facts_.taken_branch(node)) cleared_.insert(&node);
-  });
-  if (cleared_.empty()) return;
-  for (const Node* node : before_false_outputs(editor.model().main_graph(), editor.facts()))
-    cleared_.erase(node);
-}
-
-bool InlinableIfs::contains(const Node& node) const {
-  const auto shape_of = [&](const Value* result) { return facts_.of(*result).type.shape; };
-  bool branches_agree = true;
-  ir::for_each_subgraph(node, [&](const ir::Graph& branch) {
-    branches_agree &= std::ranges::equal(
-        branch.results->inputs, facts_.taken_branch(node)->results->inputs, {}, shape_of, shape_of);
-  });
-  return branches_agree || cleared_.contains(&node);
 }
 
 void keep_subgraphs_loadable(Editor& editor, const Author& author) {

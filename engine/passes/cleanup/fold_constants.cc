@@ -100,14 +100,12 @@ class Pool {
 
 class Folder {
  public:
-  Folder(const FoldLimits& options, Editor& editor, const Author& author, const ir::Graph& graph,
-         const InlinableIfs& inlinable)
+  Folder(const FoldLimits& options, Editor& editor, const Author& author, const ir::Graph& graph)
       : options_(options),
         editor_(editor),
         facts_(editor.facts()),
         author_(author),
-        graph_(graph),
-        inlinable_(inlinable) {}
+        graph_(graph) {}
 
   void run() {
     if (options_.merge_initializers) merge_initializers();
@@ -145,7 +143,7 @@ class Folder {
 
   void inline_if(const Node& node) {
     const ir::Graph* branch = facts_.taken_branch(node);
-    if (!options_.inline_ifs || !branch || !inlinable_.contains(node)) return;
+    if (!options_.inline_ifs || !branch) return;
     editor_.apply(author_, node,
                   [&](Edit& edit) { edit.replace_outputs(node, edit.add_copy(*branch)); });
   }
@@ -185,7 +183,7 @@ class Folder {
         const Value* output = node.outputs[i];
         if (!output || output->uses.empty()) continue;
         const Value* twin = output->named_uses == 0 ? pool_.find(*tensors[i]) : nullptr;
-        edit.replace(*output, twin ? *twin : edit.add_constant(tensors[i]));
+        edit.replace(*output, twin ? *twin : edit.add_folded(tensors[i], node));
       }
     });
     if (!options_.merge_initializers) return;
@@ -199,7 +197,6 @@ class Folder {
   analysis::Facts& facts_;
   const Author& author_;
   const ir::Graph& graph_;
-  const InlinableIfs& inlinable_;
   Pool pool_;
 };
 
@@ -234,9 +231,8 @@ RunPass configure_fold_constants(const Arguments& arguments) {
     editor.model().for_each_node(
         [&](const Node& node) { wanted += charge_for(node, editor.facts(), options); });
     if (wanted > options.max_total_growth) options.max_total_growth = 0;
-    const InlinableIfs inlinable(editor);
     editor.walk_graphs(
-        [&](const ir::Graph& graph) { Folder(options, editor, author, graph, inlinable).run(); });
+        [&](const ir::Graph& graph) { Folder(options, editor, author, graph).run(); });
     keep_subgraphs_loadable(editor, author);
   };
 }

@@ -49,7 +49,7 @@ using Withheld = absl::flat_hash_set<const Value*>;
 /// taken. So it is not shown the shapes that lead up to a node where that would happen.
 Withheld shapes_to_withhold(Editor& editor, const Author& author,
                             std::span<const Contradiction> contradictions) {
-  std::vector<const Node*> pending = keep_false_outputs_hidden(editor, author);
+  std::vector<const Node*> pending = hide_false_declarations(editor, author);
   for (const Contradiction& each : contradictions) {
     if (!each.output && each.node->graph && each.node->graph->owner) pending.push_back(each.node);
   }

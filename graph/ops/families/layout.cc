@@ -36,6 +36,13 @@ Datum reversed_axes(const NodeFacts& n) {
   return Datum::List(axes.rbegin(), axes.rend());
 }
 
+std::string leaves_axes_out(const ir::Node& node, KnownInputs inputs) {
+  const ir::Attribute* perm = node.attribute("perm");
+  const std::size_t count = perm ? perm->all<std::int64_t>().size() : 0;
+  const std::optional<Shape>& shape = inputs[0].type->shape;
+  return count > 0 && shape && count < shape->size() ? "its perm leaves out some axes" : "";
+}
+
 AxisRole transpose_axis(const Axis& a) {
   const auto perm = a.integers("perm", DimList());
   if (perm->empty()) return {Apart, {a.from_back() - 1}};
@@ -318,16 +325,24 @@ Datum sample_block_order(const Sample& s) { return s.word({"DCR", "CRD"}); }
 
 Datum sample_diagonal(const Sample& s) { return s.dice.between(-1, 1); }
 
+/// ONNX ignores `keepdims` beside a `split`. ONNX Runtime does not, and PyTorch counts on that.
+void forget_squeezed_pieces(const Transfer& t) {
+  ir::Type& type = t.outputs[0].type;
+  if (t.input(1) && t.node.integer("keepdims", 1) == 0 && type.element)
+    type.element = std::make_shared<ir::Type>(ir::Type::tensor(type.element->dtype));
+}
+
 constexpr OpInfo kOps[] = {
     {.type = "Transpose",
      .traits = kMovesElements | kSafeOnEmpty | kChecksOperands,
      .operands = {{.name = "perm", .default_value = reversed_axes, .sample = sample_permutation}},
      .infer = infer_transpose,
+     .malformed = leaves_axes_out,
      .axis_role = transpose_axis,
      .fold = fold_transpose,
      .sample_inputs = {2, 4}},
     {.type = "Concat",
-     .traits = kMovesElements | kSeveralDataInputs | kSafeOnEmpty | kChecksOperands,
+     .traits = kMovesElements | kSeveralDataInputs | kSafeOnEmpty | kSkipsEmpty | kChecksOperands,
      .infer = infer_concat,
      .shape = concat_shape,
      .contents = concat_contents,
@@ -350,7 +365,8 @@ constexpr OpInfo kOps[] = {
      .changes = {{18, uneven_split}}},
     {.type = "SplitToSequence",
      .operands = {{.name = "split", .sample = sample_split}},
-     .malformed = splits_by_zero},
+     .malformed = splits_by_zero,
+     .disputed = forget_squeezed_pieces},
     {.type = "Expand",
      .traits = kMovesElements | kCopies | kMayInflate | kSafeOnEmpty | kChecksOperands,
      .operands = {{.name = "shape", .roles = kShape | kCount, .sample = sample_target}},

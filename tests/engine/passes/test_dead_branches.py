@@ -26,11 +26,11 @@ def assert_loads_and_settles(work, result, feeds=None):
 
 
 @pytest.mark.parametrize("last", ["Identity", "Neg"])
-def test_a_falsely_declared_rank_keeps_the_if_but_not_its_dead_branch(work, last):
+def test_a_falsely_declared_rank_stays_hidden_though_the_if_goes(work, last):
     result = work.rewrite(
         f"(float[B,4] x) => (float[B] y) {PADDED}{SQUEEZED} y = {last}(squeezed) }}"
     )
-    assert (result.counts["If"], result.counts["Squeeze"]) == (1, 0)
+    assert (result.counts["If"], result.counts["Squeeze"], result.counts["Tile"]) == (0, 0, 1)
     assert_loads_and_settles(work, result)
 
 

@@ -174,12 +174,12 @@ def test_at_takes_a_node_or_an_output(work, at, summary, roots):
 
 def test_a_miss_in_a_subgraph_has_its_scope(work):
     model = """(float[2] x, bool c) => (float[2] y) {
-                 [abs] a = Abs(x)
-                 [if] y = If(c) <then_branch = t () => (float[2] u) { u = Neg(a) },
-                                 else_branch = e () => (float[2] v) { v = Relu(x) }> }"""
-    (miss,) = explain(work, [rule()], model)["misses"]
-    assert miss["root"]["scope"] == "main/if.then_branch"
-    assert miss["reason"] == "Abs node 'abs' is in an outer graph, and a match stays within one"
+                 [dot] a = MatMul(x, x)
+                 [loop] y = Loop("", c, x) <body = b (int64 i, bool go, float[2] s)
+                   => (bool on, float[2] t) { on = Not(go)  u = Neg(a)  t = Add(s, u) }> }"""
+    (miss,) = explain(work, [rule(match="Neg(MatMul(x, _))")], model)["misses"]
+    assert miss["root"]["scope"] == "main/loop.body"
+    assert miss["reason"].startswith("MatMul node 'dot' is outside the loop")
 
 
 @pytest.mark.parametrize(
