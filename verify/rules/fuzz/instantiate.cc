@@ -321,7 +321,9 @@ class Instantiator::NodeMaker {
   void add_input(const Pattern* pattern) {
     const std::size_t index = node_.inputs.size();
     if (!pattern) return node_.inputs.resize(index + 1);
-    if (index >= sample_.schema.max_inputs()) throw DeadEnd();
+    // The other inputs are shaped after the first, which a Loop may leave out.
+    if (index >= sample_.schema.max_inputs() || (index > 0 && sample_.shapes.empty()))
+      throw DeadEnd();
     const std::string_view name = sample_.schema.input(index).name;
     Wish wish{.dtype = dtype_of(index), .is_data = index == 0};
     if (index == 0) {
