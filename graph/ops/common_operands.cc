@@ -58,7 +58,7 @@ Datum sample_spatial(const Sample& s) {
 Datum sample_window_pads(const Sample& s) {
   const Datum mode = s.operand("auto_pad");
   const bool is_automatic = mode.get<std::string>() && *mode.get<std::string>() != "NOTSET";
-  return is_automatic ? None() : sample_spatial<2, 0, 0, 1>(s);
+  return is_automatic ? None() : sample_spatial<2, 0, 0, 0, 0, 1, 1, 1, 2>(s);
 }
 
 Datum sample_groups(const Sample& s) {
@@ -98,7 +98,7 @@ constexpr auto kCommonOperands = std::to_array<Operand>({
     {.name = "stash_type", .roles = kDType},
     {.name = "strides",
      .default_value = for_each_spatial_axis<1>,
-     .sample = sample_spatial<1, 1, 1, 2>},
+     .sample = sample_spatial<1, 1, 1, 2, 2, 3>},
     {.name = "to", .roles = kDType, .sample = sample_dtype},
 });
 

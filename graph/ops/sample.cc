@@ -41,7 +41,13 @@ bool is_structural(const OpInfo& op, std::string_view input) {
 Datum choose_value(const Sample& s, std::string_view operand) {
   if (const auto sample = OperandInfo(s.op, operand)[&Operand::sample]) return sample(s);
   const auto stated = s.schema.default_attribute(operand);
-  if (!stated) return None();
+  if (!stated) {
+    // One that has to be there is nearly always a count, such as a block's size.
+    const auto attribute = s.schema.attribute(operand);
+    const bool is_count =
+        attribute && attribute->required && attribute->type == ir::AttributeType::Int;
+    return is_count ? Datum(s.dice.pick<std::int64_t>({1, 2, 2, 3})) : None();
+  }
   if (stated->type == ir::AttributeType::Float)
     return Real{s.dice.pick({0.25, 0.5, 1.0, 1.0, 2.0, double{stated->single<float>()}})};
   // A default of 0 or 1 is nearly always a switch.

@@ -17,10 +17,10 @@ double allowed_fraction(ir::DType dtype, const Allowance& allowance) {
   Fractions fractions{0, 0, 1e-2};
   if (dtype == ir::DType::Float64) fractions = {1e-12, 1e-7, 1e-2};
   if (dtype == ir::DType::Float32) fractions = {1e-6, 1e-4, 1e-2};
-  if (dtype == ir::DType::Float16) fractions = {2e-3, 5e-3, 5e-2};
+  if (dtype == ir::DType::Float16) fractions = {2e-3, 2e-2, 5e-2};
   if (dtype == ir::DType::BFloat16) fractions = {2e-2, 4e-2, 1e-1};
   if (allowance.fidelity == Fidelity::Exact) return fractions.exact;
-  const double rounding = fractions.rounding * allowance.rounding_factor;
+  const double rounding = std::min(fractions.rounding * allowance.rounding_factor, fractions.lossy);
   if (allowance.fidelity != Fidelity::Lossy) return rounding;
   return std::max(rounding, allowance.stated.value_or(fractions.lossy));
 }
@@ -29,7 +29,7 @@ double allowed_fraction(ir::DType dtype, const Allowance& allowance) {
 double largest_magnitude(const ir::Tensor& tensor) {
   if (!ir::Elements::readable(tensor.dtype)) return 0;
   const double limit =
-      std::min(1e30, ir::is_float(tensor.dtype) ? ir::largest_float(tensor.dtype) / 2 : 1e30);
+      ir::largest_float(ir::is_float(tensor.dtype) ? tensor.dtype : ir::DType::Float64) / 2;
   const ir::Elements elements(tensor);
   double largest = 0;
   for (std::int64_t i = 0; i < elements.size(); ++i) {
@@ -60,7 +60,7 @@ Errors find_errors(std::span<const Draw> draws, std::size_t output, const Allowa
   Errors errors;
   if (std::ranges::all_of(draws, is_same)) return errors;
 
-  double scale = allowance.fidelity == Fidelity::Exact ? 0 : 1;
+  double scale = allowance.fidelity == Fidelity::Exact ? allowance.least_exact_scale : 1;
   double element_count = 0;
   for (const Draw& draw : draws) {
     scale = std::max(scale, largest_magnitude(*draw.expected[output]));

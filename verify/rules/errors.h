@@ -24,6 +24,8 @@ struct Allowance {
   Fidelity fidelity = Fidelity::Exact;
   std::optional<double> stated;  ///< A lossy rule's `tolerance`.
   double rounding_factor = 1;    ///< For inputs that cost any graph some digits.
+  /// What that magnitude counts as, at least. It is 1 for a rule that is not exact.
+  double least_exact_scale = 0;
 };
 
 /// Of one output.

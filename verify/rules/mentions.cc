@@ -53,6 +53,7 @@ class MentionFinder {
     tidy(found_.dtypes);
     tidy(found_.words);
     tidy(found_.ops);
+    tidy(found_.classes);
     tidy(found_.keywords);
     return std::move(found_);
   }
@@ -124,6 +125,7 @@ class MentionFinder {
       if (op.domain.empty()) found_.ops.push_back(op.type);
       for (const std::string& keyword : node.keywords) found_.keywords.emplace_back(op, keyword);
     }
+    if (node.ops.size() > 1) found_.classes.push_back(node.ops);
     add(node.inputs);
     add(node.keyword_values);
   }

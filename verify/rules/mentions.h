@@ -16,6 +16,7 @@ struct Mentions {
   std::vector<ir::DType> dtypes;
   std::vector<std::string> words;
   std::vector<std::string> ops;  ///< Of ONNX's own domain.
+  std::vector<std::vector<matcher::OpName>> classes;
   std::vector<std::pair<matcher::OpName, std::string>> keywords;
 };
 

@@ -122,9 +122,11 @@ class PairedRuns {
   Finding compare(const Run& run) try {
     std::vector<Draw> draws{run.draw};
     draws[0].found = result_->run(draws[0].feeds);
-    const bool is_ordinary = run.stimulus.values.kind == Distribution::Kind::Ordinary;
+    const Distribution& values = run.stimulus.values;
+    const bool is_ordinary = values.kind == Distribution::Kind::Ordinary && values.step == 0;
     Allowance allowance = allowance_;
     allowance.rounding_factor = is_ordinary ? 1 : 10;
+    allowance.least_exact_scale = !is_ordinary && has_approximate_kernel(sketch_) ? 1 : 0;
     for (std::size_t output = 0; output < draws[0].expected.size(); ++output) {
       Errors errors = find_errors(draws, output, allowance);
       if (errors.wrong_draws == 0) continue;
@@ -176,7 +178,7 @@ class PairedRuns {
     return errors.wrong_draws >= kFewestDraws && (is_ordinary || errors.wrong_share >= kLeastShare);
   }
 
-  /// Whether no node of the original makes a NaN, or an infinity that is not a mask's.
+  /// Whether no node of the original makes a NaN, or an infinity but inside it, from a mask.
   bool stays_finite(const Draw& draw) try {
     if (!with_inner_outputs_) {
       const std::optional<ir::Model> model = with_inner_outputs(sketch_);
@@ -186,11 +188,15 @@ class PairedRuns {
     const bool has_mask = std::ranges::any_of(sketch_.inputs, [](const Sketch::Input& input) {
       return any_float(input.constant, [](double number) { return std::isinf(number); });
     });
-    return std::ranges::none_of(with_inner_outputs_->run(draw.feeds), [&](const auto& tensor) {
-      return any_float(tensor, [&](double number) {
-        return has_mask ? std::isnan(number) : !std::isfinite(number);
-      });
-    });
+    const auto is_nan = [](double number) { return std::isnan(number); };
+    const auto is_non_finite = [](double number) { return !std::isfinite(number); };
+    const auto has_non_finite = [&](const ir::TensorRef& tensor) {
+      return any_float(tensor, is_non_finite);
+    };
+    return std::ranges::none_of(draw.expected, has_non_finite) &&
+           std::ranges::none_of(with_inner_outputs_->run(draw.feeds), [&](const auto& tensor) {
+             return has_mask ? any_float(tensor, is_nan) : has_non_finite(tensor);
+           });
   } catch (const RuntimeError&) {
     return true;
   }
@@ -235,7 +241,7 @@ class PairedRuns {
     const Sketch pinned = sketch_.pinned(run.stimulus.sizes);
     const std::optional<Inferred> inferred = infer(pinned);
     if (!inferred || inferred->invalid_node || is_undefined(pinned) ||
-        normalizes_one_element(pinned, *inferred))
+        may_be_undefined(pinned, *inferred) || normalizes_one_element(pinned, *inferred))
       return false;
     const auto is_as_inferred = [&](const std::string& name, const ir::TensorRef& tensor) {
       const auto found = inferred->tensors.find(name);

@@ -25,6 +25,14 @@ bool is_undefined(const Sketch& sketch) {
   return false;
 }
 
+bool may_be_undefined(const Sketch& sketch, const Inferred& inferred) {
+  return std::ranges::any_of(sketch.nodes, [&](const Sketch::Node& node) {
+    if (!ops::info_of(node.op.type).is_undefined) return false;
+    const auto data = inferred.tensors.find(node.inputs[0]);
+    return data != inferred.tensors.end() && std::ranges::count(data->second.shape, -1) > 0;
+  });
+}
+
 bool normalizes_one_element(const Sketch& sketch, const Inferred& inferred) {
   return std::ranges::any_of(sketch.nodes, [&](const Sketch::Node& node) {
     const ops::OpInfo& op = ops::info_of(node.op.type);
@@ -33,6 +41,13 @@ bool normalizes_one_element(const Sketch& sketch, const Inferred& inferred) {
     return image != inferred.tensors.end() &&
            std::ranges::all_of(image->second.shape | std::views::drop(2),
                                [](std::int64_t size) { return size == 1; });
+  });
+}
+
+bool has_approximate_kernel(const Sketch& sketch) {
+  return std::ranges::any_of(sketch.nodes, [](const Sketch::Node& node) {
+    const ops::Traits traits = ops::info_of(node.op.type).traits;
+    return traits.has_any(ops::kUnary) && !traits.has_any(ops::kIeee | ops::kCast | ops::kStep);
   });
 }
 

@@ -57,8 +57,11 @@ Finding Referee::try_rule(const Sketch& sketch, std::uint64_t seed) const {
   std::optional<ir::Model> model = sketch.build();
   if (!model) return {};
   Rewritten rewritten{sketch, {.bytes = ir::encode_model(*model), .name = "the original"}, *model};
+  Allowance allowance{rule_->author.fidelity, rule_->tolerance};
   try {
     const engine::Audit audit = rewrite_example(alone(rule_), *model, worker_);
+    // A tolerance is for one firing.
+    if (allowance.stated) *allowance.stated *= static_cast<double>(audit.firing_count());
     // A graph may run at only one size of a symbol, and a shape then changes only in how it is
     // written.
     if (!audit.firing_log().mistake.empty() && sketch.symbols().empty()) {
@@ -75,7 +78,6 @@ Finding Referee::try_rule(const Sketch& sketch, std::uint64_t seed) const {
   model->for_each_node([&](const ir::Node&) { ++node_count; });
   if (node_count > kMostNodes && seed != 0 && rewritten.mistake.empty()) return {};
 
-  const Allowance allowance{rule_->author.fidelity, rule_->tolerance};
   constexpr double kLarge = 2048;
   const bool is_large = input_size(sketch) > kLarge;
   int extreme_count = seed == 0 && !is_large ? 24 : 5;

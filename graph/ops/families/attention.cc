@@ -30,15 +30,16 @@ bool shares_heads(const ir::Node& node) {
   return node.integer("q_num_heads", 0) != node.integer("kv_num_heads", 0);
 }
 
-/// The runtime takes the heads and the length of the values from the keys.
+/// The runtime reads the keys and the values with sizes that it takes from the input before each.
 bool has_misshapen_values(const NodeFacts& n) {
-  if (!n.shape(1) || !n.shape(2) || n.shape(1)->size() != n.shape(2)->size()) return false;
-  for (std::size_t axis = 0; axis + 1 < n.shape(1)->size(); ++axis) {
-    const Dim keys = (*n.shape(1))[axis];
-    const Dim values = (*n.shape(2))[axis];
-    if (keys.is_constant() && values.is_constant() && keys != values) return true;
-  }
-  return false;
+  const auto differ = [&](std::size_t input, std::size_t axis) {
+    const auto& before = n.shape(input - 1);
+    const auto& own = n.shape(input);
+    return before && own && axis + 1 < std::min(before->size(), own->size()) &&
+           (*before)[axis].is_constant() && (*own)[axis].is_constant() &&
+           (*before)[axis] != (*own)[axis];
+  };
+  return differ(1, 0) || differ(2, 0) || differ(2, 1) || differ(2, 2);
 }
 
 /// The last element would have no partner.

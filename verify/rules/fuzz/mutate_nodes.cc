@@ -61,6 +61,19 @@ void change_attribute(const Subject& s) {
   }
 }
 
+/// Of all the lists of a node at once, such as its strides and its pads.
+void nudge_lists(const Subject& s) {
+  Sketch::Node* node = node_with_attributes(s);
+  if (!node) return;
+  for (ir::Attribute& attribute : node->attributes) {
+    auto* integers = std::get_if<std::vector<std::int64_t>>(&attribute.values);
+    if (!integers || attribute.type != ir::AttributeType::Ints) continue;
+    for (std::int64_t& value : *integers) {
+      if (value >= 0 && value < 1000) value += s.dice.pick({0, 0, 0, 1, 1, value > 0 ? -1 : 0});
+    }
+  }
+}
+
 /// A stride, a kernel or the like, with room in the image for it.
 void move_attribute_to_edge(const Subject& s) {
   Sketch::Node* node = node_with_attributes(s);
@@ -93,6 +106,14 @@ void draw_operand(const Subject& s) {
           : ir::make_attribute(name, ir::AttributeType::Int, std::vector{s.dice.between(0, 2)}));
 }
 
+void set_op(const Subject& s, Sketch::Node& node, std::string type) {
+  node.op.type = std::move(type);
+  const auto schema = ir::Schema::find("", node.op.type, s.sketch.imports[""]);
+  std::erase_if(node.attributes, [&](const ir::Attribute& each) {
+    return !schema || !schema->attribute(each.name);
+  });
+}
+
 /// One that the rule names, or one of the same kind.
 void change_op(const Subject& s) {
   Sketch::Node& node = s.any_node();
@@ -107,12 +128,19 @@ void change_op(const Subject& s) {
       if (op->traits.has_any(kind)) others.emplace_back(op->type);
     }
   }
-  if (others.empty()) return;
-  node.op.type = s.dice.pick(others);
-  const auto schema = ir::Schema::find("", node.op.type, s.sketch.imports[""]);
-  std::erase_if(node.attributes, [&](const ir::Attribute& each) {
-    return !schema || !schema->attribute(each.name);
-  });
+  if (!others.empty()) set_op(s, node, s.dice.pick(others));
+}
+
+/// Each node may become another member of a class that the rule names.
+void change_ops_in_classes(const Subject& s) {
+  for (Sketch::Node& node : s.sketch.nodes) {
+    for (const std::vector<matcher::OpName>& members : s.mentions.classes) {
+      if (std::ranges::count(members, node.op) == 0 || !s.dice.chance(0.7)) continue;
+      const matcher::OpName& other = s.dice.pick(members);
+      if (node.op.domain.empty() && other.domain.empty()) set_op(s, node, other.type);
+      break;
+    }
+  }
 }
 
 void swap_inputs(const Subject& s) {
@@ -202,11 +230,29 @@ void expose_value(const Subject& s) {
     s.sketch.outputs.push_back(name);
 }
 
-constexpr auto kNodeMutations = std::to_array<Mutation>(
-    {change_opset, change_attribute, change_attribute, change_attribute, move_attribute_to_edge,
-     draw_operand, draw_operand, draw_operand, draw_operand, draw_operand, change_op, change_op,
-     swap_inputs, change_input_count, detach_input, rewire_input, insert_node, add_sibling,
-     expose_value});
+constexpr auto kNodeMutations = std::to_array<Mutation>({change_opset,
+                                                         change_attribute,
+                                                         change_attribute,
+                                                         change_attribute,
+                                                         nudge_lists,
+                                                         nudge_lists,
+                                                         move_attribute_to_edge,
+                                                         draw_operand,
+                                                         draw_operand,
+                                                         draw_operand,
+                                                         draw_operand,
+                                                         draw_operand,
+                                                         change_op,
+                                                         change_op,
+                                                         change_ops_in_classes,
+                                                         change_ops_in_classes,
+                                                         swap_inputs,
+                                                         change_input_count,
+                                                         detach_input,
+                                                         rewire_input,
+                                                         insert_node,
+                                                         add_sibling,
+                                                         expose_value});
 
 }  // namespace
 

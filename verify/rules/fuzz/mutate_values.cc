@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <iterator>
 #include <utility>
 
@@ -27,6 +28,11 @@ bool has_integers(const Sketch::Input& input) { return has_numbers(input) && !ha
 void set_numbers(Sketch::Input& input, std::span<const ir::Number> numbers) {
   if (ir::TensorRef tensor = ir::make_tensor(input.dtype, input.dims(), numbers))
     input.constant = std::move(tensor);
+}
+
+const Sizes& any_shape(const Subject& s) {
+  const auto& tensors = s.inferred.tensors;
+  return std::next(tensors.begin(), s.dice.between(0, std::ssize(tensors) - 1))->second.shape;
 }
 
 DType another_dtype(const Subject& s) {
@@ -62,9 +68,7 @@ void change_integer(const Subject& s) {
   const auto [lowest, highest] = ir::integer_range(input->dtype);
   const std::int64_t end = s.dice.chance(0.5) ? lowest : static_cast<std::int64_t>(highest);
   // An index or an axis means the same from the other end.
-  const Sizes& shape =
-      std::next(s.inferred.tensors.begin(), s.dice.between(0, std::ssize(s.inferred.tensors) - 1))
-          ->second.shape;
+  const Sizes& shape = any_shape(s);
   const std::int64_t length =
       shape.empty() || s.dice.chance(0.4) ? std::ssize(shape) : s.dice.pick(shape);
   number = s.dice.pick<std::int64_t>({0, 1, -1, old + 1, old + 1, old - 1, old - 1, -old, old * 2,
@@ -90,6 +94,31 @@ void change_list(const Subject& s) {
   set_numbers(*input, numbers);
 }
 
+/// Of several items of a list, such as pads, at once.
+void nudge_integers(const Subject& s) {
+  Sketch::Input* input = s.any_input(has_integers);
+  if (!input) return;
+  std::vector<ir::Number> numbers = numbers_of(*input->constant);
+  for (ir::Number& number : numbers) {
+    const double old = ir::to_double(number);
+    if (std::abs(old) < 1000)
+      number = static_cast<std::int64_t>(old) + s.dice.pick({0, 0, 0, 1, -1});
+  }
+  set_numbers(*input, numbers);
+}
+
+/// A list becomes the shape of some tensor, as the target of a Reshape that undoes another is.
+void copy_shape(const Subject& s) {
+  Sketch::Input* input = s.any_input(is_structural);
+  if (!input) return;
+  const Sizes& shape = any_shape(s);
+  std::vector<ir::Number> numbers(shape.begin(), shape.end());
+  if (!numbers.empty() && s.dice.chance(0.5))
+    numbers[s.dice.chance(0.5) ? 0 : s.dice.between(0, std::ssize(shape) - 1)] = std::int64_t{-1};
+  input->shape = {{std::ssize(numbers)}};
+  set_numbers(*input, numbers);
+}
+
 /// Of one element, or of all.
 void set_float(const Subject& s, Sketch::Input& input, double value) {
   std::vector<ir::Number> numbers = numbers_of(*input.constant);
@@ -108,10 +137,16 @@ void nudge_float(const Subject& s) {
             s.dice.pick({0.0, 1.0, -1.0, -old, old * (1 + change), old + change, old + 1}));
 }
 
+/// A number near the largest float is a bound or a fill. As weights it would only overflow.
+double edge_for(const Subject& s, const Sketch::Input& input) {
+  const double value = s.edge_real();
+  return input.constant->size() == 1 ? value : std::clamp(value, -1e20, 1e20);
+}
+
 void move_float_to_edge(const Subject& s) {
   Sketch::Input* input = s.any_input(has_floats);
   if (!input) return;
-  const double value = s.edge_real();
+  const double value = edge_for(s, *input);
   if (s.dice.chance(0.7)) return set_float(s, *input, value);
   std::vector<ir::Number> numbers = numbers_of(*input->constant);
   for (ir::Number& number : numbers) number = ir::to_double(number) * value;
@@ -120,18 +155,29 @@ void move_float_to_edge(const Subject& s) {
 
 /// Two constants that are the same or cancel, as they are or far from 0.
 void pair_constants(const Subject& s) {
-  Sketch::Input* first = s.any_input(has_floats);
-  Sketch::Input* second = s.any_input(has_floats);
-  if (first == second) return;
-  std::vector<ir::Number> numbers = numbers_of(*first->constant);
-  if (s.dice.chance(0.6)) std::ranges::fill(numbers, s.edge_real());
-  set_numbers(*first, numbers);
+  std::vector<Sketch::Input*> constants;
+  for (Sketch::Input& input : s.sketch.inputs) {
+    if (has_floats(input)) constants.push_back(&input);
+  }
+  if (constants.size() < 2) return;
+  s.dice.shuffle(constants);
+  Sketch::Input& first = *constants[0];
+  Sketch::Input& second = *constants[1];
+  std::vector<ir::Number> numbers = numbers_of(*first.constant);
+  if (s.dice.chance(0.8))
+    std::ranges::fill(numbers, s.dice.pick({1e5, 12582912.0, -12582912.0, edge_for(s, first)}));
+  set_numbers(first, numbers);
   const double sign = s.dice.pick({1, -1});
   const double gap = s.dice.pick({0, 0, 1});
-  std::vector<ir::Number> others(second->constant->size());
-  for (std::size_t i = 0; i < others.size(); ++i)
-    others[i] = (sign * ir::to_double(numbers[i % numbers.size()])) + gap;
-  set_numbers(*second, others);
+  // As weights, these take differences, along each axis of an even size.
+  const bool alternates = second.shape.size() > 1 && s.dice.chance(0.7);
+  const std::int64_t row = alternates ? second.shape.back().value : 1;
+  std::vector<ir::Number> others(second.constant->size());
+  for (std::int64_t i = 0; i < std::ssize(others); ++i) {
+    others[i] = alternates ? ((i / row) + (i % row)) % 2 == 0 ? sign : -sign
+                           : (sign * ir::to_double(numbers[i % std::ssize(numbers)])) + gap;
+  }
+  set_numbers(second, others);
 }
 
 void redraw_constant(const Subject& s) {
@@ -156,9 +202,11 @@ void feed_constant(const Subject& s) {
 }
 
 constexpr auto kValueMutations = std::to_array<Mutation>(
-    {change_type, change_type, change_type, change_one_type, change_integer, change_integer,
-     change_integer, change_list, nudge_float, nudge_float, move_float_to_edge, move_float_to_edge,
-     pair_constants, redraw_constant, redraw_constant, redraw_weights, feed_constant});
+    {change_type,    change_type,    change_type,     change_one_type,    change_integer,
+     change_integer, change_integer, nudge_integers,  nudge_integers,     change_list,
+     copy_shape,     nudge_float,    nudge_float,     move_float_to_edge, move_float_to_edge,
+     pair_constants, pair_constants, redraw_constant, redraw_constant,    redraw_weights,
+     feed_constant});
 
 }  // namespace
 

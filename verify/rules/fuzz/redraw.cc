@@ -72,6 +72,11 @@ class OperandChooser {
     const ir::AttributeType type = sample_.schema.attribute(name)->type;
     matcher::Datum value = ops::choose_value(sample_, name);
     if (value.is_none() && type == ir::AttributeType::Float) value = matcher::Real{s_.edge_real()};
+    if (value.is_none() && type == ir::AttributeType::Ints && sample_.spatial_rank() > 0 &&
+        !ops::is_structural(sample_.op, name)) {
+      value = matcher::Datum::list_of(
+          ops::several(sample_.spatial_rank(), [&] { return s_.dice.between(0, 1); }));
+    }
     auto attribute = value.is_none() ? std::nullopt : analysis::to_attribute(name, value, type);
     std::erase_if(node_.attributes, [&](const ir::Attribute& each) { return each.name == name; });
     if (attribute) node_.attributes.push_back(std::move(*attribute));
