@@ -4,8 +4,10 @@ version: 1
 use: builtin:lowering/convolution.yaml
 
 functions:
+  # Each step magnifies the rounding errors of the one before by r.
   is_unrollable(x, w, r, b, lengths): >
-    is_usual_float(x) and const(w, r, b, lengths) and static(x.shape[0]) and 0 < x.shape[0] <= 512
+    is_usual_float(x) and const(w, r, b, lengths) and is_modest(r)
+    and static(x.shape[0]) and 0 < x.shape[0] <= 512
     and not provable(prod(x.shape) == 0) and (x.shape[1] > 0 or from_inputs(x.shape[1]))
     and (lengths is none or all(length == x.shape[0] for length in lengths.value))
   # Neither ONNX's checker nor its inference looks at the weights.
