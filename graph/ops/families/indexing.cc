@@ -80,6 +80,21 @@ AxisRole scatter_elements_axis(const Axis& a) {
                                  : AxisRole{Apart, {a.axis}, a.same_axis_of({0, 1, 2})};
 }
 
+/// The updates have the axes of the indices, and then those of the data that are not indexed.
+void updates_fit(const Transfer& t, Constraints& constraints) {
+  const Shape* data = t.shape(0);
+  const Shape* indices = t.shape(1);
+  const Shape* updates = t.shape(2);
+  if (!data || !indices || !updates || indices->empty() || !indices->back().is_constant()) return;
+  const std::int64_t indexed = indices->back().value();
+  if (indexed > std::ssize(*data)) return;
+  Shape wanted(indices->begin(), indices->end() - 1);
+  wanted.insert(wanted.end(), data->begin() + indexed, data->end());
+  if (wanted.size() != updates->size()) return;
+  for (std::size_t axis = 0; axis < wanted.size(); ++axis)
+    constraints.require_equal((*updates)[axis], wanted[axis]);
+}
+
 bool has_reduction(const ir::Node& node) {
   return node.attribute("reduction") && node.text("reduction") != "none";
 }
@@ -136,6 +151,7 @@ constexpr OpInfo kOps[] = {
     {.type = "ScatterND",
      .traits = kContinuous,
      .operands = {{"indices", kCoordinates}},
+     .precondition = updates_fit,
      .lacks_float16_kernel = has_reduction,
      .modes = {{"reduction", "max", 18}, {"reduction", "min", 18}}},
     {"TensorScatter"},
