@@ -46,7 +46,7 @@ class Facts::BranchTrial {
     const bool fails = follow(start);
     for (; replaced_.size() > kept; replaced_.pop_back()) {
       auto& [value, fact] = replaced_.back();
-      facts_.facts_[value->id] = std::move(fact);
+      facts_.facts_.set(value->id, std::move(fact));
       --suppositions_[value];
     }
     return fails;
@@ -102,7 +102,7 @@ class Facts::BranchTrial {
     for (Dim& dim : *fact.type.shape) {
       if (!dim.is_known()) dim = facts_.dims_.fresh(Dims::Origin::Inner);
     }
-    replaced_.emplace_back(value, std::exchange(facts_.facts_[value->id], std::move(fact)));
+    replaced_.emplace_back(value, facts_.facts_.exchange(value->id, std::move(fact)));
     ++suppositions_[value];
   }
 

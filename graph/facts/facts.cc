@@ -150,7 +150,7 @@ std::string Facts::infer_draft(const ir::Node& node, const ir::Graph& graph) {
   std::vector<Fact> inferred = infer(node, error);
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (!node.outputs[i]) continue;
-    facts_[node.outputs[i]->id] = {};  // An abandoned draft may have had this id.
+    facts_.set(node.outputs[i]->id, {});  // An abandoned draft may have had this id.
     simplify(inferred[i], &graph);
     learn(*node.outputs[i], std::move(inferred[i]));
   }
@@ -169,7 +169,7 @@ std::string Facts::check(const ir::Node& node) const {
 
 void Facts::set_draft_constant(const ir::Value& value) {
   grow();
-  facts_[value.id] = of_initializer(value);
+  facts_.set(value.id, of_initializer(value));
 }
 
 void Facts::inherit(const ir::Value& value, const Fact& fact) {
@@ -183,7 +183,7 @@ void Facts::inherit(const ir::Value& value, const Fact& fact) {
 
 void Facts::assume(const ir::Value& value, Fact fact) {
   grow();
-  facts_[value.id] = {};
+  facts_.set(value.id, {});
   learn(value, std::move(fact));
 }
 
@@ -267,7 +267,7 @@ void Facts::infer_graph(const ir::Graph& graph, std::span<const Type> inputs) {
   is_visited_[&graph] = true;
   for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
     const ir::Value& input = *graph.inputs[i].value;
-    facts_[input.id] = {};
+    facts_.set(input.id, {});
     revisions.touch(input);
     if (i < inputs.size()) learn(input, {.type = inputs[i]});
   }
@@ -276,11 +276,11 @@ void Facts::infer_graph(const ir::Graph& graph, std::span<const Type> inputs) {
 
 void Facts::infer_nodes(const ir::Graph& graph) {
   for (const ir::Value* initializer : graph.initializers) {
-    if (model_.is_fixed(*initializer)) facts_[initializer->id] = of_initializer(*initializer);
+    if (model_.is_fixed(*initializer)) facts_.set(initializer->id, of_initializer(*initializer));
   }
   for (const ir::Node& node : graph) {
     for (const ir::Value* output : node.outputs) {
-      if (output) facts_[output->id] = {};
+      if (output) facts_.set(output->id, {});
     }
     ir::for_each_subgraph(node, [&](const ir::Graph& inner) { is_visited_[&inner] = false; });
     invalidate(node);
@@ -324,7 +324,7 @@ std::vector<Fact> Facts::infer(const ir::Node& node, std::string& error) {
 }
 
 bool Facts::learn(const ir::Value& value, Fact fact, bool keeps_symbols) {
-  Fact& known = facts_[value.id];
+  const Fact& known = of(value);
   equate(known.type, fact.type, value.graph);
   merge(fact, known, dims_);
   if (fact.type.element) fact.type = without_symbols(std::move(fact.type));
@@ -342,12 +342,12 @@ bool Facts::learn(const ir::Value& value, Fact fact, bool keeps_symbols) {
   // What a loop carries in is also its result if it never runs, and then its constraints are void.
   simplify(fact, value.is_input && value.graph && value.graph->owner ? nullptr : value.graph);
   if (fact == known) return false;
-  known = std::move(fact);
+  facts_.set(value.id, std::move(fact));
   return true;
 }
 
 void Facts::grow() {
-  facts_.resize(std::max(facts_.size(), model_.value_ids()));
+  facts_.grow(model_.value_ids());
   is_stale_.resize(std::max(is_stale_.size(), model_.node_ids()));
 }
 

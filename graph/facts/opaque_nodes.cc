@@ -115,11 +115,11 @@ std::vector<Fact> Facts::infer_call(const ir::Node& call, std::string& error) {
   const ir::Graph& body = *call.op->function->body;
   absl::flat_hash_set<Dim> given_sizes;
   for (std::size_t i = 0; i < body.inputs.size(); ++i) {
-    Fact& formal = callee.facts_[body.inputs[i].value->id];
-    formal = call.input(i) ? of(*call.input(i)) : Fact();
+    Fact formal = call.input(i) ? of(*call.input(i)) : Fact();
     for_each_dim(formal, [&](Dim& dim) {
       for_each_size(dim, dims_, [&](Dim size) { given_sizes.insert(size); });
     });
+    callee.facts_.set(body.inputs[i].value->id, std::move(formal));
   }
   callee.infer_nodes(body);
 

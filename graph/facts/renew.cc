@@ -11,7 +11,7 @@
 namespace regraft::analysis {
 
 void Facts::renew() {
-  for (const std::uint32_t id : std::exchange(removed_, {})) facts_[id] = {};
+  for (const std::uint32_t id : std::exchange(removed_, {})) facts_.set(id, {});
   bool has_opaque_node = false;
   model_.for_each_node([&](const ir::Node& node) { has_opaque_node |= node.is_opaque(); });
   if (has_opaque_node) {
@@ -46,7 +46,7 @@ bool Facts::may_be_outdated(const ir::Node& node) const {
 void Facts::renew(const ir::Node& node) {
   absl::InlinedVector<Fact, 1> before;
   for (const ir::Value* output : node.outputs)
-    before.push_back(output ? std::exchange(facts_[output->id], {}) : Fact());
+    before.push_back(output ? facts_.exchange(output->id, {}) : Fact());
   ir::for_each_subgraph(node, [&](const ir::Graph& inner) { is_visited_[&inner] = false; });
   std::vector<Fact> inferred = infer_in_place(node);
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {

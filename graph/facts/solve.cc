@@ -68,7 +68,9 @@ void Facts::solve(const ir::Graph& graph) {
 void Facts::sharpen(const ir::Node& node) {
   for (const ir::Value* output : node.outputs) {
     if (!output) continue;
-    simplify(facts_[output->id], node.graph);
+    Fact fact = of(*output);
+    simplify(fact, node.graph);
+    facts_.set(output->id, std::move(fact));
     if (is_vague(*output)) is_stale_[node.id] = true;
   }
   refresh(node);
@@ -83,7 +85,8 @@ void Facts::add_constraints(const ir::Node& node, Constraints& constraints) {
   if (node.is_opaque() || !node.output(0) || contradictions_.contains(node.id)) return;
   if (std::ranges::none_of(node.inputs, has_symbols) && !has_symbols(node.output(0))) return;
   const std::size_t known = constraints.version();
-  ops::require_preconditions({{node, *this}, {&facts_[node.output(0)->id], 1}}, constraints);
+  Fact result = of(*node.output(0));
+  ops::require_preconditions({{node, *this}, {&result, 1}}, constraints);
   if (constraints.version() != known) sharpen(node);
 }
 

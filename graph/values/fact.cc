@@ -1,8 +1,11 @@
 #include "graph/values/fact.h"
 
+#include <absl/hash/hash.h>
+
 #include <algorithm>
 #include <functional>
 #include <span>
+#include <utility>
 
 namespace regraft::analysis {
 namespace {
@@ -58,6 +61,28 @@ ir::TensorRef Fact::tensor() const {
   if (!dims) return nullptr;
   return ir::make_tensor(type.dtype, std::move(*dims),
                          std::vector<ir::Number>(values->begin(), values->end()));
+}
+
+std::size_t FactStore::HashOfType::operator()(const Fact& fact) const {
+  return absl::HashOf(fact.type.dtype, fact.type.shape);
+}
+
+void FactStore::set(std::uint32_t id, Fact fact) {
+  if (fact.constant || fact.contents || fact.type.element || own_.contains(id)) {
+    by_id_[id] = &(own_[id] = std::move(fact));
+  } else {
+    by_id_[id] = fact == nothing_ ? &nothing_ : &*shared_.insert(std::move(fact)).first;
+  }
+}
+
+Fact FactStore::exchange(std::uint32_t id, Fact fact) {
+  Fact earlier = (*this)[id];
+  set(id, std::move(fact));
+  return earlier;
+}
+
+void FactStore::grow(std::size_t count) {
+  by_id_.resize(std::max(by_id_.size(), count), &nothing_);
 }
 
 bool differs(const ir::Type& a, const ir::Type& b, absl::FunctionRef<bool(Dim, Dim)> sizes_differ) {

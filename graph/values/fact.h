@@ -1,9 +1,11 @@
 // What is known of one value.
 #pragma once
 
+#include <absl/container/node_hash_map.h>
+#include <absl/container/node_hash_set.h>
 #include <absl/functional/function_ref.h>
 
-#include <deque>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -40,6 +42,32 @@ struct Fact {
   bool operator==(const Fact&) const = default;
 };
 
+/// A fact for each value's id. Most say only a type that many values have, and those are stored
+/// once. A reference stays valid, but may go on showing what was known before a `set`.
+class FactStore {
+ public:
+  FactStore() = default;
+  FactStore(const FactStore&) = delete;
+  FactStore& operator=(const FactStore&) = delete;
+
+  const Fact& operator[](std::uint32_t id) const { return *by_id_[id]; }
+  void set(std::uint32_t id, Fact fact);
+  /// The same, and returns the earlier fact.
+  Fact exchange(std::uint32_t id, Fact fact);
+  /// Nothing is known of the new ids.
+  void grow(std::size_t count);
+
+ private:
+  struct HashOfType {
+    std::size_t operator()(const Fact& fact) const;
+  };
+
+  std::vector<const Fact*> by_id_;
+  absl::node_hash_set<Fact, HashOfType> shared_;
+  absl::node_hash_map<std::uint32_t, Fact> own_;
+  const Fact nothing_{};
+};
+
 /// The facts of a model's values, for those who only read them. `Facts` keeps them current.
 class FactTable {
  public:
@@ -54,7 +82,7 @@ class FactTable {
 
   Dims own_dims_;
   Dims& dims_ = own_dims_;
-  std::deque<Fact> facts_;
+  FactStore facts_;
 };
 
 /// Whether the types differ in what is known of both.
