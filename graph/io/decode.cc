@@ -12,6 +12,7 @@
 #include "graph/io/fields.h"
 #include "graph/ir/sort.h"
 #include "graph/ir/wire.h"
+#include "graph/platform/system.h"
 #include "regraft/error.h"
 
 namespace regraft::ir {
@@ -89,7 +90,7 @@ class Decoder {
  public:
   Decoder(std::string_view bytes, const std::filesystem::path& path,
           std::shared_ptr<const File> file)
-      : bytes_(bytes), tensors_(path, bytes, std::move(file)) {
+      : bytes_(bytes), is_mapped_(file != nullptr), tensors_(path, bytes, std::move(file)) {
     model_.source = path;
   }
 
@@ -276,7 +277,12 @@ class Decoder {
     nodes.reserve(parts.nodes.size());
     for (const std::string_view message : parts.nodes)
       nodes.push_back(&declare_node(message, scope));
-    for (std::size_t i = 0; i < nodes.size(); ++i) connect_node(parts.nodes[i], *nodes[i], scope);
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      // The pages of a long graph need not all be in memory beside its nodes.
+      constexpr std::size_t kNodesAtOnce = 1U << 14U;
+      if (is_mapped_ && nodes.size() > kNodesAtOnce && i % kNodesAtOnce == 0) release_pages(bytes_);
+      connect_node(parts.nodes[i], *nodes[i], scope);
+    }
     sort(nodes, graph);
 
     for (NamedDeclaration& output : parts.outputs) {
@@ -425,6 +431,7 @@ class Decoder {
   }
 
   std::string_view bytes_;
+  bool is_mapped_;
   TensorDecoder tensors_;
   Model model_;
   std::set<std::tuple<std::string, std::string, std::string>> function_names_;

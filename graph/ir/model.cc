@@ -164,7 +164,9 @@ void Model::add_input(const Node& node, const Value* input) {
 
 void Model::replace_uses(const Value& old, const Value& replacement) {
   edit(old).named_uses = 0;
-  for (const Use use : std::exchange(edit(old).uses, {})) {
+  const Uses uses = std::move(edit(old).uses);
+  edit(old).uses.clear();
+  for (const Use use : uses) {
     Node& user = edit(*use.node);
     user.inputs[use.input] = &replacement;
     link_use(user, use.input);

@@ -145,6 +145,11 @@ void Message::message(int number, Message&& value) {
   append_varint(inner.size());
   for (Bytes& piece : inner.pieces_) append_piece(std::move(piece));
   tail_ += inner.tail_;
+  // A piece is moved into the messages around this one, where the tail is copied.
+  constexpr std::size_t kLongestTail = 32U << 10U;
+  if (tail_.size() <= kLongestTail) return;
+  tail_.shrink_to_fit();
+  append_piece(Bytes(std::exchange(tail_, {})));
 }
 
 std::uint64_t Message::size() {

@@ -138,6 +138,16 @@ std::optional<std::vector<ir::TensorRef>> fold_by_record(const ir::Node& node,
   return results.empty() ? std::nullopt : std::optional(std::move(results));
 }
 
+bool lacks(const Fold& f, std::size_t input, bool (*is_special)(double)) {
+  constexpr std::int64_t kMostRead = 1 << 16;
+  if (f.tensor(input).size() > kMostRead) return false;
+  const ir::Elements elements(f.tensor(input));
+  for (std::int64_t i = 0; i < elements.size(); ++i) {
+    if (is_special(ir::to_double(elements[i]))) return false;
+  }
+  return true;
+}
+
 StridedView StridedView::of(const ir::Tensor& tensor) {
   StridedView view{{tensor.dims.begin(), tensor.dims.end()}, Integers(tensor.dims.size())};
   std::exclusive_scan(view.dims.rbegin(), view.dims.rend(), view.strides.rbegin(), std::int64_t{1},

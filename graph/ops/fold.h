@@ -41,6 +41,9 @@ struct StridedView {
   std::int64_t offset = 0;
 };
 
+/// Whether an input of floats is small, and has no element that `is_special`.
+bool lacks(const Fold& f, std::size_t input, bool (*is_special)(double));
+
 Folded copy_views(const ir::Tensor& tensor, std::span<const StridedView> views);
 Bytes broadcast_to(const ir::Tensor& tensor, const Integers& dims);
 /// Each part has so many rows, and a row of the result has one of each.

@@ -114,9 +114,7 @@ std::optional<Integers> PlainNode::integers(std::string_view name, std::size_t i
 }
 
 std::optional<std::size_t> PlainNode::axis(std::int64_t otherwise) const {
-  const std::int64_t written = node.integer("axis", otherwise);
-  if (written < 0 && node.op->opset < 11) return std::nullopt;
-  return normalize_axis(written, rank(0));
+  return normalize_axis(node.integer("axis", otherwise), rank(0));
 }
 
 bool PlainNode::set_shape(std::optional<ir::Shape> shape) const {
@@ -158,6 +156,9 @@ bool surely_fits_schema(const ir::Node& node, KnownInputs inputs, std::span<ir::
 
 bool infer_by_record(const ir::Node& node, KnownInputs inputs, std::span<ir::Type> outputs) {
   const OpInfo& op = info_of(*node.op);
+  // Before this, ONNX's inference has gaps, and takes no axis from the back.
+  constexpr std::int64_t kOldestPlainOpset = 11;
+  if (op.infer && node.op->opset < kOldestPlainOpset) return false;
   auto* infer = op.infer;
   if (!infer && is_broadcasting(node)) infer = infer_broadcast;
   if (!infer && op.traits.has_any(kUnary)) infer = infer_unary;
@@ -184,14 +185,12 @@ std::optional<ir::Shape> broadcast_shapes(std::span<const std::span<const Dim>> 
   return result;
 }
 
-std::optional<std::uint64_t> axis_bits(const PlainNode& n, const std::optional<Integers>& axes,
-                                       std::size_t rank) {
+std::optional<std::uint64_t> axis_bits(const std::optional<Integers>& axes, std::size_t rank) {
   if (!axes || rank > 2 * kHighestPlainRank) return std::nullopt;
   std::uint64_t bits = 0;
   for (const std::int64_t written : *axes) {
     const std::optional<std::size_t> axis = normalize_axis(written, rank);
-    if (!axis || has_axis(bits, *axis) || (written < 0 && n.node.op->opset < 11))
-      return std::nullopt;
+    if (!axis || has_axis(bits, *axis)) return std::nullopt;
     bits |= std::uint64_t{1} << *axis;
   }
   return bits;

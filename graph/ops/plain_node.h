@@ -50,10 +50,8 @@ bool infer_by_record(const ir::Node& node, KnownInputs inputs, std::span<ir::Typ
 
 /// Nothing if two sizes do not broadcast.
 std::optional<ir::Shape> broadcast_shapes(std::span<const std::span<const ir::Dim>> shapes);
-/// A bit for each of the axes. Nothing if one is beyond `rank` or comes twice, or if one counts
-/// from the back before opset 11.
-std::optional<std::uint64_t> axis_bits(const PlainNode& n, const std::optional<Integers>& axes,
-                                       std::size_t rank);
+/// A bit for each of the axes. Nothing if one is beyond `rank` or comes twice.
+std::optional<std::uint64_t> axis_bits(const std::optional<Integers>& axes, std::size_t rank);
 inline bool has_axis(std::uint64_t bits, std::size_t axis) { return ((bits >> axis) & 1U) != 0; }
 /// The shape that an input holds, in which a size may be -1. If only its length is known, so is
 /// only the rank.

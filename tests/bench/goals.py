@@ -95,7 +95,7 @@ def deep(bench: Bench) -> Iterator[Figure]:
     )
 
 
-# Each has the ops of a Llama at its root, and fails at another depth: on an op, a constant, a guard.
+# Each starts at an op of the Llama, and fails at another depth: on an op, a constant or a guard.
 IDLE_RULES = [
     {"match": "{op}(Acos(x), {n})"},
     {"match": "{op}(Softsign(Add(x, {n})), y)"},

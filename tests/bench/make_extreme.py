@@ -2,7 +2,7 @@
 
 usage: make_extreme.py KIND SIZE OUT.onnx
 
-Each kind is a function here. SIZE counts its nodes or parts, or the MiB of weights in OUT.onnx.data.
+Each kind is a function here. SIZE counts nodes, parts, or the MiB of weights in OUT.onnx.data.
 """
 
 import itertools

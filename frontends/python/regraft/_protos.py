@@ -31,7 +31,8 @@ def pieces_of(message: Any) -> list[bytes | _core.Weight]:
             pieces.append(type(message)(**{field.name: value}).SerializeToString())
             continue
         tag = _varint(field.number << 3 | _DELIMITED)
-        for item in [value] if isinstance(value, str | bytes | Message) else value:
+        items: Any = [value] if isinstance(value, str | bytes | Message) else value
+        for item in items:
             if field.type == field.TYPE_MESSAGE:
                 contents = pieces_of(item)
             elif field.name == "raw_data" and len(item) >= _FEWEST_ELEMENTS:
@@ -115,7 +116,8 @@ def _holds_weights(message: Any) -> bool:
             return _holds_weights(message.t)
         return message.type == AttributeProto.GRAPH and _holds_weights(message.g)
     if kind is TensorProto:
-        return message.HasField("raw_data") and math.prod(message.dims) >= _FEWEST_ELEMENTS
+        count: int = math.prod(message.dims)
+        return count >= _FEWEST_ELEMENTS and bool(message.HasField("raw_data"))
     if kind is GraphProto:
         return any(map(_holds_weights, itertools.chain(message.initializer, message.node)))
     return kind is ModelProto and _holds_weights(message.graph)

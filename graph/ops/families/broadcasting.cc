@@ -80,11 +80,14 @@ Folded fold_pow(const Fold& f) {
                          [&]<typename T>(T) { return map_elements<Power, T, T, T>(f); });
 }
 
-/// Only of integers: the runtime's Where may lose the sign of a zero.
+/// The runtime's Where may lose the sign of a zero.
 Folded fold_where(const Fold& f) {
-  if (f.dtype(1) != ir::DType::Int64) return {};
+  const auto is_minus_zero = [](double value) { return value == 0 && std::signbit(value); };
+  if (ir::is_float(f.dtype(1)) && !(lacks(f, 1, is_minus_zero) && lacks(f, 2, is_minus_zero)))
+    return {};
   using Select = decltype([](char condition, auto yes, auto no) { return condition ? yes : no; });
-  return map_elements<Select, std::int64_t, char, std::int64_t, std::int64_t>(f);
+  return with_number_type(f.dtype(1),
+                          [&]<typename T>(T) { return map_elements<Select, T, char, T, T>(f); });
 }
 
 bool div_has_pole(const ir::Node& /*node*/, std::size_t input, const FactTable& /*facts*/) {

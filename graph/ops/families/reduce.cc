@@ -14,7 +14,7 @@ std::optional<Datum> none_if_empty(const NodeFacts& /*node*/, const Datum& given
 }
 
 bool infer_reduction(const PlainNode& n) {
-  const auto axes = axis_bits(n, n.integers("axes", 1, Integers()), n.rank(0));
+  const auto axes = axis_bits(n.integers("axes", 1), n.rank(0));
   const std::int64_t keeps = n.node.integer("keepdims", 1);
   if (!axes || *axes == 0 || (keeps != 0 && keeps != 1)) return false;
   Shape shape;

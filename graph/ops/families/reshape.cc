@@ -141,7 +141,7 @@ void flatten_shape(const Transfer& t) {
 // Squeeze and Unsqueeze.
 
 bool infer_squeeze(const PlainNode& n) {
-  const auto axes = axis_bits(n, n.integers("axes", 1), n.rank(0));
+  const auto axes = axis_bits(n.integers("axes", 1), n.rank(0));
   if (!axes || *axes == 0) return false;
   Shape shape;
   for (std::size_t axis = 0; axis < n.rank(0); ++axis) {
@@ -155,7 +155,7 @@ bool infer_squeeze(const PlainNode& n) {
 bool infer_unsqueeze(const PlainNode& n) {
   const std::optional<Integers> written = n.integers("axes", 1);
   const std::size_t rank = n.rank(0) + (written ? written->size() : 0);
-  const auto axes = axis_bits(n, written, rank);
+  const auto axes = axis_bits(written, rank);
   if (!axes || *axes == 0) return false;
   Shape shape;
   for (const Dim* next = n.shape(0).data(); shape.size() < rank;)

@@ -80,7 +80,7 @@ std::optional<std::vector<SliceRange>> constant_ranges(const PlainNode& n) {
   std::iota(leading.begin(), leading.end(), 0);
   const std::optional<Integers> axes = n.integers("axes", 3, leading);
   const std::optional<Integers> steps = n.integers("steps", 4, Integers(count, 1));
-  if (!axis_bits(n, axes, n.rank(0)) || !steps || ends->size() != count || axes->size() != count ||
+  if (!axis_bits(axes, n.rank(0)) || !steps || ends->size() != count || axes->size() != count ||
       steps->size() != count) {
     return std::nullopt;
   }
@@ -105,7 +105,6 @@ std::optional<std::vector<SliceRange>> constant_ranges(const PlainNode& n) {
 }
 
 bool infer_slice(const PlainNode& n) {
-  if (n.node.op->opset < 11) return false;
   const auto is_computed = [](const ir::KnownInput& each) { return each.type && !each.contents; };
   if (std::ranges::any_of(n.inputs.subspan(1), is_computed))
     return n.rank(0) > 0 && n.set_shape(Shape(n.rank(0)));

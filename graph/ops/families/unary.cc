@@ -29,14 +29,22 @@ bool infer_cast(const PlainNode& n) {
   return n.set_shape(n.shape(0));
 }
 
-/// C++ leaves open what becomes of a float that an integer cannot hold, so those are the runtime's.
+using IsSet = decltype([](auto value) { return value != 0; });
+
 Folded fold_cast(const Fold& f) {
   const ir::DType to = f.outputs[0].dtype;
   if (f.node.integer("saturate", 1) != 1 || f.node.attribute("round_mode")) return {};
   if (f.dtype(0) == to) return {f.tensor(0).raw()};
-  if (ir::is_float(f.dtype(0)) && !ir::is_float(to)) return {};
+  if (to == ir::DType::Bool) {
+    return with_number_type(
+        f.dtype(0), [&]<typename From>(From) { return map_elements<IsSet, bool, From>(f); });
+  }
+  // C++ leaves open what becomes of a float that an integer cannot hold.
+  const auto may_not_fit = [](double value) {
+    return std::isnan(value) || std::abs(value) >= 0x1p31;
+  };
+  if (ir::is_float(f.dtype(0)) && !ir::is_float(to) && !lacks(f, 0, may_not_fit)) return {};
   return with_number_type(to, [&]<typename To>(To) {
-    using IsSet = decltype([](char truth) { return truth != 0; });
     if (f.dtype(0) == ir::DType::Bool) return map_elements<IsSet, To, char>(f);
     return with_number_type(
         f.dtype(0), [&]<typename From>(From) { return map_elements<std::identity, To, From>(f); });
