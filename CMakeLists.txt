@@ -83,3 +83,10 @@ endif()
 if(REGRAFT_SANITIZE)
   add_subdirectory(tests/fuzz)
 endif()
+
+# Little time is spent in these, and -O2 would make a first build longer.
+foreach(target regraft_verify regraft-cli regraft-tests)
+  if(TARGET ${target})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+endforeach()

@@ -37,7 +37,7 @@ using Change = ops::OpsetChange::Kind;
 constexpr std::int64_t kNegativeAxesSince = 11;
 
 /// Whether the node would mean the same at `opset` just as it is written. Types are checked apart.
-bool is_spelled_alike(const Node& node, std::int64_t opset, analysis::Facts& facts) {
+bool means_the_same(const Node& node, std::int64_t opset, analysis::Facts& facts) {
   const ir::Schema& from = *node.op->schema;
   const std::optional<ir::Schema> to = ir::Schema::find("", node.op->type, opset);
   if (!to || to == from) return to.has_value();
@@ -80,7 +80,7 @@ NodeRequest read(const Node& node, const ir::Op& op, analysis::Facts& facts) {
   return request;
 }
 
-/// What an old opset only implies has to be said at a newer one, and a default has to be shown to
+/// What an old opset only implies has to be said at a newer one, and a default has to be proved to
 /// hold at an older one.
 void write_out_implied(ops::Conversion& c) {
   for (const std::string_view name : ops::implied_operands(c.node)) {
@@ -106,7 +106,7 @@ void convert(const Node& node, std::int64_t opset, InterfaceEdit& edit) {
   ops::Conversion conversion{{node, edit.facts()}, opset};
   ops::check_limits(conversion);
   if (!conversion.refusal.empty()) throw Refusal(conversion.refusal);
-  if (is_spelled_alike(node, opset, edit.facts())) return edit.carry_over(node);
+  if (means_the_same(node, opset, edit.facts())) return edit.carry_over(node);
   if (node.depends_on_caller())
     throw Refusal(
         "what it does depends on its function's caller; inline the function in an earlier run");
