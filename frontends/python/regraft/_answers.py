@@ -35,12 +35,13 @@ class Timings:
 
 @dataclass(frozen=True)
 class OutputComparison:
-    """An output's largest error over all runs, and what is allowed at that element."""
+    """An output's worst error, what is allowed there, and its lowest signal-to-noise ratio in dB."""
 
     name: str
     largest_error: float
     allowed: float
     agrees: bool
+    snr: float
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ class Comparison:
     notes: list[str]
     culprit: Culprit | None = None
     runtime: RuntimeComparison | None = None
+    firings: int | None = None
+    exercised: int | None = None
 
     def __bool__(self) -> bool:
         return self.verdict == "agree"
