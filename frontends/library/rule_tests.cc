@@ -47,6 +47,13 @@ RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOpti
   }
   if (options.fuzz > 0)
     test.fuzz = verify::fuzz(*rule, options.fuzz, options.seed, worker, runtime);
+  // The library has rules for subgraphs, which the fuzzer cannot make. Our own tests vary those.
+  if (test.fuzz && test.fuzz->tried == 0 &&
+      (*rule)->author.kind == engine::Author::Kind::BuiltinRule) {
+    test.fuzz.reset();
+    test.warnings.emplace_back(
+        "the fuzzer cannot make graphs for it, so only its examples are tested");
+  }
   if (runtime && runtime->has_only_accepted())
     test.warnings.push_back(runtime->name() +
                             " has only accepted the results: it wrote no outputs");

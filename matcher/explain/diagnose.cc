@@ -28,7 +28,8 @@ Finding diagnose_side_line(const Code& code, const code::Search& line, const End
 Finding diagnose_items(const Code& code, const code::Gathering& line, const Ending& ending,
                        analysis::Facts& facts) {
   Machine machine(facts, code, ending.frame);
-  for (const View item : machine[line.items].items()) {
+  const View items = machine[line.items];
+  for (const View item : items.items()) {
     if (!item.value()) continue;
     machine.assign(code[line.search.anchors][0].slot, item);
     const auto fits_line = [&](View user) { return fits(line.search.pattern, user, machine); };

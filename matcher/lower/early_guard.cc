@@ -26,7 +26,11 @@ class GuardHasher {
     }
     put(static_cast<std::uint64_t>(expr.kind));
     if (expr.kind == Expr::Kind::Literal) return add(expr.literal);
-    if (expr.is_parameter) put(expr.name);
+    // Its value is not known yet for a built-in rule, and is the same in all rules of a run.
+    if (expr.is_parameter) {
+      put(expr.name);
+      return true;
+    }
     if (expr.let) return add(*expr.let);
     if (expr.kind == Expr::Kind::Name) return add(*expr.slot);
     for (const Operator op : expr.operators) put(static_cast<std::uint64_t>(op));

@@ -205,3 +205,54 @@ rules:
             y = Slice(t, s, e)
           }
         unchanged: true
+
+  - id: softmax-between-transposes
+    why: The Softmax can take the same axis where it was.
+    fidelity: rounding
+    # Before, a Softmax takes its axis together with all that follow.
+    opset: ">=13"
+    match: |
+      t = Transpose(x, perm=p)
+      AlongAxis(t, axis=a)
+    where: cancels(t, p)
+    rewrite: Transpose(AlongAxis(x, axis=p[a]), perm=p)
+    shared: true
+    examples:
+      - given: &softmax |
+          (float[2,3] x) => (float[2,3] y) { t = Transpose(x)  s = Softmax(t)  y = Transpose(s) }
+        becomes: Softmax(x, axis=0)
+      - opset: 11
+        given: *softmax
+        unchanged: true
+
+  - id: pad-between-transposes
+    why: The Pad can pad the same axes where they were.
+    match: |
+      t = Transpose(x, perm=p)
+      Pad(t, pads=pads, constant_value=fill, mode=mode)
+    let:
+      moved: "[pads[side + i] for side in [0, len(p)] for i in inverse(p)]"
+    where: (mode == "constant" or moved[:2] == moved[len(p):][:2] == [0, 0]) and cancels(t, p)
+    rewrite: Transpose(Pad(x, pads=moved, constant_value=fill, mode=mode), perm=p)
+    shared: true
+    examples:
+      - given: |
+          (float[2,3] x) => (float[4,4] y) <int64[4] p = {1, 0, 0, 2}> {
+            t = Transpose(x)
+            e = Pad(t, p)
+            y = Transpose(e)
+          }
+        becomes: Pad(x, pads=[0, 1, 2, 0], constant_value=0)
+      - given: |
+          (float[1,2,3] x) => (float[1,2,6] y) <int64[6] p = {0, 1, 0, 0, 2, 0}> {
+            t = Transpose<perm=[0,2,1]>(x)
+            e = Pad<mode="reflect">(t, p)
+            y = Transpose<perm=[0,2,1]>(e)
+          }
+        becomes: Pad(x, pads=[0, 0, 1, 0, 0, 2], constant_value=0, mode="reflect")
+      - given: |
+          (float[2,3] x) => (float[4,4] y) <int64[4] p = {1, 0, 0, 2}> {
+            t = Transpose(x)
+            y = Pad(t, p)
+          }
+        unchanged: true

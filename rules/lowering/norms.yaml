@@ -13,6 +13,7 @@ rules:
     why: That is its definition, in the form that converters know.
     fidelity: rounding
     opset: ">=17"
+    priority: -1
     match: y, means?, factors? = LayerNormalization(x, scale, bias?, axis=a, epsilon=eps)
     # Runtimes differ on whether they round the statistics to 16 bits.
     where: not supported(y) and (is_wide(x) or (means is none and factors is none))
@@ -116,6 +117,7 @@ rules:
     fidelity: rounding
     opset: ">=13"
     for: [{Op: Softmax}, {Op: LogSoftmax}, {Op: Hardmax}]
+    priority: -1
     match: y = $Op(x, axis=a)
     let:
       swap: swapping_last(a, x.rank)

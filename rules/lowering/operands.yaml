@@ -13,7 +13,6 @@ functions:
     Gather(Concat(items, others, axis=0),
            [row * count + index(axes, axis) if axis in axes else rows * count + row
             for row in range(rows) for axis in range(rank)])
-  batch_second(x): Transpose(x, perm=[1, 0, 2]) if x else none
 
 rules:
   - id: shape-range-as-slice
@@ -204,47 +203,4 @@ rules:
       - given: (int32[N,9] x) => (int64[N,1] y) { y = ArgMax<axis=1, select_last_index=1>(x) }
         becomes: 8 - ArgMax(Slice(x, *_), axis=1)
       - given: (int32[N,9] x) => (int64[N,1] y) { y = ArgMax<axis=1>(x) }
-        unchanged: true
-
-  - id: recurrent-with-batch-second
-    why: The layouts differ by Transposes.
-    opset: ">=14"
-    for: [{Op: RNN}, {Op: GRU}]
-    match: y?, last? = $Op(x, w, r, b?, lengths?, first?, layout=1, **attrs)
-    where: not supported(y, last)
-    rewrite: |
-      steps, state = $Op(batch_second(x), w, r, b, lengths, batch_second(first), **attrs)
-      last = last and batch_second(state)
-      y = y and Transpose(steps, perm=[2, 0, 1, 3])
-    examples:
-      - given: |
-          (float[2,3,1] x, float[1,3,1] w) => (float[2,3,1,1] y) {
-            y = GRU<hidden_size=1, layout=1>(x, w, w)
-          }
-        becomes: Transpose(GRU(Transpose(x, perm=[1, 0, 2]), w, w, **_), perm=[2, 0, 1, 3])
-      - given: |
-          (float[2,3,1] x, float[1,3,1] w) => (float[2,1,3,1] y) { y = GRU<hidden_size=1>(x, w, w) }
-        unchanged: true
-
-  - id: lstm-with-batch-second
-    why: The layouts differ by Transposes.
-    opset: ">=14"
-    match: y?, last_h?, last_c? = LSTM(x, w, r, b?, lengths?, h?, c?, peeps?, layout=1, **attrs)
-    where: not supported(y, last_h, last_c)
-    rewrite: |
-      steps, hidden, cell = LSTM(batch_second(x), w, r, b, lengths,
-                                 batch_second(h), batch_second(c), peeps, **attrs)
-      last_h = last_h and batch_second(hidden)
-      last_c = last_c and batch_second(cell)
-      y = y and Transpose(steps, perm=[2, 0, 1, 3])
-    examples:
-      - given: |
-          (float[2,3,1] x, float[1,4,1] w) => (float[2,1,1] h) {
-            "", h = LSTM<hidden_size=1, layout=1>(x, w, w)
-          }
-        becomes: h = Transpose(_, perm=[1, 0, 2])
-      - given: |
-          (float[2,3,1] x, float[1,4,1] w) => (float[2,1,3,1] y) {
-            y = LSTM<hidden_size=1>(x, w, w)
-          }
         unchanged: true

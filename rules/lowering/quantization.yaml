@@ -39,6 +39,7 @@ rules:
     where:
       - not supported(y) and y.dtype in [int8, uint8, int16, uint16]
       - x.dtype == scale.dtype == float32
+      - not const(scale) or prod(scale.shape) > 64 or 0 not in elements(scale)
     rewrite: |
       steps = Round(x / spread_like(scale, x, a, block))
       shifted = steps + spread_like(as_float32(zero), x, a, block) if zero else steps

@@ -196,7 +196,7 @@ def test_a_random_graph_keeps_its_meaning_and_settles_in_one_run(work, seed, fla
 def test_a_real_export_keeps_its_dynamic_sizes_and_few_shape_nodes(work):
     result = work.rewrite(onnx.load(ROOT / "examples/t5-encoder.onnx"))
     assert result.counts["Shape"] <= 3  # The mask has sizes of its own.
-    assert result.counts["Concat"] == 0
+    assert result.counts["Concat"] == 1  # For the Reshape of the mask.
     for dims in ({"batch": 3, "seq": 7}, {"batch": 1, "seq": 1}):
         # The runtime has another MatMul kernel for a weight that folding has made constant.
         result.assert_faithful(dims, tolerance=1e-5)

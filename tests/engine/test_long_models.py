@@ -41,11 +41,11 @@ def test_a_growing_list_is_copied_only_for_readers_that_need_it(work, case):
     result.assert_faithful()
 
 
-def test_an_item_that_is_inserted_at_the_front_is_no_link_of_a_chain(work):
+def test_an_item_that_is_inserted_at_the_front_keeps_its_place(work):
     result = work.rewrite("""(float[1] a, float[1] b, float[1] c) => (float[4] y) <int64 i = {0}> {
         s = SequenceConstruct(a)  t = SequenceInsert(s, b)  u = SequenceInsert(t, c, i)
         v = SequenceInsert(u, b)  y = ConcatFromSequence<axis=0>(v) }""")
-    assert result.counts["SequenceInsert"] == 2
+    assert [list(result.node("Concat").input), result.ops] == [["c", "a", "b", "b"], ["Concat"]]
     result.assert_faithful()
 
 

@@ -79,9 +79,9 @@ def test_a_capture_is_an_outside_user(find):
     assert find("Exp(Relu(x))", f"p = Relu(a)  y = Exp(p)  z = {BRANCHES}(cond)", "", ", z") is NO
 
 
-def test_a_match_stays_within_one_graph(find):
+def test_a_match_reads_producers_but_no_users_in_an_enclosing_graph(find):
     nodes = f"p = Relu(a)  y = {BRANCHES}(cond)"
-    assert find("Neg(Relu(x))", nodes, shared=True) is NO
+    assert find("Neg(Relu(x))", nodes, shared=True) == {"x": "a"}
     assert find("s = Neg(x); Exp(x)", f"{nodes}  z = Exp(p)", outputs=", z") is NO
     assert find("Neg(x)", nodes) == {"x": "p"}
 

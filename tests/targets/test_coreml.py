@@ -163,4 +163,4 @@ def test_of_a_real_encoder_only_the_mask_stays_outside(work):
     result = work.rewrite(model, *TARGET, "--dim", "batch=3", "--dim", "seq=3")
     result.assert_same_outputs(tolerance=1e-4)
     verdict = check(work)
-    assert (refused(verdict), verdict["partitions"]) == (["And", "Cast", "Reshape", "Where"], 1)
+    assert (refused(verdict), verdict["partitions"]) == (["Cast", "Reshape", "Where"], 1)

@@ -16,14 +16,9 @@ class BuiltinRule : public testing::TestWithParam<RuleRef> {};
 
 TEST_P(BuiltinRule, DoesWhatItsExamplesSay) {
   static const WorkerRef worker = std::make_shared<analysis::Worker>();
-  RuleTest test = run_examples(GetParam(), worker);
+  const RuleTest test = run_examples(GetParam(), worker);
   for (const auto& [source, reason, graph] : test.failures)
     ADD_FAILURE() << source << ": " << reason << "\n" << graph;
-  // ONNX Runtime has no recurrent layer with the batch first. `test_opset_down.py` runs those.
-  std::erase_if(test.warnings, [](const std::string& warning) {
-    return warning.find("cannot load the original") != std::string::npos &&
-           warning.find("(layout == 1) are not supported") != std::string::npos;
-  });
   EXPECT_EQ(test.warnings, std::vector<std::string>());
 }
 

@@ -120,6 +120,7 @@ def test_a_changed_branch_that_is_never_taken_is_not_verified(work):
     assert verify(work, text, text)["verdict"] == "agree"
     found = verify(work, text, text.replace("a = Sin", "a = Cos"))
     assert found["verdict"] == "not verified" and "then_branch" in found["reason"]
+    text = text.replace("a = Sin(x)", "a = Mul(x, k)")
     assert verify(work, text, text.replace("{2}", "{3}"))["verdict"] == "not verified"
 
 

@@ -157,7 +157,11 @@ class Allowance {
                             tolerance.least_fraction})),
         atol_(tolerance.atol.value_or(0)),
         rtol_(tolerance.rtol.value_or(0)),
-        is_given_((tolerance.atol || tolerance.rtol) && !tolerance.only_loosens) {}
+        is_given_((tolerance.atol || tolerance.rtol) && !tolerance.only_loosens),
+        // On a CPU it is a matter of chance where float16 overflows.
+        assumes_finite_(
+            tolerance.assumes_finite ||
+            (tolerance.growth > 1 && tolerance.widened_from.value_or(dtype) == DType::Float16)) {}
 
   double at(double magnitude) const {
     if (is_given_) return atol_ + (rtol_ * magnitude);
@@ -174,14 +178,14 @@ class Allowance {
         -wanted > scale_ && std::isfinite(wanted))
       return 0;
     if (std::isfinite(wanted) && std::isfinite(got)) return std::abs(wanted - got);
-    const bool is_excused = tolerance_.assumes_finite && !std::isfinite(wanted);
+    const bool is_excused = assumes_finite_ && !std::isfinite(wanted);
     return is_excused || (std::isnan(wanted) && std::isnan(got)) ? 0 : kInfinity;
   }
 
  private:
   const Tolerance& tolerance_;
   double scale_, fraction_, atol_, rtol_;
-  bool is_given_;
+  bool is_given_, assumes_finite_;
 };
 
 Deviation measure_floats(const ir::Tensor& expected, const ir::Tensor& found,

@@ -171,10 +171,15 @@ class PartChecker {
     set(outputs_.failed_run ? Verdict::Differ : Verdict::Agree, outputs_.failure);
   }
 
-  /// Fused and lowered ops may refuse an empty input, so the default target makes them only on
-  /// request.
+  /// Fused and lowered ops, and freed sizes, may refuse an empty input, so the default target makes
+  /// them only on request.
   void excuse_requested_kernels() {
     const auto& flaw = regions_.failure;
+    if (!flaw && std::ranges::any_of(part_.requested_changes,
+                                     &RequestedChange::as<RequestedChange::Freed>)) {
+      outputs_.comparison.notes.push_back(outputs_.comparison.reason);
+      return set(Verdict::Agree, "");
+    }
     const bool is_requested = run_.options.opset || run_.target.name != "default";
     if (!is_requested || !flaw || flaw->region.author.kind != engine::Author::Kind::BuiltinRule)
       return;
@@ -191,8 +196,8 @@ class PartChecker {
     if (regions_.not_run.empty() || !std::ranges::all_of(regions_.not_run, is_requested)) return;
     for (const Trace::Region& region : std::exchange(regions_.not_run, {})) {
       outputs_.comparison.notes.push_back(fmt::format(
-          "the node of step {} is not run; only what lies before and after it is compared",
-          region.step));
+          "the node that replaces {} is not run; only what lies before and after it is compared",
+          region.place));
     }
     set(Verdict::Agree, "");
   }

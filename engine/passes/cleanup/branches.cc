@@ -105,6 +105,10 @@ void keep_loadable(const Node& node, Editor& editor, const Author& author) {
 
 void correct_outputs(const ir::Graph& graph, Editor& editor, const Author& author) {
   analysis::Facts& facts = editor.facts();
+  // ONNX infers a loop's body from what it declares for its inputs.
+  for (const auto& [input, body] : graph.inputs) {
+    if (graph.owner->is("Loop") && is_false(facts.declared(body), facts.of(*input).type)) return;
+  }
   for (std::size_t i = 0; i < graph.output_declarations.size(); ++i) {
     const ir::Type& type = facts.of(*graph.results->inputs[i]).type;
     const ir::Type declared = facts.declared(graph.output_declarations[i]);

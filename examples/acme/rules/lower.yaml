@@ -48,6 +48,7 @@ rules:
   - id: acme.gelu
     why: A scaled sigmoid stays within 0.021 of it.
     fidelity: lossy
+    tolerance: 0.021
     match: Gelu(x, **_)
     where: is_image(x)
     rewrite: x * Sigmoid(x * 1.702)

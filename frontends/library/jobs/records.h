@@ -62,8 +62,7 @@ void list_fields(auto& record, const Timings& timings) {
 
 void list_fields(auto& record, const Comparison::Output& output) {
   record.is("OutputComparison",
-            "An output's worst error, what is allowed there, and its lowest signal-to-noise ratio "
-            "in dB.");
+            "An output's worst error, what is allowed there, and its lowest SNR in dB.");
   record.field("name", output.name);
   record.field("largest_error", output.largest_error);
   record.field("allowed", output.allowed);

@@ -35,7 +35,7 @@ class Timings:
 
 @dataclass(frozen=True)
 class OutputComparison:
-    """An output's worst error, what is allowed there, and its lowest signal-to-noise ratio in dB."""
+    """An output's worst error, what is allowed there, and its lowest SNR in dB."""
 
     name: str
     largest_error: float

@@ -18,7 +18,7 @@ RULES = """
       - {id: neg-neg, why: Two negations cancel., match: Neg(Neg(x)), rewrite: x}
       - {id: add-neg, why: It is a subtraction., match: 'Add(a, Neg(b))', rewrite: 'Sub(a, b)'}
       - {id: bad, why: It is wrong., match: Relu(x), rewrite: Shape(x)}
-      - {id: idle, match: Tanh(Tanh(x)), rewrite: x}
+      - {id: idle, match: Tanh(x), where: x is Abs(_), rewrite: x}
 """
 MODEL = """
     (float[2] x, float[2] w) => (float[2] y) {

@@ -30,7 +30,8 @@ def convert(work, model, opset):
 
 
 def refusal(work, model, opset):
-    run = work.run("rewrite", work.save(model), "-o", "refused.onnx", "--opset", opset)
+    flags = ["--opset", opset, "--target", "none"]
+    run = work.run("rewrite", work.save(model), "-o", "refused.onnx", *flags)
     assert run.returncode == 2, run.stderr
     assert not (work.folder / "refused.onnx").exists()
     return run.stderr

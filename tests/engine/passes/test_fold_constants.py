@@ -274,12 +274,13 @@ def test_a_subgraph_folds_what_it_captures_up_to_its_own_outputs(work, ir_versio
              else_branch=e () => (float[2] q) { a = Abs(w)  q = Add(a, x) }>(c)
     }"""
     result = fold(work, parse(text, opset, ir_version))
-    assert result.counts == {"If": 1, "Add": 1}
+    # What comes of `w` is stored outside, and a branch cannot return that as it is.
+    assert result.counts == {"If": 1, "Add": 1, "Identity": 1}
     for condition in (False, True):
         result.assert_faithful(feeds={"c": condition})
 
 
-def test_a_loop_stays_and_its_carried_values_are_no_constants(work):
+def test_a_loop_of_constants_is_folded_whole(work):
     result = fold(
         work,
         """() => (float y) <int64 n = {3}, bool yes = {1}, float w = {2}> {
@@ -288,7 +289,7 @@ def test_a_loop_stays_and_its_carried_values_are_no_constants(work):
           }>(n, yes, w)
         }""",
     )
-    assert result.fired == []
+    assert (result.counts, result.constant("y")) == ({}, 16)
     result.assert_faithful()
 
 

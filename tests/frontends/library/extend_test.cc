@@ -163,7 +163,7 @@ TEST_F(ExtendTest, ATensorThatIsGoneOrOutOfScopeCannotBeRead) {
   const Audit audit = rewrite(model, target_of([&](Graph& graph, const Keywords&) {
                                 graph.for_each_node([&](Node node) {
                                   const Tensor result = node.outputs()[0];
-                                  met.emplace(result.name(), result);
+                                  met.insert_or_assign(result.name(), result);
                                   const auto read = [&](Tensor other) {
                                     graph.edit([&](Edit& edit) { edit.replace(result, other); });
                                   };

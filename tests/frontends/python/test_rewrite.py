@@ -75,10 +75,11 @@ def test_a_keyword_does_what_its_flag_does(work, monkeypatch, keywords, flags):
 def test_every_flag_has_a_documented_keyword(work):
     renamed = {"set": "parameters", "dim": "dims", "shape": "shapes", "const": "constants"}
     renamed |= {"retype": "retypes", "rename": "renames", "input": "feeds"}
+    renamed |= {"test-dim": "test_dims", "test-shape": "test_shapes"}
     flags = set(re.findall(r"--([\w-]+)", work.run("rewrite", "--help").stdout))
     expected = {renamed.get(flag, flag).replace("-", "_") for flag in flags}
     keywords = inspect.signature(regraft.rewrite).parameters.keys()
-    assert keywords - {"model", "inplace"} == expected - {"help", "json", "quiet"}
+    assert keywords - {"model", "inplace", "samples"} == expected - {"help", "json", "quiet"}
     assert [name for name in keywords if f" {name}: " not in regraft.rewrite.__doc__] == []
 
 
@@ -141,7 +142,8 @@ def test_a_wrong_rule_raises_with_the_commands_words_and_writes_nothing(work):
     rules = work.write("wrong.yaml", WRONG)
     run = work.run("rewrite", work.save(MODEL), "--dry-run", "--rules", rules, "--verify")
     for line in str(raised.value).replace("<rules 1>", "wrong.yaml").splitlines():
-        assert line.replace('disable="wrong"', "--disable wrong") in run.stdout.splitlines()
+        with_flags = line.replace("write_anyway=True", "--write-anyway")
+        assert with_flags.replace('disable="wrong"', "--disable wrong") in run.stdout.splitlines()
     assert str(raised.value).endswith('disable="wrong"')
 
 

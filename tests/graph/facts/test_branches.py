@@ -67,7 +67,8 @@ def test_an_if_stays_if_both_branches_may_run(work, model, runs):
 def nested(outer, inner, branch="then"):
     """An If on `inner` in one branch of an If on `outer`. Each condition is an op's call."""
     other = "else" if branch == "then" else "then"
-    return f"""(float[N] x, bool c, bool d) => (float[N] y) <int64 one = {{1}}, int64 two = {{2}}> {{
+    return f"""(float[N] x, bool c, bool d) => (float[N] y)
+      <int64 one = {{1}}, int64 two = {{2}}> {{
       n = Size(x)  a = {outer}
       y = If(a) <{other}_branch = p () => (float[N] e) {{ e = Neg(x) }},
                  {branch}_branch = q () => (float[N] t) {{

@@ -159,12 +159,21 @@ def make_case(model, rng: random.Random):
     return Case(model, feeds)
 
 
+def prefix_captures(graph, names, prefix):
+    """`add_prefix` passes over the initializers that subgraphs capture."""
+    for body in (each.g for node in graph.node for each in node.attribute if each.HasField("g")):
+        for node in body.node:
+            node.input[:] = [prefix + name if name in names else name for name in node.input]
+        prefix_captures(body, names, prefix)
+
+
 def side_by_side(cases):
     """One case that holds several of one opset, which spares starts of the program."""
     model, feeds = onnx.ModelProto(), [{} for _ in range(RUNS)]
     for number, case in enumerate(cases):
         prefix = f"g{number}_"
         part = onnx.compose.add_prefix(case.model, prefix)
+        prefix_captures(part.graph, {each.name for each in case.model.graph.initializer}, prefix)
         for value in part.graph.input:
             for dim in value.type.tensor_type.shape.dim:
                 if dim.dim_param:

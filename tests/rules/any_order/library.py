@@ -77,5 +77,6 @@ def write_random_target(rng, work, wanted):
         names.append(f"builtin:common/{FIXES}")
         passes = rng.sample(PASSES, rng.randint(0, len(PASSES)))
         stages.append({"name": f"stage-{number}", "rules": names, "passes": passes})
-    target = {"use": "builtin:definitions.yaml", "set": {"fuse_ops": True}, "stages": stages}
+    settings = {"fuse_ops": True, "keep_idioms": rng.random() < 0.5}
+    target = {"use": "builtin:definitions.yaml", "set": settings, "stages": stages}
     return work.write("random.yaml", json.dumps(target, indent=1))
