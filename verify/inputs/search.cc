@@ -192,6 +192,7 @@ class Search {
 
     std::vector<std::pair<std::int64_t, std::int64_t>> lengths_and_caches{
         {40, 20}, {24, 8}, {12, 4}, {1, 28}};
+    if (small && attempts_.is_slow()) std::swap(lengths_and_caches[0], lengths_and_caches[1]);
     if (!small) {
       for (const std::int64_t length : feeder_.hints().table_lengths)
         lengths_and_caches.emplace_back(length, 0);

@@ -18,6 +18,8 @@ struct Attempts {
   absl::FunctionRef<bool(const Feeding&)> run;
   /// Whether the budget allows for a run that is not required.
   absl::FunctionRef<bool(Need)> may_go_on;
+  /// Whether even its quickest run so far took much of the budget.
+  absl::FunctionRef<bool()> is_slow;
   /// In bytes. Sizes at which a tensor would be larger are tried only if nothing else runs.
   double largest_tensor;
 };

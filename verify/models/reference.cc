@@ -110,7 +110,7 @@ void Reference::make_runs(const std::vector<Feeder>& feeders, Runs wanted) {
     return;
   }
   // Each run is repeated in the new model, and then region by region.
-  constexpr double kOptionalShare = 1.0 / 15, kLongestOptionalRun = 1.0 / 6;
+  constexpr double kOptionalShare = 1.0 / 15, kLongestOptionalRun = 1.0 / 6, kSlowRun = 1.0 / 100;
   double optional_time = 0, quickest = 1, kept_bytes = 0;
   std::string latest;
   const auto fail = [&](std::string why) {
@@ -154,8 +154,10 @@ void Reference::make_runs(const std::vector<Feeder>& feeders, Runs wanted) {
     if (wanted == Runs::All) context_->note_omission();
     return false;
   };
+  const auto is_slow = [&] { return quickest > kSlowRun; };
   try {
-    const Feeder* failed = search_inputs(feeders, {run, may_go_on, context_->bytes() / 16});
+    const Feeder* failed =
+        search_inputs(feeders, {run, may_go_on, is_slow, context_->bytes() / 16});
     if (failed) runs_.clear();
     if (failed && feeders.size() > 1)
       obstacle_ = fmt::format("on {}, {}", failed->source().string(), latest);
