@@ -21,6 +21,26 @@ rules:
           (int64 n) => (int64[?] y) <int64 zero = {0}, int64 one = {1}> { y = Range(zero, n, one) }
         unchanged: true
 
+  - id: stft-of-rank-3
+    why: PyTorch leaves out the last axis of a real signal, which ONNX's checker wants.
+    opset: ">=17"
+    match: STFT(x, step, window?, length?, **attrs)
+    where: x.rank == 2
+    rewrite: STFT(Unsqueeze(x, axes=[2]), step, window, length, **attrs)
+    examples:
+      - given: |
+          (float[2,8] x) => (float[2,3,3,2] y)
+          <int64 step = {2}, int64 length = {4}, int64[1] rows = {-1}, int64[1] columns = {8}> {
+            s = Concat<axis=0>(rows, columns)  r = Reshape(x, s)
+            y = STFT<onesided=1>(r, step, , length)
+          }
+        becomes: STFT(Unsqueeze(_, axes=[2]), *_, **_)
+      - given: |
+          (float[2,8,1] x) => (float[2,3,3,2] y) <int64 step = {2}, int64 length = {4}> {
+            y = STFT<onesided=1>(x, step, , length)
+          }
+        unchanged: true
+
   - id: slice-reverse-to-start
     why: >
       In reverse, ONNX Runtime reads the largest end as "to the start", and ONNX's inference as

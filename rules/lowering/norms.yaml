@@ -6,7 +6,6 @@ functions:
   # Where the rank is unknown, a negative axis still says which these are.
   axes_from(axis, x): range(axis, 0 if axis < 0 else x.rank)
   mean_square(x, axes): ReduceMean(x ** 2, axes=axes)
-  by_channel(v, x): Reshape(v, shape=[-1] + [1] * (x.rank - 2))
 
 rules:
   - id: layer-norm-written-out

@@ -183,9 +183,7 @@ rules:
       for axis in axes:
         scale = y.shape[axis] / x.shape[axis] if sizes else scales.value[axis]
         matrix = smoothing(x.shape[axis], y.shape[axis], scale, mode, a, excludes)
-        swap = swapping_last(axis, x.rank)
-        result = (MatMul(result, matrix) if axis == x.rank - 1
-                  else Transpose(MatMul(Transpose(result, perm=swap), matrix), perm=swap))
+        result = along_axis(result, axis, matrix)
       result
     examples:
       - given: |

@@ -1,4 +1,4 @@
-# Steps that the lowerings for older opsets share. They work on open sizes too.
+# Steps that the lowerings share. They work on open sizes too.
 version: 1
 use: builtin:definitions.yaml
 
@@ -17,6 +17,13 @@ functions:
   # The permutation that exchanges an axis and the last.
   swapping_last(axis, rank): >
     [rank - 1 if i == axis else axis if i == rank - 1 else i for i in range(rank)]
+  # A matrix of [old size, new size], applied along one axis.
+  along_axis(x, axis, matrix): |
+    swap = swapping_last(axis, x.rank)
+    (MatMul(x, matrix) if axis == x.rank - 1
+     else Transpose(MatMul(Transpose(x, perm=swap), matrix), perm=swap))
+  # A vector with an item for each channel, so that it broadcasts to x.
+  by_channel(v, x): Reshape(v, shape=[-1] + [1] * (x.rank - 2))
   # An item for each axis: the one that is given for it, or else `other`.
   for_all_axes(items, axes, rank, other): >
     [items[index(axes, axis)] if axis in axes else other for axis in range(rank)]

@@ -1,7 +1,7 @@
 # Where as arithmetic on its mask, for a target that has no way to pick elements. The rules of
 # masks.yaml are for one that has a Gather.
 version: 1
-use: builtin:definitions.yaml
+use: builtin:lowering/clamp.yaml
 
 ops:
   Overflowing: [Exp, Log, Pow, Reciprocal, Sqrt, Softmax, LogSoftmax]
@@ -16,7 +16,10 @@ patterns:
     match: _ / divisor
     where: not provable(const(divisor) and 0 not in elements(divisor))
   step(x): x | Reshaping(x, *_, **_) | Unary(x, *_, **_) | Broadcasting(*_, x, *_, **_)
-  tests_for_infinity(): step(step(step(IsNaN(_) | IsInf(_, **_))))
+  tests_for_infinity(): step(step(step(IsNaN(_) | IsInf(_, **_) | Equal(v, v) | beyond_floats())))
+  beyond_floats():
+    match: Greater(_, edge) | Less(edge, _)
+    where: is_scalar(edge, edge) and number(edge) >= largest(edge.dtype)
 
 functions:
   fits_float16(c): all(abs(e) <= 65504 for e in elements(c))
@@ -64,6 +67,8 @@ rules:
           }
         unchanged: true
       - given: (float[9] x) => (float[9] y) <float z = {0}> { c = IsNaN(x)  y = Where(c, z, x) }
+        unchanged: true
+      - given: (float[9] x) => (float[9] y) <float z = {0}> { c = Equal(x, x)  y = Where(c, x, z) }
         unchanged: true
       - given: (bool[9] c, float[9] x) => (float[9] y) <float low = {-inf}> { y = Where(c, x, low) }
         unchanged: true

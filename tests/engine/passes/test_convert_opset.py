@@ -151,11 +151,11 @@ def test_an_op_goes_one_way_with_the_same_results(work, old, new, inputs, body):
     (8, 9, "float[1,2,3] x, float[2,3] s", "y = BatchNormalization<spatial=0>(x, s, s, s, s)"),
     (13, 10, f"{X}, float a", "y = Clip(x, a)"),
     (12, 10, "double[3] x", "<double a = {0.1}> y = Clip(x, a)"),
-    (11, 10, "float[1,8,2,2] x", 'y = DepthToSpace<blocksize=2, mode="CRD">(x)'),
+    (11, 10, "float[1,8,H,W] x", 'y = DepthToSpace<blocksize=2, mode="CRD">(x)'),
     (13, 11, X, "<float r = {0.2}, bool t = {1}> y = Dropout(x, r, t)"),
     (7, 10, X, "y, z = Dropout(x)"),
     (10, 13, X, "y, z = Dropout(x)"),
-    (13, 10, X, "<int64 i = {-1}> y = Gather(x, i)"),
+    (13, 10, "float[N] x", "<int64[1] i = {-1}> y = Gather(x, i)"),
     (18, 21, "float[1,4,3] x, float[2] s", "y = GroupNormalization<num_groups=2>(x, s, s)"),
     (8, 7, f"{X}, float[4] w", "y = Max(x, w)"),
     (8, 7, IMAGE, "y, z = MaxPool<kernel_shape=[2,2]>(x)"),
@@ -167,7 +167,7 @@ def test_an_op_goes_one_way_with_the_same_results(work, old, new, inputs, body):
     (11, 13, IMAGE, "<float[0] r = {}, float[4] s = {1,1,2,2}> "
      'y = Resize<coordinate_transformation_mode="tf_half_pixel_for_nn">(x, r, s)'),
     (16, 15, IMAGE, f"{ROIS} y = RoiAlign(x, r, b)"),
-    (10, 9, X, "<int64[1] a = {0}, int64[1] b = {2}> y = Slice(x, a, b, b, b)"),
+    (10, 9, "float[1,1,N] x", "<int64[1] a = {0}, int64[1] b = {2}> y = Slice(x, a, b, b, b)"),
     (11, 10, X, "<int64[1] k = {2}> y, z = TopK<largest=0>(x, k)"),
 )  # fmt: skip
 def test_what_the_opset_cannot_say_is_an_error_that_names_the_node(work, old, new, inputs, body):
