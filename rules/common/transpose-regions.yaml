@@ -174,6 +174,8 @@ rules:
     where:
       - how != "tf_crop_and_resize" and is_spatial(t, y, p) and cancels(t, p)
       - sizes is not none or all(scale == 1 or axis >= 2 for scale, axis in zip(scales, axes))
+      # A blend of integers is truncated, so its last bit shows.
+      - is_float(x.dtype) or y is Resize(*_, mode="nearest", **_)
     rewrite: |
       named = sorted(axes) if len(axes) < len(p) else none
       result = (Resize(x, scales=[scales[i] for i in order], axes=named,
@@ -197,6 +199,13 @@ rules:
             y = Transpose<perm=[0,3,1,2]>(r)
           }
         becomes: Resize(x, sizes=[5, 4], axes=[2, 3])
+      - given: |
+          (uint8[1,2,2,3] x) => (uint8[1,2,4,9] y) <float[4] s = {1, 2, 3, 1}> {
+            t = Transpose<perm=[0,2,3,1]>(x)
+            r = Resize<mode="linear">(t, , s)
+            y = Transpose<perm=[0,3,1,2]>(r)
+          }
+        unchanged: true
       - why: Few runtimes resize an image whose channels are last.
         given: |
           (float[N,2,3,2] x) => (float[N,4,6,2] y) <float[4] s = {1, 1, 2, 2}> {

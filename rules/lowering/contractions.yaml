@@ -43,7 +43,7 @@ rules:
       result: result_labels(equation, [name for names in given for name in names], y.rank)
     where:
       - not supported(y) and is_clear(equation) and name_each_axis_once(result, y)
-      - is_float(y.dtype) or y.dtype in [int32, int64]
+      - is_float(y.dtype) or y.dtype == int64
       - all(len(names) == x.rank for names, x in zip(given, xs))
     rewrite: |
       total = diagonal(xs[0], given[0])

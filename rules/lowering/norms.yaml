@@ -90,7 +90,9 @@ rules:
                                                 momentum=kept, training_mode=1)
     let:
       axes: "[0] + range(2, x.rank)"
-    where: not supported(y) and x.dtype == scale.dtype == old_mean.dtype and is_wide(x)
+    where:
+      - not supported(y) and x.dtype == scale.dtype == old_mean.dtype and is_wide(x)
+      - not provable(prod([x.shape[axis] for axis in axes]) == 1)
     rewrite: |
       mean = ReduceMean(x, axes=axes)
       centred = x - mean

@@ -40,7 +40,7 @@ rules:
         any(provable(size == -1) for size in target.value)
         or all(provable(size != 0) or provable(size == x.shape[axis])
                for axis, size in enumerate(target.value))
-    where: not supported(y) and static(rank)
+    where: not supported(y) and static(rank) and (const(target) or not has_zero(x.shape))
     rewrite: |
       Reshape(x if provable(is_alike) else
               Slice(Reshape(x, shape=[1] * (rank - 1) + [-1]), [0] * rank, Expand(Size(x), [rank])),

@@ -39,11 +39,14 @@ rules:
     where:
       - not supported(y) and y.dtype in [int8, uint8, int16, uint16]
       - x.dtype == scale.dtype == float32
-      - not const(scale) or prod(scale.shape) > 64 or 0 not in elements(scale)
     rewrite: |
       steps = Round(x / spread_like(scale, x, a, block))
       shifted = steps + spread_like(as_float32(zero), x, a, block) if zero else steps
-      Cast(Clip(shifted, min=limits(y.dtype)[0], max=limits(y.dtype)[1]), to=y.dtype)
+      low, high = limits(y.dtype)
+      clipped = Clip(shifted, min=low, max=high)
+      # Of 0 / 0, ONNX Runtime makes the lowest number, and a Cast anything.
+      Cast(clipped if provable(0 not in elements(scale))
+           else Where(Greater(shifted, low), clipped, low), to=y.dtype)
     examples:
       - given: |
           (float[2,3] x) => (int8[2,3] y) <float[2] s = {0.5, 0.01}, int8[2] z = {1, -2}> {
@@ -61,7 +64,9 @@ rules:
     fidelity: rounding
     opset: ">=13"
     match: y = DequantizeLinear(x, scale, zero?, axis=a, block_size=block, output_dtype=_)
-    where: not supported(y) and is_integer(x.dtype) and is_usual_float(scale) and is_usual_float(y)
+    where:
+      - not supported(y) and is_integer(x.dtype) and is_usual_float(scale) and is_usual_float(y)
+      - x.dtype != int32 or zero is none or all(each == 0 for each in elements(zero))
     rewrite: |
       shifted = (as_float32(x) - spread_like(as_float32(zero), x, a, block) if zero
                  else as_float32(x))

@@ -27,11 +27,12 @@ functions:
     Cast(reflected(pixel, size, is_aligned) if padding == "reflection"
          else Min(Max(pixel, 0), size - 1) if padding == "border"
          else Min(Max(pixel + 1, 0), size + 1), to=int64)
-  # So many coordinates between -1 and 1, with so many axes of size 1 after theirs.
+  # So many coordinates between -1 and 1, with so many axes of size 1 after theirs. A single one
+  # at an aligned corner is 1, as in ONNX Runtime.
   coordinates(count, trailing, dtype, is_aligned): |
     steps = Cast(counting(count, trailing), to=dtype)
     size = Cast(count, to=dtype)
-    2 * steps / Max(size - 1, 1) - 1 if is_aligned else (2 * steps + 1) / size - 1
+    1 - 2 * (size - 1 - steps) / Max(size - 1, 1) if is_aligned else (2 * steps + 1) / size - 1
 
   # The matrix that resizes an axis from `size` to `new`, with a kernel as wide as a new pixel.
   smoothing(size, new, scale, mode, a, excludes): |
@@ -142,7 +143,7 @@ rules:
       y = Resize(x, _?, scales?, sizes?, coordinate_transformation_mode="half_pixel_symmetric",
                  axes=named, keep_aspect_ratio_policy="stretch", **attrs)
     where:
-      - not supported(y) and named == range(x.rank)
+      - not supported(y) and named == range(x.rank) and is_float(x.dtype)
       - >
         sizes is not none or all(scale % 1 == 0 or size * scale % 1 == 0
                                  for size, scale in zip(x.shape, scales.value))
@@ -173,7 +174,7 @@ rules:
     where:
       - not supported(y) and x.dtype == float32 and mode in ["linear", "cubic"] and len(axes) > 0
       - >
-        all(static(x.shape[axis], y.shape[axis]) and x.shape[axis] * y.shape[axis] > 0
+        all(static(x.shape[axis], y.shape[axis]) and 0 < x.shape[axis] != y.shape[axis] > 0
             for axis in axes)
       - >
         how == "half_pixel" or (how == "pytorch_half_pixel"

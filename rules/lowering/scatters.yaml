@@ -14,6 +14,10 @@ functions:
     if how == "max"
     else Min(data, ReduceMin(Where(hits, updates, unsqueezed(data, axes)), axes=axes, keepdims=0))
   can_combine(data): is_wide(data) or data.dtype in [int32, int64]
+  # ONNX Runtime's ReduceProd saturates where a Mul wraps around, and its Mod refuses a size of 0.
+  can_reduce(data, how): >
+    how != "none" and can_combine(data) and (how != "mul" or is_wide(data))
+    and not has_zero(data.shape)
 
 rules:
   - id: trilu-as-where
@@ -39,7 +43,7 @@ rules:
     match: y = GatherND(x, indices, batch_dims=count)
     where:
       - not supported(y) and 0 < count < indices.rank
-      - not provable(x.shape[:count] != indices.shape[:count])
+      - x.shape[:count] == indices.shape[:count]
     rewrite: |
       shape = Concat(Slice(Shape(indices), [0], [-1]), [1], axis=0)
       batch = [Expand(places_along(indices, axis), shape) for axis in range(count)]
@@ -62,7 +66,7 @@ rules:
       depth: indices.shape[-1]
       lead: indices.rank
     where:
-      - not supported(y) and how != "none" and can_combine(data) and static(depth, data.rank)
+      - not supported(y) and can_reduce(data, how) and static(depth, data.rank)
       - depth > 0 and may_compare(data, indices.shape[:-1])
     rewrite: |
       # One more axis, so that there is one to reduce.
@@ -95,7 +99,7 @@ rules:
       others: "[0 if axis == a else 1 for axis in range(data.rank)]"
       is_whole: all(n == m for n, m, other in zip(data.shape, indices.shape, others) if other)
     where:
-      - not supported(y) and how != "none" and can_combine(data)
+      - not supported(y) and can_reduce(data, how)
       - may_compare(data, [indices.shape[a]])
     rewrite: |
       places = Mod(as_type(indices, int64), size_of(data, a))
@@ -126,10 +130,11 @@ rules:
     why: Each entry of the batch is written at the places from its own start on.
     opset: ">=24"
     match: y = TensorScatter(cache, update, starts?, axis=a, mode=mode)
-    where: not supported(y) and 0 < a < cache.rank
+    where: not supported(y) and 0 < a < cache.rank and not has_zero(cache.shape)
     rewrite: |
       steps = places_along(update, a)
-      places = Unsqueeze(starts, axes=range(1, cache.rank)) + steps if starts else steps
+      first = Mod(starts, size_of(cache, a)) if starts and mode == "circular" else starts
+      places = Unsqueeze(first, axes=range(1, cache.rank)) + steps if starts else steps
       wrapped = Mod(places, size_of(cache, a)) if mode == "circular" else places
       ScatterElements(cache, Expand(wrapped, Shape(update)), update, axis=a)
     examples:
