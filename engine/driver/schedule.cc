@@ -55,6 +55,16 @@ void add_precision(Passes passes, bool is_awaited, Stages& stages) {
   stages.insert(place, requested_stage(std::move(passes)));
 }
 
+/// `--opset` wins over the opsets that suit the target.
+void drop_opset_limits(Stages& stages) {
+  for (Stage& stage : stages) {
+    std::erase_if(stage.passes, [](const ConfiguredPass& pass) {
+      const auto* conversion = pass.run.target<ConvertOpset>();
+      return conversion && conversion->oldest;
+    });
+  }
+}
+
 /// The first conversion to an opset below this one.
 Passes::iterator find_conversion_below(std::int64_t opset, Passes& passes) {
   return std::ranges::find_if(passes, [&](const ConfiguredPass& pass) {
@@ -108,6 +118,7 @@ Stages with_lowerings(Stages stages, std::int64_t opset, const Target& target) {
 Stages schedule(const Target& target, const RewriteOptions& options, std::int64_t opset) {
   auto [before, among, after] = requested_passes(options);
   Stages stages = target.stages;
+  if (options.opset) drop_opset_limits(stages);
   if (!among.empty()) add_precision(std::move(among), target.names_float16, stages);
   let_opset_wait(opset, before, stages);
   if (!before.empty()) stages.insert(stages.begin(), requested_stage(std::move(before)));

@@ -50,7 +50,7 @@ class Placer {
   Placer(const ir::Model& model, const Supports& supports, analysis::Facts& facts)
       : supports_(supports),
         facts_(facts),
-        edge_(nodes_at_the_edge(model.main_graph(), facts)),
+        edge_(supports.allows_adapters() ? nodes_at_the_edge(model.main_graph(), facts) : Nodes()),
         turns_(model.node_ids()) {}
 
   Placement run(const ir::Graph& graph) && {

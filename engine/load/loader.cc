@@ -206,6 +206,9 @@ class Loader {
   }
 
   void read_supports_of(const TargetFile& file, const Location& location, bool is_included) {
+    if (const std::optional<bool> allows = file.fields["adapters"].boolean();
+        allows && !is_included)
+      supports_->allow_adapters(*allows);
     if (const Precompiled::File* built = find_precompiled(location)) {
       const Precompiled::Environment environment = enter(*built);
       if (!is_included) supports_->add(precompiled_->supports(*built, environment));

@@ -38,7 +38,10 @@ class Supports {
   Supports& operator=(const Supports&) = delete;
 
   void add(std::vector<Entry> entries);
+  void allow_adapters(bool allows) { allows_adapters_ = allows; }
 
+  /// Whether the caller can stand in for a change of shape at an input or an output.
+  bool allows_adapters() const { return allows_adapters_; }
   bool empty() const { return by_op_.empty(); }
   std::span<const Entry* const> entries_for(const ir::Op& op) const;
   bool accepts(const ir::Node& node, analysis::Facts& facts) const;
@@ -46,6 +49,7 @@ class Supports {
  private:
   std::deque<Entry> entries_;
   std::map<matcher::OpName, std::vector<const Entry*>> by_op_;
+  bool allows_adapters_ = true;
 };
 
 /// The `supports` of a file.

@@ -82,9 +82,9 @@ TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
     return {};
   }
   const Yaml::Fields fields =
-      yaml.fields("a target file",
-                  {"target", "version", "why", "extends", "fidelity", "enable", "disable", "stages",
-                   "supports", "parameters", "set", "use", "ops", "patterns", "functions"});
+      yaml.fields("a target file", {"target", "version", "why", "extends", "fidelity", "enable",
+                                    "disable", "stages", "supports", "adapters", "parameters",
+                                    "set", "use", "ops", "patterns", "functions"});
   TargetFile file{.name = fields["target"].id().value_or(stem),
                   .why = fields["why"].string().value_or(""),
                   .extends = fields["extends"].text(),

@@ -29,7 +29,7 @@ struct TargetFile {
   std::vector<Span> enable;
   std::vector<Span> disable;
   std::vector<Stage> stages;
-  /// For `set`, `supports` and the definitions, which are read among other files.
+  /// For `set`, `supports`, `adapters` and the definitions, which are read among other files.
   Yaml::Fields fields;
 };
 

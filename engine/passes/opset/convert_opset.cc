@@ -187,29 +187,37 @@ void warn_of_lost_kernels(Editor& editor, const KernelSamples& before, std::int6
                   analysis::runtime_version(), fmt::join(ops, ", "), editor.model().opset("")));
 }
 
-void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
-  const ir::Model& model = editor.model();
+std::vector<const Node*> nodes_to_convert(const ir::Model& model, std::int64_t opset) {
   std::vector<const Node*> nodes;
   model.for_each_node([&](const Node& node) {
     if (node.op->domain.empty() && node.op->opset != opset) nodes.push_back(&node);
   });
-  const std::int64_t old_opset = model.opset("");
-  if (nodes.empty() && (old_opset == opset || old_opset == 0)) return;
+  return nodes;
+}
 
-  // Each kind of obstacle is shown once.
+/// A message for each kind of node that cannot be converted.
+std::vector<std::string> describe_obstacles(std::int64_t opset, Editor& editor) {
   std::map<std::pair<std::string, std::string>, std::vector<const Node*>> obstacles;
-  for (const Node* node : nodes) {
+  for (const Node* node : nodes_to_convert(editor.model(), opset)) {
     const std::string reason = refusal_of(*node, opset, editor);
     if (!reason.empty()) obstacles[{node->op->type, reason}].push_back(node);
   }
-  ErrorList errors(model);
+  std::vector<std::string> messages;
   for (const auto& [kind, stuck] : obstacles) {
     const std::string others =
         stuck.size() > 1 ? fmt::format(" and {} more", stuck.size() - 1) : "";
-    errors.add(
+    messages.push_back(
         fmt::format("cannot convert {}{}: {}", ir::describe(*stuck[0]), others, kind.second));
   }
-  errors.raise();
+  return messages;
+}
+
+/// There must be no obstacle.
+void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
+  const ir::Model& model = editor.model();
+  const std::vector<const Node*> nodes = nodes_to_convert(model, opset);
+  const std::int64_t old_opset = model.opset("");
+  if (nodes.empty() && (old_opset == opset || old_opset == 0)) return;
 
   const KernelSamples kernels = sample_kernels(model, editor.facts(), opset);
   const auto changes_sizes = [&](const Node* node) {
@@ -239,6 +247,16 @@ void convert_model(std::int64_t opset, Editor& editor, const Author& author) {
   editor.note_interface_change(fmt::format("The opset is now {}, and was {}.", opset, old_opset));
 }
 
+void convert_into_range(std::int64_t oldest, std::int64_t newest, Editor& editor,
+                        const Author& author) {
+  const std::int64_t own = editor.model().opset(""), nearest = std::clamp(own, oldest, newest);
+  if (own == nearest) return;
+  const std::vector<std::string> obstacles = describe_obstacles(nearest, editor);
+  if (obstacles.empty()) return convert_model(nearest, editor, author);
+  editor.warn(fmt::format("the model stays at opset {}, though {} suits the target: {}", own,
+                          nearest, obstacles.front()));
+}
+
 RunPass configure_convert_opset(const Arguments& arguments) {
   const std::int64_t opset = arguments.get<option::Count>("opset").value_or(ir::kOldestOpset);
   if (const std::int64_t newest = ir::Schema::newest_opset("");
@@ -252,12 +270,16 @@ RunPass configure_convert_opset(const Arguments& arguments) {
 }  // namespace
 
 void ConvertOpset::operator()(Editor& editor, const Author& author) const {
+  if (oldest) return convert_into_range(*oldest, opset, editor, author);
   const auto is_obstructed = [&](const ir::Graph* graph) {
     return has_obstacle(*graph, opset, editor);
   };
   if (may_wait && std::ranges::any_of(editor.model().root_graphs(), is_obstructed)) return;
   // Until now, rules were not to fuse what would have to be written out again.
   editor.is_opset_requested |= is_flag;
+  ErrorList errors(editor.model());
+  for (std::string& message : describe_obstacles(opset, editor)) errors.add(std::move(message));
+  errors.raise();
   convert_model(opset, editor, author);
 }
 

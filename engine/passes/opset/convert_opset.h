@@ -2,17 +2,20 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "engine/edit/editor.h"
 
 namespace regraft::engine {
 
-/// The `RunPass` of `convert-opset`.
+/// The `RunPass` of `convert-opset` and `limit-opset`.
 struct ConvertOpset {
   std::int64_t opset;
   bool is_flag = false;
   /// It does nothing if there are obstacles, since it will run again.
   bool may_wait = false;
+  /// If it is set, any opset from this one to `opset` will do, and obstacles are only a warning.
+  std::optional<std::int64_t> oldest;
 
   void operator()(Editor& editor, const Author& author) const;
 };

@@ -120,3 +120,29 @@ def test_a_cast_loses_the_attributes_of_newer_types(work):
     text = "(float[2] x) => (int32[2] y) { y = Cast<to=6, saturate=0>(x) }"
     result = lower(work, parse(text, 21), 13)
     assert [a.name for a in result.node("Cast").attribute] == ["to"]
+
+
+LIMITS = "{limit-opset: {oldest: 13, newest: 18}}"
+
+
+@pytest.mark.parametrize(
+    ("opset", "op", "flags", "wanted"),
+    [
+        (9, "Relu", (), 13),
+        (15, "Relu", (), 15),
+        (20, "Gelu", (), 18),
+        (20, "Gelu", ("--opset", 21), 21),
+    ],
+)
+def test_a_target_gets_the_nearest_opset_that_suits_it(work, opset, op, flags, wanted):
+    model = parse(f"(float[2] x) => (float[2] y) {{ y = {op}(x) }}", opset)
+    result = work.apply_passes(LIMITS, model, *flags)
+    assert result.model.opset_import[0].version == wanted
+    result.assert_faithful(tolerance=1e-6)
+
+
+def test_a_model_that_cannot_get_an_opset_that_suits_keeps_its_own(work):
+    text = "(float[1,1,2,2] x, float[1,1,1,1] w, float[1,2,2,2] o) => (float[1,1,2,2] y)"
+    result = work.apply_passes(LIMITS, parse(text + "{ y = DeformConv(x, w, o) }", 19))
+    assert result.model.opset_import[0].version == 19
+    assert "stays at opset 19, though 18 suits the target: cannot convert the" in result.stderr

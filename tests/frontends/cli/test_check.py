@@ -264,3 +264,9 @@ def test_an_entry_cannot_ask_what_is_supported(work):
     run = run_check(work, target, graph("y = Neg(x)"))
     assert run.returncode == 2
     assert "t.yaml:1:19: error: an entry of 'supports'" in run.stderr
+
+
+def test_a_target_may_count_adapters_as_unsupported(work):
+    model = graph("r = Relu(x)  y = Identity(r)")
+    answers = [check(work, f"adapters: {flag}\n{RELU}", model) for flag in ("true", "false")]
+    assert [(each["adapters"], each["unsupported"]) for each in answers] == [(1, 0), (0, 1)]
