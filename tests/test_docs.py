@@ -106,7 +106,7 @@ MANUAL_CASES = {
         "Identity",
     ),
     "encoder-silu-to-plugin": (
-        '(float[2] x) => (float[2] "/encoder/y") { s = Sigmoid(x)  "/encoder/y" = Mul(s, x) }',
+        '(float[2] x) => (float[2] y) { s = Sigmoid(x)  ["/encoder/act"] y = Mul(s, x) }',
         "Silu",
     ),
     "concat-of-negs": (

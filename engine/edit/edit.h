@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/functional/function_ref.h>
 
 #include <cstdint>
 #include <map>
@@ -105,6 +106,17 @@ class Edit {
   /// The node's outputs, or new constants in their place if it can be evaluated.
   ir::Values fold(const ir::Node& node, std::uint64_t growth = analysis::Evaluator::kDefaultGrowth);
 
+  // These evaluate several nodes at once, and store nothing of the steps between. In `folding.cc`.
+
+  /// Sees each step with its results, and may refuse the edit.
+  using CheckStep = absl::FunctionRef<void(const ir::Node&, const ir::Values& results)>;
+  /// A constant for a value that depends on constants alone, however large. Refuses any other.
+  const ir::Value& fold_deeply(const ir::Value& value, CheckStep check_step);
+  /// For a finished edit: folds the drafts that `fold` found too large one by one, as far as their
+  /// last results together are at most `growth` bytes larger than the constants that they start
+  /// from.
+  void fold_leftovers(std::uint64_t growth, CheckStep check_step);
+
   /// Copies a graph's nodes into this one, and returns what its outputs have become. For a
   /// function's body, `call` gives the inputs and the attributes. In `inline.cc`.
   ir::Values add_copy(const ir::Graph& graph, const ir::Node* call = nullptr);
@@ -161,6 +173,7 @@ class Edit {
 
  private:
   class Copier;
+  class Computation;
   friend class InterfaceEdit;
   /// Drops the absent inputs at a draft's end, as far as its op allows.
   static void trim_inputs(ir::Node& draft);

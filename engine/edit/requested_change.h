@@ -33,14 +33,16 @@ struct RequestedChange {
     /// If it is a batch, the axis on which each input and output has it. Otherwise empty.
     std::map<std::string, std::size_t> batch_axes;
   };
-  /// From here on, nodes compute in float16.
-  struct Halved {};
+  /// From here on, nodes compute in this half type in place of float32, or the other way round.
+  struct Precision {
+    ir::DType half;
+  };
   /// One node stands for everything between these tensors.
   struct Region {
     std::uint32_t node;
     std::vector<std::string> inputs, outputs;
   };
-  using Change = std::variant<Specialized, Cut, Retyped, Renamed, Freed, Halved, Region>;
+  using Change = std::variant<Specialized, Cut, Retyped, Renamed, Freed, Precision, Region>;
 
   std::size_t step;  ///< The firing that makes it.
   Change change;
@@ -50,7 +52,7 @@ struct RequestedChange {
     return std::get_if<Kind>(&change);
   }
   /// Or what values hold. The other changes are rewrites like any rule's.
-  bool changes_interface() const { return !as<Halved>() && !as<Region>(); }
+  bool changes_interface() const { return !as<Precision>() && !as<Region>(); }
 };
 
 }  // namespace regraft::engine

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <functional>
+
 #include "engine/edit/constant_range.h"
 #include "engine/edit/node_emitter.h"
 #include "engine/edit/number_types.h"
@@ -47,8 +49,11 @@ class RuleBuilder final : public matcher::Builder {
     const ir::Node& node = emit_node(request, edit_);
     ir::Values outputs = edit_.fold(node, growth_);
     count_computed(outputs);
-    if (regroups_ && outputs.size() == 1 && outputs[0] != node.outputs[0])
-      check_range(node, *edit_.facts().of(*outputs[0]).constant, edit_.facts());
+    if (outputs != node.outputs) {
+      check_folded(node, outputs);
+    } else if (analysis::growth_if_folded(node, edit_.facts()) > growth_) {
+      has_leftovers_ = true;
+    }
     outputs.resize(request.outputs.size());
     if (outputs.size() == 1 && is_typed_by_numbers(op, firm)) guesses_.emplace(outputs[0], written);
     return outputs;
@@ -84,9 +89,26 @@ class RuleBuilder final : public matcher::Builder {
     return *value;
   }
 
+  const ir::Value& fold(const ir::Value& value) override {
+    const ir::Value& constant =
+        edit_.fold_deeply(value, std::bind_front(&RuleBuilder::check_folded, this));
+    if (&constant != &value) count_computed({&constant});
+    return constant;
+  }
+
   [[noreturn]] void refuse(std::string reason) override { throw Refusal(reason); }
 
+  void finish() {
+    if (has_leftovers_)
+      edit_.fold_leftovers(growth_, std::bind_front(&RuleBuilder::check_folded, this));
+  }
+
  private:
+  void check_folded(const ir::Node& node, const ir::Values& results) const {
+    if (regroups_ && results.size() == 1)
+      check_range(node, *edit_.facts().of(*results[0]).constant, edit_.facts());
+  }
+
   /// Folding lets each Concat double a constant, so a few lines could fill any memory.
   void count_computed(const ir::Values& outputs) {
     for (const ir::Value* output : outputs) {
@@ -116,6 +138,7 @@ class RuleBuilder final : public matcher::Builder {
 
   const Rule& rule_;
   bool regroups_;
+  bool has_leftovers_ = false;  ///< Nodes that were too large to fold by themselves.
   std::uint64_t computed_ = 0;
   std::uint64_t growth_ = analysis::Evaluator::kDefaultGrowth;
   Edit& edit_;
@@ -137,6 +160,7 @@ void build_rewrite(const Rule& rule, const matcher::Code& program, const matcher
   RuleBuilder builder(rule, edit);
   try {
     matcher::run_rewrite(program, frame, edit.facts(), builder);
+    builder.finish();
   } catch (const matcher::PastLimit& limit) {
     if (!program->is_builtin) throw;
     throw Refusal(limit.diagnostics().front().message);

@@ -82,6 +82,9 @@ class Loader {
       target_.stages.push_back(finish(std::move(stage), target_.limit));
     }
     target_.parameters = std::move(parameters_).finish();
+    for (const auto& [name, parameter] : target_.parameters) {
+      if (!parameter.file.empty()) target_.files.push_back(parameter.file);
+    }
     if (!supports_->empty()) target_.supports = supports_;
     target_.reference = reference;
     target_.options = options;

@@ -1,6 +1,7 @@
 // The parameters that a target's files declare, and the values that they are given.
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -17,14 +18,12 @@ struct Parameter {
   std::string why;
   Span name;
   std::string default_text;
-  std::string text;  ///< The value in force, as it was written.
 
-  /// Nothing if `written` is not of the type.
-  std::optional<matcher::Datum> parse(std::string_view written) const;
-  /// The value in force, or the default if that is not of the type.
-  matcher::Datum value() const { return parse(text).value_or(*parse(default_text)); }
-  /// To follow "expected".
-  std::string expectation() const;
+  /// The value in force, as `--set` would give it.
+  std::string text;
+  /// The same path if that names a JSON file, from the current folder; otherwise empty.
+  std::filesystem::path file;
+  matcher::Datum value;
 };
 
 /// One name is one parameter, in whichever files it is declared.
@@ -42,17 +41,19 @@ class Parameters {
   matcher::Datum declare(Parameter parameter);
   const Parameter& declared(std::string_view name) const { return declared_.at(std::string(name)); }
   /// For an entry of `set`; nothing, after an error, if there is no such parameter or value.
-  std::optional<matcher::Datum> read(const Span& name, const Span& value) const;
+  std::optional<matcher::Datum> read(const Span& name, const Yaml& value) const;
 
   /// Reports the values that no parameter has taken, and returns the parameters by name.
   std::map<std::string, Parameter> finish() &&;
 
  private:
+  /// Gives it the value in force, or after an error its default.
+  void settle(Parameter& parameter);
   std::string no_parameter(std::string_view name) const;
 
   Diagnostics& diagnostics_;
   std::map<std::string, std::string> flags_;
-  std::vector<std::pair<Span, Span>> settings_;
+  std::vector<std::pair<Span, Yaml>> settings_;
   std::map<std::string, Parameter> declared_;
 };
 

@@ -72,7 +72,7 @@ matcher::Code Precompiled::link(const precompiled::Code& record, Environment env
   for (const matcher::Text name : code[code->builtins])
     links->builtins.push_back(environment.builtins.find(code[name])->second);
   for (const matcher::Text name : code[code->parameters])
-    links->parameters.push_back(environment.parameters.declared(code[name]).value());
+    links->parameters.push_back(environment.parameters.declared(code[name]).value);
   links->snippet = [self = shared_from_this(), all = image_[record.snippets]](std::uint32_t own) {
     return self->span({all[own - 1]}).snippet;
   };

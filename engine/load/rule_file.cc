@@ -43,9 +43,7 @@ std::vector<matcher::Code> compile_rows(const matcher::RuleText& written, std::s
 matcher::Settings read_settings(const Yaml& yaml, const Parameters& parameters) {
   matcher::Settings settings;
   for (const auto& [name, value] : yaml.entries()) {
-    const std::optional<Span> text = value.text();
-    if (auto datum = text ? parameters.read(name, *text) : std::nullopt)
-      settings.emplace(name.text(), std::move(*datum));
+    if (auto datum = parameters.read(name, value)) settings.emplace(name.text(), std::move(*datum));
   }
   return settings;
 }

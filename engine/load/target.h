@@ -48,7 +48,7 @@ struct Target {
   /// Every rule that the stages name, switched on or not.
   std::vector<std::shared_ptr<const Rule>> rules;
   std::vector<std::shared_ptr<const matcher::SourceFile>> rule_files;
-  /// The rule and target files that were read from disk.
+  /// The rule, target and JSON files that were read from disk.
   std::vector<std::filesystem::path> files;
   bool names_float16 = false;  ///< In a file that is not built in.
   std::vector<Diagnostic> warnings;

@@ -49,6 +49,7 @@ Yaml Yaml::load(std::shared_ptr<const matcher::SourceFile> file, Diagnostics& di
   return root;
 }
 
+bool Yaml::is_null() const { return node_ && node_->kind == YamlNode::Kind::Null; }
 bool Yaml::is_list() const { return node_ && node_->kind == YamlNode::Kind::List; }
 bool Yaml::is_map() const { return node_ && node_->kind == YamlNode::Kind::Map; }
 bool Yaml::is_quoted() const {

@@ -31,6 +31,7 @@ class Yaml {
   static Yaml load(std::shared_ptr<const matcher::SourceFile> file, Diagnostics& diagnostics);
 
   explicit operator bool() const { return node_ != nullptr; }
+  bool is_null() const;
   bool is_list() const;
   bool is_map() const;
   bool is_quoted() const;

@@ -231,11 +231,34 @@ std::uint64_t growth_by(const ir::Node& node, std::span<const TensorRef> outputs
 
 std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, const Facts& facts,
                                                           std::uint64_t growth) {
-  if (!reads_only_constants(node, facts)) return std::nullopt;
+  if (!reads_only_constants(node, facts) || !is_foldable(node, facts)) return std::nullopt;
+  std::optional<std::vector<TensorRef>> outputs = compute(node, facts, growth);
+  // A new shape shares the bytes that are stored already.
+  if (!outputs || ops::has(node, ops::kReshaping)) return outputs;
+  for (TensorRef& tensor : *outputs) {
+    if (tensor) tensor = store(std::move(tensor));
+  }
+  return outputs;
+}
+
+std::optional<std::vector<TensorRef>> Evaluator::evaluate_step(const ir::Node& node,
+                                                               const Facts& facts,
+                                                               std::uint64_t growth) {
+  if (!reads_only_constants(node, facts) || !is_deterministic(node, facts)) return std::nullopt;
+  std::optional<std::vector<TensorRef>> outputs = compute(node, facts, growth);
+  if (!outputs) return outputs;
+  for (TensorRef& tensor : *outputs) {
+    if (tensor && tensor->payload.cost() >= Bytes::kTooCostly)
+      tensor = ir::make_tensor(tensor->dtype, tensor->dims, Bytes(tensor->payload.read()));
+  }
+  return outputs;
+}
+
+std::optional<std::vector<TensorRef>> Evaluator::compute(const ir::Node& node, const Facts& facts,
+                                                         std::uint64_t growth) {
   const std::uint64_t limit = growth + bytes_freed(node, facts);
-  if (!is_foldable(node, facts) || cannot_fit(node, facts, limit) ||
-      has_risky_empty_input(node, facts) || has_too_many_dimensions(node, facts) ||
-      divides_integers_badly(node, facts)) {
+  if (cannot_fit(node, facts, limit) || has_risky_empty_input(node, facts) ||
+      has_too_many_dimensions(node, facts) || divides_integers_badly(node, facts)) {
     return std::nullopt;
   }
   if (TensorRef same_bytes = reshaped(node, facts)) {
@@ -251,7 +274,7 @@ std::optional<std::vector<TensorRef>> Evaluator::evaluate(const ir::Node& node, 
 
   std::vector<TensorRef> outputs;
   auto next = computed->begin();
-  for (const ir::Value* output : node.outputs) outputs.push_back(output ? store(*next++) : nullptr);
+  for (const ir::Value* output : node.outputs) outputs.push_back(output ? *next++ : nullptr);
   return outputs;
 }
 

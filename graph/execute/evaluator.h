@@ -38,15 +38,23 @@ class Evaluator {
   std::optional<std::vector<ir::TensorRef>> evaluate(const ir::Node& node, const Facts& facts,
                                                      std::uint64_t growth = kDefaultGrowth);
 
+  /// The same for a step on the way to a constant. It may quantize or dequantize, and its results
+  /// take no room on disk: the caller drops them soon, or has them stored.
+  std::optional<std::vector<ir::TensorRef>> evaluate_step(const ir::Node& node, const Facts& facts,
+                                                          std::uint64_t growth);
+  /// A small result goes to memory. A big one is left to be computed as it is read, which is mostly
+  /// into the output; if that is not to be had cheaply, it goes to a temporary file.
+  ir::TensorRef store(ir::TensorRef tensor);
+
   /// It runs the ops that may crash the runtime. The default one is never interrupted.
   void set_worker(std::shared_ptr<Worker> worker) { worker_ = std::move(worker); }
   Worker& worker() { return *worker_; }
 
  private:
+  /// The outputs as they come, if the node's inputs are constants that it is safe to run it on.
+  std::optional<std::vector<ir::TensorRef>> compute(const ir::Node& node, const Facts& facts,
+                                                    std::uint64_t growth);
   std::optional<std::vector<ir::TensorRef>> run(const ir::Node& node, const Facts& facts);
-  /// A small result goes to memory. A big one is left to be computed as it is read, which is mostly
-  /// into the output; if that is not to be had cheaply, it goes to a temporary file.
-  ir::TensorRef store(ir::TensorRef tensor);
 
   /// By the model that they run, which has open shapes: most nodes reuse an earlier one's session.
   /// Null where the runtime refused it.

@@ -69,6 +69,7 @@ Truth equal(const Datum& a, const Datum& b, FactTable& facts) {
   if (are_versions(a, b)) return a.version() == b.version();
   if (a.get<const ir::Op*>() && b.get<const ir::Op*>())
     return *a.get<const ir::Op*>() == *b.get<const ir::Op*>();
+  if (a.node() && b.node()) return a.node() == b.node();
   if (a.get<Rest>() && b.get<Rest>()) return equal_rests(*a.get<Rest>(), *b.get<Rest>(), facts);
   if (a.is_none() || b.is_none()) return a.is_none() && b.is_none();
   // `c.value != 0` must not pass because `c` turned out to be the list `[0]`.

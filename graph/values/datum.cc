@@ -18,6 +18,12 @@ Datum::Datum(ir::Dim dim) {
   if (dim.is_symbol()) value_ = dim;
 }
 
+Datum::Datum(Map map) : value_(std::make_shared<const Map>(std::move(map))) {}
+
+Datum::Datum(const ir::Node* node) : value_(None()) {
+  if (node) value_ = node;
+}
+
 Datum::Datum(const ir::Value* value) : value_(None()) {
   if (value) value_ = value;
 }
@@ -25,6 +31,11 @@ Datum::Datum(const ir::Value* value) : value_(None()) {
 const ir::Value* Datum::value() const {
   const auto* value = get<const ir::Value*>();
   return value ? *value : nullptr;
+}
+
+const ir::Node* Datum::node() const {
+  const auto* node = get<const ir::Node*>();
+  return node ? *node : nullptr;
 }
 
 const ir::Graph* Datum::subgraph() const {
@@ -63,6 +74,7 @@ Truth Datum::truth() const {
   if (const std::optional<double> value = number()) return *value != 0;
   if (const auto* text = get<std::string>()) return !text->empty();
   if (const auto* rest = get<Rest>()) return !rest->names.empty();
+  if (map()) return !map()->empty();
   if (list()) return list()->empty() ? Truth(false) : std::nullopt;
   return !is_none();
 }
@@ -106,8 +118,14 @@ std::string to_string(const Datum& datum, const Dims& dims) {
     return fmt::format("<{}>", (*attribute)->name);
   if (const auto* rest = datum.get<Rest>())
     return fmt::format("{{{}}}", fmt::join(rest->names, ", "));
-  if (!datum.list()) return "unknown";
+  if (datum.node()) return ir::describe(*datum.node());
   std::vector<std::string> items;
+  if (datum.map()) {
+    for (const auto& [key, item] : *datum.map())
+      items.push_back(fmt::format("{}: {}", key, to_string(item, dims)));
+    return fmt::format("{{{}}}", fmt::join(items, ", "));
+  }
+  if (!datum.list()) return "unknown";
   for (const Datum& item : *datum.list()) items.push_back(to_string(item, dims));
   return fmt::format("[{}]", fmt::join(items, ", "));
 }

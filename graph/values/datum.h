@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -37,6 +39,7 @@ struct Rest {
 class Datum {
  public:
   using List = std::vector<Datum>;
+  using Map = std::map<std::string, Datum, std::less<>>;
 
   Datum() = default;
   // NOLINTBEGIN(*-explicit-*): each of these is a datum.
@@ -51,6 +54,8 @@ class Datum {
   Datum(ir::DType dtype);
   Datum(ir::Dim dim);
   Datum(List list) : value_(std::make_shared<const List>(std::move(list))) {}
+  Datum(Map map);
+  Datum(const ir::Node* node);    ///< A node of the graph, or `None` for null.
   Datum(const ir::Value* value);  ///< A value of the graph, or `None` for null.
   Datum(ir::TensorRef tensor) : value_(std::move(tensor)) {}  ///< A tensor that is in no graph.
   Datum(const ir::Attribute* opaque) : value_(opaque) {}      ///< A subgraph or a type.
@@ -66,7 +71,7 @@ class Datum {
   /// Null if it is something else. A `Dim` here is always a symbol.
   template <typename T>
   const T* get() const {
-    if constexpr (std::is_same_v<T, List> || std::is_same_v<T, Rest>) {
+    if constexpr (std::is_same_v<T, List> || std::is_same_v<T, Map> || std::is_same_v<T, Rest>) {
       const auto* shared = std::get_if<std::shared_ptr<const T>>(&value_);
       return shared ? shared->get() : nullptr;
     } else {
@@ -78,7 +83,9 @@ class Datum {
   bool is_none() const { return get<None>() != nullptr; }
   bool is_tensor() const { return value() || get<ir::TensorRef>(); }
   const List* list() const { return get<List>(); }
+  const Map* map() const { return get<Map>(); }
   const ir::Value* value() const;
+  const ir::Node* node() const;
   /// Of an attribute that holds one.
   const ir::Graph* subgraph() const;
 
@@ -96,7 +103,8 @@ class Datum {
  private:
   std::variant<Unknown, None, bool, std::int64_t, Real, std::string, ir::DType, ir::Dim,
                std::shared_ptr<const List>, const ir::Value*, ir::TensorRef, const ir::Attribute*,
-               const ir::Op*, std::shared_ptr<const Rest>, Version>
+               const ir::Op*, std::shared_ptr<const Rest>, Version, std::shared_ptr<const Map>,
+               const ir::Node*>
       value_;
 };
 

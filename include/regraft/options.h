@@ -68,7 +68,7 @@ struct TargetOptions {
   std::vector<Switch> switches{};
   /// Overrides the target's own limit.
   std::optional<Fidelity> fidelity{};
-  /// Values for the target's parameters, as a file would write them.
+  /// Values for the target's parameters, as `--set` takes them: `2`, `[1, 2]`, `{a: 1}`, `t.json`.
   std::map<std::string, std::string> parameters{};
 };
 
@@ -106,7 +106,8 @@ struct RewriteOptions {
   std::optional<std::int64_t> opset{};
   /// For an input or an output, its new element type, such as `int32`.
   std::map<std::string, std::string> retypes{};
-  /// `float16`, but for the nodes whose whole op or name one of these RE2 patterns matches.
+  /// `float16` or `bfloat16`, but for the nodes whose whole op or name one of these RE2 patterns
+  /// matches; or `float32`, for a model that has those.
   std::optional<std::string> precision{};
   std::vector<std::string> keep_float32{};
   /// For an input, an output or a named dimension, its new name. All else goes by the old names.

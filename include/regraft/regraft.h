@@ -104,7 +104,7 @@ struct RuleDescription : Description {
 };
 
 struct ParameterDescription : Description {
-  std::string type;                  ///< `bool`, `integer`, `number`, `string` or `version`.
+  std::string type;                  ///< As its file declares it, such as `integer` or `list`.
   std::vector<std::string> choices;  ///< Empty if any value of the type will do.
   std::string value;                 ///< The one in force.
 };

@@ -18,8 +18,10 @@
 #include "graph/sizes/reshape_target.h"
 #include "graph/values/convert.h"
 #include "matcher/builtins/chain.h"
+#include "matcher/builtins/numbers.h"
 #include "matcher/builtins/operators.h"
 #include "matcher/builtins/region.h"
+#include "matcher/builtins/weights.h"
 
 namespace regraft::matcher {
 namespace {
@@ -33,7 +35,19 @@ View on_list(Arguments arguments, Context& context) {
   return arguments[0].is_list() ? Function(arguments[0].items(), context) : View();
 }
 
-View length(List list, Context& /*context*/) { return std::ssize(list); }
+View length(Arguments arguments, Context& /*context*/) {
+  if (const Datum::Map* map = arguments[0].map()) return std::ssize(*map);
+  return arguments[0].is_list() ? View(std::ssize(arguments[0].items())) : View();
+}
+
+View keys(Arguments arguments, Context& context) {
+  const Datum::Map* map = arguments[0].map();
+  if (!map) return Unknown();
+  const std::span<View> all = context.arena.allocate(map->size());
+  std::ranges::transform(*map, all.begin(), [](const auto& entry) { return View(entry.first); });
+  return View(all);
+}
+
 View reversed(List list, Context& context) {
   return context.arena.list_of(list | std::views::reverse);
 }
@@ -101,13 +115,6 @@ View extreme(Arguments arguments, Context& context) {
     }
   }
   return best;
-}
-
-View absolute(Arguments arguments, Context& context) {
-  const View number = arguments[0];
-  if (number.is_real()) return Real{std::abs(number.number()), number.real().stored_as};
-  analysis::Dims& dims = context.facts.dims();
-  return dims.max(number.dim(), dims.multiply(number.dim(), -1));
 }
 
 View range(Arguments arguments, Context& context) {
@@ -349,13 +356,15 @@ Builtins standard_builtins(Runs runs) {
   // clang-format off
   std::vector<Builtin> table = {
       {"abs(number)", "The absolute value.",
-       {kNumber}, kNumber, absolute, Reads::Arguments},
+       {kNumber}, kNumber, numbers::absolute, Reads::Arguments},
       {"all(list)", "Whether every item is true.",
        {kList}, kBool, on_list<quantify<both, true>>, Reads::Arguments},
       {"any(list)", "Whether some item is true.",
        {kList}, kBool, on_list<quantify<at_least_one, false>>, Reads::Arguments},
       {"broadcast(*tensors)", "The shape that tensors or shapes have together, if they broadcast.",
        {kAny}, kNumbers, broadcast, Reads::Arguments},
+      {"ceil(number)", "The smallest integer that is not less.",
+       {kNumber}, kNumber, numbers::ceiling, Reads::Arguments},
       {"chain_inputs(tensor)",
        "The inputs of the chain of equal ops that ends in it; unknown if the chain continues.",
        {kTensor}, kTensor.list(), inputs_of_chain, Reads::Graph},
@@ -367,12 +376,20 @@ Builtins standard_builtins(Runs runs) {
        {kTensor}, kList, elements, Reads::Elements},
       {"enumerate(list)", "A pair of index and item for each item.",
        {kList}, kList.list(), on_list<enumerate>, Reads::Arguments},
+      {"floor(number)", "The largest integer that is not greater.",
+       {kNumber}, kNumber, numbers::floor, Reads::Arguments},
+      {"fold(tensor)", "In a rewrite, the constant that it comes to, even if that is large or quantized.",
+       {kTensor}, kTensor, weights::fold, Reads::Graph},
       {"from_inputs(*sizes)", "Whether the shapes of the model's inputs determine each size, or list of sizes.",
        {kAny}, kBool, of_all<is_from_inputs>, Reads::Arguments, /*takes_unknown=*/true},
       {"from_shapes(*sizes)", "Whether no data can change each size, or list of sizes: true after a Conv, false after a NonZero.",
        {kAny}, kBool, of_all<is_from_shapes>, Reads::Arguments, /*takes_unknown=*/true},
       {"index(list, item)", "Where the item first occurs.",
        {kList, kAny}, kNumber, index, Reads::Arguments},
+      {"initializers(tensor)", "The constant initializers in use in its graph, and in the graphs around that.",
+       {kTensor}, kTensor.list(), weights::initializers, Reads::Graph},
+      {"int(number)", "The integer without its fraction, or the one that a string spells.",
+       {kAny}, kNumber, numbers::truncate, Reads::Arguments},
       {"is_float(dtype)", "Whether an element type is a floating-point one, of any width.",
        {kDType}, kBool, dtype_is<ir::is_float>, Reads::Arguments},
       {"is_input(tensor)", "Whether it is an input of the model.",
@@ -387,10 +404,16 @@ Builtins standard_builtins(Runs runs) {
        {kTensor}, kBool, search_from<analysis::is_thresholded>, Reads::Graph},
       {"is_trained(tensor)", "Whether it is a constant of many different fractions, as trained weights are.",
        {kTensor}, kBool, is_trained, Reads::Elements},
+      {"is_transpose(a, b)", "Whether one constant matrix, of any size, is the transpose of the other.",
+       {kTensor, kTensor}, kBool, weights::is_transpose, Reads::Elements},
+      {"keys(map)", "The keys, sorted.",
+       {kMap}, kString.list(), keys, Reads::Elements},
       {"largest_magnitude(tensor)", "The largest absolute value in a float constant of any size; 0 if it is absent.",
        {kTensor}, kNumber, magnitude<&analysis::Magnitudes::largest>, Reads::Elements},
-      {"len(list)", "How many items there are.",
-       {kList}, kNumber, on_list<length>, Reads::Length},
+      {"len(list)", "How many items a list or a map has.",
+       {kList}, kNumber, length, Reads::Length},
+      {"log2(number)", "The logarithm to base 2.",
+       {kNumber}, kNumber, numbers::log2, Reads::Arguments},
       {"lossless(from, to)", "Whether the second element type holds every value of the first.",
        {kDType, kDType}, kBool, lossless, Reads::Arguments},
       {"made_by(tensor)", "The op that makes it, with its domain, as a string; or none.",
@@ -419,12 +442,16 @@ Builtins standard_builtins(Runs runs) {
        {kTensor, kNumbers}, kNumbers, reshape_target, Reads::Arguments, /*takes_unknown=*/true},
       {"reversed(list)", "The items, last first.",
        {kList}, kList, on_list<reversed>, Reads::Arguments},
+      {"round(number)", "The nearest integer; for a half, the even one.",
+       {kNumber}, kNumber, numbers::round, Reads::Arguments},
       {"smallest_magnitude(tensor)", "The smallest absolute value other than 0 in a float constant; `inf` if there is none.",
        {kTensor}, kNumber, magnitude<&analysis::Magnitudes::smallest>, Reads::Elements},
       {"sorted(list)", "The numbers, smallest first.",
        {kNumbers}, kNumbers, on_list<sorted>, Reads::Arguments},
       {"split(text, separator)", "The pieces between separators; with an empty one, the characters.",
        {kString, kString}, kString.list(), split, Reads::Elements},
+      {"sqrt(number)", "The square root.",
+       {kNumber}, kNumber, numbers::square_root, Reads::Arguments},
       {"static(*sizes)", "Whether each size, or list of sizes, is a plain number and not a symbol.",
        {kAny}, kBool, of_all<is_static>, Reads::Arguments, /*takes_unknown=*/true},
       {"sum(list)", "The sum; 0 for an empty list.",

@@ -15,10 +15,20 @@
 
 namespace regraft::matcher {
 
+/// What `fold` asks of whoever runs a rewrite.
+class ConstantFolder {
+ public:
+  virtual ~ConstantFolder() = default;
+
+  /// A constant that holds what the value does. Throws if there can be none.
+  virtual const ir::Value& fold(const ir::Value& value) = 0;
+};
+
 /// What a built-in function reads, and where it puts the lists that it returns.
 struct Context {
   analysis::Facts& facts;
   Arena& arena;
+  ConstantFolder* folder = nullptr;  ///< Only a rewrite has one.
 };
 
 struct Builtin {

@@ -77,13 +77,31 @@ Truth is_less(View a, View b, analysis::Dims& dims) {
   return less(to_datum(a), to_datum(b), dims);
 }
 
+Truth is_same(View a, View b, analysis::Facts& facts) {
+  if (!a.is_tensor() || !b.is_tensor()) return equal(a, b, facts);
+  if (a.value() && a.value() == b.value()) return true;
+  const FactOf left(a, facts), right(b, facts);
+  return left->constant && right->constant && ir::identical(*left->constant, *right->constant);
+}
+
+/// Keys are text, so a whole number or an element type stands for the way it is written.
+std::optional<std::string> as_key(View key) {
+  if (key.is_text()) return std::string(key.text());
+  if (!key.is_integer()) return std::nullopt;
+  return to_string(to_datum(key), analysis::Dims());
+}
+
 Truth has_part(View whole, View part, analysis::Facts& facts) {
+  if (const Datum::Map* map = whole.map()) {
+    const std::optional<std::string> key = as_key(part);
+    return key ? Truth(map->contains(*key)) : std::nullopt;
+  }
   if (whole.is_text() && part.is_text())
     return whole.text().find(part.text()) != std::string_view::npos;
   if (!whole.is_list()) return std::nullopt;
   Truth found = false;
   for (const View item : whole.items()) {
-    found = at_least_one(found, equal(item, part, facts));
+    found = at_least_one(found, is_same(item, part, facts));
     if (found == true) break;
   }
   return found;
@@ -110,8 +128,8 @@ Truth equal(View a, View b, analysis::Facts& facts) {
 
 Truth compare(Operator op, View a, View b, analysis::Facts& facts) {
   switch (op) {
-    case Operator::Equal: return equal(a, b, facts);
-    case Operator::NotEqual: return negate(equal(a, b, facts));
+    case Operator::Equal: return is_same(a, b, facts);
+    case Operator::NotEqual: return negate(is_same(a, b, facts));
     case Operator::Less: return is_less(a, b, facts.dims());
     case Operator::LessEqual: return is_at_most(a, b, facts.dims());
     case Operator::Greater: return is_less(b, a, facts.dims());
@@ -143,6 +161,12 @@ std::string tensor_op(Operator op) {
   }
 }
 
+View value_at_key(const Datum::Map& map, View key, Arena& arena) {
+  const std::optional<std::string> text = as_key(key);
+  const auto entry = text ? map.find(*text) : map.end();
+  return entry == map.end() ? View() : arena.view_of(entry->second);
+}
+
 View item_at(View list, View index) {
   if (!index.is_integer()) return Unknown();
   const std::int64_t size = std::ssize(list.items());
@@ -172,6 +196,17 @@ View slice_of(View list, View start, View stop, View step, Arena& arena) {
   const std::span<View> taken = arena.allocate(std::max<std::int64_t>(count, 0));
   for (View& item : taken) item = list.items()[std::exchange(next, next + stride)];
   return View(taken);
+}
+
+View unpacked(View list, std::size_t names, std::optional<std::size_t> star, Arena& arena) {
+  const View::List items = list.items();
+  if (!star) return items.size() == names ? list : View();
+  if (!list.is_list() || items.size() + 1 < names) return Unknown();
+  const std::span<View> parts = arena.allocate(names);
+  std::ranges::copy(items.first(*star), parts.begin());
+  parts[*star] = View(items.subspan(*star, items.size() + 1 - names));
+  std::ranges::copy_backward(items.last(names - 1 - *star), parts.end());
+  return View(parts);
 }
 
 }  // namespace regraft::matcher

@@ -14,8 +14,11 @@ StaticType StaticType::of(const Datum& literal) {
   if (literal.get<ir::DType>()) return kDType;
   if (literal.get<std::string>()) return kString;
   if (literal.get<Version>()) return kVersion;
+  if (literal.map()) return kMap;
   if (!literal.list()) return literal.number() ? kNumber : kAny;
-  return literal.list()->empty() ? kAny.list() : of(literal.list()->front()).list();
+  StaticType common = kNone;
+  for (const Datum& item : *literal.list()) common = either(common, of(item));
+  return (common == kNone ? kAny : common).list();
 }
 
 bool compatible(StaticType a, StaticType b) {
@@ -28,6 +31,11 @@ bool compatible(StaticType a, StaticType b) {
   return covers(a, b) || covers(b, a) ||
          (a.depth == b.depth &&
           (a.base == b.base || counts_as(a.base, b.base) || counts_as(b.base, a.base)));
+}
+
+bool can_be_tensor(StaticType type) {
+  constexpr std::array kOthers{Base::DType, Base::Attributes, Base::Map, Base::Node};
+  return type.base == Base::Tensor ? type.depth == 0 : std::ranges::count(kOthers, type.base) == 0;
 }
 
 StaticType either(StaticType a, StaticType b) {
@@ -47,7 +55,9 @@ std::string describe(StaticType type) {
                                                 {"an element type", " of element types"},
                                                 {"a tensor", " of tensors"},
                                                 {"a set of attributes", " of sets of attributes"},
-                                                {"a version", " of versions"}});
+                                                {"a version", " of versions"},
+                                                {"a map", " of maps"},
+                                                {"a node", " of nodes"}});
   const Words& words = kWords[static_cast<std::size_t>(type.base)];
   if (type.depth == 0) return std::string(words.one);
   return "a list" + std::string(type.depth == 1 ? words.many : " of lists");

@@ -18,7 +18,9 @@ struct StaticType {
     DType,
     Tensor,
     Attributes,
-    Version
+    Version,
+    Map,
+    Node
   };
 
   Base base = Base::Any;
@@ -38,11 +40,14 @@ constexpr StaticType kAny{StaticType::Base::Any}, kNone{StaticType::Base::None},
     kBool{StaticType::Base::Bool}, kNumber{StaticType::Base::Number},
     kString{StaticType::Base::String}, kDType{StaticType::Base::DType},
     kTensor{StaticType::Base::Tensor}, kAttributes{StaticType::Base::Attributes},
-    kVersion{StaticType::Base::Version};
+    kVersion{StaticType::Base::Version}, kMap{StaticType::Base::Map}, kNode{StaticType::Base::Node};
 
 /// Whether a datum could be of both types. `none` goes with anything; a bool and an element type go
 /// with a number, since ONNX stores them as such.
 bool compatible(StaticType a, StaticType b);
+
+/// Whether it may be a tensor, or stand for one as numbers and strings do.
+bool can_be_tensor(StaticType type);
 
 /// The type of what may be either.
 StaticType either(StaticType a, StaticType b);

@@ -80,10 +80,11 @@ class View {
     if (is_integer()) return integer();
     return kind_ == Kind::Symbol ? ir::Dim::symbol(integer()) : ir::Dim();
   }
-  /// What is too rare to have a kind here: a loose tensor, `**rest`, a version, a subgraph.
+  /// What is too rare to have a kind here: a loose tensor, `**rest`, a map, a node and the like.
   const Datum* boxed() const {
     return kind_ == Kind::Tensor || kind_ == Kind::Boxed ? payload<const Datum*>() : nullptr;
   }
+  const Datum::Map* map() const { return boxed() ? boxed()->map() : nullptr; }
 
   /// As `Datum::truth`.
   Truth truth() const { return is_integer() ? Truth(integer() != 0) : other_truth(); }

@@ -1,6 +1,7 @@
 #include "matcher/compile/check_expression.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -23,12 +24,20 @@ constexpr std::size_t kMostCalls = 1000;
 /// With its functions and lets written out. Whatever walks an expression recurses into those too.
 constexpr int kDeepestWrittenOut = 500;
 
-constexpr auto kMembers =
-    std::to_array<std::pair<std::string_view, StaticType>>({{"dtype", kDType},
-                                                            {"name", kString},
-                                                            {"rank", kNumber},
-                                                            {"shape", kNumber.list()},
-                                                            {"value", kAny}});
+struct MemberType {
+  StaticType owner;
+  std::string_view name;
+  StaticType type;
+};
+
+constexpr auto kMembers = std::to_array<MemberType>({{kTensor, "dtype", kDType},
+                                                     {kTensor, "rank", kNumber},
+                                                     {kTensor, "shape", kNumber.list()},
+                                                     {kTensor, "name", kString},
+                                                     {kTensor, "value", kAny},
+                                                     {kTensor, "node", kNode},
+                                                     {kNode, "name", kString},
+                                                     {kNode, "metadata", kMap}});
 
 class Checker {
  public:
@@ -78,6 +87,7 @@ class Checker {
       case Kind::Conditional:
         check(expr.operands[0]);
         return either(check(expr.operands[1]), check(expr.operands[2]));
+      case Kind::Unpack: return expect(expr.operands[0], kList);
       case Kind::Optional: return only_in_patterns(expr, "?");
       default: return fail(expr.span, "this can only be an argument of an op");
     }
@@ -164,26 +174,36 @@ class Checker {
 
   StaticType member(Expr& expr) {
     const StaticType owner = check(expr.operands[0]);
-    if (!compatible(owner, kTensor)) {
+    std::vector<std::string> names;
+    for (const MemberType& each : kMembers) {
+      if (!compatible(owner, each.owner)) continue;
+      if (each.name == expr.name) return each.type;
+      if (std::ranges::count(names, each.name) == 0) names.emplace_back(each.name);
+    }
+    if (names.empty()) {
       return fail(expr.span, fmt::format("only a tensor has '.{}', but '{}' is {}", expr.name,
                                          expr.operands[0].span.text(), describe(owner)));
-    }
-    std::vector<std::string> names;
-    for (const auto& [name, type] : kMembers) {
-      if (name == expr.name) return type;
-      names.emplace_back(name);
     }
     const std::string advice = did_you_mean(expr.name, names);
     return fail(
         expr.name_span,
-        fmt::format("a tensor has no '{}'{}", expr.name,
-                    advice.empty() ? "; it has dtype, rank, shape, name and value" : advice));
+        fmt::format("{} has no '{}'{}", describe(owner == kNode ? kNode : kTensor), expr.name,
+                    advice.empty() ? fmt::format("; it has {}", fmt::join(names, ", ")) : advice));
   }
 
   StaticType subscript(Expr& expr) {
-    const StaticType type = expect(expr.operands[0], kList);
+    StaticType type = check(expr.operands[0]);
+    if (expr.kind == Kind::Index && compatible(type, kMap)) {
+      expect_key(expr.operands[1], check(expr.operands[1]));
+      return kAny;
+    }
+    type = require(expr.operands[0], type, kList);
     for (Expr& index : std::span(expr.operands).subspan(1)) expect(index, kNumber);
     return expr.kind == Kind::Index ? type.element() : type;
+  }
+
+  void expect_key(const Expr& key, StaticType type) {
+    if (!compatible(type, kNumber)) require(key, type, kString);
   }
 
   StaticType unary(Expr& expr) {
@@ -212,7 +232,8 @@ class Checker {
     if (makes_node && (left == kTensor || right == kTensor) && is_operand(left) &&
         is_operand(right))
       return kTensor;
-    if (op == Operator::Add && (left.depth > 0 || left == kString || right.depth > 0)) {
+    if (op == Operator::Add && (left.depth > 0 || right.depth > 0 || left == kString ||
+                                (left == kAny && right == kString))) {
       const StaticType wanted = left.depth > 0 || right.depth > 0 ? kList : kString;
       return either(require(expr.operands[0], left, wanted),
                     require(expr.operands[1], right, wanted));
@@ -248,6 +269,8 @@ class Checker {
         const bool is_among = op == Operator::In || op == Operator::NotIn;
         require_version(right,
                         is_among ? require(right, types[i + 1], kList).element() : types[i + 1]);
+      } else if ((op == Operator::In || op == Operator::NotIn) && types[i + 1] == kMap) {
+        expect_key(left, types[i]);
       } else if (op == Operator::In || op == Operator::NotIn) {
         const StaticType whole =
             types[i + 1] == kString ? kString : require(right, types[i + 1], kList).element();
@@ -334,6 +357,8 @@ class Checker {
     }
     if (expr.name == "supported" && scope_.compilation().defines_support)
       fail(expr.name_span, "an entry of 'supports' says what is supported, and cannot ask it");
+    if (expr.name == "fold" && effects_ == Effects::None)
+      fail(expr.name_span, "only a rewrite can fold");
     const Builtin& builtin = *(expr.builtin = found->second);
     const bool has_run = std::ranges::count(expr.operands, Kind::Star, &Expr::kind) > 0;
     if (!has_run && (expr.operands.size() < builtin.fewest_arguments() ||
@@ -344,6 +369,7 @@ class Checker {
       Expr& argument = expr.operands[i];
       const StaticType type = item(argument);
       if (has_run || i >= builtin.most_arguments()) continue;
+      if (builtin.reads == Builtin::Reads::Length && type == kMap) continue;
       require(argument, type, builtin.parameters[std::min(i, builtin.parameters.size() - 1)]);
       if (!builtin.check_literal || argument.kind != Kind::Literal) continue;
       if (std::string problem = builtin.check_literal(i, argument.literal); !problem.empty())
@@ -391,8 +417,7 @@ class Checker {
                  type.base == StaticType::Base::Tensor && type.depth > 0) {
         fail(argument.span,
              fmt::format("this is a list of tensors; did you mean '*{}'?", argument.span.text()));
-      } else if (type.base == StaticType::Base::Attributes ||
-                 type.base == StaticType::Base::DType) {
+      } else if (!can_be_tensor(type)) {
         require(argument, type, kTensor);
       }
     }
@@ -421,17 +446,7 @@ void check_guard(Expr& guard, Scope& scope) {
 
 std::vector<Expr> compile_guards(const PatternText& text, Scope& scope) {
   Diagnostics& diagnostics = scope.compilation().diagnostics;
-  for (const auto& [name_text, value_text] : text.lets) {
-    const std::optional<Expr> name = parse_expression(name_text, diagnostics);
-    Expr value = parse_expression(value_text, diagnostics).value_or(Expr());
-    const StaticType type = check_expression(value, scope, Effects::None);
-    if (!name) continue;
-    if (name->name != name_text.text()) scope.error(name_text, "expected a name");
-    if (scope.find(name->name))
-      scope.error(name_text, fmt::format("'{}' is already bound; choose another name", name->name));
-    scope.declare(*name, Variable::Origin::Let, type).let =
-        std::make_shared<Expr>(std::move(value));
-  }
+  for (const auto& [names, value] : text.lets) compile_let(names, value, scope);
   std::vector<Expr> guards;
   for (const Span& line : text.where) {
     std::optional<std::vector<Statement>> statements = parse_statements(line, diagnostics);

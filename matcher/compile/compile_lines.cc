@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
+#include <utility>
 
 #include "graph/ops/op_info.h"
+#include "matcher/syntax/parser.h"
 
 namespace regraft::matcher {
 namespace {
@@ -70,7 +73,61 @@ Assignment compile_condition(Statement statement, Scope& scope, Effects effects)
   return line;
 }
 
+/// `list`, with an item for each of the targets.
+Expr unpacking(Expr list, const std::vector<Expr>& targets, const Scope& scope) {
+  Datum star = None();
+  for (std::int64_t i = 0; i < std::ssize(targets); ++i) {
+    if (targets[i].kind != Kind::Star) continue;
+    if (!star.is_none()) scope.error(targets[i].span, "only one name can have a '*'");
+    star = i;
+  }
+  const Span span = targets.front().span.through(targets.back().span);
+  return {.kind = Kind::Unpack,
+          .span = span,
+          .operands = {std::move(list), Expr{.span = span, .literal = std::ssize(targets)},
+                       Expr{.span = span, .literal = star}}};
+}
+
+Variable& declare_let(const Expr& name, Expr value, StaticType type, Scope& scope) {
+  if (!name.is_wildcard() && scope.find(name.name))
+    scope.error(name.span, fmt::format("'{}' is already bound; choose another name", name.name));
+  Variable& variable = scope.declare(name, Origin::Let, type);
+  variable.let = std::make_shared<Expr>(std::move(value));
+  return variable;
+}
+
 }  // namespace
+
+void compile_let(const Span& names, const Span& value, Scope& scope) {
+  Diagnostics& diagnostics = scope.compilation().diagnostics;
+  const std::vector<Expr> targets = parse_targets(names, diagnostics).value_or(std::vector<Expr>());
+  Expr whole = parse_expression(value, diagnostics).value_or(Expr());
+  const bool unpacks = targets.size() > 1 || (!targets.empty() && targets[0].kind == Kind::Star);
+  if (unpacks) whole = unpacking(std::move(whole), targets, scope);
+  const StaticType type = check_expression(whole, scope, Effects::None);
+  for (const Expr& target : targets) {
+    if (target.kind == Kind::Optional) scope.error(target.span, "expected a name");
+  }
+  if (!unpacks) {
+    if (!targets.empty()) declare_let(target_name(targets[0]), std::move(whole), type, scope);
+    return;
+  }
+  // Each name is an item of one more `let`, which has no name.
+  const Variable list =
+      declare_let({.kind = Kind::Name, .name = "_"}, std::move(whole), type, scope);
+  for (std::int64_t i = 0; i < std::ssize(targets); ++i) {
+    const Span& span = targets[i].span;
+    Expr item{
+        .kind = Kind::Index,
+        .span = span,
+        .operands = {Expr{.kind = Kind::Name, .span = span, .slot = list.slot, .let = list.let},
+                     Expr{.span = span, .literal = i}},
+        .height = list.let->height + 2};
+    const StaticType each = type.element();
+    declare_let(target_name(targets[i]), std::move(item),
+                targets[i].kind == Kind::Star ? each.list() : each, scope);
+  }
+}
 
 Assignment::Target resolve_target(const Expr& target, const Statement& line, const Scope& scope) {
   const Expr& name = target_name(target);
@@ -84,7 +141,7 @@ Assignment::Target resolve_target(const Expr& target, const Statement& line, con
   } else if (target.kind == Kind::Star && line.targets.size() == 1 && line.value.is_op_call() &&
              ops::info_of(line.value.name).traits.has_any(ops::kCountsOutputs)) {
     return {.is_list = true};
-  } else if (target.kind == Kind::Star && !scope.is_open) {
+  } else if (target.kind == Kind::Star && line.value.is_op_call() && !scope.is_open) {
     scope.error(target.span,
                 "only a list that the pattern binds, or a Split's 'split', says how many outputs "
                 "there are");
@@ -97,7 +154,18 @@ Assignment compile_assignment(Statement statement, std::vector<Assignment::Targe
                               Scope& scope, Effects effects) {
   const bool has_list = std::ranges::any_of(targets, &Assignment::Target::is_list);
   const bool is_op = statement.value.is_op_call();
+  const auto has_star = [&](std::size_t i) {
+    return i < statement.targets.size() && statement.targets[i].kind == Kind::Star;
+  };
   const bool takes_one = targets.size() == 1 && !has_list;
+  const bool gathers = !is_op && !has_list && targets.size() == statement.targets.size() &&
+                       std::ranges::count(statement.targets, Kind::Star, &Expr::kind) > 0;
+  if (gathers && !takes_one)
+    statement.value = unpacking(std::move(statement.value), statement.targets, scope);
+  for (std::size_t i = 0; !is_op && i < targets.size(); ++i) {
+    if (has_star(i) && !targets[i].is_list && (has_list || takes_one || targets[i].replaces))
+      scope.error(statement.targets[i].span, "this name takes one value; leave the '*' out");
+  }
   StaticType type =
       check_expression(statement.value, scope, effects, has_list ? 0 : targets.size());
   if (!is_op && !takes_one) {
@@ -108,19 +176,16 @@ Assignment compile_assignment(Statement statement, std::vector<Assignment::Targe
     }
     type = type.element();
   }
-  const bool can_be_tensor =
-      type == kTensor ||
-      (type.base != StaticType::Base::Tensor && type != kNone &&
-       type.base != StaticType::Base::DType && type.base != StaticType::Base::Attributes);
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    if (targets[i].replaces && !can_be_tensor) {
+    if (targets[i].replaces && (type == kNone || !can_be_tensor(type))) {
       scope.error(statement.value.span,
                   fmt::format("expected a tensor, but this is {}", describe(type)));
     }
     if (i >= statement.targets.size() || target_name(statement.targets[i]).is_wildcard()) continue;
     const StaticType each = targets[i].replaces ? kTensor : type;
-    targets[i].slot = declare_or_carry(target_name(statement.targets[i]),
-                                       targets[i].is_list ? each.list() : each, scope);
+    targets[i].slot = declare_or_carry(
+        target_name(statement.targets[i]),
+        targets[i].is_list || (gathers && has_star(i)) ? each.list() : each, scope);
   }
   return {std::move(targets), std::move(statement.value)};
 }

@@ -16,6 +16,9 @@ Assignment::Target resolve_target(const Expr& target, const Statement& line, con
 Assignment compile_assignment(Statement statement, std::vector<Assignment::Target> targets,
                               Scope& scope, Effects effects);
 
+/// Declares the name of an entry of `let`, or the names that unpack it.
+void compile_let(const Span& names, const Span& value, Scope& scope);
+
 /// A loop, or a line of a function. Neither defines a matched value again.
 Assignment compile_local_line(Statement statement, Scope& scope, Effects effects);
 

@@ -49,13 +49,16 @@ struct Expr {
     Keyword,   ///< A `Text`.
     Star,
     DoubleStar,
-    DType,  ///< The first of the five members of a tensor.
+    DType,  ///< The first of the members of a tensor or a node.
     Rank,
     Shape,
     Value,
-    TensorName,
+    Node,
+    Metadata,
+    OwnName,
     Index,
     Slice,
+    Unpack,
     Not,
     Negate,
     Arithmetic,
@@ -74,7 +77,7 @@ struct Expr {
   Range<Expr> operands;
   Place place;
 
-  bool is_member() const { return kind >= Kind::DType && kind <= Kind::TensorName; }
+  bool is_member() const { return kind >= Kind::DType && kind <= Kind::OwnName; }
 };
 
 struct Pattern {

@@ -18,7 +18,9 @@ constexpr auto kMemberKinds =
                                                          {"rank", Lowered::Rank},
                                                          {"shape", Lowered::Shape},
                                                          {"value", Lowered::Value},
-                                                         {"name", Lowered::TensorName}});
+                                                         {"node", Lowered::Node},
+                                                         {"metadata", Lowered::Metadata},
+                                                         {"name", Lowered::OwnName}});
 
 Lowered lowered_kind(const Expr& expr) {
   using Kind = Expr::Kind;
@@ -46,6 +48,7 @@ Lowered lowered_kind(const Expr& expr) {
     case Kind::DoubleStar: return Lowered::DoubleStar;
     case Kind::Index: return Lowered::Index;
     case Kind::Slice: return Lowered::Slice;
+    case Kind::Unpack: return Lowered::Unpack;
     case Kind::Comparison: return Lowered::Comparison;
     case Kind::Test: return Lowered::Test;
     case Kind::Conditional: return Lowered::Conditional;

@@ -24,10 +24,8 @@ struct NodeRequest {
 };
 
 /// Each method throws if it cannot do as asked, and that ends the rewrite.
-class Builder {
+class Builder : public ConstantFolder {
  public:
-  virtual ~Builder() = default;
-
   /// One value for each of the requested outputs, null for an absent one.
   virtual ir::Values build(const NodeRequest& request) = 0;
   /// The outputs of a copy of the subgraph that reads these inputs.

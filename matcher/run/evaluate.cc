@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "graph/io/fields.h"
+#include "graph/ir/wire.h"
 #include "graph/values/convert.h"
 #include "matcher/builtins/operators.h"
 #include "matcher/run/match.h"
@@ -16,6 +18,27 @@ View contents_of(const analysis::Fact& fact, Arena& arena) {
   if (!fact.contents || fact.rank() > 1 || fact.type.dtype == ir::DType::Bool)
     return arena.view_of(from_fact(fact));
   return fact.rank() == 0 ? fact.contents->front() : arena.list_of(*fact.contents);
+}
+
+Datum metadata_of(const ir::Node& node) try {
+  Datum::Map metadata;
+  ir::wire::for_each_field(node.kept, [&](const ir::wire::Field& entry) {
+    if (entry.number != ir::field::node::kMetadata) return;
+    std::string key, value;
+    ir::wire::for_each_field(entry.bytes(), [&](const ir::wire::Field& part) {
+      if (part.number == ir::field::entry::kKey) key = part.bytes();
+      if (part.number == ir::field::entry::kValue) value = part.bytes();
+    });
+    metadata.insert_or_assign(std::move(key), std::move(value));
+  });
+  return metadata;
+} catch (const ir::wire::Malformed&) {
+  return Unknown();
+}
+
+View member_of(const ir::Node& node, Kind member, Arena& arena) {
+  if (member == Kind::OwnName) return View(node.name);
+  return member == Kind::Metadata ? arena.view_of(metadata_of(node)) : View();
 }
 
 }  // namespace
@@ -57,12 +80,16 @@ View Interpreter::dispatch(const code::Expr& expr) {
     case Kind::Rank:
     case Kind::Shape:
     case Kind::Value:
-    case Kind::TensorName: return member(expr);
+    case Kind::Node:
+    case Kind::Metadata:
+    case Kind::OwnName: return member(expr);
     case Kind::Index: {
-      const View list = operand(expr, 0);  // First, since an operand may make nodes.
-      return item_at(list, operand(expr, 1));
+      const View whole = operand(expr, 0), index = operand(expr, 1);
+      return whole.map() ? value_at_key(*whole.map(), index, machine_.arena)
+                         : item_at(whole, index);
     }
     case Kind::Slice: return slice(expr);
+    case Kind::Unpack: return unpack(expr);
     case Kind::Not: return negate(operand(expr, 0).truth());
     case Kind::Negate: return negative(expr);
     case Kind::Arithmetic: return binary(expr);
@@ -86,13 +113,18 @@ View Interpreter::let(const code::Expr& expr) {
 }
 
 View Interpreter::member(const code::Expr& expr) {
-  const View tensor = operand(expr, 0);
-  if (!tensor.is_tensor()) return Unknown();
-  if (expr.kind == Kind::TensorName) {
-    machine_.see_all();  // A value is renamed when another, in an outer graph, takes its name.
-    return tensor.value() && tensor.value()->graph ? View(tensor.value()->name) : View();
+  const View owner = operand(expr, 0);
+  if (!owner.is_tensor()) {
+    const ir::Node* node = owner.boxed() ? owner.boxed()->node() : nullptr;
+    return node ? member_of(*node, expr.kind, machine_.arena) : View();
   }
-  const FactOf fact(tensor, machine_.facts);
+  if (expr.kind >= Kind::Node) {
+    machine_.see_all();  // A value is renamed when another, in an outer graph, takes its name.
+    const ir::Value* value = owner.value();
+    if (!value || !value->graph || expr.kind == Kind::Metadata) return Unknown();
+    return expr.kind == Kind::Node ? machine_.arena.view_of(value->producer) : View(value->name);
+  }
+  const FactOf fact(owner, machine_.facts);
   if (fact->type.kind != ir::Type::Kind::Tensor) return Unknown();
   if (expr.kind == Kind::DType) return fact->type.dtype;
   if (expr.kind == Kind::Value) return contents_of(*fact, machine_.arena);
@@ -104,6 +136,13 @@ View Interpreter::member(const code::Expr& expr) {
 View Interpreter::slice(const code::Expr& expr) {
   const std::array parts{operand(expr, 0), operand(expr, 1), operand(expr, 2), operand(expr, 3)};
   return slice_of(parts[0], parts[1], parts[2], parts[3], machine_.arena);
+}
+
+View Interpreter::unpack(const code::Expr& expr) {
+  const View list = operand(expr, 0), star = operand(expr, 2);
+  return unpacked(list, operand(expr, 1).integer(),
+                  star.is_none() ? std::nullopt : std::optional<std::size_t>(star.integer()),
+                  machine_.arena);
 }
 
 View Interpreter::negative(const code::Expr& expr) {
@@ -159,7 +198,7 @@ View Interpreter::call_builtin(const code::Expr& expr) {
   }
   if (is_callable) machine_.spend(steps, expr.place);
   if (builtin.reads == Builtin::Reads::Graph) machine_.see_all();
-  Context context{machine_.facts, machine_.arena};
+  Context context{machine_.facts, machine_.arena, builder_};
   const View result = is_callable ? builtin.call(arguments, context) : View();
   machine_.stack.resize(base);
   return result;

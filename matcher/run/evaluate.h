@@ -62,6 +62,7 @@ class Interpreter {
   View let(const code::Expr& expr);
   View member(const code::Expr& expr);
   View slice(const code::Expr& expr);
+  View unpack(const code::Expr& expr);
   View negative(const code::Expr& expr);
   View binary(const code::Expr& expr);
   View logical(const code::Expr& expr);

@@ -80,6 +80,12 @@ class Parser {
     return expr;
   }
 
+  std::vector<Expr> whole_targets() {
+    std::vector<Expr> all = targets();
+    expect_end();
+    return all;
+  }
+
  private:
   const Token& peek(std::size_t ahead = 0) const {
     return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
@@ -213,10 +219,15 @@ class Parser {
     std::size_t ahead = 0;
     while (at_name(ahead) || at(",", ahead) || at("*", ahead) || at("?", ahead)) ++ahead;
     if (!at("=", ahead)) return {{}, expression()};
-    std::vector<Expr> targets = list_of(target());
-    while (accept(",")) targets.push_back(target());
+    std::vector<Expr> names = targets();
     expect("=");
-    return {std::move(targets), expression()};
+    return {std::move(names), expression()};
+  }
+
+  std::vector<Expr> targets() {
+    std::vector<Expr> all = list_of(target());
+    while (accept(",")) all.push_back(target());
+    return all;
   }
 
   Expr target() {
@@ -429,6 +440,10 @@ std::optional<std::vector<Statement>> parse_statements(const Span& source, Diagn
 
 std::optional<Expr> parse_expression(const Span& source, Diagnostics& diagnostics) {
   return parse(source, diagnostics, &Parser::whole_expression, Loops::Refused);
+}
+
+std::optional<std::vector<Expr>> parse_targets(const Span& source, Diagnostics& diagnostics) {
+  return parse(source, diagnostics, &Parser::whole_targets, Loops::Refused);
 }
 
 std::optional<Datum> constant_named(std::string_view word) {

@@ -26,6 +26,8 @@ enum class Loops : std::uint8_t { Refused, Allowed };
 std::optional<std::vector<Statement>> parse_statements(const Span& source, Diagnostics& diagnostics,
                                                        Loops loops = Loops::Refused);
 std::optional<Expr> parse_expression(const Span& source, Diagnostics& diagnostics);
+/// What may stand before a statement's `=`.
+std::optional<std::vector<Expr>> parse_targets(const Span& source, Diagnostics& diagnostics);
 
 /// The datum that a reserved word stands for: `true`, `false`, `none`, `inf`, or an element type.
 std::optional<Datum> constant_named(std::string_view word);

@@ -25,6 +25,11 @@ def listed(work, *flags):
         ("string", "orin", 'p == "thor"', "thor"),
         ("version", "1.9", 'p >= "1.20"', "1.20.1"),
         ("version", "2.0.1", 'p in ["1", "2"]', "2.0"),
+        ("dtype", "uint8", "x.dtype == p", "float32"),
+        ("list", [0], "p == [0.485, -1, 1e-3]", "[0.485,-1,1e-3]"),
+        ("list", [], 'p[1] == "a=b" and x.name in p', "[x, a=b]"),
+        ("map", {}, 'p[x.name]["max"] > 1', '{"x":{"max":2}}'),
+        ("map", {"x": 1}, "x.name not in p", "{y: 1}"),
     ],
 )
 def test_a_guard_reads_the_value_in_force(work, kind, default, guard, value):
@@ -62,6 +67,45 @@ def test_the_outermost_value_wins(work, target, flags, value):
     assert [(each["id"], each["value"]) for each in json.loads(run.stdout)] == [("p", value)]
 
 
+@pytest.mark.parametrize(
+    ("target", "flags"),
+    [
+        ("{}", ["--set", "p=vendor/scales.json"]),
+        ("{p: scales.json}", []),
+        ("{p: {x: -1.0}}", []),
+        ("{p: absent.json}", ["--set", "p={x: -1}"]),
+    ],
+)
+def test_a_map_comes_from_a_json_file_or_is_written_out(work, target, flags):
+    work.write("vendor/scales.json", '{"x": -1.0, "other": 2}')
+    work.write("vendor/r.yaml", rules({"type": "map", "default": {}}, "true", "x * p[x.name]"))
+    work.write("vendor/t.yaml", f"{{stages: [{{name: s, rules: r.yaml}}], set: {target}}}")
+    result = work.rewrite(NEG, "--target", "vendor/t.yaml", *flags)
+    assert result.ops == ["Mul"]
+    result.assert_faithful()
+
+
+def test_the_listed_value_can_be_set_again(work):
+    written = """{"a, b": ["1", 1, 1.0, inf, 'say "x"', null, true], c: {}}"""
+    guard = """p["a, b"] == ["1", 1, 1, inf, 'say "x"', none, true] and len(p["c"]) == 0"""
+    work.write("r.yaml", rules({"type": "map", "default": {}}, guard))
+    work.write("t.yaml", f"stages: [{{name: s, rules: r.yaml}}]\nset: {{p: {written}}}")
+    (value,) = [each["value"] for each in json.loads(listed(work, "--target", "t.yaml").stdout)]
+    assert "1, 1.0," in value
+    assert work.rewrite(NEG, "--rules", "r.yaml", "--set", f"p={value}").ops == ["Mul"]
+
+
+def test_a_json_file_is_not_overwritten(work):
+    work.write("t.json", "{}")
+    work.write("r.yaml", rules({"type": "map", "default": "t.json"}, "true"))
+    run = work.run(
+        "rewrite", work.save(NEG), "-o", "o.onnx", "--rules", "r.yaml", "--audit", "t.json"
+    )
+    assert (run.returncode, (work.folder / "t.json").read_text()) == (2, "{}")
+
+
+LIST = "parameters: {l: {type: list, default: [0]}}\n"
+MAP = "parameters: {m: {type: map, default: {}}}\n"
 CHIP = "parameters: {chip: {type: string, default: a, choices: [a, b]}}\n"
 VERSION = "parameters: {v: {type: version, default: 1.2}}\n"
 
@@ -71,6 +115,15 @@ VERSION = "parameters: {v: {type: version, default: 1.2}}\n"
     [
         (CHIP, "chp=a", "--set chp=a: the target has no parameter 'chp'; did you mean 'chip'?"),
         (CHIP, "chip=c", "--set chip=c: expected one of a, b"),
+        (CHIP + "set: {chip: [a]}", None, "expected text"),
+        (LIST, "l=1,2", "--set l=1,2: expected a list, such as [1, 2]"),
+        (LIST, "l=[1,a]", "expected a list of numbers"),
+        (LIST, "l=[1,2", "--set l=[1,2: "),
+        (LIST + "set: {l: {a: 1}}", None, "t.yaml:2:10: error: expected a list"),
+        (MAP, "m={a:1}", "needs a space"),
+        (MAP, "m=absent.json", "--set m=absent.json: cannot"),
+        (MAP + "set: {m: bad.json}", None, "bad.json: it is not JSON: parse error at line 2"),
+        (MAP + "set: {m: ../t.json}", None, "outside this file's folder"),
         (VERSION, "v=1.x", "expected a version"),
         (CHIP + "set: {chip: c}", None, "t.yaml:2:13: error: expected one of a, b"),
         (CHIP + "set: {other: c}", None, "t.yaml:2:7: error: the target has no parameter"),
@@ -82,6 +135,7 @@ VERSION = "parameters: {v: {type: version, default: 1.2}}\n"
 )
 def test_a_mistake_is_an_error(work, target, setting, message):
     work.write("other.yaml", "parameters: {chip: {type: string, default: b}}")
+    work.write("bad.json", '{"a":\n]')
     flags = ["--set", setting] if setting else []
     run = listed(work, "--target", work.write("t.yaml", target), *flags)
     assert (run.returncode, run.stderr.count("error:")) == (2, 1), run.stderr

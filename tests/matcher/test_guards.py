@@ -11,7 +11,8 @@ def test_every_builtin_has_a_case(work):
     cases = (ROOT / "tests/cases/matcher/builtins.txt").read_text(encoding="utf-8")
     guards = " ".join(re.findall(r"^(?:true|false|unknown): (.*)", cases, re.M))
     builtins = json.loads(work.run("list", "builtins", "--json").stdout)
-    assert {each["id"] for each in builtins} == set(re.findall(r"(\w+)\(", guards))
+    # Only a rewrite can fold, which test_weights.py tries.
+    assert {each["id"] for each in builtins} - {"fold"} == set(re.findall(r"(\w+)\(", guards))
 
 
 @pytest.mark.parametrize(

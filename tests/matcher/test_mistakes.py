@@ -86,6 +86,12 @@ IN_GUARDS = {
     "where: x is §Rleu(_)": "did you mean 'Relu'?",
     "where: x is Abs(z) and §z.rank == 1": "'z' is not bound",
     "let: {§x: 1}": "already bound",
+    "let:\n  a, b: §x.rank": "expected a list",
+    "let:\n  a, §a: x.shape": "already bound",
+    "let:\n  a, *b, §*c: x.shape": "only one name",
+    "where: x.node.§nam == 1": "a node has no 'nam'; did you mean 'name'?",
+    "where: x.node.metadata[§x] == 1": "did you mean 'x.name'?",
+    "where: §fold(x) == x": "only a rewrite can fold",
 }
 
 IN_REWRITES = {
@@ -93,6 +99,7 @@ IN_REWRITES = {
     "rewrite: Abs(§_)": "'_' binds nothing",
     "rewrite: §Cast(x)": "needs 'to'",
     "rewrite: §x.dtype": "expected a tensor",
+    "rewrite: Abs(§x.node)": "this is a node",
     "rewrite: §x = Abs(x)": "cannot be defined again",
     "rewrite: Add(x, §x?)": "pattern only",
     "match: y = Neg(x)\nrewrite: z = §Abs(x)": "must define the root",

@@ -123,7 +123,7 @@ void Expectation::add_batch(std::size_t step, const RequestedChange::Freed& free
 
 Tolerance Expectation::widened(Tolerance tolerance) const {
   for (const RequestedChange& each : requested_changes_) {
-    if (each.as<RequestedChange::Halved>()) tolerance.least_fraction = kFloat16Fraction;
+    if (each.as<RequestedChange::Precision>()) tolerance.least_fraction = kFloat16Fraction;
     // The runtime sums in another order at another size.
     if (each.as<RequestedChange::Freed>())
       tolerance.fidelity = std::max(tolerance.fidelity, Fidelity::Rounding);

@@ -50,7 +50,7 @@ class Converter {
       is_converted = convert_node(node);
     });
     if (editor_.firing_count() > firings && !std::exchange(has_fired_, true))
-      editor_.record_requested_change(RequestedChange::Halved());
+      editor_.record_requested_change(RequestedChange::Precision{DType::Float16});
     return is_converted;
   }
 

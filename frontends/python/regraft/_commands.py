@@ -15,6 +15,7 @@ from regraft._keywords import (
     FilePath,
     Model,
     Names,
+    ParameterValue,
     Requests,
     Runtime,
     Samples,
@@ -41,7 +42,7 @@ def rewrite(
     rules: FilePath | Sequence[FilePath] = (),
     enable: Names = (),
     disable: Names = (),
-    parameters: Mapping[str, bool | int | float | str] | None = None,
+    parameters: Mapping[str, ParameterValue] | None = None,
     fidelity: Fidelity | None = None,
     # From here to `trust_dim_names`, `tools/generate.py` writes the keywords and their help.
     dims: Mapping[str, int] | None = None,
@@ -89,7 +90,7 @@ def rewrite(
             string counts as text if it has a line break or ": ", or starts with "{".
         enable: RE2 patterns. Switches on the rules and passes whose whole id matches.
         disable: Switches them off, even if `enable` matches too.
-        parameters: Values for the target's parameters.
+        parameters: Values for the target's parameters. A list or a map may be a `.json` file.
         fidelity: How far results may change, in place of the target's own limit.
         dims: Sizes for named dimensions of the inputs.
         shapes: Shapes for inputs, where -1 leaves an axis as it is.

@@ -26,6 +26,7 @@ Model: TypeAlias = "FilePath | bytes | bytearray | memoryview | onnx.ModelProto"
 Names: TypeAlias = str | Sequence[str]
 Sample: TypeAlias = "FilePath | Mapping[str, ArrayLike]"
 Samples: TypeAlias = "Sample | Sequence[Sample]"
+ParameterValue: TypeAlias = "ArrayLike | FilePath | Sequence[object] | Mapping[str, object]"
 Fidelity: TypeAlias = Literal["exact", "rounding", "finite", "lossy"]
 Runtime: TypeAlias = Literal["onnxruntime", "openvino", "opencv", "mnn", "ncnn", "tract", "iree"]
 # A path, and the contents if they are in memory.
@@ -58,7 +59,7 @@ class TargetOptions(Requests, total=False):
     rules: FilePath | Sequence[FilePath]
     enable: Names
     disable: Names
-    parameters: Mapping[str, bool | int | float | str] | None
+    parameters: Mapping[str, ParameterValue] | None
     fidelity: Fidelity | None
 
 
@@ -189,7 +190,19 @@ def _sample(sample: Sample, place: int) -> Source:
 
 
 def _word(value: object) -> str:
-    return json.dumps(value) if isinstance(value, bool) else str(value)
+    if isinstance(value, os.PathLike):
+        return plain_path(value)
+    if isinstance(value, bool | Mapping | list | tuple) or getattr(value, "ndim", 0) > 0:
+        return json.dumps(value, ensure_ascii=False, default=_plain_json)
+    return str(value)
+
+
+def _plain_json(value: object) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"a parameter cannot hold a {type(value).__name__}")
 
 
 def _is_number(value: object) -> bool:

@@ -118,6 +118,18 @@ def test_parameters_are_python_values():
     )
 
 
+def test_parameters_are_lists_arrays_dictionaries_and_files(tmp_path):
+    rules = """
+        parameters: {l: {type: list, default: []}, m: {type: map, default: {}}}
+        rules: [{id: r, match: Relu(x), where: 'l == [0.5] == m["é 1"]', rewrite: 'Max(x, 0)'}]
+    """
+    file = tmp_path / "m.json"
+    file.write_text('{"é 1": [0.5]}', encoding="utf-8")
+    half = np.array([0.5], np.float32)
+    for parameters in {"l": [0.5], "m": {"é 1": half}}, {"l": half, "m": file}:
+        assert "Max" in ops(regraft.rewrite(parse(MODEL), rules=rules, parameters=parameters).model)
+
+
 def test_a_big_array_becomes_a_constant_bit_for_bit():
     weights = np.random.default_rng(0).normal(size=(700, 700)).astype(np.float32)
     model = parse("(float[1,700] x, float[700,700] w) => (float[1,700] y) { y = MatMul(x, w) }")
