@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "engine/driver/end_rules.h"
 #include "engine/driver/rule_runner.h"
 #include "engine/driver/schedule.h"
 #include "engine/edit/editor.h"
@@ -43,7 +44,7 @@ class ProgressReporter final : public Listener {
 /// Facts that were gathered along the way may have another form than fresh ones, and so prove
 /// other things. Each round therefore starts on renewed facts, which is what makes a second run
 /// change nothing.
-void run_stage(const Stage& stage, RunState& run) {
+void run_stage(const Stage& stage, RunState& run, EndRules& ends) {
   Editor& editor = run.editor;
   const Timings::Lap stage_lap = run.timings.time_stage(stage.name);
   const std::size_t inferences = editor.inference_count(), firings = editor.firing_count();
@@ -51,6 +52,7 @@ void run_stage(const Stage& stage, RunState& run) {
   RuleRunner rules(stage, run);
   for (bool is_first = true, is_quiet = false; !is_quiet; is_first = false) {
     const std::size_t before = editor.firing_count();
+    ends.take_turns(stage);
     rules.sweep();
     for (const ConfiguredPass& pass : stage.passes) {
       if (pass.runs_once && !is_first) continue;
@@ -134,7 +136,9 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
   editor.add_listener(run.touched);
   if (listener) editor.add_listener(*listener);
   try {
-    for (const Stage& stage : stages) run_stage(stage, run);
+    EndRules ends(editor, audit.timings());
+    for (const Stage& stage : stages) run_stage(stage, run, ends);
+    ends.warn_of_failures();
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the run ends here, as was asked.
   }
   if (invariants) invariants->check_model();

@@ -52,7 +52,7 @@ RuleRunner::RulesOfOp& RuleRunner::rules_for(const Node& node) {
   if (!is_new) return found;
   for (const auto& rule : stage_.rules) {
     for (const matcher::Code& program : rule->programs) {
-      if (!program.has_root(op)) continue;
+      if (!program.has_root(op) || program.is_at_ends()) continue;
       found.has_any = true;
       if (!rule->opsets.contains(opset)) continue;
       found.rules.push_back(rule.get());

@@ -190,10 +190,18 @@ class Committer {
   }
 
   void set_outputs(const std::vector<ir::Declaration>& outputs) {
-    release_inputs(*graph_.results);
     std::vector<std::string>& declarations = model_.edit(graph_).output_declarations;
+    for (std::size_t i = 0; i < declarations.size(); ++i) {
+      // No inference could say what an opaque node makes, so its declaration moves inside.
+      const Value& old = *graph_.results->inputs[i];
+      if (!graph_.owner && old.producer && old.producer->is_opaque())
+        model_.set_value_info(old, declarations[i]);
+    }
+    release_inputs(*graph_.results);
     declarations.clear();
-    for (const auto& [value, body] : outputs) {
+    for (const auto& [listed, body] : outputs) {
+      const auto replaced = std::ranges::find(plan_.replacements, listed, &Plan::Replacement::old);
+      const Value* value = replaced == plan_.replacements.end() ? listed : replaced->replacement;
       model_.add_input(*graph_.results, value);
       facts_.revisions.touch(*value);
       model_.take_value_info(*value);
@@ -221,7 +229,11 @@ class Committer {
     nameless_.push_back(&unread);
   }
 
-  void set_inputs(const std::vector<ir::Declaration>& inputs) {
+  void set_inputs(std::vector<ir::Declaration> inputs) {
+    // Before IR version 4, the edit's own constants have just been listed.
+    std::ranges::copy_if(graph_.inputs, std::back_inserter(inputs), [&](const auto& input) {
+      return std::ranges::count(new_initializers_, input.value) > 0;
+    });
     const std::vector<ir::Declaration> former = std::exchange(model_.edit(graph_).inputs, inputs);
     for (const ir::Declaration& input : former) model_.edit(*input.value).is_input = false;
     for (const ir::Declaration& input : inputs) {

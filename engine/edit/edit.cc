@@ -144,6 +144,10 @@ const ir::Value& InterfaceEdit::add_input(ir::Type type) {
   return value;
 }
 
+void InterfaceEdit::redirect(const ir::Node& draft, const ir::Value& old, const ir::Value& value) {
+  std::ranges::replace(model_.edit(draft).inputs, &old, &value);
+}
+
 ir::Values Edit::fold(const ir::Node& node, std::uint64_t growth) {
   const auto tensors =
       node.is("Constant") ? std::nullopt : evaluator_.evaluate(node, facts_, growth);

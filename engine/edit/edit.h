@@ -201,6 +201,8 @@ class InterfaceEdit : public Edit {
   }
   /// A draft for `set_inputs`.
   const ir::Value& add_input(ir::Type type);
+  /// Has a draft read `value` in place of `old`, which has the same type.
+  void redirect(const ir::Node& draft, const ir::Value& old, const ir::Value& value);
   /// An input that is left out must end up unused, or have a default, which becomes a constant.
   void set_inputs(std::vector<ir::Declaration> inputs) { changes_.inputs = std::move(inputs); }
   void set_outputs(std::vector<ir::Declaration> outputs) { changes_.outputs = std::move(outputs); }

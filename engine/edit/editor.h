@@ -107,6 +107,11 @@ class Editor {
   /// Changes the interface, or what values hold. All facts and constraints are dropped, and are
   /// inferred anew. The edit must have passed a dry run, or be one that nothing could refuse.
   void change_interface(const Author& author, const ir::Graph& graph, BuildInterface build);
+  /// The same for an edit that may be refused. `node` is null if it is not about one node.
+  EditResult try_change_interface(const Author& author, const ir::Graph& graph,
+                                  const ir::Node* node, BuildInterface build) {
+    return make(author, graph, node, build, /*keeps_facts=*/false);
+  }
 
   /// Why the edit would be refused; empty if it would not. Nothing is changed or recorded.
   std::string dry_run(const ir::Graph& graph, BuildInterface build);

@@ -24,6 +24,9 @@ class Listener {
   virtual void stage_begins(const Stage& /*stage*/, Editor& /*editor*/) {}
   /// The stage's rules for the node's op are about to be tried, in their order.
   virtual void visiting(const ir::Node& /*node*/, Editor& /*editor*/) {}
+  /// A rule's program is about to be tried at this input or output.
+  virtual void visiting_end(const ir::Value& /*end*/, const matcher::Code& /*program*/,
+                            Editor& /*editor*/) {}
 
   // From the editor.
 

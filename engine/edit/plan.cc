@@ -25,8 +25,10 @@ class Planner {
   Plan plan() && {
     if (edit_.changes().replacements.empty() && !edit_.changes().outputs) return {};
     resolve_replacements();
-    for (const Plan::Replacement& each : plan_.replacements)
-      check_type(*each.old, *each.replacement);
+    for (const Plan::Replacement& each : plan_.replacements) {
+      // The sizes of an input go with it if it leaves the interface.
+      if (!each.old->is_input || !edit_.changes().inputs) check_type(*each.old, *each.replacement);
+    }
     assign_names();
     place_nodes();
     check_moved_subgraphs();
@@ -95,8 +97,9 @@ class Planner {
     for (Plan::Replacement& each : plan_.replacements) {
       const Value& value = *each.replacement;
       if (each.old->named_uses == 0) {
-        each.takes_name =
-            is_draft(value) && !is_stored_outside(value) && renamed.insert(&value).second;
+        const bool is_new_input = !value.producer && !value.initializer;
+        each.takes_name = is_draft(value) && !is_new_input && !is_stored_outside(value) &&
+                          renamed.insert(&value).second;
         continue;
       }
       const bool can_be_renamed =

@@ -42,7 +42,15 @@ struct RequestedChange {
     std::uint32_t node;
     std::vector<std::string> inputs, outputs;
   };
-  using Change = std::variant<Specialized, Cut, Retyped, Renamed, Freed, Precision, Region>;
+  /// A rule has matched or added an input or an output, so the model before it is no measure for
+  /// those after. These names are those after that step.
+  struct Ends {
+    std::string rule;
+    bool changes_inputs = false;
+    std::vector<std::string> new_outputs;
+    std::vector<std::string> former_outputs;  ///< Those that are now inner tensors.
+  };
+  using Change = std::variant<Specialized, Cut, Retyped, Renamed, Freed, Precision, Region, Ends>;
 
   std::size_t step;  ///< The firing that makes it.
   Change change;

@@ -59,6 +59,8 @@ struct Rule {
 
   /// Whether a pattern and its guards fit there, whatever the opset.
   bool matches(const ir::Node& root, analysis::Facts& facts) const;
+  /// Whether some row matches or adds an input or an output.
+  bool is_at_ends() const;
   /// The rule as an example sees it, with the parameters that the example sets.
   Rule under(const Example& example) const;
 };

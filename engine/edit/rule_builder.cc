@@ -8,6 +8,7 @@
 #include "engine/edit/node_emitter.h"
 #include "engine/edit/number_types.h"
 #include "graph/support/text.h"
+#include "graph/values/convert.h"
 #include "matcher/builtins/budget.h"
 #include "matcher/run/builder.h"
 
@@ -23,8 +24,9 @@ constexpr std::uint64_t kSpareComputedBytes = 256U << 20U, kComputedPerModelByte
 
 class RuleBuilder final : public matcher::Builder {
  public:
-  RuleBuilder(const Rule& rule, Edit& edit)
-      : rule_(rule), regroups_(rule.author.fidelity != Fidelity::Exact), edit_(edit) {
+  /// `ends` is null unless the rule is at the ends.
+  RuleBuilder(const Rule& rule, Edit& edit, EndEdit* ends)
+      : rule_(rule), regroups_(rule.author.fidelity != Fidelity::Exact), edit_(edit), ends_(ends) {
     // On the way to new weights lie constants as large as the old ones, or of twice their width.
     for (const auto& [name, bound] : edit.changes().bindings) {
       const ir::Tensor* weight =
@@ -85,7 +87,7 @@ class RuleBuilder final : public matcher::Builder {
       value = &emit_value(replacement, facts.of(matched).type.dtype,
                           fmt::format("the replacement of '{}'", matched.name), edit_);
     }
-    edit_.replace_as_declared(matched, *value);
+    if (!ends_ || !ends_->redefine(matched, *value)) edit_.replace_as_declared(matched, *value);
     return *value;
   }
 
@@ -94,6 +96,28 @@ class RuleBuilder final : public matcher::Builder {
         edit_.fold_deeply(value, std::bind_front(&RuleBuilder::check_folded, this));
     if (&constant != &value) count_computed({&constant});
     return constant;
+  }
+
+  void check_in_scope(const ir::Value& end) override {
+    const ir::Graph& graph = edit_.graph();
+    if (graph.function) {
+      throw Refusal(fmt::format(
+          "a function cannot read '{}' of the main graph; add --enable inline-functions",
+          end.name));
+    }
+    if (graph.owner && end.producer)
+      throw Refusal(fmt::format("a subgraph cannot read the output '{}'", end.name));
+  }
+
+  const ir::Value& add_input(std::string name, ir::Type type) override {
+    return ends_->add_input(std::move(name), type);
+  }
+
+  const ir::Value& add_output(std::string name, const Datum& datum) override {
+    const ir::Value& value = emit_value(datum, analysis::natural_dtype(datum),
+                                        fmt::format("the new output '{}'", name), edit_);
+    ends_->add_output(std::move(name), value);
+    return value;
   }
 
   [[noreturn]] void refuse(std::string reason) override { throw Refusal(reason); }
@@ -142,14 +166,13 @@ class RuleBuilder final : public matcher::Builder {
   std::uint64_t computed_ = 0;
   std::uint64_t growth_ = analysis::Evaluator::kDefaultGrowth;
   Edit& edit_;
+  EndEdit* ends_;
   /// The results whose element type only numbers decided, with what made them.
   absl::flat_hash_map<const ir::Value*, NodeRequest> guesses_;
 };
 
-}  // namespace
-
-void build_rewrite(const Rule& rule, const matcher::Code& program, const matcher::Frame& frame,
-                   Edit& edit) {
+void run_builder(const Rule& rule, const matcher::Code& program, const matcher::Frame& frame,
+                 Edit& edit, EndEdit* ends) {
   for (const auto& [name, slot] : program[program->names]) {
     const Datum bound = frame[slot].value_or(matcher::None());
     edit.bind(program[name], bound);
@@ -157,7 +180,7 @@ void build_rewrite(const Rule& rule, const matcher::Code& program, const matcher
       edit.offer_sizes_of(*bound.value());
   }
   for (const auto& [domain, version] : rule.imports) edit.import(domain, version);
-  RuleBuilder builder(rule, edit);
+  RuleBuilder builder(rule, edit, ends);
   try {
     matcher::run_rewrite(program, frame, edit.facts(), builder);
     builder.finish();
@@ -165,7 +188,24 @@ void build_rewrite(const Rule& rule, const matcher::Code& program, const matcher
     if (!program->is_builtin) throw;
     throw Refusal(limit.diagnostics().front().message);
   }
+}
+
+}  // namespace
+
+void build_rewrite(const Rule& rule, const matcher::Code& program, const matcher::Frame& frame,
+                   Edit& edit) {
+  run_builder(rule, program, frame, edit, nullptr);
   edit.refuse_if_idle();
+}
+
+EndEdit::Changes build_rewrite_at_ends(const Rule& rule, const matcher::Code& program,
+                                       const matcher::Frame& frame, const ir::Values& own_inputs,
+                                       InterfaceEdit& edit) {
+  EndEdit ends(program, frame, own_inputs, edit);
+  run_builder(rule, program, frame, edit, &ends);
+  EndEdit::Changes changes = ends.finish();
+  if (!edit.changes().outputs && changes.inputs.added.empty()) edit.refuse_if_idle();
+  return changes;
 }
 
 }  // namespace regraft::engine

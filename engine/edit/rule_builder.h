@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/edit/edit.h"
+#include "engine/edit/end_edit.h"
 #include "engine/edit/rule.h"
 
 namespace regraft::engine {
@@ -9,5 +10,9 @@ namespace regraft::engine {
 /// `frame` holds a match of `program`, which is one of the rule's. Throws `Refusal`.
 void build_rewrite(const Rule& rule, const matcher::Code& program, const matcher::Frame& frame,
                    Edit& edit);
+/// The same for a program that `is_at_ends`. `own_inputs` are from its earlier firings.
+EndEdit::Changes build_rewrite_at_ends(const Rule& rule, const matcher::Code& program,
+                                       const matcher::Frame& frame, const ir::Values& own_inputs,
+                                       InterfaceEdit& edit);
 
 }  // namespace regraft::engine

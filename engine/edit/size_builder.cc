@@ -23,7 +23,9 @@ class SizeBuilder {
       : is_vector_(is_vector), edit_(edit), facts_(edit.facts()) {
     for (const ir::Graph* graph = &edit.graph(); graph; graph = graph->parent()) {
       std::vector<const Value*> inputs;
-      for (const ir::Declaration& input : graph->inputs) inputs.push_back(input.value);
+      const auto& changed = edit.changes().inputs;
+      for (const ir::Declaration& input : changed && !graph->owner ? *changed : graph->inputs)
+        inputs.push_back(input.value);
       sources_.insert(sources_.begin(), inputs.begin(), inputs.end());
     }
     sources_.insert(sources_.end(), sources.begin(), sources.end());

@@ -94,6 +94,8 @@ matcher::Finding idle_match(const Site& site, const Rule& rule, bool is_barred) 
   if (!rule.opsets.contains(site.opset))
     return {"opset", "it matches, but " + opset_bar(rule.opsets, site.opset).reason + " here"};
   if (site.is_unused) return {"unused", "it matches, but rules skip a node that nothing reads"};
+  if (rule.is_at_ends())
+    return {"turn", "it matches, but a rule at the ends has only one turn in a run"};
   return {"late", "it matches only after the rule's last stage has ended",
           "give the rule a later stage too; it runs after the target's stages if you pass it with "
           "--rules"};
@@ -115,6 +117,8 @@ std::vector<const Site*> sites_asked_for(const RuleWatcher& watcher, const std::
   for (const Site& site : watcher.sites()) {
     if (at.empty() || (names_root ? site.is_named : site.has_named_part)) sites.push_back(&site);
   }
+  if (!std::ranges::all_of(sites, &Site::is_another_end))
+    std::erase_if(sites, [](const Site* site) { return site->is_another_end; });
   return sites;
 }
 
@@ -139,6 +143,8 @@ void summarize(Explanation& explanation, const Rule& rule, const RuleWatcher& wa
   const std::string times = counted(explanation.fired, "time");
   const auto missed = static_cast<std::size_t>(
       std::ranges::count_if(sites, [](const Site* site) { return site->state != State::Fired; }));
+  const bool is_of_ends = !sites.empty() && matcher::end_named(sites.front()->miss.root.op);
+  const std::string misses = counted(missed, is_of_ends ? sites.front()->miss.root.op : "node");
   std::string& summary = explanation.summary;
   if (named && missed < sites.size()) {
     summary = fmt::format("fired there, and {} in all", times);
@@ -151,11 +157,11 @@ void summarize(Explanation& explanation, const Rule& rule, const RuleWatcher& wa
     explanation.advice = "name the node of the pattern's last line with --at, or leave that out";
   } else if (explanation.fired > 0) {
     summary = "fired " + times;
-    if (missed > 0) summary += fmt::format(", and missed {}", counted(missed, "node"));
+    if (missed > 0) summary += fmt::format(", and missed {}", misses);
   } else if (sites.empty()) {
     summary = fmt::format("did not fire: its root is {}, and the model has no such node", ops);
   } else {
-    summary = fmt::format("did not fire: it missed {}", counted(missed, "node"));
+    summary = fmt::format("did not fire: it missed {}", misses);
   }
 }
 

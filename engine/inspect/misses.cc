@@ -16,6 +16,11 @@ Root as_root(const ir::Node& node) {
   return {node.op->full_name(), node.name, output ? output->name : "", ir::scope_name(*node.graph)};
 }
 
+Root as_root(const ir::Value& end) {
+  return {std::string(to_string(end.is_input ? matcher::End::Input : matcher::End::Output)), "",
+          end.name, ir::scope_name(*end.graph)};
+}
+
 bool has_root_op(const Rule& rule, const ir::Node& node) {
   return std::ranges::any_of(
       rule.programs, [&](const matcher::Code& program) { return program.has_root(*node.op); });

@@ -13,6 +13,8 @@
 namespace regraft::engine {
 
 Root as_root(const ir::Node& node);
+/// Its op is `input` or `output`.
+Root as_root(const ir::Value& end);
 
 /// Whether the node bears the name of an op that the rule's root may be.
 bool has_root_op(const Rule& rule, const ir::Node& node);

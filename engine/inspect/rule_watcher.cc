@@ -64,6 +64,24 @@ void RuleWatcher::visiting(const ir::Node& node, Editor& editor) {
   current_ = &site_of(node);
 }
 
+void RuleWatcher::visiting_end(const ir::Value& end, const matcher::Code& program, Editor& editor) {
+  const auto is_it = [&](const matcher::Code& own) { return &own == &program; };
+  if (std::ranges::none_of(rule_.programs, is_it)) return;
+  if (end.name == at_) named_ = as_root(end);
+  Site*& site = by_result_[{nullptr, end.name}];
+  if (!site) site = &sites_.emplace_back(Site{.is_named = end.name == at_});
+  current_ = site;
+  const matcher::Ending ending = nearest_match(program, end, editor.facts());
+  if (site->state >= State::Refused ||
+      (site->state == State::Missed && ending.progress < site->miss.progress))
+    return;
+  site->state = State::Missed;
+  site->is_another_end = is_at_another_end(ending);
+  site->miss = {as_root(end), ending.progress};
+  if (ending.progress.phase != matcher::Progress::Phase::Done)
+    site->miss.finding = diagnose(program, ending, editor.facts());
+}
+
 void RuleWatcher::fired(const Author& author, const Outcome& outcome, Editor& editor) {
   analysis::Facts& facts = editor.facts();
   ++step_;

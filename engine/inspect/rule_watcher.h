@@ -41,6 +41,7 @@ class RuleWatcher final : public Listener {
     bool is_unused = false;
     std::int64_t opset = 0;
 
+    bool is_another_end = false;  ///< An input or output that the pattern does not name.
     bool is_named = false;        ///< Whether `at` names the root.
     bool has_named_part = false;  ///< Whether `at` names a node that was matched from here.
   };
@@ -50,6 +51,7 @@ class RuleWatcher final : public Listener {
 
   void stage_begins(const Stage& stage, Editor& editor) override;
   void visiting(const ir::Node& node, Editor& editor) override;
+  void visiting_end(const ir::Value& end, const matcher::Code& program, Editor& editor) override;
   void fired(const Author& author, const Outcome& outcome, Editor& editor) override;
   void refused(const Author& author, const Edit& edit, const ir::Node* node,
                const Refusal& refusal) override;

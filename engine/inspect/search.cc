@@ -12,6 +12,7 @@
 #include "graph/ops/operands.h"
 #include "matcher/explain/diagnose.h"
 #include "matcher/lower/lower.h"
+#include "matcher/run/match.h"
 
 namespace regraft::engine {
 namespace {
@@ -48,9 +49,9 @@ std::string as_text(const Datum& datum, analysis::Facts& facts) {
   return fmt::format("{{{}}}", fmt::join(attributes, ", "));
 }
 
-Match describe_match(const matcher::Code& program, const matcher::Ending& ending,
+Match describe_match(Root root, const matcher::Code& program, const matcher::Ending& ending,
                      analysis::Facts& facts) {
-  Match match{as_root(*ending.nodes.front())};
+  Match match{std::move(root)};
   for (const auto& [name, slot] : program[program->names]) {
     const Datum bound = ending.frame[slot].value_or(matcher::None());
     match.bindings.push_back({std::string(program[name]), as_text(bound, facts),
@@ -73,22 +74,26 @@ SearchResult search_model(const ir::Model& model, const Query& query) {
                       .warnings = std::move(pattern.warnings)};
   analysis::Facts facts(model);
 
-  std::vector<const ir::Node*> missed;
-  model.for_each_node([&](const ir::Node& node) {
-    if (!program.has_root(*node.op)) return;
-    const matcher::Ending ending = nearest_match(program, node, facts);
-    if (ending.progress.phase < Phase::Users) return missed.push_back(&node);
-    result.matches.push_back(describe_match(program, ending, facts));
+  const auto for_each_root = [&](const auto& visit) {
+    for (const ir::Value* end : root_ends(program, model)) visit(*end);
+    model.for_each_node([&](const ir::Node& node) {
+      if (program.has_root(*node.op)) visit(node);
+    });
+  };
+  for_each_root([&](const auto& root) {
+    const matcher::Ending ending = nearest_match(program, root, facts);
+    if (ending.progress.phase >= Phase::Users)
+      result.matches.push_back(describe_match(as_root(root), program, ending, facts));
   });
   if (!result.matches.empty()) return result;
 
   pattern.program.shares_all = true;
   program = lower(pattern.program);
   std::vector<RankedMiss> misses;
-  for (const ir::Node* node : missed) {
-    const matcher::Ending ending = nearest_match(program, *node, facts);
-    misses.push_back({as_root(*node), ending.progress, diagnose(program, ending, facts)});
-  }
+  for_each_root([&](const auto& root) {
+    const matcher::Ending ending = nearest_match(program, root, facts);
+    misses.push_back({as_root(root), ending.progress, diagnose(program, ending, facts)});
+  });
   result.misses = group_misses(std::move(misses));
   return result;
 }

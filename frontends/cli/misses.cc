@@ -22,6 +22,8 @@ void print_miss(const Miss& miss, std::size_t others) {
 }  // namespace
 
 std::string describe(const Root& root) {
+  if (root.op == "input" || root.op == "output")
+    return fmt::format("{} '{}'", root.op, root.output);
   return (root.name.empty() ? fmt::format("the {} node that makes '{}'", root.op, root.output)
                             : fmt::format("{} node '{}'", root.op, root.name)) +
          (root.scope == "main" ? "" : " in " + root.scope);

@@ -57,6 +57,7 @@ class Facts : public FactTable {
   /// Changes of facts are noted here by this class, and those of the graph by whoever edits it.
   Revisions revisions;
 
+  const ir::Model& model() const { return model_; }
   /// How many times a node has been inferred.
   std::size_t inference_count() const { return inference_count_; }
 

@@ -17,9 +17,9 @@ namespace [[gnu::visibility("default")]] regraft {
 class Model;
 class Target;
 
-/// The node at which a pattern is tried.
+/// The node at which a pattern is tried, or the input or output.
 struct Root {
-  std::string op;
+  std::string op;      ///< Or `input` or `output`, whose name is then in `output`.
   std::string name;    ///< It may be empty.
   std::string output;  ///< The name of its first output.
   std::string scope;   ///< As in the audit: `main`, `main/loop1.body`, `local.Gelu`.

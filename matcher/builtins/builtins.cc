@@ -18,6 +18,7 @@
 #include "graph/sizes/reshape_target.h"
 #include "graph/values/convert.h"
 #include "matcher/builtins/chain.h"
+#include "matcher/builtins/ends.h"
 #include "matcher/builtins/numbers.h"
 #include "matcher/builtins/operators.h"
 #include "matcher/builtins/region.h"
@@ -388,6 +389,10 @@ Builtins standard_builtins(Runs runs) {
        {kList, kAny}, kNumber, index, Reads::Arguments},
       {"initializers(tensor)", "The constant initializers in use in its graph, and in the graphs around that.",
        {kTensor}, kTensor.list(), weights::initializers, Reads::Graph},
+      {"input(which)", "The model's input of that name, or at that position; in a guard, none if it has no such input.",
+       {kAny}, kTensor, one_end<End::Input>, Reads::Graph},
+      {"inputs()", "The model's inputs that have no default.",
+       {}, kTensor.list(), all_ends<End::Input>, Reads::Graph},
       {"int(number)", "The integer without its fraction, or the one that a string spells.",
        {kAny}, kNumber, numbers::truncate, Reads::Arguments},
       {"is_float(dtype)", "Whether an element type is a floating-point one, of any width.",
@@ -424,11 +429,19 @@ Builtins standard_builtins(Runs runs) {
        {kAny, kNumber}, kNumber, extreme<true>, Reads::Arguments},
       {"min(first, *others)", "The smallest of several numbers, or of one list.",
        {kAny, kNumber}, kNumber, extreme<false>, Reads::Arguments},
+      {"new_input(name, dtype, shape)", "In a rewrite, adds an input to the model. A size may also be a name in quotes, or none.",
+       {kString, kDType, kList}, kTensor, new_input, Reads::AddsEnd, /*takes_unknown=*/true},
+      {"new_output(name, tensor)", "In a rewrite, makes the tensor an output of the model.",
+       {kString, kAny}, kTensor, new_output, Reads::AddsEnd, /*takes_unknown=*/true},
       {"node_count(subgraph)",
        "How many nodes it has with its loops unrolled, besides Constants and Identities; at least 1.",
        {kAny}, kNumber, node_count, Reads::Graph},
       {"opset_requested()", "Whether the run has `--opset`, even if the model had that opset already.",
        {}, kBool, opset_requested, Reads::Arguments},
+      {"output(which)", "The model's output of that name, or at that position; in a guard, none if it has no such output.",
+       {kAny}, kTensor, one_end<End::Output>, Reads::Graph},
+      {"outputs()", "The model's outputs.",
+       {}, kTensor.list(), all_ends<End::Output>, Reads::Graph},
       {"prod(list)", "The product; 1 for an empty list.",
        {kNumbers}, kNumber, on_list<accumulate<Operator::Multiply, 1>>, Reads::Arguments},
       {"provable(condition)", "The condition, but false where that is unknown.",

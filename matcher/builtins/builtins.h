@@ -15,20 +15,26 @@
 
 namespace regraft::matcher {
 
-/// What `fold` asks of whoever runs a rewrite.
-class ConstantFolder {
+/// What built-ins ask of whoever runs a rewrite. Each method throws if it cannot do as asked, and
+/// that ends the rewrite.
+class RewriteEffects {
  public:
-  virtual ~ConstantFolder() = default;
+  virtual ~RewriteEffects() = default;
 
-  /// A constant that holds what the value does. Throws if there can be none.
+  /// A constant that holds what the value does.
   virtual const ir::Value& fold(const ir::Value& value) = 0;
+  /// The rewrite is about to read this input or output of the model.
+  virtual void check_in_scope(const ir::Value& end) = 0;
+  virtual const ir::Value& add_input(std::string name, ir::Type type) = 0;
+  virtual const ir::Value& add_output(std::string name, const Datum& value) = 0;
+  [[noreturn]] virtual void refuse(std::string reason) = 0;
 };
 
 /// What a built-in function reads, and where it puts the lists that it returns.
 struct Context {
   analysis::Facts& facts;
   Arena& arena;
-  ConstantFolder* folder = nullptr;  ///< Only a rewrite has one.
+  RewriteEffects* rewrite = nullptr;  ///< Null in a guard.
 };
 
 struct Builtin {
@@ -40,6 +46,7 @@ struct Builtin {
     Arguments,  ///< Items, and a tensor's facts, maker and uses. A guard of these can run early.
     Elements,   ///< What may take long, such as all of a constant.
     Graph,      ///< Nodes at any distance, or anything else.
+    AddsEnd,    ///< It adds an input or an output, and so is for a rewrite alone.
   };
 
   /// As the manual shows it, and as the checker reads it: `range(start, stop?, step?)`,

@@ -71,7 +71,7 @@ bool are_transposes(const ir::Tensor& a, const ir::Tensor& b) {
 
 View fold(Builtin::Arguments arguments, Context& context) {
   const ir::Value* value = arguments[0].value();
-  return value && context.folder ? View(&context.folder->fold(*value)) : arguments[0];
+  return value && context.rewrite ? View(&context.rewrite->fold(*value)) : arguments[0];
 }
 
 View initializers(Builtin::Arguments arguments, Context& context) {

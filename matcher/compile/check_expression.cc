@@ -293,7 +293,10 @@ class Checker {
     if (!compatible(check(expr.operands[0]), kTensor) || written.kind == Kind::Name)
       return fail(written.span, "'is' takes 'none' or a tensor's pattern; write '==' to compare");
     const std::vector<Variable> outer = scope_.variables();
+    // An end that is only tested is no part of the match.
+    std::vector<EndPattern> ends = scope_.compilation().ends;
     CompiledPattern compiled = PatternCompiler(scope_).compile(written, kTensor);
+    scope_.compilation().ends = std::move(ends);
     scope_.truncate(outer.size());
     expr.pattern = std::make_shared<Pattern>(std::move(compiled.pattern));
     for (const Variable& variable : outer) {
@@ -360,6 +363,11 @@ class Checker {
     if (expr.name == "fold" && effects_ == Effects::None)
       fail(expr.name_span, "only a rewrite can fold");
     const Builtin& builtin = *(expr.builtin = found->second);
+    if (builtin.reads == Builtin::Reads::AddsEnd) {
+      if (effects_ == Effects::None)
+        fail(expr.name_span, "only a rewrite can change the interface");
+      scope_.compilation().adds_ends = true;
+    }
     const bool has_run = std::ranges::count(expr.operands, Kind::Star, &Expr::kind) > 0;
     if (!has_run && (expr.operands.size() < builtin.fewest_arguments() ||
                      expr.operands.size() > builtin.most_arguments())) {

@@ -41,22 +41,25 @@ void compile_rewrite(const Span& text, const CompiledBlock& pattern, Scope& scop
     // A last line defines the root, unless it says what else it defines.
     const bool is_last = &statement == &statements->back();
     const bool is_local = targets.size() == 1 && !targets[0].replaces;
-    if (is_last && (targets.empty() || (is_local && !pattern.is_root_named)))
-      targets = pattern.root_targets;
-    if (targets.empty() && !is_last)
-      scope.error(statement.value.span, "nothing can read this line; write 'name = ...'");
-    for (const Assignment::Target& target : targets) {
+    std::vector<Assignment::Target> implied;
+    if (is_last && (targets.empty() || (is_local && !pattern.is_root_named))) {
+      implied = pattern.root_targets;
+      if (implied.empty()) implied.emplace_back();
+    }
+    program.rewrite.push_back(compile_assignment(std::move(statement), std::move(targets), scope,
+                                                 Effects::MakesNodes, std::move(implied)));
+    for (const Assignment::Target& target : program.rewrite.back().targets) {
       if (target.replaces) program.redefined.push_back(*target.replaces);
     }
-    if (targets.empty()) targets.emplace_back();
-    program.rewrite.push_back(
-        compile_assignment(std::move(statement), std::move(targets), scope, Effects::MakesNodes));
   }
 
   const auto is_redefined = [&](const Assignment::Target& root) {
     return root.replaces && std::ranges::count(program.redefined, *root.replaces) > 0;
   };
-  if (!scope.is_open && std::ranges::none_of(pattern.root_targets, is_redefined)) {
+  if (std::ranges::any_of(pattern.root_targets, is_redefined)) return;
+  // The root stays then, and so does all that it reads.
+  program.shares_all = true;
+  if (!scope.is_open && !scope.compilation().adds_ends) {
     scope.error(program.rewrite.back().value.span,
                 "the rewrite must define the root, the pattern's last line, again: give this line "
                 "that name, or none");
@@ -116,6 +119,9 @@ std::optional<Program> compile(const RuleText& rule, const Definitions& definiti
     if (std::ranges::find_first_of(results, program.redefined) != results.end()) continue;
     program.shared.insert(program.shared.end(), results.begin(), results.end());
   }
+  for (const EndPattern& end : compilation.ends) program.shared.push_back(end.slot);
+  program.ends = std::move(compilation.ends);
+  program.adds_ends = compilation.adds_ends;
   program.block = std::move(pattern.block);
   program.root_ops.assign(pattern.root.ops->begin(), pattern.root.ops->end());
   program.slot_count = compilation.slot_count;

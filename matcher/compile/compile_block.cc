@@ -87,6 +87,11 @@ Line compile_users_line(const Statement& statement, PatternCompiler& compiler, S
   return line;
 }
 
+bool is_an_end(const CompiledPattern& line) {
+  const auto names_end = [](const OpName& op) { return op.domain.empty() && end_named(op.type); };
+  return line.ops && !line.ops->empty() && std::ranges::all_of(*line.ops, names_end);
+}
+
 /// Plans the first line, from the last up, that can be found from the slots in `bound`. False if
 /// there is none.
 bool plan_search(std::vector<Line>& lines, std::set<Slot>& bound, CompiledBlock& block) {
@@ -98,7 +103,7 @@ bool plan_search(std::vector<Line>& lines, std::set<Slot>& bound, CompiledBlock&
     for (const auto& [slot, distance] : line->compiled.anchors) {
       if (bound.contains(slot) && distance > 0) search.anchors.push_back({slot, distance});
     }
-    if (search.anchors.empty()) continue;
+    if (search.anchors.empty() && !is_an_end(line->compiled)) continue;
     block.block.searches.push_back(std::move(search));
     block.side_lines.push_back(line->results());
     bound.merge(line->compiled.mentioned);

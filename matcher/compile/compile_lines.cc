@@ -39,6 +39,16 @@ void carry(const std::vector<Statement>& body, Scope& scope, std::vector<Slot>& 
   }
 }
 
+/// Of a checked expression.
+bool adds_output(const Expr& expr) {
+  if (expr.function) return adds_output(expr.function->result);
+  if (expr.builtin)
+    return expr.builtin->reads == Builtin::Reads::AddsEnd && expr.name == "new_output";
+  return (expr.kind == Kind::Conditional || expr.kind == Kind::List ||
+          expr.kind == Kind::Comprehension) &&
+         std::ranges::any_of(expr.operands, adds_output);
+}
+
 Assignment compile_loop(Statement statement, Scope& scope, Effects effects) {
   Assignment loop{.value = std::move(statement.value), .kind = LineKind::For};
   const StaticType list = check_expression(loop.value, scope, effects);
@@ -151,13 +161,17 @@ Assignment::Target resolve_target(const Expr& target, const Statement& line, con
 }
 
 Assignment compile_assignment(Statement statement, std::vector<Assignment::Target> targets,
-                              Scope& scope, Effects effects) {
+                              Scope& scope, Effects effects,
+                              std::vector<Assignment::Target> implied) {
+  std::vector<Assignment::Target> written = targets;
+  const bool needs_reader = targets.empty() || !implied.empty();
+  if (!implied.empty()) targets = std::move(implied);
   const bool has_list = std::ranges::any_of(targets, &Assignment::Target::is_list);
   const bool is_op = statement.value.is_op_call();
   const auto has_star = [&](std::size_t i) {
     return i < statement.targets.size() && statement.targets[i].kind == Kind::Star;
   };
-  const bool takes_one = targets.size() == 1 && !has_list;
+  bool takes_one = targets.size() <= 1 && !has_list;
   const bool gathers = !is_op && !has_list && targets.size() == statement.targets.size() &&
                        std::ranges::count(statement.targets, Kind::Star, &Expr::kind) > 0;
   if (gathers && !takes_one)
@@ -168,6 +182,13 @@ Assignment compile_assignment(Statement statement, std::vector<Assignment::Targe
   }
   StaticType type =
       check_expression(statement.value, scope, effects, has_list ? 0 : targets.size());
+  if (needs_reader && adds_output(statement.value)) {
+    targets = std::move(written);
+    takes_one = true;
+  } else if (targets.empty()) {
+    scope.error(statement.value.span, "nothing can read this line; write 'name = ...'");
+  }
+  if (targets.empty()) targets.emplace_back();
   if (!is_op && !takes_one) {
     if (!compatible(type, kAny.list())) {
       scope.error(
@@ -206,10 +227,6 @@ Assignment compile_local_line(Statement statement, Scope& scope, Effects effects
                                          "again; use another name, and define it after the loop",
                                          name.name));
     }
-  }
-  if (targets.empty()) {
-    scope.error(statement.value.span, "nothing can read this line; write 'name = ...'");
-    targets.emplace_back();
   }
   return compile_assignment(std::move(statement), std::move(targets), scope, effects);
 }

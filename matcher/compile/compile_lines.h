@@ -12,9 +12,11 @@ namespace regraft::matcher {
 /// What one name on the left of a line stands for. It is not declared yet.
 Assignment::Target resolve_target(const Expr& target, const Statement& line, const Scope& scope);
 
-/// Checks the line's value, and then declares its names.
+/// Checks the line's value, and then declares its names. `implied` takes the place of `targets`,
+/// unless the line is there to add an output.
 Assignment compile_assignment(Statement statement, std::vector<Assignment::Target> targets,
-                              Scope& scope, Effects effects);
+                              Scope& scope, Effects effects,
+                              std::vector<Assignment::Target> implied = {});
 
 /// Declares the name of an entry of `let`, or the names that unpack it.
 void compile_let(const Span& names, const Span& value, Scope& scope);

@@ -311,6 +311,7 @@ CompiledPattern PatternCompiler::expansion(const Expr& call) {
   const auto& patterns = scope_.definitions().patterns();
   const auto found = patterns.find(call.name);
   if (found == patterns.end()) {
+    if (const std::optional<End> which = end_named(call.name)) return end(call, *which);
     if (call.name == "users")
       return fail(call.span, "users(...) needs a line of its own: ys = users(x, PATTERN)");
     std::vector<std::string> known = ir::Schema::op_types("");
@@ -358,6 +359,36 @@ CompiledPattern PatternCompiler::expansion(const Expr& call) {
   compiled.pattern = {std::move(expansion)};
   if (call.is_optional_call)
     scope_.error(call.span, fmt::format("only an op may be missing; write '{}(x) | x'", call.name));
+  return compiled;
+}
+
+CompiledPattern PatternCompiler::end(const Expr& call, End end) {
+  const auto fail_at = [&](const Span& span) {
+    return fail(span,
+                fmt::format("expected {}(WHICH){}, with a name in quotes, a position, a "
+                            "parameter or _",
+                            call.name, end == End::Output ? " or output(WHICH, PATTERN)" : ""));
+  };
+  if (call.is_optional_call || call.operands.empty() ||
+      call.operands.size() > (end == End::Output ? 2 : 1))
+    return fail_at(call.span);
+  Compilation& compilation = scope_.compilation();
+  EndPattern pattern{end, compilation.slot_count++};
+  if (Expr which = call.operands[0]; !which.is_wildcard()) {
+    if (which.kind == Kind::Name && !scope_.definitions().parameters().contains(which.name))
+      return fail_at(which.span);
+    Scope only_parameters(compilation, scope_.definitions());
+    const StaticType type = check_expression(which, only_parameters, Effects::None);
+    if (type != kString && type != kNumber && type != kAny) return fail_at(which.span);
+    pattern.which = std::make_shared<Expr>(std::move(which));
+  }
+  CompiledPattern compiled{.ops = std::set<OpName>{{"", call.name}}};
+  if (call.operands.size() == 2) {
+    pattern.definition =
+        std::make_shared<Pattern>(absorb(compiled, compile(call.operands[1], kTensor), 0));
+  }
+  compilation.ends.push_back(pattern);
+  compiled.pattern = {std::move(pattern)};
   return compiled;
 }
 

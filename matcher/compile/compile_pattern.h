@@ -51,6 +51,7 @@ class PatternCompiler {
   CompiledPattern alternatives(const Expr& expr, StaticType wanted);
   CompiledPattern node(const Expr& call);
   CompiledPattern expansion(const Expr& call);
+  CompiledPattern end(const Expr& call, End end);
   CompiledPattern fail(const Span& span, std::string message);
 
   Scope& scope_;

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "matcher/builtins/ends.h"
 #include "matcher/syntax/datum.h"
 #include "matcher/syntax/syntax.h"
 
@@ -85,8 +86,17 @@ struct Each {
   Collection names;
 };
 
+/// `input("image")`, `output(0, Softmax(x))`. As a root, it counts as an op of that name.
+struct EndPattern {
+  End end;
+  Slot slot;                          ///< Binds the value, whether it has a name or not.
+  std::shared_ptr<const Expr> which;  ///< A name or a position. Null for `_`.
+  std::shared_ptr<const Pattern> definition;
+};
+
 struct Pattern {
-  std::variant<Wildcard, Binding, Literal, ListPattern, Alternatives, NodePattern, Expansion, Each>
+  std::variant<Wildcard, Binding, Literal, ListPattern, Alternatives, NodePattern, Expansion, Each,
+               EndPattern>
       form;
   bool may_be_absent = false;  ///< `b?`
   bool is_run = false;         ///< `*xs`
@@ -100,7 +110,7 @@ struct Search {
     int distance;  ///< How many nodes may be between it and the line's result, that one included.
   };
   Pattern pattern;
-  std::vector<Anchor> anchors;
+  std::vector<Anchor> anchors;  ///< Without any, the line is found among the model's ends.
 };
 
 /// `ys = users(x, pattern, guard)`
@@ -158,6 +168,9 @@ struct Program {
   /// How many nodes may be between the root and the farthest value that the pattern sees.
   int depth = 0;
   bool is_builtin = false;  ///< See `PastLimit`.
+
+  std::vector<EndPattern> ends;
+  bool adds_ends = false;  ///< Whether it may call `new_input` or `new_output`.
 
   /// Matched nodes must have no users outside the match, but for the values that the rewrite
   /// defines again, and the nodes that make `shared` values.

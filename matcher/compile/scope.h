@@ -39,6 +39,9 @@ struct Compilation {
   Slot slot_count = 0;
   /// The heads of the named patterns and functions that are being written out.
   std::vector<const Expr*> expanding;
+  /// As in `Program`.
+  std::vector<EndPattern> ends;
+  bool adds_ends = false;
   std::size_t pattern_size = 0;
   std::size_t call_count = 0;
   /// Of the expression being checked, and the most that was reached inside it.

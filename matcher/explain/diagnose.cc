@@ -22,7 +22,8 @@ Finding diagnose_side_line(const Code& code, const code::Search& line, const End
     if (value)
       return {"line", fmt::format("no other node that follows '{}' fits this line", value->name)};
   }
-  return {"line", "the values that this line reads are absent"};
+  return {"line", line.anchors.empty() ? "no input or output fits this line"
+                                       : "the values that this line reads are absent"};
 }
 
 Finding diagnose_items(const Code& code, const code::Gathering& line, const Ending& ending,
@@ -63,6 +64,11 @@ Finding diagnose_culprit(const Code& code, const Ending& ending, analysis::Facts
     finding = diagnose_users(code, **users, ending, facts);
   } else if (const auto* guards = std::get_if<std::span<const code::Expr>>(&ending.culprit)) {
     finding = diagnose_guards(code, *guards, ending.frame, facts);
+  }
+  const auto* line = std::get_if<const code::Search*>(&ending.culprit);
+  if (is_at_another_end(ending) || (line && (*line)->anchors.empty())) {
+    if (std::string reason = missing_end(code, facts); !reason.empty())
+      finding = {"missing end", std::move(reason)};
   }
   std::vector<Span> path;
   for (const code::Place place : ending.path) path.push_back(code.span(place));
@@ -110,13 +116,27 @@ Finding diagnose_use(const Code& code, const Ending& ending, const ir::Use& use)
           "if it may stay for its other users, add `shared: true` to the rule"};
 }
 
-}  // namespace
-
-Ending nearest_match(const Code& code, const ir::Node& root, analysis::Facts& facts) {
+/// `root` is a node or an end.
+Ending trace_from(const auto& root, const Code& code, analysis::Facts& facts) {
   Tracer tracer;
   Machine machine(facts);
   find_match(code, root, machine, [](const Frame& /*frame*/) { return true; }, &tracer);
   return tracer.nearest().value_or(Ending());
+}
+
+}  // namespace
+
+Ending nearest_match(const Code& code, const ir::Node& root, analysis::Facts& facts) {
+  return trace_from(root, code, facts);
+}
+
+Ending nearest_match(const Code& code, const ir::Value& end, analysis::Facts& facts) {
+  return trace_from(end, code, facts);
+}
+
+bool is_at_another_end(const Ending& ending) {
+  const auto* misfit = std::get_if<Misfit>(&ending.culprit);
+  return misfit && misfit->part->kind == code::Pattern::Kind::End;
 }
 
 Finding diagnose(const Code& code, const Ending& ending, analysis::Facts& facts) {

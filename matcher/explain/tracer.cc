@@ -105,9 +105,8 @@ void Tracer::see_unproved(std::span<const code::Expr> guards) {
   note(std::move(ending));
 }
 
-void Tracer::see_whole(const ir::Node& root) {
+void Tracer::see_whole() {
   const auto& nodes = matched_->nodes;
-  if (nodes.empty() || nodes.front() != &root) return;
   const Code& code = machine_->code();
   analysis::Facts& facts = machine_->facts;
   Ending ending{

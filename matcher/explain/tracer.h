@@ -63,7 +63,7 @@ class Tracer final : public MatchListener {
   bool watch(const code::Search& line, Attempt attempt, Then then) override;
   bool watch(const code::Gathering& line, Attempt attempt, Then then) override;
   void see_unproved(std::span<const code::Expr> guards) override;
-  void see_whole(const ir::Node& root) override;
+  void see_whole() override;
 
  private:
   /// If the attempt fits in no way, `blame` makes an ending of the nearest one inside it.

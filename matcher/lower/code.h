@@ -92,6 +92,7 @@ struct Pattern {
     Node,          ///< The inputs; a `NodePattern`.
     Expansion,     ///< The arguments; an `Expansion`.
     Each,          ///< The item; a `Collection`.
+    End,           ///< Its definition, if it has one; an `EndPattern`.
   };
 
   Kind kind = Kind::Wildcard;
@@ -119,6 +120,12 @@ struct NodePattern {
   std::uint16_t runs = 0;  ///< Among the inputs.
   bool may_be_missing = false;
   bool is_constant = false;  ///< Then an initializer will do.
+};
+
+struct EndPattern {
+  End end;
+  Slot slot;
+  Range<Expr> which;  ///< One or none.
 };
 
 struct Collection {
@@ -223,6 +230,8 @@ struct Program {
   Range<Name> names;
   Range<OpName> root_ops;
   Range<Slot> shared, redefined;
+  Range<EndPattern> ends;
+  std::uint32_t adds_ends = 0;
   /// What the image refers to by name, and `Code::Links` has.
   Range<Text> builtins, parameters;
   std::uint32_t snippet_count = 0, slot_count = 0;
@@ -267,6 +276,8 @@ class Code : public Image {
 
   /// Whether the op bears the name of one that the root may be.
   bool has_root(const ir::Op& op) const;
+  /// Whether it matches or adds an input or an output, and so changes the interface.
+  bool is_at_ends() const { return !program_->ends.empty() || program_->adds_ends != 0; }
   Span span(code::Place place) const;
   /// What it was lowered from. Only a rule that was loaded from its text has that.
   const Program& tree() const { return links_->tree.value(); }

@@ -79,6 +79,8 @@ class Lowering {
         .root_ops = lower_all(program.root_ops),
         .shared = out_.add_all<Slot>(program.shared),
         .redefined = out_.add_all<Slot>(program.redefined),
+        .ends = lower_all(program.ends),
+        .adds_ends = program.adds_ends ? 1U : 0U,
         .slot_count = static_cast<std::uint32_t>(program.slot_count),
         .depth = static_cast<std::uint16_t>(std::min(program.depth, int{UINT16_MAX})),
         .is_builtin = program.is_builtin,
@@ -236,6 +238,18 @@ class Lowering {
     return {.kind = Form::Each,
             .parts = {once(*run.item), 1},
             .detail = out_.add(lower(run.names)).offset};
+  }
+
+  code::EndPattern lower(const EndPattern& end) {
+    return {end.end, end.slot,
+            end.which ? Range<code::Expr>{once(*end.which), 1} : Range<code::Expr>()};
+  }
+
+  code::Pattern lower_form(const EndPattern& end, Under /*under*/) {
+    return {.kind = Form::End,
+            .parts = end.definition ? Range<code::Pattern>{once(*end.definition), 1}
+                                    : Range<code::Pattern>(),
+            .detail = out_.add(lower(end)).offset};
   }
 
   code::Collection lower(const Collection& names) {

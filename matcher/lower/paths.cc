@@ -98,6 +98,9 @@ class Leaver {
     leave(*run.item);
     leave(run.names);
   }
+  void leave(const EndPattern& end) {
+    if (end.definition) leave(*end.definition);
+  }
   void leave(const Collection& collected) {
     for (const auto& [item, list] : collected.lists) names_.try_emplace(list);
   }

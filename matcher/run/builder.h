@@ -24,7 +24,7 @@ struct NodeRequest {
 };
 
 /// Each method throws if it cannot do as asked, and that ends the rewrite.
-class Builder : public ConstantFolder {
+class Builder : public RewriteEffects {
  public:
   /// One value for each of the requested outputs, null for an absent one.
   virtual ir::Values build(const NodeRequest& request) = 0;
@@ -32,7 +32,6 @@ class Builder : public ConstantFolder {
   virtual ir::Values call(const ir::Graph& subgraph, std::span<const Datum> inputs) = 0;
   /// Makes `replacement` the new definition of a matched value, and returns it as a value.
   virtual const ir::Value& replace(const ir::Value& matched, const Datum& replacement) = 0;
-  [[noreturn]] virtual void refuse(std::string reason) = 0;
 };
 
 /// Runs the rewrite on a frame that its pattern filled.

@@ -32,7 +32,7 @@ class MatchListener {
   virtual bool watch(const code::Gathering& line, Attempt attempt, Then then) = 0;
   virtual void see_unproved(std::span<const code::Expr> guards) = 0;
   /// Every part of the pattern fits; the checks of the match as a whole are still to come.
-  virtual void see_whole(const ir::Node& root) = 0;
+  virtual void see_whole() = 0;
 };
 
 }  // namespace regraft::matcher

@@ -31,6 +31,21 @@ bool with_pushed(auto& stack, auto item, const auto& then) {
   return found;
 }
 
+/// `root` is a node or an end.
+bool match_from(const auto& root, const Code& code, Machine& machine, Accept accept,
+                MatchListener* listener) {
+  ++machine.counts.attempts;
+  machine.load(code);
+  const Machine::Checkpoint checkpoint(machine);
+  const Budget::Limited limited(machine.budget, kMatching);
+  try {
+    return Matcher(root.graph, machine, listener).run(root, accept);
+  } catch (const PastLimit&) {
+    if (!code->is_builtin) throw;
+    return false;
+  }
+}
+
 }  // namespace
 
 Matcher::Matcher(const ir::Graph* graph, Machine& machine, MatchListener* listener)
@@ -45,11 +60,14 @@ Matcher::Matcher(const ir::Graph* graph, Machine& machine, MatchListener* listen
 bool Matcher::run(const ir::Node& root, Accept accept) {
   root_ = &root;
   return match_block(code_->block, first_output(root), [&] {
-    if (listener_) listener_->see_whole(root);
-    return !matched_.nodes.empty() && matched_.nodes.front() == root_ && numbers_keep_shapes(0) &&
-           !outside_use(machine_, matched_.nodes) && proves(code_[code_->guards], machine_) &&
-           accept(machine_.frame());
+    return !matched_.nodes.empty() && matched_.nodes.front() == root_ && conclude(accept);
   });
+}
+
+bool Matcher::conclude(Accept accept) {
+  if (listener_) listener_->see_whole();
+  return numbers_keep_shapes(0) && !outside_use(machine_, matched_.nodes) &&
+         proves(code_[code_->guards], machine_) && accept(machine_.frame());
 }
 
 bool Matcher::run(const Pattern& pattern, View subject) {
@@ -80,6 +98,7 @@ bool Matcher::dispatch(const Pattern& pattern, View subject, Then then, const Op
       return match_block(code_[code_.detail<code::Expansion>(pattern).body], subject,
                          [&] { return match_arguments(pattern, 0, then); });
     case Form::Each: return match_each(pattern, subject, then);
+    case Form::End: return match_end(pattern, subject, then);
   }
   return false;
 }
@@ -300,16 +319,12 @@ bool Matcher::numbers_keep_shapes(std::size_t first_node) {
 
 bool find_match(const Code& code, const ir::Node& root, Machine& machine, Accept accept,
                 MatchListener* listener) {
-  ++machine.counts.attempts;
-  machine.load(code);
-  const Machine::Checkpoint checkpoint(machine);
-  const Budget::Limited limited(machine.budget, kMatching);
-  try {
-    return Matcher(root.graph, machine, listener).run(root, accept);
-  } catch (const PastLimit&) {
-    if (!code->is_builtin) throw;
-    return false;
-  }
+  return match_from(root, code, machine, accept, listener);
+}
+
+bool find_match(const Code& code, const ir::Value& end, Machine& machine, Accept accept,
+                MatchListener* listener) {
+  return match_from(end, code, machine, accept, listener);
 }
 
 bool find_match(const Code& code, const ir::Node& root, analysis::Facts& facts, Accept accept) {

@@ -3,6 +3,8 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <string>
+
 #include "graph/facts/facts.h"
 #include "graph/ir/graph.h"
 #include "matcher/lower/code.h"
@@ -21,9 +23,17 @@ using Accept = absl::FunctionRef<bool(const Frame&)>;
 /// Throws `PastLimit` at the pattern if it takes too many steps, unless the rule is built in.
 bool find_match(const Code& code, const ir::Node& root, Machine& machine, Accept accept,
                 MatchListener* listener = nullptr);
-/// The same, on a machine of its own.
+/// The same for a pattern whose root is `input(...)` or `output(...)`, at one of its `root_ends`.
+bool find_match(const Code& code, const ir::Value& end, Machine& machine, Accept accept,
+                MatchListener* listener = nullptr);
+/// The same at a node, on a machine of its own.
 bool find_match(const Code& code, const ir::Node& root, analysis::Facts& facts, Accept accept);
 bool has_match(const Code& code, const ir::Node& root, analysis::Facts& facts);
+
+/// The inputs and outputs at which the pattern is to be tried, each once.
+ir::Values root_ends(const Code& code, const ir::Model& model);
+/// Says which end the pattern names and the model lacks; empty if there is none.
+std::string missing_end(const Code& code, analysis::Facts& facts);
 
 /// Whether `subject` fits a part of the machine's code, given what is bound already. Its nodes may
 /// have any users.

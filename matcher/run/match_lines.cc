@@ -97,6 +97,7 @@ bool Matcher::match_later_lines(const code::Block& block, std::size_t line, Then
 }
 
 bool Matcher::find(const code::Search& line, Then then) {
+  if (line.anchors.empty()) return find_among_ends(line, then);
   return std::ranges::any_of(candidates_in_order(line, machine_, *graph_),
                              [&](const ir::Node* node) {
                                return std::ranges::count(matched_.nodes, node) == 0 &&

@@ -21,6 +21,7 @@ class Matcher {
   Matcher(const ir::Graph* graph, Machine& machine, MatchListener* listener);
 
   bool run(const ir::Node& root, Accept accept);
+  bool run(const ir::Value& end, Accept accept);
   bool run(const code::Pattern& pattern, View subject);
 
  private:
@@ -36,6 +37,8 @@ class Matcher {
   struct Pairing;
 
   // match.cc: one pattern.
+  /// The checks of a match as a whole.
+  bool conclude(Accept accept);
   bool match(const Pattern& pattern, View subject, Then then, const Operand* operand = nullptr);
   bool dispatch(const Pattern& pattern, View subject, Then then, const Operand* operand);
   bool bind(Slot slot, View value, Then then);
@@ -68,8 +71,12 @@ class Matcher {
   bool fits_user(const code::Gathering& line, View user, Then then);
   bool is_first_user(const code::Gathering& line);
 
+  // match_ends.cc
+  bool match_end(const Pattern& pattern, View subject, Then then);
+  bool find_among_ends(const code::Search& line, Then then);
+
   const ir::Graph* graph_;
-  const ir::Node* root_ = nullptr;  ///< Of a rule's pattern.
+  const ir::Node* root_ = nullptr;  ///< Of a rule's pattern, unless that is an end.
   Machine& machine_;
   const Code& code_;
   analysis::Facts& facts_;

@@ -16,8 +16,8 @@ namespace regraft::verify {
 
 class Expectation {
  public:
-  /// None of the changes may be `Specialized`, and only the first a `Cut`. They and the context
-  /// must outlive this.
+  /// None of the changes may be `Specialized` or `Ends`, and only the first a `Cut`. They and the
+  /// context must outlive this.
   Expectation(Context& context, ir::Model original, Form form,
               std::span<const engine::RequestedChange> requested_changes,
               const CompareOptions& options);

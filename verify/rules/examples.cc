@@ -1,5 +1,6 @@
 #include "verify/rules/examples.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -10,6 +11,7 @@
 #include "graph/io/encode.h"
 #include "graph/io/text_format.h"
 #include "graph/ir/versions.h"
+#include "matcher/run/machine.h"
 #include "matcher/run/match.h"
 #include "verify/models/reference.h"
 #include "verify/rules/in_runtime.h"
@@ -36,12 +38,15 @@ bool names_agree(const matcher::Code& pattern, const matcher::Frame& frame,
 
 bool occurs(const matcher::Code& pattern, const ir::Model& model) {
   analysis::Facts facts(model, analysis::Basis::Declarations);
+  matcher::Machine machine(facts);
   bool found = false;
-  model.for_each_node([&](const ir::Node& node) {
-    found = found || matcher::find_match(pattern, node, facts, [&](const matcher::Frame& frame) {
+  const auto try_at = [&](const auto& root) {
+    found = found || find_match(pattern, root, machine, [&](const matcher::Frame& frame) {
               return names_agree(pattern, frame, model.main_graph());
             });
-  });
+  };
+  for (const ir::Value* end : root_ends(pattern, model)) try_at(*end);
+  model.for_each_node(try_at);
   return found;
 }
 
@@ -126,6 +131,20 @@ std::string unmet_expectation(const std::string& id, const engine::Example& exam
   return occurs(*example.becomes, result) ? "" : "the result does not match 'becomes'" + after;
 }
 
+/// The steps of the rules at the ends. Nothing if anything else has changed the interface.
+std::optional<std::vector<std::size_t>> steps_at_ends(const engine::Audit& audit) {
+  std::vector<std::size_t> steps;
+  for (const engine::RequestedChange& each : audit.firing_log().requested_changes) {
+    if (each.as<engine::RequestedChange::Ends>()) {
+      steps.push_back(each.step);
+    } else if (each.changes_interface()) {
+      return std::nullopt;
+    }
+  }
+  if (steps.empty() && !audit.interface_changes().empty()) return std::nullopt;
+  return steps;
+}
+
 void run_example(const RuleRef& rule, const engine::Example& example, const WorkerRef& worker,
                  const RuleTestOptions& options, const engine::Target* whole, UserRuntime* runtime,
                  RuleTest& test) {
@@ -146,13 +165,31 @@ void run_example(const RuleRef& rule, const engine::Example& example, const Work
     if (!reason.empty()) return fail(std::move(reason));
   }
 
-  Finding finding =
-      audit.interface_changes().empty()
-          ? judge(original, has_changed ? &result : nullptr, tolerance_after(audit, target),
-                  *worker, options.runtime)
-          : Finding{Finding::Kind::Unchecked, "the target changes its inputs or outputs"};
-  if (runtime && audit.interface_changes().empty())
-    finding = judge_in_runtime(*runtime, finding, original, result, audit.firing_log().fidelity);
+  const auto compare = [&](const ir::Model& before, const ir::Model& after, bool is_rewritten) {
+    const Finding finding = judge(before, is_rewritten ? &after : nullptr,
+                                  tolerance_after(audit, target), *worker, options.runtime);
+    return runtime ? judge_in_runtime(*runtime, finding, before, after, audit.firing_log().fidelity)
+                   : finding;
+  };
+  const auto after = [&](std::size_t step) {
+    ir::Model model = parse(*rule, example);
+    rewrite_example(target, model, worker, step);
+    return model;
+  };
+  const std::optional<std::vector<std::size_t>> ends = steps_at_ends(audit);
+  Finding finding{Finding::Kind::Unchecked, "the target changes its inputs or outputs"};
+  if (ends) {
+    finding = ends->empty() ? compare(original, result, has_changed)
+                            : compare(original, after(ends->front() - 1), ends->front() > 1);
+  }
+  // A rule at the ends is meant to change the results, so a new comparison starts after it.
+  for (std::size_t i = 0; ends && i < ends->size() && finding.reason.empty(); ++i) {
+    const std::size_t last = i + 1 < ends->size() ? (*ends)[i + 1] - 1 : audit.firing_count();
+    finding = compare(after((*ends)[i]), after(last), /*is_rewritten=*/true);
+    constexpr std::string_view kReference = "the model with the new ends";
+    absl::StrReplaceAll({{"the example", kReference}, {"the original", kReference}},
+                        &finding.reason);
+  }
   const auto& [kind, reason] = finding;
   if (kind == Finding::Kind::Wrong) return fail(reason);
   if (kind != Finding::Kind::Unchecked) return;

@@ -116,6 +116,7 @@ class MentionFinder {
   void add(const matcher::ListPattern& list) { add(list.items); }
   void add(const matcher::Alternatives& either) { add(either.options); }
   void add(const matcher::Each& run) { add(run.item); }
+  void add(const matcher::EndPattern& end) { add(end.definition); }
   void add(const matcher::Expansion& expansion) {
     add(expansion.body);
     add(expansion.arguments);

@@ -27,7 +27,8 @@ std::vector<RuleRef> tried_before(const RuleRef& rule, std::span<const RuleRef> 
     const bool goes_first = other->priority > rule->priority ||
                             (other->priority == rule->priority && is_written_before);
     const bool runs_too =
-        other->is_enabled && folder(other) == folder(rule) &&
+        other->is_enabled && !other->is_at_ends() && !rule->is_at_ends() &&
+        folder(other) == folder(rule) &&
         other->author.fidelity <= std::max(rule->author.fidelity, Fidelity::Rounding);
     if (goes_first && runs_too && share_a_root(*rule, *other)) earlier.push_back(other);
   }

@@ -39,6 +39,16 @@ double input_size(const Sketch& sketch) {
   return size;
 }
 
+/// Nothing says what such a model should compute, nor which inputs it has to take.
+Finding judge_new_ends(const analysis::EncodedModel& original, const ir::Model& result,
+                       analysis::Worker& worker) {
+  const analysis::EncodedModel encoded{.bytes = ir::encode_model(result), .name = "the new model"};
+  if (!worker.check(original).empty()) return {};
+  if (const std::string problem = worker.check(encoded); !problem.empty())
+    return {Finding::Kind::Wrong, "ONNX's checker refuses the new model: " + problem};
+  return {Finding::Kind::Right};
+}
+
 }  // namespace
 
 engine::Target alone(const RuleRef& rule) {
@@ -46,11 +56,12 @@ engine::Target alone(const RuleRef& rule) {
 }
 
 engine::Audit rewrite_example(const engine::Target& target, ir::Model& model,
-                              const WorkerRef& worker) {
+                              const WorkerRef& worker, std::optional<std::size_t> stop_after) {
   FiringLimit limit;
   // Whoever writes an example means its names.
-  return engine::run_target(model, target, {.trust_dim_names = true, .detailed_audit = false},
-                            &limit, worker);
+  RewriteOptions options{.trust_dim_names = true, .detailed_audit = false};
+  options.stop_after = stop_after;
+  return engine::run_target(model, target, options, &limit, worker);
 }
 
 Finding Referee::try_rule(const Sketch& sketch, std::uint64_t seed) const {
@@ -60,6 +71,8 @@ Finding Referee::try_rule(const Sketch& sketch, std::uint64_t seed) const {
   Allowance allowance{rule_->author.fidelity, rule_->tolerance};
   try {
     const engine::Audit audit = rewrite_example(alone(rule_), *model, worker_);
+    if (!audit.firing_log().requested_changes.empty())
+      return judge_new_ends(rewritten.original, *model, *worker_);
     // A tolerance is for one firing.
     if (allowance.stated) *allowance.stated *= static_cast<double>(audit.firing_count());
     // A graph may run at only one size of a symbol, and a shape then changes only in how it is

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "engine/audit/audit.h"
@@ -24,7 +25,8 @@ engine::Target alone(const RuleRef& rule);
 
 /// Rewrites a test's graph. Throws `Error` if that would never end.
 engine::Audit rewrite_example(const engine::Target& target, ir::Model& model,
-                              const WorkerRef& worker);
+                              const WorkerRef& worker,
+                              std::optional<std::size_t> stop_after = std::nullopt);
 
 class Referee {
  public:
@@ -36,7 +38,8 @@ class Referee {
         mentions_(mentions_of(*rule_)) {}
 
   /// Applies the rule, checks the result, and runs both with several sizes and kinds of values.
-  /// The seed chooses those, and 0 chooses many more than any other.
+  /// The seed chooses those, and 0 chooses many more than any other. The result of a rule at the
+  /// ends is only checked.
   Finding judge(const Sketch& sketch, std::uint64_t seed = 0) const;
 
   const engine::Rule& rule() const { return *rule_; }

@@ -19,7 +19,7 @@ namespace {
 bool changes_what_a_runner_gets(const engine::RequestedChange& change) {
   using Change = engine::RequestedChange;
   return change.as<Change::Specialized>() || change.as<Change::Cut>() ||
-         change.as<Change::Retyped>() || change.as<Change::Freed>();
+         change.as<Change::Retyped>() || change.as<Change::Freed>() || change.as<Change::Ends>();
 }
 
 class RuntimeSearch {

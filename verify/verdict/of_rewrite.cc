@@ -8,6 +8,7 @@
 #include "engine/edit/ports.h"
 #include "verify/models/expectation.h"
 #include "verify/verdict/culprit.h"
+#include "verify/verdict/new_ends.h"
 #include "verify/verdict/region_check.h"
 #include "verify/verdict/stages.h"
 
@@ -36,7 +37,8 @@ std::vector<Part> parts_of(const engine::Audit& audit) {
     const bool needs_own_inputs =
         part.cut() && !part.cut()->new_inputs.empty() &&
         (each.as<RequestedChange::Retyped>() || each.as<RequestedChange::Freed>());
-    const bool specializes = each.as<RequestedChange::Specialized>() != nullptr;
+    const bool specializes =
+        each.as<RequestedChange::Specialized>() || each.as<RequestedChange::Ends>();
     if (specializes || needs_own_inputs || each.as<RequestedChange::Cut>()) {
       part.last = each.step - 1;
       if (part.last > part.first) parts.push_back(part);
@@ -59,8 +61,9 @@ std::string describe(const Trace::Region& region) {
 /// One part, against the model that it starts from.
 class PartChecker {
  public:
-  PartChecker(Context& context, const Replay& run, Part part, const Expectation& expectation)
-      : context_(context), run_(run), part_(part), expectation_(expectation) {
+  PartChecker(Context& context, const Replay& run, const NewEnds& ends, Part part,
+              const Expectation& expectation)
+      : context_(context), run_(run), ends_(ends), part_(part), expectation_(expectation) {
     const CompareOptions& options = context.options();
     // The regions have tolerances of their own, so the loosest will do for the outputs.
     tolerance_ = expectation.widened({run.audit.firing_log().fidelity, options.atol, options.rtol});
@@ -110,6 +113,13 @@ class PartChecker {
                                              : compare(run_.after(step).model);
   }
 
+  std::optional<FormerOutputs> compare_former_outputs(std::size_t step) const {
+    if (!ends_.has_former_outputs(part_.first) || step == part_.first) return std::nullopt;
+    const ir::Model interface = stand_in(step);
+    return ends_.compare_former_outputs(context_, expectation_.after(step, interface), part_.first,
+                                        stand_in(step), run_.after(step).model, tolerance_);
+  }
+
   void compare_regions(std::span<const Trace> traces) {
     for (const Trace& trace : traces) {
       if (trace.first_step < part_.first || trace.first_step >= part_.last || regions_.difference)
@@ -131,6 +141,8 @@ class PartChecker {
       if (comparison.verdict == Verdict::Differ) return comparison.notes.push_back(text);
       return set(Verdict::Differ, text);
     }
+    if (!comparison.outputs.empty()) judge_former_outputs();
+    if (has_former_output_differed_) return;
     if (!outputs_.differences.empty()) excuse_sensitive_outputs();
     if (outputs_.fails_only_if_empty && comparison.reason == outputs_.failure)
       excuse_requested_kernels();
@@ -153,6 +165,26 @@ class PartChecker {
           "some regions cannot be run alone, and are compared only by the outputs; the first is {}",
           describe(regions_.not_run.front())));
     }
+  }
+
+  /// If they agree, and all regions do, then what a rule has made of them differs only by a tie.
+  void judge_former_outputs() {
+    const std::optional<FormerOutputs> former = compare_former_outputs(part_.last);
+    if (!former) return;
+    has_former_output_differed_ = !former->difference.empty();
+    if (has_former_output_differed_) return set(Verdict::Differ, former->difference);
+    Comparison& comparison = outputs_.comparison;
+    comparison.notes.push_back(former->agreement);
+    const auto is_new = [&](const OutputCheck::Difference& difference) {
+      return ends_.has_made(comparison.outputs[difference.output].name, part_.first);
+    };
+    if (outputs_.differences.empty() || !regions_.not_run.empty() ||
+        !std::ranges::all_of(outputs_.differences, is_new))
+      return;
+    outputs_.differences.clear();
+    comparison.notes.emplace_back(
+        "the new outputs differ only where that much changes a choice, such as the largest score");
+    set(outputs_.failed_run ? Verdict::Differ : Verdict::Agree, outputs_.failure);
   }
 
   void excuse_sensitive_outputs() {
@@ -219,6 +251,10 @@ class PartChecker {
       const std::size_t step =
           flaw ? flaw->region.step
                : first_failing_step(part_.first, part_.last, [&](std::size_t middle) {
+                   if (has_former_output_differed_)
+                     return !compare_former_outputs(middle)
+                                 .value_or(FormerOutputs())
+                                 .difference.empty();
                    return compare_after(middle).comparison.verdict == Verdict::Differ;
                  });
       comparison.culprit = describe_culprit(step, run_);
@@ -233,17 +269,23 @@ class PartChecker {
 
   Context& context_;
   const Replay& run_;
+  const NewEnds& ends_;
   Part part_;
   const Expectation& expectation_;
   Tolerance tolerance_;
   OutputCheck outputs_;
   RegionCheck regions_;
+  bool has_former_output_differed_ = false;
 };
 
 class RewriteChecker {
  public:
   RewriteChecker(Context& context, const Replay& run)
-      : context_(context), run_(run), parts_(parts_of(run.audit)), traces_(record_traces(run)) {}
+      : context_(context),
+        run_(run),
+        ends_(run),
+        parts_(parts_of(run.audit)),
+        traces_(record_traces(run)) {}
 
   Comparison check_all() {
     Comparison comparison;
@@ -258,9 +300,10 @@ class RewriteChecker {
           "the model is compared in {} parts; the errors are those of the last, from step {} on",
           parts_.size(), parts_.back().first + 1));
     }
+    if (const std::optional<std::string> trust = ends_.note()) comparison.notes.push_back(*trust);
     comparison.firings = run_.audit.firing_count();
     if (!comparison.runs.empty() && comparison.verdict != Verdict::Differ)
-      comparison.exercised = *comparison.firings - unexercised_;
+      comparison.exercised = *comparison.firings - unexercised_ - ends_.firing_count();
     return comparison;
   }
 
@@ -272,7 +315,10 @@ class RewriteChecker {
       return std::ranges::count(ports, given.first) == 0;
     };
     // With several parts, each takes those of the given inputs that it has.
-    if (parts_.size() > 1) std::erase_if(options.feeds, is_foreign);
+    std::vector<std::string> unused;
+    ends_.fit(options, original, part.first, unused);
+    if (parts_.size() > 1 && !ends_.has_changed_inputs(part.first))
+      std::erase_if(options.feeds, is_foreign);
     const auto from_the_cut = [&](const std::string& reason) {
       Comparison comparison =
           check({part.first + 1, part.last, part.requested_changes.subspan(1)}, options);
@@ -289,14 +335,16 @@ class RewriteChecker {
                                   options);
     if (part.cut() && !expectation.obstacle().empty()) return from_the_cut(expectation.obstacle());
 
-    PartChecker checker(context_, run_, part, expectation);
+    PartChecker checker(context_, run_, ends_, part, expectation);
     Comparison comparison = checker.check(traces_);
+    std::ranges::move(unused, std::back_inserter(comparison.notes));
     unexercised_ += checker.unexercised();
     return comparison;
   }
 
   Context& context_;
   const Replay& run_;
+  NewEnds ends_;
   std::vector<Part> parts_;
   std::vector<Trace> traces_;
   std::size_t unexercised_ = 0;

@@ -33,15 +33,6 @@ void retype_input(const Retyping& retyping, InterfaceEdit& edit) {
   edit.set_inputs(std::move(inputs));
 }
 
-void add_value_info(Edit& edit, const Declaration& added) {
-  std::vector<Declaration> entries = edit.graph().value_infos;
-  std::erase_if(entries, [&](const Declaration& entry) {
-    return !entry.value || entry.value->graph != &edit.graph();
-  });
-  entries.push_back(added);
-  edit.annotate(std::move(entries));
-}
-
 void retype_output(const Retyping& retyping, InterfaceEdit& edit) {
   std::vector<Declaration> outputs = outputs_of(edit.model());
   const Value& old = *find_named(outputs, retyping.name)->value;
@@ -49,10 +40,7 @@ void retype_output(const Retyping& retyping, InterfaceEdit& edit) {
     throw Refusal("an annotation refers to it");
   const Value& cast = *add_cast(edit, old, retyping.to).outputs[0];
   for (Declaration& output : outputs) {
-    if (output.value != &old) continue;
-    // No inference could say what an opaque node makes, so its declaration moves inside.
-    if (old.producer && old.producer->is_opaque()) add_value_info(edit, output);
-    output = {&cast, ir::change_dtype(output.body, retyping.to)};
+    if (output.value == &old) output = {&cast, ir::change_dtype(output.body, retyping.to)};
   }
   edit.rename_aside(old);
   edit.rename(cast, retyping.name);

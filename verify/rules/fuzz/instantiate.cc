@@ -142,6 +142,27 @@ class Instantiator {
     return make(*run.item, wish);
   }
 
+  /// An input gets a reader, and an output a node of its own, so that neither is the other too.
+  Tensor make(const matcher::EndPattern& pattern, const Wish& wish) {
+    const matcher::Expr* which = pattern.which.get();
+    if (which && which->is_parameter) which = which->let.get();
+    const std::string* written = which ? which->literal.get<std::string>() : nullptr;
+    const std::string name = written ? *written : fresh_name('e');
+    if (name.empty()) throw DeadEnd();
+    Tensor end = pattern.definition ? make(*pattern.definition, wish)
+                                    : make(matcher::Wildcard(), {wish.dtype, wish.shape});
+    if (pattern.end == matcher::End::Input) {
+      sketch_.inputs.back().name = end.name = name;
+      expose(add_node({{"", "Identity"}, {name}, {fresh_name('e')}})[0]);
+      return end;
+    }
+    if (!pattern.definition) end = add_node({{"", "Identity"}, {end.name}, {fresh_name('e')}})[0];
+    for (Sketch::Node& node : sketch_.nodes) std::ranges::replace(node.outputs, end.name, name);
+    end.name = name;
+    expose(end);
+    return end;
+  }
+
   Tensor make(const NodePattern& pattern, const Wish& wish);
 
   /// A compile-time value that fits the pattern, and is otherwise as it was drawn.
@@ -415,6 +436,8 @@ std::optional<Sketch> instantiate(const engine::Rule& rule, Dice& dice) {
   try {
     return Instantiator(choose_opset(rule.opsets, dice), dice).run(program.block);
   } catch (const DeadEnd&) {
+    return std::nullopt;
+  } catch (const Error&) {  // The name of an end is in use, or is read by its earlier name.
     return std::nullopt;
   }
 }
