@@ -13,7 +13,9 @@ functions:
 
 rules:
   - id: dft-as-matmuls
-    why: That is its definition.
+    why: >
+      That is its definition. On hundreds of samples that are no power of 2, ONNX Runtime's own DFT
+      is the less accurate, by enough for the fuzzer to report it.
     fidelity: rounding
     opset: ">=17"
     match: y = DFT(x, dft_length=wanted, axis=a, inverse=is_inverse, onesided=is_onesided)
