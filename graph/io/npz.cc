@@ -67,7 +67,8 @@ class Archive {
   template <typename Integer>
   Integer number(std::size_t offset) const {
     Integer value = 0;
-    std::memcpy(&value, part(offset, sizeof(value)).data(), sizeof(value));
+    const std::string_view bytes = part(offset, sizeof(value));
+    std::memcpy(&value, bytes.data(), bytes.size());
     return value;
   }
 

@@ -25,7 +25,7 @@ bool keeps_aspect_ratio(const ir::Node& node) {
 Dim scaled_size(Dim size, double scale, Dims& dims) {
   constexpr double kLargestScale = 0x1p24;
   if (scale == 1) return size;
-  if (!(scale >= 1 / kLargestScale && scale <= kLargestScale)) return {};
+  if (std::isnan(scale) || scale < 1 / kLargestScale || scale > kLargestScale) return {};
   if (size.is_constant()) {
     const float product = static_cast<float>(scale) * static_cast<float>(size.value());
     return product < 0x1p62F ? Dim(static_cast<std::int64_t>(product)) : Dim();
