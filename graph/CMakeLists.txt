@@ -6,6 +6,9 @@ regraft_list_schemas(generated/standard_schemas.inc)
 set_source_files_properties(ir/schema_table.cc PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
+set_source_files_properties(support/release.cc PROPERTIES
+  COMPILE_DEFINITIONS REGRAFT_VERSION="${PROJECT_VERSION}")
+
 # The runtime is not linked, but opened when a run first needs it.
 target_include_directories(regraft_graph SYSTEM PRIVATE
   $<TARGET_PROPERTY:onnxruntime::onnxruntime,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -153,7 +153,7 @@ def test_the_sample_audit_is_real(work):
     )
     rules = work.write("mine.yaml", MANUAL_RULES["add-neg"])
     audit = work.rewrite(model, "--target", "none", "--rules", rules).audit
-    audit["rule_files"][0]["hash"] = "..."
+    audit = json.loads(re.sub("[0-9a-f]{64}", "...", json.dumps(audit))) | {"regraft": "..."}
     assert audit == json.loads(blocks("docs/reference/audit.md", "json")[0])
     command, _, answer = blocks("docs/reference/audit.md", "console")[0].partition("\n")
     assert work.run(*shlex.split(command.removeprefix("$ regraft"))).stdout == answer

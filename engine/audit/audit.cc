@@ -1,15 +1,13 @@
 #include "engine/audit/audit.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <openssl/sha.h>
 
-#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <ranges>
 #include <utility>
 
+#include "engine/audit/file_names.h"
 #include "engine/load/target.h"
 #include "graph/values/convert.h"
 
@@ -83,26 +81,46 @@ Json replacements(const Outcome& outcome) {
   return list;
 }
 
-std::string sha256(std::string_view text) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+Json added_to_json(const ir::Node& node, const analysis::Dims& dims) {
+  Json json = to_json(node, node.inputs);
+  for (const ir::Attribute& each : node.attributes) {
+    json["attributes"][each.name] = each.reference.empty()
+                                        ? to_json(analysis::from_attribute(each), dims)
+                                        : Json("@" + std::string(each.reference));
+  }
+  return json;
 }
 
-/// The fields that firings and refusals share. The graph must still be as the author saw it.
-Json attempt_to_json(const Author& author, const Edit& edit, const std::string& stage) {
+std::string file_of(const Author& author) {
+  return author.source.substr(0, author.source.rfind(':'));
+}
+
+}  // namespace
+
+Audit::Audit(const Target& target, bool is_detailed) : is_detailed_(is_detailed) {
+  if (!is_detailed) return;
+  const std::vector<std::string> names = audit_names(target.loaded);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const LoadedFile& file = target.loaded[i];
+    if (file.source && !file.location.is_builtin) file_names_[file.source->name] = names[i];
+  }
+}
+
+Json Audit::describe_attempt(const Author& author, const Edit& edit) const {
   Json bindings = Json::object();
   for (const auto& [name, value] : edit.changes().bindings)
     bindings[name] = to_json(value, edit.facts().dims());
+  std::string source = author.source;
+  const auto name = file_names_.find(file_of(author));
+  if (name != file_names_.end() && author.kind != Author::Kind::BuiltinRule)
+    source.replace(0, name->first.size(), name->second);
   return {{"rule", author.id},
-          {"source", author.source},
-          {"stage", stage},
+          {"source", std::move(source)},
+          {"stage", stage_},
           {"scope", ir::scope_name(edit.graph())},
           {"fidelity", to_string(author.fidelity)},
           {"bindings", std::move(bindings)}};
 }
-
-}  // namespace
 
 void Audit::record_input(const ir::Model& model) {
   if (!is_detailed_) return;
@@ -112,10 +130,17 @@ void Audit::record_input(const ir::Model& model) {
   });
 }
 
-void Audit::stage_begins(const Stage& stage, Editor& /*editor*/) { stage_ = stage.name; }
+void Audit::stage_begins(const Stage& stage, Editor& /*editor*/) {
+  stage_ = stage.name;
+  if (!is_detailed_) return;
+  for (const auto& rule : stage.rules) {
+    if (rule->author.kind == Author::Kind::BuiltinRule)
+      builtin_files_.insert(file_of(rule->author));
+  }
+}
 
 void Audit::firing_begins(const Author& author, const Edit& edit) {
-  if (is_detailed_) attempt_ = dump(attempt_to_json(author, edit, stage_));
+  if (is_detailed_) attempt_ = dump(describe_attempt(author, edit));
 }
 
 void Audit::fired(const Author& author, const Outcome& outcome, Editor& /*editor*/) {
@@ -125,13 +150,14 @@ void Audit::fired(const Author& author, const Outcome& outcome, Editor& /*editor
   Json entry{{"step", firing_count_}};
   entry.update(Json::parse(attempt_));
   const NameTable names = names_before(outcome);
+  const analysis::Dims no_sizes;  // An attribute holds no symbol.
   Json removed = Json::array(), added = Json::array();
   for (const ir::Node* node : outcome.removed) {
     removed.push_back(to_json(*node, inputs_[node], names));
     kept_.erase(node->id);
   }
   for (const ir::Node* node : outcome.added) {
-    added.push_back(to_json(*node, node->inputs));
+    added.push_back(added_to_json(*node, no_sizes));
     inputs_[node] = node->inputs;
   }
   for (const auto [node, input] : outcome.rewired) {
@@ -155,7 +181,7 @@ void Audit::refused(const Author& author, const Edit& edit, const ir::Node* node
   ++summary_[author.id].refused;
   if (!is_detailed_) return;
   Json entry{{"after_step", firing_count_}};
-  entry.update(attempt_to_json(author, edit, stage_));
+  entry.update(describe_attempt(author, edit));
   entry["node"] = node ? to_json(*node, node->inputs) : Json();
   entry["reason"] = refusal.what();
   refusals_.push_back(dump(entry));
@@ -165,23 +191,28 @@ void Audit::warned(const Diagnostic& warning) {
   if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
 }
 
-void Audit::write_json(absl::FunctionRef<void(std::string_view)> write) const {
+void Audit::write_json(const Json& run, absl::FunctionRef<void(std::string_view)> write) const {
   const auto write_lines = [&](std::string_view open, const auto& lines, std::string_view close) {
     write(open);
     for (std::string_view comma; const std::string& line : lines)
       write(fmt::format("{}\n  {}", std::exchange(comma, ","), line));
     write(close);
   };
-  std::vector<std::string> files;
-  for (const auto& file : rule_files_)
-    files.push_back(dump({{"path", file->name}, {"hash", sha256(file->text)}}));
   std::vector<std::string> tallies;
   for (const auto& [id, tally] : summary_) {
     tallies.push_back(fmt::format("{}: {}", dump(id),
                                   dump({{"fired", tally.fired}, {"refused", tally.refused}})));
   }
-  write(fmt::format("{{\"version\": {}, \"target\": {},\n", kFormatVersion, dump(target_)));
-  write_lines(" \"rule_files\": [", files, "],\n");
+  write(fmt::format("{{\"version\": {},\n", kFormatVersion));
+  for (const auto& field : run.items()) {
+    const Json& value = field.value();
+    write(fmt::format(" {}: ", dump(field.key())));
+    if (value.is_array()) {
+      write_lines("[", std::views::transform(value.get_ref<const Json::array_t&>(), dump), "],\n");
+    } else {
+      write(dump(value) + ",\n");
+    }
+  }
   write_lines(" \"summary\": {", tallies, "},\n");
   write_lines(" \"firings\": [", firings_, "],\n");
   write_lines(" \"refusals\": [", refusals_, "],\n");

@@ -6,7 +6,8 @@
 #include <absl/functional/function_ref.h>
 
 #include <map>
-#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -18,6 +19,8 @@
 
 namespace regraft::engine {
 
+struct Target;
+
 class Audit final : public Listener {
  public:
   static constexpr int kFormatVersion = 1;
@@ -27,9 +30,7 @@ class Audit final : public Listener {
   };
 
   /// Unless it is detailed, it only counts.
-  Audit(std::string target, std::vector<std::shared_ptr<const matcher::SourceFile>> rule_files,
-        bool is_detailed)
-      : target_(std::move(target)), rule_files_(std::move(rule_files)), is_detailed_(is_detailed) {}
+  Audit(const Target& target, bool is_detailed);
 
   /// Comes before the first firing.
   void record_input(const ir::Model& model);
@@ -60,12 +61,20 @@ class Audit final : public Listener {
   std::size_t firing_count() const { return firing_count_; }
   const std::map<std::string, Tally>& summary() const { return summary_; }
 
-  /// Gives `write` the JSON, piece by piece, with each firing on a line of its own.
-  void write_json(absl::FunctionRef<void(std::string_view)> write) const;
+  /// The built-in files whose rules the stages had. Flags bring some that the target lacks.
+  const std::set<std::string>& builtin_files() const { return builtin_files_; }
+
+  /// Gives `write` the JSON, piece by piece, with each firing on a line of its own. The fields of
+  /// `run`, an object, come first.
+  void write_json(const nlohmann::ordered_json& run,
+                  absl::FunctionRef<void(std::string_view)> write) const;
 
  private:
-  std::string target_;
-  std::vector<std::shared_ptr<const matcher::SourceFile>> rule_files_;
+  /// The fields that firings and refusals share. The graph must still be as the author saw it.
+  nlohmann::ordered_json describe_attempt(const Author& author, const Edit& edit) const;
+
+  std::map<std::string, std::string> file_names_;  ///< By the names that messages use.
+  std::set<std::string> builtin_files_;
   bool is_detailed_;
   std::string stage_;
   std::string attempt_;  ///< The fields that the firing under way has in common with a refusal.

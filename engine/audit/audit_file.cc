@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
+#include <array>
 #include <nlohmann/json.hpp>
 #include <tuple>
 
 #include "engine/audit/audit.h"
+#include "engine/audit/field.h"
 #include "graph/platform/bytes.h"
 #include "graph/support/text.h"
 #include "regraft/error.h"
@@ -19,54 +20,8 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kAdvice = "'regraft rewrite --audit FILE.json' writes one";
 
-/// A part of the file that knows its place, such as `firings[3].removed`, for errors.
-class Field {
- public:
-  Field(const Json& json, const std::filesystem::path& file, std::string place = {})
-      : json_(json), file_(file), place_(std::move(place)) {}
-
-  bool has(const char* key) const { return json_.contains(key) && !json_[key].is_null(); }
-
-  Field operator[](const char* key) const {
-    expect(json_.is_object(), "be an object");
-    if (!json_.contains(key)) expect(false, fmt::format("have the field '{}'", key));
-    return {json_[key], file_, place_.empty() ? key : place_ + "." + key};
-  }
-
-  std::size_t number() const {
-    expect(json_.is_number_unsigned(), "be a whole number");
-    return json_.get<std::size_t>();
-  }
-
-  std::string text() const {
-    expect(json_.is_string(), "be a string");
-    return json_.get<std::string>();
-  }
-
-  template <typename Read>
-  auto list(Read read) const {
-    expect(json_.is_array(), "be an array");
-    std::vector<std::invoke_result_t<Read, Field>> items;
-    for (const Json& item : json_) {
-      const Field field(item, file_, fmt::format("{}[{}]", place_, items.size()));
-      items.push_back(std::invoke(read, field));
-    }
-    return items;
-  }
-
-  std::string dump() const { return json_.dump(); }
-
-  void expect(bool holds, std::string_view what) const {
-    if (holds) return;
-    throw Error(file_, fmt::format("this is not an audit: {} should {}; {}",
-                                   place_.empty() ? "it" : place_, what, kAdvice));
-  }
-
- private:
-  const Json& json_;
-  const std::filesystem::path& file_;
-  std::string place_;
-};
+constexpr auto kFieldsOfChanges =
+    std::to_array<std::string_view>({"summary", "firings", "refusals", "kept"});
 
 Json parse(const Source& source) {
   const std::filesystem::path& path = source.path;
@@ -90,7 +45,7 @@ Json parse(const Source& source) {
          .line = static_cast<int>(std::ranges::count(good, '\n')) + 1,
          .column = static_cast<int>(count_characters(good.substr(good.rfind('\n') + 1))) + 1}});
   } catch (const Json::out_of_range&) {
-    throw Error(path, fmt::format("this is not an audit: a number is too large; {}", kAdvice));
+    refuse_audit(path, "a number is too large");
   }
 }
 
@@ -104,21 +59,18 @@ AuditExcerpt::Replacement read_replacement(const Field& replacement) {
 }
 
 AuditExcerpt::Attempt read_attempt(const Field& entry) {
-  return {entry["rule"].text(), entry["source"].text(), entry["scope"].text(), entry.dump()};
+  return {entry["rule"].text(), entry["source"].text(), entry["scope"].text(), entry.json().dump()};
 }
 
 Firing read_firing(const Field& entry, std::size_t step) {
   entry["step"].expect(entry["step"].number() == step, fmt::format("be {}", step));
-  const auto list_if_any = [&](const char* key, auto read) {
-    return entry.has(key) ? entry[key].list(read) : decltype(entry.list(read))();
-  };
   return {read_attempt(entry),
           step,
           entry["removed"].list(read_node),
           entry["added"].list(read_node),
-          list_if_any("replaced", read_replacement),
-          list_if_any("removed_initializers", &Field::text),
-          list_if_any("added_initializers", &Field::text)};
+          entry.list_at("replaced", read_replacement),
+          entry.list_at("removed_initializers", &Field::text),
+          entry.list_at("added_initializers", &Field::text)};
 }
 
 Refusal read_refusal(const Field& entry) {
@@ -128,6 +80,10 @@ Refusal read_refusal(const Field& entry) {
 }
 
 }  // namespace
+
+void refuse_audit(const std::filesystem::path& file, std::string_view reason) {
+  throw Error(file, fmt::format("this is not an audit: {}; {}", reason, kAdvice));
+}
 
 AuditFile read_audit(const Source& source) {
   const std::filesystem::path& path = source.path;
@@ -141,8 +97,12 @@ AuditFile read_audit(const Source& source) {
                                   version, kVersion));
   }
   audit["version"].expect(version == kVersion, fmt::format("be {}", kVersion));
+  Json run = Json::object();
+  for (const auto& [key, field] : audit.entries()) {
+    if (std::ranges::count(kFieldsOfChanges, key) == 0) run[key] = field.json();
+  }
   std::size_t step = 0;
-  return {audit["target"].text(),
+  return {audit["target"].text(), run.dump(),
           audit["firings"].list([&](const Field& entry) { return read_firing(entry, ++step); }),
           audit["refusals"].list(read_refusal), audit["kept"].list(read_node)};
 }

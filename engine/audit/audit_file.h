@@ -15,6 +15,7 @@ using Refusal = AuditExcerpt::Refusal;
 
 struct AuditFile {
   std::string target;
+  std::string run;  ///< In JSON: the fields that say what was run, on what, and with what result.
   std::vector<Firing> firings;  ///< Their steps count up from 1.
   std::vector<Refusal> refusals;
   std::vector<Node> kept;

@@ -45,7 +45,8 @@ std::string describe_run(std::string_view model_name, const engine::Target& targ
 }  // namespace
 
 void write_page(std::string_view model_name, const engine::Target& target,
-                const engine::Audit& audit, absl::FunctionRef<void(std::string_view)> write) {
+                const engine::Audit& audit, const Json& run,
+                absl::FunctionRef<void(std::string_view)> write) {
   // In JSON a `<` is always inside a string. Without any, no name can end its script element.
   const auto write_data = [&](std::string_view json) {
     write(absl::StrReplaceAll(json, {{"<", "\\u003c"}}));
@@ -57,7 +58,7 @@ void write_page(std::string_view model_name, const engine::Target& target,
     const std::string_view name = rest.substr(open + 2, close - open - 2);
     write(rest.substr(0, open));
     if (name == "audit.json") {
-      audit.write_json(write_data);
+      audit.write_json(run, write_data);
     } else if (name == "run.json") {
       write_data(describe_run(model_name, target, audit.timings()));
     } else {

@@ -13,8 +13,10 @@
 namespace regraft::report {
 
 /// Gives `write` the page, piece by piece. The audit must be a detailed one, of a run of `target`.
+/// `run` is for `Audit::write_json`.
 void write_page(std::string_view model_name, const engine::Target& target,
-                const engine::Audit& audit, absl::FunctionRef<void(std::string_view)> write);
+                const engine::Audit& audit, const nlohmann::ordered_json& run,
+                absl::FunctionRef<void(std::string_view)> write);
 
 /// The files of `report/page/`, built into the program.
 std::span<const engine::BuiltinFile> page_files();

@@ -73,6 +73,7 @@ class Selection {
  public:
   explicit Selection(const AuditFile& audit) : history_(audit), nodes_(history_.nodes()) {
     excerpt_.target = audit.target;
+    excerpt_.run = audit.run;
     excerpt_.nodes_before = std::ranges::count_if(nodes_, &Life::is_in_input);
     excerpt_.nodes_after = std::ranges::count_if(nodes_, &Life::is_in_output);
     excerpt_.firings = audit.firings;
@@ -165,7 +166,9 @@ AuditExcerpt answer(const AuditFile& audit, const AuditQuery& query) {
   Selection selection(audit);
   if (query.node) selection.keep_nodes(*query.node);
   if (query.rule) selection.keep_rules(*query.rule);
-  return std::move(selection).finish();
+  AuditExcerpt excerpt = std::move(selection).finish();
+  excerpt.query = query;
+  return excerpt;
 }
 
 }  // namespace regraft::report

@@ -1,18 +1,22 @@
 #include "engine/driver/driver.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 #include <optional>
 #include <utility>
 
 #include "engine/driver/end_rules.h"
+#include "engine/driver/lost_sharding.h"
 #include "engine/driver/rule_runner.h"
 #include "engine/driver/schedule.h"
+#include "engine/driver/undone_rules.h"
 #include "engine/edit/editor.h"
 #include "engine/edit/invariants.h"
 #include "engine/passes/interface/freeze_initializers.h"
 #include "graph/ir/novelty.h"
+#include "graph/support/release.h"
 #include "graph/support/text.h"
 
 namespace regraft::engine {
@@ -88,6 +92,17 @@ void mention_held_back_folds(const Editor& editor, Audit& audit) {
       counted(count, "node"), editor.folding.held_back_bytes));
 }
 
+void record_provenance(Editor& editor, const Target& target, const Audit& audit) {
+  std::vector<std::string> counts;
+  for (const auto& [id, tally] : audit.summary()) {
+    if (tally.fired > 0) counts.push_back(fmt::format("{}={}", id, tally.fired));
+  }
+  editor.set_metadata("regraft.version", own_release());
+  editor.set_metadata("regraft.target",
+                      target.name + (target.release.empty() ? "" : " " + target.release));
+  editor.set_metadata("regraft.rules", fmt::to_string(fmt::join(counts, ", ")));
+}
+
 /// Why the model has to stay as it is; empty if it does not.
 std::string reason_to_leave(const ir::Model& model) {
   const std::int64_t opset = model.opset("");
@@ -103,19 +118,20 @@ std::string reason_to_leave(const ir::Model& model) {
 Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& options,
                  Listener* listener, std::shared_ptr<analysis::Worker> worker) {
   model.trusts_dim_names = options.trust_dim_names;
-  Audit audit(target.name, target.rule_files, options.detailed_audit);
+  Audit audit(target, options.detailed_audit);
   audit.record_input(model);
   if (options.timings) audit.timings().enable();
 
   for (std::string& novelty : ir::novelties(model))
     audit.warned({Severity::Warning, std::move(novelty), model.source});
   const std::vector<Stage> stages = schedule(target, options, model.opset(""));
-  if (stages.empty()) return audit;
+  if (stages.empty() && !options.provenance) return audit;
   Editor editor(model, options.stop_after);
   editor.add_listener(audit);
   if (!worker) worker = std::make_shared<analysis::Worker>(analysis::Limits(), options.on_wait);
   editor.evaluator().set_worker(std::move(worker));
   editor.is_opset_requested = options.opset >= model.opset("");
+  editor.records_provenance = options.provenance;
   editor.range_source = options.range_source.get();
   if (const std::string reason = reason_to_leave(model); !reason.empty()) {
     if (stages.size() > target.stages.size())
@@ -134,6 +150,10 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
   editor.add_listener(run.termination);
   editor.add_listener(run.once);
   editor.add_listener(run.touched);
+  UndoneRules undone_rules;
+  editor.add_listener(undone_rules);
+  LostSharding lost_sharding;
+  editor.add_listener(lost_sharding);
   if (listener) editor.add_listener(*listener);
   try {
     EndRules ends(editor, audit.timings());
@@ -142,6 +162,9 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the run ends here, as was asked.
   }
   if (invariants) invariants->check_model();
+  undone_rules.warn(editor);
+  lost_sharding.warn(editor);
+  if (options.provenance) record_provenance(editor, target, audit);
   if (!target.stages.empty()) mention_overridable_initializers(editor);
   mention_held_back_folds(editor, audit);
   return audit;

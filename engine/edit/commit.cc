@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/edit/annotations.h"
 #include "engine/edit/naming.h"
 #include "graph/ir/versions.h"
 
@@ -40,6 +41,7 @@ class Committer {
     rename_values();
     name_drafts();
     std::ranges::sort(outcome_.removed, {}, &Node::id);
+    pass_annotations_on(model_, changes_.copies, successions_, outcome_);
     return std::move(outcome_);
   }
 

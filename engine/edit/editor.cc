@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "engine/edit/annotations.h"
 #include "engine/edit/commit.h"
 #include "engine/edit/plan.h"
+#include "graph/io/metadata.h"
 
 namespace regraft::engine {
 
@@ -83,6 +85,10 @@ void Editor::change_interface(const Author& author, const ir::Graph& graph, Buil
     throw std::logic_error(author.id + " was refused: " + *result.refusal);
 }
 
+void Editor::set_metadata(std::string_view key, std::string_view value) {
+  ir::set_metadata(model_, key, value);
+}
+
 std::string Editor::dry_run(const ir::Graph& graph, BuildInterface build) {
   InterfaceEdit edit(model_, facts(), evaluator_, graph);
   std::string reason;
@@ -112,6 +118,10 @@ void Editor::end_firing() {
   const Firing firing = std::move(*firing_);
   firing_.reset();
   ++firing_count_;
+  if (records_provenance) {
+    for (const ir::Node* node : firing.outcome.added)
+      ir::add_metadata(model_.edit(*node), {{std::string(kRuleKey), firing.author.id}});
+  }
   notify(&Listener::fired, firing.author, firing.outcome, *this);
 }
 

@@ -35,6 +35,7 @@ class Editor {
       : model_(model), stop_after_(stop_after) {}
 
   bool is_opset_requested = false;      ///< For the facts.
+  bool records_provenance = false;      ///< In the metadata of each new node.
   RangeSource* range_source = nullptr;  ///< Null in a run that has no samples.
   /// Folding has one budget for all stages.
   struct {
@@ -112,6 +113,9 @@ class Editor {
                                   const ir::Node* node, BuildInterface build) {
     return make(author, graph, node, build, /*keeps_facts=*/false);
   }
+
+  /// Of the model. It is no firing, since nothing that runs changes.
+  void set_metadata(std::string_view key, std::string_view value);
 
   /// Why the edit would be refused; empty if it would not. Nothing is changed or recorded.
   std::string dry_run(const ir::Graph& graph, BuildInterface build);

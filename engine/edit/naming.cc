@@ -17,7 +17,7 @@ Namer::Namer(ir::Model& model, const ir::Value* origin) : model_(model) {
 
 void Namer::succeed(const ir::Node& old, const ir::Node& heir) {
   if (old.graph || !heir.name.empty() || !succeeded_.insert(&old).second) return;
-  if (heir.kept.empty()) model_.edit(heir).kept = ir::node_documentation(old);
+  if (heir.kept.empty()) model_.edit(heir).kept = ir::node_doc_string(old);
   if (model_.node_names.is_unique(old.name)) model_.edit(heir).name = old.name;
 }
 

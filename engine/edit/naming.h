@@ -18,7 +18,7 @@ class Namer {
 
   // Each leaves alone what has a name already.
 
-  /// If `old` is gone, its first `heir` gets its name and its documentation.
+  /// If `old` is gone, its first `heir` gets its name and its doc string.
   void succeed(const ir::Node& old, const ir::Node& heir);
   /// A copy of what is gone keeps its names; any other gets them after the stem.
   void name_copy(const ir::Node& original, const ir::Node& copy);

@@ -56,13 +56,16 @@ std::vector<std::string> files_beside(std::string_view reference, const fs::path
   return files;
 }
 
-/// The files that a name would find through `REGRAFT_PATH`, be they targets or not.
-std::map<std::string, fs::path> files_on_path() {
+/// The files that a name would find in `REGRAFT_PATH` or among the installed, be they targets or
+/// not.
+std::map<std::string, fs::path> files_by_name(const InstalledTargets& installed) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): regraft never changes its environment.
   const char* folders = std::getenv("REGRAFT_PATH");
   std::map<std::string, fs::path> files;
   for (const std::string_view folder :
        absl::StrSplit(folders ? folders : "", ':', absl::SkipEmpty())) {
+    if (std::error_code absent; is_yaml(folder) && fs::is_regular_file(folder, absent))
+      files.emplace(fs::path(folder).stem(), folder);
     for (const std::string_view pattern : {"*.yaml", "*.yml", "*/*.yaml", "*/*.yml"}) {
       for (const fs::path& path : FileSearch().expand(folder, pattern)) {
         if (pattern[1] != '/' || path.stem() == path.parent_path().filename())
@@ -70,6 +73,8 @@ std::map<std::string, fs::path> files_on_path() {
       }
     }
   }
+  for (const fs::path& path : installed ? installed() : std::vector<fs::path>())
+    files.emplace(path.stem(), path);
   return files;
 }
 
@@ -116,7 +121,8 @@ std::vector<Location> find_rule_files(std::string_view reference, const Origin& 
   return found;
 }
 
-std::optional<Location> find_target(std::string_view reference, const Origin& origin) {
+std::optional<Location> find_target(std::string_view reference, const Origin& origin,
+                                    const InstalledTargets& installed) {
   if (std::ranges::count(builtin_target_names(), reference) > 0) {
     return Location{fmt::format("{}/{}.yaml", kTargetFolder, reference), /*is_builtin=*/true};
   }
@@ -125,16 +131,16 @@ std::optional<Location> find_target(std::string_view reference, const Origin& or
   if (is_off_limits(path, origin)) return std::nullopt;
   const fs::file_status status = fs::status(path, absent);
   if (fs::exists(status) && !fs::is_directory(status)) return Location{path};
-  const std::map<std::string, fs::path> files = files_on_path();
+  const std::map<std::string, fs::path> files = files_by_name(installed);
   const auto found = files.find(std::string(reference));
   return found == files.end() ? std::nullopt : std::optional(Location{found->second});
 }
 
-std::vector<std::pair<std::string, Location>> named_targets() {
+std::vector<std::pair<std::string, Location>> named_targets(const InstalledTargets& installed) {
   std::vector<std::pair<std::string, Location>> targets;
   const std::vector<std::string> builtin = builtin_target_names();
   for (const std::string& name : builtin) targets.emplace_back(name, *find_target(name));
-  for (const auto& [name, path] : files_on_path()) {
+  for (const auto& [name, path] : files_by_name(installed)) {
     if (std::ranges::count(builtin, name) == 0) targets.emplace_back(name, Location{path});
   }
   return targets;
@@ -160,7 +166,8 @@ std::string no_rule_files(std::string_view reference, const Origin& origin) {
                          : fmt::format("; did you mean '{}'?", prefixed));
 }
 
-std::string no_target(std::string_view reference, const Origin& origin) {
+std::string no_target(std::string_view reference, const Origin& origin,
+                      const InstalledTargets& installed) {
   const fs::path folder = origin.value_or("");
   if (is_off_limits(folder / reference, origin)) return off_limits(reference);
   std::error_code absent;
@@ -170,15 +177,16 @@ std::string no_target(std::string_view reference, const Origin& origin) {
                        inside.size() == 1 ? fmt::format(", '{}'", inside[0]) : "");
   }
   std::vector<std::string> nearby;
-  for (const auto& [name, location] : named_targets()) nearby.push_back(name);
+  for (const auto& [name, location] : named_targets(installed)) nearby.push_back(name);
   std::ranges::move(files_beside(reference, folder), std::back_inserter(nearby));
   std::string advice = did_you_mean(reference, nearby);
   if (advice.empty())
     advice = did_you_mean(fmt::format("{}.yml", reference), files_beside(reference, folder));
   if (advice.empty())
     advice = fmt::format("; the built-in ones are {}", fmt::join(builtin_target_names(), ", "));
-  return fmt::format("'{}' is neither a built-in target nor a file, nor in REGRAFT_PATH{}",
-                     reference, advice);
+  return fmt::format(
+      "'{}' is neither a built-in target nor a file, nor installed or in REGRAFT_PATH{}", reference,
+      advice);
 }
 
 }  // namespace regraft::engine

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "matcher/syntax/source.h"
+#include "regraft/options.h"
 
 namespace regraft::engine {
 
@@ -33,16 +34,18 @@ using Origin = std::optional<std::filesystem::path>;
 /// pattern with `*`. `builtin:` in front means our own files; any other path starts from `origin`.
 std::vector<Location> find_rule_files(std::string_view reference, const Origin& origin = {});
 
-/// A built-in target by its name; or else a file; or else `NAME.yaml` or `NAME/NAME.yaml` in a
-/// folder of `REGRAFT_PATH`.
-std::optional<Location> find_target(std::string_view reference, const Origin& origin = {});
+/// A built-in target by its name; or else a file; or else by its name a file in `REGRAFT_PATH`; or
+/// else an installed one.
+std::optional<Location> find_target(std::string_view reference, const Origin& origin = {},
+                                    const InstalledTargets& installed = {});
 
 std::vector<std::string> builtin_target_names();
-/// The built-in ones, and then what names find in `REGRAFT_PATH`, which may be other YAML files.
-std::vector<std::pair<std::string, Location>> named_targets();
+/// The built-in ones, and then what else names find, which may be other YAML files.
+std::vector<std::pair<std::string, Location>> named_targets(const InstalledTargets& installed = {});
 
 /// Why `reference` names no rule file, or no target, with a suggestion.
 std::string no_rule_files(std::string_view reference, const Origin& origin = {});
-std::string no_target(std::string_view reference, const Origin& origin = {});
+std::string no_target(std::string_view reference, const Origin& origin = {},
+                      const InstalledTargets& installed = {});
 
 }  // namespace regraft::engine

@@ -40,6 +40,7 @@ struct DraftStage {
 struct DraftTarget {
   std::string name;
   std::string why;
+  std::string release;
   std::optional<Fidelity> fidelity;
   std::vector<DraftStage> stages;
 };
@@ -63,11 +64,15 @@ class Loader {
 
   Target load(std::string_view reference, const TargetOptions& options) && {
     for (const auto& [name, value] : options.parameters) parameters_.set_by_flag(name, value);
+    for (const auto& [id, count] : options.expect)
+      target_.expectations.add_flag(id, count, diagnostics_);
+    target_.options = options;
     DraftTarget draft;
-    if (const std::optional<Location> location = find_target(reference)) {
+    if (const auto location = find_target(reference, {}, options.installed_targets)) {
+      target_.is_found_by_name = location->is_builtin || location->path != reference;
       draft = load_target_file(*location, /*is_included=*/false);
     } else {
-      diagnostics_.add({.message = no_target(reference)});
+      diagnostics_.add({.message = no_target(reference, {}, options.installed_targets)});
     }
     add_user_rules(options.rules, draft.stages);
     std::vector<CompiledSwitch> flags;
@@ -76,6 +81,7 @@ class Loader {
 
     target_.name = std::move(draft.name);
     target_.why = std::move(draft.why);
+    target_.release = std::move(draft.release);
     target_.limit = options.fidelity.value_or(draft.fidelity.value_or(Fidelity::Rounding));
     for (DraftStage& stage : draft.stages) {
       stage.switches.insert(stage.switches.end(), flags.begin(), flags.end());
@@ -83,12 +89,16 @@ class Loader {
     }
     target_.parameters = std::move(parameters_).finish();
     for (const auto& [name, parameter] : target_.parameters) {
-      if (!parameter.file.empty()) target_.files.push_back(parameter.file);
+      if (parameter.file.empty()) continue;
+      target_.files.push_back(parameter.file);
+      target_.loaded.push_back({.kind = LoadedFile::Kind::Data,
+                                .location = {std::filesystem::absolute(parameter.file)},
+                                .parameter = name,
+                                .data = File::contents(File::open(parameter.file))});
     }
     if (!supports_->empty()) target_.supports = supports_;
     target_.reference = reference;
-    target_.options = options;
-    if (diagnostics_.error_count() == 0) report_idle_switches();
+    if (diagnostics_.error_count() == 0) check_named_ids();
     target_.warnings = std::move(diagnostics_).finish();
     return std::move(target_);
   }
@@ -117,6 +127,14 @@ class Loader {
       diagnostics_.add(error.diagnostics().front());
       return nullptr;
     }
+  }
+
+  void record(LoadedFile file) {
+    Location& location = file.location;
+    if (!places_.try_emplace(location.identity(), target_.loaded.size()).second) return;
+    if (!location.is_builtin && !location.text)
+      location.path = std::filesystem::absolute(location.path);
+    target_.loaded.push_back(std::move(file));
   }
 
   void report(const std::optional<Span>& span, std::string message, Severity severity) {
@@ -165,7 +183,7 @@ class Loader {
     if (!is_new) return entry->second;
     if (const auto* file = find_precompiled(location); file && !file->is_target) {
       entry->second.rules = precompiled_->rules(*file, enter(*file));
-      target_.rule_files.push_back(precompiled_->source(*file));
+      record({LoadedFile::Kind::Rules, location});
       return entry->second;
     }
     const auto source = read(location);
@@ -175,7 +193,7 @@ class Loader {
         read_rule_file(source, context_of(location), /*may_be_target=*/!location.is_named);
     open_rule_files_.erase(entry->first);
     if (!file) return entry->second;
-    target_.rule_files.push_back(source);
+    record({LoadedFile::Kind::Rules, location, source});
     return entry->second = std::move(*file);
   }
 
@@ -240,10 +258,12 @@ class Loader {
 
   DraftTarget load_referenced_target(const Span& reference, const Location& from,
                                      bool is_included) {
-    const std::optional<Location> location = find_target(reference.text(), from.path.parent_path());
+    const InstalledTargets& installed = target_.options.installed_targets;
+    const auto location = find_target(reference.text(), from.path.parent_path(), installed);
     constexpr std::size_t kMostTargets = 1000;
     if (!location) {
-      diagnostics_.error(reference, no_target(reference.text(), from.path.parent_path()));
+      diagnostics_.error(reference,
+                         no_target(reference.text(), from.path.parent_path(), installed));
     } else if (open_targets_.contains(location->identity())) {
       diagnostics_.error(reference,
                          fmt::format("target '{}' extends or includes itself", reference.text()));
@@ -279,14 +299,16 @@ class Loader {
     return draft;
   }
 
-  /// Of an included target, and of what that extends, `set` and `supports` do not count.
+  /// Of an included target, and of what that extends, `set`, `expect` and `supports` do not count.
   DraftTarget load_target_file(const Location& location, bool is_included) {
     const auto source = read(location);
     if (!source) return {};
     TargetFile file = read_target_file(
         source, location.is_builtin ? builtin_passes() : users_passes_, diagnostics_);
     open_targets_.insert(location.identity());
+    record({LoadedFile::Kind::Target, location, source, file.release});
     if (!is_included) parameters_.set(file.fields["set"]);
+    if (!is_included) target_.expectations.add(file.fields["expect"]);
     DraftTarget target =
         file.extends ? load_referenced_target(*file.extends, location, is_included) : DraftTarget();
     read_supports_of(file, location, is_included);
@@ -310,7 +332,7 @@ class Loader {
       add_switch(pattern.text(), /*turns_on=*/false, pattern, switches);
     for (DraftStage& stage : target.stages)
       stage.switches.insert(stage.switches.end(), switches.begin(), switches.end());
-    return {std::move(file.name), std::move(file.why),
+    return {std::move(file.name), std::move(file.why), std::move(file.release),
             file.fidelity ? file.fidelity : target.fidelity, std::move(target.stages)};
   }
 
@@ -321,8 +343,12 @@ class Loader {
           text ? std::vector<Location>{{.path = path, .is_named = true, .text = text}}
                : find_rule_files(path.string());
       if (files.empty()) diagnostics_.add({.message = no_rule_files(path.string())});
-      for (const Location& file : files)
+      for (const Location& file : files) {
         std::ranges::copy(load_rule_file(file), std::back_inserter(user.stage.rules));
+        const auto place = places_.find(file.identity());
+        if (place != places_.end() && target_.loaded[place->second].kind == LoadedFile::Kind::Rules)
+          target_.given_rules.push_back(place->second);
+      }
     }
     asked_for_.insert(user.stage.rules.begin(), user.stage.rules.end());
     // These take a built-in rule's place instead.
@@ -374,9 +400,9 @@ class Loader {
            Severity::Warning);
   }
 
-  void report_idle_switches() {
+  void check_named_ids() {
     ids_.merge(excepted_ids_);
-    const std::vector<std::string> ids(ids_.begin(), ids_.end());
+    std::vector<std::string> ids(ids_.begin(), ids_.end());
     for (const CompiledSwitch& each : all_switches_) {
       if (std::ranges::any_of(
               ids, [&](const std::string& id) { return RE2::FullMatch(id, *each.pattern); }))
@@ -387,6 +413,10 @@ class Loader {
                          did_you_mean(each.pattern->pattern(), ids)),
              Severity::Warning);
     }
+    if (target_.expectations.empty()) return;
+    // A flag may ask for a pass that no stage has.
+    for (const Pass& pass : users_passes_) ids.push_back(pass.id);
+    target_.expectations.check_ids(ids, diagnostics_);
   }
 
   const std::shared_ptr<Supports> supports_ = std::make_shared<Supports>();
@@ -401,6 +431,7 @@ class Loader {
   Target target_;
   const std::vector<Pass> users_passes_ = target_.known_passes();
   std::map<std::string, RuleFile> rule_files_;
+  std::map<std::string, std::size_t> places_;  ///< In `Target::loaded`, by identity.
   std::map<std::string, RuleRef> builtin_rules_, user_rules_;
   std::set<RuleRef> asked_for_;  ///< With `TargetOptions::rules`.
   std::set<std::string> ids_, excepted_ids_;

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "engine/edit/rule.h"
+#include "engine/load/expectations.h"
+#include "engine/load/library.h"
 #include "engine/load/parameters.h"
 #include "engine/load/supports.h"
 #include "engine/passes/pass.h"
@@ -41,13 +43,35 @@ struct Additions {
   matcher::Builtins functions;
 };
 
+/// A file that a target is made of.
+struct LoadedFile {
+  enum class Kind { Target, Rules, Data };
+
+  Kind kind;
+  Location location;                                  ///< With an absolute path, if it is on disk.
+  std::shared_ptr<const matcher::SourceFile> source;  ///< Null for data, and if it is precompiled.
+  std::string release;                                ///< Of a target file.
+  // Of data: the parameter whose value it is, and its bytes, which stay on disk.
+  std::string parameter;
+  Bytes data;
+
+  Bytes contents() const {
+    return kind == Kind::Data ? data : Bytes((source ? source : location.read())->text);
+  }
+};
+
 struct Target {
   std::string name;
   std::string why;
+  std::string release;
   std::vector<Stage> stages;  ///< Only what is switched on.
   /// Every rule that the stages name, switched on or not.
   std::vector<std::shared_ptr<const Rule>> rules;
-  std::vector<std::shared_ptr<const matcher::SourceFile>> rule_files;
+  /// Each once, and the target's own file first.
+  std::vector<LoadedFile> loaded;
+  /// The places in `loaded` of the files that `TargetOptions::rules` names, in its order.
+  std::vector<std::size_t> given_rules;
+  bool is_found_by_name = false;
   /// The rule, target and JSON files that were read from disk.
   std::vector<std::filesystem::path> files;
   bool names_float16 = false;  ///< In a file that is not built in.
@@ -55,6 +79,7 @@ struct Target {
   Fidelity limit = Fidelity::Rounding;
   std::shared_ptr<const Supports> supports;  ///< Null if it does not say what it runs.
   std::map<std::string, Parameter> parameters;
+  Expectations expectations;
   /// What it was loaded from, so that it can be loaded otherwise.
   std::string reference;
   TargetOptions options;

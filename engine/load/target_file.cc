@@ -1,11 +1,14 @@
 #include "engine/load/target_file.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <filesystem>
 
+#include "graph/support/release.h"
 #include "graph/support/text.h"
+#include "graph/values/version.h"
 
 namespace regraft::engine {
 namespace {
@@ -59,34 +62,57 @@ TargetFile::Stage read_stage(const Yaml& yaml, std::span<const Pass> passes,
   return stage;
 }
 
+void check_least_release(const Yaml& file) {
+  if (!file.has("requires")) return;
+  for (const auto& [key, value] : file.entries()) {
+    const std::optional<std::string> text =
+        key.text() == "requires" ? value.string() : std::nullopt;
+    if (!text) continue;
+    std::string number;
+    RE2::FullMatch(*text, R"((?:>= *)?(.*))", &number);
+    if (const auto least = analysis::Version::parse(number); !least) {
+      value.error("expected the oldest release of regraft that will do, such as 0.2");
+    } else if (least > analysis::Version::parse(own_release())) {
+      throw Error({locate(value.span(), fmt::format("this target requires regraft {} or later, and "
+                                                    "this is regraft {}; upgrade regraft",
+                                                    number, own_release()))});
+    }
+  }
+}
+
 }  // namespace
 
 bool is_target_file(const Yaml& file) {
   return file.has("stages") || file.has("target") || file.has("extends") || file.has("supports");
 }
 
-std::optional<std::string> read_target_why(std::shared_ptr<const matcher::SourceFile> source) {
+std::optional<TargetHeading> read_target_heading(
+    std::shared_ptr<const matcher::SourceFile> source) {
   Diagnostics ignored;  // Mistakes are reported when the target is used.
   const Yaml yaml = Yaml::load(std::move(source), ignored);
   if (!is_target_file(yaml)) return std::nullopt;
-  return yaml.fields("a target file", {"why"})["why"].string().value_or("");
+  const Yaml::Fields fields = yaml.fields("a target file", {"why", "release"});
+  return TargetHeading{fields["why"].string().value_or(""),
+                       fields["release"].string().value_or("")};
 }
 
 TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
                             std::span<const Pass> passes, Diagnostics& diagnostics) {
   const std::string stem = std::filesystem::path(source->name).stem();
   const Yaml yaml = Yaml::load(std::move(source), diagnostics);
+  check_least_release(yaml);
   if (!check_format_version(yaml)) return {};
   if (yaml.has("rules") && !yaml.has("target") && !yaml.has("stages")) {
     yaml.error("this is a rule file, where a target file is expected; pass it with --rules");
     return {};
   }
-  const Yaml::Fields fields =
-      yaml.fields("a target file", {"target", "version", "why", "extends", "fidelity", "enable",
-                                    "disable", "stages", "supports", "adapters", "parameters",
-                                    "set", "use", "ops", "patterns", "functions"});
+  const Yaml::Fields fields = yaml.fields(
+      "a target file", {"target", "version", "why", "extends", "fidelity", "enable", "disable",
+                        "stages", "supports", "adapters", "parameters", "set", "use", "ops",
+                        "patterns", "functions", "release", "requires", "expect"});
   TargetFile file{.name = fields["target"].id().value_or(stem),
                   .why = fields["why"].string().value_or(""),
+                  .release = fields["release"].string().value_or(""),
                   .extends = fields["extends"].text(),
                   .fidelity = fields["fidelity"].fidelity(),
                   .enable = fields["enable"].texts(),

@@ -24,21 +24,28 @@ struct TargetFile {
 
   std::string name;
   std::string why;
+  std::string release;
   std::optional<Span> extends;
   std::optional<Fidelity> fidelity;
   std::vector<Span> enable;
   std::vector<Span> disable;
   std::vector<Stage> stages;
-  /// For `set`, `supports`, `adapters` and the definitions, which are read among other files.
+  /// For `set`, `expect`, `supports`, `adapters` and the definitions, which are read among other
+  /// files.
   Yaml::Fields fields;
 };
 
 /// Whether it has a key that no rule file has.
 bool is_target_file(const Yaml& file);
 
-/// A target's `why`, without reading the files that it names. Nothing if it is no target file.
-std::optional<std::string> read_target_why(std::shared_ptr<const matcher::SourceFile> source);
+struct TargetHeading {
+  std::string why, release;
+};
 
+/// Reads none of the files that a target names. Nothing if it is no target file.
+std::optional<TargetHeading> read_target_heading(std::shared_ptr<const matcher::SourceFile> source);
+
+/// Throws `Error` at once if the target requires a later regraft: its other errors would mislead.
 TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
                             std::span<const Pass> passes, Diagnostics& diagnostics);
 

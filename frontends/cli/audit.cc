@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/audit/field.h"
 #include "frontends/cli/commands.h"
 #include "graph/support/text.h"
 #include "regraft/audit_query.h"
@@ -74,10 +75,31 @@ void print_summary(const AuditExcerpt& excerpt) {
   print_table(table, "<>>>><");
 }
 
-void print_overview(const AuditExcerpt& excerpt) {
+/// Prints nothing for an audit that lacks these fields.
+void print_run(const report::Field& run) {
+  if (!run.has("regraft")) return;
+  Table table{{"regraft", run["regraft"].text()}};
+  if (run.has("release")) table.push_back({"target's release", run["release"].text()});
+  for (const char* side : {"input", "output"}) {
+    if (!run.has(side)) continue;
+    table.push_back({side, run[side]["hash"].text()});
+    for (const report::Field& file : run[side].list_at("data"))
+      table.push_back({"  " + file["path"].text(), file["hash"].text()});
+  }
+  table.push_back(
+      {"verdict", run.has("verification") ? run["verification"]["verdict"].text() : "none"});
+  if (const auto ids = run.list_at("never_fired", &report::Field::text); !ids.empty())
+    table.push_back({"never fired", fmt::to_string(fmt::join(ids, ", "))});
+  fmt::print("\n");
+  print_table(table, "<<");
+}
+
+void print_overview(const AuditExcerpt& excerpt, const std::filesystem::path& file) {
+  const Json run = Json::parse(excerpt.run);
   print_line(fmt::format("Target {}: {} -> {} nodes, {}, {}.", excerpt.target, excerpt.nodes_before,
                          excerpt.nodes_after, counted(excerpt.firings.size(), "firing"),
                          counted(excerpt.refusals.size(), "refusal")));
+  print_run(report::Field(run, file));
   if (excerpt.summary.empty()) return;
   fmt::print("\n");
   print_summary(excerpt);
@@ -143,53 +165,14 @@ void print_histories(const AuditExcerpt& excerpt) {
                          : "To see the model after step N, rewrite it with --stop-after N.");
 }
 
-Json to_json(const Node& node) { return {{"id", node.id}, {"op", node.op}, {"name", node.name}}; }
-
-Json to_json(const AuditExcerpt::Attempt& attempt) { return Json::parse(attempt.json); }
-
-template <typename Item>
-Json to_json(const std::vector<Item>& items) {
-  Json list = Json::array();
-  for (const Item& item : items) list.push_back(to_json(item));
-  return list;
-}
-
-Json excerpt_to_json(const AuditExcerpt& excerpt, const AuditQuery& query) {
-  Json json{{"target", excerpt.target},
-            {"nodes", {{"before", excerpt.nodes_before}, {"after", excerpt.nodes_after}}},
-            {"summary", Json::object()}};
-  for (const AuditExcerpt::Tally& tally : excerpt.summary) {
-    json["summary"][tally.rule] = {{"fired", tally.fired},
-                                   {"refused", tally.refused},
-                                   {"removed", tally.removed},
-                                   {"added", tally.added},
-                                   {"source", tally.source}};
-  }
-  if (query.node) json["histories"] = Json::array();
-  for (const History& history : excerpt.histories) {
-    json["histories"].push_back({{"node", to_json(history.node)},
-                                 {"in_input", history.in_input},
-                                 {"in_output", history.in_output},
-                                 {"steps", history.steps},
-                                 {"origins", to_json(history.origins)},
-                                 {"heirs", to_json(history.heirs)},
-                                 {"heir_initializers", history.heir_initializers}});
-  }
-  if (query.node || query.rule) {
-    json["firings"] = to_json(excerpt.firings);
-    json["refusals"] = to_json(excerpt.refusals);
-  }
-  return json;
-}
-
 bool run_audit(const AuditFlags& flags, Console& console) {
   const AuditExcerpt excerpt = query_audit(flags.file, flags.query);
   const auto print_text = [&] {
     if (excerpt.miss) return print_line(*excerpt.miss);
     if (flags.query.node) return print_histories(excerpt);
-    flags.query.rule ? print_attempts(excerpt) : print_overview(excerpt);
+    flags.query.rule ? print_attempts(excerpt) : print_overview(excerpt, flags.file);
   };
-  console.answer([&] { return excerpt_to_json(excerpt, flags.query); }, print_text);
+  console.answer([&] { return frontend::to_json(excerpt); }, print_text);
   return !excerpt.miss;
 }
 

@@ -41,9 +41,11 @@ Command make_command(std::string_view name, std::string_view help, std::string_v
 
 Command audit_command();
 Command check_command();
+Command diff_command();
 Command explain_command();
 Command info_command();
 Command list_command();
+Command replay_command();
 Command rewrite_command();
 Command search_command();
 Command test_command();

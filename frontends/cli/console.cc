@@ -54,7 +54,8 @@ void Console::warn(const std::vector<Diagnostic>& warnings) {
 }
 
 void Console::take(Step step, const std::function<void()>& work) {
-  constexpr std::array kDoing{"rewriting", "verifying", "checking", "writing"};
+  constexpr std::array kDoing{"rewriting", "verifying", "checking",
+                              "writing",   "testing",   "hashing"};
   with_progress(kDoing[static_cast<std::size_t>(step)], work);
 }
 

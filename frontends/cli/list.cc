@@ -21,61 +21,36 @@ std::string on_one_line(std::string text) {
   return text;
 }
 
-void list_rules(const ListFlags& flags, Console& console) {
-  const Target target = console.load_target(flags.target.target, flags.target.options);
-  Json json = Json::array();
-  Table table;
-  for (const RuleDescription& rule : target.rules()) {
-    json.push_back({{"id", rule.id},
-                    {"why", rule.why},
-                    {"source", rule.source},
-                    {"fidelity", to_string(rule.fidelity)},
-                    {"enabled", rule.enabled}});
-    table.push_back({rule.id, rule.enabled ? "on" : "off", std::string(to_string(rule.fidelity)),
-                     rule.source, on_one_line(rule.why)});
-  }
-  console.answer([&] { return json; }, [&] { print_table(table, "<<<<<"); });
+std::vector<std::string> row_of(const Description& each) {
+  return {each.id + (each.release.empty() ? "" : " " + each.release), on_one_line(each.why)};
 }
 
-void list_parameters(const ListFlags& flags, Console& console) {
-  const Target target = console.load_target(flags.target.target, flags.target.options);
-  Json json = Json::array();
-  Table table;
-  for (const ParameterDescription& each : target.parameters()) {
-    json.push_back({{"id", each.id},
-                    {"why", each.why},
-                    {"type", each.type},
-                    {"choices", each.choices},
-                    {"value", each.value}});
-    table.push_back(
-        {each.id, each.value,
-         each.choices.empty() ? each.type : fmt::to_string(fmt::join(each.choices, "|")),
-         on_one_line(each.why)});
-  }
-  console.answer([&] { return json; }, [&] { print_table(table, "<<<<"); });
+std::vector<std::string> row_of(const RuleDescription& rule) {
+  return {rule.id, rule.enabled ? "on" : "off", std::string(to_string(rule.fidelity)), rule.source,
+          on_one_line(rule.why)};
 }
 
-void list_builtins(Console& console) {
-  Json json = Json::array();
-  Table table;
-  for (const BuiltinDescription& each : builtins()) {
-    json.push_back({{"id", each.id}, {"why", each.why}, {"signature", each.signature}});
-    table.push_back({each.signature, each.why});
-  }
-  console.answer([&] { return json; }, [&] { print_table(table, "<<"); });
+std::vector<std::string> row_of(const ParameterDescription& each) {
+  return {each.id, each.value,
+          each.choices.empty() ? each.type : fmt::to_string(fmt::join(each.choices, "|")),
+          on_one_line(each.why)};
+}
+
+std::vector<std::string> row_of(const BuiltinDescription& each) {
+  return {each.signature, each.why};
 }
 
 void run_list(const ListFlags& flags, Console& console) {
-  if (flags.what == "rules") return list_rules(flags, console);
-  if (flags.what == "parameters") return list_parameters(flags, console);
-  if (flags.what == "builtins") return list_builtins(console);
-  Json json = Json::array();
-  Table table;
-  for (const Description& each : flags.what == "passes" ? passes() : targets()) {
-    json.push_back({{"id", each.id}, {"why", each.why}});
-    table.push_back({each.id, on_one_line(each.why)});
-  }
-  console.answer([&] { return json; }, [&] { print_table(table, "<<"); });
+  const auto show = [&](const auto& items) {
+    Table table;
+    for (const auto& item : items) table.push_back(row_of(item));
+    console.answer([&] { return frontend::to_json(items); }, [&] { print_table(table, "<<<<<"); });
+  };
+  if (flags.what == "builtins") return show(builtins());
+  if (flags.what == "passes") return show(passes());
+  if (flags.what == "targets") return show(targets());
+  const Target target = console.load_target(flags.target.target, flags.target.options);
+  flags.what == "rules" ? show(target.rules()) : show(target.parameters());
 }
 
 void declare_list(Flags& flags, ListFlags& given) {

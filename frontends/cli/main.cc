@@ -54,9 +54,9 @@ int run(int argc, char** argv) {
   });
   app.footer("Example: regraft rewrite model.onnx -o out.onnx\nEach command has its own --help.");
   app.require_subcommand(1);
-  const std::array commands{rewrite_command(), check_command(), verify_command(),
-                            test_command(),    audit_command(), search_command(),
-                            explain_command(), info_command(),  list_command()};
+  const std::array commands{rewrite_command(), check_command(),  verify_command(), test_command(),
+                            audit_command(),   replay_command(), diff_command(),   search_command(),
+                            explain_command(), info_command(),   list_command()};
   Console console;
   bool is_yes = true;
   for (const Command& command : commands) {
@@ -86,6 +86,9 @@ int run(int argc, char** argv) {
 int exit_code(int argc, char** argv) {
   try {
     return run(argc, argv);
+  } catch (const ExpectationError& error) {
+    print_diagnostics(error.diagnostics());
+    return kNo;
   } catch (const Error& error) {
     print_diagnostics(error.diagnostics());
     return kBadInput;

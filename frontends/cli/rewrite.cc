@@ -91,6 +91,16 @@ bool run_rewrite(RewriteFlags flags, Console& console) {
   return true;
 }
 
+bool add_expectation(const std::string& argument, std::map<std::string, std::string>& counts) {
+  const std::size_t end = argument.find_first_of("<>=");
+  if (end == 0 || end == std::string::npos) return false;
+  const bool has_equals = argument[end] == '=' && !argument.substr(end).starts_with("==");
+  const std::string id = argument.substr(0, end),
+                    count = argument.substr(end + (has_equals ? 1 : 0));
+  if (counts.emplace(id, count).first->second != count) Flags::refuse_two_values("--expect", id);
+  return true;
+}
+
 void declare_rewrite(Flags& flags, RewriteFlags& given) {
   add_model(flags, given.model);
   flags.path({"-o,--output", "FILE", "Where the result goes; it may be MODEL itself"},
@@ -105,6 +115,13 @@ void declare_rewrite(Flags& flags, RewriteFlags& given) {
   };
   add_file("--audit", "Write every firing and refusal there, as JSON", given.audit_paths.json);
   add_file("--report", "Write a page there that shows the run, in HTML", given.audit_paths.report);
+  flags.each(
+      {"--expect", "ID=N|ID>=N|ID<=N", "Write nothing unless this rule or pass fires so often"},
+      [&given](const std::string& argument) {
+        return add_expectation(argument, given.target.options.expect);
+      });
+  flags.toggle("--provenance", "Say in the metadata which rules made the model and each new node",
+               given.options.provenance);
   flags.value({"--stop-after", "N", "Stop after this many firings"}, given.options.stop_after,
               parse_size);
   flags.toggle("--verify", "Run both models first, and name the rule at fault if they differ",

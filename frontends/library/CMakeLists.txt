@@ -12,8 +12,7 @@ regraft_library(api
   PUBLIC nlohmann_json::nlohmann_json regraft_graph
   PRIVATE regraft_verify absl::cleanup absl::strings re2::re2)
 add_dependencies(regraft_api regraft_layers)
-target_compile_definitions(regraft_api PRIVATE
-  REGRAFT_VERSION="${PROJECT_VERSION}" REGRAFT_ONNX_VERSION="${ONNX_VERSION}")
+target_compile_definitions(regraft_api PRIVATE REGRAFT_ONNX_VERSION="${ONNX_VERSION}")
 
 add_library(regraft SHARED $<TARGET_OBJECTS:regraft_api>)
 add_library(regraft::regraft ALIAS regraft)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/passes/option.h"
+#include "frontends/library/audit/run_record.h"
 #include "frontends/library/state.h"
 #include "verify/runtimes/user_runtime.h"
 #include "verify/verdict/verdict.h"
@@ -42,10 +43,13 @@ Comparison verify_rewrite(const Model& rewritten, const Audit& audit,
   check_options(options);
   const ir::Model& result = Access::state(rewritten).model;
   const auto& run = Access::state(audit);
-  if (Access::state(rewritten).rewrite_count != 1 || run.model_file.lock() != result.source_file)
+  if (Access::state(rewritten).rewrite_count != 1 ||
+      run.model.lock().get() != &Access::state(rewritten))
     throw Error("", "the audit is not that of the model's only rewrite; use 'compare' instead");
-  return verify::verify_rewrite({result, Access::state(run.target).target, run.options, run.audit},
-                                options);
+  Comparison comparison = verify::verify_rewrite(
+      {result, Access::state(run.target).target, run.options, run.audit}, options);
+  run.verification.set(describe_verification(comparison, options));
+  return comparison;
 }
 
 }  // namespace regraft

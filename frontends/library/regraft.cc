@@ -3,21 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <utility>
 
-#include "engine/audit/page.h"
 #include "engine/driver/driver.h"
 #include "engine/load/library.h"
 #include "engine/load/loader.h"
 #include "engine/load/target_file.h"
 #include "frontends/library/additions.h"
+#include "frontends/library/audit/audit_files.h"
+#include "frontends/library/audit/run_record.h"
 #include "frontends/library/precompiled_files.h"
 #include "frontends/library/state.h"
 #include "graph/execute/runtime.h"
 #include "graph/io/load.h"
-#include "graph/io/model_files.h"
 #include "graph/io/save.h"
+#include "graph/platform/staged_file.h"
+#include "graph/support/release.h"
 #include "matcher/builtins/builtins.h"
 #include "verify/ranges/measure.h"
 
@@ -26,6 +29,25 @@ namespace regraft {
 namespace fs = std::filesystem;
 
 namespace {
+
+SavedFiles save_state(const Access::ModelState& state, const fs::path& path,
+                      const std::function<void(const ir::FileForm&)>& on_form = {}) {
+  refuse_to_replace(path, state.inputs, "model");
+  ir::Saved saved = ir::save_model(state.model, path, ir::kLargestModelFile, on_form);
+  state.form.set(saved.form);
+  return {saved.size, std::move(saved.data_file), std::move(saved.warnings)};
+}
+
+void check_expectations(const engine::Target& target, const engine::Audit& audit,
+                        bool is_whole_run) {
+  const auto firings_of = [&](const std::string& id) {
+    return audit.summary().contains(id) ? audit.summary().at(id).fired : 0;
+  };
+  std::vector<Diagnostic> unmet = target.expectations.unmet(firings_of, is_whole_run);
+  if (!unmet.empty()) throw ExpectationError(std::move(unmet));
+}
+
+}  // namespace
 
 void refuse_to_replace(const fs::path& path, const std::vector<fs::path>& inputs,
                        std::string_view what) {
@@ -36,46 +58,17 @@ void refuse_to_replace(const fs::path& path, const std::vector<fs::path>& inputs
   }
 }
 
-}  // namespace
-
 const engine::Audit& Audit::State::detailed() const {
   if (!audit.is_detailed())
     throw Error("", "the audit has only counts; set RewriteOptions::detailed_audit");
   return audit;
 }
 
-std::list<StagedFile> Audit::State::stage(const AuditPaths& paths, const fs::path& model) const {
-  std::list<StagedFile> files;
-  const auto begin = [&](const fs::path& path, std::string_view what) {
-    refuse_to_replace(path, inputs, what);
-    if (!model.empty() && ir::may_write(model, path)) {
-      throw Error(
-          path,
-          fmt::format("the {} would replace the rewritten model; give it another path", what));
-    }
-    if (ir::may_be_part_of_model(path)) {
-      throw Error(path, fmt::format("the {} would replace what may be a model or its data; give it "
-                                    "another path",
-                                    what));
-    }
-    return [&file = files.emplace_back(path)](std::string_view piece) { file.write(piece); };
-  };
-  if (!paths.json.empty()) detailed().write_json(begin(paths.json, "audit"));
-  if (!paths.report.empty()) {
-    if (!paths.json.empty() && same_file(paths.json, paths.report))
-      throw Error(paths.report, "the report would replace the audit; give it another path");
-    report::write_page(model_name, Access::state(target).target, detailed(),
-                       begin(paths.report, "report"));
-  }
-  for (StagedFile& file : files) file.finish();
-  return files;
-}
-
-std::string_view version() { return REGRAFT_VERSION; }
+std::string_view version() { return own_release(); }
 std::string_view onnx_version() { return REGRAFT_ONNX_VERSION; }
 std::string_view onnxruntime_version() { return analysis::runtime_version(); }
 
-Model::Model(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Model::Model(std::shared_ptr<State> state) : state_(std::move(state)) {}
 Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
@@ -98,19 +91,16 @@ std::string Model::to_bytes() const {
 }
 
 SavedFiles Model::save(const fs::path& path) const {
-  return failing_as<OutputError>([&] {
-    refuse_to_replace(path, state_->inputs, "model");
-    ir::Saved saved = ir::save_model(state_->model, path);
-    return SavedFiles{saved.size, std::move(saved.data_file), std::move(saved.warnings)};
-  });
+  return failing_as<OutputError>([&] { return save_state(*state_, path); });
 }
 
 SavedFiles Model::save(const fs::path& path, const Audit& audit,
                        const AuditPaths& audit_paths) const {
   return failing_as<OutputError>([&] {
-    std::list<StagedFile> audit_files = Access::state(audit).stage(audit_paths, path);
-    SavedFiles saved = save(path);
-    for (StagedFile& file : audit_files) file.commit();
+    AuditFiles files(audit, audit_paths, path);
+    SavedFiles saved =
+        save_state(*state_, path, [&](const ir::FileForm& form) { files.write(form); });
+    files.commit();
     return saved;
   });
 }
@@ -144,6 +134,7 @@ Target Target::load(std::string_view name_or_path, const TargetOptions& options,
 }
 
 const std::string& Target::name() const { return state_->target.name; }
+const std::string& Target::release() const { return state_->target.release; }
 const std::vector<Diagnostic>& Target::warnings() const { return state_->target.warnings; }
 
 std::vector<RuleDescription> Target::rules() const {
@@ -181,6 +172,21 @@ const std::vector<std::string>& Audit::interface_changes() const {
 const std::vector<std::string>& Audit::notes() const { return state_->audit.notes(); }
 const std::vector<Diagnostic>& Audit::warnings() const { return state_->audit.warnings(); }
 
+std::vector<std::string> Audit::never_fired() const {
+  const auto& summary = state_->audit.summary();
+  std::vector<std::string> ids;
+  std::set<std::string_view> seen;
+  for (const engine::Stage& stage : Access::state(state_->target).target.stages) {
+    for (const auto& rule : stage.rules) {
+      const engine::Author& author = rule->author;
+      if (author.kind != engine::Author::Kind::Rule || !seen.insert(author.id).second) continue;
+      if (!summary.contains(author.id) || summary.at(author.id).fired == 0)
+        ids.push_back(author.id);
+    }
+  }
+  return ids;
+}
+
 std::vector<Audit::StageTime> Audit::timings() const {
   using Seconds = std::chrono::duration<double>;
   std::vector<StageTime> stages;
@@ -194,15 +200,15 @@ std::vector<Audit::StageTime> Audit::timings() const {
   return stages;
 }
 
-std::string Audit::to_json() const {
-  std::string json;
-  state_->detailed().write_json([&](std::string_view piece) { json += piece; });
-  return json;
+std::string Audit::to_json(const fs::path& folder) const {
+  return audit_json(*this, RunRecord(*this).to_json(folder));
 }
 
 void Audit::save(const AuditPaths& paths) const {
   failing_as<OutputError>([&] {
-    for (StagedFile& file : state_->stage(paths, /*model=*/{})) file.commit();
+    AuditFiles files(*this, paths);
+    files.write();
+    files.commit();
   });
 }
 
@@ -212,6 +218,12 @@ Audit rewrite(Model& model, const Target& target, const RewriteOptions& options)
 
 Audit rewrite(Model& model, const Target& target, const RewriteOptions& options,
               const CompareOptions& samples) {
+  return rewrite_with(model, target, options,
+                      std::make_shared<verify::SampledRanges>(samples, options.renames));
+}
+
+Audit rewrite_with(Model& model, const Target& target, const RewriteOptions& options,
+                   const std::shared_ptr<verify::SampledRanges>& ranges) {
   ir::Model& rewritten = Access::state(model).model;
   std::vector<fs::path> inputs = rewritten.source_data;
   inputs.push_back(rewritten.source);
@@ -220,18 +232,24 @@ Audit rewrite(Model& model, const Target& target, const RewriteOptions& options,
     Access::state(model).inputs.push_back(file);
   }
   ++Access::state(model).rewrite_count;
-  const auto ranges = std::make_shared<verify::SampledRanges>(samples, options.renames);
   RewriteOptions repeatable = options;
   repeatable.range_source = ranges;
   engine::Audit audit = failing_as<RewriteError>(
       [&] { return engine::run_target(rewritten, Access::state(target).target, repeatable); });
+  check_expectations(Access::state(target).target, audit, /*is_whole_run=*/!options.stop_after);
   // What the callback refers to may not outlive this call.
   ranges->freeze();
   repeatable.on_progress = nullptr;
   repeatable.on_wait = nullptr;
+  std::map<std::string, Bytes> arrays;
+  for (auto& [tensor, source] : repeatable.constant_arrays) {
+    if (!source.contents) inputs.push_back(source.path = fs::absolute(source.path));
+    if (options.detailed_audit) arrays[tensor] = File::contents(File::of(source));
+  }
   return Access::make<Audit>(std::move(audit), std::move(inputs),
                              rewritten.source.filename().string(), target, std::move(repeatable),
-                             rewritten.source_file);
+                             ranges, Access::watch(model), Access::state(model).rewrite_count,
+                             std::move(arrays));
 }
 
 std::vector<BuiltinDescription> builtins() {
@@ -241,10 +259,11 @@ std::vector<BuiltinDescription> builtins() {
   return all;
 }
 
-std::vector<Description> targets() {
+std::vector<Description> targets(const InstalledTargets& installed) {
   std::vector<Description> all;
-  for (const auto& [name, location] : engine::named_targets()) {
-    if (auto why = engine::read_target_why(location.read())) all.push_back({name, *why});
+  for (const auto& [name, location] : engine::named_targets(installed)) {
+    if (const auto heading = engine::read_target_heading(location.read()))
+      all.push_back({name, heading->why, heading->release});
   }
   return all;
 }

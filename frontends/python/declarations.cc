@@ -42,6 +42,8 @@ class Dataclass {
       return "str";
     } else if constexpr (std::is_same_v<Type, TensorInfo::Size>) {
       return "int | str";
+    } else if constexpr (std::is_same_v<Type, frontend::Verbatim>) {
+      return "dict[str, Any]";
     } else if constexpr (frontend::Optional<Type>) {
       return annotation(typename Type::value_type(), classes) + " | None";
     } else if constexpr (frontend::Dictionary<Type>) {
@@ -121,7 +123,8 @@ std::string declared_passes() {
 
 std::string declared_results() {
   return dataclasses_of<Summary::Change, Timings, Comparison, frontend::InfoResult, Checked,
-                        SearchResult, frontend::ExplainResult>();
+                        SearchResult, frontend::ExplainResult, Tested, Description, RuleDescription,
+                        ParameterDescription, BuiltinDescription, AuditExcerpt, Replayed, Diff>();
 }
 
 }  // namespace regraft::python

@@ -69,6 +69,14 @@ void feel_signals() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
+std::vector<std::filesystem::path> installed_targets() {
+  const nb::gil_scoped_acquire held;
+  return nb::cast<std::vector<std::filesystem::path>>(
+      nb::module_::import_("regraft._installed").attr("installed_targets")());
+}
+
+Source given_source(nb::handle pair) { return source_of(nb::cast<GivenSource>(pair)); }
+
 std::string target_name(const nb::dict& keywords) {
   std::filesystem::path name = "default";
   read(keywords, "target", name);
@@ -76,7 +84,8 @@ std::string target_name(const nb::dict& keywords) {
 }
 
 TargetOptions target_options(const nb::dict& keywords) {
-  TargetOptions options{.fidelity = read_fidelity(keywords)};
+  TargetOptions options{.fidelity = read_fidelity(keywords),
+                        .installed_targets = installed_targets};
   std::vector<GivenSource> rules;
   read(keywords, "rules", rules);
   std::ranges::transform(rules, std::back_inserter(options.rules), source_of);
@@ -86,6 +95,7 @@ TargetOptions target_options(const nb::dict& keywords) {
     for (std::string& ids : patterns) options.switches.push_back({std::move(ids), enabled});
   }
   read(keywords, "parameters", options.parameters);
+  read(keywords, "expect", options.expect);
   return options;
 }
 
@@ -98,6 +108,7 @@ RewriteOptions rewrite_options(const nb::dict& keywords) {
     declared->set(options, std::move(value));
   }
   read(keywords, "trust_dim_names", options.trust_dim_names);
+  read(keywords, "provenance", options.provenance);
   read(keywords, "stop_after", options.stop_after);
   options.on_progress = [](std::string_view /*stage*/, std::size_t /*firings*/) { feel_signals(); };
   options.on_wait = feel_signals;
@@ -134,6 +145,25 @@ RewriteJob rewrite_job(const nb::dict& keywords) {
   read(keywords, "verify", job.verify);
   read(keywords, "write_anyway", job.write_anyway);
   read(keywords, "timings", job.timings);
+  return job;
+}
+
+TestJob test_job(const nb::dict& keywords) {
+  const CompareOptions running = compare_options(keywords);
+  TestJob job{.target = keywords.contains("target") ? target_name(keywords) : "",
+              .target_options = target_options(keywords),
+              .options = {.runtime = running.runtime, .time_limit = running.time_limit}};
+  read(keywords, "only", job.only);
+  read(keywords, "fuzz", job.options.fuzz);
+  read(keywords, "seed", job.options.seed);
+  read(keywords, "strict", job.options.strict);
+  return job;
+}
+
+ReplayJob replay_job(const nb::dict& keywords) {
+  ReplayJob job{.installed_targets = installed_targets, .on_wait = feel_signals};
+  read(keywords, "output", job.output);
+  read(keywords, "files", job.folders);
   return job;
 }
 

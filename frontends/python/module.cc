@@ -9,8 +9,10 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "frontends/library/audit/audit_files.h"
 #include "frontends/library/jobs/json.h"
 #include "frontends/library/jobs/verdict.h"
+#include "frontends/library/state.h"
 #include "frontends/python/declarations.h"
 #include "frontends/python/keywords.h"
 #include "frontends/python/weights.h"
@@ -29,7 +31,7 @@ using frontend::to_text;
 
 nb::object errors_module() { return nb::module_::import_("regraft._errors"); }
 
-class Caller final : public JobListener {
+class Caller final : public TestListener {
  public:
   void warn(const std::vector<Diagnostic>& warnings) override {
     for (const Diagnostic& warning : warnings) {
@@ -50,6 +52,7 @@ class Caller final : public JobListener {
 const char* kind_of(const Error& error) {
   if (dynamic_cast<const ModelError*>(&error)) return "ModelError";
   if (dynamic_cast<const RuleError*>(&error)) return "RuleError";
+  if (dynamic_cast<const ExpectationError*>(&error)) return "ExpectationError";
   if (dynamic_cast<const RewriteError*>(&error)) return "RewriteError";
   return dynamic_cast<const OutputError*>(&error) ? "OutputError" : "Error";
 }
@@ -182,6 +185,73 @@ std::string run_verify(nb::handle original, nb::handle other, const nb::dict& ke
   return to_text(to_json(compare(reference, second.load(), options)));
 }
 
+std::string run_test(const nb::dict& keywords) {
+  const TestJob job = test_job(keywords);
+  const nb::gil_scoped_release released;
+  Caller caller;
+  return to_text(to_json(run_job(job, caller)));
+}
+
+std::string run_list(std::string_view what, const nb::dict& keywords) {
+  const GivenTarget given(keywords);
+  const nb::gil_scoped_release released;
+  if (what == "builtins") return to_text(to_json(builtins()));
+  if (what == "passes") return to_text(to_json(passes()));
+  if (what == "targets") return to_text(to_json(targets(installed_targets)));
+  const Target target = given.load();
+  return to_text(what == "rules" ? to_json(target.rules()) : to_json(target.parameters()));
+}
+
+std::string run_audit(nb::handle audit, std::optional<std::string> rule,
+                      std::optional<std::string> node) {
+  const Source source = given_source(audit);
+  const nb::gil_scoped_release released;
+  return query_audit(source, {std::move(rule), std::move(node)}).to_json();
+}
+
+std::string run_replay(nb::handle audit, nb::handle model, const nb::dict& keywords) {
+  const GivenModel given(model);
+  ReplayJob job = replay_job(keywords);
+  job.audit = given_source(audit);
+  const nb::gil_scoped_release released;
+  Model loaded = given.load();
+  Caller caller;
+  return run_job(job, loaded, caller).to_json();
+}
+
+std::string run_diff(nb::handle first, nb::handle second) {
+  const GivenModel a(first), b(second);
+  const nb::gil_scoped_release released;
+  const Model loaded = a.load();
+  return diff(loaded, b.load()).to_json();
+}
+
+std::string run_diff_audits(nb::handle first, nb::handle second) {
+  const Source a = given_source(first), b = given_source(second);
+  const nb::gil_scoped_release released;
+  return diff_audits(a, b).to_json();
+}
+
+// These two write what has come out of a pickle. `inputs` are the files that its run read.
+
+void save_model_bytes(const nb::bytes& bytes, const fs::path& path, std::vector<fs::path> inputs) {
+  const std::string_view serialized(bytes.c_str(), bytes.size());
+  const nb::gil_scoped_release released;
+  const Model model = Model::from_bytes(serialized);
+  Access::state(model).inputs = std::move(inputs);
+  Caller().warn(model.save(path).warnings);
+}
+
+void save_record(std::string_view text, const fs::path& path, std::string_view what,
+                 const std::vector<fs::path>& inputs) {
+  failing_as<OutputError>([&] {
+    check_record_path(path, what, inputs);
+    StagedFile file(path);
+    file.write(text);
+    file.commit();
+  });
+}
+
 nb::bytes serialize(const Run& run) {
   const std::string bytes = [&] {
     const nb::gil_scoped_release released;
@@ -215,8 +285,20 @@ void define(nb::module_& module) {
       .def("failure", failure_of)
       .def("to_bytes", serialize)
       .def("detach_weights", [](const Run& run) { return detach_weights(run.model); })
+      .def("target_files", [](const Run& run) { return Access::state(run.model).inputs; })
       .def(
-          "audit_json", [](const Run& run) { return run.rewritten.audit.to_json(); }, Released())
+          "audit_json",
+          [](const Run& run, const fs::path& folder) {
+            return run.rewritten.audit.to_json(folder);
+          },
+          Released())
+      .def(
+          "changes_json",
+          [](const Run& run) { return audit_json(run.rewritten.audit, Json::object()); },
+          Released())
+      .def(
+          "report_html", [](const Run& run) { return report_html(run.rewritten.audit); },
+          Released())
       .def(
           "save",
           [](const Run& run, const fs::path& path) {
@@ -235,6 +317,15 @@ void define(nb::module_& module) {
       .def("search", run_search)
       .def("info", run_info)
       .def("verify", run_verify)
+      .def("test", run_test)
+      .def("describe", run_list)
+      .def("audit", run_audit)
+      .def("replay", run_replay)
+      .def("diff", run_diff)
+      .def("diff_audits", run_diff_audits)
+      .def("is_audit", is_audit)
+      .def("save_model_bytes", save_model_bytes)
+      .def("save_record", save_record, Released())
       .def("declared_passes", declared_passes)
       .def("declared_results", declared_results);
 }

@@ -10,6 +10,7 @@
 
 #include "graph/io/decode_tensor.h"
 #include "graph/io/fields.h"
+#include "graph/io/sharding.h"
 #include "graph/ir/sort.h"
 #include "graph/ir/wire.h"
 #include "graph/platform/system.h"
@@ -134,6 +135,8 @@ class Decoder {
     for (const auto& [path, file] : tensors_.data_files()) {
       model_.source_data.push_back(path);
       model_.source_size += file->size();
+      const auto folder = std::filesystem::absolute(model_.source).parent_path();
+      model_.source_data_files.emplace(path.lexically_relative(folder), file);
     }
     return std::move(model_);
   }
@@ -323,6 +326,7 @@ class Decoder {
           parts.outputs.push_back(field.bytes().empty() ? nullptr : &define(field.bytes(), scope));
           break;
         case kName: decode_text(field, parts.name, kept); break;
+        case kDeviceConfiguration: kept += with_sharding_by_position(field.whole, message); break;
         case kOpType: type = field.bytes(); break;
         case kOverload: decode_text(field, overload, kept); break;
         case kDomain:
@@ -347,7 +351,6 @@ class Decoder {
   }
 
   void connect_node(std::string_view message, const Node& node, const Scope& scope) {
-    bool is_sharded = false;
     for_each_field(message, [&](const Field& field) {
       if (field.number == field::node::kInput) {
         const Value* input = field.bytes().empty() ? nullptr : scope.find(field.bytes());
@@ -359,14 +362,8 @@ class Decoder {
       } else if (field.number == field::node::kAttribute) {
         Attribute attribute = decode_attribute(field.bytes(), &node, scope);
         model_.edit(node).attributes.push_back(std::move(attribute));
-      } else if (field.number == field::node::kDeviceConfiguration) {
-        is_sharded = true;
       }
     });
-    // A sharding specification names the node's inputs and outputs.
-    if (!is_sharded) return;
-    for (const Value* input : node.inputs) model_.add_input(*scope.graph.pins, input);
-    for (const Value* output : node.outputs) model_.add_input(*scope.graph.pins, output);
   }
 
   Attribute decode_attribute(std::string_view message, const Node* owner, const Scope& scope) {

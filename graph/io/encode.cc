@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "graph/io/fields.h"
+#include "graph/io/sharding.h"
 #include "graph/ir/type.h"
 
 namespace regraft::ir {
@@ -100,13 +101,16 @@ class Encoder {
 
   Message encode(const Node& node) const {
     using namespace field::node;
-    Message message(node.kept);
+    const bool is_sharded = !node.kept.empty() && !device_configurations(node).empty();
+    const std::string sharded = is_sharded ? with_sharding_by_name(node, name_of_) : "";
+    Message message(is_sharded ? std::string_view(sharded) : std::string_view(node.kept));
     for (const Value* input : node.inputs)
       message.bytes(kInput, input ? name_of_(*input) : std::string());
     for (const Value* output : node.outputs)
       message.bytes(kOutput, output ? name_of_(*output) : std::string());
     message.text(kName, node.name);
     add_op(message, node);
+    if (is_sharded) message.size();  // This ends it, so that it no longer refers to `sharded`.
     return message;
   }
 
@@ -247,14 +251,12 @@ std::string encode_single_node_model(const Node& node, std::span<const DType> in
   return std::move(model).flatten();
 }
 
-std::string node_documentation(const Node& node) {
-  std::string documentation;
+std::string node_doc_string(const Node& node) {
+  std::string fields;
   wire::for_each_field(node.kept, [&](const wire::Field& field) {
-    if (field.number == field::node::kDocString || field.number == field::node::kMetadata) {
-      documentation += field.whole;
-    }
+    if (field.number == field::node::kDocString) fields += field.whole;
   });
-  return documentation;
+  return fields;
 }
 
 }  // namespace regraft::ir

@@ -43,7 +43,7 @@ std::string encode_anonymous_node(const Node& node);
 std::string encode_single_node_model(const Node& node, std::span<const DType> input_dtypes,
                                      std::span<const std::pair<std::string, DType>> captured = {});
 
-/// Of a node's kept fields, its doc string and its metadata.
-std::string node_documentation(const Node& node);
+/// Of a node's kept fields, its doc string.
+std::string node_doc_string(const Node& node);
 
 }  // namespace regraft::ir

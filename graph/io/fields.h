@@ -4,7 +4,8 @@
 namespace regraft::ir::field {
 
 namespace model {
-constexpr int kIrVersion = 1, kGraph = 7, kOpsetImport = 8, kTrainingInfo = 20, kFunction = 25;
+constexpr int kIrVersion = 1, kGraph = 7, kOpsetImport = 8, kMetadata = 14, kTrainingInfo = 20,
+              kFunction = 25;
 }
 namespace training {
 constexpr int kInitialization = 1, kAlgorithm = 2;
@@ -23,6 +24,12 @@ constexpr int kNode = 1, kName = 2, kInitializer = 5, kInput = 11, kOutput = 12,
 namespace node {
 constexpr int kInput = 1, kOutput = 2, kName = 3, kOpType = 4, kAttribute = 5, kDocString = 6,
               kDomain = 7, kOverload = 8, kMetadata = 9, kDeviceConfiguration = 10;
+}
+namespace device_configuration {
+constexpr int kShardingSpec = 2;
+}
+namespace sharding_spec {
+constexpr int kTensorName = 1;
 }
 namespace attribute {
 constexpr int kName = 1, kFloat = 2, kInt = 3, kString = 4, kTensor = 5, kGraph = 6, kFloats = 7,

@@ -97,11 +97,13 @@ std::vector<Diagnostic> mention_old_data(const Model& model, const fs::path& pat
            .file = path}};
 }
 
-Saved save_text(const Model& model, const fs::path& path, StagedFile& file) {
+Saved save_text(const Model& model, const fs::path& path, StagedFile& file,
+                const std::function<void(const FileForm&)>& on_form) {
   const PrintedModel printed = print_text_model(encode_model(model), path);
+  Saved saved{.form = {.is_text = true}, .size = printed.text.size()};
+  if (on_form) on_form(saved.form);
   file.write(printed.text);
   file.commit();
-  Saved saved{.size = printed.text.size()};
   if (printed.lost_annotations) {
     saved.warnings.push_back(
         {.severity = Severity::Warning,
@@ -114,14 +116,15 @@ Saved save_text(const Model& model, const fs::path& path, StagedFile& file) {
 
 }  // namespace
 
-Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest_file) {
+Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest_file,
+                 const std::function<void(const FileForm&)>& on_form) {
   if (const auto owner =
           is_among(path, model.source_data) ? model.source : model_with_data_in(path))
     throw Error(path, fmt::format("cannot write it: it holds the data of '{}'", owner->string()));
   if (std::error_code absent; path.extension() == ".data" && fs::exists(path, absent))
     throw Error(path, "cannot write it: it may hold the data of a model; choose another name");
   StagedFile file(path);
-  if (is_text_format(path)) return save_text(model, path, file);
+  if (is_text_format(path)) return save_text(model, path, file, on_form);
 
   const NumberedFiles data_files = data_files_for(path);
   Layout layout = lay_out(model, data_files.at(0), largest_file);
@@ -132,6 +135,7 @@ Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest
         data_files.find([&](const fs::path& other) { return holds_data(other, layout); });
     needs_new_data = !same;
     saved.data_file = same ? *same : data_files.first_free();
+    saved.form.data_name = saved.data_file.filename();
     saved.warnings = mention_old_data(model, path, saved.data_file);
     if (saved.data_file != data_files.at(0))
       layout = split(model, saved.data_file, layout.moves_all);
@@ -139,6 +143,7 @@ Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest
   if (layout.model.size() > largest_file) {
     throw Error(path, "the model passes protobuf's limit of 2 GiB even without its weights");
   }
+  if (on_form) on_form(saved.form);
   saved.size = layout.model.size() + layout.data_size;
   for (Bytes& piece : std::move(layout.model).pieces()) file.write(std::move(piece));
   file.finish();
@@ -163,6 +168,25 @@ Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest
     throw;
   }
   return saved;
+}
+
+ModelFiles files_to_save(const Model& model, const FileForm& form) {
+  if (form.is_text) return {Bytes(print_text_model(encode_model(model), {}).text)};
+  Layout layout = lay_out(model, form.data_name, kLargestModelFile);
+  ModelFiles files{Bytes::join(std::move(layout.model).pieces())};
+  std::vector<Bytes> pieces;
+  for_each_piece(layout, [&](const Bytes& piece) {
+    pieces.push_back(piece);
+    return true;
+  });
+  if (!pieces.empty()) files.data[form.data_name] = Bytes::join(std::move(pieces));
+  return files;
+}
+
+ModelFiles source_files(const Model& model) {
+  ModelFiles files{File::contents(model.source_file)};
+  for (const auto& [name, file] : model.source_data_files) files.data[name] = File::contents(file);
+  return files;
 }
 
 std::string save_model_bytes(const Model& model) {

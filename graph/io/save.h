@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,7 +16,20 @@ namespace regraft::ir {
 /// Protobuf reads no message that is larger.
 constexpr std::uint64_t kLargestModelFile = (std::uint64_t{1} << 31U) - 1;
 
+/// All that the path of a saved model decides of its bytes.
+struct FileForm {
+  bool is_text = false;
+  std::string data_name = "model.onnx.data";
+};
+
+/// The bytes of a model's own file, and of its data files by the names that it has for them.
+struct ModelFiles {
+  Bytes model;
+  std::map<std::string, Bytes> data;
+};
+
 struct Saved {
+  FileForm form;
   std::uint64_t size = 0;           ///< In bytes, with the external data.
   std::filesystem::path data_file;  ///< Empty if there is no external data.
   std::vector<Diagnostic> warnings;
@@ -25,8 +40,15 @@ struct Saved {
 ///
 /// The data file is `PATH.data`, `PATH.1.data`...: one that already has the same bytes, or else a
 /// new one. So renaming the model into place is the only step that changes what any model means.
+/// `on_form` is called before that, and may throw.
 Saved save_model(const Model& model, const std::filesystem::path& path,
-                 std::uint64_t largest_file = kLargestModelFile);
+                 std::uint64_t largest_file = kLargestModelFile,
+                 const std::function<void(const FileForm&)>& on_form = {});
+
+/// What saving in this form would write. It refers to the model's tensors.
+ModelFiles files_to_save(const Model& model, const FileForm& form);
+/// What the model was read from.
+ModelFiles source_files(const Model& model);
 
 /// The binary format with every tensor inside. Throws `Error` if that passes `kLargestModelFile`.
 std::string save_model_bytes(const Model& model);

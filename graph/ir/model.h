@@ -9,6 +9,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -51,6 +52,8 @@ class Model {
   std::shared_ptr<const File> source_file;  ///< Stays as it was if another takes its name.
   /// The external data that the source refers to.
   std::vector<std::filesystem::path> source_data;
+  /// The same files as they were then, by their paths from the source's folder.
+  std::map<std::string, std::shared_ptr<const File>> source_data_files;
   std::uint64_t source_size = 0;  ///< In bytes, of all these files.
 
   Names value_names;

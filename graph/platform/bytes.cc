@@ -123,6 +123,18 @@ std::shared_ptr<File> File::temporary() {
   return file;
 }
 
+Bytes File::contents(const std::shared_ptr<const File>& file) {
+  std::vector<Bytes> parts;
+  std::uint64_t end = 0;
+  for (const auto& [start, piece] : file->pieces_) {
+    parts.emplace_back(file, end, start - end);
+    parts.push_back(piece);
+    end = start + piece.size();
+  }
+  parts.emplace_back(file, end, file->size() - end);
+  return Bytes::join(std::move(parts));
+}
+
 void File::read(std::uint64_t offset, std::span<char> into) const {
   const Stream reopened = stream_ ? nullptr : open_for_reading(path_);
   const int descriptor = fileno(stream_ ? stream_.get() : reopened.get());

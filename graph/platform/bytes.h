@@ -88,6 +88,9 @@ class File final : public ByteSource {
   /// An empty file without a name, which goes away with its last reader.
   static std::shared_ptr<File> temporary();
 
+  /// All of it, with the pieces that were not copied.
+  static Bytes contents(const std::shared_ptr<const File>& file);
+
   std::uint64_t size() const { return size_; }
   /// Whether whoever opens its path now gets this open file, as it was then.
   bool is_at_its_path() const;

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "regraft/options.h"
 
 namespace [[gnu::visibility("default")]] regraft {
 
@@ -73,10 +74,17 @@ struct AuditExcerpt {
   std::vector<History> histories;  ///< Of the nodes that were asked for.
   /// If nothing matches the query, a sentence that says why.
   std::optional<std::string> miss;
+  /// In JSON: the audit's fields about the whole run, such as `input`, `options` and
+  /// `verification`.
+  std::string run;
+  AuditQuery query;
+
+  /// As the command prints it with `--json`.
+  std::string to_json() const;
 };
 
 /// Throws `Error` if a pattern is bad, or the file is no audit that this version can read.
-AuditExcerpt query_audit(const std::filesystem::path& path, const AuditQuery& query = {});
+AuditExcerpt query_audit(const Source& audit, const AuditQuery& query = {});
 /// The same for a run of this program, which needs `RewriteOptions::detailed_audit`.
 AuditExcerpt query_audit(const Audit& audit, const AuditQuery& query = {});
 

@@ -55,6 +55,11 @@ class RewriteError : public Error {
   using Error::Error;
 };
 
+/// A rule or a pass has fired another number of times than the target or its options expect.
+class ExpectationError : public RewriteError {
+  using RewriteError::RewriteError;
+};
+
 /// A file cannot be written.
 class OutputError : public Error {
   using Error::Error;

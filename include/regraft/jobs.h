@@ -1,4 +1,4 @@
-// Whole jobs: what the commands `rewrite` and `check` do, each in one call.
+// Whole jobs: what the commands `rewrite`, `check`, `test` and `replay` do, each in one call.
 #pragma once
 
 #include <chrono>
@@ -14,13 +14,14 @@
 #include "regraft/check.h"
 #include "regraft/compare.h"
 #include "regraft/regraft.h"
+#include "regraft/rule_tests.h"
 
 namespace [[gnu::visibility("default")]] regraft {
 
 /// What a caller learns while a job runs.
 class JobListener {
  public:
-  enum class Step : std::uint8_t { Rewriting, Verifying, Checking, Writing };
+  enum class Step : std::uint8_t { Rewriting, Verifying, Checking, Writing, Testing, Hashing };
 
   virtual ~JobListener() = default;
 
@@ -60,6 +61,8 @@ struct Summary {
   std::vector<std::string> notes;
   std::optional<Comparison> comparison;
   std::optional<Timings> timings;
+  std::string release;  ///< Of the target; it may be empty.
+  std::vector<std::string> never_fired;
 
   /// Whether verifying has failed. Without `write_anyway`, only `comparison` then says more.
   bool has_failed() const {
@@ -111,6 +114,70 @@ struct Checked {
 /// Makes the changes that the options ask for, and checks. If nodes are unsupported, it forecasts
 /// what a rewrite would leave.
 Checked run_job(const CheckJob& job, Model model, const Target& target, JobListener& listener);
+
+/// It tests the rules of `target_options.rules`, or else the target's own, or else the built-in
+/// ones.
+struct TestJob {
+  std::string target{};  ///< Empty if each example goes through its rule alone.
+  TargetOptions target_options{};
+  std::string only = ".*";  ///< An RE2 pattern that matches whole ids.
+  RuleTestOptions options{};
+};
+
+struct TestedRule {
+  enum class Status : std::uint8_t { Passed, Failed, Untested };
+
+  RuleDescription rule;
+  RuleTest test;
+  Status status = Status::Untested;
+};
+
+class TestListener : public JobListener {
+ public:
+  /// Comes first. Each of the rules then takes one step.
+  virtual void chosen(const std::vector<RuleDescription>& /*rules*/) {}
+  virtual void tested(const TestedRule& /*rule*/) {}
+};
+
+struct Tested {
+  std::vector<TestedRule> rules;
+  /// A rule without examples is let pass, but not fuzzing that tests nothing.
+  bool has_passed = true;
+
+  /// As the command prints it with `--json`.
+  std::string to_json() const;
+};
+
+Tested run_job(const TestJob& job, TestListener& listener);
+
+struct ReplayJob {
+  Source audit = "";
+  std::filesystem::path output{};  ///< Empty if the result stays in memory.
+  /// Where else to look for the run's files, besides where the audit says, and beside it and the
+  /// model.
+  std::vector<std::filesystem::path> folders{};
+  InstalledTargets installed_targets{};
+  const Extensions* extensions = nullptr;  ///< Those that the run had.
+  std::function<void()> on_wait{};         ///< As in `RewriteOptions`.
+};
+
+struct Replayed {
+  /// Each is empty if no such file is written.
+  std::filesystem::path output, data_file;
+  /// A sentence for each thing that is not as recorded. If there is none, the result is the same.
+  std::vector<std::string> differences;
+  /// What is not as recorded, and yet has not changed the model.
+  std::vector<std::string> notes;
+
+  /// As the command prints it, with and without `--json`.
+  std::string to_json() const;
+  std::string to_text() const;
+};
+
+/// Repeats the run of an audit on a model that has not been rewritten, and writes the result only
+/// if it has the recorded hash. Whatever the audit says, this runs no command, loads no library and
+/// writes no other file.
+Replayed run_job(const ReplayJob& job, Model& model, JobListener& listener);
 
 /// Makes the changes that the options ask for, and runs no target. Returns the warnings.
 std::vector<Diagnostic> apply_requests(Model& model, RewriteOptions options);

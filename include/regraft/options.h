@@ -60,6 +60,10 @@ struct Switch {
   bool enabled = true;
 };
 
+/// Lists more target files, each to be found by its name without the extension. It is called only
+/// for a name that is not built in. The Python package gives those that pip has installed.
+using InstalledTargets = std::function<std::vector<std::filesystem::path>()>;
+
 struct TargetOptions {
   /// Rule files, or folders of them. They get a stage before the target's stages and one after,
   /// except that a rule with the id of one of the target's takes that rule's place.
@@ -70,6 +74,9 @@ struct TargetOptions {
   std::optional<Fidelity> fidelity{};
   /// Values for the target's parameters, as `--set` takes them: `2`, `[1, 2]`, `{a: 1}`, `t.json`.
   std::map<std::string, std::string> parameters{};
+  /// By the id of a rule or a pass, how often it has to fire: `12`, `>=1` or `<=3`.
+  std::map<std::string, std::string> expect{};
+  InstalledTargets installed_targets{};
 };
 
 /// Values for tensors, as in `RewriteOptions::constants` and `constant_arrays`.
@@ -129,6 +136,9 @@ struct RewriteOptions {
   /// Called on that thread, twenty times a second, while it waits for the worker process. Either
   /// function may throw to end the run.
   std::function<void()> on_wait{};
+
+  /// Writes into the metadata of the model, and of each new node, which rules made it.
+  bool provenance = false;
 
   /// For the flags of passes that have no field above, by their keywords in Python.
   std::map<std::string, OptionValue> keywords{};

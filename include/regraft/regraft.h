@@ -85,16 +85,17 @@ class Model {
 
  private:
   struct State;
-  explicit Model(std::unique_ptr<State> state);
+  explicit Model(std::shared_ptr<State> state);
   friend struct Access;
 
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 /// A rule, a pass, a target, a parameter or a built-in function, for listing.
 struct Description {
   std::string id;
   std::string why;
+  std::string release{};  ///< Of a target that states one.
 };
 
 struct RuleDescription : Description {
@@ -116,14 +117,16 @@ struct BuiltinDescription : Description {
 /// The stages of rules and passes that a rewrite goes through. It is immutable, and cheap to copy.
 class Target {
  public:
-  /// A target file, or by its name a built-in target or one in a folder of `REGRAFT_PATH`. Throws
-  /// one `RuleError` with every mistake in every file.
+  /// A target file, or by its name a target that is built in, in `REGRAFT_PATH` or installed.
+  /// Throws one `RuleError` with every mistake in every file.
   static Target load(std::string_view name_or_path, const TargetOptions& options = {});
   /// The same, and its files may name the passes and guards of `regraft/extend.h`.
   static Target load(std::string_view name_or_path, const TargetOptions& options,
                      const Extensions& extensions);
 
   const std::string& name() const;
+  /// Empty unless its file states one.
+  const std::string& release() const;
   std::vector<RuleDescription> rules() const;
   std::vector<ParameterDescription> parameters() const;
   const std::vector<Diagnostic>& warnings() const;
@@ -160,11 +163,17 @@ class Audit {
   /// A sentence for each thing that the run has left undone, and a flag would do.
   const std::vector<std::string>& notes() const;
   const std::vector<Diagnostic>& warnings() const;
+  /// The ids of the rules that are switched on, are not built in, and did not fire.
+  std::vector<std::string> never_fired() const;
   /// In the order in which the stages ran. Empty unless `RewriteOptions::timings` was set.
   std::vector<StageTime> timings() const;
 
   /// In the format of `schemas/audit.json`. Needs `RewriteOptions::detailed_audit`.
-  std::string to_json() const;
+  ///
+  /// The hashes of the input and the output are computed now, from the model as it was last saved.
+  /// They are null if it is gone or rewritten again. With the `folder` that the JSON is meant for,
+  /// it also says where the user's files are from there.
+  std::string to_json(const std::filesystem::path& folder = {}) const;
   /// Needs the same. If one file cannot be written, none is.
   void save(const AuditPaths& paths) const;
 
@@ -176,14 +185,15 @@ class Audit {
   std::shared_ptr<const State> state_;
 };
 
-/// Rewrites the model in memory. After a `RewriteError`, it may be partly rewritten.
+/// Rewrites the model in memory. After a `RewriteError`, it may be partly rewritten. Throws
+/// `ExpectationError` if a rule fires another number of times than the target expects.
 Audit rewrite(Model& model, const Target& target, const RewriteOptions& options = {});
 /// The same. A conversion to float16 measures ranges on these inputs, and not on made-up ones.
 Audit rewrite(Model& model, const Target& target, const RewriteOptions& options,
               const CompareOptions& samples);
 
-/// The built-in ones, and then those that `REGRAFT_PATH` gives a name.
-std::vector<Description> targets();
+/// The built-in ones, and then those that are in `REGRAFT_PATH` or installed.
+std::vector<Description> targets(const InstalledTargets& installed = {});
 /// The built-in ones.
 std::vector<Description> passes();
 /// The functions that guards and rewrites can call, in the order of their names.

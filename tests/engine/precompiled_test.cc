@@ -43,7 +43,7 @@ TEST(Precompiled, IsWhatTheLoaderMakesOfTheText) {
   }
   const auto file_names = [](const Target& target) {
     std::vector<std::string> names;
-    for (const auto& file : target.rule_files) names.push_back(file->name);
+    for (const LoadedFile& file : target.loaded) names.push_back(file.location.path);
     return names;
   };
   EXPECT_EQ(file_names(embedded), file_names(compiled));

@@ -73,7 +73,7 @@ def test_a_firing_has_the_documented_fields(work):
     result = work.rewrite(model, "--target", work.write("target.yaml", text))
     result.assert_faithful()
     audit = result.audit
-    assert [*audit] == ["version", "target", "rule_files", "summary", "firings", "refusals", "kept"]
+    assert [*audit] == [*json.loads((ROOT / "schemas/audit.json").read_text())["properties"]]
     assert (audit["version"], audit["target"], audit["refusals"]) == (1, "casts", [])
     assert [file["path"] for file in audit["rule_files"]] == ["common/cast.yaml"]
     assert audit["summary"] == {"cast-chain": {"fired": 1, "refused": 0}}
@@ -84,20 +84,25 @@ def test_a_firing_has_the_documented_fields(work):
     assert firing["bindings"].items() >= {"x": "input", "mid": "float32"}.items()
     assert without_ids(firing["removed"]) == [("Cast", "c1"), ("Cast", "c2")]
     assert without_ids(firing["added"]) == [("Cast", "c2")]
+    assert firing["added"][0]["attributes"] == {"to": 6}
     assert_ids_are_consistent(audit)
 
 
 def test_a_run_that_does_nothing_has_an_empty_audit(work):
     result = work.rewrite(NESTED, "--target", "none")
     assert len(result.audit.pop("kept")) == len(all_nodes(result.original))
-    assert result.audit == {
-        "version": 1,
-        "target": "none",
-        "rule_files": [],
-        "summary": {},
-        "firings": [],
-        "refusals": [],
-    }
+    assert result.audit["input"] == result.audit["output"]
+    assert (
+        result.audit.items()
+        >= {
+            "version": 1,
+            "target": "none",
+            "rule_files": [],
+            "summary": {},
+            "firings": [],
+            "refusals": [],
+        }.items()
+    )
 
 
 def test_each_rule_file_is_listed_once_with_the_sha256_of_its_bytes(work):

@@ -53,3 +53,19 @@ def test_a_folder_is_no_target(work):
     run = work.run("list", "rules", "--target", "acme")
     assert run.returncode == 2
     assert "name the target file in it, 'acme/acme.yaml'" in run.stderr
+
+
+def test_a_target_has_a_release(work, monkeypatch):
+    work.write("npu.yaml", "{target: npu, release: '2.10', requires: '>=0.1'}")
+    monkeypatch.setenv("REGRAFT_PATH", "npu.yaml")
+    assert "target npu 2.10\n" in work.rewrite(MODEL, "--target", "npu").stdout
+    assert "\nnpu 2.10\n" in work.run("list", "targets").stdout
+
+
+@pytest.mark.parametrize("target", ["new.yaml", "mine.yaml"])
+def test_the_least_regraft_is_the_only_error_of_a_target_from_the_future(work, target):
+    work.write("new.yaml", "novelty: 1\nversion: 2\nrequires: 99.1")
+    work.write("mine.yaml", "{extends: new.yaml, another_novelty: 1}")
+    run = work.run("list", "rules", "--target", target)
+    assert (run.returncode, run.stderr.count("error:")) == (2, 1)
+    assert run.stderr.startswith("new.yaml:3:11: error: this target requires regraft 99.1 or later")

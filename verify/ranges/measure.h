@@ -36,8 +36,12 @@ class SampledRanges final : public RangeSource {
  public:
   SampledRanges(CompareOptions options, Renames renames)
       : options_(std::move(options)), renames_(std::move(renames)) {}
+  /// It only repeats the answers of an earlier run.
+  explicit SampledRanges(std::map<std::size_t, engine::Ranges> by_step)
+      : by_step_(std::move(by_step)) {}
 
   engine::Ranges measure(const ir::Model& model, std::size_t step) override;
+  const std::map<std::size_t, engine::Ranges>& by_step() const { return by_step_; }
   /// From now on it only repeats its answers, so threads may share it.
   void freeze() { options_.reset(); }
 

@@ -39,10 +39,12 @@ function drawRefusal(refusal) {
 function drawDetails(entry) {
   const label = ({ op, name, id }) => (name ? `${op} '${name}'` : `${op}#${id}`);
   const binding = ([name, value]) => `${name} = ${JSON.stringify(value)}`;
+  const withAttributes = (node) =>
+    [label(node), ...Object.entries(node.attributes ?? {}).map(binding)].join(", ");
   const facts = () => Object.entries({
     "node": entry.node && [label(entry.node)],
     "removed": entry.removed?.map(label),
-    "added": entry.added?.map(label),
+    "added": entry.added?.map(withAttributes),
     "removed initializers": entry.removed_initializers,
     "added initializers": entry.added_initializers,
     "removed functions": entry.removed_functions,

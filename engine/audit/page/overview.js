@@ -59,12 +59,24 @@ function showRules(run, audit, onChoice) {
     html("td", { class: "why" }, "They found nothing to change."))]);
 }
 
+/** What the audit says of the run as a whole. */
+function showRecord(audit) {
+  const hash = (side) => audit[side] &&
+    html("span", { title: audit[side].hash }, ` · ${side} ${audit[side].hash.slice(0, 12)}`);
+  const verdicts = { "agree": "verified", "differ": "differs", "not verified": "not verified" };
+  const verdict = verdicts[audit.verification?.verdict] ?? "run without verifying";
+  const parts = [`regraft ${audit.regraft}`, hash("input"), hash("output"), ` · ${verdict}`];
+  fill(byId("record"), parts);
+  if (audit.never_fired.length === 0) return;
+  fill(byId("never-fired"), [`Never fired: ${audit.never_fired.join(", ")}`]);
+}
+
 /** `onChoice` is told the id of a rule that the reader picks. */
 function showOverview(run, audit, onChoice) {
   const ops = countOps(audit);
   const nodes = (side) => grouped(sum(ops.map((counts) => counts[side])));
   const totals = [
-    `target ${audit.target}`,
+    `target ${audit.target}${audit.release ? ` ${audit.release}` : ""}`,
     `${nodes("before")} → ${nodes("after")} nodes`,
     counted(audit.firings.length, "firing"),
     counted(audit.refusals.length, "refusal"),
@@ -73,6 +85,7 @@ function showOverview(run, audit, onChoice) {
   document.title = `${printable(run.model)}: regraft report`;
   fill(byId("model"), [run.model]);
   fill(byId("totals"), [totals.join(" · ")]);
+  showRecord(audit);
   showOps(ops);
   showRules(run, audit, onChoice);
 }

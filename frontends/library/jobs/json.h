@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "frontends/library/jobs/audit_records.h"
 #include "frontends/library/jobs/records.h"
 
 namespace regraft::frontend {
@@ -46,6 +47,8 @@ Json to_json(const Type& value) {
     return value;
   } else if constexpr (std::is_same_v<Type, TensorInfo::Size>) {
     return std::visit([](const auto& size) { return Json(size); }, value);
+  } else if constexpr (std::is_same_v<Type, Verbatim>) {
+    return Json::parse(value.json);
   } else if constexpr (Optional<Type>) {
     return value ? frontend::to_json(*value) : Json();
   } else if constexpr (Dictionary<Type>) {

@@ -4,9 +4,11 @@
 // `list_fields` tells a `record` of each field. `json.h` has the one that writes JSON.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -31,6 +33,9 @@ struct GroupedMiss {
   Miss miss;
   std::size_t group = 0;
 };
+
+/// By `TestedRule::Status`.
+constexpr std::array<std::string_view, 3> kStatusNames{"passed", "failed", "untested"};
 
 std::vector<GroupedMiss> flatten(const Misses& misses);
 std::optional<std::string> unless_empty(const std::string& text);
@@ -127,6 +132,8 @@ void list_fields(auto& record, const Summary& summary) {
   record.field("summary", summary.rules);
   record.field("interface_changes", summary.interface_changes);
   record.field("notes", summary.notes);
+  record.field("never_fired", summary.never_fired);
+  record.if_present("release", unless_empty(summary.release));
   for (const auto& [name, change] : summary.coverage) record.field(name, change);
   record.if_present("verification", summary.comparison);
   record.if_present("timings", summary.timings);
@@ -267,6 +274,77 @@ void list_fields(auto& record, const ExplainResult& result) {
   record.field("summary", result.explanation.summary);
   record.field("advice", result.explanation.advice);
   record.field("misses", flatten(result.explanation.misses));
+}
+
+void list_fields(auto& record, const RuleTest::Failure& failure) {
+  record.is("RuleFailure", "An example that fails, or a counterexample, which has no `source`.");
+  record.field("source", unless_empty(failure.source));
+  record.field("reason", failure.reason);
+  record.field("graph", unless_empty(failure.graph));
+}
+
+void list_fields(auto& record, const RuleTest::Fuzzing& fuzzing) {
+  record.is("Fuzzing", "Of the graphs that were made up, how many a rule rewrote.");
+  record.field("tried", fuzzing.tried);
+  record.field("fired", fuzzing.fired);
+  record.field("unchecked", fuzzing.unchecked);
+}
+
+void list_fields(auto& record, const TestedRule& tested) {
+  record.is("RuleTest", "How one rule has done on its examples, and on graphs that were made up.");
+  const RuleTest& test = tested.test;
+  std::vector<RuleTest::Failure> failures = test.failures;
+  if (test.fuzz && test.fuzz->counterexample) failures.push_back(*test.fuzz->counterexample);
+  record.field("id", tested.rule.id);
+  record.field("source", tested.rule.source);
+  record.choice("status", {kStatusNames.begin(), kStatusNames.end()},
+                static_cast<std::size_t>(tested.status));
+  record.field("examples", test.examples);
+  record.field("failures", failures);
+  record.field("warnings", test.warnings);
+  record.field("fuzz", test.fuzz);
+}
+
+/// The command prints only the rules.
+void list_fields(auto& record, const Tested& tested) {
+  record.is("RuleTests", "How each rule has done. It is true if they have passed.");
+  record.field("rules", tested.rules);
+  record.field("passed", tested.has_passed);
+  record.is_true_if("self.passed");
+}
+
+void list_description(auto& record, const Description& description) {
+  record.field("id", description.id);
+  record.field("why", description.why);
+}
+
+void list_fields(auto& record, const Description& description) {
+  record.is("Description", "A pass, or a target, which may have a `release`.");
+  list_description(record, description);
+  record.if_present("release", unless_empty(description.release));
+}
+
+void list_fields(auto& record, const RuleDescription& rule) {
+  record.is("RuleDescription", "A rule, and whether the target runs it.");
+  list_description(record, rule);
+  record.field("source", rule.source);
+  record.choice("fidelity", {kFidelityNames.begin(), kFidelityNames.end()},
+                static_cast<std::size_t>(rule.fidelity));
+  record.field("enabled", rule.enabled);
+}
+
+void list_fields(auto& record, const ParameterDescription& parameter) {
+  record.is("ParameterDescription", "A parameter, with the value in force.");
+  list_description(record, parameter);
+  record.field("type", parameter.type);
+  record.field("choices", parameter.choices);
+  record.field("value", parameter.value);
+}
+
+void list_fields(auto& record, const BuiltinDescription& builtin) {
+  record.is("BuiltinDescription", "A function that guards and rewrites can call.");
+  list_description(record, builtin);
+  record.field("signature", builtin.signature);
 }
 
 // The kinds of field, besides numbers, booleans, text and records.

@@ -50,7 +50,8 @@ Rewritten run_job(const RewriteJob& job, Model& model, const Target& target, Job
   Summary summary{.model = job.model,
                   .dry_run = job.dry_run,
                   .write_anyway = job.write_anyway,
-                  .target = target.name()};
+                  .target = target.name(),
+                  .release = target.release()};
   if (job.verify) {
     try {
       listener.take(Step::Verifying,
@@ -84,6 +85,7 @@ Rewritten run_job(const RewriteJob& job, Model& model, const Target& target, Job
   summary.has_detailed_audit = options.detailed_audit;
   summary.interface_changes = audit->interface_changes();
   summary.notes = audit->notes();
+  summary.never_fired = audit->never_fired();
   if (job.timings) summary.timings = std::move(timings);
   return {*audit, std::move(summary)};
 }

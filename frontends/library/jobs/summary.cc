@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -15,12 +16,12 @@ using frontend::Table;
 
 std::string heading_of(const Summary& summary) {
   const std::string data = summary.data_file.empty() ? "" : " and " + summary.data_file.string();
-  return line_of(fmt::format("{} {}, target {}",
+  return line_of(fmt::format("{} {}, target {}{}",
                              summary.model.empty() ? "the model" : summary.model.string(),
                              summary.dry_run          ? "(dry run: no model is written)"
                              : summary.output.empty() ? "-> memory"
                                                       : "-> " + summary.output.string() + data,
-                             summary.target));
+                             summary.target, summary.release.empty() ? "" : " " + summary.release));
 }
 
 std::string counts_of(const Summary& summary) {
@@ -59,6 +60,10 @@ std::string Summary::to_text() const {
   std::string text = heading_of(*this) + "\n" + counts_of(*this) + "\n";
   for (const std::string& sentence : interface_changes) text += line_of(sentence);
   text += (interface_changes.empty() ? "" : "\n") + firings_of(*this);
+  if (!never_fired.empty()) {
+    text += "\n" + line_of(fmt::format("Never fired: {}.", fmt::join(never_fired, ", "))) +
+            "To see why: 'regraft explain MODEL RULE', with the same flags.\n";
+  }
   for (const std::string& sentence : notes) text += "\n" + line_of(sentence);
   if (comparison)
     text +=

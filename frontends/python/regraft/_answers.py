@@ -4,7 +4,7 @@
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -232,3 +232,178 @@ class Explanation:
     summary: str
     advice: str
     misses: list[Miss]
+
+
+@dataclass(frozen=True)
+class RuleFailure:
+    """An example that fails, or a counterexample, which has no `source`."""
+
+    source: str | None
+    reason: str
+    graph: str | None
+
+
+@dataclass(frozen=True)
+class Fuzzing:
+    """Of the graphs that were made up, how many a rule rewrote."""
+
+    tried: int
+    fired: int
+    unchecked: int
+
+
+@dataclass(frozen=True)
+class RuleTest:
+    """How one rule has done on its examples, and on graphs that were made up."""
+
+    id: str
+    source: str
+    status: Literal["passed", "failed", "untested"]
+    examples: int
+    failures: list[RuleFailure]
+    warnings: list[str]
+    fuzz: Fuzzing | None
+
+
+@dataclass(frozen=True)
+class RuleTests:
+    """How each rule has done. It is true if they have passed."""
+
+    rules: list[RuleTest]
+    passed: bool
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+@dataclass(frozen=True)
+class Description:
+    """A pass, or a target, which may have a `release`."""
+
+    id: str
+    why: str
+    release: str | None = None
+
+
+@dataclass(frozen=True)
+class RuleDescription:
+    """A rule, and whether the target runs it."""
+
+    id: str
+    why: str
+    source: str
+    fidelity: Literal["exact", "rounding", "finite", "lossy"]
+    enabled: bool
+
+
+@dataclass(frozen=True)
+class ParameterDescription:
+    """A parameter, with the value in force."""
+
+    id: str
+    why: str
+    type: str
+    choices: list[str]
+    value: str
+
+
+@dataclass(frozen=True)
+class BuiltinDescription:
+    """A function that guards and rewrites can call."""
+
+    id: str
+    why: str
+    signature: str
+
+
+@dataclass(frozen=True)
+class RuleTally:
+    """A rule's firings and refusals, and the nodes that it removed and added."""
+
+    fired: int
+    refused: int
+    removed: int
+    added: int
+    source: str
+
+
+@dataclass(frozen=True)
+class AuditNode:
+    """A node of a run. Its `id` is unique within the run."""
+
+    id: int
+    op: str
+    name: str
+
+
+@dataclass(frozen=True)
+class History:
+    """The nodes of the input that a node came from, and those that it became."""
+
+    node: AuditNode
+    in_input: bool
+    in_output: bool
+    steps: list[int]
+    origins: list[AuditNode]
+    heirs: list[AuditNode]
+    heir_initializers: list[str]
+
+
+@dataclass(frozen=True)
+class AuditExcerpt:
+    """The part of an audit that was asked for. It is true if there is one."""
+
+    target: str
+    nodes: Change
+    summary: dict[str, RuleTally]
+    run: dict[str, Any]
+    histories: list[History] | None = None
+    firings: list[dict[str, Any]] | None = None
+    refusals: list[dict[str, Any]] | None = None
+    miss: str | None = None
+
+    def __bool__(self) -> bool:
+        return self.miss is None
+
+
+@dataclass(frozen=True)
+class ReplayResult:
+    """What was not as recorded. It is true if the result is the same."""
+
+    same: bool
+    output: str | None
+    data_file: str | None
+    differences: list[str]
+    notes: list[str]
+
+    def __bool__(self) -> bool:
+        return self.same
+
+
+@dataclass(frozen=True)
+class DiffNode(Root):
+    """A node that only one of two models has, with its operands and attributes."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class RuleDiff:
+    """A rule in two audits. If its counts are equal, it fired with other nodes."""
+
+    fired: Change
+    refused: Change
+
+
+@dataclass(frozen=True)
+class Diff:
+    """How two models or two audits differ. It is true if they are the same."""
+
+    same: bool
+    differences: list[str]
+    removed: list[DiffNode]
+    added: list[DiffNode]
+    rules: dict[str, RuleDiff]
+
+    def __bool__(self) -> bool:
+        return self.same

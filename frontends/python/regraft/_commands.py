@@ -61,6 +61,8 @@ def rewrite(
     trust_dim_names: bool = False,
     audit: FilePath | None = None,
     report: FilePath | None = None,
+    expect: Mapping[str, int | str] | None = None,
+    provenance: bool = False,
     stop_after: int | None = None,
     verify: bool = False,
     feeds: Mapping[str, ArrayLike | FilePath] | None = None,
@@ -108,6 +110,8 @@ def rewrite(
         trust_dim_names: Takes open axes of the inputs to be equal if their names are.
         audit: Where to write every firing and refusal, as JSON.
         report: Where to write a page of HTML that shows the run.
+        expect: For the id of a rule or a pass, how often it has to fire: 12, ">=1" or "<=3".
+        provenance: Says in the metadata which rules made the model and each new node.
         stop_after: Ends the run after this many firings.
         verify: Runs both models before anything is written.
         feeds: With `verify` or `precision`, an array or a .npy file for an input.
@@ -130,6 +134,7 @@ def rewrite(
 
     Raises:
         VerificationError: With `verify`, if the models differ or cannot be run.
+        ExpectationError: If a rule fires another number of times than is expected.
         Error: Or another kind of it, if the input is bad.
     """
     keywords = dict(locals())

@@ -48,6 +48,10 @@ class RewriteError(Error):
     """A request does not fit the model, or the rules never come to an end on it."""
 
 
+class ExpectationError(RewriteError):
+    """A rule or a pass has fired another number of times than is expected."""
+
+
 class OutputError(Error):
     """A file cannot be written."""
 

@@ -10,7 +10,7 @@ from regraft._messages import with_keywords
 Answer = TypeVar("Answer")
 
 # The fields that hold sentences, which may name flags.
-_MESSAGES = {"advice", "details", "notes", "reason", "summary"}
+_MESSAGES = {"advice", "details", "differences", "notes", "reason", "summary"}
 
 
 def from_json(kind: type[Answer], value: object) -> Answer:
@@ -22,8 +22,8 @@ _field_types = functools.cache(get_type_hints)
 
 def _convert(kind: Any, value: Any, field: str = "") -> Any:
     origin, parts = get_origin(kind), get_args(kind)
-    if value is None:
-        return None
+    if value is None or kind is Any:
+        return value
     if origin is types.UnionType:
         return _convert(parts[0], value, field)
     if origin is list:

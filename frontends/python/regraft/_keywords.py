@@ -53,14 +53,23 @@ class Requests(TypedDict, total=False):
     trust_dim_names: bool
 
 
-class TargetOptions(Requests, total=False):
-    """Those, and the keywords that choose the rules."""
+class RuleChoices(TypedDict, total=False):
+    """The keywords of `rewrite` that choose among rules."""
 
-    rules: FilePath | Sequence[FilePath]
     enable: Names
     disable: Names
     parameters: Mapping[str, ParameterValue] | None
     fidelity: Fidelity | None
+
+
+class RuleOptions(RuleChoices, total=False):
+    """Those, and the rules themselves."""
+
+    rules: FilePath | Sequence[FilePath]
+
+
+class TargetOptions(Requests, RuleOptions, total=False):
+    """All of these."""
 
 
 def plain_path(path: FilePath) -> str:
@@ -109,10 +118,12 @@ def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, object]:
         plain[name] = listed(plain[name])
     for name in plain.keys() & {"output", "audit", "report"}:
         plain[name] = plain_path(plain[name])
-    for name in plain.keys() & {"verify", "dry_run", "timings", "trust_dim_names", "write_anyway"}:
+    toggles = {"verify", "dry_run", "timings", "trust_dim_names", "write_anyway", "provenance"}
+    for name in plain.keys() & toggles:
         plain[name] = bool(plain[name])
     plain["rules"] = [_rules(each, i + 1) for i, each in enumerate(listed(plain.get("rules", ())))]
     plain["parameters"] = {name: _word(value) for name, value in _items(plain, "parameters")}
+    plain["expect"] = {name: str(count) for name, count in _items(plain, "expect")}
     plain["feeds"] = {name: _array(name, value) for name, value in _items(plain, "feeds")}
     plain["custom_ops"] = [plain_path(each) for each in listed(plain.get("custom_ops", ()))]
     plain["python"] = sys.executable

@@ -5,13 +5,14 @@ from __future__ import annotations
 import builtins
 import functools
 import json
-from typing import TYPE_CHECKING, Any, NoReturn, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from regraft import _core
 from regraft._answers import Change, Comparison, Timings
 from regraft._json import from_json
 from regraft._keywords import FilePath, plain_path
 from regraft._messages import with_keywords
+from regraft._stored import StoredAudit, StoredRun
 
 if TYPE_CHECKING:
     import onnx
@@ -30,7 +31,7 @@ class Audit:
     summary: dict[str, Tally]
     """By the id of each rule and pass that fired or was refused."""
 
-    def __init__(self, run: _core.Run, summary: dict[str, Tally]) -> None:
+    def __init__(self, run: _core.Run | StoredAudit, summary: dict[str, Tally]) -> None:
         self._run = run
         self.summary = summary
 
@@ -45,8 +46,8 @@ class Audit:
         return self._entries["refusals"]
 
     def to_json(self) -> str:
-        """The whole audit, as `save` writes it."""
-        return self._run.audit_json()
+        """The whole audit. Unlike `save`, it does not say in which folders the files are."""
+        return self._run.audit_json("")
 
     def save(self, path: FilePath) -> None:
         """Writes it as JSON, for `regraft audit` to read."""
@@ -56,9 +57,12 @@ class Audit:
         """Writes a page of HTML that shows the run."""
         self._run.save_audit("", plain_path(path))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Audit, (StoredAudit.of(self._run), self.summary)
+
     @functools.cached_property
     def _entries(self) -> dict[str, list[dict[str, Any]]]:
-        audit = json.loads(self.to_json())
+        audit = json.loads(self._run.changes_json())
         return {key: audit[key] for key in ("firings", "refusals")}
 
 
@@ -66,7 +70,8 @@ class Result:
     """A rewritten model. Printing it gives the command's summary.
 
     Big weights stay in the files that the model was read from until they are asked for. If
-    something else than regraft has overwritten those meanwhile, that raises an error.
+    something else than regraft has overwritten those meanwhile, that raises an error. A pickle
+    holds what `to_bytes` gives.
     """
 
     audit: Audit
@@ -83,10 +88,18 @@ class Result:
     """A sentence for each change that callers of the model will notice."""
     notes: list[str]
     """A sentence for each thing that the run has left undone, and a keyword would do."""
+    never_fired: list[str]
+    """The ids of your own rules that were switched on, and did not fire."""
     verification: Comparison | None
     timings: Timings | None
 
-    def __init__(self, run: _core.Run, source: onnx.ModelProto | None, *, inplace: bool) -> None:
+    def __init__(
+        self,
+        run: _core.Run | StoredRun,
+        source: onnx.ModelProto | None = None,
+        *,
+        inplace: bool = False,
+    ) -> None:
         summary = json.loads(run.summary_json())
         self._run = run
         self.audit = Audit(run, summary["summary"])
@@ -98,10 +111,11 @@ class Result:
         self.partitions = from_json(Change, summary.get("partitions"))
         self.interface_changes = summary["interface_changes"]
         self.notes = summary["notes"]
+        self.never_fired = summary["never_fired"]
         self.verification = from_json(Comparison, summary.get("verification"))
         self.timings = from_json(Timings, summary.get("timings"))
         self._model = None
-        if source is None:
+        if source is None or isinstance(run, StoredRun):
             return
         from regraft import _protos
 
@@ -113,8 +127,12 @@ class Result:
     @functools.cached_property
     def model(self) -> onnx.ModelProto:
         """The new model, with every weight inside. `save` does not see its edits."""
+        import onnx
+
         from regraft import _protos
 
+        if isinstance(self._run, StoredRun):
+            return onnx.ModelProto.FromString(self._run.model)
         return _protos.build(self._run, shares=False) if self._model is None else self._model
 
     def to_bytes(self) -> builtins.bytes:
@@ -125,8 +143,8 @@ class Result:
         """Writes the model whole or not at all, with external data if it had any or needs it."""
         self._run.save(plain_path(path))
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a Result cannot be pickled; hand on its model, or save it")
+    def __reduce__(self) -> tuple[object, ...]:
+        return Result, (StoredRun.whole(self._run),)
 
     def __str__(self) -> str:
         return with_keywords(self._run.summary_text()).rstrip("\n")

@@ -39,9 +39,16 @@ def labels(nodes):
     return [(node["op"], node["name"]) for node in nodes]
 
 
-def test_the_summary_is_by_rule(ask):
+def test_the_summary_is_by_rule(work, ask):
+    audit = json.loads((work.folder / "audit.json").read_text())
     assert ask().stdout.splitlines() == [
         "Target none: 7 -> 5 nodes, 3 firings, 1 refusal.",
+        "",
+        f"regraft      {audit['regraft']}",
+        f"input        {audit['input']['hash']}",
+        f"output       {audit['output']['hash']}",
+        "verdict      none",
+        "never fired  bad",
         "",
         "rule or pass  fired  refused  nodes removed  added  source",
         "abs-sub           1        0              2      3  rules.yaml:4",
@@ -56,10 +63,8 @@ def test_the_summary_is_by_rule(ask):
 def test_an_audit_in_which_nothing_fired_is_no_miss(work):
     work.rewrite(MODEL, "--target", "none")
     run = work.run("audit", "audit.json")
-    assert (run.returncode, run.stdout) == (
-        0,
-        "Target none: 7 -> 7 nodes, 0 firings, 0 refusals.\n",
-    )
+    assert run.returncode == 0 and "rule or pass" not in run.stdout
+    assert run.stdout.startswith("Target none: 7 -> 7 nodes, 0 firings, 0 refusals.\n")
 
 
 def test_a_rules_firings_and_refusals_are_listed(ask):

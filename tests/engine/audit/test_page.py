@@ -177,6 +177,17 @@ def test_names_are_text(work, browser):
     assert shown in browser.texts(".reason")[0]
 
 
+@pytest.mark.parametrize("width", [1280, 420])
+def test_long_names_leave_the_counts_in_sight(work, browser, width):
+    name = "com.acme" + ".accelerator" * 12
+    model = parse(MODEL, imports={name: 1})
+    model.graph.node[5].domain = name
+    work.apply(RULES.replace("add-neg", name), model, *REPORT)
+    browser.open(work.folder / "report.html", width=width)
+    assert browser.each(".scrolls, html", "it.scrollWidth - it.clientWidth") == [0, 0, 0]
+    assert browser.texts("#never-fired") == ["Never fired: bad, idle"]
+
+
 def test_a_huge_firing_is_drawn_in_part_and_listed_whole(work, browser):
     chain = " ".join(f"v{i + 1} = Abs(v{i})" for i in range(2000))
     model = f"(float[2] v0) => (float[2] y) {{ {chain} y = Sub(v2000, v2000) }}"

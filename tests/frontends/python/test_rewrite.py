@@ -53,6 +53,7 @@ def ops(model):
             "--precision float16 --keep-float32 Relu",
         ),
         ({"renames": {"x": "image"}}, "--rename x=image"),
+        ({"provenance": True, "expect": {"prune": "<=9"}}, "--provenance --expect prune<=9"),
         ({"stop_after": 1}, "--stop-after 1"),
     ],
 )
@@ -66,7 +67,10 @@ def test_a_keyword_does_what_its_flag_does(work, monkeypatch, keywords, flags):
     written, audit = ((work.folder / name).read_bytes() for name in ("out.onnx", "audit.json"))
     result = regraft.rewrite(path, "out.onnx", **keywords)
     assert result.to_bytes() == written == (work.folder / "out.onnx").read_bytes()
-    assert result.audit.to_json().encode() == audit
+    # Options are recorded as they were given: as an array or a list, as two patterns or one.
+    spelled = {"options": None} if keywords.keys() & {"constants", "disable"} else {}
+    assert json.loads(result.audit.to_json()) | spelled == json.loads(audit) | spelled
+    assert regraft.replay(result.audit, path) and regraft.replay("audit.json", path)
     assert result.audit.summary == json.loads(audit)["summary"]
     assert f"{result}\n" == run.stdout
     onnx.checker.check_model(result.model, full_check=True)

@@ -1,0 +1,56 @@
+#include "engine/audit/file_names.h"
+
+#include <map>
+#include <set>
+
+#include "graph/platform/staged_file.h"
+#include "graph/support/paths.h"
+
+namespace regraft::engine {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path real_folder(const fs::path& folder) {
+  std::error_code absent;
+  return fs::weakly_canonical(fs::absolute(folder), absent);
+}
+
+/// The file itself may be a link: what it names starts from the folder of that.
+fs::path real_path(const fs::path& file) { return real_folder(folder_of(file)) / file.filename(); }
+
+bool is_on_disk(const LoadedFile& file) { return !file.location.is_builtin && !file.location.text; }
+
+}  // namespace
+
+std::vector<std::string> audit_names(std::span<const LoadedFile> files) {
+  std::set<fs::path> target_folders;  // Each sorts after those above it.
+  for (const LoadedFile& file : files) {
+    if (is_on_disk(file) && file.kind == LoadedFile::Kind::Target)
+      target_folders.insert(real_path(file.location.path).parent_path());
+  }
+  std::vector<std::string> names;
+  std::map<std::string, fs::path> owners;
+  for (const LoadedFile& file : files) {
+    if (!is_on_disk(file)) {
+      names.push_back(file.location.path);
+      continue;
+    }
+    const fs::path path = real_path(file.location.path);
+    fs::path base = path.parent_path();
+    for (const fs::path& folder : target_folders) {
+      if (is_inside(path, folder)) base = folder;
+    }
+    while (owners.emplace(path.lexically_relative(base), path).first->second != path &&
+           base.has_relative_path())
+      base = base.parent_path();
+    names.push_back(path.lexically_relative(base));
+  }
+  return names;
+}
+
+std::string path_from(const fs::path& folder, const fs::path& file) {
+  return real_path(file).lexically_relative(real_folder(folder));
+}
+
+}  // namespace regraft::engine

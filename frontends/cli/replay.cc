@@ -1,0 +1,45 @@
+// `regraft replay`
+
+#include <fmt/format.h>
+
+#include "frontends/cli/commands.h"
+
+namespace regraft::cli {
+namespace {
+
+struct ReplayFlags : ReplayJob {
+  std::filesystem::path model;
+  bool dry_run = false;
+};
+
+bool run_replay(ReplayFlags flags, Console& console) {
+  if (flags.output.empty() && !flags.dry_run)
+    throw Error("", "give the output with -o FILE, or pass --dry-run");
+  if (flags.dry_run) flags.output.clear();
+  Model model = console.load_model(flags.model);
+  const Replayed replayed = run_job(flags, model, console);
+  console.answer([&] { return frontend::to_json(replayed); },
+                 [&] { fmt::print("{}", replayed.to_text()); });
+  const bool is_same = replayed.differences.empty();
+  // What was asked for is missing, so even --quiet says why.
+  if (!is_same && console.quiet && !console.json) fmt::print(stderr, "{}", replayed.to_text());
+  return is_same;
+}
+
+void declare_replay(Flags& flags, ReplayFlags& given) {
+  flags.path({"AUDIT", "", "What 'rewrite --audit' wrote"}, given.audit.path);
+  add_model(flags, given.model);
+  flags.path({"-o,--output", "FILE", "Where the result goes, if it is the same"}, given.output);
+  flags.list({"--files", "DIR", "Look for the run's rule, target and data files there too"},
+             given.folders);
+  flags.toggle("--dry-run", "Do everything but write the model", given.dry_run);
+}
+
+}  // namespace
+
+Command replay_command() {
+  return make_command("replay", "Repeat the run of an audit, or say what differs",
+                      "audit.json model.onnx -o out.onnx", declare_replay, run_replay);
+}
+
+}  // namespace regraft::cli
