@@ -323,6 +323,21 @@ View made_by(Arguments arguments, Context& context) {
                                                   : context.arena.view_of(op.full_name());
 }
 
+View has_attribute(Arguments arguments, Context& /*context*/) {
+  if (!arguments[1].is_text()) return Unknown();
+  const ir::Value* value = arguments[0].value();
+  return value && value->producer && value->producer->attribute(arguments[1].text());
+}
+
+View is_pinned(Arguments arguments, Context& context) {
+  const ir::Graph* graph = arguments[0].value() ? arguments[0].value()->graph : nullptr;
+  while (graph && graph->owner) graph = graph->owner->graph;
+  if (!graph || graph->function) return Unknown();
+  return std::ranges::all_of(graph->inputs, [&](const ir::Declaration& input) {
+    return !input.value->graph || context.facts.of(*input.value).static_shape();
+  });
+}
+
 View matches(Arguments arguments, Context& /*context*/) {
   if (!std::ranges::all_of(arguments, &View::is_text)) return Unknown();
   const RE2 regex(arguments[1].text(), RE2::Quiet);
@@ -385,6 +400,8 @@ Builtins standard_builtins(Runs runs) {
        {kAny}, kBool, of_all<is_from_inputs>, Reads::Arguments, /*takes_unknown=*/true},
       {"from_shapes(*sizes)", "Whether no data can change each size, or list of sizes: true after a Conv, false after a NonZero.",
        {kAny}, kBool, of_all<is_from_shapes>, Reads::Arguments, /*takes_unknown=*/true},
+      {"has_attribute(tensor, name)", "Whether the node that makes it writes the attribute out, even at its default.",
+       {kTensor, kString}, kBool, has_attribute, Reads::Arguments},
       {"index(list, item)", "Where the item first occurs.",
        {kList, kAny}, kNumber, index, Reads::Arguments},
       {"initializers(tensor)", "The constant initializers in use in its graph, and in the graphs around that.",
@@ -403,6 +420,8 @@ Builtins standard_builtins(Runs runs) {
        {kDType}, kBool, dtype_is<ir::is_integer>, Reads::Arguments},
       {"is_output(tensor)", "Whether it is an output of the model.",
        {kTensor}, kBool, value_is<analysis::is_model_output>, Reads::Arguments},
+      {"is_pinned(tensor)", "Whether all the inputs of its model have fixed shapes; unknown in a function.",
+       {kTensor}, kBool, is_pinned, Reads::Graph},
       {"is_sensitive(tensor)", "Whether it is thresholded, or may reach a pole or a factor above 256.",
        {kTensor}, kBool, search_from<analysis::is_sensitive>, Reads::Graph},
       {"is_thresholded(tensor)", "Whether it may reach a comparison, a rounding or another step, where a last digit can decide.",
