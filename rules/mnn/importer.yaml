@@ -139,6 +139,7 @@ rules:
   - id: mnn-weight-scales
     why: MNN reads a scale for each channel of a Conv's weights, even where there is only one.
     opset: ">=13"
+    priority: 4
     match: y = Conv(x, scaled_as_one(weights, scale, zero), b?, **attrs)
     rewrite: |
       scales, zeros = [v and Expand(v, weights.shape[:1]) for v in [scale, zero]]
