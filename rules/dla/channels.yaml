@@ -3,7 +3,7 @@ version: 1
 use: ["builtin:dla/adapters.yaml", "builtin:lowering/convolution.yaml"]
 
 ops:
-  Elementwise: [Add, Sub, Mul, Div, Pow, Max, Min, Sum]
+  Elementwise: [Add, Sub, Mul, Max, Min, Sum]
 
 functions:
   # The first axis after the batch along which x has to be repeated to get that shape.

@@ -174,6 +174,7 @@ supports:
       - mode in ["NOTSET", "VALID"] and shape is none
       - min(pads) == max(pads)
       - max(extra) == 0
+      - are_small(x.shape + w.shape)
 
   - match: y = Gemm(x, w, b?, alpha=alpha, beta=beta, transA=flips, transB=_)
     source: gemm_op_builder.cc
@@ -225,6 +226,7 @@ supports:
     where:
       - *types
       - const(target)
+      - static(x.shape)
       - *rank
       - *filled
       - {limit: x.rank > 0 and y.rank > 0, why: It takes and gives no scalar.}
@@ -250,6 +252,7 @@ supports:
     where:
       - *types
       - const(*bounds)
+      - static(x.shape)
       - *rank
       - *filled
 

@@ -50,10 +50,15 @@ stages:
       - builtin:lowering/convolution.yaml
       - builtin:lowering/indexing.yaml
       - builtin:lowering/layout.yaml
+      - builtin:lowering/operators.yaml
       - builtin:lowering/pools.yaml
       - builtin:dla/pools.yaml
       - builtin:dla/resize.yaml
       - builtin:dla/strides.yaml
+    # What these make is no more likely to run than what they replace.
+    except:
+      - reciprocal-as-div|sqrt-as-pow|pow-as-sqrt|sub-as-add|extreme-by-pairs
+      - mod-.*|floor-and-ceil-mirrored|round-as-floor|sign-as-clips
   # Adapters and Transposes cancel, and Convs take in the scales and biases around them.
   - name: settle
     rules:
@@ -92,12 +97,13 @@ parameters:
 
 ops:
   Activation: [Relu, Sigmoid, Tanh, LeakyRelu]
-  Wave: [Sin, Cos]
   Comparison: [Equal, Greater, Less]
   Pool: [AveragePool, MaxPool]
 
 functions:
   fits(v): v.shape[0] <= 4096 and max(v.shape[1:]) <= max_size and min(v.shape) >= 1
+  # All the axes before the last three. A matrix has one row for each item.
+  batch_of(v): prod(v.shape[:max(v.rank - 3, 1)]) if v.rank > 1 else 1
   ceiling(a, b): (a + b - 1) // b
   # Of 32 KiB each, at 2 bytes an element.
   buffer_banks(x, kernel, gaps): |
@@ -115,7 +121,6 @@ supports:
   - for:
       - {op: "Activation(x, **_)", limit: true, source: TensorRT guide}
       - {op: Abs(x), limit: true, source: DLA operators}
-      - {op: Wave(x), limit: tensorrt >= "8.6.12", source: DLA operators}
       - {op: GlobalMaxPool(x), limit: tensorrt >= "8.6.12", source: DLA operators}
       - {op: "PRelu(x, slope)", limit: const(slope), source: TensorRT guide; NvInfer.h 11.1}
       - {op: "LRN(x, size=size, **_)", limit: "size in [3, 5, 7, 9]", source: TensorRT guide}
@@ -175,6 +180,11 @@ supports:
       - *static
       - limit: max(x.shape + y.shape) <= max_size
         source: TensorRT guide, general restrictions
+      - limit: batch_of(y) <= 4096
+        source: TensorRT guide, general restrictions
+      - limit: batch_of(x) == batch_of(y)
+        why: &one_batch The layers of one partition must have the same batch.
+        source: TensorRT guide, general restrictions
 
   - match: |
       y = ConvTranspose(x, w, b?, kernel_shape=kernel, strides=strides, dilations=gaps, pads=pads,
@@ -228,14 +238,21 @@ supports:
       - *static
       - *sizes
 
+  - match: Div(_, _) | Pow(_, _) | Sin(_) | Cos(_)
+    why: >
+      The sources disagree. The guide's summary lists Div and Pow, and DLA operators lists Div, Sin
+      and Cos, but NvInfer.h, in 10.7 and 11.1, rules out all four.
+    source: NvInfer.h
+    confirmed: false
+    where: "false"
+
+  # DLA operators lacks Min, which the other two have.
   - match: y = Elementwise(x, *others)
     source: TensorRT guide; NvInfer.h; DLA operators
     let:
       computed: "[v for v in [x] + others if not const(v)]"
     where:
       - *types
-      - limit: made_by(y) != "Div" or tensorrt >= "8.6.12"
-        source: DLA operators
       - limit: y.rank == 4 and all(v.rank == 4 for v in computed)
         why: Layers need two spatial axes. Some may take more than one axis of batch.
         source: TensorRT guide, summary of the layers
@@ -243,7 +260,10 @@ supports:
       - *static
       - limit: fits(y)
         source: TensorRT guide, general restrictions
-      - limit: all(v.shape[0] == y.shape[0] and broadcasts_natively(v, y) for v in computed)
+      - limit: all(v.shape[0] == y.shape[0] for v in computed)
+        why: *one_batch
+        source: TensorRT guide, general restrictions
+      - limit: all(broadcasts_natively(v, y) for v in computed)
         why: A computed operand must be NCHW, NC11 or N111.
         confirmed: false
 
@@ -294,8 +314,8 @@ supports:
         confirmed: false
       - *static
       - limit: x.shape[0] == y.shape[0]
-        why: The batch must stay as it is.
-        confirmed: false
+        why: *one_batch
+        source: TensorRT guide, general restrictions
       - *sizes
 
   - match: y = Transpose(x, perm=perm)

@@ -120,6 +120,20 @@ def test_a_newer_runtime_makes_a_rule_needless(work, model, op, before, since):
     assert lower(work, model, "--set", f"onnxruntime={since}").ops == [op]
 
 
+@pytest.mark.parametrize(
+    ("within", "beyond", "body"),
+    [
+        ("3,1,4", "N,1,4", "y = Slice(x, zero, two, two)"),
+        ("3,1,4", "N,1,4", "r = Relu(x)  s = Reshape(r, flat)  y = Relu(s)"),
+        ("1,1,16384", "1,1,16385", "y = ConvTranspose(x, w)"),
+    ],
+)
+def test_check_knows_which_inputs_an_op_takes(work, within, beyond, body):
+    for shape, count in (within, 0), (beyond, 1):
+        model = build(f"float[{shape}] x", body, zero=[0], two=[2], flat=[0, 4], w=(1, 1, 1))
+        assert check(work, work.save(model))["unsupported"] == count
+
+
 def test_rank_5_is_left_as_it_is(work):
     model = build("float[2,3,4,3,2] x", "t = Transpose<perm=[0,3,4,1,2]>(x)  y = Softmax(t)")
     assert lower(work, model).ops == ["Transpose", "Softmax"]

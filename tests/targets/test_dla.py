@@ -264,6 +264,28 @@ def test_check_knows_where_a_limit_lies(work, body, within, beyond):
 
 
 @pytest.mark.parametrize(
+    ("shape", "op", "code"),
+    [
+        ("4096,1,1,2", "MatMul", 0),
+        ("4097,1,1,2", "MatMul", 1),
+        ("64,65,1,1,2", "MatMul", 1),
+        ("1,1,5000,2", "MatMul", 0),
+        ("4097,2", "Gemm", 1),
+    ],
+)
+def test_the_limit_on_the_batch_holds_for_products(work, shape, op, code):
+    model = build(f"float[{shape}] x", f"y = {op}(x, w)", w=(2, 2))
+    assert check(work, work.save(model)).returncode == code
+
+
+def test_divisions_and_powers_are_not_counted_on(work):
+    model = build(IMAGE, "p = Pow(x, n)  d = Div(p, n)  s = Sin(d)  y = Div(s, x)", n=3.0)
+    assert lower(work, model).ops == ["Mul", "Mul", "Mul", "Sin", "Div"]
+    report = check(work).stdout
+    assert "2 of 5 nodes unsupported" in report and "(unconfirmed)" in report
+
+
+@pytest.mark.parametrize(
     "body",
     ["y = Where(c, x, zero)", "y = Gather<axis=3>(x, i)", "y = DepthToSpace<blocksize=2>(x)"],
 )
