@@ -38,6 +38,16 @@ const Node& add_cast(Edit& edit, const Value& value, ir::DType to) {
                        {ir::make_attribute("to", ir::AttributeType::Int, number)});
 }
 
+void replace_through_cast(Edit& edit, const Value& old, const Value& result) {
+  const ir::DType dtype = edit.facts().of(old).type.dtype;
+  if (edit.facts().of(result).type.dtype == dtype) return edit.replace(old, result);
+  const Value& cast = *add_cast(edit, result, dtype).outputs[0];
+  edit.replace(old, cast);
+  if (old.named_uses > 0) return;
+  edit.rename_aside(cast);
+  edit.rename(result, old.name);
+}
+
 matcher::Datum read_datum(const Yaml& yaml) {
   if (yaml.is_list()) {
     matcher::Datum::List items;

@@ -27,6 +27,9 @@ void note_declaration(Editor& editor, std::string_view role, const ir::Declarati
 ir::Shape partial_shape(std::span<const std::int64_t> sizes);
 
 const ir::Node& add_cast(Edit& edit, const ir::Value& value, ir::DType to);
+/// Replaces `old` by `result`, cast back if its type is another. The name goes to `result`, which
+/// will stay when readers come to read past the Cast.
+void replace_through_cast(Edit& edit, const ir::Value& old, const ir::Value& result);
 
 /// An integer, a float, text, or a list of one of these. What is in quotes is text.
 matcher::Datum read_datum(const Yaml& yaml);

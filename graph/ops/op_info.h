@@ -14,6 +14,7 @@
 
 #include "graph/ir/graph.h"
 #include "graph/ops/traits.h"
+#include "graph/sizes/bounds.h"
 #include "graph/values/datum.h"
 
 namespace regraft {
@@ -34,6 +35,7 @@ using analysis::FactTable;
 
 struct Axis;
 struct AxisRole;
+struct Bounding;
 struct Conversion;
 struct Fold;
 struct NodeFacts;
@@ -118,6 +120,9 @@ struct OpInfo {
   void (*shape)(const Transfer&) = nullptr;
   /// Follows the elements of the small integer and boolean tensors in which shapes are computed.
   void (*contents)(const Transfer&) = nullptr;
+  /// How small and how large the elements of an integer result may be. An op that moves elements
+  /// needs none. With one, the op is also taken to give the same in any type that holds them.
+  analysis::Bounds (*bounds)(const Bounding&) = nullptr;
   /// Adds what the node requires of sizes in order to run. Only what ONNX Runtime enforces too: a
   /// model that breaks the specification and runs there must keep its results.
   void (*precondition)(const Transfer&, Constraints&) = nullptr;

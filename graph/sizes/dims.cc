@@ -13,7 +13,6 @@
 namespace regraft::analysis {
 namespace {
 
-constexpr Bounds kUnbounded;
 constexpr std::int64_t kLargestInputSize = std::numeric_limits<std::int32_t>::max();
 constexpr std::int64_t kLargestCount = std::int64_t{1} << 44U;
 /// Deeper expressions prove nothing, and would make comparing and printing slow.
@@ -27,34 +26,6 @@ bool means_unknown(std::string_view name) {
   for (const unsigned char letter : name) lower += static_cast<char>(std::tolower(letter));
   return std::ranges::count(kWords, lower) > 0 ||
          lower.find_first_not_of("?*-_ 0123456789") == std::string::npos;
-}
-
-bool is_infinite(std::int64_t bound) { return bound == kUnbounded.low || bound == kUnbounded.high; }
-
-Bounds operator+(Bounds a, Bounds b) {
-  Bounds sum;
-  if (a.low == kUnbounded.low || b.low == kUnbounded.low ||
-      __builtin_add_overflow(a.low, b.low, &sum.low)) {
-    sum.low = kUnbounded.low;
-  }
-  if (a.high == kUnbounded.high || b.high == kUnbounded.high ||
-      __builtin_add_overflow(a.high, b.high, &sum.high)) {
-    sum.high = kUnbounded.high;
-  }
-  return sum;
-}
-
-Bounds operator*(Bounds a, Bounds b) {
-  const auto times = [](std::int64_t x, std::int64_t y) {
-    std::int64_t product = 0;
-    if (x == 0 || y == 0) return product;
-    if (!is_infinite(x) && !is_infinite(y) && !__builtin_mul_overflow(x, y, &product))
-      return product;
-    return (x < 0) == (y < 0) ? kUnbounded.high : kUnbounded.low;
-  };
-  const auto [low, high] = std::minmax(
-      {times(a.low, b.low), times(a.low, b.high), times(a.high, b.low), times(a.high, b.high)});
-  return {low, high};
 }
 
 std::int64_t floor_quotient(std::int64_t a, std::int64_t b) {

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "graph/ir/type.h"
+#include "graph/sizes/bounds.h"
 #include "graph/sizes/polynomial.h"
 
 namespace regraft::analysis {
@@ -25,12 +26,6 @@ using ir::Dim;
 using Truth = std::optional<bool>;
 
 inline Truth negate(Truth truth) { return truth ? Truth(!*truth) : std::nullopt; }
-
-/// The extremes of `int64` stand for no bound.
-struct Bounds {
-  std::int64_t low = std::numeric_limits<std::int64_t>::min();
-  std::int64_t high = std::numeric_limits<std::int64_t>::max();
-};
 
 /// Gives each expression over a model's unknown sizes one `Dim`, so that equal forms are equal
 /// integers. An expression is a polynomial over atoms: sizes, and the results of `//`, `min`,

@@ -10,6 +10,7 @@
 #include <limits>
 #include <ranges>
 
+#include "graph/facts/integer_bounds.h"
 #include "graph/facts/loops.h"
 #include "graph/facts/magnitudes.h"
 #include "graph/facts/thresholds.h"
@@ -277,6 +278,12 @@ View magnitude(Arguments arguments, Context& context) {
   return found ? View(Real{(*found).*Which}) : View();
 }
 
+View integer_bounds(Arguments arguments, Context& context) {
+  if (!arguments[0].value()) return Unknown();
+  const auto [low, high] = analysis::IntegerBounds(context.facts).of(*arguments[0].value());
+  return context.arena.list_of(std::array<View, 2>{low, high});
+}
+
 View is_trained(Arguments arguments, Context& context) {
   const ir::TensorRef tensor = constant_of(arguments[0], context.facts);
   return tensor && analysis::is_trained(*tensor);
@@ -412,6 +419,8 @@ Builtins standard_builtins(Runs runs) {
        {}, kTensor.list(), all_ends<End::Input>, Reads::Graph},
       {"int(number)", "The integer without its fraction, or the one that a string spells.",
        {kAny}, kNumber, numbers::truncate, Reads::Arguments},
+      {"integer_bounds(tensor)", "The least and the greatest integer that it may hold; int64's own extremes if nothing is known.",
+       {kTensor}, kNumbers, integer_bounds, Reads::Graph},
       {"is_float(dtype)", "Whether an element type is a floating-point one, of any width.",
        {kDType}, kBool, dtype_is<ir::is_float>, Reads::Arguments},
       {"is_input(tensor)", "Whether it is an input of the model.",

@@ -20,9 +20,7 @@ functions:
     else unit_step(above) if op == "Greater" else unit_step(below) if op == "Less"
     else 1 - unit_step(above) if op == "LessOrEqual" else 1 - unit_step(below)
   # A float32 holds it and its neighbours, so rounding moves no other integer onto it or past it.
-  is_small(v): >
-    v.dtype in [bool, int8, uint8, int16, uint16]
-    or provable(const(v) and all(-2 ** 24 < e < 2 ** 24 for e in elements(v)))
+  is_small(v): is_within(v, 2 ** 24 - 1)
   is_finite(c): const(c) and largest_magnitude(c) < inf
 
 rules:
@@ -149,7 +147,8 @@ rules:
     where:
       - not supported(mask, y) and is_number(y) and (is_integer(a.dtype) or a.dtype == bool)
       # A difference that wraps around has the wrong sign, but is not 0.
-      - as_floats or a.dtype in [int32, uint32] or (op == "Equal" and a.dtype == int64)
+      - as_floats or (is_within(a, 2 ** 61) and is_within(b, 2 ** 61))
+        or (op == "Equal" and a.dtype == int64)
     rewrite: |
       left, right = [as_type(v, float32 if as_floats else int64) for v in [a, b]]
       above, below = [as_type(d, float32) for d in [left - right, right - left]]

@@ -2,15 +2,10 @@
 version: 1
 use: builtin:lowering/steps.yaml
 
-patterns:
-  # Indices that never count from the back.
-  found_places(): drawn_from(ArgMax(_, **_) | ArgMin(_, **_) | NonZero(_) | top_places())
-  top_places(): _, places = TopK(*_, **_); places
-
 functions:
   from_front(indices, x, axis): |
     wide = as_type(indices, int64)
-    (wide if indices is found_places() else Mod(wide, x.shape[axis]) if static(x.shape[axis])
+    (wide if is_nonnegative(indices) else Mod(wide, x.shape[axis]) if static(x.shape[axis])
      else Where(Less(wide, 0), wide + size_of(x, axis), wide))
   # The place in the flattened x of the element that each index of a GatherElements names.
   element_places(x, indices, a): |

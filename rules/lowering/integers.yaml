@@ -37,19 +37,46 @@ rules:
       - given: (int64[2] ids) => (float[2] y) { y = Cast<to=1>(ids) }
         unchanged: true
 
-  - id: integer-arithmetic-as-floats
-    why: The result is wanted as a float. This takes every value to be within 2^24.
-    fidelity: lossy
-    for:
+  - id: small-integers-as-floats
+    why: The result is wanted as a float, and a float32 holds every value on the way.
+    # A zero may change its sign.
+    fidelity: rounding
+    for: &steps
       - op: Arithmetic(*xs)
+        operands: xs
         again: Arithmetic(*[Cast(x, to=float32) for x in xs])
       - op: cast_of_whole(x)
+        operands: "[x]"
         again: Cast(x, to=float32)
       - op: Accumulating(x, *rest, **attrs)
+        operands: "[x]"
         again: Accumulating(Cast(x, to=float32), *rest, **attrs)
-    match: |
+    match: &wanted_as_float |
       whole = $op
       y = Cast(whole, to=float32, **_)
+    where:
+      - not supported(whole, y) and whole.dtype in [int32, int64]
+      - all(is_within(v, 2 ** 24) for v in [whole] + $operands)
+    rewrite: y = $again
+    shared: true
+    examples:
+      - given: |
+          (bool[9] b) => (float[9] y) <int64 a = {0}> {
+            i = Cast<to=7>(b)  s = CumSum(i, a)  y = Cast<to=1>(s)
+          }
+        becomes: CumSum(Cast(b, to=float32), 0)
+      - why: The sum of so many may be beyond 2^24.
+        given: |
+          (bool[N] b) => (float[N] y) <int64 a = {0}> {
+            i = Cast<to=7>(b)  s = CumSum(i, a)  y = Cast<to=1>(s)
+          }
+        unchanged: true
+
+  - id: integer-arithmetic-as-floats
+    why: The same where nothing is known of the values, which are taken to be within 2^24.
+    fidelity: lossy
+    for: *steps
+    match: *wanted_as_float
     where: not supported(whole, y) and whole.dtype in [int32, int64]
     rewrite: y = $again
     shared: true

@@ -21,14 +21,12 @@ rules:
     why: It is a - a / b * b, plus b where that has the wrong sign.
     opset: ">=10"
     match: y = Mod(a, b, fmod=keeps_sign)
-    let:
-      # Then adding it once more cannot overflow.
-      is_modest_divisor: const(b) and all(-2 ** 30 < e < 2 ** 30 for e in elements(b))
     where: not supported(y) and y.dtype in [int32, int64]
     rewrite: |
       rest = remainder(a, b)
-      (rest if keeps_sign
-       else remainder(rest + b, b) if provable(is_modest_divisor)
+      (rest if keeps_sign or (is_nonnegative(a) and is_nonnegative(b))
+       # Then adding it once more cannot overflow.
+       else remainder(rest + b, b) if is_within(b, 2 ** 30 - 1)
        else Where(Less(rest * Sign(b), 0), rest + b, rest))
     examples:
       - given: (int64[9] a) => (int64[9] y) <int64 b = {3}> { y = Mod<fmod=1>(a, b) }
@@ -104,7 +102,10 @@ rules:
     why: To divide by a constant is to multiply by its reciprocal.
     fidelity: rounding
     match: y = Div(a, b)
-    where: not supported(y) and is_wide(y) and const(b) and is_moderate(b) and not is_thresholded(y)
+    where:
+      - not supported(y) and const(b) and not is_thresholded(y)
+      - (is_wide(b) and is_moderate(b))
+        or (b.dtype == float16 and largest_magnitude(b) <= 256 and smallest_magnitude(b) >= 1 / 256)
     rewrite: a * (1 / b)
     examples:
       - given: (float[9] a) => (float[9] y) <float b = {4}> { y = Div(a, b) }

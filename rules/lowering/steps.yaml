@@ -6,6 +6,11 @@ functions:
   as_type(x, dtype): x if provable(x.dtype == dtype) else Cast(x, to=dtype)
   # Where an op sums or squares, it does so in 32 bits at least.
   widened(x): x if is_wide(x) else Cast(x, to=float32)
+  # Whether no integer in x is further from 0 than the limit.
+  is_within(x, limit): |
+    low, high = integer_bounds(x)
+    -limit <= low and high <= limit
+  is_nonnegative(x): integer_bounds(x)[0] >= 0
   unsqueezed(x, axes): Unsqueeze(x, axes=axes) if len(axes) > 0 else x
 
   size_of(x, axis): >

@@ -5,6 +5,8 @@ fidelity: rounding
 disable:
   # These change what callers or other tools see of the model.
   - freeze-initializers|inline-functions
+  # It adds Casts, which pay only where int64 is slow or missing.
+  - narrow-integers
   # OpenVINO folds a Gather of channels into the next Conv the wrong way round, and ncnn takes a
   # vector of indices for one index.
   - (shuffle|roll|repeat)-as-gather
@@ -42,4 +44,4 @@ stages:
     rules: ["builtin:common/*.yaml"]
     passes: [fold-constants, share-shapes, cse, prune]
   - name: annotate
-    passes: [infer-shapes]
+    passes: [narrow-integers, infer-shapes]

@@ -58,7 +58,7 @@ class Converter {
   void convert_constant(const Value& constant) {
     editor_.apply(author_, *constant.graph, [&](Edit& edit) {
       const Value& half = *edit.fold(add_cast(edit, constant, DType::Float16))[0];
-      stand_in_for(constant, half, edit);
+      replace_through_cast(edit, constant, half);
     });
   }
 
@@ -75,7 +75,7 @@ class Converter {
       variant = &edit.add_variant(node, std::move(halves));
       for (std::size_t i = 0; i < node.outputs.size(); ++i) {
         if (node.outputs[i] && !node.outputs[i]->uses.empty())
-          stand_in_for(*node.outputs[i], *variant->outputs[i], edit);
+          replace_through_cast(edit, *node.outputs[i], *variant->outputs[i]);
       }
     });
     if (!result) return false;
@@ -98,16 +98,6 @@ class Converter {
     const Node& cast = add_cast(edit, value, DType::Float16);
     const ir::TensorRef& constant = facts_.of(value).constant;
     return *(constant && constant->size() < kSmallestWeight ? edit.fold(cast) : cast.outputs)[0];
-  }
-
-  /// The name goes to the value that will stay.
-  void stand_in_for(const Value& old, const Value& result, Edit& edit) const {
-    if (dtype_of(result) == dtype_of(old)) return edit.replace(old, result);
-    const Value& cast = *add_cast(edit, result, dtype_of(old)).outputs[0];
-    edit.replace(old, cast);
-    if (old.named_uses > 0) return;
-    edit.rename_aside(cast);
-    edit.rename(result, old.name);
   }
 
   Editor& editor_;

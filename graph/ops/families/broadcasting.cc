@@ -39,6 +39,30 @@ void where_contents(const Transfer& t) {
   });
 }
 
+Bounds sum_bounds(const Bounding& b) { return unless_wrapped(b[0] + b[1]); }
+Bounds difference_bounds(const Bounding& b) { return unless_wrapped(b[0] + -b[1]); }
+Bounds product_bounds(const Bounding& b) { return unless_wrapped(b[0] * b[1]); }
+Bounds where_bounds(const Bounding& b) { return hull(b[1], b[2]); }
+
+Bounds quotient_bounds(const Bounding& b) {
+  if (b[0].low < 0 || b[1].low < 0) return unless_wrapped(b[0] * Bounds{-1, 1});
+  return {0, b[0].high / std::max<std::int64_t>(b[1].low, 1)};
+}
+
+Bounds remainder_bounds(const Bounding& b) {
+  if (!b[1].is_finite()) return {};
+  const std::int64_t most = std::max<std::int64_t>({-b[1].low, b[1].high, 1}) - 1;
+  const Bounds gives_sign = b[b.node.integer("fmod", 0) != 0 ? 0 : 1];
+  return {gives_sign.low < 0 ? -most : 0, most};
+}
+
+template <Bounds (*Pick)(Bounds, Bounds)>
+Bounds extreme_bounds(const Bounding& b) {
+  Bounds best = b[0];
+  for (std::size_t i = 1; i < b.node.inputs.size(); ++i) best = Pick(best, b[i]);
+  return best;
+}
+
 /// An integer wraps around, as it does in the runtime.
 template <typename Operation>
 struct Wrapping {
@@ -115,44 +139,49 @@ constexpr Traits kSymmetric = kBroadcasting | kCommutative;
 constexpr Traits kBasicArithmetic = kCheckOverflow | kWrapsIntegers | kIeee;
 
 constexpr OpInfo tracked(std::string_view type, Traits traits, void (*contents)(const Transfer&),
-                         Folded (*fold)(const Fold&) = nullptr) {
-  return {.type = type, .traits = traits, .contents = contents, .fold = fold};
+                         Folded (*fold)(const Fold&) = nullptr,
+                         Bounds (*bounds)(const Bounding&) = nullptr) {
+  return {.type = type, .traits = traits, .contents = contents, .bounds = bounds, .fold = fold};
 }
 
-constexpr OpInfo variadic(std::string_view type, void (*contents)(const Transfer&) = nullptr) {
+constexpr OpInfo variadic(std::string_view type, void (*contents)(const Transfer&) = nullptr,
+                          Bounds (*bounds)(const Bounding&) = nullptr) {
   return {.type = type,
           .traits = kSymmetric,
           .broadcasts_since = 8,
           .contents = contents,
+          .bounds = bounds,
           .changes = kStartsToBroadcast};
 }
 
 constexpr OpInfo kOps[] = {
     tracked("Add", kSymmetric | kBasicArithmetic, arithmetic<&Dims::add>,
-            fold_arithmetic<std::plus<>>),
+            fold_arithmetic<std::plus<>>, sum_bounds),
     tracked("Sub", kBroadcasting | kBasicArithmetic, arithmetic<&Dims::subtract>,
-            fold_arithmetic<std::minus<>>),
+            fold_arithmetic<std::minus<>>, difference_bounds),
     tracked("Mul", kSymmetric | kBasicArithmetic | kCheckUnderflow, arithmetic<&Dims::multiply>,
-            fold_arithmetic<std::multiplies<>>),
+            fold_arithmetic<std::multiplies<>>, product_bounds),
     {.type = "Div",
      .traits = kBroadcasting | kCheckOverflow | kCheckUnderflow | kIeee | kDivides,
      .operands = {{"B", kCount}},
      .contents = unsigned_arithmetic<&Dims::floor_divide>,
+     .bounds = quotient_bounds,
      .fold = fold_div,
      .has_pole = div_has_pole},
     {.type = "Mod",
      .traits = kBroadcasting | kStep | kNeedsDigits | kKeepsPrecision | kDivides,
      .operands = {{"B", kCount}},
-     .contents = unsigned_arithmetic<&Dims::modulo>},
+     .contents = unsigned_arithmetic<&Dims::modulo>,
+     .bounds = remainder_bounds},
     {.type = "Pow",
      .traits = kBroadcasting | kWidening | kCheckOverflow | kCheckUnderflow | kWrapsIntegers,
      .fold = fold_pow,
      .has_pole = pow_has_pole},
-    variadic("Max", arithmetic<&Dims::max>),
-    variadic("Min", arithmetic<&Dims::min>),
+    variadic("Max", arithmetic<&Dims::max>, extreme_bounds<analysis::larger>),
+    variadic("Min", arithmetic<&Dims::min>, extreme_bounds<analysis::smaller>),
     variadic("Sum"),
     variadic("Mean"),
-    tracked("Where", kBroadcasting | kIeee, where_contents, fold_where),
+    tracked("Where", kBroadcasting | kIeee, where_contents, fold_where, where_bounds),
     tracked("And", kSymmetric | kIeee, arithmetic<&Dims::min>),
     tracked("Or", kSymmetric | kIeee, arithmetic<&Dims::max>),
     {"Xor", kSymmetric},

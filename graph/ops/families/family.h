@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "graph/ops/axis_role.h"
+#include "graph/ops/bounding.h"
 #include "graph/ops/comparison.h"
 #include "graph/ops/conversion.h"
 #include "graph/ops/fold.h"

@@ -46,6 +46,12 @@ void filled_contents(const Transfer& t) {
     t.set_contents(DimList(t.result_size(), fill.contents->front()));
 }
 
+Bounds filled_bounds(const Bounding& b) {
+  const ir::Attribute* value = b.node.attribute("value");
+  const ir::TensorRef fill = value ? value->single<ir::TensorRef>() : nullptr;
+  return fill ? b.dims.bounds(Fact::of(fill).element()) : Bounds();
+}
+
 // Range.
 
 /// ONNX and the runtime round the count of a fractional range at different precisions.
@@ -75,6 +81,11 @@ void range_contents(const Transfer& t) {
   t.set_contents(std::move(steps));
 }
 
+/// The runtime takes the start from the limit in their own type, where that has to fit too.
+Bounds range_bounds(const Bounding& b) {
+  return kFitsInt32.contains(b[1] + -b[0]) ? hull(b[0], b[1]) : Bounds();
+}
+
 // Dropout.
 
 /// A mask has another type before opset 10, and in the runtime other values before 12.
@@ -95,6 +106,7 @@ constexpr OpInfo kOps[] = {
      .infer = infer_filled,
      .shape = filled_shape,
      .contents = filled_contents,
+     .bounds = filled_bounds,
      .fold = fold_filled,
      .sample_inputs = {1, 1}},
     {.type = "Range",
@@ -103,6 +115,7 @@ constexpr OpInfo kOps[] = {
      .disputed = range_disputed,
      .shape = range_shape,
      .contents = range_contents,
+     .bounds = range_bounds,
      .sample_inputs = {0, 0}},
     {"EyeLike", kKeepsPrecision},
     {.type = "Dropout",

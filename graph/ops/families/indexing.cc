@@ -99,6 +99,11 @@ bool has_reduction(const ir::Node& node) {
   return node.attribute("reduction") && node.text("reduction") != "none";
 }
 
+std::string check_depth(const ir::Node& /*node*/, KnownInputs inputs) {
+  const Shape* depth = known_shape(inputs, 1);
+  return depth && std::ranges::count(*depth, Dim(0)) > 0 ? "its depth is empty" : "";
+}
+
 AxisRole one_hot_axis(const Axis& a) {
   const auto added = normalize_axis(a.node.integer("axis", -1), a.rank() + 1);
   return added ? AxisRole{Apart, {a.axis + (*added <= a.axis ? 1 : 0)}} : AxisRole();
@@ -116,6 +121,17 @@ void no_negative_indices(Conversion& c) {
 
 AxisRole top_k_axis(const Axis& a) {
   return a.axis == a.its_axis(-1) ? AxisRole{Mixed} : same_axis(a);
+}
+
+Bounds top_k_bounds(const Bounding& b) {
+  return b.output == 0 ? b[0] : Bounds{0, b.size(b.node.integer("axis", -1)).high};
+}
+
+Bounds nonzero_bounds(const Bounding& b) {
+  if (!b.rank(0)) return {};
+  Bounds places{0, 0};
+  for (const Dim axis : first_axes(*b.rank(0))) places = hull(places, b.size(axis));
+  return places;
 }
 
 Datum sample_k(const Sample& s) {
@@ -159,13 +175,18 @@ constexpr OpInfo kOps[] = {
     {.type = "OneHot",
      .traits = kSizedByData | kMayInflate,
      .operands = {{"axis", kResultAxes}},
+     .malformed = check_depth,
      .axis_role = one_hot_axis,
      .changes = {{11, no_negative_indices<0>, OpsetChange::Kind::Limit}}},
     {.type = "TopK",
      .operands =
          {{.name = "K", .roles = kCount | kVectorOfOne, .attribute = "k", .sample = sample_k}},
+     .bounds = top_k_bounds,
      .axis_role = top_k_axis},
-    {"NonZero", kSizedByData, {{"X", kSelection}}},
+    {.type = "NonZero",
+     .traits = kSizedByData,
+     .operands = {{"X", kSelection}},
+     .bounds = nonzero_bounds},
     {"NonMaxSuppression", kSizedByData, {{"score_threshold", kThreshold}}},
     {"Unique", kSizedByData},
 };

@@ -30,6 +30,28 @@ void product_contents(const Transfer& t) {
     t.set_contents({t.dims.product(*t.contents(0))});
 }
 
+/// Of the number of elements that go into one.
+Bounds reduced_count(const Bounding& b) {
+  const std::optional<DimList> axes = b.integers("axes", DimList());
+  if (!axes || !b.rank(0) || b.node.integer("noop_with_empty_axes", 0) != 0) return {.low = 0};
+  Bounds count{1, 1};
+  for (const Dim axis : axes->empty() ? first_axes(*b.rank(0)) : *axes)
+    count = count * b.size(axis);
+  return count;
+}
+
+/// They hold for each partial sum too.
+Bounds bounds_of_sums(Bounds term, Bounds count) {
+  return unless_wrapped(term * Bounds{0, count.high});
+}
+Bounds total_bounds(const Bounding& b) { return bounds_of_sums(b[0], reduced_count(b)); }
+Bounds running_bounds(const Bounding& b) {
+  return bounds_of_sums(b[0], b.size(b.input(1) ? b.input(1)->element() : Dim()));
+}
+/// Of no elements, the largest is the type's lowest.
+Bounds extreme_bounds(const Bounding& b) { return reduced_count(b).low > 0 ? b[0] : Bounds(); }
+Bounds place_bounds(const Bounding& b) { return {0, b.size(b.node.integer("axis", 0)).high}; }
+
 AxisRole reducing(const Axis& a, std::span<const std::size_t> axes) {
   if (std::ranges::count(axes, a.axis) > 0) return {Mixed};
   return {Apart, {a.axis - (a.node.integer("keepdims", 1) != 0 ? 0 : count_below(axes, a.axis))}};
@@ -62,12 +84,14 @@ constexpr std::initializer_list<OpsetChange> kAxesAsInput{
     {13, drop_idle_noop, OpsetChange::Kind::Form}, {18, drop_idle_noop, OpsetChange::Kind::Form}};
 
 constexpr OpInfo reduction(std::string_view type, Traits traits,
+                           Bounds (*bounds)(const Bounding&) = nullptr,
                            void (*contents)(const Transfer&) = nullptr) {
   return {.type = type,
           .traits = kReduce | kContinuous | traits,
           .operands = kReducedAxes,
           .infer = infer_reduction,
           .contents = contents,
+          .bounds = bounds,
           .axis_role = reduce_axis,
           .changes = kAxesAsInput};
 }
@@ -77,15 +101,20 @@ constexpr OpInfo kOps[] = {
     reduction("ReduceL2", kSums | kWidening),
     reduction("ReduceLogSum", kPole | kWidening | kBounded),
     reduction("ReduceLogSumExp", kWidening),
-    reduction("ReduceMax", kChecksOperands),
+    reduction("ReduceMax", kChecksOperands, extreme_bounds),
     reduction("ReduceMean", kSums | kChecksOperands),
-    reduction("ReduceMin", kChecksOperands),
-    reduction("ReduceProd", kWidening | kWrapsIntegers | kChecksOperands, product_contents),
-    reduction("ReduceSum", kSums | kWidening | kCheckOverflow | kWrapsIntegers | kChecksOperands),
+    reduction("ReduceMin", kChecksOperands, extreme_bounds),
+    reduction("ReduceProd", kWidening | kWrapsIntegers | kChecksOperands, nullptr,
+              product_contents),
+    reduction("ReduceSum", kSums | kWidening | kCheckOverflow | kWrapsIntegers | kChecksOperands,
+              total_bounds),
     reduction("ReduceSumSquare", kSums | kWidening),
-    {.type = "ArgMax", .axis_role = arg_extreme_axis},
-    {.type = "ArgMin", .axis_role = arg_extreme_axis},
-    {.type = "CumSum", .traits = kContinuous | kWidening, .axis_role = cumulative_axis},
+    {.type = "ArgMax", .bounds = place_bounds, .axis_role = arg_extreme_axis},
+    {.type = "ArgMin", .bounds = place_bounds, .axis_role = arg_extreme_axis},
+    {.type = "CumSum",
+     .traits = kContinuous | kWidening,
+     .bounds = running_bounds,
+     .axis_role = cumulative_axis},
     {"CumProd", kWidening},
     {"NegativeLogLikelihoodLoss"},
     {"SoftmaxCrossEntropyLoss"},

@@ -22,6 +22,17 @@ void cast_contents(const Transfer& t) {
   map_contents<1>(t, [&](Dim a) { return to_bool ? from_truth(negate(t.dims.equal(a, 0))) : a; });
 }
 
+Bounds abs_bounds(const Bounding& b) { return unless_wrapped(larger(larger(b[0], -b[0]), {0, 0})); }
+Bounds neg_bounds(const Bounding& b) { return unless_wrapped(-b[0]); }
+Bounds relu_bounds(const Bounding& b) { return larger(b[0], {0, 0}); }
+Bounds sign_bounds(const Bounding& /*node*/) { return {-1, 1}; }
+Bounds cast_bounds(const Bounding& b) { return b[0]; }
+
+Bounds clip_bounds(const Bounding& b) {
+  const Bounds raised = b.input(1) ? larger(b[0], b[1]) : b[0];
+  return b.input(2) ? smaller(raised, b[2]) : raised;
+}
+
 bool infer_cast(const PlainNode& n) {
   const std::int64_t to = n.node.integer("to", 0);
   if (to < 1 || to > std::ssize(ir::all_dtypes())) return false;
@@ -91,7 +102,7 @@ void drop_saturate(Conversion& c) { c.set("saturate", None()); }
 void drop_round_mode(Conversion& c) { c.set("round_mode", None()); }
 
 constexpr OpInfo kOps[] = {
-    {.type = "Abs", .traits = kUnary | kIeee, .contents = abs_contents},
+    {.type = "Abs", .traits = kUnary | kIeee, .contents = abs_contents, .bounds = abs_bounds},
     {"Acos", kUnary | kPole},
     {"Acosh", kUnary | kPole},
     {"Asin", kUnary | kPole},
@@ -105,12 +116,14 @@ constexpr OpInfo kOps[] = {
                kSafeOnEmpty,
      .infer = infer_cast,
      .contents = cast_contents,
+     .bounds = cast_bounds,
      .fold = fold_cast,
      .changes = {{19, drop_saturate, OpsetChange::Kind::Form},
                  {24, drop_round_mode, OpsetChange::Kind::Form}}},
     {.type = "CastLike",
      .traits = kElementwise | kCast | kSeveralDataInputs | kKeepsPrecision | kSafeOnEmpty,
      .operands = {{"target_type", kTypeOnly}},
+     .bounds = cast_bounds,
      .axis_role = cast_like_axis},
     {"Ceil", kUnary | kStep | kNeedsDigits},
     {"Celu", kUnary},
@@ -125,6 +138,7 @@ constexpr OpInfo kOps[] = {
                    .default_value = clip_bound<true>,
                    .sample = sample_number}},
      .first_parameter = 1,
+     .bounds = clip_bounds,
      .changes = {{11, clip_across_11}}},
     {"Cos", kUnary | kOscillates | kNeedsDigits | kBounded},
     {"Cosh", kUnary | kWidening},
@@ -143,6 +157,7 @@ constexpr OpInfo kOps[] = {
     {.type = "Neg",
      .traits = kUnary | kIeee | kSafeOnEmpty,
      .contents = neg_contents,
+     .bounds = neg_bounds,
      .fold = fold_floats<std::negate<>>},
     {.type = "Not", .traits = kUnary | kIeee, .contents = not_contents},
     // Its slope broadcasts to the data, but not the other way.
@@ -152,12 +167,12 @@ constexpr OpInfo kOps[] = {
      .axis_role = broadcast_axis,
      .sample_inputs = {.later = sample_slope}},
     {"Reciprocal", kUnary | kPole | kWidening | kCheckOverflow | kCheckUnderflow | kIeee},
-    {"Relu", kUnary},
+    {.type = "Relu", .traits = kUnary, .bounds = relu_bounds},
     {"Round", kUnary | kStep | kNeedsDigits},
     {"Selu", kUnary},
     {"Shrink", kUnary | kStep},
     {"Sigmoid", kUnary | kBounded},
-    {"Sign", kUnary | kStep | kBounded},
+    {.type = "Sign", .traits = kUnary | kStep | kBounded, .bounds = sign_bounds},
     {"Sin", kUnary | kOscillates | kNeedsDigits | kBounded},
     {"Sinh", kUnary | kWidening},
     {"Softplus", kUnary},

@@ -28,6 +28,7 @@ NODES = [
     ("DepthToSpace", [floats(1, 4, 1, 1)], 1, {"blocksize": 2**32}),
     ("GatherND", [floats(2, 2, 2), PAIRS], 1, {"batch_dims": -100}),
     ("LayerNormalization", [floats(2, 2)] * 3, 3, {"axis": 2**31}),
+    ("OneHot", [integers(0, 1), integers(), floats(2)], 1, {}),
     ("SplitToSequence", [floats(2), np.array(0)], 1, {}),
     ("ConstantOfShape", [ENDLESS], 1, {}),
     ("Reshape", [floats(2), ENDLESS], 1, {}),
