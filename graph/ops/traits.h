@@ -62,6 +62,7 @@ enum class Trait : std::uint8_t {
   // ONNX Runtime's kernel.
   kSafeOnEmpty,     ///< It is right for an empty input, as those of broadcasting ops are.
   kSkipsEmpty,      ///< It does not look at the shape of an empty input.
+  kLacksInt32,      ///< It takes int64 and not int32, though ONNX allows both.
   kDivides,         ///< It traps on an integer division by 0, or one that overflows.
   kChecksOperands,  ///< It does not crash on bad operands, nor do those of elementwise ops.
 };

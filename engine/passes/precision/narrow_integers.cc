@@ -63,7 +63,7 @@ class Planner {
   static bool takes_int32(const Node& node, std::size_t input) {
     const bool is_known = ops::has(node, ops::kBroadcasting | ops::kMovesElements) ||
                           ops::has_role(node, input, ops::kIndices) || ops::info_of(node).bounds;
-    return is_known && !ops::has(node, ops::kCast) &&
+    return is_known && !ops::has(node, ops::kCast | ops::kLacksInt32) &&
            std::ranges::count(node.op->schema->input_dtypes(input), DType::Int32) > 0;
   }
 

@@ -395,7 +395,7 @@ constexpr OpInfo kOps[] = {
      .axis_role = image_axis<Resized>},
     {"ReverseSequence", kMovesElements},
     {.type = "Trilu",
-     .traits = kMovesElements,
+     .traits = kMovesElements | kLacksInt32,
      .operands = {{.name = "k", .default_value = always<0>, .sample = sample_diagonal}},
      .axis_role = trilu_axis,
      .sample_inputs = {2, 3}},

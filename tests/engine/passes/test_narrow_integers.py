@@ -31,6 +31,7 @@ def wide_ops(model):
         ("a = Abs(x)  m = Min(a, nine)  y = Add(m, one)", ["Abs", "Min", "Add"]),
         ("i = Cast<to=6>(x)  c = Cast<to=7>(i)  y = Neg(c)", ["Neg"]),
         ("f = Cast<to=1>(b)  c = Cast<to=7>(f)  y = Add(c, one)", ["Add"]),
+        ("c = Cast<to=7>(b)  f = Flatten(c)  t = Trilu(f)  y = Squeeze(t)", ["Trilu"]),
         ("a = ArgMax(x)  c = Cast<to=7>(b)  y = Mul(a, c)", ["ArgMax"]),
     ],
 )
@@ -45,7 +46,7 @@ def test_positions_are_narrowed_and_sizes_are_not(work):
     text = f"""(float[N,M] x) => (float[M,M] y, float[?] z) {CONSTANTS} {{
         shape = Shape(x)  m = Gather(shape, one)  r = Range(zero, m, one)  row = Shape<start=1>(x)
         ones = ConstantOfShape<value=int64[1] {{1}}>(row)  p = Mul(r, ones)
-        column = Flatten(p)  d = Sub(p, column)  t = Trilu(d)  y = Cast<to=1>(t)
+        column = Flatten(p)  d = Sub(p, column)  t = Transpose(d)  y = Cast<to=1>(t)
         both = ReduceProd(shape)  z = Reshape(x, both) }}"""
     result = work.apply_passes("narrow-integers", text)
     assert wide_ops(result.model) == ["Shape", "Gather", "Shape", "ReduceProd"]
