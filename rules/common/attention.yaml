@@ -6,40 +6,10 @@ use: builtin:common/attention-operands.yaml
 ops:
   Moving: [Transpose, Reshape]
 
-patterns:
-  softmax(x): Softmax(x, axis=3) | Cast(Softmax(Cast(x, to=float32), axis=3), to=float16)
-  # PyTorch's exporters give a row that is fully masked zeros for weights.
-  nan_as_zero(x): Where(IsNaN(x), 0, x)
-  guarded(weights, zero):
-    match: Where(IsNaN(weights), zero, weights) | weights
-    where: zero is none or (is_scalar(zero, weights) and number(zero) == 0)
-  heads_first(x): Transpose(x, perm=[0, 2, 1, 3])
-  # Each head of x, several times in its place. x may have a 1 after the heads.
-  grouped(x):
-    match: y = repeated(x, _) | Gather(x, indices=i, axis=1) | Expand(x, _)
-    where:
-      - x.shape[0] == y.shape[0] and x.shape[-2:] == y.shape[2:] and y.shape[1] > x.shape[1] > 0
-      - y.shape[1] % x.shape[1] == 0 and (x.rank == 4 or (x.rank == 5 and x.shape[2] == 1))
-      - i is none or i == [head * x.shape[1] // len(i) for head in range(len(i))]
-  # x, with the Expand and the Pad that the first rule may have put after it.
-  fitted(x, target, pads):
-    match: Pad?(Expand?(x, target), pads, axes=[2])
-    where: target is none or (x.rank == 4 and target.value[1::2] == [1, 1] and target.shape == [4])
-
 functions:
-  factor(scaled, c): number(c) if made_by(scaled) == "Mul" else 1 / number(c)
   scale_of(scale, q): q.shape[3] ** -0.5 if scale is none else scale
-  ungrouped(x): Squeeze(x, axes=[2]) if x.rank == 5 else x
   # ONNX Runtime 1.24 misreads grouped float16 heads once they are joined.
   can_join(q, q_heads, kv_heads): q.dtype != float16 or q_heads == kv_heads
-  joined(heads): Reshape(heads, shape=[0, 0, heads.shape[2] * heads.shape[3]])
-  nan_as_zero(x): Where(IsNaN(x), 0, x)
-  # Makes them again, for x of [batch, heads, sequence, size] or [batch, sequence, hidden].
-  fitted(x, target, pads): |
-    sizes = target and (target if x.rank == 4 else Gather(target, [0, 2, 3]))
-    whole = x if target is none else Expand(x, sizes)
-    Pad(whole, pads, axes=[x.rank - 2]) if pads else whole
-
   # ONNX Runtime does not broadcast a mask along its last two axes, and its releases differ on what
   # the first of three means.
   full(mask, sizes): |
@@ -64,23 +34,23 @@ rules:
       y = MatMul(guarded(softmax(logits(q, keys, times, over, mask, hidden, shown, fill)), zero), v)
     let:
       length: v.shape[2]
+      rows: length_of(y, q, v)
     where:
       # The op refuses an empty batch, and lets some NaN through that the nodes hid.
-      - fusion_requested() and empty_only_with_inputs([y.shape[0], y.shape[2]])
+      - fusion_requested() and empty_only_with_inputs([y.shape[0], rows])
       - is_usual_float(q) and q.dtype == v.dtype and y.rank == v.rank == 4
       - static(v.shape[3]) and v.shape[3] > 0 and y.shape[1] == q.shape[1]
-      - keys.shape[1] == v.shape[1] and v.shape[1] in [q.shape[1], 1]
     rewrite: |
       added = as_added(mask, hidden, shown, fill)
-      k = Transpose(cleared(keys, added) if is_exposed(keys, fill) else keys, perm=[0, 1, 3, 2])
-      operands = [stretched(x, y.shape[0], length) for x in [k, v]]
-      operands = operands + ([full(raised(added), [y.shape[2], length])] if added else [])
+      k = key_heads(keys, hidden, shown, fill)
+      count = 1 if provable(keys.shape[1] == v.shape[1] == 1) else q.shape[1]
+      operands = [stretched(all_heads(x, count), y.shape[0], length) for x in [k, v]]
+      operands = operands + ([full(raised(added), [rows, length])] if added else [])
       # The op also refuses to have no keys. One of zeros gives the same result.
       pads = none if has_keys(q, keys, v) else [0, 1 - min(length, 1)]
       filled = [Pad(x, pads, axes=[axis]) if pads is not none else x
                 for x, axis in zip(operands, [2, 2, -1][:len(operands)])]
-      result = Attention(stretched(q, y.shape[0], y.shape[2]), *filled,
-                         scale=scale_from(times, over))
+      result = Attention(stretched(q, y.shape[0], rows), *filled, scale=scale_from(times, over))
       nan_as_zero(result) if zero else result
     examples:
       - set: &requested {fuse_ops: true}
@@ -246,14 +216,30 @@ rules:
     match: |
       keys = Concat(past_k, k, axis=2)
       values = Concat(past_v, v, axis=2)
-      y = Attention(q, keys, values, mask?, scale=scale)
+      key_shapes = users(keys, Shape(keys, start=k_starts, end=k_ends))
+      value_shapes = users(values, Shape(values, start=v_starts, end=v_ends))
+      y = Attention(q, fitted(keys, _, none), fitted(values, _, none), mask?, scale=scale)
+    let:
+      are_alike: k.shape[:3] == v.shape[:3]
+      is_shared: not provable(k.shape[0] == q.shape[0])
     where:
-      - q.rank == 4 and k.shape[2] == v.shape[2] and is_output(keys) and is_output(values)
-      # ONNX's inference takes a length that is not fixed for 0.
-      - static(past_k.shape[2], k.shape[2])
+      - keys is appended(_, _) and values is appended(_, _) and static(q.shape[1])
+      - use_count(keys) > len(key_shapes) + 1 and use_count(values) > len(value_shapes) + 1
+      - are_alike or (fusion_requested() and not provable(not are_alike))
+      - mask is none or mask.rank != 3
       # The op takes an empty past, but needs a new key.
-      - k.shape[2] > 0
-    rewrite: y, keys, values = Attention(q, k, v, mask, past_k, past_v, scale=scale)
+      - may_fuse([k.shape[2]])
+    rewrite: |
+      key_shapes = sizes_of(k_starts, k_ends, past_k, k)
+      value_shapes = sizes_of(v_starts, v_ends, past_v, v)
+      # The runtime reads the values with the sizes of the keys.
+      new_values = stretched(v, k.shape[0], k.shape[2])
+      queries, bias = [as_sequence(x, batch_of(q), q.shape[2], k) if x and is_shared else x
+                       for x in [q, mask]]
+      result, keys, values = Attention(queries, k, new_values, bias, past_of(past_k, k),
+                                       past_of(past_v, new_values), scale=scale)
+      y = (as_batch(swapped(result), batch_of(q), q.shape[2], q.shape[1], v.shape[3]) if is_shared
+           else result)
     examples:
       - given: |
           (float[B,2,1,4] q, float[B,2,1,4] k, float[B,2,3,4] pk, float[B,2,3,4] pv) =>
@@ -263,6 +249,15 @@ rules:
             y = Attention(q, ks, vs)
           }
         becomes: y, ks, vs = Attention(q, k, q, none, pk, pv)
+      - why: The values may be cut elsewhere than the keys, and nothing has asked for the op.
+        given: |
+          (float[B,2,1,4] q, float[B,2,S,4] v, float[B,2,P,4] pk, float[B,2,R,4] pv) =>
+          (float[B,2,1,4] y, float[B,2,?,4] ks, float[B,2,?,4] vs) {
+            ks = Concat<axis=2>(pk, q)
+            vs = Concat<axis=2>(pv, v)
+            y = Attention(q, ks, vs)
+          }
+        unchanged: true
       - why: With a past, the causal mask starts elsewhere.
         given: |
           (float[B,2,1,4] q, float[B,2,1,4] k, float[B,2,3,4] pk, float[B,2,3,4] pv) =>

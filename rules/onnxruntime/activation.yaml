@@ -1,24 +1,31 @@
 # Gelu, with the bias before it.
 version: 1
-use: builtin:common/activation.yaml
+use:
+  - builtin:common/activation.yaml
+  - builtin:onnxruntime/matmul.yaml
+  - builtin:onnxruntime/release.yaml
 
 functions:
-  is_bias(b, x): x.dtype == float32 and const(b) and b.shape == x.shape[-1:] and b.shape[0] > 0
+  is_bias(b, x): >
+    x.dtype == float32 and const(b) and b.shape == x.shape[-1:] and b.shape[0] > 0
+    and x is not integer_product()
 
 rules:
   - id: ort-gelu
-    why: The runtime would join an Add to it as a BiasGelu, which takes up to twice as long.
+    why: Some releases would make a BiasGelu, which with AVX-512 takes up to twice as long.
     fidelity: rounding
     match: |
       h = x + b
       Gelu(h) | gated(h, Erf(h / ~(2 ** 0.5) | h * ~(2 ** -0.5)))
-    where: is_bias(b, x)
+    where: is_bias(b, x) and onnxruntime >= "1.25" and onnxruntime < "1.30"
     rewrite: com.microsoft.Gelu(x - -b)
     imports: {com.microsoft: 1}
     examples:
-      - given: (float[N,2] x) => (float[N,2] y) <float[2] b = {1, 2}> { h = Add(b, x)  y = Gelu(h) }
+      - set: &slow {onnxruntime: "1.26"}
+        given: (float[N,2] x) => (float[N,2] y) <float[2] b = {1, 2}> { h = Add(b, x)  y = Gelu(h) }
         becomes: com.microsoft.Gelu(x - [-1, -2])
-      - given: (float[N,1] x) => (float[N,2] y) <float[2] b = {1, 2}> { h = Add(b, x)  y = Gelu(h) }
+      - set: *slow
+        given: (float[N,1] x) => (float[N,2] y) <float[2] b = {1, 2}> { h = Add(b, x)  y = Gelu(h) }
         unchanged: true
 
   - id: ort-fast-gelu

@@ -1,7 +1,11 @@
-# Attention, as ONNX Runtime's own ops. They give [batch, sequence, hidden], so a match ends where
-# the heads are joined.
+# Attention, as ONNX Runtime's own ops. They give [batch, sequence, hidden], so the first two rules
+# match up to where the heads are joined. The third takes what they leave, and `heads.yaml` goes on
+# from there.
 version: 1
-use: ["builtin:common/attention.yaml", "builtin:onnxruntime/release.yaml"]
+use:
+  - builtin:common/attention-operands.yaml
+  - builtin:onnxruntime/matmul.yaml
+  - builtin:onnxruntime/release.yaml
 
 patterns:
   # A single head needs no Transpose, and the default rules have taken it away.
@@ -12,15 +16,14 @@ patterns:
       - x.rank == 4 and y.shape == [x.shape[0], x.shape[2], x.shape[1] * x.shape[3]]
 
   # Softmax(scale * q * keys + mask) * v, on [batch, heads, sequence, size].
-  attended(q, keys, v, times, over, mask, hidden, shown, fill):
+  attended(q, keys, v, times, over, mask, hidden, shown, fill, zero):
     match: |
-      weights = Softmax(logits(q, keys, times, over, mask, hidden, shown, fill), axis=3)
-      y = MatMul(weights, v)
+      y = MatMul(guarded(softmax(logits(q, keys, times, over, mask, hidden, shown, fill)), zero), v)
     where:
       # Earlier releases broadcast no bias.
       - runs_from("1.20")
-      - q.dtype == float32 and v.rank == 4 and static(v.shape[3]) and v.shape[3] > 0
-      - q.shape[1] == keys.shape[1] == v.shape[1] == weights.shape[1]
+      - is_usual_float(q) and q.dtype == v.dtype and y.rank == v.rank == 4
+      - static(v.shape[3]) and v.shape[3] > 0 and y.shape[1] == q.shape[1]
       # Release 1.26 crashes on an empty batch.
       - empty_only_with_inputs(y.shape[::2]) and not provable(v.shape[2] == 0)
       - not any(is_quantized(each) for each in [q, keys, v])
@@ -30,7 +33,13 @@ patterns:
     match: y = Reshape(Add?(x, b), _, **_)
     where:
       - x.rank == 3 and y.rank == 4 and x.shape == y.shape[:2] + [prod(y.shape[2:])]
-      - b is none or (const(b) and b.shape == x.shape[2:])
+      - b is none or (const(b) and b.shape == x.shape[2:] and x is not integer_product())
+  given_keys():
+    match: Scale?(Transpose(Scale?(Cast?(x, **_), _), **_), _)
+    where: is_input(x)
+  given_values():
+    match: Cast?(x, **_)
+    where: is_input(x)
 
 functions:
   # The ops broadcast it along batch and heads, but not along queries or keys. Release 1.20 silently
@@ -40,15 +49,15 @@ functions:
     needed = [heads] + sizes if has_batch and onnxruntime < "1.21" else sizes
     is_whole = added is none or provable(added.rank == 4 and added.shape[-len(needed):] == needed)
     added if is_whole else Expand(added, padded(needed, 4))
-  of_heads(q, keys, v, times, over, mask, hidden, shown, fill, batch, length): |
-    added = as_added(mask, hidden, shown, fill)
-    k = Transpose(cleared(keys, added) if is_exposed(keys, fill) else keys, perm=[0, 1, 3, 2])
-    com.microsoft.MultiHeadAttention(
-        stretched(joined(Transpose(q, perm=[0, 2, 1, 3])), batch, length),
-        *[stretched(x, batch, v.shape[2]) for x in [k, v]],
-        none, none, attention_bias(added, q.shape[1], [length, v.shape[2]]),
-        num_heads=q.shape[1], scale=scale_from(times, over))
-  bias_or_zeros(b, size): b or tensor([0] * size, float32)
+  bias_or_zeros(b, x): b or tensor([0] * x.shape[-1], x.dtype)
+  # Whether the keys and values come from a cache or go to one. That is too long to be copied in
+  # every step, so the op refuses a run in which the two differ in shape.
+  are_cached(q, keys, v): |
+    pairs = [[keys.shape[0], v.shape[0]], [keys.shape[3], v.shape[2]]]
+    (all(provable(a == b) or not (static(a) or static(b)) for a, b in pairs)
+     and ((keys is read_from_cache() and v is read_from_cache())
+          or (keys is given_keys() and v is given_values() and not is_input(q))
+          or (all(provable(a == b) for a, b in pairs) and use_count(v) > 1)))
   # Attention reads its weights once for each item of the batch, and a MatMul once in all. That
   # costs more than the copies that it saves when they are far larger than a core's cache.
   reads_little(x, w): prod(w.shape) <= 2 ** 19 or provable(x.shape[0] == 1)
@@ -60,17 +69,18 @@ rules:
     match: |
       q, k, v = Split(heads_first(cut_into_heads(MatMul(x, w), b)), _?, axis=1, **_)
       keys = Transpose(k, perm=[0, 1, 3, 2])
-      y = heads_joined(attended(q, keys, v, times, over, mask, hidden, shown, fill))
+      y = heads_joined(attended(q, keys, v, times, over, mask, hidden, shown, fill, zero))
     let:
       width: w.shape[1] // 3
     where:
       - const(w) and w.rank == 2 and prod(w.shape) > 0
       - x.shape[1] == y.shape[1] and q.shape[3] * q.shape[1] == width
+      - q.shape[1] == k.shape[1] == v.shape[1] and zero is none
     rewrite: |
       rows = stretched(x, y.shape[0], y.shape[1])
       added = attention_bias(as_added(mask, hidden, shown, fill), q.shape[1], [x.shape[1]] * 2)
       # The runtime's `quantize_dynamic` silently drops the bias of an Attention.
-      (com.microsoft.Attention(rows, w, bias_or_zeros(b, 3 * width),
+      (com.microsoft.Attention(rows, w, bias_or_zeros(b, w),
                                num_heads=q.shape[1], scale=scale_from(times, over))
        if added is none and reads_little(x, w) else
        com.microsoft.MultiHeadAttention(
@@ -132,13 +142,15 @@ rules:
       queries = heads_first(cut_into_heads(q, bq))
       keys = Transpose(cut_into_heads(k, bk), perm=[0, 2, 3, 1])
       values = heads_first(cut_into_heads(v, bv))
-      y = heads_joined(attended(queries, keys, values, times, over, mask, hidden, shown, fill))
+      y = heads_joined(attended(queries, keys, values, times, over, mask, hidden, shown, fill,
+                                zero))
     where:
-      - not is_exposed(keys, fill)
+      - queries.shape[1] == keys.shape[1] == values.shape[1]
+      - zero is none and not is_exposed(keys, fill)
       # With neither keys nor a bias, release 1.26 gives NaN.
       - has_keys(queries, keys, values) or (mask or fill) is not none
     rewrite: |
-      bias = (bq or bk or bv) and Concat(*[bias_or_zeros(b, x.shape[2])
+      bias = (bq or bk or bv) and Concat(*[bias_or_zeros(b, x)
                                            for x, b in zip([q, k, v], [bq, bk, bv])], axis=0)
       added = as_added(mask, hidden, shown, fill)
       lengths = [y.shape[1], v.shape[1], v.shape[1]]
@@ -183,11 +195,35 @@ rules:
         becomes: com.microsoft.MultiHeadAttention(*_, num_heads=2, scale=0.25)
 
   - id: ort-attention-of-heads
-    why: The same op takes keys and values that are in heads already, as after a rotation or a cache.
+    why: The same op takes keys and values that are in heads already, as in a cache.
     fidelity: rounding
-    match: y = heads_joined(attended(q, keys, v, times, over, mask, hidden, shown, fill))
-    where: q.shape[3] == v.shape[3]
-    rewrite: of_heads(q, keys, v, times, over, mask, hidden, shown, fill, y.shape[0], y.shape[1])
+    match: |
+      y = attended(scaled(q, q_times, q_over), keys, v, times, over, mask, hidden, shown, fill,
+                   zero)
+    let:
+      scale: scale_from(times, over) * scale_from(q_times, q_over)
+      heads: y.shape[1]
+      length: length_of(y, q, v)
+      is_cached: are_cached(q, keys, v) and not is_exposed(keys, fill)
+      is_shared: is_cached and not provable(keys.shape[0] == y.shape[0])
+    where: q.shape[3] == v.shape[3] and is_scale(scale)
+    rewrite: |
+      k, values = [x if is_cached else stretched(x, y.shape[0], v.shape[2])
+                   for x in [key_heads(keys, hidden, shown, fill), v]]
+      added = as_added(mask, hidden, shown, fill)
+      span = keys.shape[3] if is_cached else v.shape[2]
+      batch = (none if not is_shared else batch_of(q) if provable(q.shape[0] == y.shape[0]) else
+               Max(batch_of(q), batch_of(k), padded(added.shape, 4)[:1] if added else [1]))
+      queries = (joined(swapped(as_sequence(q, batch, length, k))) if is_shared else
+                 stretched(joined(swapped(q)), y.shape[0], length))
+      bias = (attention_bias(as_sequence(added, batch, length, k), heads, [1, span])
+              if added and is_shared else attention_bias(added, heads, [length, span]))
+      result = com.microsoft.MultiHeadAttention(queries, all_heads(k, heads),
+                                                all_heads(values, heads), none, none, bias,
+                                                num_heads=heads, scale=scale)
+      safe = nan_as_zero(result) if zero else result
+      (as_batch(safe, batch, length, heads, v.shape[3]) if is_shared
+       else swapped(Reshape(safe, [0, 0, heads, v.shape[3]])))
     imports: {com.microsoft: 1}
     examples:
       - given: |
@@ -205,6 +241,14 @@ rules:
             o = MatMul(weights, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, join)
           }
         becomes: com.microsoft.MultiHeadAttention(_, Expand(_, _), Expand(v, _), **_)
+      - why: So does one item of a cache, which is not copied.
+        given: |
+          (float[B,2,S,4] x, float[1,2,3,4] k, float[1,2,3,4] v, float[B,1,1,3] mask) =>
+          (float[B,2,S,4] y) {
+            q = Neg(x)  keys = Transpose<perm=[0,1,3,2]>(k)
+            qk = MatMul(q, keys)  m = Add(qk, mask)  weights = Softmax(m)  y = MatMul(weights, v)
+          }
+        becomes: com.microsoft.MultiHeadAttention(_, Transpose(_, **_), v, none, none, _, **_)
       - why: There may be no detections.
         given: |
           (float[1,2,5,4] x, bool[5] kept) => (float[1,?,8] y) <int64[3] join = {0, 0, 8}> {
@@ -214,34 +258,24 @@ rules:
           }
         unchanged: true
 
-  - id: ort-attention-before-reshape
-    why: The same, where a Reshape is not proved to do no more than join the heads. It stays.
+  - id: ort-attention-in-float32
+    why: A fused op has one element type, and this mask may not fit into float16.
     fidelity: rounding
-    match: |
-      heads = heads_first(attended(q, keys, v, times, over, mask, hidden, shown, fill))
-      y = Reshape(heads, target, **attrs)
-    # One that flattens is left to `ort-gemm-of-heads`.
-    where: q.shape[3] == v.shape[3] and y.rank == 3
-    rewrite: |
-      rows = of_heads(q, keys, v, times, over, mask, hidden, shown, fill, heads.shape[0],
-                      heads.shape[1])
-      heads = Reshape(rows, shape=[0, 0] + heads.shape[2:])
-      Reshape(heads, target, **attrs)
-    imports: {com.microsoft: 1}
+    match: mixed(q, keys, v, times, over, mask, zero)
+    where: runs_from("1.20")
+    rewrite: in_float32(q, keys, v, times, over, mask, zero)
     examples:
       - given: |
-          (float[2,2,3,4] q, float[2,2,4,5] k, float[2,2,5,4] v) => (float[3,2,8] y)
-          <int64[3] other = {3, 2, 8}> {
-            qk = MatMul(q, k)  weights = Softmax(qk)
-            o = MatMul(weights, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, other)
+          (float16[1,2,3,3] x, float[3] mask) => (float16[1,2,3,3] y) {
+            p = MatMul(x, x)  s = Cast<to=1>(p)  m = Add(s, mask)  w = Softmax(m)
+            h = Cast<to=10>(w)  y = MatMul(h, x)
           }
-        becomes: Reshape(Reshape(com.microsoft.MultiHeadAttention(*_, **_), _), [3, 2, 8])
-      - why: The values are narrower than the queries.
+        becomes: Cast(MatMul(Softmax(MatMul(_, _) + mask), _), to=float16)
+      - why: The mask is float16 too.
         given: |
-          (float[2,2,3,4] q, float[2,2,4,5] k, float[2,2,5,2] v) => (float[3,2,4] y)
-          <int64[3] other = {3, 2, 4}> {
-            qk = MatMul(q, k)  weights = Softmax(qk)
-            o = MatMul(weights, v)  back = Transpose<perm=[0,2,1,3]>(o)  y = Reshape(back, other)
+          (float16[1,2,3,3] x, float16[3] mask) => (float16[1,2,3,3] y) {
+            p = MatMul(x, x)  m = Add(p, mask)  s = Cast<to=1>(m)  w = Softmax(s)
+            h = Cast<to=10>(w)  y = MatMul(h, x)
           }
         unchanged: true
 
@@ -249,9 +283,9 @@ rules:
     why: A row of NaN among the weights gives one among the results, so the guard can wait for those.
     fidelity: rounding
     match: |
-      weights = Softmax(_, axis=3)
+      weights = softmax(_)
       y = Reshape(heads_first(MatMul(nan_as_zero(weights), v)), target, **attrs)
-    where: y.rank == 3 and y.dtype == float32
+    where: y.rank == 3 and is_usual_float(y)
     rewrite: |
       nan_as_zero(Reshape(Transpose(MatMul(weights, v), perm=[0, 2, 1, 3]), target, **attrs))
     examples:
@@ -278,7 +312,7 @@ rules:
       heads = heads_first(MatMul(_, _))
       y = Reshape(Gemm(Reshape(heads, _, **_), w, b?), _, **_)
     where:
-      - heads.dtype == float32 and static(w.shape, heads.shape[2:])
+      - is_usual_float(heads) and static(w.shape, heads.shape[2:])
       - w.shape[0] == heads.shape[2] * heads.shape[3] > 0
       - y.shape == heads.shape[:2] + w.shape[1:] and (b is none or b.rank <= 1)
     rewrite: |

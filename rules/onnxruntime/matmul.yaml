@@ -6,6 +6,8 @@ patterns:
   flipped(x):
     match: Transpose(x, perm=p)
     where: x.rank >= 2 and p == swapping(x.rank - 2, x.rank)
+  # The runtime makes one op of these and the bias after them, which no rule should take away.
+  integer_product(): Cast(MatMulInteger(*_), **_) * _
 
 functions:
   # Release 1.26 leaves the result unwritten where it is a sum of no terms.

@@ -1,6 +1,6 @@
 # A residual Add and the normalization after it. The runtime joins the two by itself only for a
 # LayerNormalization, and only where nothing else reads the sum. From release 1.30 the joined ops
-# are slower than their parts.
+# are slower than their parts, so they are made only for a release that is known to be earlier.
 version: 1
 use: ["builtin:common/norm.yaml", "builtin:onnxruntime/release.yaml"]
 
@@ -19,6 +19,7 @@ patterns:
     where: are_rows(x, [scale, shift])
 
 functions:
+  are_joined_ops_fast(): onnxruntime != "0" and onnxruntime < "1.30"
   are_rows(x, constants): all(c is none or (const(c) and c.shape == x.shape[2:]) for c in constants)
   # The op adds the bias last. That costs digits if it cancels x, or the mean takes it away again.
   can_come_last(bias): >
@@ -31,12 +32,13 @@ rules:
     why: One op adds a bias and a residual, and normalizes.
     fidelity: rounding
     match: layer_norm(residual(x, skip, bias), scale, shift, stated, eps)
-    where: onnxruntime < "1.30"
+    where: are_joined_ops_fast()
     rewrite: |
       com.microsoft.SkipLayerNormalization(x, skip, scale, shift, bias, epsilon=epsilon(stated, eps))
     imports: {com.microsoft: 1}
     examples:
-      - given: |
+      - set: &earlier {onnxruntime: "1.26"}
+        given: |
           (float[B,S,3] x, float[B,S,3] skip) => (float[B,S,3] y) <float[3] p = {1, 2, 3}> {
             biased = Add(p, x)
             total = Add(skip, biased)
@@ -44,6 +46,7 @@ rules:
           }
         becomes: com.microsoft.SkipLayerNormalization(x, skip, _, none, [1, 2, 3], epsilon=0.25)
       - why: The op has no axis, and takes the last.
+        set: *earlier
         given: |
           (float[B,2,3] x, float[B,2,3] skip) => (float[B,2,3] y) <float[3] p = {1, 2, 3}> {
             total = Add(x, skip)
@@ -51,6 +54,7 @@ rules:
           }
         unchanged: true
       - why: The mean takes the bias away again, so its Add stays.
+        set: *earlier
         given: |
           (float[B,S,2] x, float[B,S,2] skip) => (float[B,S,2] y) <float[2] p = {200, 200}> {
             biased = Add(p, x)  total = Add(skip, biased)  y = LayerNormalization(total, p)
@@ -63,15 +67,14 @@ rules:
     match: |
       total = residual(x, skip, bias)
       y = layer_norm(total, scale, shift, stated, eps)
-    # A later release would lose more than an earlier one gains.
-    where: onnxruntime != "0" and onnxruntime < "1.30"
+    where: are_joined_ops_fast()
     rewrite: |
       y, _, _, total = com.microsoft.SkipLayerNormalization(x, skip, scale, shift, bias,
                                                             epsilon=epsilon(stated, eps))
     imports: {com.microsoft: 1}
     examples:
       - opset: 13
-        set: {onnxruntime: "1.26"}
+        set: *earlier
         given: |
           (float[B,S,3] x, float[B,S,3] skip) => (float[B,S,3] y, float[B,S,3] total)
           <float[3] p = {1, 2, 3}, float eps = {0.25}> {
@@ -82,7 +85,7 @@ rules:
           }
         becomes: y, _?, _?, total = com.microsoft.SkipLayerNormalization(*_, epsilon=0.25)
       - why: The residual is broadcast.
-        set: {onnxruntime: "1.26"}
+        set: *earlier
         given: |
           (float[B,2,3] x, float[B,1,3] skip) => (float[B,2,3] y, float[B,2,3] total)
           <float[3] p = {1, 2, 3}> {
@@ -97,13 +100,14 @@ rules:
     match: |
       total = residual(x, skip, bias)
       y = over_rms(total, [2], eps) * scale | RMSNormalization(total, scale, axis=2, epsilon=stated)
-    where: runs_from("1.16") and onnxruntime < "1.30" and are_rows(x, [scale])
+    where: runs_from("1.16") and are_joined_ops_fast() and are_rows(x, [scale])
     rewrite: |
       y, _, _, total = com.microsoft.SkipSimplifiedLayerNormalization(x, skip, scale, bias,
                                                                       epsilon=epsilon(stated, eps))
     imports: {com.microsoft: 1}
     examples:
-      - given: |
+      - set: *earlier
+        given: |
           (float[B,S,3] x, float[B,S,3] skip) => (float[B,S,3] y, float[B,S,3] total)
           <float[3] p = {1, 2, 3}, float eps = {0.25}, int64[1] last = {-1}> {
             total = Add(x, skip)
@@ -112,6 +116,7 @@ rules:
           }
         becomes: y, _?, _?, total = com.microsoft.SkipSimplifiedLayerNormalization(*_, epsilon=0.25)
       - opset: 23
+        set: *earlier
         given: |
           (float[B,2,3] x, float[B,2,3] skip) => (float[B,2,3] y) <float[3] p = {1, 2, 3}> {
             total = Add(x, skip)
@@ -125,11 +130,10 @@ rules:
       total = x + skip
       y = layer_norm(total, scale, shift, stated, eps)
       total
-    where: onnxruntime >= "1.30" and x.dtype == float32 and x.rank == 3 and x.shape == skip.shape
+    where: not are_joined_ops_fast() and is_usual_float(x) and x.rank == 3 and x.shape == skip.shape
     rewrite: Sum(x, skip)
     examples:
-      - set: {onnxruntime: "1.30"}
-        given: &layer |
+      - given: &layer |
           (float[B,S,3] x, float[B,S,3] skip) => (float[B,S,3] y) <float[3] p = {1, 2, 3}> {
             total = Add(x, skip)
             y = LayerNormalization(total, p)

@@ -24,6 +24,7 @@ stages:
       - builtin:common/activation.yaml
       - builtin:common/norm.yaml
       - builtin:common/rotary.yaml
+      - builtin:common/attention-forms.yaml
       - builtin:common/attention.yaml
       - builtin:common/algebra.yaml
       - builtin:common/clamp.yaml

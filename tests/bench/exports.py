@@ -38,14 +38,19 @@ def add(path: Path) -> None:
     (STORE / f"{path.name}.xz").write_bytes(lzma.compress(model.SerializeToString()))
 
 
+def load(name: str) -> onnx.ModelProto:
+    packed = (STORE / f"{name}.onnx.xz").read_bytes()
+    model = onnx.load_model_from_string(lzma.decompress(packed))
+    for tensor in float_tensors(model.graph):
+        if len(tensor.raw_data) == SEED_BYTES:
+            random = np.random.default_rng(int.from_bytes(tensor.raw_data, "little"))
+            tensor.raw_data = random.normal(0, 0.1, tensor.dims).astype(np.float32).tobytes()
+    return model
+
+
 def unpack(folder: Path) -> None:
     for path in STORE.glob("*.onnx.xz"):
-        model = onnx.load_model_from_string(lzma.decompress(path.read_bytes()))
-        for tensor in float_tensors(model.graph):
-            if len(tensor.raw_data) == SEED_BYTES:
-                random = np.random.default_rng(int.from_bytes(tensor.raw_data, "little"))
-                tensor.raw_data = random.normal(0, 0.1, tensor.dims).astype(np.float32).tobytes()
-        onnx.save(model, folder / path.stem)
+        onnx.save(load(path.name.removesuffix(".onnx.xz")), folder / path.stem)
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def make_inputs(case: Case, dims: dict[str, int], spread: float = 1) -> Inputs:
     return inputs
 
 
-def open_session(model: onnx.ModelProto, *, optimized: bool) -> ort.InferenceSession:
+def open_session(model: onnx.ModelProto | Path, *, optimized: bool) -> ort.InferenceSession:
     """A session on one CPU thread, with all of the runtime's optimizations or with none."""
     levels = ort.GraphOptimizationLevel
     options = ort.SessionOptions()
@@ -87,4 +87,5 @@ def open_session(model: onnx.ModelProto, *, optimized: bool) -> ort.InferenceSes
     )
     options.intra_op_num_threads = 1
     options.log_severity_level = FATAL_ERRORS_ONLY
-    return ort.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    source = model if isinstance(model, Path) else model.SerializeToString()
+    return ort.InferenceSession(source, options, ["CPUExecutionProvider"])

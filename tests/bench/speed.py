@@ -9,12 +9,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+import decoding
 import extremes
 import goals
 from bench import HERE, Bench
 
 ROWS = (goals.exports, goals.llama, goals.files, goals.python, goals.deep, goals.rules)
-PARTS = {part.__name__: part for part in (*ROWS, extremes.peers, extremes.growth, extremes.heavy)}
+NAMED_ONLY = (extremes.peers, extremes.growth, extremes.heavy, decoding.decoding)
+PARTS = {part.__name__: part for part in (*ROWS, *NAMED_ONLY)}
 
 
 def parse_options() -> argparse.Namespace:

@@ -53,6 +53,7 @@ def hard_rows(kind):
         (OPSET, "float", np.float32, 1e-5),
         (OPSET, "float16", np.float16, 1e-2),
         (TARGET, "float", np.float32, 1e-5),
+        (TARGET, "float16", np.float16, 1e-2),
     ],
 )
 def test_rows_that_are_masked_all_along(work, flags, dtype, kind, tolerance, is_guarded):

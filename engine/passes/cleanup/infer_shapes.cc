@@ -152,13 +152,19 @@ class Annotator {
 
   std::string name_of(ir::Dim dim) {
     const analysis::Dims& dims = facts_->dims();
+    const bool is_written = writes_min_max_ || dims.is_arithmetic(dim);
+    // Left open, a size with a namesake would get the shared name from ONNX Runtime, which reuses
+    // buffers by names. A new name each time says no more than an open size. One name for all would
+    // let the runtime make SkipLayerNormalizations, which are slow in releases 1.30 to 1.32.
+    if (!is_written) return dims.has_namesake(dim) ? new_name() : std::string();
     const auto [entry, is_new] = names_.try_emplace(dim);
-    std::string& name = entry->second;
-    if (!is_new) return name;
-    if (!dims.has_namesake(dim))
-      return name = writes_min_max_ || dims.is_arithmetic(dim) ? dims.name_of(dim) : std::string();
-    // Left open, it would get the shared name from ONNX Runtime, which reuses buffers by names.
-    // `unk__N` is how ONNX's own inference names a size that it does not know.
+    if (is_new) entry->second = dims.has_namesake(dim) ? new_name() : dims.name_of(dim);
+    return entry->second;
+  }
+
+  /// `unk__N` is how ONNX's own inference names a size that it does not know.
+  std::string new_name() {
+    std::string name;
     while (name.empty() || taken_.contains(name)) name = fmt::format("unk__{}", next_number_++);
     return name;
   }

@@ -199,6 +199,15 @@ def test_value_info_has_only_what_follows_from_each_nodes_inputs(work):
     assert shapes["second"] == shapes["again"] == ["unk__1", "unk__0"]
 
 
+def test_value_info_does_not_say_that_two_broadcasts_are_equal(work):
+    result = work.rewrite(
+        """(float[batch] x, float[batch] mask) => (float[?] y) {
+          sum = Add(x, mask)  again = Abs(sum)  y = Neg(again) }"""
+    )
+    shapes = shapes_in(result.model.graph)
+    assert (shapes["sum"], shapes["again"]) == (["unk__0"], ["unk__1"])
+
+
 def test_explain_says_when_a_name_would_have_done(work):
     work.save("(float[n] a, float[n] b) => (float[n] y) { s = Shape(a)  y = Expand(b, s) }")
     run = work.run("explain", "in.onnx", "expand-noop")
