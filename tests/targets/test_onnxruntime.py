@@ -159,6 +159,16 @@ def test_weights_of_4_bits(work, layout, dtype, has_zero):
     assert fuse(work, quantized(*layout, dtype, has_zero)).ops == ["MatMulNBits"]
 
 
+def test_weights_of_4_bits_with_scales_of_float16(work):
+    text = """(float16[B,80] x) => (float16[B,130] y) {
+        d = DequantizeLinear<axis=0, block_size=32>(w, scale)  y = MatMul(x, d) }"""
+    model = with_weights(text, 21, np.float16, scale=(3, 130))
+    model.graph.initializer.append(four_bits("w", onnx.TensorProto.INT4, (80, 130)))
+    result = work.rewrite(model, *TARGET)
+    assert result.ops == ["MatMulNBits"]
+    result.assert_faithful(tolerance=2e-2)
+
+
 def test_activations_are_rounded_only_on_request(work):
     result = work.rewrite(quantized(*BY_BLOCKS), *TARGET, "--fidelity", "lossy")
     assert attributes(result.node("MatMulNBits"))["accuracy_level"] == 4
