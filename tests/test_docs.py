@@ -193,6 +193,7 @@ def follow(work, monkeypatch, page):
         ("tutorial", [0, 0, 0, 1, 0, 0, 0]),
         ("shipping-a-target", [1, 0, 0, 0, 0, 0]),
         ("migrating", [0, 0]),
+        ("your-own-ops", [0, 0, 0, 0]),
     ],
 )
 def test_a_guide_goes_as_it_says(work, monkeypatch, page, exit_codes):

@@ -118,6 +118,7 @@ std::string reason_to_leave(const ir::Model& model) {
 Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& options,
                  Listener* listener, std::shared_ptr<analysis::Worker> worker) {
   model.trusts_dim_names = options.trust_dim_names;
+  model.declare(target.declared_ops);
   Audit audit(target, options.detailed_audit);
   audit.record_input(model);
   if (options.timings) audit.timings().enable();

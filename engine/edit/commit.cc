@@ -37,6 +37,7 @@ class Committer {
     for (const Node* node : changes_.removed_nodes) remove(*node);
     for (const Value* value : changes_.removed_initializers) orphans_.push_back(value);
     for (const ir::Function* function : changes_.removed_functions) remove(*function);
+    for (const Edit::NewFunction& function : changes_.new_functions) add(function);
     remove_orphans();
     rename_values();
     name_drafts();
@@ -294,6 +295,32 @@ class Committer {
     for (const ir::Graph* graph : function.graphs()) clear(*graph);
     outcome_.removed_functions.push_back(function.full_name());
     model_.edit(function).body = nullptr;
+  }
+
+  void add(const Edit::NewFunction& added) {
+    const ir::Function& function = ir::add_function(model_, added.domain, added.name, added.body);
+    for (const Node& node : *function.body) record_added(node);
+    for (const auto& [node, attributes] : added.calls) {
+      const Node& call = node->op->type == added.name ? *node : supersede(*node);
+      ir::redirect(model_, call, function);
+      model_.edit(call).attributes = attributes;
+    }
+  }
+
+  /// A new node that takes over the old one's name and values, so that the audit has both.
+  const Node& supersede(const Node& old) {
+    Node& heir = model_.new_node(*old.op);
+    heir.name = old.name;
+    heir.kept = old.kept;
+    heir.inputs = old.inputs;
+    heir.outputs = std::exchange(model_.edit(old).outputs, {});
+    for (const Value* output : heir.outputs) {
+      if (output) model_.edit(*output).producer = &heir;
+    }
+    model_.insert_after(old, heir);
+    record_added(heir);
+    remove(old);
+    return heir;
   }
 
   void remove_initializer(const Value& value) {

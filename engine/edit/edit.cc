@@ -24,6 +24,9 @@ std::int64_t Edit::opset(std::string_view domain) const {
 }
 
 const ir::Op& Edit::op(std::string_view domain, std::string_view type) {
+  if (const ir::DeclaredOp* declared = model_.declared_op(domain, type);
+      declared && !domain.empty() && this->opset(domain) == 0)
+    import(domain, declared->version.value_or(std::max<std::int64_t>(model_.opset(domain), 1)));
   const std::int64_t opset = this->opset(domain);
   if (opset == 0) {
     throw Refusal(
@@ -34,6 +37,12 @@ const ir::Op& Edit::op(std::string_view domain, std::string_view type) {
                   domain));
   }
   const ir::Op& op = model_.intern_op(domain, type, "", opset);
+  if (op.function && op.declared && op.declared->emits_function) {
+    throw Refusal(
+        fmt::format("the model has a function {}, which may fit only the calls that it "
+                    "was written for; start from the model without it",
+                    op.full_name()));
+  }
   if (op.function) {
     // A function may call only what its own imports allow, and never itself.
     if (domain.empty() || graph_.function || !op.function->body) {
@@ -45,7 +54,7 @@ const ir::Op& Edit::op(std::string_view domain, std::string_view type) {
   }
   // The checker wants a function's ops to mean the same at the model's opset.
   const std::int64_t outer = changes_.opset ? opset : model_.opset(domain);
-  if (op.schema && outer != 0 && outer != opset &&
+  if (op.schema && !op.declared && outer != 0 && outer != opset &&
       ir::Schema::find(domain, type, outer) != op.schema) {
     throw Refusal(fmt::format("{} differs between the function's opset {} and the model's {}",
                               op.full_name(), opset, outer));
@@ -87,8 +96,8 @@ void Edit::trim_inputs(ir::Node& draft) {
 
 void Edit::check(const ir::Node& draft) {
   if (const std::string problem = facts_.infer_draft(draft, graph_); !problem.empty()) {
-    throw Refusal(fmt::format("the new {} is not valid at opset {}: {}", draft.op->full_name(),
-                              draft.op->opset, problem));
+    const std::string at = draft.op->declared ? "" : fmt::format(" at opset {}", draft.op->opset);
+    throw Invalid(fmt::format("the new {} is not valid{}: {}", draft.op->full_name(), at, problem));
   }
 }
 
@@ -164,8 +173,17 @@ void Edit::replace(const ir::Value& old, const ir::Value& replacement) {
 }
 
 void Edit::replace_as_declared(const ir::Value& old, const ir::Value& replacement) {
-  if (!replacement.graph && replacement.producer && replacement.producer->is_opaque())
-    facts_.inherit(replacement, {.type = facts_.of(old).type});
+  if (!replacement.graph && replacement.producer && replacement.producer->is_opaque()) {
+    ir::Type type = facts_.of(old).type;
+    // What a declaration gives has to be held against the old type, so that must not hide it.
+    const ir::Type own = facts_.of(replacement).type;
+    if (const ir::DeclaredOp* declared = replacement.producer->op->declared;
+        declared && declared->gives_types) {
+      if (own.dtype != ir::DType::Unknown) type.dtype = own.dtype;
+      if (own.shape) type.shape = own.shape;
+    }
+    facts_.inherit(replacement, {.type = std::move(type)});
+  }
   replace(old, replacement);
 }
 
@@ -193,7 +211,8 @@ void Edit::replace_outputs(const ir::Node& node, const ir::Values& replacements)
 
 void InterfaceEdit::carry_over(const ir::Node& node) {
   changes_.carried_over.push_back(&node);
-  if (node.op->function || ir::Schema::find("", node.op->type, opset("")) == node.op->schema)
+  if (node.op->function || node.op->declared ||
+      ir::Schema::find("", node.op->type, opset("")) == node.op->schema)
     return;
   // Another version of the op may take other element types, and a function may be called with any.
   const ir::Schema& schema = *op("", node.op->type).schema;

@@ -14,6 +14,7 @@
 
 #include "graph/execute/evaluator.h"
 #include "graph/facts/facts.h"
+#include "graph/io/function_body.h"
 #include "graph/ir/model.h"
 #include "matcher/syntax/datum.h"
 
@@ -29,6 +30,11 @@ struct Mistake : Refusal {
   using Refusal::Refusal;
 };
 
+/// A draft provably cannot run, or an assertion is false.
+struct Invalid : Refusal {
+  using Refusal::Refusal;
+};
+
 /// A local rewrite: every value keeps what it holds.
 class Edit {
  public:
@@ -37,12 +43,20 @@ class Edit {
     const ir::Value* replacement;
   };
 
+  struct NewFunction {
+    std::string domain, name;
+    ir::FunctionBody body;
+    /// The nodes that will call it, each with all the attributes that it will have.
+    std::vector<std::pair<const ir::Node*, std::vector<ir::Attribute>>> calls;
+  };
+
   /// What has been asked for so far.
   struct Changes {
     std::vector<Replacement> replacements;
     std::vector<const ir::Node*> removed_nodes;
     std::vector<const ir::Value*> removed_initializers;
     std::vector<const ir::Function*> removed_functions;
+    std::vector<NewFunction> new_functions;
     std::map<std::string, std::int64_t, std::less<>> imports;
     /// Each copied node, and its copy.
     std::vector<std::pair<const ir::Node*, const ir::Node*>> copies;
@@ -131,7 +145,8 @@ class Edit {
 
   /// Every reader of `old`, a value of this graph, will read `replacement`; so will drafts.
   void replace(const ir::Value& old, const ir::Value& replacement);
-  /// The same, and the result of a new custom op is taken to have the type of what it replaces.
+  /// The same, and the result of a new custom op is taken to have the type of what it replaces,
+  /// as far as no declaration gives it one.
   void replace_as_declared(const ir::Value& old, const ir::Value& replacement);
   /// The same for each output of the node that is used.
   void replace_outputs(const ir::Node& node, const ir::Values& replacements);
@@ -210,6 +225,8 @@ class InterfaceEdit : public Edit {
   void detach(const ir::Value& value) { changes_.detached.push_back(&value); }
   /// The model will import this opset, and drafts are of it.
   void set_opset(std::int64_t version) { changes_.opset = version; }
+  /// It must compute what its calls did.
+  void add_function(NewFunction function) { changes_.new_functions.push_back(std::move(function)); }
   /// The node means the same at that opset, and stays as it is.
   void carry_over(const ir::Node& node);
   /// Until the interface changes again, facts use no constraints: sizes are about to change.

@@ -39,6 +39,10 @@ ir::TensorRef constant_of(const Datum& datum, DType dtype, std::string_view what
                             to_string(datum, facts.dims()), ir::info(dtype).name));
 }
 
+bool lists_attributes(const ir::Op& op) {
+  return op.schema && !(op.declared && op.declared->signature.takes_other_attributes);
+}
+
 /// One node, from the way a rule writes it to the way the opset does.
 class NodeEmitter {
  public:
@@ -67,6 +71,10 @@ class NodeEmitter {
   }
 
  private:
+  /// A declared op may have the name of one of ONNX's, or of its attributes, and mean another
+  /// thing.
+  bool is_standard() const { return op_.schema && !op_.declared; }
+
   std::string describe(std::string_view operand) const {
     return fmt::format("'{}' of the new {}", operand, op_.type);
   }
@@ -94,6 +102,7 @@ class NodeEmitter {
       inputs_[*slot.input] = slot.is_vector_of_one && value.number() ? Datum::List{value} : value;
     }
     const bool is_lacking = !slot.attribute && !slot.input;
+    if (is_lacking && op_.declared) return add_attribute(name, value, std::nullopt);
     if (is_lacking || (name == "axes" && value.list() && value.list()->empty()))
       to_read_back_.emplace_back(name, value);
   }
@@ -123,7 +132,8 @@ class NodeEmitter {
   /// A keyword wins over the same attribute in `**rest`.
   void add_rest(const matcher::Rest& rest) {
     const ir::Node& source = *rest.node;
-    if (source.op != &op_ && source.op->schema && op_.schema) return translate_rest(rest);
+    if (source.op != &op_ && lists_attributes(*source.op) && lists_attributes(op_))
+      return translate_rest(rest);
     for (const std::string_view name : rest.names) {
       if (is_given(name)) continue;
       if (const ir::Attribute* attribute = source.attribute(name)) {
@@ -137,21 +147,31 @@ class NodeEmitter {
   /// Another op may write an attribute differently, or give it another default.
   void translate_rest(const matcher::Rest& rest) {
     const ir::Node& source = *rest.node;
+    if (const std::string misfit = source.op->declared ? source.op->declared->misfit(source) : "";
+        !misfit.empty())
+      throw Refusal(fmt::format("{} is not valid: {}", ir::describe(source), misfit));
     for (const std::string& name : source.op->schema->attribute_names()) {
       if (is_given(name) || std::ranges::count(rest.mentioned, name) > 0) continue;
       const ops::Slot slot = ops::slot_of(op_, name);
       const std::optional<ir::Attribute> stated = source.op->schema->default_attribute(name);
       const ir::Attribute* attribute =
           source.attribute(name) ? source.attribute(name) : (stated ? &*stated : nullptr);
+      if (!attribute && slot.attribute && op_.declared) pass_on_default(source, name);
       if (!attribute) continue;
-      if (slot.attribute) {
+      if (slot.attribute && op_.schema->attribute(*slot.attribute)->type == attribute->type) {
         attributes_.push_back(*attribute);
-      } else if (slot.input) {
+      } else if (slot.attribute || slot.input) {
         add_keyword(name, analysis::from_attribute(*attribute));
       } else if (!ops::is_at_default(source, name, facts_)) {
         throw Refusal(fmt::format("{} has no attribute '{}'", op_.type, name));
       }
     }
+  }
+
+  /// One that depends on the source's shapes, unless the declared op can leave it out too.
+  void pass_on_default(const ir::Node& source, const std::string& name) {
+    if (op_.schema->attribute(name)->required || op_.schema->default_attribute(name))
+      add_keyword(name, ops::read_operand(source, name, facts_).value_or(Datum()));
   }
 
   /// Some opsets require the inputs before an optional one, if only empty.
@@ -167,7 +187,7 @@ class NodeEmitter {
 
   /// From opset 18, an even Split has to say how many parts it makes.
   void count_split_outputs(std::int64_t count) {
-    if (op_.type != "Split" || !op_.schema || !op_.schema->attribute("num_outputs")) return;
+    if (op_.type != "Split" || !is_standard() || !op_.schema->attribute("num_outputs")) return;
     if (inputs_.size() > 1 && !inputs_[1].is_none()) {
       std::erase_if(attributes_,
                     [](const ir::Attribute& attribute) { return attribute.name == "num_outputs"; });
@@ -180,7 +200,7 @@ class NodeEmitter {
   /// where that is provably the same; otherwise it is computed, and a size that turns out 0 must
   /// stay 0.
   void emit_reshape_target() {
-    if (op_.type != "Reshape" || !op_.schema || inputs_.size() != 2 || !inputs_[0].is_tensor() ||
+    if (op_.type != "Reshape" || !is_standard() || inputs_.size() != 2 || !inputs_[0].is_tensor() ||
         !inputs_[1].list() || !has_symbols(inputs_[1])) {
       return;
     }
@@ -214,7 +234,7 @@ class NodeEmitter {
   /// `pads` reads as zeros under `auto_pad=VALID`, but a node may not have both.
   void drop_idle_padding() {
     const auto automatic = std::ranges::find(attributes_, "auto_pad", &ir::Attribute::name);
-    if (!op_.schema || automatic == attributes_.end() ||
+    if (!is_standard() || automatic == attributes_.end() ||
         automatic->single<std::string>() == "NOTSET")
       return;
     const bool is_valid = automatic->single<std::string>() == "VALID";
@@ -266,10 +286,37 @@ class NodeEmitter {
   std::vector<std::string_view> implied_as_before_;
 };
 
+/// With its numbers in the element type of its first tensor. A list of integers is left as it is,
+/// since it is mostly sizes or axes. Nothing if that changes no input.
+std::optional<NodeRequest> with_numbers_like_data(NodeRequest request,
+                                                  const analysis::Facts& facts) {
+  const auto data = std::ranges::find_if(request.inputs, &Datum::is_tensor);
+  if (data == request.inputs.end()) return std::nullopt;
+  const DType dtype = analysis::fact_of(*data, facts).type.dtype;
+  bool has_changed = false;
+  for (Datum& input : request.inputs) {
+    const bool follows = input.list() ? analysis::natural_dtype(input) == DType::Float32
+                                      : input.number().has_value();
+    ir::TensorRef tensor =
+        follows && dtype != DType::Unknown ? analysis::to_tensor(input, dtype) : nullptr;
+    has_changed = has_changed || tensor;
+    if (tensor) input = std::move(tensor);
+  }
+  return has_changed ? std::optional(std::move(request)) : std::nullopt;
+}
+
 }  // namespace
 
-const ir::Node& emit_node(const NodeRequest& request, Edit& edit) {
+const ir::Node& emit_node(const NodeRequest& request, Edit& edit) try {
   return NodeEmitter(request, edit).build();
+} catch (const Invalid&) {
+  // A signature has no element types, so only a meaning can show which one a number needs.
+  const ir::DeclaredOp* declared = edit.op(request.op.domain, request.op.type).declared;
+  const std::optional<NodeRequest> other = declared && declared->has_meaning
+                                               ? with_numbers_like_data(request, edit.facts())
+                                               : std::nullopt;
+  if (!other) throw;
+  return NodeEmitter(*other, edit).build();
 }
 
 const ir::Value* add_op(Edit& edit, std::string type, std::vector<Datum> inputs,

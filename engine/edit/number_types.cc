@@ -13,7 +13,7 @@ using ir::DType;
 using matcher::Datum;
 
 bool fits_schema(const ir::Op& op, std::span<const Datum> inputs) {
-  return op.schema && inputs.size() <= op.schema->max_inputs();
+  return op.schema && !op.declared && inputs.size() <= op.schema->max_inputs();
 }
 
 /// Whether the whole numbers in `datum` stay what they are in a floating-point type.

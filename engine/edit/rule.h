@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -56,6 +57,8 @@ struct Rule {
   /// One for each row of its table, or else one.
   std::vector<matcher::Code> programs;
   std::vector<Example> examples;
+  /// Those of its target, for the graphs that test it.
+  std::shared_ptr<const ir::DeclaredOps> declared_ops;
 
   /// Whether a pattern and its guards fit there, whatever the opset.
   bool matches(const ir::Node& root, analysis::Facts& facts) const;

@@ -11,6 +11,7 @@
 #include "graph/values/convert.h"
 #include "matcher/builtins/budget.h"
 #include "matcher/run/builder.h"
+#include "matcher/run/evaluate.h"
 
 namespace regraft::engine {
 namespace {
@@ -24,9 +25,15 @@ constexpr std::uint64_t kSpareComputedBytes = 256U << 20U, kComputedPerModelByte
 
 class RuleBuilder final : public matcher::Builder {
  public:
+  RuleBuilder(const matcher::Span& place, Edit& edit, Expand expand)
+      : place_(place), edit_(edit), expand_(std::move(expand)) {}
+
   /// `ends` is null unless the rule is at the ends.
   RuleBuilder(const Rule& rule, Edit& edit, EndEdit* ends)
-      : rule_(rule), regroups_(rule.author.fidelity != Fidelity::Exact), edit_(edit), ends_(ends) {
+      : place_(rule.id_span),
+        regroups_(rule.author.fidelity != Fidelity::Exact),
+        edit_(edit),
+        ends_(ends) {
     // On the way to new weights lie constants as large as the old ones, or of twice their width.
     for (const auto& [name, bound] : edit.changes().bindings) {
       const ir::Tensor* weight =
@@ -49,13 +56,7 @@ class RuleBuilder final : public matcher::Builder {
         request.inputs[i] = in_type(written.inputs[i], *dtype);
     }
     const ir::Node& node = emit_node(request, edit_);
-    ir::Values outputs = edit_.fold(node, growth_);
-    count_computed(outputs);
-    if (outputs != node.outputs) {
-      check_folded(node, outputs);
-    } else if (analysis::growth_if_folded(node, edit_.facts()) > growth_) {
-      has_leftovers_ = true;
-    }
+    ir::Values outputs = expand_ ? expand_(node) : fold_if_small(node);
     outputs.resize(request.outputs.size());
     if (outputs.size() == 1 && is_typed_by_numbers(op, firm)) guesses_.emplace(outputs[0], written);
     return outputs;
@@ -121,6 +122,7 @@ class RuleBuilder final : public matcher::Builder {
   }
 
   [[noreturn]] void refuse(std::string reason) override { throw Refusal(reason); }
+  void contradict(std::string reason) override { throw Invalid(reason); }
 
   void finish() {
     if (has_leftovers_)
@@ -128,6 +130,17 @@ class RuleBuilder final : public matcher::Builder {
   }
 
  private:
+  ir::Values fold_if_small(const ir::Node& node) {
+    ir::Values outputs = edit_.fold(node, growth_);
+    count_computed(outputs);
+    if (outputs != node.outputs) {
+      check_folded(node, outputs);
+    } else if (analysis::growth_if_folded(node, edit_.facts()) > growth_) {
+      has_leftovers_ = true;
+    }
+    return outputs;
+  }
+
   void check_folded(const ir::Node& node, const ir::Values& results) const {
     if (regroups_ && results.size() == 1)
       check_range(node, *edit_.facts().of(*results[0]).constant, edit_.facts());
@@ -144,8 +157,8 @@ class RuleBuilder final : public matcher::Builder {
     }
     if (computed_ <= kSpareComputedBytes + (kComputedPerModelByte * edit_.model().source_size))
       return;
-    throw matcher::PastLimit(locate(
-        rule_.id_span, fmt::format("the rewrite computes more than {} MiB of tensors beyond {} "
+    throw matcher::PastLimit(
+        locate(place_, fmt::format("the rewrite computes more than {} MiB of tensors beyond {} "
                                    "times the model's size",
                                    kSpareComputedBytes >> 20U, kComputedPerModelByte)));
   }
@@ -160,13 +173,14 @@ class RuleBuilder final : public matcher::Builder {
     return build(again).front();
   }
 
-  const Rule& rule_;
-  bool regroups_;
+  const matcher::Span& place_;
+  bool regroups_ = false;
   bool has_leftovers_ = false;  ///< Nodes that were too large to fold by themselves.
   std::uint64_t computed_ = 0;
   std::uint64_t growth_ = analysis::Evaluator::kDefaultGrowth;
   Edit& edit_;
-  EndEdit* ends_;
+  EndEdit* ends_ = nullptr;
+  Expand expand_;
   /// The results whose element type only numbers decided, with what made them.
   absl::flat_hash_map<const ir::Value*, NodeRequest> guesses_;
 };
@@ -206,6 +220,17 @@ EndEdit::Changes build_rewrite_at_ends(const Rule& rule, const matcher::Code& pr
   EndEdit::Changes changes = ends.finish();
   if (!edit.changes().outputs && changes.inputs.added.empty()) edit.refuse_if_idle();
   return changes;
+}
+
+ir::Values build_body(const matcher::Code& body, const matcher::Frame& frame,
+                      const matcher::Span& place, Edit& edit, Expand expand) {
+  RuleBuilder builder(place, edit, std::move(expand));
+  ir::Values results;
+  for (const Datum& result : matcher::run_body(body, frame, edit.facts(), &builder)) {
+    results.push_back(result.is_none() ? nullptr
+                                       : &emit_value(result, ir::DType::Unknown, "a result", edit));
+  }
+  return results;
 }
 
 }  // namespace regraft::engine

@@ -72,7 +72,7 @@ Objection object_to(const ir::Node& node, const Supports& supports, analysis::Fa
   const Entry* nearest = nullptr;
   matcher::Ending ending;
   const std::span<const Entry* const> entries = supports.entries_for(*node.op);
-  if (entries.empty() || node.op->function) return object_to_op(node);
+  if (entries.empty() || (node.op->function && !node.op->declared)) return object_to_op(node);
   for (const Entry* entry : entries) {
     if (!entry->opsets.contains(node.op->opset)) continue;
     matcher::Ending own = nearest_match(entry->program, node, facts);

@@ -9,6 +9,7 @@
 #include "engine/inspect/misses.h"
 #include "engine/load/loader.h"
 #include "engine/load/target.h"
+#include "graph/ir/copy.h"
 #include "graph/ops/operands.h"
 #include "matcher/explain/diagnose.h"
 #include "matcher/lower/lower.h"
@@ -65,8 +66,10 @@ Match describe_match(Root root, const matcher::Code& program, const matcher::End
 
 }  // namespace
 
-SearchResult search_model(const ir::Model& model, const Query& query) {
+SearchResult search_model(const ir::Model& given, const Query& query) {
   LoadedPattern pattern = load_query(query);
+  const std::optional<ir::Model> copy = ir::copy_declaring(given, pattern.declared_ops);
+  const ir::Model& model = copy ? *copy : given;
   // Matched as a rule would be, a way that lacks only `shared` is the nearest to a match.
   pattern.program.shares_all = false;
   matcher::Code program = lower(pattern.program);

@@ -50,6 +50,8 @@ std::shared_ptr<matcher::Definitions> read_definitions(const Yaml::Fields& file,
   for (const auto& [name, parameter] : file["parameters"].entries())
     definitions->add_parameter(std::string(name.text()),
                                context.parameters.declare(name, parameter));
+  definitions->use(context.declarations.signatures, context.is_builtin);
+  auto declared = context.declarations.read(file["declare"], context.is_builtin);
   for (const auto& [name, members] : file["ops"].entries()) {
     if (!members.is_map()) {
       definitions->add_class(name, members.texts());
@@ -72,6 +74,7 @@ std::shared_ptr<matcher::Definitions> read_definitions(const Yaml::Fields& file,
   for (const auto& [head, body] : file["functions"].entries())
     definitions->add_function(head, body.expression().value_or(Span::of_text("", "none")));
   if (!context.is_precompiled) definitions->check();
+  context.declarations.compile(std::move(declared), *definitions);
   return definitions;
 }
 

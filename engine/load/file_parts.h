@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/edit/rule.h"
+#include "engine/load/declarations.h"
 #include "engine/load/parameters.h"
 #include "engine/yaml/yaml.h"
 #include "matcher/builtins/builtins.h"
@@ -18,6 +19,7 @@ namespace regraft::engine {
 struct LoadContext {
   const matcher::Builtins& builtins;
   Parameters& parameters;
+  Declarations& declarations;
   Diagnostics& diagnostics;
   /// The definitions of the file that an item of `use` names. Null, after an error, if it has none.
   std::function<std::shared_ptr<const matcher::Definitions>(const Span& reference)>
@@ -27,8 +29,8 @@ struct LoadContext {
   bool is_precompiled = false;
 };
 
-/// `use`, `parameters`, `ops`, `patterns` and `functions`. Null, after an error, if a used file is
-/// missing: without its names, all else would be a mistake.
+/// `use`, `parameters`, `declare`, `ops`, `patterns` and `functions`. Null, after an error, if a
+/// used file is missing: without its names, all else would be a mistake.
 std::shared_ptr<matcher::Definitions> read_definitions(const Yaml::Fields& file,
                                                        const LoadContext& context);
 

@@ -75,6 +75,7 @@ class Loader {
       diagnostics_.add({.message = no_target(reference, {}, options.installed_targets)});
     }
     add_user_rules(options.rules, draft.stages);
+    target_.declared_ops = finish_declarations();
     std::vector<CompiledSwitch> flags;
     for (const Switch& each : options.switches)
       add_switch(each.ids, each.enabled, std::nullopt, flags);
@@ -105,14 +106,16 @@ class Loader {
 
   LoadedPattern load(matcher::PatternText text, const std::vector<Span>& used) && {
     matcher::Definitions definitions(builtins_, diagnostics_);
+    definitions.use(declarations_.signatures, /*is_builtin=*/false);
     for (const Span& reference : used) {
       if (auto other = load_used(reference, Location())) definitions.use(std::move(other));
     }
     std::optional<matcher::Program> program;
     if (diagnostics_.error_count() == 0)
       program = compile({.pattern = std::move(text)}, definitions);
+    auto declared_ops = finish_declarations();
     std::vector<Diagnostic> warnings = std::move(diagnostics_).finish();
-    return {std::move(*program), std::move(warnings)};
+    return {std::move(*program), std::move(warnings), std::move(declared_ops)};
   }
 
  private:
@@ -159,10 +162,20 @@ class Loader {
   LoadContext context_of(const Location& location) {
     return {location.is_builtin ? builtins_ : users_builtins_,
             parameters_,
+            declarations_,
             diagnostics_,
             [this, location](const Span& reference) { return load_used(reference, location); },
             location.is_builtin,
             find_precompiled(location) != nullptr};
+  }
+
+  /// The built-in declarations of a domain are read only if a user's file names one of its ops.
+  std::shared_ptr<const ir::DeclaredOps> finish_declarations() {
+    for (const std::string& domain : declarations_.undeclared_domains()) {
+      for (const Location& file : find_rule_files(fmt::format("builtin:domains/{}.yaml", domain)))
+        read_once(file);
+    }
+    return declarations_.finish();
   }
 
   const Precompiled::File* find_precompiled(const Location& location) const {
@@ -184,6 +197,7 @@ class Loader {
     if (const auto* file = find_precompiled(location); file && !file->is_target) {
       entry->second.rules = precompiled_->rules(*file, enter(*file));
       record({LoadedFile::Kind::Rules, location});
+      if (file->declares) definitions_of(location);
       return entry->second;
     }
     const auto source = read(location);
@@ -232,6 +246,7 @@ class Loader {
       supports_->allow_adapters(*allows);
     if (const Precompiled::File* built = find_precompiled(location)) {
       const Precompiled::Environment environment = enter(*built);
+      if (built->declares) read_definitions(file.fields, context_of(location));
       if (!is_included) supports_->add(precompiled_->supports(*built, environment));
     } else if (const auto definitions = read_definitions(file.fields, context_of(location))) {
       if (!is_included) supports_->add(read_supports(file.fields["supports"], *definitions));
@@ -429,6 +444,7 @@ class Loader {
   Diagnostics diagnostics_;
   Parameters parameters_{diagnostics_};
   Target target_;
+  Declarations declarations_{diagnostics_, target_.precompiled};
   const std::vector<Pass> users_passes_ = target_.known_passes();
   std::map<std::string, RuleFile> rule_files_;
   std::map<std::string, std::size_t> places_;  ///< In `Target::loaded`, by identity.

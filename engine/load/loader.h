@@ -19,6 +19,7 @@ Target load_target(std::string_view reference, const TargetOptions& options,
 struct LoadedPattern {
   matcher::Program program;
   std::vector<Diagnostic> warnings;
+  std::shared_ptr<const ir::DeclaredOps> declared_ops;
 };
 
 /// Compiles a pattern that is in no file, as if it were in one whose `use` is `used`. Throws as

@@ -18,7 +18,11 @@ class BuiltinReader {
  public:
   explicit BuiltinReader(Diagnostics& diagnostics)
       : parameters_(diagnostics),
-        context_{builtins_, parameters_, diagnostics,
+        declarations_(diagnostics),
+        context_{builtins_,
+                 parameters_,
+                 declarations_,
+                 diagnostics,
                  [this](const Span& used) { return read(find_used(used)).definitions; },
                  /*is_builtin=*/true} {}
 
@@ -39,6 +43,7 @@ class BuiltinReader {
  private:
   const matcher::Builtins builtins_ = matcher::standard_builtins(nullptr);
   Parameters parameters_;
+  Declarations declarations_;
   LoadContext context_;
   std::map<std::string, RuleFile> files_;
 };
@@ -49,7 +54,9 @@ class LibraryWriter {
     Diagnostics& diagnostics = shared.context().diagnostics;
     const auto source = location.read();
     const Yaml yaml = Yaml::load(source, diagnostics);
-    precompiled::File file{.source = add(*source), .is_target = is_target_file(yaml) ? 1U : 0U};
+    precompiled::File file{.source = add(*source),
+                           .is_target = is_target_file(yaml) ? 1U : 0U,
+                           .declares = yaml.has("declare") ? 1U : 0U};
     // Two targets may declare one name in two ways.
     BuiltinReader own(diagnostics);
     const LoadContext& context = (file.is_target ? own : shared).context();
@@ -130,7 +137,7 @@ class LibraryWriter {
   precompiled::Rule add(const Rule& rule) {
     // All the fields are named, so that a new one cannot be forgotten here.
     const auto& [author, id_span, why, tolerance, priority, is_enabled, opsets, imports, programs,
-                 examples] = rule;
+                 examples, declared_ops] = rule;
     const auto import = [&](const auto& each) {
       return precompiled::Rule::Import{add(each.first), each.second};
     };

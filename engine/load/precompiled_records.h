@@ -71,6 +71,7 @@ struct Entry {
 struct File {
   std::uint32_t source;
   std::uint32_t is_target;
+  std::uint32_t declares;  ///< Its ops are then read from its text.
   Range<Text> uses;
   Range<Parameter> parameters;
   Range<Rule> rules;

@@ -113,7 +113,8 @@ std::optional<Rule> read_rule(const Yaml& yaml, const Definitions& definitions,
             .priority = fields["priority"].integer().value_or(0),
             .is_enabled = fields["enabled"].boolean().value_or(true),
             .opsets = read_opset_range(fields["opset"]),
-            .imports = read_imports(fields["imports"], context.diagnostics)};
+            .imports = read_imports(fields["imports"], context.diagnostics),
+            .declared_ops = context.declarations.signatures.declared};
 
   const Yaml shared = fields["shared"];
   matcher::RuleText text{.rewrite = fields.required("rewrite").expression(),
@@ -150,12 +151,13 @@ std::optional<RuleFile> read_rule_file(std::shared_ptr<const matcher::SourceFile
     return std::nullopt;
   }
   const Yaml::Fields fields = yaml.fields(
-      "a rule file", {"rules", "version", "use", "parameters", "ops", "patterns", "functions"});
+      "a rule file",
+      {"rules", "version", "use", "parameters", "declare", "ops", "patterns", "functions"});
   const auto definitions = read_definitions(fields, context);
   RuleFile file{.definitions = definitions};
   if (!definitions || context.is_precompiled) return file;
-  const bool defines =
-      fields["parameters"] || fields["ops"] || fields["patterns"] || fields["functions"];
+  const bool defines = fields["parameters"] || fields["declare"] || fields["ops"] ||
+                       fields["patterns"] || fields["functions"];
   for (const Yaml& item : (defines ? fields["rules"] : fields.required("rules")).items()) {
     if (std::optional<Rule> rule = read_rule(item, *definitions, context))
       file.rules.push_back(std::make_shared<Rule>(std::move(*rule)));

@@ -79,6 +79,7 @@ struct Target {
   Fidelity limit = Fidelity::Rounding;
   std::shared_ptr<const Supports> supports;  ///< Null if it does not say what it runs.
   std::map<std::string, Parameter> parameters;
+  std::shared_ptr<const ir::DeclaredOps> declared_ops;  ///< Null if there are none.
   Expectations expectations;
   /// What it was loaded from, so that it can be loaded otherwise.
   std::string reference;

@@ -108,7 +108,7 @@ TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
   }
   const Yaml::Fields fields = yaml.fields(
       "a target file", {"target", "version", "why", "extends", "fidelity", "enable", "disable",
-                        "stages", "supports", "adapters", "parameters", "set", "use", "ops",
+                        "stages", "supports", "adapters", "parameters", "set", "use", "declare", "ops",
                         "patterns", "functions", "release", "requires", "expect"});
   TargetFile file{.name = fields["target"].id().value_or(stem),
                   .why = fields["why"].string().value_or(""),

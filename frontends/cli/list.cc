@@ -12,7 +12,7 @@ namespace regraft::cli {
 namespace {
 
 struct ListFlags {
-  std::string what;  ///< `rules`, `parameters`, `passes`, `targets` or `builtins`.
+  std::string what;  ///< `rules`, `parameters`, `ops`, `passes`, `targets` or `builtins`.
   TargetFlags target;
 };
 
@@ -36,6 +36,10 @@ std::vector<std::string> row_of(const ParameterDescription& each) {
           on_one_line(each.why)};
 }
 
+std::vector<std::string> row_of(const OpDescription& op) {
+  return {op.gives, op.source, op.signature};
+}
+
 std::vector<std::string> row_of(const BuiltinDescription& each) {
   return {each.signature, each.why};
 }
@@ -50,19 +54,20 @@ void run_list(const ListFlags& flags, Console& console) {
   if (flags.what == "passes") return show(passes());
   if (flags.what == "targets") return show(targets());
   const Target target = console.load_target(flags.target.target, flags.target.options);
+  if (flags.what == "ops") return show(target.ops());
   flags.what == "rules" ? show(target.rules()) : show(target.parameters());
 }
 
 void declare_list(Flags& flags, ListFlags& given) {
-  flags.choice({"WHAT", "", "rules, parameters, passes, targets or builtins"},
-               {"rules", "parameters", "passes", "targets", "builtins"}, given.what);
+  flags.choice({"WHAT", "", "rules, parameters, ops, passes, targets or builtins"},
+               {"rules", "parameters", "ops", "passes", "targets", "builtins"}, given.what);
   add_target_flags(flags, given.target);
 }
 
 }  // namespace
 
 Command list_command() {
-  return make_command("list", "List rules, parameters, passes, targets or built-in functions",
+  return make_command("list", "List rules, parameters, declared ops, passes, targets or built-ins",
                       "rules --rules mine.yaml", declare_list, run_list);
 }
 

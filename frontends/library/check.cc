@@ -4,18 +4,23 @@
 #include "engine/inspect/coverage.h"
 #include "engine/inspect/forecast.h"
 #include "frontends/library/state.h"
+#include "graph/ir/copy.h"
 
 namespace regraft {
 
 CheckResult check(const Model& model, const Target& target) {
-  return engine::check_model(Access::state(model).model,
-                             engine::supports_of(Access::state(target).target));
+  const ir::Model& own = Access::state(model).model;
+  const engine::Target& loaded = Access::state(target).target;
+  const std::optional<ir::Model> copy = ir::copy_declaring(own, loaded.declared_ops);
+  return engine::check_model(copy ? *copy : own, engine::supports_of(loaded));
 }
 
 std::optional<Coverage> coverage(const Model& model, const Target& target) {
-  const auto& supports = Access::state(target).target.supports;
-  if (!supports) return std::nullopt;
-  return engine::coverage_of(Access::state(model).model, *supports);
+  const ir::Model& own = Access::state(model).model;
+  const engine::Target& loaded = Access::state(target).target;
+  if (!loaded.supports) return std::nullopt;
+  const std::optional<ir::Model> copy = ir::copy_declaring(own, loaded.declared_ops);
+  return engine::coverage_of(copy ? *copy : own, *loaded.supports);
 }
 
 std::vector<Forecast> forecast(const Model& model, const Target& target,

@@ -5,6 +5,7 @@
 #include "engine/passes/option.h"
 #include "frontends/library/audit/run_record.h"
 #include "frontends/library/state.h"
+#include "graph/ir/copy.h"
 #include "verify/runtimes/user_runtime.h"
 #include "verify/verdict/verdict.h"
 
@@ -24,9 +25,10 @@ void check_options(const CompareOptions& options) {
   }
 }
 
-verify::Subject subject_of(const Model& model) {
+verify::Subject subject_of(const Model& model, const std::optional<ir::Model>& copy = {}) {
   const auto& state = Access::state(model);
-  return {state.model, state.rewrite_count == 0 ? verify::Form::Read : verify::Form::Saved};
+  return {copy ? *copy : state.model,
+          state.rewrite_count == 0 ? verify::Form::Read : verify::Form::Saved};
 }
 
 }  // namespace
@@ -36,6 +38,17 @@ std::vector<std::string> runtime_names() { return verify::known_runtimes(); }
 Comparison compare(const Model& original, const Model& other, const CompareOptions& options) {
   check_options(options);
   return verify::compare_models(subject_of(original), subject_of(other), options);
+}
+
+Comparison compare(const Model& original, const Model& other, const Target& target,
+                   const CompareOptions& options) {
+  check_options(options);
+  const auto declaring = [&](const Model& model) {
+    return ir::copy_declaring(Access::state(model).model,
+                              Access::state(target).target.declared_ops);
+  };
+  const std::optional<ir::Model> first = declaring(original), second = declaring(other);
+  return verify::compare_models(subject_of(original, first), subject_of(other, second), options);
 }
 
 Comparison verify_rewrite(const Model& rewritten, const Audit& audit,

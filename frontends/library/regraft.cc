@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "engine/declared/op_declaration.h"
 #include "engine/driver/driver.h"
 #include "engine/load/library.h"
 #include "engine/load/loader.h"
@@ -22,6 +23,7 @@
 #include "graph/platform/staged_file.h"
 #include "graph/support/release.h"
 #include "matcher/builtins/builtins.h"
+#include "matcher/explain/describe.h"
 #include "verify/ranges/measure.h"
 
 namespace regraft {
@@ -156,6 +158,20 @@ std::vector<ParameterDescription> Target::parameters() const {
   for (const auto& [name, each] : state_->target.parameters)
     parameters.push_back({{name, each.why}, each.type, each.choices, each.text});
   return parameters;
+}
+
+std::vector<OpDescription> Target::ops() const {
+  std::vector<OpDescription> ops;
+  if (!state_->target.declared_ops) return ops;
+  for (const auto& [name, declared] : *state_->target.declared_ops) {
+    const engine::OpDeclaration& op = engine::OpDeclaration::of(*declared);
+    const char* least = op.gives_types ? "shapes" : "signature";
+    ops.push_back({{op.name(), op.why},
+                   matcher::one_line(op.text),
+                   op.has_meaning ? "meaning" : least,
+                   engine::source_of(op.text)});
+  }
+  return ops;
 }
 
 std::map<std::string, Audit::Tally> Audit::summary() const {

@@ -180,9 +180,13 @@ std::string run_info(nb::handle model, const std::optional<std::string>& pattern
 std::string run_verify(nb::handle original, nb::handle other, const nb::dict& keywords) {
   const GivenModel first(original), second(other);
   const CompareOptions options = compare_options(keywords);
+  const std::string name = target_name(keywords);
+  TargetOptions declaring = target_options(keywords);
+  declaring.fidelity = Fidelity::Lossy;  // Only its declarations count.
   const nb::gil_scoped_release released;
+  const Target target = Target::load(name, declaring);
   const Model reference = first.load();
-  return to_text(to_json(compare(reference, second.load(), options)));
+  return to_text(to_json(compare(reference, second.load(), target, options)));
 }
 
 std::string run_test(const nb::dict& keywords) {

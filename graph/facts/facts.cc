@@ -162,6 +162,7 @@ std::string Facts::infer_draft(const ir::Node& node, const ir::Graph& graph) {
 }
 
 std::string Facts::check(const ir::Node& node) const {
+  if (node.op->declared) return node.op->declared->misfit(node);
   std::vector<Type> types;
   for (const ir::Value* output : node.outputs) types.push_back(output ? of(*output).type : Type());
   return ir::check_node(node, KnownInputs(node, *this).all(), types);

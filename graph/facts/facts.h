@@ -33,7 +33,7 @@ enum class Basis : std::uint8_t {
 
 /// Each open axis of each input is a size of its own, unless the model `trusts_dim_names`. Of what
 /// a file declares for inner values, only the element type and rank of an opaque node's are used,
-/// where neither a vendor's record nor a function's body gives them.
+/// where no declared op, vendor's record or function's body gives them.
 ///
 /// Edits keep what every value holds, so a fact never becomes false; it can only fall behind what
 /// could be known. An edit therefore just marks nodes as stale, and whoever next walks the graph in
@@ -42,8 +42,13 @@ class Facts : public FactTable {
  public:
   /// Infers the whole model, which must outlive this.
   explicit Facts(const ir::Model& model, Basis basis = Basis::Constraints);
+  /// For a model in which the meaning of one of `outer`'s nodes is drafted. It shares the symbols,
+  /// knows nothing until it is told, and leaves the meanings of its own drafts to the caller.
+  Facts(const ir::Model& model, Facts& outer);
   Facts(const Facts&) = delete;
   Facts& operator=(const Facts&) = delete;
+
+  const ir::Model& model() const { return model_; }
 
   /// Infers anew what edits have touched, with no regard to what was known of it. What the graph no
   /// longer shows stays known: the constraints of nodes that are gone, and the sizes of what an
@@ -57,7 +62,6 @@ class Facts : public FactTable {
   /// Changes of facts are noted here by this class, and those of the graph by whoever edits it.
   Revisions revisions;
 
-  const ir::Model& model() const { return model_; }
   /// How many times a node has been inferred.
   std::size_t inference_count() const { return inference_count_; }
 
@@ -116,6 +120,9 @@ class Facts : public FactTable {
   Facts(Facts& caller, Callee tag);
   std::vector<Fact> infer_opaque(const ir::Node& node, std::string& error);
   std::vector<Fact> infer_call(const ir::Node& call, std::string& error);
+  std::vector<Fact> infer_declared(const ir::Node& node, std::string& error);
+  /// A size that was made up inside the node would be another at each inference of it.
+  void forget_inner_sizes(const ir::Node& node, std::span<Fact> outputs);
   /// Whether the call is no recursion, and there is time left for it. Counts its nodes if so.
   bool may_follow(const ir::Node& call);
   /// A node of the function, with the attributes and the inputs that `call_` gives it.
@@ -174,6 +181,7 @@ class Facts : public FactTable {
 
   const ir::Model& model_;
   Basis basis_;
+  bool is_of_meaning_ = false;
   /// Of the main graph's inputs, before any constraint.
   absl::flat_hash_map<const ir::Value*, ir::Type> input_types_;
   absl::node_hash_map<const ir::Graph*, Constraints> constraints_;

@@ -1,5 +1,5 @@
-// Inference for opaque nodes: by a vendor op's record, through a call of a local function, and
-// from what the file declares.
+// Inference for opaque nodes: through a call of a local function, by a declared op or a vendor op's
+// record, and from what the file declares.
 //
 // The facts of a function's own values hold for every call, since rules rewrite its body by them.
 // So each call is inferred in another `Facts`, which shares only the symbols.
@@ -47,6 +47,9 @@ void fill_gaps(ir::Type& type, const ir::Type& declared) {
 Facts::Facts(Facts& caller, Callee /*tag*/)
     : FactTable(caller.dims_), model_(caller.model_), basis_(caller.basis_), caller_(&caller) {}
 
+Facts::Facts(const ir::Model& model, Facts& outer)
+    : FactTable(outer.dims_), model_(model), basis_(Basis::Inference), is_of_meaning_(true) {}
+
 std::vector<Fact> Facts::infer_opaque(const ir::Node& node, std::string& error) {
   if (call_ && node.depends_on_caller()) {
     if (const std::optional<ir::Node> bound = bind_to_call(node)) return infer(*bound, error);
@@ -54,7 +57,11 @@ std::vector<Fact> Facts::infer_opaque(const ir::Node& node, std::string& error) 
   std::vector<Fact> outputs;
   if (node.op->function) {
     outputs = infer_call(node, error);
-  } else if (const ops::VendorOp* op = basis_ == Basis::Checker ? nullptr : ops::vendor_op(node)) {
+  } else if (node.op->declared && basis_ != Basis::Checker && !node.depends_on_caller()) {
+    outputs = infer_declared(node, error);
+  }
+  const bool is_open = outputs.empty() && error.empty() && basis_ != Basis::Checker;
+  if (const ops::VendorOp* op = is_open ? ops::vendor_op(node) : nullptr) {
     ir::Inferred inferred = ops::infer_vendor_op(*op, {node, *this});
     for (ir::Type& type : inferred.outputs) outputs.push_back({.type = std::move(type)});
     error = std::move(inferred.error);
@@ -64,6 +71,32 @@ std::vector<Fact> Facts::infer_opaque(const ir::Node& node, std::string& error) 
     if (node.outputs[i]) fill_gaps(outputs[i].type, opaque_result(*node.outputs[i]));
   }
   return outputs;
+}
+
+std::vector<Fact> Facts::infer_declared(const ir::Node& node, std::string& error) {
+  std::vector<Fact> outputs;
+  if (is_of_meaning_ && node.op->declared->has_meaning) return outputs;
+  for (ir::Type& type : node.op->declared->infer(node, *this, error))
+    outputs.push_back({.type = std::move(type)});
+  forget_inner_sizes(node, outputs);
+  return outputs;
+}
+
+void Facts::forget_inner_sizes(const ir::Node& node, std::span<Fact> outputs) {
+  absl::flat_hash_set<Dim> given_sizes;
+  for (const ir::Value* input : node.inputs) {
+    Fact given = input ? of(*input) : Fact();
+    for_each_dim(given, [&](Dim& dim) {
+      for_each_size(dim, dims_, [&](Dim size) { given_sizes.insert(size); });
+    });
+  }
+  for (Fact& fact : outputs) {
+    for_each_dim(fact, [&](Dim& dim) {
+      for_each_size(Dim(dim), dims_, [&](Dim size) {
+        if (!given_sizes.contains(size)) dim = Dim();
+      });
+    });
+  }
 }
 
 std::optional<ir::Node> Facts::bind_to_call(const ir::Node& node) const {
@@ -113,14 +146,8 @@ std::vector<Fact> Facts::infer_call(const ir::Node& call, std::string& error) {
   callee.call_depth_ = depth;
   callee.grow();
   const ir::Graph& body = *call.op->function->body;
-  absl::flat_hash_set<Dim> given_sizes;
-  for (std::size_t i = 0; i < body.inputs.size(); ++i) {
-    Fact formal = call.input(i) ? of(*call.input(i)) : Fact();
-    for_each_dim(formal, [&](Dim& dim) {
-      for_each_size(dim, dims_, [&](Dim size) { given_sizes.insert(size); });
-    });
-    callee.facts_.set(body.inputs[i].value->id, std::move(formal));
-  }
+  for (std::size_t i = 0; i < body.inputs.size(); ++i)
+    callee.facts_.set(body.inputs[i].value->id, call.input(i) ? of(*call.input(i)) : Fact());
   callee.infer_nodes(body);
 
   ir::for_each_node(body, [&](const ir::Node& node) {
@@ -134,16 +161,9 @@ std::vector<Fact> Facts::infer_call(const ir::Node& call, std::string& error) {
   });
 
   std::vector<Fact> outputs;
-  for (const ir::Value* result : body.results->inputs) {
-    Fact& fact = outputs.emplace_back(callee.of(*result));
-    fact.constant = nullptr;
-    // A size that was made up inside would be another at each inference of this call.
-    for_each_dim(fact, [&](Dim& dim) {
-      for_each_size(Dim(dim), dims_, [&](Dim size) {
-        if (!given_sizes.contains(size)) dim = Dim();
-      });
-    });
-  }
+  for (const ir::Value* result : body.results->inputs)
+    outputs.emplace_back(callee.of(*result)).constant = nullptr;
+  forget_inner_sizes(call, outputs);
   return outputs;
 }
 

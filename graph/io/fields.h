@@ -14,8 +14,8 @@ namespace opset {
 constexpr int kDomain = 1, kVersion = 2;
 }
 namespace function {
-constexpr int kName = 1, kInput = 4, kOutput = 5, kNode = 7, kOpsetImport = 9, kDomain = 10,
-              kDefault = 11, kValueInfo = 12, kOverload = 13;
+constexpr int kName = 1, kInput = 4, kOutput = 5, kAttribute = 6, kNode = 7, kOpsetImport = 9,
+              kDomain = 10, kDefault = 11, kValueInfo = 12, kOverload = 13;
 }
 namespace graph {
 constexpr int kNode = 1, kName = 2, kInitializer = 5, kInput = 11, kOutput = 12, kValueInfo = 13,

@@ -66,6 +66,10 @@ Model load_model_pieces(std::vector<Bytes> pieces) {
   return load_file({}, File::of_pieces(std::move(pieces)));
 }
 
-Model reload_model(const Model& model) { return load_file(model.source, model.source_file); }
+Model reload_model(const Model& model) {
+  Model original = load_file(model.source, model.source_file);
+  original.declare(model.declared_ops());
+  return original;
+}
 
 }  // namespace regraft::ir

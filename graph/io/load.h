@@ -15,7 +15,7 @@ Model load_model(const std::filesystem::path& path);
 Model load_model_bytes(std::string_view bytes);
 /// The same from consecutive pieces, of which each is in memory or is the whole of a `raw_data`.
 Model load_model_pieces(std::vector<Bytes> pieces);
-/// One of those models, as it was when it was loaded.
+/// One of those models, as it was when it was loaded. It knows the same declared ops.
 Model reload_model(const Model& model);
 
 }  // namespace regraft::ir

@@ -21,6 +21,7 @@
 
 namespace regraft::ir {
 
+class DeclaredOp;
 struct Function;
 struct Graph;
 struct Node;
@@ -33,7 +34,9 @@ struct Op {
   std::string overload;
   std::int64_t opset = 0;  ///< The imported version of the domain; 0 if it is not imported.
   const Function* function = nullptr;  ///< The local function that it calls.
-  std::optional<Schema> schema;        ///< Absent where ONNX's definition does not apply.
+  const DeclaredOp* declared = nullptr;
+  /// ONNX's definition where that applies, or else the declared signature.
+  std::optional<Schema> schema;
   /// Finds its record in `ops/`. 0 unless it is one of ONNX's own ops, and has a schema.
   std::size_t opcode = 0;
 
@@ -80,7 +83,9 @@ struct Node {
   absl::InlinedVector<std::uint32_t, 4> use_positions;  ///< Of each input, in that value's `uses`.
 
   /// Whether it is anything but a plain op of ONNX's own domain, whose meaning we know.
-  bool is_opaque() const { return !op->domain.empty() || !op->schema || depends_on_caller(); }
+  bool is_opaque() const {
+    return !op->domain.empty() || !op->schema || op->declared || depends_on_caller();
+  }
   bool is(std::string_view type) const { return op->type == type && !is_opaque(); }
   /// In a function: it takes an attribute from the call, or an input that a call may leave out.
   bool depends_on_caller() const;

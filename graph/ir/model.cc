@@ -80,15 +80,37 @@ const Op& Model::intern_op(std::string_view domain, std::string_view type,
                                 .type = std::string(type),
                                 .overload = std::string(overload),
                                 .opset = opset});
-  const auto called = functions_by_key_.find(FunctionKey(domain, type, overload));
-  if (called != functions_by_key_.end()) op.function = called->second;
-  // In an opset newer than ours, any op may have changed its meaning.
-  const bool in_range =
-      opset >= (domain.empty() ? kOldestOpset : 1) && opset <= Schema::newest_opset(domain);
-  if (in_range && overload.empty() && !op.function) op.schema = Schema::find(domain, type, opset);
-  if (op.schema && domain.empty()) op.opcode = opcode_of(type);
+  resolve(op);
   interned = &op;
   return op;
+}
+
+void Model::resolve(Op& op) const {
+  const auto called = functions_by_key_.find(FunctionKey(op.domain, op.type, op.overload));
+  op.function = called == functions_by_key_.end() ? nullptr : called->second;
+  // In an opset newer than ours, any op may have changed its meaning.
+  const bool in_range = op.opset >= (op.domain.empty() ? kOldestOpset : 1) &&
+                        op.opset <= Schema::newest_opset(op.domain);
+  op.schema = in_range && op.overload.empty() && !op.function
+                  ? Schema::find(op.domain, op.type, op.opset)
+                  : std::nullopt;
+  op.opcode = op.schema && op.domain.empty() ? opcode_of(op.type) : 0;
+  const DeclaredOp* declared =
+      op.schema || !op.overload.empty() ? nullptr : declared_op(op.domain, op.type);
+  op.declared = declared && declared->version.value_or(op.opset) == op.opset ? declared : nullptr;
+  if (op.declared) op.schema = declared->schema();
+}
+
+void Model::declare(std::shared_ptr<const DeclaredOps> ops) {
+  if (!ops || ops->empty()) return;
+  declared_ops_ = std::move(ops);
+  for (Op& op : ops_) resolve(op);
+}
+
+const DeclaredOp* Model::declared_op(std::string_view domain, std::string_view type) const {
+  if (!declared_ops_) return nullptr;
+  const auto found = declared_ops_->find({std::string(domain), std::string(type)});
+  return found == declared_ops_->end() ? nullptr : found->second.get();
 }
 
 bool Model::is_fixed(const Value& value) const {
@@ -112,6 +134,9 @@ Function& Model::new_function(std::string domain, std::string name, std::string 
       .domain = std::move(domain), .name = std::move(name), .overload = std::move(overload)});
   functions_by_key_[FunctionKey(canonical_domain(function.domain), function.name,
                                 function.overload)] = &function;
+  for (Op& op : ops_) {
+    if (op.type == function.name) resolve(op);
+  }
   return function;
 }
 

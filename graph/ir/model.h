@@ -16,6 +16,7 @@
 #include <tuple>
 #include <vector>
 
+#include "graph/ir/declared_op.h"
 #include "graph/ir/graph.h"
 
 namespace regraft::ir {
@@ -35,12 +36,8 @@ class Names {
   absl::flat_hash_map<std::size_t, std::uint32_t> last_suffixes_;  ///< By stem.
 };
 
-class Model {
- public:
-  Model() = default;
-  Model(Model&&) = default;
-  Model& operator=(Model&&) = default;
-
+/// What a model has besides its graphs.
+struct ModelFields {
   std::int64_t ir_version = 0;
   std::vector<OpsetImport> imports;
   bool has_training_info = false;
@@ -58,6 +55,13 @@ class Model {
 
   Names value_names;
   Names node_names;
+};
+
+class Model : public ModelFields {
+ public:
+  Model() = default;
+  Model(Model&&) = default;
+  Model& operator=(Model&&) = default;
 
   const Graph& main_graph() const { return graphs_.front(); }
   /// Includes removed ones, which have no body.
@@ -78,6 +82,13 @@ class Model {
   const Op& intern_op(std::string_view domain, std::string_view type, std::string_view overload,
                       std::int64_t opset);
 
+  /// Puts these in the place of any that were declared before, unless there are none. No file says
+  /// so, and facts that were inferred before do not know of it.
+  void declare(std::shared_ptr<const DeclaredOps> ops);
+  /// Each is null if there is none.
+  const std::shared_ptr<const DeclaredOps>& declared_ops() const { return declared_ops_; }
+  const DeclaredOp* declared_op(std::string_view domain, std::string_view type) const;
+
   /// Whether nothing but its initializer can give `value` its contents.
   bool is_fixed(const Value& value) const;
 
@@ -85,7 +96,7 @@ class Model {
 
   /// The first graph is the main one.
   const Graph& new_graph(const Node* owner, const Function* function);
-  /// Must come before any op that calls it is interned.
+  /// The ops of that name will call it.
   Function& new_function(std::string domain, std::string name, std::string overload);
   Node& new_node(const Op& op);
   Value& new_value();
@@ -136,6 +147,8 @@ class Model {
   using OpKey = std::tuple<std::string, std::string, std::string, std::int64_t>;
   using FunctionKey = std::tuple<std::string, std::string, std::string>;
 
+  /// Finds what the op's name stands for.
+  void resolve(Op& op) const;
   void link_use(Node& node, std::uint32_t input);
   void unlink_use(Node& node, std::uint32_t input);
   void unlink(Node& node);
@@ -147,6 +160,7 @@ class Model {
   std::deque<Node> stand_ins_;
   std::deque<Value> values_;
   std::deque<Op> ops_;
+  std::shared_ptr<const DeclaredOps> declared_ops_;
   absl::flat_hash_map<OpKey, const Op*> ops_by_key_;
   absl::flat_hash_map<FunctionKey, Function*> functions_by_key_;
   absl::flat_hash_map<std::string, std::vector<const Value*>> nested_values_;

@@ -68,6 +68,7 @@ class Schema {
   bool operator==(const Schema&) const = default;
 
  private:
+  friend class DeclaredOp;
   explicit Schema(const onnx::OpSchema& schema) : schema_(&schema) {}
   const onnx::OpSchema* schema_;
 };

@@ -57,6 +57,8 @@ bool same_operand(const OpInfo& op, std::string_view a, std::string_view b) {
 std::optional<Datum> read_operand(const ir::Node& node, std::string_view name, FactTable& facts) {
   std::optional<Datum> value = read_given(node, name, facts);
   if (!value || !node.op->schema) return value;
+  // A name that ONNX uses too need not mean the same in a declared op.
+  if (node.op->declared) return value->is_none() ? default_operand(node, name, facts) : value;
   if (std::optional<Datum> overriding = overriding_meaning({node, facts}, name, *value))
     value = std::move(overriding);
   return normalize_operand(node, name,
@@ -97,7 +99,7 @@ Datum default_operand(const ir::Node& node, std::string_view name, FactTable& fa
   if (const auto stated = schema.default_attribute(name)) return analysis::from_attribute(*stated);
   const auto in_prose = OperandInfo(info_of(*node.op), name)[&Operand::default_value];
   if (in_prose && !node.is_opaque()) return in_prose({node, facts});
-  if (schema.attribute(name)) return None();
+  if (schema.attribute(name) || node.op->declared) return None();
   for (const ir::Schema& other : ir::Schema::history(node.op->domain, node.op->type)) {
     if (const auto stated = other.default_attribute(name)) return analysis::from_attribute(*stated);
   }

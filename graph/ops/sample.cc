@@ -44,8 +44,10 @@ Datum choose_value(const Sample& s, std::string_view operand) {
   if (!stated) {
     // One that has to be there is nearly always a count, such as a block's size.
     const auto attribute = s.schema.attribute(operand);
-    const bool is_count =
-        attribute && attribute->required && attribute->type == ir::AttributeType::Int;
+    if (!attribute || !attribute->required) return None();
+    if (attribute->type == ir::AttributeType::Float)
+      return Real{s.dice.pick({0.25, 0.5, 1.0, 2.0})};
+    const bool is_count = attribute->type == ir::AttributeType::Int;
     return is_count ? Datum(s.dice.pick<std::int64_t>({1, 2, 2, 3})) : None();
   }
   if (stated->type == ir::AttributeType::Float)

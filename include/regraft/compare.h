@@ -18,6 +18,7 @@ namespace [[gnu::visibility("default")]] regraft {
 
 class Audit;
 class Model;
+class Target;
 struct Comparison;
 
 /// Whatever is left open is made up from how the model uses its inputs.
@@ -118,6 +119,9 @@ struct Comparison {
 /// Runs ONNX's full checker, compares the interfaces, and runs both models in ONNX Runtime, all
 /// in a worker process. Throws `Error` if that crashes, or passes a limit.
 Comparison compare(const Model& original, const Model& other, const CompareOptions& options = {});
+/// The same, and an op that the target declares is run by its meaning, if the runtime lacks it.
+Comparison compare(const Model& original, const Model& other, const Target& target,
+                   const CompareOptions& options = {});
 
 /// The same for a model that was rewritten once, with this audit, against the model as it was
 /// loaded. Each firing's region is compared too, within the tolerance of that firing. Changes that

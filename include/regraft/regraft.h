@@ -110,6 +110,13 @@ struct ParameterDescription : Description {
   std::string value;                 ///< The one in force.
 };
 
+/// An op that one of a target's files declares. Its `id` is its name, with its domain.
+struct OpDescription : Description {
+  std::string signature;  ///< `com.acme.Leaky(x, slope=0.5)`
+  std::string gives;      ///< `meaning`, `shapes`, or `signature` if it has neither.
+  std::string source;     ///< `file:line`
+};
+
 struct BuiltinDescription : Description {
   std::string signature;  ///< `range(start, stop?, step?)`
 };
@@ -129,6 +136,7 @@ class Target {
   const std::string& release() const;
   std::vector<RuleDescription> rules() const;
   std::vector<ParameterDescription> parameters() const;
+  std::vector<OpDescription> ops() const;
   const std::vector<Diagnostic>& warnings() const;
 
  private:

@@ -9,6 +9,8 @@
 
 #include "graph/ops/operands.h"
 #include "graph/support/text.h"
+#include "graph/values/convert.h"
+#include "matcher/compile/constant_value.h"
 
 namespace regraft::matcher {
 namespace {
@@ -18,6 +20,8 @@ using Kind = Expr::Kind;
 struct OpVersion {
   std::string_view type;
   ir::Schema schema;
+  const ops::OpInfo* info;
+  const ir::DeclaredOp* declared = nullptr;
 };
 
 /// The shape of a call, apart from what its arguments are.
@@ -52,8 +56,7 @@ SortedArguments classify(const Expr& call, const Compilation& compilation) {
 bool fits_inputs(const SortedArguments& arguments, const OpVersion& version) {
   std::set<std::size_t> by_keyword;
   for (const Expr* keyword : arguments.keywords) {
-    if (const auto index =
-            ops::slot_of(version.schema, ops::info_of(version.type), keyword->name).input)
+    if (const auto index = ops::slot_of(version.schema, *version.info, keyword->name).input)
       by_keyword.insert(*index);
   }
   if (arguments.positional > version.schema.max_inputs()) return false;
@@ -69,7 +72,7 @@ bool fits_inputs(const SortedArguments& arguments, const OpVersion& version) {
 std::string missing_attribute(const SortedArguments& arguments, const OpVersion& version) {
   for (const std::string& name : version.schema.attribute_names()) {
     const auto is_it = [&](const Expr* keyword) {
-      return ops::same_operand(ops::info_of(version.type), keyword->name, name);
+      return ops::same_operand(*version.info, keyword->name, name);
     };
     if (version.schema.attribute(name)->required && std::ranges::none_of(arguments.keywords, is_it))
       return name;
@@ -102,44 +105,83 @@ StaticType attribute_type(const ops::OperandInfo& operand, ir::AttributeType typ
   }
 }
 
+/// Empty for an op that neither ONNX defines nor a file declares.
+std::vector<OpVersion> versions_of(const OpName& op, const Signatures* signatures) {
+  if (const ir::DeclaredOp* declared = signatures ? signatures->find(op) : nullptr)
+    return {{op.type, declared->schema(), &ops::info_of(""), declared}};
+  std::vector<OpVersion> versions;
+  for (const ir::Schema& schema : ir::Schema::history(op.domain, op.type))
+    versions.push_back({op.type, schema, &ops::info_of(op.type)});
+  return versions;
+}
+
+/// Of all these ops. Empty if one has none, since that may take anything.
+std::vector<OpVersion> versions_of(std::span<const OpName> ops, const Signatures* signatures) {
+  std::vector<OpVersion> all;
+  for (const OpName& op : ops) {
+    const std::vector<OpVersion> own = versions_of(op, signatures);
+    if (own.empty()) return {};
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  return all;
+}
+
+std::vector<std::string> declared_types(std::string_view domain, const Signatures& signatures) {
+  std::vector<std::string> types;
+  for (const auto& [name, op] : *signatures.declared) {
+    if (name.first == domain) types.push_back(name.second);
+  }
+  return types;
+}
+
 /// The type of an operand that some version of the op has; nothing if none has it.
-std::optional<StaticType> operand_type(std::span<const ir::Schema> history,
-                                       std::string_view op_type, std::string_view name) {
-  const ops::OpInfo& op = ops::info_of(op_type);
+std::optional<StaticType> operand_type(std::span<const OpVersion> versions, std::string_view name) {
   std::optional<StaticType> type;
-  for (const ir::Schema& schema : history) {
-    const ops::Slot slot = ops::slot_of(schema, op, name);
-    if (slot.attribute) return attribute_type({op, name}, schema.attribute(*slot.attribute)->type);
+  for (const OpVersion& version : versions) {
+    const ops::Slot slot = ops::slot_of(version.schema, *version.info, name);
+    if (slot.attribute)
+      return attribute_type({*version.info, name}, version.schema.attribute(*slot.attribute)->type);
     if (slot.input) type = kAny;
   }
   return type;
 }
 
 /// Every keyword that some version of the op takes.
-std::vector<std::string> operand_names(std::span<const ir::Schema> history) {
+std::vector<std::string> operand_names(std::span<const OpVersion> versions) {
   std::vector<std::string> names;
-  for (const ir::Schema& schema : history) {
-    std::ranges::move(schema.attribute_names(), std::back_inserter(names));
-    for (std::size_t i = 1; i < schema.declared_inputs(); ++i)
-      names.emplace_back(schema.input(i).name);
+  for (const OpVersion& version : versions) {
+    std::ranges::move(version.schema.attribute_names(), std::back_inserter(names));
+    for (std::size_t i = 1; i < version.schema.declared_inputs(); ++i)
+      names.emplace_back(version.schema.input(i).name);
   }
   return names;
 }
 
+/// Static types do not tell a whole number from a fraction, and a late call has had none checked.
+void check_literal(const Expr& keyword, const OpVersion& version, const Compilation& compilation) {
+  const auto attribute = version.schema.attribute(keyword.name);
+  const std::optional<Datum> value = constant_value(keyword.operands[0]);
+  if (!attribute || attribute->type == ir::AttributeType::Tensor || !value || value->is_none() ||
+      analysis::to_attribute(keyword.name, *value, attribute->type))
+    return;
+  compilation.error(keyword.operands[0].span,
+                    fmt::format("'{}' of {} is of type {}, and cannot be this", keyword.name,
+                                version.type, ir::attribute_type_name(attribute->type)));
+}
+
 /// False if some keyword belongs to none of the ops.
-bool check_keywords(const Expr& call, const SortedArguments& arguments, std::span<const OpName> ops,
-                    const Compilation& compilation) {
+bool check_keywords(const Expr& call, const SortedArguments& arguments,
+                    std::span<const OpVersion> versions, const Compilation& compilation) {
   bool are_known = true;
   for (const Expr* keyword : arguments.keywords) {
-    std::vector<std::string> names;
-    const auto has_it = [&](const OpName& op) {
-      const std::vector<ir::Schema> history = ir::Schema::history(op.domain, op.type);
-      if (operand_type(history, op.type, keyword->name)) return true;
-      std::ranges::move(operand_names(history), std::back_inserter(names));
-      return false;
+    if (versions.size() == 1 && versions[0].declared)
+      check_literal(*keyword, versions[0], compilation);
+    const auto takes_any = [](const OpVersion& version) {
+      return version.declared && version.declared->signature.takes_other_attributes;
     };
-    if (std::ranges::any_of(ops, has_it)) continue;
+    if (operand_type(versions, keyword->name) || std::ranges::any_of(versions, takes_any)) continue;
     are_known = false;
+    const std::vector<std::string> names = operand_names(versions);
     std::string advice = did_you_mean(keyword->name, names);
     if (advice.empty() && !names.empty()) {
       advice = fmt::format("; it takes {}", fmt::join(std::set(names.begin(), names.end()), ", "));
@@ -150,39 +192,11 @@ bool check_keywords(const Expr& call, const SortedArguments& arguments, std::spa
   return are_known;
 }
 
-}  // namespace
-
-std::vector<OpName> resolve_ops(std::string_view domain, const Span& name,
-                                const Definitions& definitions) {
-  const OpName op{std::string(ir::canonical_domain(domain)), std::string(name.text())};
-  const auto found = definitions.classes().find(op.type);
-  if (domain.empty() && found != definitions.classes().end()) return found->second;
-  if (ir::Schema::newest_opset(op.domain) == 0 || !ir::Schema::history(op.domain, op.type).empty())
-    return {op};
-
-  std::vector<std::string> known = ir::Schema::op_types(op.domain);
-  for (const auto& [class_name, members] : definitions.classes()) known.push_back(class_name);
-  const std::string advice = did_you_mean(op.type, known);
-  definitions.diagnostics().error(
-      name, fmt::format(
-                "unknown op '{}'{}", op.type,
-                advice.empty()
-                    ? fmt::format("; an op of another domain is written as com.example.{}", op.type)
-                    : advice));
-  return {};
-}
-
-void check_op_call(const Expr& call, std::span<const OpName> ops, std::size_t output_count,
+void check_against(std::vector<OpVersion> versions, const Expr& call, std::size_t output_count,
                    Side side, const Compilation& compilation) {
   const SortedArguments arguments = classify(call, compilation);
-  std::vector<OpVersion> versions;
-  for (const OpName& op : ops) {
-    const std::vector<ir::Schema> history = ir::Schema::history(op.domain, op.type);
-    if (history.empty()) return;  // A custom op may take anything.
-    for (const ir::Schema& schema : history) versions.push_back({op.type, schema});
-  }
   if (versions.empty()) return;
-  const bool keywords_are_known = check_keywords(call, arguments, ops, compilation);
+  const bool keywords_are_known = check_keywords(call, arguments, versions, compilation);
 
   const OpVersion newest = versions.front();
   if (std::ranges::none_of(
@@ -211,10 +225,72 @@ void check_op_call(const Expr& call, std::span<const OpName> ops, std::size_t ou
                              call.name, missing));
 }
 
-StaticType keyword_type(std::span<const OpName> ops, std::string_view keyword) {
+/// A built-in file declares all the ops of its domain, but a later release may have more. A user
+/// may declare only some.
+void report_undeclared(const OpCall& call, const Signatures& signatures, Diagnostics& diagnostics) {
+  const OpName& op = call.ops.front();
+  const std::string advice = did_you_mean(op.type, declared_types(op.domain, signatures));
+  const bool is_complete = std::ranges::any_of(*signatures.declared, [&](const auto& entry) {
+    return entry.first.first == op.domain && entry.second->is_builtin;
+  });
+  if (advice.empty() && !is_complete) return;
+  const bool is_error = is_complete && !advice.empty() && call.side == Side::Rewrite;
+  diagnostics.add(
+      locate(call.expr.name_span,
+             fmt::format("{} has no declared op '{}'{} If the name is right, add the op "
+                         "to 'declare'",
+                         op.domain, op.type, advice.empty() ? "." : advice),
+             is_error ? Severity::Error : Severity::Warning));
+}
+
+}  // namespace
+
+std::vector<OpName> resolve_ops(std::string_view domain, const Span& name,
+                                const Definitions& definitions) {
+  const OpName op{std::string(ir::canonical_domain(domain)), std::string(name.text())};
+  const auto found = definitions.classes().find(op.type);
+  if (domain.empty() && found != definitions.classes().end()) return found->second;
+  const Signatures* signatures = definitions.signatures();
+  if (ir::Schema::newest_opset(op.domain) == 0 || !versions_of(op, signatures).empty()) return {op};
+
+  std::vector<std::string> known = ir::Schema::op_types(op.domain);
+  for (const auto& [class_name, members] : definitions.classes()) known.push_back(class_name);
+  if (signatures)
+    std::ranges::move(declared_types(op.domain, *signatures), std::back_inserter(known));
+  const std::string advice = did_you_mean(op.type, known);
+  definitions.diagnostics().error(
+      name, fmt::format(
+                "unknown op '{}'{}", op.type,
+                advice.empty()
+                    ? fmt::format("; an op of another domain is written as com.example.{}", op.type)
+                    : advice));
+  return {};
+}
+
+void check_op_call(const Expr& call, std::span<const OpName> ops, std::size_t output_count,
+                   Side side, const Scope& scope) {
+  std::vector<OpVersion> versions = versions_of(ops, scope.definitions().signatures());
+  if (versions.empty() && !ops.empty())
+    scope.definitions().postpone({call, {ops.begin(), ops.end()}, output_count, side});
+  if (side == Side::Rewrite && ops.size() == 1)
+    scope.compilation().made_ops.emplace_back(ops.front(), call.name_span);
+  check_against(std::move(versions), call, output_count, side, scope.compilation());
+}
+
+void check_late_call(const OpCall& call, const Signatures& signatures, Diagnostics& diagnostics) {
+  std::vector<OpVersion> versions = versions_of(call.ops, &signatures);
+  if (!versions.empty()) {
+    check_against(std::move(versions), call.expr, call.output_count, call.side, {diagnostics});
+  } else if (call.ops.size() == 1) {
+    report_undeclared(call, signatures, diagnostics);
+  }
+}
+
+StaticType keyword_type(std::span<const OpName> ops, std::string_view keyword,
+                        const Definitions& definitions) {
   std::optional<StaticType> common;
   for (const OpName& op : ops) {
-    const auto type = operand_type(ir::Schema::history(op.domain, op.type), op.type, keyword);
+    const auto type = operand_type(versions_of(op, definitions.signatures()), keyword);
     if (type) common = common ? either(*common, *type) : type;
   }
   return common.value_or(kAny);

@@ -395,7 +395,6 @@ class Checker {
   }
 
   StaticType op_call(Expr& expr, std::size_t output_count) {
-    const Compilation& compilation = scope_.compilation();
     if (effects_ == Effects::None) {
       std::vector<std::string> known;
       for (const auto& [name, builtin] : scope_.definitions().builtins()) known.push_back(name);
@@ -414,13 +413,15 @@ class Checker {
                  expr.name));
       }
     }
-    check_op_call(expr, ops, output_count, Side::Rewrite, compilation);
+    check_op_call(expr, ops, output_count, Side::Rewrite, scope_);
     for (Expr& argument : expr.operands) {
       if (argument.kind == Kind::DoubleStar) {
         expect(argument.operands[0], kAttributes);
       } else if (argument.kind == Kind::Keyword) {
         const StaticType type = check(argument.operands[0]);
-        if (type != kTensor) require(argument.operands[0], type, keyword_type(ops, argument.name));
+        if (type != kTensor)
+          require(argument.operands[0], type,
+                  keyword_type(ops, argument.name, scope_.definitions()));
       } else if (const StaticType type = item(argument);
                  type.base == StaticType::Base::Tensor && type.depth > 0) {
         fail(argument.span,

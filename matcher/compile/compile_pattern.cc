@@ -270,7 +270,7 @@ CompiledPattern PatternCompiler::node(const Expr& call) {
       .ops = resolve_ops(call.domain.value_or(""), call.name_span, scope_.definitions()),
       .may_be_missing = call.is_optional_call};
   const std::size_t output_count = std::exchange(output_count_, 1);
-  check_op_call(call, node.ops, output_count, Side::Pattern, scope_.compilation());
+  check_op_call(call, node.ops, output_count, Side::Pattern, scope_);
   if (!call.domain && scope_.definitions().classes().contains(call.name)) {
     const Variable* earlier = scope_.find(call.name);
     if (earlier && earlier->origin != Variable::Origin::Class)
@@ -283,8 +283,8 @@ CompiledPattern PatternCompiler::node(const Expr& call) {
   for (const Expr& argument : call.operands) {
     if (argument.kind == Kind::Keyword) {
       node.keywords.push_back(argument.name);
-      node.keyword_values.push_back(absorb(
-          compiled, compile(argument.operands[0], keyword_type(node.ops, argument.name)), 0));
+      const StaticType type = keyword_type(node.ops, argument.name, scope_.definitions());
+      node.keyword_values.push_back(absorb(compiled, compile(argument.operands[0], type), 0));
     } else if (argument.kind == Kind::DoubleStar) {
       if (node.rest || argument.operands[0].kind != Kind::Name)
         scope_.error(argument.span, "a node takes one '**', with a name or '_'");

@@ -10,6 +10,7 @@
 
 #include "matcher/builtins/builtins.h"
 #include "matcher/compile/program.h"
+#include "matcher/compile/signatures.h"
 #include "matcher/syntax/source.h"
 
 namespace regraft::matcher {
@@ -44,6 +45,11 @@ class Definitions {
 
   /// Takes on all that another file can name. Comes before the file's own definitions.
   void use(std::shared_ptr<const Definitions> other);
+  /// Lets the file name these ops. Unless it `is_builtin`, its calls of others are noted there.
+  void use(Signatures& signatures, bool is_builtin) {
+    signatures_ = &signatures;
+    notes_calls_ = !is_builtin;
+  }
   /// `Name: [Op, ...]`. A member may be an earlier class.
   void add_class(const Span& name, const std::vector<Span>& members);
   /// `Name: {trait: unary, except: [Op, ...]}`
@@ -60,6 +66,13 @@ class Definitions {
   /// Notes parts that were written out. Throws an `Error` at `place` if there are too many.
   void count_parts(std::size_t count, const Span& place) const;
 
+  /// Notes a call of an op that has no schema so far.
+  void postpone(OpCall call) const {
+    if (notes_calls_) signatures_->unchecked_calls.push_back(std::move(call));
+  }
+
+  /// Null if the file can name no declared ops.
+  const Signatures* signatures() const { return signatures_; }
   const Builtins& builtins() const { return builtins_; }
   Diagnostics& diagnostics() const { return diagnostics_; }
   const std::map<std::string, std::vector<OpName>>& classes() const { return classes_; }
@@ -76,6 +89,8 @@ class Definitions {
 
   const Builtins& builtins_;
   Diagnostics& diagnostics_;
+  Signatures* signatures_ = nullptr;
+  bool notes_calls_ = false;
   std::vector<std::shared_ptr<const Definitions>> used_;
   std::map<std::string, std::vector<OpName>> classes_;
   mutable std::size_t part_count_ = 0;

@@ -41,7 +41,8 @@ void Scope::report_unbound(const Expr& name) const {
   std::erase(known, "_");
   if (advice.empty() && !known.empty())
     advice = fmt::format("; the names here are {}", fmt::join(known, ", "));
-  error(name.span, fmt::format("'{}' is not bound by the pattern{}", name.name, advice));
+  error(name.span,
+        fmt::format("'{}' is not bound by the {}{}", name.name, compilation_.binder, advice));
 }
 
 }  // namespace regraft::matcher

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "matcher/builtins/static_type.h"
@@ -36,6 +37,8 @@ struct Compilation {
   Diagnostics& diagnostics;
   Settings settings;
   bool defines_support = false;
+  std::string_view binder = "pattern";  ///< What binds names, for messages.
+  std::vector<std::pair<OpName, Span>> made_ops;
   Slot slot_count = 0;
   /// The heads of the named patterns and functions that are being written out.
   std::vector<const Expr*> expanding;

@@ -38,14 +38,25 @@ Cause cause_at_input(std::string_view aspect, const ir::Value& input) {
           "add --enable inline-functions to the run"};
 }
 
+/// Whether what is known of its outputs comes from its inputs.
+bool is_inferred(const ir::Node& node) {
+  return !node.is_opaque() || (node.op->declared && node.op->declared->gives_types);
+}
+
 Cause cause_at_node(std::string_view aspect, const ir::Value& output,
                     const analysis::Facts& facts) {
   const ir::Node& node = *output.producer;
-  if (node.is_opaque() && aspect == kAspectNames[2])
-    return {fmt::format("{} is opaque, and declared sizes may be stale", ir::describe(node))};
-  if (node.is_opaque()) {
+  const std::string advice =
+      node.op->function
+          ? ""
+          : fmt::format("give {} a 'means' or 'makes' under 'declare'", node.op->full_name());
+  if (!is_inferred(node) && aspect == kAspectNames[2])
+    return {fmt::format("{} is opaque, and declared sizes may be stale", ir::describe(node)),
+            advice};
+  if (!is_inferred(node)) {
     return {fmt::format("{} is opaque", ir::describe(node)),
-            fmt::format("declare the {} of '{}' in the model's value_info", aspect, output.name)};
+            fmt::format("declare the {} of '{}' in the model's value_info{}{}", aspect, output.name,
+                        advice.empty() ? "" : ", or ", advice)};
   }
   if (const std::string problem = facts.contradiction(node); !problem.empty())
     return {fmt::format("{} is not valid: {}", ir::describe(node), problem)};
@@ -109,7 +120,7 @@ bool is_known(Aspect aspect, const ir::Value& value, analysis::Facts& facts) {
 
 Cause why_unknown(Aspect aspect, const ir::Value& value, analysis::Facts& facts) {
   const ir::Value* start = &value;
-  while (start->producer && !start->producer->is_opaque()) {
+  while (start->producer && is_inferred(*start->producer)) {
     const ir::Values& inputs = start->producer->inputs;
     const auto* earlier = std::ranges::find_if(
         inputs, [&](const ir::Value* input) { return input && !is_known(aspect, *input, facts); });

@@ -13,6 +13,11 @@ namespace regraft::matcher {
 /// Whether each guard is provably true of what is bound. The slots and the arena stay as they were.
 bool proves(std::span<const code::Expr> guards, Machine& machine);
 
+/// The results of what `compile_body` has made, for a frame with its parameters. Only lines that
+/// make nodes need a builder.
+std::vector<Datum> run_body(const Code& code, const Frame& frame, analysis::Facts& facts,
+                            Builder* builder);
+
 /// What it assigns, such as the value of a `let`, stays bound until the caller's checkpoint ends.
 class Interpreter {
  public:

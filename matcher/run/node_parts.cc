@@ -10,7 +10,7 @@ namespace {
 
 bool is_named(const Code& code, const ir::Node& node, const code::OpName& name) {
   if (name.opcode != 0) return node.op->opcode == name.opcode && !node.is_opaque();
-  return !name.domain.empty() && node.op->type == code[name.type] &&
+  return (!name.domain.empty() || node.op->declared) && node.op->type == code[name.type] &&
          node.op->domain == code[name.domain] && node.op->overload.empty() &&
          !node.depends_on_caller();
 }

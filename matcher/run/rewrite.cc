@@ -92,8 +92,10 @@ void Interpreter::repeat_while(const code::Line& loop) {
 void Interpreter::check_assertion(const code::Line& line) {
   const Truth holds = evaluate(line.value).truth();
   if (holds == true) return;
-  give_up(line, fmt::format("{} is {}", code_.span(line.value.place).text(),
-                            holds ? "false" : "not known"));
+  const std::string reason =
+      fmt::format("{} is {}", code_.span(line.value.place).text(), holds ? "false" : "not known");
+  if (holds && builder_) builder_->contradict(reason);
+  give_up(line, reason);
 }
 
 View Interpreter::call_subgraph(const code::Expr& call) {
@@ -205,6 +207,16 @@ NodeRequest Interpreter::request(const code::Expr& call) {
   std::ranges::transform(inputs, std::back_inserter(request.inputs), to_datum);
   machine_.stack.resize(base);
   return request;
+}
+
+std::vector<Datum> run_body(const Code& code, const Frame& frame, analysis::Facts& facts,
+                            Builder* builder) {
+  Machine machine(facts, code, frame);
+  const Budget::Limited limited(machine.budget, kEvaluating);
+  Interpreter(machine, builder).run(code->rewrite);
+  std::vector<Datum> results;
+  for (const Slot slot : code[code->redefined]) results.push_back(to_datum(machine.or_none(slot)));
+  return results;
 }
 
 void run_rewrite(const Code& code, const Frame& frame, analysis::Facts& facts, Builder& builder) {

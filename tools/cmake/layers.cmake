@@ -4,7 +4,8 @@ set(layers
   graph/platform graph/support graph/ir graph/io graph/sizes graph/values graph/ops
   graph/facts graph/execute
   matcher/syntax matcher/builtins matcher/compile matcher/lower matcher/run matcher/explain
-  engine/yaml engine/edit engine/passes engine/load engine/audit engine/driver engine/inspect
+  engine/yaml engine/edit engine/declared engine/passes engine/load engine/audit engine/driver
+  engine/inspect
   verify/inputs verify/models verify/regions verify/ranges verify/runtimes verify/rules verify/verdict
   frontends/library frontends/cli frontends/python)
 

@@ -12,6 +12,7 @@
 
 #include "graph/execute/worker.h"
 #include "regraft/compare.h"
+#include "verify/models/meanings.h"
 
 namespace regraft::verify {
 
@@ -30,6 +31,7 @@ class Context {
   /// Their `on_wait` is `poll`, so whatever they are passed to keeps to the budget.
   const CompareOptions& options() const { return options_; }
   analysis::Worker& worker() { return worker_; }
+  Meanings& meanings() { return meanings_; }
   /// The budget of memory.
   double bytes() const { return bytes_; }
   /// How much of the budget of time is gone. It may pass 1, unless the user has set the budget.
@@ -59,6 +61,7 @@ class Context {
   std::string doing_;
   bool has_omitted_ = false;
   analysis::Worker worker_;
+  Meanings meanings_{worker_};
 };
 
 }  // namespace regraft::verify

@@ -65,8 +65,9 @@ std::string one_line(const std::exception& error) {
 }
 
 bool is_for_lack_of_kernel(const RuntimeError& error) {
-  return RE2::PartialMatch(error.what(),
-                           "not a registered function/op|Could not find an implementation");
+  return RE2::PartialMatch(
+      error.what(),
+      "not a registered function/op|No Op registered for|Could not find an implementation");
 }
 
 bool is_for_lack_of_memory(const std::exception& error) {
@@ -170,7 +171,8 @@ void Reference::make_runs(const std::vector<Feeder>& feeders, Runs wanted) {
 }
 
 std::unique_ptr<Session> Reference::load() const {
-  return noise_.load(context_->worker(), *original_, Exported(*original_, kOriginal, form_));
+  return noise_.load(context_->worker(), *original_,
+                     context_->meanings().exported(*original_, kOriginal, form_));
 }
 
 Reference Reference::restated(const ir::Model& stand_in, std::vector<Run> runs,
@@ -183,11 +185,13 @@ Reference Reference::restated(const ir::Model& stand_in, std::vector<Run> runs,
 }
 
 /// Empty if the checker refuses the original too.
-std::string Reference::checker_error(const Exported& exported, Comparison& comparison) const {
-  std::string error = context_->worker().check(exported.encoded());
+std::string Reference::checker_error(const ir::Model& other, const Exported& exported,
+                                     Comparison& comparison) const {
+  Meanings& meanings = context_->meanings();
+  std::string error = meanings.check(other, exported.encoded());
   if (error.empty()) return error;
   const std::string own =
-      context_->worker().check(Exported(*original_, kOriginal, form_).encoded());
+      meanings.check(*original_, meanings.exported(*original_, kOriginal, form_).encoded());
   if (own.empty()) return error;
   comparison.notes.push_back(
       "ONNX's checker refuses the original, so the new model is not checked: " + own);
@@ -202,8 +206,8 @@ OutputCheck Reference::compare(const ir::Model& other, Form form, const Toleranc
     check.comparison.reason = std::move(reason);
     return check;
   };
-  const Exported exported(other, "the new model", form);
-  if (const std::string error = checker_error(exported, check.comparison); !error.empty())
+  const Exported exported = context_->meanings().exported(other, "the new model", form);
+  if (const std::string error = checker_error(other, exported, check.comparison); !error.empty())
     return conclude(Verdict::Differ, "ONNX's checker refuses the new model: " + error);
   std::string changed = interface_difference(*interface_, other, options_, is_rewrite);
   if (!changed.empty()) return conclude(Verdict::Differ, std::move(changed));

@@ -79,7 +79,8 @@ class Reference {
 
  private:
   void make_runs(const std::vector<Feeder>& feeders, Runs wanted);
-  std::string checker_error(const Exported& exported, Comparison& comparison) const;
+  std::string checker_error(const ir::Model& other, const Exported& exported,
+                            Comparison& comparison) const;
   void run_all(analysis::Session& session, const Tolerance& tolerance, bool is_rewrite,
                OutputCheck& check) const;
   std::optional<std::string> blank_output() const;

@@ -52,7 +52,8 @@ std::vector<OutputCheck::Difference> Reference::beyond_sensitivity(
   // What stands in for the original is measured against itself, in a first round with no change.
   const bool stands_in = interface_ != original_;
   std::map<std::size_t, std::vector<analysis::RuntimeValue>> unchanged;
-  const Exported exported(*interface_, "the original", stands_in ? Form::Any : form_);
+  const Exported exported =
+      context_->meanings().exported(*interface_, "the original", stands_in ? Form::Any : form_);
   for (std::uint64_t round = stands_in ? 0 : 1; round <= kRounds && !differences.empty(); ++round) {
     if (round > 1 && context_->time_used() > kLastStart) break;
     Dice dice(round);

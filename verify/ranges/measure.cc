@@ -53,6 +53,8 @@ Measurement measure_ranges(analysis::Worker& worker, const ir::Model& model,
   absl::flat_hash_map<const ir::Value*, std::uint32_t> source_ids;
   for (const ir::Value* value : variables_of(model, facts, dtype))
     source_ids[probed.emplace_back(wide.copies.at(value))] = value->id;
+  wide.model.declare(model.declared_ops());
+  Meanings(worker).substitute(wide.model);
   probed = add_probes(wide.model, probed);
 
   constexpr std::uint64_t kLargestFile = 256U << 20U;  // The runtime maps the rest from disk.

@@ -71,8 +71,8 @@ std::string place_of(const Value& value, const ir::Graph& graph) {
 
 }  // namespace
 
-Recorder::Recorder(const ir::Model& model, const analysis::Facts& facts)
-    : model_(model), facts_(&facts) {
+Recorder::Recorder(const ir::Model& model, analysis::Facts& facts, Meanings& meanings)
+    : model_(model), meanings_(meanings), facts_(&facts) {
   const ir::Graph& main = model.main_graph();
   scopes_[&main] = Trace::kMainScope;
   add_graph(main, Trace::kMainScope);
@@ -160,6 +160,7 @@ void Recorder::add_node(const Node& node, Cursor& cursor, const Slots& inputs) {
     compute.outputs.push_back(output ? cursor.outputs[output] = new_slot(*output, cursor.scope)
                                      : Trace::kAbsent);
   }
+  use_meaning(node, compute);
   const std::vector<Slot> operands = compute.inputs;
   trace_.scopes[cursor.scope].instructions.emplace_back(std::move(compute));
   if (&cursor.outputs == &slots_) add_entries(node, cursor.scope, operands);
@@ -177,6 +178,20 @@ void Recorder::add_needs(const Node& node, Trace::Compute& compute) {
   add(node);
   for_each_inner_node(node, add);
   compute.imports.emplace("", model_.opset(""));
+}
+
+void Recorder::use_meaning(const Node& node, Trace::Compute& compute) {
+  const Meanings::StandIn* stand_in = meanings_.stand_in(node, *facts_);
+  if (!stand_in) return;
+  compute.domain = Meanings::kDomain;
+  compute.type = stand_in->name;
+  compute.attributes.clear();
+  compute.outputs.resize(std::max(compute.outputs.size(), stand_in->body.outputs.size()),
+                         Trace::kAbsent);
+  compute.functions.push_back(stand_in->encoded);
+  compute.imports.emplace(Meanings::kDomain, 1);
+  for (const ir::FunctionBody::Node& inner : stand_in->body.nodes)
+    compute.imports[inner.domain] = inner.opset;
 }
 
 void Recorder::add_entries(const Node& node, std::size_t scope, const std::vector<Slot>& operands) {

@@ -11,6 +11,7 @@
 
 #include "engine/edit/plan.h"
 #include "graph/facts/facts.h"
+#include "verify/models/meanings.h"
 #include "verify/regions/trace.h"
 
 namespace regraft::verify {
@@ -18,7 +19,7 @@ namespace regraft::verify {
 class Recorder {
  public:
   /// Records the model as it is now, which must outlive this.
-  Recorder(const ir::Model& model, const analysis::Facts& facts);
+  Recorder(const ir::Model& model, analysis::Facts& facts, Meanings& meanings);
 
   /// Comes just before the edit is committed.
   void record(std::size_t step, const engine::Author& author, const engine::Edit& edit,
@@ -46,11 +47,13 @@ class Recorder {
   void add_graph(const ir::Graph& graph, std::size_t scope);
   void add_node(const ir::Node& node, Cursor& cursor, const Slots& inputs);
   void add_needs(const ir::Node& node, Trace::Compute& compute);
+  void use_meaning(const ir::Node& node, Trace::Compute& compute);
   void add_entries(const ir::Node& node, std::size_t scope, const std::vector<Slot>& operands);
   bool can_run(const ir::Graph& graph, analysis::Facts& facts) const;
 
   const ir::Model& model_;
-  const analysis::Facts* facts_;  ///< Those of the edit that is being recorded.
+  Meanings& meanings_;
+  analysis::Facts* facts_;  ///< Those of the edit that is being recorded.
   Trace trace_;
   Slots slots_;
   absl::flat_hash_map<const ir::Tensor*, Slot> constants_;

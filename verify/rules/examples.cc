@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "engine/yaml/yaml.h"
 #include "graph/io/decode.h"
@@ -50,6 +51,17 @@ bool occurs(const matcher::Code& pattern, const ir::Model& model) {
   return found;
 }
 
+/// The rule's, and the domains of the declared ops that the text names.
+std::map<std::string, std::int64_t> imports_for(const engine::Rule& rule, std::string_view text) {
+  std::map<std::string, std::int64_t> imports = rule.imports;
+  if (!rule.declared_ops) return imports;
+  for (const auto& [name, op] : *rule.declared_ops) {
+    if (!name.first.empty() && text.find(name.first + "." + name.second) != std::string_view::npos)
+      imports.try_emplace(name.first, op->version.value_or(1));
+  }
+  return imports;
+}
+
 /// Its header and its graph's name may be left out. Throws `Error`.
 ir::Model parse(const engine::Rule& rule, const engine::Example& example) {
   const std::int64_t opset =
@@ -57,7 +69,7 @@ ir::Model parse(const engine::Rule& rule, const engine::Example& example) {
   std::string_view text = example.given.text();
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
   std::string imports = fmt::format(R"("" : {})", opset);
-  for (const auto& [domain, version] : rule.imports)
+  for (const auto& [domain, version] : imports_for(rule, text))
     imports += fmt::format(R"(, "{}" : {})", domain, version);
   const std::string header =
       text.starts_with('<')
@@ -66,7 +78,9 @@ ir::Model parse(const engine::Rule& rule, const engine::Example& example) {
                         std::max<std::int64_t>(10, ir::ir_version_for_opset(opset)), imports);
   const std::string whole =
       fmt::format("{}{}{}", header, text.starts_with('(') ? "example " : "", text);
-  return ir::decode_model(ir::parse_text_model(whole, "example"), "example");
+  ir::Model model = ir::decode_model(ir::parse_text_model(whole, "example"), "example");
+  model.declare(rule.declared_ops);
+  return model;
 }
 
 /// That of the loosest rule that has fired.
@@ -88,7 +102,8 @@ Tolerance tolerance_after(const engine::Audit& audit, const engine::Target& targ
 Finding judge(const ir::Model& original, const ir::Model* result, const Tolerance& tolerance,
               analysis::Worker& worker, const RuntimeOptions& runtime) try {
   using enum Finding::Kind;
-  if (const std::string error = worker.check(Exported(original, "the example").encoded());
+  Meanings meanings(worker);
+  if (const std::string error = meanings.check(original, meanings.encoded(original, "the example"));
       !error.empty())
     return {Wrong, "ONNX's checker refuses the example: " + error};
   if (!result) return {Idle};
@@ -96,7 +111,9 @@ Finding judge(const ir::Model& original, const ir::Model* result, const Toleranc
   const Reference reference(context, original, Form::Any, {}, Reference::Runs::Required);
   const Comparison found = reference.compare(*result, Form::Any, tolerance).comparison;
   if (found.verdict == Comparison::Verdict::Agree) return {Right};
-  return {found.verdict == Comparison::Verdict::Differ ? Wrong : Unchecked, found.reason};
+  if (found.verdict == Comparison::Verdict::Differ) return {Wrong, found.reason};
+  std::vector<std::string> reasons = context.meanings().obstacles();
+  return {Unchecked, reasons.empty() ? found.reason : reasons.front()};
 } catch (const Error& error) {
   return {Finding::Kind::Wrong, error.diagnostics()[0].message};
 }

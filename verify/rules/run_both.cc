@@ -10,7 +10,6 @@
 #include <span>
 #include <utility>
 
-#include "graph/io/encode.h"
 #include "verify/rules/runtime_quirks.h"
 
 namespace regraft::verify {
@@ -31,7 +30,8 @@ std::string cause_of(const RuntimeError& error) {
 /// Such a model may be right, on a runtime that has the op for those types and attributes.
 bool lacks_kernel(const RuntimeError& error) {
   static const RE2 kWords(
-      "(?i)not a registered function/op|could not find an implementation|kernel not found|"
+      "(?i)not a registered function/op|no op registered|could not find an implementation|kernel "
+      "not found|"
       "not[ _](yet )?(implemented|supported)|unsupported|only supports?|InsertedPrecisionFreeCast");
   return RE2::PartialMatch(error.what(), kWords);
 }
@@ -59,9 +59,8 @@ class PairedRuns {
     const std::vector<Run> runs = run_original(std::move(stimuli));
     if (runs.empty()) return {};
     if (!rewritten_.mistake.empty()) return blame(runs[0], rewritten_.mistake);
-    const analysis::EncodedModel result{.bytes = ir::encode_model(rewritten_.result),
-                                        .name = "the new model"};
-    if (const std::string problem = worker_.check(result); !problem.empty())
+    const analysis::EncodedModel result = meanings_.encoded(rewritten_.result, "the new model");
+    if (const std::string problem = meanings_.check(rewritten_.result, result); !problem.empty())
       return blame(runs[0], "ONNX's checker refuses the new model: " + problem);
     try {
       result_ = worker_.load(result);
@@ -85,10 +84,14 @@ class PairedRuns {
     Draw draw;
   };
 
+  analysis::EncodedModel encoded_original() const {
+    return meanings_.encoded(rewritten_.original, "the original");
+  }
+
   /// A graph need not take every size and value.
   std::vector<Run> run_original(std::vector<Stimulus> stimuli) try {
     if (is_undefined(sketch_)) return {};
-    original_ = worker_.load(rewritten_.original);
+    original_ = worker_.load(encoded_original());
     const bool has_integers = std::ranges::any_of(sketch_.inputs, [](const Sketch::Input& input) {
       return !input.constant && ir::is_integer(input.dtype);
     });
@@ -182,8 +185,7 @@ class PairedRuns {
   bool stays_finite(const Draw& draw) try {
     if (!with_inner_outputs_) {
       const std::optional<ir::Model> model = with_inner_outputs(sketch_);
-      with_inner_outputs_ = worker_.load(model ? analysis::EncodedModel{ir::encode_model(*model)}
-                                               : rewritten_.original);
+      with_inner_outputs_ = worker_.load(model ? meanings_.encoded(*model) : encoded_original());
     }
     const bool has_mask = std::ranges::any_of(sketch_.inputs, [](const Sketch::Input& input) {
       return any_float(input.constant, [](double number) { return std::isinf(number); });
@@ -206,7 +208,7 @@ class PairedRuns {
                          bool is_ordinary) const try {
     const std::optional<ir::Model> model = with_forced_rounding(sketch_);
     if (!model) return false;
-    const std::unique_ptr<Session> session = worker_.load({ir::encode_model(*model)});
+    const std::unique_ptr<Session> session = worker_.load(meanings_.encoded(*model));
     for (Draw& draw : draws) draw.expected = session->run(draw.feeds);
     return !is_systematic(find_errors(draws, output, allowance), is_ordinary);
   } catch (const RuntimeError&) {
@@ -250,7 +252,7 @@ class PairedRuns {
                                 [](auto known, auto size) { return known < 0 || known == size; });
     };
     return std::ranges::equal(sketch_.outputs, run.draw.expected, is_as_inferred) &&
-           worker_.check(rewritten_.original).empty();
+           meanings_.check(rewritten_.original, encoded_original()).empty();
   } catch (const analysis::Aborted&) {
     return false;
   }
@@ -264,6 +266,7 @@ class PairedRuns {
   const Sketch& sketch_;
   Allowance allowance_;
   analysis::Worker& worker_;
+  mutable Meanings meanings_{worker_};
   Dice& dice_;
   std::unique_ptr<Session> original_, result_, with_inner_outputs_;
 };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/execute/worker.h"
+#include "verify/models/meanings.h"
 #include "verify/rules/errors.h"
 #include "verify/rules/finding.h"
 #include "verify/rules/inputs.h"
@@ -13,7 +14,7 @@ namespace regraft::verify {
 
 struct Rewritten {
   const Sketch& sketch;
-  analysis::EncodedModel original;
+  ir::Model original;
   const ir::Model& result;
   std::string mistake;  ///< How the firing went wrong, if it did. There is no result then.
 };

@@ -12,7 +12,7 @@ namespace regraft::verify {
 
 bool is_undefined(const Sketch& sketch) {
   const auto may_be = [](const Sketch::Node& node) {
-    return ops::info_of(node.op.type).is_undefined != nullptr;
+    return record_of(node.op).is_undefined != nullptr;
   };
   if (std::ranges::none_of(sketch.nodes, may_be)) return false;
   const ir::Model model = sketch.draft();
@@ -27,7 +27,7 @@ bool is_undefined(const Sketch& sketch) {
 
 bool may_be_undefined(const Sketch& sketch, const Inferred& inferred) {
   return std::ranges::any_of(sketch.nodes, [&](const Sketch::Node& node) {
-    if (!ops::info_of(node.op.type).is_undefined) return false;
+    if (!record_of(node.op).is_undefined) return false;
     const auto data = inferred.tensors.find(node.inputs[0]);
     return data != inferred.tensors.end() && std::ranges::count(data->second.shape, -1) > 0;
   });
@@ -35,7 +35,7 @@ bool may_be_undefined(const Sketch& sketch, const Inferred& inferred) {
 
 bool normalizes_one_element(const Sketch& sketch, const Inferred& inferred) {
   return std::ranges::any_of(sketch.nodes, [&](const Sketch::Node& node) {
-    const ops::OpInfo& op = ops::info_of(node.op.type);
+    const ops::OpInfo& op = record_of(node.op);
     if (!op.traits.has_any(ops::kNormalization) || op.sample_inputs.lowest_rank < 3) return false;
     const auto image = inferred.tensors.find(node.inputs[0]);
     return image != inferred.tensors.end() &&
@@ -46,7 +46,7 @@ bool normalizes_one_element(const Sketch& sketch, const Inferred& inferred) {
 
 bool has_approximate_kernel(const Sketch& sketch) {
   return std::ranges::any_of(sketch.nodes, [](const Sketch::Node& node) {
-    const ops::Traits traits = ops::info_of(node.op.type).traits;
+    const ops::Traits traits = record_of(node.op).traits;
     return traits.has_any(ops::kUnary) && !traits.has_any(ops::kIeee | ops::kCast | ops::kStep);
   });
 }

@@ -118,7 +118,9 @@ std::vector<std::int64_t> Sketch::Input::dims() const {
 std::optional<Sketch> Sketch::cut_out(std::span<const ir::Node* const> nodes,
                                       std::vector<std::string> outputs, const ir::Model& model,
                                       analysis::Facts& facts) {
-  Sketch sketch{.imports = {{"", model.opset("")}}, .outputs = std::move(outputs)};
+  Sketch sketch{.imports = {{"", model.opset("")}},
+                .outputs = std::move(outputs),
+                .declared_ops = model.declared_ops()};
   std::set<const ir::Value*> defined;
   for (const ir::Node* node : nodes) {
     if (node->has_subgraphs() || node->op->function) return std::nullopt;
@@ -134,7 +136,8 @@ std::optional<Sketch> Sketch::cut_out(std::span<const ir::Node* const> nodes,
     for (const ir::Value* value : node->outputs) {
       copy.outputs.push_back(value ? value->name : "");
       defined.insert(value);
-      if (auto result = value && node->is_opaque() ? as_input(*value, facts) : std::nullopt)
+      const bool is_inferred = !node->is_opaque() || sketch.meaning_of(copy.op);
+      if (auto result = value && !is_inferred ? as_input(*value, facts) : std::nullopt)
         sketch.opaque_results.push_back(std::move(*result));
     }
     sketch.nodes.push_back(std::move(copy));
@@ -150,6 +153,19 @@ Sketch::Input* Sketch::input_named(std::string_view name) {
 const Sketch::Input* Sketch::input_named(std::string_view name) const {
   const auto found = std::ranges::find(inputs, name, &Input::name);
   return found == inputs.end() ? nullptr : &*found;
+}
+
+const ir::DeclaredOp* Sketch::meaning_of(const matcher::OpName& op) const {
+  if (!declared_ops) return nullptr;
+  const auto found = declared_ops->find({op.domain, op.type});
+  return found != declared_ops->end() && found->second->has_meaning ? found->second.get() : nullptr;
+}
+
+std::optional<ir::Schema> Sketch::schema_of(const matcher::OpName& op) const {
+  if (const ir::DeclaredOp* declared = meaning_of(op)) return declared->schema();
+  const auto own = imports.find("");
+  if (!op.domain.empty() || own == imports.end()) return std::nullopt;
+  return ir::Schema::find("", op.type, own->second);
 }
 
 std::string Sketch::fresh_name() const {
@@ -196,7 +212,11 @@ void Sketch::prune() {
     std::erase_if(*values, [&](const Input& value) { return !is_needed(value.name); });
 }
 
-ir::Model Sketch::draft() const { return ir::decode_model(encode(*this), kName); }
+ir::Model Sketch::draft() const {
+  ir::Model model = ir::decode_model(encode(*this), kName);
+  model.declare(declared_ops);
+  return model;
+}
 
 std::optional<ir::Model> Sketch::build() const try {
   ir::Model model = draft();

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 
 #include "graph/facts/facts.h"
 #include "graph/ir/model.h"
+#include "graph/ops/op_info.h"
 #include "matcher/compile/program.h"
 
 namespace regraft::verify {
@@ -43,6 +45,7 @@ struct Sketch {
   std::vector<std::string> outputs;
   /// The results of nodes that cannot be inferred. Only their element types and ranks count.
   std::vector<Input> opaque_results;
+  std::shared_ptr<const ir::DeclaredOps> declared_ops;
 
   /// These nodes of one graph, in its order, and as inputs all else that they read. Nothing if one
   /// has a subgraph, or reads what is no tensor of a known rank.
@@ -53,6 +56,10 @@ struct Sketch {
   /// Null if the name is a node's result.
   Input* input_named(std::string_view name);
   const Input* input_named(std::string_view name) const;
+  /// The op's declaration, if that has a meaning; otherwise null.
+  const ir::DeclaredOp* meaning_of(const matcher::OpName& op) const;
+  /// Of one of ONNX's own ops, or of one with a meaning.
+  std::optional<ir::Schema> schema_of(const matcher::OpName& op) const;
   /// A name that no value has.
   std::string fresh_name() const;
   /// With no open sizes. A symbol that `sizes` lacks takes the first value that it has.
@@ -72,6 +79,11 @@ struct Sketch {
   /// In ONNX's text syntax; empty if that cannot say it.
   std::string text() const;
 };
+
+/// An op of another domain has none, whatever it is called.
+inline const ops::OpInfo& record_of(const matcher::OpName& op) {
+  return ops::info_of(op.domain.empty() ? std::string_view(op.type) : "");
+}
 
 /// What inference finds in a sketch whose sizes are pinned.
 struct Inferred {

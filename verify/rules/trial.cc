@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/driver/driver.h"
-#include "graph/io/encode.h"
+#include "graph/ir/copy.h"
 #include "verify/rules/in_runtime.h"
 #include "verify/rules/run_both.h"
 
@@ -40,11 +40,11 @@ double input_size(const Sketch& sketch) {
 }
 
 /// Nothing says what such a model should compute, nor which inputs it has to take.
-Finding judge_new_ends(const analysis::EncodedModel& original, const ir::Model& result,
+Finding judge_new_ends(const ir::Model& original, const ir::Model& result,
                        analysis::Worker& worker) {
-  const analysis::EncodedModel encoded{.bytes = ir::encode_model(result), .name = "the new model"};
-  if (!worker.check(original).empty()) return {};
-  if (const std::string problem = worker.check(encoded); !problem.empty())
+  Meanings meanings(worker);
+  if (!meanings.check(original, meanings.encoded(original, "the original")).empty()) return {};
+  if (const std::string problem = meanings.check(result, meanings.encoded(result, "the new model")); !problem.empty())
     return {Finding::Kind::Wrong, "ONNX's checker refuses the new model: " + problem};
   return {Finding::Kind::Right};
 }
@@ -67,7 +67,7 @@ engine::Audit rewrite_example(const engine::Target& target, ir::Model& model,
 Finding Referee::try_rule(const Sketch& sketch, std::uint64_t seed) const {
   std::optional<ir::Model> model = sketch.build();
   if (!model) return {};
-  Rewritten rewritten{sketch, {.bytes = ir::encode_model(*model), .name = "the original"}, *model};
+  Rewritten rewritten{sketch, ir::copy_of(*model), *model};
   Allowance allowance{rule_->author.fidelity, rule_->tolerance};
   try {
     const engine::Audit audit = rewrite_example(alone(rule_), *model, worker_);

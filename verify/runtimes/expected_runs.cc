@@ -65,7 +65,8 @@ ExpectedRun with_own_outputs(ExpectedRun run, const ir::Model& model, Context& c
   for (const ir::Declaration& input : engine::inputs_of(model)) {
     if (!has_default(*input.value) && feed != run.feeds.end()) (feed++)->first = input.value->name;
   }
-  run.outputs = context.worker().load(Exported(model, "the new model").encoded())->run(run.feeds);
+  const Exported exported = context.meanings().exported(model, "the new model");
+  run.outputs = context.worker().load(exported.encoded())->run(run.feeds);
   return run;
 } catch (const analysis::RuntimeError&) {
   return run;

@@ -181,7 +181,7 @@ std::optional<FormerOutputs> NewEnds::compare_former_outputs(Context& context,
   std::vector<Reference::Run> runs;
   {
     const auto session =
-        Noise(before).load(context.worker(), before, Exported(before, "the original"));
+        Noise(before).load(context.worker(), before, context.meanings().exported(before, "the original"));
     for (const Reference::Run& run : reference.runs())
       runs.push_back({run.feeding, session->run_values(run.feeding.inputs)});
   }

@@ -46,8 +46,8 @@ std::vector<std::string> untaken_branches(Context& context, const Reference& ref
   model.for_each_node([&](const ir::Node& node) { has_branches |= node.is("If"); });
   if (!has_branches) return {};
   context.begin("following the branches");
-  const analysis::Facts facts(model);
-  const Trace trace = Recorder(model, facts).finish();
+  analysis::Facts facts(model);
+  const Trace trace = Recorder(model, facts, context.meanings()).finish();
   Interpreter interpreter(context, trace, {}, /*with_branches=*/true);
   std::vector<std::string> untaken;
   for (const Reference::Run& run : reference.runs()) {

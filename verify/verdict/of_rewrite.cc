@@ -285,7 +285,7 @@ class RewriteChecker {
         run_(run),
         ends_(run),
         parts_(parts_of(run.audit)),
-        traces_(record_traces(run)) {}
+        traces_(record_traces(run, context.meanings())) {}
 
   Comparison check_all() {
     Comparison comparison;

@@ -18,7 +18,7 @@ using Reach = Interpreter::Reach;
 
 class TraceListener final : public engine::Listener {
  public:
-  explicit TraceListener(const engine::FiringLog& log) {
+  TraceListener(const engine::FiringLog& log, Meanings& meanings) : meanings_(meanings) {
     for (const engine::RequestedChange& each : log.requested_changes) {
       if (each.changes_interface()) boundaries_.insert(each.step);
     }
@@ -28,7 +28,7 @@ class TraceListener final : public engine::Listener {
                   const engine::Plan& plan) override {
     if (boundaries_.contains(steps_ + 1)) return;
     if (!std::exchange(is_open_, true))
-      recorders_.emplace_back(steps_, Recorder(edit.model(), edit.facts()));
+      recorders_.emplace_back(steps_, Recorder(edit.model(), edit.facts(), meanings_));
     recorders_.back().second.record(steps_ + 1, author, edit, plan);
   }
 
@@ -45,6 +45,7 @@ class TraceListener final : public engine::Listener {
   }
 
  private:
+  Meanings& meanings_;
   std::set<std::size_t> boundaries_;
   std::size_t steps_ = 0;
   bool is_open_ = false;
@@ -65,8 +66,8 @@ Tolerance tolerance_of(const engine::Author& author, const engine::Target& targe
 
 }  // namespace
 
-std::vector<Trace> record_traces(const Replay& run) {
-  TraceListener listener(run.audit.firing_log());
+std::vector<Trace> record_traces(const Replay& run, Meanings& meanings) {
+  TraceListener listener(run.audit.firing_log(), meanings);
   ir::Model model = run.after(0).model;
   run.repeat(model, run.audit.firing_count(), &listener);
   return std::move(listener).finish();

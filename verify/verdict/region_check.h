@@ -15,7 +15,7 @@
 namespace regraft::verify {
 
 /// One from the start, and one from each requested change of the interface, if any firing follows.
-std::vector<Trace> record_traces(const Replay& run);
+std::vector<Trace> record_traces(const Replay& run, Meanings& meanings);
 
 /// A rule's `tolerance`, if it states one.
 std::optional<double> stated_tolerance(const std::string& id, const engine::Target& target);

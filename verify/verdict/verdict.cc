@@ -21,6 +21,8 @@ Comparison within_budget(Context& context, absl::FunctionRef<Comparison()> work)
   const CompareOptions& options = context.options();
   try {
     Comparison comparison = work();
+    for (std::string& note : context.meanings().notes())
+      comparison.notes.push_back(std::move(note));
     if (context.has_omitted() && comparison.verdict != Comparison::Verdict::Differ)
       comparison.notes.emplace_back(
           "some corner cases did not fit the budget; a larger --time-budget tries more");

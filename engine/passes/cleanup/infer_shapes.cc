@@ -118,7 +118,8 @@ class Annotator {
     const Node* node = value.producer;
     if (!node || !is_typed(type_of(value))) return node != nullptr;
     if (!node->is_opaque()) return false;
-    if (!node->op->function && !ops::vendor_op(*node)) return true;
+    const bool is_declared = node->op->declared && node->op->declared->gives_types;
+    if (!node->op->function && !is_declared && !ops::vendor_op(*node)) return true;
     const std::optional<ir::Shape> shape = type_of(value).shape;
     const auto is_settled = [&](ir::Dim size) { return facts_->dims().is_from_shapes(size); };
     return value.value_info && !(shape && std::ranges::all_of(*shape, is_settled));

@@ -95,7 +95,7 @@ void write_out_implied(ops::Conversion& c) {
 
 void convert(const Node& node, std::int64_t opset, InterfaceEdit& edit) {
   edit.set_opset(opset);
-  if (node.op->function) return edit.carry_over(node);
+  if (node.op->function || node.op->declared) return edit.carry_over(node);
   // Beyond its last opset, such an op stays only if ONNX has taken it over.
   if (const ops::VendorOp* op = ops::vendor_op(node);
       op && (opset <= op->last_opset || ir::Schema::find("", op->type, opset)))

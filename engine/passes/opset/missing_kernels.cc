@@ -33,8 +33,7 @@ KernelSamples sample_kernels(const ir::Model& model, const analysis::Facts& fact
                              std::int64_t other_opset) {
   KernelSamples samples;
   model.for_each_node([&](const ir::Node& node) {
-    if (!node.op->domain.empty() || !node.op->schema || node.has_subgraphs() ||
-        node.op->type == "Constant" ||
+    if (node.op->opcode == 0 || node.has_subgraphs() || node.op->type == "Constant" ||
         ir::Schema::find("", node.op->type, other_opset) == node.op->schema) {
       return;
     }

@@ -1,4 +1,5 @@
 #include "frontends/library/jobs/json.h"
+#include "frontends/library/state.h"
 #include "regraft/jobs.h"
 
 namespace regraft {
@@ -10,6 +11,7 @@ std::vector<Diagnostic> apply_requests(Model& model, RewriteOptions options) {
 
 Checked run_job(const CheckJob& job, Model model, const Target& target, JobListener& listener) {
   Checked checked{job.model, target.name()};
+  Access::state(model).model.declare(Access::state(target).target.declared_ops);
   listener.warn(apply_requests(model, job.options));
   listener.take(JobListener::Step::Checking, [&] {
     checked.result = check(model, target);

@@ -221,6 +221,9 @@ def verify(
     original: Model,
     other: Model,
     *,
+    target: FilePath = "none",
+    rules: FilePath | Sequence[FilePath] = (),
+    parameters: Mapping[str, bool | int | float | str] | None = None,
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
     feeds: Mapping[str, ArrayLike | FilePath] | None = None,
@@ -238,8 +241,9 @@ def verify(
     """Checks and runs two models, and says whether they agree. It does not raise if they differ.
 
     `dims` and `shapes` are the sizes to run at. A float may err by `atol + rtol * abs(expected)`.
-    Without those, `fidelity` and the element type set the tolerance. The other keywords are those
-    of `rewrite`. Passing `time_limit`, or a crash of the runtime, raises `Error`.
+    Without those, `fidelity` and the element type set the tolerance. The ops that `target` and
+    `rules` declare are run by their meanings. The other keywords are those of `rewrite`.
+    Passing `time_limit`, or a crash of the runtime, raises `Error`.
     """
     keywords = dict(locals())
     keywords.update(test_dims=keywords.pop("dims"), test_shapes=keywords.pop("shapes"))

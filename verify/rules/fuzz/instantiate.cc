@@ -40,9 +40,10 @@ struct Wish {
 
 class Instantiator {
  public:
-  Instantiator(std::int64_t opset, Dice& dice)
-      : dice_(dice), opset_(opset), constancy_(dice.pick({0.1, 0.5, 1.0})) {
+  Instantiator(std::int64_t opset, const engine::Rule& rule, Dice& dice)
+      : dice_(dice), constancy_(dice.pick({0.1, 0.5, 1.0})) {
     sketch_.imports[""] = opset;
+    sketch_.declared_ops = rule.declared_ops;
   }
 
   Sketch run(const matcher::Block& block) && {
@@ -218,7 +219,6 @@ class Instantiator {
   std::string fresh_name(char kind) { return fmt::format("{}{}", kind, ++name_counts_[kind]); }
 
   Dice& dice_;
-  std::int64_t opset_;
   double constancy_;  ///< How likely a later operand is to be a constant.
   Sketch sketch_;
   std::map<char, int> name_counts_;
@@ -237,14 +237,7 @@ class Instantiator::NodeMaker {
         pattern_(pattern),
         wish_(wish),
         node_{std::move(op)},
-        sample_{ops::info_of(node_.op.type),
-                schema,
-                wish.dtype,
-                {},
-                wish.shape,
-                0,
-                *this,
-                owner.dice_} {}
+        sample_{record_of(node_.op), schema, wish.dtype, {}, wish.shape, 0, *this, owner.dice_} {}
 
   Tensor make() {
     const std::vector<std::size_t> counts = count_outputs();
@@ -414,8 +407,10 @@ Tensor Instantiator::make(const NodePattern& pattern, const Wish& wish) {
                             ? wish.contents
                             : choose_constant(dtype, wish.shape.value_or(Sizes()), dice_));
   }
-  const auto schema = op.domain.empty() ? ir::Schema::find("", op.type, opset_) : std::nullopt;
+  const auto schema = sketch_.schema_of(op);
   if (!schema) throw DeadEnd();
+  if (const ir::DeclaredOp* declared = sketch_.meaning_of(op))
+    sketch_.imports.try_emplace(op.domain, declared->version.value_or(1));
   return NodeMaker(*this, pattern, std::move(op), *schema, wish).make();
 }
 
@@ -434,7 +429,7 @@ std::optional<Sketch> instantiate(const engine::Rule& rule, Dice& dice) {
   const matcher::Program& program =
       rule.programs[last_row == 0 ? 0 : dice.between(0, last_row)].tree();
   try {
-    return Instantiator(choose_opset(rule.opsets, dice), dice).run(program.block);
+    return Instantiator(choose_opset(rule.opsets, dice), rule, dice).run(program.block);
   } catch (const DeadEnd&) {
     return std::nullopt;
   } catch (const Error&) {  // The name of an end is in use, or is read by its earlier name.

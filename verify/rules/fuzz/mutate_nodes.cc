@@ -95,7 +95,7 @@ void move_attribute_to_edge(const Subject& s) {
 void draw_operand(const Subject& s) {
   Sketch::Node& node = s.any_node();
   redraw_operand(s, node);
-  if (node.op.domain.empty() || s.mentions.keywords.empty()) return;
+  if (node.op.domain.empty() || s.sketch.meaning_of(node.op) || s.mentions.keywords.empty()) return;
   // Without a schema, only the pattern tells of the op's attributes, and only a run of their types.
   const auto& [op, name] = s.dice.pick(s.mentions.keywords);
   if (op != node.op || std::ranges::count(node.attributes, name, &ir::Attribute::name) > 0) return;
@@ -153,7 +153,7 @@ void swap_inputs(const Subject& s) {
 /// Drops the last input, or for an op that takes any number, may add one.
 void change_input_count(const Subject& s) {
   Sketch::Node& node = s.any_node();
-  const auto schema = ir::Schema::find(node.op.domain, node.op.type, s.sketch.imports[""]);
+  const auto schema = s.sketch.schema_of(node.op);
   if (!schema || node.inputs.empty()) return;
   if (schema->max_inputs() > schema->declared_inputs() && s.dice.chance(0.6)) {
     const std::string name = s.dice.pick(node.inputs);

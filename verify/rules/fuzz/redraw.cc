@@ -16,18 +16,17 @@ namespace {
 class OperandChooser {
  public:
   OperandChooser(const Subject& s, Sketch::Node& node, ir::Schema schema, ir::DType dtype)
-      : s_(s), node_(node), sample_{ops::info_of(node.op.type), schema, dtype, {}, {},
-                                    node.outputs.size(),        *this,  s.dice} {}
+      : s_(s),
+        node_(node),
+        sample_{record_of(node.op), schema, dtype, {}, {}, node.outputs.size(), *this, s.dice} {}
 
   /// Calls `work` with one, unless the record's samples cannot be used for this node.
   static void with(const Subject& s, Sketch::Node& node, const auto& work) {
-    const auto schema = node.op.domain.empty()
-                            ? ir::Schema::find("", node.op.type, s.sketch.imports[""])
-                            : std::nullopt;
+    const auto schema = s.sketch.schema_of(node.op);
     const auto first = s.inferred.tensors.find(node.inputs.empty() ? "" : node.inputs[0]);
     if (!schema || first == s.inferred.tensors.end()) return;
     const Sizes& shape = first->second.shape;
-    if (std::ssize(shape) < ops::info_of(node.op.type).sample_inputs.lowest_rank ||
+    if (std::ssize(shape) < record_of(node.op).sample_inputs.lowest_rank ||
         std::ranges::any_of(shape, [](std::int64_t size) { return size < 0; }))
       return;
     OperandChooser chooser(s, node, *schema, first->second.dtype);
