@@ -180,11 +180,9 @@ std::string run_info(nb::handle model, const std::optional<std::string>& pattern
 std::string run_verify(nb::handle original, nb::handle other, const nb::dict& keywords) {
   const GivenModel first(original), second(other);
   const CompareOptions options = compare_options(keywords);
-  const std::string name = target_name(keywords);
-  TargetOptions declaring = target_options(keywords);
-  declaring.fidelity = Fidelity::Lossy;  // Only its declarations count.
+  const GivenTarget given(keywords);
   const nb::gil_scoped_release released;
-  const Target target = Target::load(name, declaring);
+  const Target target = given.load();
   const Model reference = first.load();
   return to_text(to_json(compare(reference, second.load(), target, options)));
 }
@@ -203,6 +201,7 @@ std::string run_list(std::string_view what, const nb::dict& keywords) {
   if (what == "passes") return to_text(to_json(passes()));
   if (what == "targets") return to_text(to_json(targets(installed_targets)));
   const Target target = given.load();
+  if (what == "ops") return to_text(to_json(target.ops()));
   return to_text(what == "rules" ? to_json(target.rules()) : to_json(target.parameters()));
 }
 

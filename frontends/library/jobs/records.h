@@ -341,6 +341,14 @@ void list_fields(auto& record, const ParameterDescription& parameter) {
   record.field("value", parameter.value);
 }
 
+void list_fields(auto& record, const OpDescription& op) {
+  record.is("OpDescription", "An op that a rule or target file declares.");
+  list_description(record, op);
+  record.field("signature", op.signature);
+  record.field("gives", op.gives);
+  record.field("source", op.source);
+}
+
 void list_fields(auto& record, const BuiltinDescription& builtin) {
   record.is("BuiltinDescription", "A function that guards and rewrites can call.");
   list_description(record, builtin);

@@ -308,6 +308,17 @@ class ParameterDescription:
 
 
 @dataclass(frozen=True)
+class OpDescription:
+    """An op that a rule or target file declares."""
+
+    id: str
+    why: str
+    signature: str
+    gives: str
+    source: str
+
+
+@dataclass(frozen=True)
 class BuiltinDescription:
     """A function that guards and rewrites can call."""
 

@@ -11,6 +11,7 @@ from regraft import _core
 from regraft._answers import (
     BuiltinDescription,
     Description,
+    OpDescription,
     ParameterDescription,
     RuleDescription,
     RuleTests,
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 _DESCRIPTIONS: dict[str, type[object]] = {
     "rules": RuleDescription,
     "parameters": ParameterDescription,
+    "ops": OpDescription,
     "passes": Description,
     "targets": Description,
     "builtins": BuiltinDescription,
@@ -78,13 +80,17 @@ def list(
     what: Literal["parameters"], *, target: FilePath = ..., **options: Unpack[RuleOptions]
 ) -> builtins.list[ParameterDescription]: ...
 @overload
+def list(
+    what: Literal["ops"], *, target: FilePath = ..., **options: Unpack[RuleOptions]
+) -> builtins.list[OpDescription]: ...
+@overload
 def list(what: Literal["passes", "targets"]) -> builtins.list[Description]: ...
 @overload
 def list(what: Literal["builtins"]) -> builtins.list[BuiltinDescription]: ...
 def list(
     what: str, *, target: FilePath = "default", **options: Unpack[RuleOptions]
 ) -> builtins.list[Any]:
-    """Lists a target's "rules" or "parameters", or all "passes", "targets" or "builtins".
+    """Lists a target's "rules", "parameters" or "ops", or all "passes", "targets" or "builtins".
 
     `options` are the keywords of `rewrite` from `rules` to `fidelity`.
     """
