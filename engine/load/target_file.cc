@@ -106,10 +106,11 @@ TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
     yaml.error("this is a rule file, where a target file is expected; pass it with --rules");
     return {};
   }
-  const Yaml::Fields fields = yaml.fields(
-      "a target file", {"target", "version", "why", "extends", "fidelity", "enable", "disable",
-                        "stages", "supports", "adapters", "parameters", "set", "use", "declare", "ops",
-                        "patterns", "functions", "release", "requires", "expect"});
+  const Yaml::Fields fields =
+      yaml.fields("a target file",
+                  {"target", "version",  "why",       "extends",    "fidelity", "enable", "disable",
+                   "stages", "supports", "adapters",  "parameters", "set",      "use",    "declare",
+                   "ops",    "patterns", "functions", "release",    "requires", "expect"});
   TargetFile file{.name = fields["target"].id().value_or(stem),
                   .why = fields["why"].string().value_or(""),
                   .release = fields["release"].string().value_or(""),

@@ -124,7 +124,8 @@ std::string declared_passes() {
 std::string declared_results() {
   return dataclasses_of<Summary::Change, Timings, Comparison, frontend::InfoResult, Checked,
                         SearchResult, frontend::ExplainResult, Tested, Description, RuleDescription,
-                        ParameterDescription, OpDescription, BuiltinDescription, AuditExcerpt, Replayed, Diff>();
+                        ParameterDescription, OpDescription, BuiltinDescription, AuditExcerpt,
+                        Replayed, Diff>();
 }
 
 }  // namespace regraft::python

@@ -180,7 +180,8 @@ std::string run_info(nb::handle model, const std::optional<std::string>& pattern
 std::string run_verify(nb::handle original, nb::handle other, const nb::dict& keywords) {
   const GivenModel first(original), second(other);
   const CompareOptions options = compare_options(keywords);
-  const GivenTarget given(keywords);
+  GivenTarget given(keywords);
+  given.options.fidelity = Fidelity::Lossy;  // Only its declarations count.
   const nb::gil_scoped_release released;
   const Target target = given.load();
   const Model reference = first.load();

@@ -58,6 +58,15 @@ def crowded(shell, wheel):
     return venv / "bin/python"
 
 
+def test_a_vendors_package_is_found_by_its_name(shell, crowded, tmp_path):
+    shell(
+        crowded, "-m", "pip", "install", "--no-deps", "--target", tmp_path, ROOT / "examples/acme"
+    )
+    command = ("env", f"PYTHONPATH={tmp_path}", crowded.with_name("regraft"), "rewrite")
+    flags = ("--target", "acme", "--fidelity", "lossy", "--verify", "-o", tmp_path / "out.onnx")
+    assert "Verified" in shell(*command, ROOT / "examples/acme/model.onnxtxt", *flags)
+
+
 def rotations(names):
     """Each name comes first, and last, in both directions."""
     return [order[i:] + order[:i] for order in (names, names[::-1]) for i in range(len(names))]

@@ -44,7 +44,8 @@ Finding judge_new_ends(const ir::Model& original, const ir::Model& result,
                        analysis::Worker& worker) {
   Meanings meanings(worker);
   if (!meanings.check(original, meanings.encoded(original, "the original")).empty()) return {};
-  if (const std::string problem = meanings.check(result, meanings.encoded(result, "the new model")); !problem.empty())
+  if (const std::string problem = meanings.check(result, meanings.encoded(result, "the new model"));
+      !problem.empty())
     return {Finding::Kind::Wrong, "ONNX's checker refuses the new model: " + problem};
   return {Finding::Kind::Right};
 }

@@ -180,8 +180,8 @@ std::optional<FormerOutputs> NewEnds::compare_former_outputs(Context& context,
   context.begin("comparing the former outputs");
   std::vector<Reference::Run> runs;
   {
-    const auto session =
-        Noise(before).load(context.worker(), before, context.meanings().exported(before, "the original"));
+    const auto session = Noise(before).load(context.worker(), before,
+                                            context.meanings().exported(before, "the original"));
     for (const Reference::Run& run : reference.runs())
       runs.push_back({run.feeding, session->run_values(run.feeding.inputs)});
   }
