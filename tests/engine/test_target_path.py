@@ -25,9 +25,10 @@ def test_the_example_works_from_anywhere(work, monkeypatch, path, target):
     (work.folder / "acme").mkdir()
     work.write("mine.yaml", "extends: acme")
     monkeypatch.setenv("REGRAFT_PATH", path)
-    result = work.rewrite(MODEL, "--target", target, "--dim", "batch=3", "--verify")
+    result = work.rewrite(MODEL, "--target", target, "--dim", "batch=3")
     assert (result.counts["MaxPool"], result.counts["Sub"], result.counts["Gelu"]) == (3, 0, 1)
     onnx.checker.check_model(result.model, full_check=True)
+    assert result.audit["target"] == ("mine" if target == "mine.yaml" else "acme")
 
 
 def test_built_in_names_and_earlier_folders_win(work, monkeypatch):

@@ -1,12 +1,12 @@
 """The example of a vendor's package takes a ResNet-50 from a camera's bytes to labels."""
 
-import lzma
 import shutil
 
 import numpy as np
 import onnx
 import pytest
 import yaml
+from bench import exports
 from harness import ROOT, run_model
 from onnx import helper, numpy_helper
 
@@ -17,8 +17,7 @@ MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 @pytest.fixture(scope="module")
 def resnet():
     """The narrowed backbone, with a head for ten classes."""
-    path = ROOT / "tests/bench/models/resnet-script.onnx.xz"
-    model = onnx.load_from_string(lzma.decompress(path.read_bytes()))
+    model = exports.load("resnet-script")
     weight = np.random.default_rng(0).normal(0, 0.1, (10, 128)).astype(np.float32)
     model.graph.initializer.append(numpy_helper.from_array(weight, "head"))
     model.graph.node.extend(

@@ -37,7 +37,7 @@ class Planner {
       if (output) bounds_.of(*output);
     }
     std::vector<std::size_t> narrow;
-    if (!node.op->schema || node.is_unused() || !facts_.contradiction(node).empty() ||
+    if (node.is_opaque() || node.is_unused() || !facts_.contradiction(node).empty() ||
         computes_sizes(node)) {
       return narrow;
     }
