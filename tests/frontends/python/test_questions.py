@@ -61,3 +61,13 @@ def test_a_misspelt_keyword_is_refused():
         regraft.check(MODEL, ACME, dim={"batch": 1})
     with pytest.raises(TypeError, match="'rules'"):
         regraft.search(MODEL, "Relu(x)", rules="mine.yaml")
+
+
+def test_declared_ops_are_listed_and_verified():
+    rules = "declare: [{op: com.acme.Flip(x), means: -x, why: Negates.}]"
+    (op,) = regraft.list("ops", rules=rules)
+    assert (op.id, op.why, op.gives) == ("com.acme.Flip", "Negates.", "meaning")
+    graph = "(float[3] x) => (float[3] y) {{ y = {}(x) }}"
+    plain, own = (parse(graph.format(name), imports={"com.acme": 1}) for name in ("Neg", op.id))
+    assert not regraft.verify(plain, own)
+    assert regraft.verify(plain, own, rules=rules)
