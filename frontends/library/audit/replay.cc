@@ -137,14 +137,8 @@ class Replayer {
   }
 
   /// Nothing, after saying why, unless there is a file with the recorded hash.
-  std::optional<Source> find(const Field& file, std::vector<fs::path> places = {}) {
+  std::optional<fs::path> find(const Field& file, std::vector<fs::path> places = {}) {
     const fs::path name = file["path"].text();
-    if (file.has("text")) return Source::in_memory(name.filename(), file["text"].text());
-    if (file.has("base64")) {
-      std::string bytes;
-      file.expect(absl::Base64Unescape(file["base64"].text(), &bytes), "have base64 as 'base64'");
-      return Source::in_memory(name, std::move(bytes));
-    }
     std::vector<fs::path> folders = job_.folders;
     folders.push_back(folder_of(job_.audit.path));
     if (file.has("location")) places.push_back(folders.back() / file["location"].text());
@@ -172,6 +166,16 @@ class Replayer {
     return std::nullopt;
   }
 
+  /// The same for rules and arrays, which the audit itself holds if they were in no file.
+  std::optional<Source> find_source(const Field& file) {
+    const fs::path name = fs::path(file["path"].text()).filename();
+    if (file.has("text")) return Source::in_memory(name, file["text"].text());
+    if (!file.has("base64")) return find(file);
+    std::string bytes;
+    file.expect(absl::Base64Unescape(file["base64"].text(), &bytes), "have base64 as 'base64'");
+    return Source::in_memory(name, std::move(bytes));
+  }
+
   std::string find_target(const Field& reference) {
     const std::vector<Field> files = run_["target_files"].list();
     run_["target_files"].expect(!files.empty(), "have the target's file");
@@ -186,15 +190,14 @@ class Replayer {
         if (name == reference.text() && !location.is_builtin) installed.push_back(location.path);
       }
     }
-    const std::optional<Source> found = find(files[0], installed);
-    return found ? found->path.string() : "";
+    return find(files[0], installed).value_or("");
   }
 
   std::optional<Source> find_rules(const Field& reference) {
     const std::string name = reference.text();
     if (name.starts_with("builtin:")) return name;
     for (const Field& file : run_["rule_files"].list()) {
-      if (!is_builtin_entry(file) && file["path"].text() == name) return find(file);
+      if (!is_builtin_entry(file) && file["path"].text() == name) return find_source(file);
     }
     reference.expect(false, "be among the rule files");
     return std::nullopt;
@@ -238,11 +241,11 @@ class Replayer {
     for (const Field& file : run_["data_files"].list()) {
       const auto given = of_target.parameters.find(file["parameter"].text());
       if (given == of_target.parameters.end()) continue;
-      if (const auto found = find(file)) given->second = found->path;
+      if (const auto found = find(file)) given->second = *found;
     }
     if (recorded.has("arrays")) {
       for (const auto& [tensor, file] : recorded["arrays"].entries()) {
-        if (const auto found = find(file)) options.constant_arrays.emplace(tensor, *found);
+        if (const auto found = find_source(file)) options.constant_arrays.emplace(tensor, *found);
       }
     }
     if (!result_.differences.empty()) return;

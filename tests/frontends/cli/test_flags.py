@@ -221,6 +221,7 @@ def test_json_is_all_that_goes_to_standard_output(work):
         "summary": {"abs-abs": {"fired": 1, "refused": 0}, "neg-neg": {"fired": 1, "refused": 0}},
         "interface_changes": [],
         "notes": [],
+        "never_fired": [],
     }
 
 

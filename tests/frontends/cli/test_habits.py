@@ -17,6 +17,8 @@ COMMANDS = {
     "verify": [T5, T5],
     "test": ["--only", "cast-noop"],
     "audit": [ROOT / "tests/formats/v1/audit.json"],
+    "replay": ["audit.json", T5, "--dry-run"],
+    "diff": [T5, T5],
     "search": [T5, "Pow(x, 3)"],
     "explain": [T5, "add-zero"],
     "info": [T5],
@@ -32,6 +34,8 @@ def test_those_are_all_the_commands(work):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_command_has_an_example_and_can_be_quiet_or_speak_json(work, command):
     assert f"Example: regraft {command} " in work.run(command, "--help").stdout
+    if command == "replay":
+        work.run("rewrite", T5, "--target", "none", "--dry-run", "--audit", "audit.json")
     plain, quiet, as_json = (
         work.run(command, *COMMANDS[command], *flags)
         for flags in ([], ["-q"], ["--json", "--quiet"])

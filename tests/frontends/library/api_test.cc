@@ -9,6 +9,7 @@
 #include "regraft/audit_query.h"
 #include "regraft/check.h"
 #include "regraft/compare.h"
+#include "regraft/diff.h"
 #include "regraft/jobs.h"
 #include "regraft/regraft.h"
 #include "text_model.h"
@@ -29,6 +30,30 @@ TEST(Api, OneTargetRewritesSeparateModelsOnSeparateThreads) {
   };
   std::future<std::string> other = std::async(std::launch::async, run);
   EXPECT_EQ(run(), other.get());
+}
+
+struct Silent final : TestListener {
+  void warn(const std::vector<Diagnostic>& /*warnings*/) override {}
+};
+
+TEST(Api, RulesAreTestedAndTheirRunIsReplayed) {
+  const TargetOptions options{.rules = {"examples/first-rule.yaml"}};
+  Silent listener;
+  const Tested tested = run_job(TestJob{.target_options = options}, listener);
+  EXPECT_TRUE(tested.has_passed);
+  EXPECT_EQ(tested.rules.at(0).rule.id, "square-as-mul");
+
+  Model model = Model::load(kModel);
+  const Audit audit = rewrite(model, Target::load("none", options));
+  const ReplayJob job{.audit = Source::in_memory("audit.json", audit.to_json("."))};
+  Model again = model.original();
+  EXPECT_EQ(diff(again, model).added.size(), 13);
+  EXPECT_EQ(run_job(job, again, listener).differences, std::vector<std::string>());
+  EXPECT_TRUE(diff(again, model).is_empty());
+
+  // The first audit no longer describes the model.
+  rewrite(model, Target::load("none"));
+  EXPECT_NE(audit.to_json().find(R"("output": null)"), std::string::npos);
 }
 
 TEST(Api, AnErrorCarriesItsPlace) {
