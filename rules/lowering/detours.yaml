@@ -15,6 +15,20 @@ rules:
       - given: (float[4] x, float[4] z) => (bool[4] y) { y = Equal(x, z) }
         unchanged: true
 
+  - id: softplus-below-bound
+    why: Beyond 80, where its exponential may overflow, a Softplus gives its input.
+    fidelity: rounding
+    opset: ">=8"
+    priority: -1
+    match: y = Softplus(x)
+    where: not supported(y) and x.dtype == float32 and x is not Min(_, 80)
+    rewrite: Max(Softplus(Min(x, 80)), x)
+    examples:
+      - given: (float[4] x) => (float[4] y) { y = Softplus(x) }
+        becomes: Max(Softplus(Min(x, 80)), x)
+      - given: (float[4] x) => (float[4] y) <float c = {80}> { m = Min(x, c)  y = Softplus(m) }
+        unchanged: true
+
   - id: conv-bias-apart
     why: A bias that is not a constant can be added afterwards.
     fidelity: rounding

@@ -11,7 +11,7 @@ use: builtin:importers.yaml
 parameters:
   iree: {type: version, default: "3.14", why: The oldest release of IREE that is to compile the model.}
 
-enable: [explicit-pads]
+enable: [explicit-pads, grouped-heads-as-rows]
 
 stages:
   - name: opset
@@ -52,7 +52,7 @@ stages:
     passes: [infer-shapes]
 
 ops:
-  Other: [Cast, CastLike, Celu, CenterCropPad, Clip, Concat, Conv, CumSum, Det, Dropout, EyeLike, Flatten,
+  Other: [Cast, CastLike, Celu, CenterCropPad, Clip, Concat, Conv, CumSum, Det, Div, Dropout, EyeLike, Flatten,
           Gelu, GlobalLpPool, Greater, GroupNormalization, Hardmax, If, IsInf, IsNaN, LayerNormalization,
           LessOrEqual, LogSoftmax, Mish, Mul, NonMaxSuppression, Not, OneHot, PRelu, Round, Scan, ScatterND,
           Shape, Shrink, Size, Softplus, Split, Squeeze, STFT, TopK, Trilu, Upsample, Where, Xor,

@@ -10,7 +10,7 @@ use: builtin:mnn/importer.yaml
 parameters:
   mnn: {type: version, default: "3.6", why: The oldest release of MNN that is to run the model.}
 
-enable: [explicit-pads]
+enable: [explicit-pads, grouped-heads-as-rows]
 
 stages:
   - name: opset
@@ -53,7 +53,7 @@ stages:
     passes: [infer-shapes]
 
 ops:
-  Other: [BatchNormalization, CastLike, Ceil, Celu, Clip, Compress, Concat, ConstantOfShape, CumSum, Det,
+  Other: [BatchNormalization, CastLike, Ceil, Celu, Clip, Compress, Concat, ConstantOfShape, CumSum, Det, Div,
           Erf, Expand, EyeLike, Flatten, Floor, Gelu, GlobalLpPool, LayerNormalization,
           MeanVarianceNormalization, Mul, NonMaxSuppression, NonZero, Pow, Range, Reshape, ReverseSequence,
           RoiAlign, Shape, Size, Slice, Softsign, Squeeze, STFT, Tile, TopK, Trilu, Unique, Unsqueeze,
@@ -145,7 +145,6 @@ supports:
 
   - for:
       - {op: Round(_), why: It rounds a half away from 0.}
-      - {op: Softplus(_), why: It gives no more than 87.}
       - {op: "Shrink(_, **_)", why: It compares with Less.}
       - {op: "Einsum(*_, **_)", why: It gives wrong values for many equations.}
       - {op: "QuantizeLinear(*_, **_)", why: The converted model lacks outputs.}
@@ -153,6 +152,11 @@ supports:
     why: $why
     source: tried
     where: "false"
+
+  - match: Softplus(x)
+    why: It gives no more than 87.
+    source: tried
+    where: x is Min(_, 80)
 
   - match: DequantizeLinear(weights, *_, **_)
     source: tried

@@ -13,7 +13,7 @@ parameters:
     default: "2026.5"
     why: The oldest release of OpenVINO that is to run the model.
 
-enable: [repeat-as-gather]
+enable: [grouped-heads-as-rows]
 
 stages:
   - name: opset
@@ -41,7 +41,7 @@ stages:
 
 ops:
   Other: [AffineGrid, BatchNormalization, BitShift, Cast, CastLike, Ceil, Celu, CenterCropPad, Clip, Col2Im,
-          Compress, Concat, ConstantOfShape, ConvTranspose, CumSum, DFT, Einsum, Equal, Erf, Expand,
+          Compress, Concat, ConstantOfShape, ConvTranspose, CumSum, DFT, Div, Einsum, Equal, Erf, Expand,
           EyeLike, Flatten, Floor, GatherND, Gelu, GlobalLpPool, GridSample, GroupNormalization, Hardmax,
           IsInf, IsNaN, LayerNormalization, LogSoftmax, LpPool, MatMul, MeanVarianceNormalization, Mish,
           Mod, Mul, NonMaxSuppression, NonZero, Not, OneHot, Pow, PRelu, Range, Reshape, ReverseSequence,

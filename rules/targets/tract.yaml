@@ -10,6 +10,7 @@ use: builtin:tract/importer.yaml
 parameters:
   tract: {type: version, default: "0.23", why: The oldest release of tract that is to run the model.}
 
+enable: [grouped-heads-as-rows]
 # tract refuses a declared size that it would have written in another way.
 disable: [infer-shapes]
 
@@ -40,13 +41,14 @@ stages:
       - builtin:lowering/transformers.yaml
     # What these make is no more likely to run than what they replace.
     except:
+      - activation-written-out
       - comparison-mirrored|expand-as-.*|gather-by-vector|.*-1d-as-2d|reshape-without-allowzero
       - last-state-from-all|recurrent-zeros-written-out|softmax-on-last-axis|pad-as-(concat|copies)
     passes: [fold-constants, cse, prune]
 
 ops:
   Other: [BatchNormalization, CastLike, Ceil, Clip, Concat, Dropout, Erf, EyeLike, Floor, GatherElements,
-          Gelu, GridSample, Hardmax, IsInf, IsNaN, MeanVarianceNormalization, Mish, Mod, NonMaxSuppression,
+          Gelu, GridSample, Hardmax, IsInf, IsNaN, MeanVarianceNormalization, Mish, NonMaxSuppression,
           NonZero, Not, PRelu, Round, ScatterElements, Shrink, Softmax, Softsign, Trilu, Xor, Conv,
           ArgExtreme, Bitwise, Ordering, Variadic]
   Quantized: [ConvInteger, DynamicQuantizeLinear, MatMulInteger, QLinearConv, QLinearMatMul, BitShift]
@@ -66,7 +68,6 @@ supports:
       - {op: "Random(*_, **_)", limit: true}
       - {op: "Pool(_, **_)", limit: true}
       - {op: "Equal(x, _)", limit: "not provable(x.dtype == bool)"}
-      - {op: "Mul(x, other)", limit: x != other or not provable(x.dtype == int64)}
       - {op: "Pow(x, _)", limit: not provable(is_integer(x.dtype))}
       - {op: "MatMul(x, _)", limit: not provable(x.dtype == int64)}
       - {op: "Celu(_, alpha=alpha)", limit: alpha == 1}
@@ -92,6 +93,13 @@ supports:
     where:
       - limit: not provable(is_output(y) and y.dtype == int64)
         why: The result is symbolic numbers, which tract does not hand out.
+
+  - match: y = Product(x, other, **_)
+    source: core/src/ops/math/mod.rs; tried
+    where:
+      - limit: not meets_size(x, other) and not (made_by(y) == "Mul" and meets_size(other, x))
+        why: tract takes a symbolic size for a constant, and asks for its value too early.
+      - x != other or not provable(x.dtype == int64)
 
   - match: y = Reshape(_, target, **_)
     source: hir/src/ops/array/reshape.rs
@@ -137,8 +145,13 @@ supports:
       - limit: condition is not mask_of_positions()
         why: tract folds such a mask into the wrong shape, at times silently.
 
-  - match: Softplus(_) | LogSoftmax(_, **_)
-    why: tract takes the logarithm of an exponential, and so gives an infinity beyond about 88.
+  - match: Softplus(x)
+    why: Its exponential overflows beyond 88.
+    source: tried
+    where: x is Min(_, 80)
+
+  - match: LogSoftmax(_, **_)
+    why: It is the logarithm of a Softmax, and so minus infinity where that underflows.
     source: tried
     where: "false"
 

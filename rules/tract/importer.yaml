@@ -2,6 +2,9 @@
 version: 1
 use: ["builtin:importers.yaml", "builtin:lowering/steps.yaml"]
 
+ops:
+  Product: [Mul, Div, Mod]
+
 patterns:
   # tract follows these as formulas of the coordinates.
   positions(): shifted(shifted(shifted(Range(*_))))
@@ -16,6 +19,10 @@ patterns:
     Cast(Reshape(Transpose(Slice(Reshape(Concat(given, _, **_), *_, **_), *_), **_), *_, **_), **_)
 
 functions:
+  # A Shape gives symbolic numbers, and a CastLike makes plain ones of them.
+  is_size(x): x.dtype == int64 and from_shapes(x.value) and made_by(x) != "CastLike"
+  meets_size(x, size): >
+    provable(is_size(size) and not static(size.value)) and not provable(const(x) or is_size(x))
   # tract makes one tensor of two equal states, and then fails on a batch of several.
   are_one_tensor(h, c): >
     h is none or c is none or h == c or (const(h, c) and provable(elements(h) == elements(c)))
@@ -71,6 +78,19 @@ rules:
       - given: (float[N] x) => (int64[1] y) { y = Shape(x) }
         becomes: CastLike(Shape(x), _)
       - given: (float[N] x) => (int64[1] y) { s = Shape(x)  y = Abs(s) }
+        unchanged: true
+
+  - id: tract-size-as-number
+    why: tract cannot multiply or divide a tensor by a symbolic number.
+    opset: ">=15"
+    priority: 1
+    match: Product(x, size, **attrs)
+    where: meets_size(x, size)
+    rewrite: Product(x, CastLike(size, tensor(0, int64)), **attrs)
+    examples:
+      - given: (int64[N] x) => (int64[N] y) { s = Shape(x)  y = Mul(s, x) }
+        becomes: x * CastLike(Shape(x), _)
+      - given: (int64[N] x, float[M] z) => (int64[1] y) { s = Shape(x)  t = Shape(z)  y = Mul(s, t) }
         unchanged: true
 
   - id: tract-first-states
