@@ -6,7 +6,7 @@ ops:
   # Every one of those runtimes has these.
   Plain: [Abs, Acos, Acosh, Asin, Asinh, Atan, Atanh, Cos, Cosh, Elu, Exp, HardSigmoid, HardSwish,
           Identity, LeakyRelu, Log, Neg, Reciprocal, Relu, Selu, Sigmoid, Sign, Sin, Sinh, Sqrt, Tan,
-          Tanh, ThresholdedRelu, Add, Sub, And, Or, Transpose, DepthToSpace, SpaceToDepth,
+          Tanh, ThresholdedRelu, Add, Sub, And, Or, Transpose, SpaceToDepth,
           Gather, Gemm, InstanceNormalization, LpNormalization, LRN, GlobalAveragePool, GlobalMaxPool]
   Ordering: [Less, LessOrEqual, Greater, GreaterOrEqual]
   Bitwise: [BitwiseAnd, BitwiseOr, BitwiseXor, BitwiseNot]

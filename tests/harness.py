@@ -135,7 +135,7 @@ class Result:
         onnx.checker.check_model(self.model, full_check=True)
         assert interface(self.model) == interface(self.original)
         wanted = self.original.ir_version
-        if "convert-opset" in self.fired:
+        if {"convert-opset", "limit-opset"} & set(self.fired):
             own = [each for each in self.model.opset_import if each.domain in ("", "ai.onnx")]
             wanted = max(wanted, onnx.helper.find_min_ir_version_for(own))
         assert self.model.ir_version == wanted

@@ -1,6 +1,7 @@
 # IREE imports ONNX with torch-mlir. "Importer" is lib/Conversion/TorchOnnxToTorch/ in llvm/torch-mlir
 # at 0029fc2e. "Tried" means that a small model in tests/runtimes/ was compiled for the CPU and run,
-# with the packages iree-base-compiler and iree-base-runtime 3.14.0.
+# with the packages iree-base-compiler and iree-base-runtime 3.14.0. Of the older releases, 3.5.0 was
+# tried on a few of them.
 version: 1
 target: iree
 why: Lowers a model of fixed sizes to what IREE compiles and runs correctly.
@@ -21,6 +22,7 @@ stages:
     rules:
       - builtin:lowering/activations.yaml
       - builtin:lowering/attention.yaml
+      - builtin:lowering/attributes.yaml
       - builtin:lowering/broadcasts.yaml
       - builtin:lowering/composites.yaml
       - builtin:lowering/contractions.yaml
@@ -37,6 +39,7 @@ stages:
       - builtin:lowering/padding.yaml
       - builtin:lowering/quantization.yaml
       - builtin:lowering/recurrent.yaml
+      - builtin:lowering/reshapes.yaml
       - builtin:lowering/sampling.yaml
       - builtin:lowering/scatters.yaml
       - builtin:lowering/signals.yaml
@@ -47,14 +50,15 @@ stages:
     except:
       - expand-.*|tile-as-concat|reshape-without-allowzero|stepped-slice-as-range|pad-as-(copies|concat)
       - recurrent-zeros-written-out|conv-transpose-by-group|.*-1d-as-2d|ceil-mode-as-pads
+      - (split|slice-axes|resize|default)-written-out|reshape-target-in-full
     passes: [fold-constants, cse, prune]
   - name: annotate
     passes: [infer-shapes]
 
 ops:
   Other: [Cast, CastLike, Celu, CenterCropPad, Clip, Concat, Conv, CumSum, Det, Div, Dropout, EyeLike, Flatten,
-          Gelu, GlobalLpPool, Greater, GroupNormalization, Hardmax, If, IsInf, IsNaN, LayerNormalization,
-          LessOrEqual, LogSoftmax, Mish, Mul, NonMaxSuppression, Not, OneHot, PRelu, Round, Scan, ScatterND,
+          Gelu, GlobalLpPool, Greater, GroupNormalization, Hardmax, If, IsInf, IsNaN,
+          LessOrEqual, LogSoftmax, Mish, Mul, NonMaxSuppression, Not, OneHot, PRelu, Round, ScatterND,
           Shape, Shrink, Size, Softplus, Split, Squeeze, STFT, TopK, Trilu, Upsample, Where, Xor,
           BitShift, ArgExtreme, Bitwise, Variadic]
   Quantized: [ConvInteger, DequantizeLinear, DynamicQuantizeLinear, MatMulInteger, QuantizeLinear]
@@ -69,6 +73,9 @@ supports:
       - {op: "Other(*_, **_)", limit: true}
       - {op: "Quantized(*_, **_)", limit: true}
       - {op: "Summing(_, axes?, **_)", limit: is_known(axes)}
+      - {op: "DepthToSpace(_, blocksize=_, mode=mode)", limit: mode == "DCR"}
+      - {op: "LayerNormalization(_, _, bias?, **_)", limit: bias is not none or iree >= "3.14"}
+      - {op: "Scan(*_, **_)", limit: iree >= "3.14"}
       - {op: "Pow(x, _)", limit: not provable(is_integer(x.dtype))}
       - {op: "Equal(a, b)", limit: a != b}
       - {op: "MatMul(a, b)", limit: "min(a.rank, b.rank) > 1"}
@@ -118,7 +125,7 @@ supports:
 
   - match: AveragePool(_, ceil_mode=rounds_up, count_include_pad=counts, **_)
     source: tried
-    where: rounds_up == 0 or counts == 0
+    where: rounds_up == 0 or (counts == 0 and iree >= "3.14")
 
   - match: |
       y = Resize(x, *_, mode=mode, coordinate_transformation_mode=mapping, nearest_mode=_,

@@ -1,5 +1,6 @@
 # A source is a file under tools/converter/source/ in alibaba/MNN at 4d40bdbd, or "tried", for a small
-# model in tests/runtimes/ that was run in the package mnn 3.6.1, on the CPU.
+# model in tests/runtimes/ that was run in the package mnn 3.6.1, on the CPU. Of the older releases,
+# only 3.0.0 was tried.
 version: 1
 target: mnn
 why: Lowers a model to what MNN converts and runs correctly.
@@ -22,6 +23,8 @@ stages:
       - builtin:lowering/activations.yaml
       - builtin:lowering/arithmetic.yaml
       - builtin:lowering/attributes.yaml
+      - builtin:lowering/broadcasts.yaml
+      - builtin:lowering/clamp.yaml
       - builtin:lowering/comparisons.yaml
       - builtin:lowering/composites.yaml
       - builtin:lowering/contractions.yaml
@@ -30,7 +33,9 @@ stages:
       - builtin:lowering/directions.yaml
       - builtin:lowering/einsum.yaml
       - builtin:lowering/elementwise.yaml
+      - builtin:lowering/gathers.yaml
       - builtin:lowering/images.yaml
+      - builtin:lowering/layout.yaml
       - builtin:lowering/norms.yaml
       - builtin:lowering/operands.yaml
       - builtin:lowering/operators.yaml
@@ -47,16 +52,17 @@ stages:
       - (abs|min|relu)-as-max|logic-between-casts|cast-to-bool-as-equal|.*-1d-as-2d
       - last-state-from-all|recurrent-zeros-written-out|softmax-on-last-axis|log-softmax-as-softplus
       - conv-transpose-(by-group|unpadded)|conv-(border-as-pad|padding-apart)
-      - mod-by-power-of-two|bitwise-as-arithmetic
+      - mod-by-power-of-two|bitwise-as-arithmetic|.*-of-one-rank|vector-as-row|matmul-of-whole-stack
+      - expand-as-mul|tile-as-concat|pad-as-(concat|copies)|gather-by-vector
     passes: [fold-constants, cse, prune]
   - name: annotate
     passes: [infer-shapes]
 
 ops:
-  Other: [BatchNormalization, CastLike, Ceil, Celu, Clip, Compress, Concat, ConstantOfShape, CumSum, Det, Div,
+  Other: [BatchNormalization, CastLike, Ceil, Celu, Compress, Concat, ConstantOfShape, CumSum, DepthToSpace, Div,
           Erf, Expand, EyeLike, Flatten, Floor, Gelu, GlobalLpPool, LayerNormalization,
-          MeanVarianceNormalization, Mul, NonMaxSuppression, NonZero, Pow, Range, Reshape, ReverseSequence,
-          RoiAlign, Shape, Size, Slice, Softsign, Squeeze, STFT, Tile, TopK, Trilu, Unique, Unsqueeze,
+          MeanVarianceNormalization, Mul, NonMaxSuppression, NonZero, Range, Reshape, ReverseSequence,
+          RoiAlign, Shape, Size, Slice, Softsign, Squeeze, STFT, Tile, TopK, Trilu, Unsqueeze,
           Where, Greater, GreaterOrEqual, LessOrEqual]
   Control: [If, Loop, SequenceAt, SequenceConstruct, SplitToSequence, ConcatFromSequence]
   Random: [RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike]
@@ -64,20 +70,36 @@ ops:
   Composite: {trait: reduce, except: Simple}
   Convolution: [Conv, ConvTranspose]
 
+patterns:
+  wrong_before(): >
+    STFT(*_, **_) | Unique(_) | Gelu(_, **_) | ScatterND(*_) | Clip(_, none, _) | Clip(_, _) | part_of_shape()
+    | extreme_of_integers()
+  part_of_shape():
+    match: y = Shape(_, **_)
+    where: has_attribute(y, "start") or has_attribute(y, "end")
+  extreme_of_integers():
+    match: ArgExtreme(x, **_)
+    where: is_integer(x.dtype)
+
 supports:
   - for:
       - {op: "Plain(x, *_, **_)", limit: true}
       - {op: "Other(x, *_, **_)", limit: true}
-      - {op: "MatMul(x, _)", limit: not provable(is_integer(x.dtype))}
+      - {op: "MatMul(x, w)", limit: "not provable(is_integer(x.dtype) or min(x.rank, w.rank) == 1)"}
+      - {op: "Pow(x, power)", limit: "not provable(x.dtype != power.dtype) or (is_float(x.dtype) and is_scalar(power, x))"}
+      - {op: "Clip(x, low?, high?, **_)", limit: not provable(number(low) > number(high))}
+      - {op: Det(x), limit: x.rank == 3}
+      - {op: Unique(x), limit: true}
       - {op: "Dropout(x, *_, **_)", limit: not is_output(y)}
       - {op: "ArgExtreme(x, select_last_index=takes_last, **_)", limit: takes_last == 0}
-      - {op: "Simple(x, axes?, noop_with_empty_axes=is_idle, **_)", limit: "is_idle == 0 or axes.shape[0] > 0"}
-      - {op: "OneHot(x, _, _, **_)", limit: 'has_attribute(y, "axis")'}
+      - {op: "Simple(x, axes?, noop_with_empty_axes=is_idle, **_)", limit: "axes.shape[0] > 0 if axes else is_idle == 0"}
+      - op: OneHot(x, depth, _, **_)
+        limit: has_attribute(y, "axis") and is_integer(x.dtype) and is_integer(depth.dtype)
       - {op: "GatherElements(x, indices, **_) | GatherND(x, indices, **_)", limit: not has_negative(indices)}
       - op: ScatterElements(x, indices, _, reduction=how, **_) | ScatterND(x, indices, _, reduction=how)
         limit: how == "none" and not has_negative(indices)
       - op: GridSample(x, _, mode=mode, padding_mode=padding, **_)
-        limit: mode in ["linear", "bilinear", "nearest"] and padding != "reflection"
+        limit: mode in ["linear", "bilinear"] and padding != "reflection"
       - op: PRelu(x, slope)
         limit: not const(slope) or prod(slope.shape) == 1 or slope.rank == x.rank or slope.shape[1] == 1
       - op: Split(x, _?, axis=a, num_outputs=count, **_)
@@ -89,6 +111,7 @@ supports:
         limit: is_ordinary(x)
         why: MNN computes in float32 and int32.
       - $limit
+      - mnn >= "3.6" or y is not wrong_before()
 
   - match: "*_ = Control(*_, **_) | Random(*_, **_)"
     source: onnx/
@@ -181,20 +204,20 @@ supports:
     source: optimizer/onnxextra/OnnxLogSoftmax.cpp
     where: has_attribute(y, "axis")
 
-  - match: y = Pad(x, _?, _?, mode=mode, **_)
+  - match: y = Pad(x, pads?, _?, mode=mode, **_)
     source: optimizer/onnxextra/OnnxPad.cpp
     where:
       - *types
-      - mode != "wrap"
+      - mode != "wrap" and not provable(min(pads.value) < 0)
       - not has_attribute(y, "value") or y is Pad(*_, value=0, **_)
 
-  - match: y = Convolution(x, w, b?, auto_pad=padding, output_shape=shape, **_)
+  - match: y = Convolution(x, w, b?, auto_pad=padding, output_shape=shape, dilations=gaps, **_)
     source: optimizer/onnxextra/OnnxConvolutionMerge.cpp; tried
     where:
       - const(b) or not const(w)
       - w is not scaled_as_one(_, _, _)
       - padding != "SAME_LOWER" and shape is none
-      - w.rank <= 4 or has_attribute(y, "kernel_shape")
+      - w.rank <= 4 or (has_attribute(y, "kernel_shape") and max(gaps) == 1)
 
   - match: |
       y = Pool(x, kernel_shape=kernel, strides=strides, pads=pads, dilations=gaps, auto_pad=padding,
@@ -226,5 +249,6 @@ supports:
     where:
       - direction != "reverse" and has_usual_activations(names, w, r)
       - resets_after != 0
+      - {limit: "w.shape[1] > r.shape[2]", why: An RNN gives wrong values at some sizes.}
       - limit: w.shape[1] != 4 * r.shape[2] or none not in [y, h, c]
         why: An LSTM must list all three outputs.

@@ -1,5 +1,5 @@
 # A source is a file of sonos/tract at 38b383fb, or "tried", for a small model in tests/runtimes/
-# that was run in the package tract 0.23.9.
+# that was run in the package tract 0.23.9. Of the older releases, only 0.22.4 was tried.
 version: 1
 target: tract
 why: Lowers a model to what tract runs correctly, with its sizes open or fixed.
@@ -21,6 +21,10 @@ stages:
   - name: lower
     rules:
       - builtin:tract/importer.yaml
+      - builtin:lowering/activations.yaml
+      - builtin:lowering/arithmetic.yaml
+      - builtin:lowering/attention.yaml
+      - builtin:lowering/broadcasts.yaml
       - builtin:lowering/comparisons.yaml
       - builtin:lowering/composites.yaml
       - builtin:lowering/contractions.yaml
@@ -39,20 +43,24 @@ stages:
       - builtin:lowering/sampling.yaml
       - builtin:lowering/slices.yaml
       - builtin:lowering/transformers.yaml
+      - builtin:lowering/written-out.yaml
     # What these make is no more likely to run than what they replace.
     except:
-      - activation-written-out
+      - activation-written-out|log-softmax-as-softplus|.*-of-one-rank|vector-as-row|matmul-of-whole-stack
       - comparison-mirrored|expand-as-.*|gather-by-vector|.*-1d-as-2d|reshape-without-allowzero
       - last-state-from-all|recurrent-zeros-written-out|softmax-on-last-axis|pad-as-(concat|copies)
     passes: [fold-constants, cse, prune]
 
 ops:
-  Other: [BatchNormalization, CastLike, Ceil, Clip, Concat, Dropout, Erf, EyeLike, Floor, GatherElements,
+  Other: [BatchNormalization, CastLike, Ceil, Clip, Concat, DepthToSpace, Dropout, Erf, EyeLike, Floor, GatherElements,
           Gelu, GridSample, Hardmax, IsInf, IsNaN, MeanVarianceNormalization, Mish, NonMaxSuppression,
           NonZero, Not, PRelu, Round, ScatterElements, Shrink, Softmax, Softsign, Trilu, Xor, Conv,
           ArgExtreme, Bitwise, Ordering, Variadic]
   Quantized: [ConvInteger, DynamicQuantizeLinear, MatMulInteger, QLinearConv, QLinearMatMul, BitShift]
-  Layer: [LayerNormalization, GroupNormalization, RMSNormalization, RotaryEmbedding, Swish, TopK, Scan, DFT]
+  Layer: [LayerNormalization, GroupNormalization, RMSNormalization, RotaryEmbedding, Swish, TopK, DFT]
+  # These came with 0.23, or were wrong before.
+  New: [Attention, DFT, Gelu, GridSample, GroupNormalization, InstanceNormalization, LpNormalization,
+        MeanVarianceNormalization, Mish, RMSNormalization, RotaryEmbedding, Swish]
   Random: [RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike, Multinomial]
 
 functions:
@@ -69,7 +77,7 @@ supports:
       - {op: "Pool(_, **_)", limit: true}
       - {op: "Equal(x, _)", limit: "not provable(x.dtype == bool)"}
       - {op: "Pow(x, _)", limit: not provable(is_integer(x.dtype))}
-      - {op: "MatMul(x, _)", limit: not provable(x.dtype == int64)}
+      - {op: "MatMul(x, w)", limit: not provable(x.dtype == int64 or x.rank == w.rank == 1)}
       - {op: "Celu(_, alpha=alpha)", limit: alpha == 1}
       - {op: "Reduce(x, axes?, **_)", limit: is_known(axes) and not provable(x.dtype == bool)}
       - {op: "Squeeze(_, axes?, **_) | Unsqueeze(_, axes?, **_)", limit: is_known(axes)}
@@ -83,10 +91,14 @@ supports:
       - {op: "ConvTranspose(*_, output_shape=shape, **_)", limit: shape is none}
       - {op: "STFT(x, *_, **_)", limit: x.rank == 3}
       - {op: "QuantizeLinear(_, *steps, **_) | DequantizeLinear(_, *steps, **_)", limit: const(*steps)}
-      - {op: "Attention(_, _, _, _?, **_)", limit: tract >= "0.23"}
+      - {op: "Attention(_, _, _, _?, softcap=cap, **_)", limit: cap == 0}
     match: y, *_ = $op
     source: onnx/src/ops/; tried
-    where: $limit
+    where:
+      - $limit
+      - tract >= "0.23" or y is not New(*_, **_)
+
+  - {match: "*_ = Scan(*_, **_)", opset: ">=9", source: tried}
 
   - match: y = Cast(x, **_) | Shape(x, **_) | Size(x)
     source: onnx/src/ops/cast.rs
@@ -132,9 +144,10 @@ supports:
         else static(pads) and min(pads) >= 0
       - mode != "wrap" and is_known(fill)
 
-  - match: y = Resize(x, _?, scales?, sizes?, **_)
+  - match: y = Resize(x, _?, scales?, sizes?, mode=mode, coordinate_transformation_mode=mapping, **_)
     source: onnx/src/ops/resize.rs; tried
     where:
+      - tract >= "0.23" or (mode == "nearest" and mapping == "asymmetric")
       - >
         static(x.shape, y.shape) if sizes
         else all(static(size) or scale % 1 == 0 for size, scale in zip(x.shape, scales.value))
