@@ -65,7 +65,7 @@ ops:
   From13: [Ceil, Erf, Floor, GatherElements, GatherND, Less, Mod, NonZero, Softmax, Unsqueeze, ReduceMax,
            ReduceMin, ReduceProd]
   Summing: {trait: reduce, except: [ReduceMax, ReduceMin, ReduceProd]}
-  Sizing: [ConstantOfShape, Expand, Range, Reshape, Tile]
+  Sizing: [ConstantOfShape, Expand, Range, Tile]
 
 supports:
   - for:
@@ -100,6 +100,13 @@ supports:
       limit: static(y.shape) or is_pinned(y)
       why: Only fixed sizes were tried.
       confirmed: false
+
+  - match: y = Reshape(x, _, **_)
+    source: tried
+    where:
+      - *fixed
+      - limit: static(y.shape) or x is not Pad(*_, **_)
+        why: The importer cannot infer the sizes behind pads that are computed.
 
   - match: y = Slice(*_)
     opset: ">=13"
