@@ -200,8 +200,9 @@ def test_a_guide_goes_as_it_says(work, monkeypatch, page, exit_codes):
     assert [run.returncode for run in follow(work, monkeypatch, page)] == exit_codes
 
 
-def test_the_recipes_go_as_they_say(work, monkeypatch):
-    runs = follow(work, monkeypatch, "recipes")
+@pytest.mark.parametrize("page", ["recipes", "pre-and-post-processing"])
+def test_the_recipes_go_as_they_say(work, monkeypatch, page):
+    runs = follow(work, monkeypatch, page)
     assert {(run.returncode, run.stderr) for run in runs} == {(0, "")}
 
 
