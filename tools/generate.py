@@ -97,8 +97,10 @@ def replace_between(text: str, before: str, after: str, lines: Iterable[str]) ->
 
 
 def typed(option: Json) -> str:
-    only = option["schema"].get("const")
-    annotation = f'Literal["{only}"] | None' if only else KINDS[option["kind"]].annotation
+    choices = option["schema"].get("enum")
+    annotation = (
+        f"Literal{json.dumps(choices)} | None" if choices else KINDS[option["kind"]].annotation
+    )
     return f"    {option['keyword']}: {annotation}"
 
 

@@ -66,6 +66,15 @@ void drop_opset_limits(Stages& stages) {
   }
 }
 
+/// Simplifies, runs the passes, and simplifies again.
+void add_after_first_round(Passes passes, Stages& stages) {
+  const auto simplifying = simplifying_stages(stages);
+  Stages first_round;
+  std::ranges::remove_copy_if(simplifying, std::back_inserter(first_round), only_annotates);
+  first_round.push_back(requested_stage(std::move(passes)));
+  stages.insert(simplifying.begin(), first_round.begin(), first_round.end());
+}
+
 /// The first conversion to an opset below this one.
 Passes::iterator find_conversion_below(std::int64_t opset, Passes& passes) {
   return std::ranges::find_if(passes, [&](const ConfiguredPass& pass) {
@@ -78,8 +87,7 @@ Passes::iterator find_conversion_below(std::int64_t opset, Passes& passes) {
 /// for that if it must, and what it has written out is then simplified too.
 void let_opset_wait(std::int64_t opset, Passes& flags, Stages& stages) {
   const auto early = find_conversion_below(opset, flags);
-  const auto simplifying = simplifying_stages(stages);
-  if (early == flags.end() || simplifying.empty()) return;
+  if (early == flags.end() || simplifying_stages(stages).empty()) return;
   Passes late{*early};
   early->run.target<ConvertOpset>()->may_wait = true;
   // The IR version has to suit the new opset, and not the old one.
@@ -89,10 +97,7 @@ void let_opset_wait(std::int64_t opset, Passes& flags, Stages& stages) {
     late.push_back(std::move(*ir_version));
     flags.erase(ir_version);
   }
-  Stages first_round;
-  std::ranges::remove_copy_if(simplifying, std::back_inserter(first_round), only_annotates);
-  first_round.push_back(requested_stage(std::move(late)));
-  stages.insert(simplifying.begin(), first_round.begin(), first_round.end());
+  add_after_first_round(std::move(late), stages);
 }
 
 /// Splits a stage at a conversion to an opset below this one, and puts the lowerings in between.
@@ -120,7 +125,12 @@ Stages schedule(const Target& target, const RewriteOptions& options, std::int64_
   auto [before, among, after] = requested_passes(options);
   Stages stages = target.stages;
   if (options.opset) drop_opset_limits(stages);
-  if (!among.empty()) add_precision(std::move(among), target.names_float16, stages);
+  if (options.precision == "float32") {
+    // Functions are inlined by then, and the rules still get to fold into the wider weights.
+    add_after_first_round(std::move(among), stages);
+  } else if (!among.empty()) {
+    add_precision(std::move(among), target.names_float16, stages);
+  }
   let_opset_wait(opset, before, stages);
   if (!before.empty()) stages.insert(stages.begin(), requested_stage(std::move(before)));
   if (!after.empty()) stages.push_back(requested_stage(std::move(after)));

@@ -124,7 +124,7 @@ class Loader {
       if (!location.is_builtin && !location.text) target_.files.push_back(location.path);
       std::shared_ptr<const matcher::SourceFile> file = location.read();
       if (!location.is_builtin)
-        target_.names_float16 |= RE2::PartialMatch(file->text, R"(\bfloat16)");
+        target_.names_float16 |= RE2::PartialMatch(file->text, R"(\bb?float16)");
       return file;
     } catch (const Error& error) {
       diagnostics_.add(error.diagnostics().front());

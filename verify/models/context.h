@@ -40,6 +40,9 @@ class Context {
   /// Some runs are left out, to keep to the budget.
   void note_omission() { has_omitted_ = true; }
   bool has_omitted() const { return has_omitted_; }
+  /// A simulation has taken the place of a model in bfloat16.
+  void note_simulation() { has_simulated_ = true; }
+  bool has_simulated() const { return has_simulated_; }
 
   /// Tells the user.
   void begin(std::string_view doing);
@@ -59,7 +62,7 @@ class Context {
   double seconds_, bytes_;
   std::optional<double> last_share_;
   std::string doing_;
-  bool has_omitted_ = false;
+  bool has_omitted_ = false, has_simulated_ = false;
   analysis::Worker worker_;
   Meanings meanings_{worker_};
 };

@@ -123,7 +123,8 @@ void Expectation::add_batch(std::size_t step, const RequestedChange::Freed& free
 
 Tolerance Expectation::widened(Tolerance tolerance) const {
   for (const RequestedChange& each : requested_changes_) {
-    if (each.as<RequestedChange::Precision>()) tolerance.least_fraction = kFloat16Fraction;
+    if (const auto* precision = each.as<RequestedChange::Precision>())
+      tolerance.least_fraction = std::max(tolerance.least_fraction, fraction_for(precision->half));
     // The runtime sums in another order at another size.
     if (each.as<RequestedChange::Freed>())
       tolerance.fidelity = std::max(tolerance.fidelity, Fidelity::Rounding);

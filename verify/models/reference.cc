@@ -10,6 +10,7 @@
 #include "verify/inputs/search.h"
 #include "verify/models/interface.h"
 #include "verify/models/joined_outputs.h"
+#include "verify/models/widen.h"
 
 namespace regraft::verify {
 namespace {
@@ -171,8 +172,20 @@ void Reference::make_runs(const std::vector<Feeder>& feeders, Runs wanted) {
 }
 
 std::unique_ptr<Session> Reference::load() const {
-  return noise_.load(context_->worker(), *original_,
-                     context_->meanings().exported(*original_, kOriginal, form_));
+  return load(*original_, context_->meanings().exported(*original_, kOriginal, form_));
+}
+
+std::unique_ptr<Session> Reference::load(const ir::Model& model, const Exported& exported) const
+    try {
+  return noise_.load(context_->worker(), model, exported);
+} catch (const RuntimeError& error) {
+  const std::optional<ir::Model> simulation =
+      is_for_lack_of_kernel(error) ? simulate_bfloat16(model) : std::nullopt;
+  if (!simulation) throw;
+  std::unique_ptr<Session> session =
+      noise_.load(context_->worker(), *simulation, context_->meanings().exported(*simulation, exported.encoded().name));
+  context_->note_simulation();
+  return session;
 }
 
 Reference Reference::restated(const ir::Model& stand_in, std::vector<Run> runs,
@@ -215,7 +228,7 @@ OutputCheck Reference::compare(const ir::Model& other, Form form, const Toleranc
 
   std::unique_ptr<Session> session;
   try {
-    session = noise_.load(context_->worker(), other, exported);
+    session = load(other, exported);
   } catch (const RuntimeError& error) {
     rethrow_if_for_memory(error);
     check.lacks_kernel = is_for_lack_of_kernel(error);

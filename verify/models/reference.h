@@ -78,6 +78,8 @@ class Reference {
   Reference restated(const ir::Model& stand_in, std::vector<Run> runs, std::string obstacle) const;
 
  private:
+  /// If the runtime lacks a kernel for the model's bfloat16, it loads a simulation.
+  std::unique_ptr<analysis::Session> load(const ir::Model& model, const Exported& exported) const;
   void make_runs(const std::vector<Feeder>& feeders, Runs wanted);
   std::string checker_error(const ir::Model& other, const Exported& exported,
                             Comparison& comparison) const;

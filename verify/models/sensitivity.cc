@@ -59,8 +59,7 @@ std::vector<OutputCheck::Difference> Reference::beyond_sensitivity(
     Dice dice(round);
     ir::Model model = exported.read();
     if (round > 0) nudge_weights(model, dice);
-    const std::unique_ptr<analysis::Session> session =
-        noise_.load(context_->worker(), model, Exported(model, "the original"));
+    const std::unique_ptr<analysis::Session> session = load(model, Exported(model, "the original"));
     for (const std::size_t run : order) {
       if (std::ranges::count(differences, run, &OutputCheck::Difference::run) == 0) continue;
       const Feeding& feeding = runs_[run].feeding;

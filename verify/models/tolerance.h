@@ -11,8 +11,8 @@
 
 namespace regraft::verify {
 
-/// The fraction by which the outputs of a model that was converted to float16 may be off.
-constexpr double kFloat16Fraction = 0.02;
+/// The fraction by which the outputs of a model that was converted to or from this type may be off.
+constexpr double fraction_for(ir::DType half) { return half == ir::DType::BFloat16 ? 0.1 : 0.02; }
 
 struct Tolerance {
   Fidelity fidelity = Fidelity::Rounding;

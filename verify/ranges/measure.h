@@ -10,8 +10,8 @@
 #include "engine/passes/precision/ranges.h"
 #include "graph/execute/worker.h"
 #include "regraft/compare.h"
+#include "verify/models/widen.h"
 #include "verify/ranges/range_samples.h"
-#include "verify/ranges/widen.h"
 
 namespace regraft::verify {
 

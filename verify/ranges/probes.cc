@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "graph/ops/op_info.h"
-#include "verify/ranges/appender.h"
+#include "verify/models/appender.h"
 
 namespace regraft::verify {
 namespace {

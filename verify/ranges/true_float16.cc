@@ -101,7 +101,7 @@ Float16Finding try_float16(const ir::Model& model, const analysis::Facts& facts,
   const auto run = [&](Rounding rounding) {
     return measure_ranges(worker, model, facts, ir::DType::Float16, samples, rounding);
   };
-  const Measurement rounded = run(Rounding::ToFloat16);
+  const Measurement rounded = run(Rounding::ToHalf);
   const auto are_finite = [](const auto& all) { return std::ranges::all_of(all, is_all_finite); };
   if (rounded.ranges.runs == samples.size() && out_of_range(model, facts, rounded.ranges).empty() &&
       std::ranges::all_of(rounded.outputs, are_finite))

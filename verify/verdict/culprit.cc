@@ -126,7 +126,7 @@ Comparison::Culprit describe_culprit(std::size_t step, const Replay& run) {
     culprit.nodes.push_back(ir::describe(*node));
   const std::vector<const Node*> converted = nodes_with(firing.superseded, before);
   if (firing.author.id == engine::convert_precision_pass().id && culprit.remedy.empty() &&
-      !converted.empty()) {
+      !converted.empty() && run.options.precision != "float32") {
     std::string name = engine::name_to_match(*converted[0]);
     RE2::GlobalReplace(&name, R"([^\w/.:-])", ".");
     culprit.remedy = "--keep-float32 " + name;

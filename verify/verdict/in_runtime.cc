@@ -31,8 +31,9 @@ class RuntimeSearch {
     for (const engine::RequestedChange& each : run.audit.firing_log().requested_changes) {
       if (changes_what_a_runner_gets(each) && each.step != starts_.back())
         starts_.push_back(each.step);
-      if (each.as<engine::RequestedChange::Precision>())
-        tolerance_.least_fraction = kFloat16Fraction;
+      if (const auto* precision = each.as<engine::RequestedChange::Precision>())
+        tolerance_.least_fraction =
+            std::max(tolerance_.least_fraction, fraction_for(precision->half));
     }
   }
 

@@ -23,6 +23,10 @@ Comparison within_budget(Context& context, absl::FunctionRef<Comparison()> work)
     Comparison comparison = work();
     for (std::string& note : context.meanings().notes())
       comparison.notes.push_back(std::move(note));
+    if (context.has_simulated())
+      comparison.notes.emplace_back(
+          "ONNX Runtime lacks kernels for bfloat16, so it is simulated: each node computes in "
+          "float32, and its results are rounded");
     if (context.has_omitted() && comparison.verdict != Comparison::Verdict::Differ)
       comparison.notes.emplace_back(
           "some corner cases did not fit the budget; a larger --time-budget tries more");

@@ -2,6 +2,9 @@
 // may lie outside float16's range keeps its readers in float32, up to the op that brings it back:
 // the square in a norm up to the division, a mask up to the Softmax, a position up to the Cos. What
 // needs its digits, going by its readers, stays too.
+//
+// Bfloat16 has the range, but only eight bits. What would overflow float16 is where those are too
+// few, so it follows the same plan with wider bounds for constants.
 
 #include "engine/passes/precision/precision_plan.h"
 
@@ -38,22 +41,24 @@ bool lacks_float16_kernel(const Node& node) {
   return lacks && lacks(node);
 }
 
+/// Below this, the type has fewer digits.
+double smallest_normal(DType half) { return std::ldexp(1, 1 - ir::info(half).exponent_bias); }
+
 /// The magnitude below which an entry of a constant must not be rounded. Trained weights and biases
 /// always have tiny entries, which count for nothing beside the others in a sum.
-double least_entry(const ir::Tensor& tensor, std::span<const ir::Use> uses) {
-  constexpr double kVanishing = 0x1p-24;
-  if (!analysis::is_trained(tensor)) return kSmallestHalf;
+double least_entry(const ir::Tensor& tensor, DType half, std::span<const ir::Use> uses) {
+  if (!analysis::is_trained(tensor)) return smallest_normal(half);
   double least = 0;
   for (const auto& [node, input] : uses) {
     if (!node->op) continue;
-    if (node->is("Div") && input == 1) return kSmallestHalf;
-    if (node->is("Mul") || node->is("Div") || node->is("Pow")) least = kVanishing;
+    if (node->is("Div") && input == 1) return smallest_normal(half);
+    if (node->is("Mul") || node->is("Div") || node->is("Pow")) least = ir::float_spacing(half, 0);
   }
   return least;
 }
 
 /// Infinities stay what they are, and so do not count.
-Range range_of(const ir::Tensor& tensor, std::span<const ir::Use> uses = {}) {
+Range range_of(const ir::Tensor& tensor, DType half, std::span<const ir::Use> uses = {}) {
   if (tensor.dtype != DType::Float32) return Range::Fits;
   auto [smallest, largest] = *analysis::magnitudes(tensor);
   if (!std::isfinite(largest)) {
@@ -65,18 +70,20 @@ Range range_of(const ir::Tensor& tensor, std::span<const ir::Use> uses = {}) {
     }
   }
   // A quarter of the largest number, which leaves room to add.
-  if (largest > 0x1p14) return Range::Huge;
+  if (largest > 1 / smallest_normal(half)) return Range::Huge;
   // Such a factor soon overflows, and such a term, as in a mask, takes the others' digits.
   if (tensor.size() == 1 && largest > 0x1p10) return Range::Wide;
-  if (smallest >= kSmallestHalf) return Range::Fits;
-  return largest < kSmallestHalf || smallest < least_entry(tensor, uses) ? Range::Tiny
-                                                                         : Range::Fits;
+  if (smallest >= smallest_normal(half)) return Range::Fits;
+  return largest < smallest_normal(half) || smallest < least_entry(tensor, half, uses)
+             ? Range::Tiny
+             : Range::Fits;
 }
 
 class PrecisionPlanner {
  public:
-  PrecisionPlanner(Editor& editor, const KeptNodes& kept, const Ranges& measured)
-      : editor_(editor),
+  PrecisionPlanner(DType half, Editor& editor, const KeptNodes& kept, const Ranges& measured)
+      : half_(half),
+        editor_(editor),
         facts_(editor.facts()),
         kept_(kept),
         measured_(measured),
@@ -104,13 +111,14 @@ class PrecisionPlanner {
                            is_float32(node->input(0)) && of(*node->input(0)).is_half;
       if (follows || halved_.contains(node)) plan_.nodes.push_back(node);
     }
+    plan_.half = half_;
     return std::move(plan_);
   }
 
  private:
   struct Traits {
     bool is_data = false;  ///< It depends on the values of inputs, and not just on their shapes.
-    bool is_half = false;  ///< It will be computed in float16.
+    bool is_half = false;  ///< It will be computed in the half type.
     Range range = Range::Fits;
     ir::TensorRef known;
   };
@@ -139,7 +147,7 @@ class PrecisionPlanner {
 
   void note_constant(const Value& value) {
     const ir::TensorRef& tensor = facts_.of(value).constant;
-    of(value) = {.range = range_of(*tensor, value.uses), .known = tensor};
+    of(value) = {.range = range_of(*tensor, half_, value.uses), .known = tensor};
     if (is_float32(&value) && of(value).range == Range::Fits) constants_.push_back(&value);
   }
 
@@ -151,7 +159,7 @@ class PrecisionPlanner {
       if (facts_.of(*value).constant) {
         note_constant(*value);
       } else {
-        of(*value).range = range_of(*value->initializer, value->uses);
+        of(*value).range = range_of(*value->initializer, half_, value->uses);
       }
     }
     for (const Node& node : graph) visit(node);
@@ -174,14 +182,13 @@ class PrecisionPlanner {
     if (ops::has(node, ops::kCast)) {
       const Value* source = node.input(0);
       if (source && node.output(0)) {
-        of(*node.output(0)).is_half =
-            of(*source).is_half || facts_.of(*source).type.dtype == DType::Float16;
+        of(*node.output(0)).is_half = of(*source).is_half || facts_.of(*source).type.dtype == half_;
       }
     } else if (can_be_halved(node) && gains_by_it(node)) {
       halve(node);
     } else if (std::ranges::any_of(node.outputs, [&](const Value* v) { return is_float32(v); }) &&
                !ops::has(node, ops::kMovesElements)) {
-      ++plan_.kept;
+      plan_.kept.push_back(&node);
     }
   }
 
@@ -203,7 +210,7 @@ class PrecisionPlanner {
         inputs.push_back(input ? &edit.add_constant(tensor_of(input)) : nullptr);
       result.known = facts_.of(*edit.fold(edit.add_variant(node, inputs))[0]).constant;
     });
-    if (result.known) result.range = range_of(*result.known, node.output(0)->uses);
+    if (result.known) result.range = range_of(*result.known, half_, node.output(0)->uses);
   }
 
   Range range_of_result(const Node& node) {
@@ -212,7 +219,7 @@ class PrecisionPlanner {
     if (node.is("ConstantOfShape")) {
       const ir::Attribute* fill = node.attribute("value");
       const ir::TensorRef tensor = fill ? fill->single<ir::TensorRef>() : nullptr;
-      return tensor ? range_of(*tensor) : Range::Fits;
+      return tensor ? range_of(*tensor, half_) : Range::Fits;
     }
     if (ops::has(node, ops::kBounded)) return Range::Fits;
     if (node.is("Div")) return range_of_quotient(node);
@@ -235,8 +242,7 @@ class PrecisionPlanner {
   Range range_of_cast(const Node& node) {
     const DType from = node.input(0) ? facts_.of(*node.input(0)).type.dtype : DType::Unknown;
     if (ir::is_float(from)) return range_at(node, 0);
-    return from != DType::Unknown && analysis::is_lossless(from, DType::Float16) ? Range::Fits
-                                                                                 : Range::Wide;
+    return from != DType::Unknown && analysis::is_lossless(from, half_) ? Range::Fits : Range::Wide;
   }
 
   Range range_of_quotient(const Node& node) {
@@ -300,7 +306,7 @@ class PrecisionPlanner {
       // As in x - Floor(x), the difference may be nothing but those digits.
       if (node.is("Sub") && precise_.contains(node.inputs[i])) return false;
       if (i >= node.op->schema->max_inputs() ||
-          std::ranges::count(node.op->schema->input_dtypes(i), DType::Float16) == 0)
+          std::ranges::count(node.op->schema->input_dtypes(i), half_) == 0)
         return false;
       has_floats = true;
     }
@@ -337,6 +343,7 @@ class PrecisionPlanner {
     });
   }
 
+  DType half_;
   Editor& editor_;
   analysis::Facts& facts_;
   const KeptNodes& kept_;
@@ -356,8 +363,9 @@ bool follows_precision(const Node& node, std::size_t input, const analysis::Fact
          (input == 0 || !ops::has(node, ops::kOwnParameterTypes));
 }
 
-PrecisionPlan plan_precision(Editor& editor, const KeptNodes& kept, const Ranges& measured) {
-  return PrecisionPlanner(editor, kept, measured).plan();
+PrecisionPlan plan_halving(DType half, Editor& editor, const KeptNodes& kept,
+                           const Ranges& measured) {
+  return PrecisionPlanner(half, editor, kept, measured).plan();
 }
 
 }  // namespace regraft::engine

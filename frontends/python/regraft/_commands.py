@@ -56,7 +56,7 @@ def rewrite(
     renames: Mapping[str, str] | None = None,
     ir_version: int | None = None,
     fold_all: bool = False,
-    precision: Literal["float16"] | None = None,
+    precision: Literal["float16", "bfloat16", "float32"] | None = None,
     keep_float32: Names = (),
     trust_dim_names: bool = False,
     audit: FilePath | None = None,

@@ -48,7 +48,7 @@ class Requests(TypedDict, total=False):
     renames: Mapping[str, str] | None
     ir_version: int | None
     fold_all: bool
-    precision: Literal["float16"] | None
+    precision: Literal["float16", "bfloat16", "float32"] | None
     keep_float32: Names
     trust_dim_names: bool
 

@@ -1,12 +1,13 @@
-// A copy of a model that computes in float32 whatever the model computes in float16.
+// A copy of a model that computes in float32 whatever the model computes in a half type.
 //
-// On a CPU, ONNX Runtime does that too, but rounds to float16 only here and there. In the copy
+// On a CPU, ONNX Runtime does that too for float16, but rounds only here and there. In the copy
 // nothing is rounded, or everything is.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "graph/facts/facts.h"
 #include "graph/ir/model.h"
@@ -15,7 +16,7 @@ namespace regraft::verify {
 
 enum class Rounding : std::uint8_t {
   None,
-  ToFloat16,  ///< Each float16 tensor, as hardware with that type does.
+  ToHalf,  ///< Each tensor of the half type, as hardware with that type does.
 };
 
 struct Widened {
@@ -25,7 +26,11 @@ struct Widened {
   absl::flat_hash_map<const ir::Value*, const ir::Value*> copies;
 };
 
-/// Random ops get a seed, so that two copies draw the same numbers.
+/// Of float16. Random ops get a seed, so that two copies draw the same numbers.
 Widened widen(const ir::Model& source, const analysis::Facts& facts, Rounding rounding);
+
+/// Of bfloat16, with rounding, and with the source's own outputs: it takes that model's place in a
+/// runtime with no kernels for the type. Nothing if it has no bfloat16, or an output is no tensor.
+std::optional<ir::Model> simulate_bfloat16(const ir::Model& source);
 
 }  // namespace regraft::verify

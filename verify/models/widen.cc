@@ -1,5 +1,6 @@
-#include "verify/ranges/widen.h"
+#include "verify/models/widen.h"
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <utility>
@@ -7,34 +8,37 @@
 
 #include "graph/ops/op_info.h"
 #include "graph/ops/operands.h"
-#include "verify/ranges/appender.h"
+#include "verify/models/appender.h"
 
 namespace regraft::verify {
 namespace {
 
 using ir::DType;
 
-ir::Type widened(ir::Type type) {
-  if (type.dtype == DType::Float16) type.dtype = DType::Float32;
-  if (type.element) type.element = std::make_shared<ir::Type>(widened(*type.element));
+ir::Type widened(ir::Type type, DType half) {
+  if (type.dtype == half) type.dtype = DType::Float32;
+  if (type.element) type.element = std::make_shared<ir::Type>(widened(*type.element, half));
   return type;
 }
 
-std::string widened_declaration(const std::string& declaration) {
+std::string widened_declaration(const std::string& declaration, DType half) {
   const ir::Type type = ir::declared_type(declaration, [](std::string_view) { return ir::Dim(); });
-  if (widened(type) == type) return declaration;
-  return ir::redeclare(declaration, widened(type), [](ir::Dim) { return std::string(); });
+  if (widened(type, half) == type) return declaration;
+  return ir::redeclare(declaration, widened(type, half), [](ir::Dim) { return std::string(); });
 }
 
-bool names_float16(const ir::Node& node, const ir::Attribute& attribute) {
+bool names_type(const ir::Node& node, const ir::Attribute& attribute, DType dtype) {
   const ops::Operand* operand = ops::common_operand(attribute.name);
   return !node.is_opaque() && operand && operand->roles.has_any(ops::kDType) &&
-         attribute.single<std::int64_t>() == static_cast<std::int64_t>(DType::Float16);
+         attribute.single<std::int64_t>() == static_cast<std::int64_t>(dtype);
 }
 
 class Widener {
  public:
-  Widener(const analysis::Facts& facts, Rounding rounding) : facts_(facts), rounding_(rounding) {}
+  enum class Purpose : std::uint8_t { Measuring, StandingIn };
+
+  Widener(const analysis::Facts& facts, DType half, Rounding rounding, Purpose purpose)
+      : facts_(facts), half_(half), rounding_(rounding), purpose_(purpose) {}
 
   Widened copy(const ir::Model& source) && {
     model_.ir_version = source.ir_version;
@@ -71,13 +75,13 @@ class Widener {
 
   /// An ordinary node makes float32 of float32 already.
   void widen_value(const ir::Value& from, const ir::Graph& graph) {
-    if (facts_.of(from).type.dtype != DType::Float16) return;
+    if (facts_.of(from).type.dtype != half_) return;
     Appender end(model_, graph);
     const ir::Value* wide = copies_.at(&from);
     if (!from.producer || from.producer->is_opaque() || from.producer->attribute("value")) {
       wide = copies_[&from] = end.cast(wide, DType::Float32);
-    } else if (rounding_ == Rounding::ToFloat16) {
-      wide = end.cast(end.cast(wide, DType::Float16), DType::Float32);
+    } else if (rounding_ == Rounding::ToHalf) {
+      wide = end.cast(end.cast(wide, half_), DType::Float32);
     }
     read_as_[&from] = wide;
   }
@@ -88,7 +92,8 @@ class Widener {
     for (const auto& [input, declaration] : from.inputs) {
       if (!input->graph) continue;
       model_.edit(to).inputs.push_back(
-          {&copy_source(*input, to), is_main ? declaration : widened_declaration(declaration)});
+          {&copy_source(*input, to),
+           is_main ? declaration : widened_declaration(declaration, half_)});
     }
     for (const ir::Value* value : from.initializers) {
       if (value->graph && !value->is_input) copy_source(*value, to);
@@ -97,9 +102,13 @@ class Widener {
     for (std::size_t i = 0; i < from.results->inputs.size(); ++i) {
       const ir::Value* output = from.results->inputs[i];
       if (is_main && facts_.of(*output).type.kind != ir::Type::Kind::Tensor) continue;
-      model_.add_input(*to.results, read_as_.at(output));
+      const bool keeps_type =
+          is_main && purpose_ == Purpose::StandingIn && facts_.of(*output).type.dtype == half_;
+      const ir::Value* result = read_as_.at(output);
+      model_.add_input(*to.results, keeps_type ? Appender(model_, to).cast(result, half_) : result);
+      const std::string& declaration = from.output_declarations[i];
       model_.edit(to).output_declarations.push_back(
-          widened_declaration(from.output_declarations[i]));
+          keeps_type ? declaration : widened_declaration(declaration, half_));
     }
   }
 
@@ -128,11 +137,11 @@ class Widener {
     model_.insert_after(*graph.results->previous, node);
     for (const ir::Attribute& each : from.attributes) {
       node.attributes.push_back(
-          names_float16(from, each)
+          names_type(from, each, half_)
               ? Appender::integer(each.name, static_cast<std::int64_t>(DType::Float32))
               : copy_attribute(each, &node, graph.function));
     }
-    if (ops::has(from, ops::kRandom) && !from.attribute("seed")) {
+    if (purpose_ == Purpose::Measuring && ops::has(from, ops::kRandom) && !from.attribute("seed")) {
       node.attributes.push_back(ir::make_attribute("seed", ir::AttributeType::Float,
                                                    std::vector{static_cast<float>(from.id)}));
     }
@@ -153,7 +162,9 @@ class Widener {
   }
 
   const analysis::Facts& facts_;
+  DType half_;
   Rounding rounding_;
+  Purpose purpose_;
   ir::Model model_;
   absl::flat_hash_map<const ir::Value*, const ir::Value*> copies_, read_as_;
 };
@@ -161,7 +172,26 @@ class Widener {
 }  // namespace
 
 Widened widen(const ir::Model& source, const analysis::Facts& facts, Rounding rounding) {
-  return Widener(facts, rounding).copy(source);
+  return Widener(facts, DType::Float16, rounding, Widener::Purpose::Measuring).copy(source);
+}
+
+std::optional<ir::Model> simulate_bfloat16(const ir::Model& source) {
+  const analysis::Facts facts(source, analysis::Basis::Declarations);
+  const auto is_bfloat16 = [&](const ir::Value* value) {
+    return value && facts.of(*value).type.dtype == DType::BFloat16;
+  };
+  const auto is_tensor = [&](const ir::Value* value) {
+    return facts.of(*value).type.kind == ir::Type::Kind::Tensor;
+  };
+  bool has_bfloat16 = false;
+  source.for_each_node([&](const ir::Node& node) {
+    has_bfloat16 = has_bfloat16 || std::ranges::any_of(node.inputs, is_bfloat16);
+  });
+  if (!has_bfloat16 || !std::ranges::all_of(source.main_graph().results->inputs, is_tensor))
+    return std::nullopt;
+  return Widener(facts, DType::BFloat16, Rounding::ToHalf, Widener::Purpose::StandingIn)
+      .copy(source)
+      .model;
 }
 
 }  // namespace regraft::verify
