@@ -206,6 +206,21 @@ def test_the_recipes_go_as_they_say(work, monkeypatch, page):
     assert {(run.returncode, run.stderr) for run in runs} == {(0, "")}
 
 
+def test_the_calibration_table_is_applied_where_it_has_a_range(work):
+    page = "docs/guide/quantized-models.md"
+    model = """(float[3,2] x) => (float[3,2] y) <float[2,2] w = {0.1, 0.7, -0.3, 0.2}> {
+        a = MatMul(x, w)  hidden = Relu(a)  other = MatMul(hidden, w)  y = MatMul(other, w) }"""
+    table = work.write("ranges.json", blocks(page, "json")[0])
+    result = work.apply(blocks(page)[0], model, "--set", f"ranges={table}", "--fidelity", "lossy")
+    assert result.counts == {"MatMul": 3, "Relu": 1, "QuantizeLinear": 2, "DequantizeLinear": 4}
+    result.assert_faithful(feeds={"x": [[-1.5, 2], [0.3, 1], [2.25, -1]]}, tolerance=0.02)
+
+
+def test_the_examples_of_weights_pass(work):
+    run = work.run("test", ROOT / "examples/weights.yaml")
+    assert (run.returncode, run.stderr) == (0, ""), run.stdout
+
+
 def test_the_sample_check_is_real(work):
     (work.folder / "examples").symlink_to(ROOT / "examples")
     command, _, answer = blocks("docs/reference/supports.md", "console")[0].partition("\n")

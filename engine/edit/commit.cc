@@ -294,7 +294,7 @@ class Committer {
   void remove(const ir::Function& function) {
     for (const ir::Graph* graph : function.graphs()) clear(*graph);
     outcome_.removed_functions.push_back(function.full_name());
-    model_.edit(function).body = nullptr;
+    model_.remove(function);
   }
 
   void add(const Edit::NewFunction& added) {

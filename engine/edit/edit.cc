@@ -45,7 +45,7 @@ const ir::Op& Edit::op(std::string_view domain, std::string_view type) {
   }
   if (op.function) {
     // A function may call only what its own imports allow, and never itself.
-    if (domain.empty() || graph_.function || !op.function->body) {
+    if (domain.empty() || graph_.function) {
       throw Refusal(fmt::format("{} is a function of the model, which cannot be called here",
                                 op.full_name()));
     }

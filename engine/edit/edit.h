@@ -129,7 +129,8 @@ class Edit {
   /// For a finished edit: folds the drafts that `fold` found too large one by one, as far as their
   /// last results together are at most `growth` bytes larger than the constants that they start
   /// from.
-  void fold_leftovers(std::uint64_t growth, CheckStep check_step);
+  void fold_leftovers(std::uint64_t growth, std::span<const ir::Node* const> kept,
+                      CheckStep check_step);
 
   /// Copies a graph's nodes into this one, and returns what its outputs have become. For a
   /// function's body, `call` gives the inputs and the attributes. In `inline.cc`.

@@ -151,7 +151,8 @@ const ir::Value& Edit::fold_deeply(const ir::Value& value, CheckStep check_step)
   return *computation.folded(result);
 }
 
-void Edit::fold_leftovers(std::uint64_t growth, CheckStep check_step) {
+void Edit::fold_leftovers(std::uint64_t growth, std::span<const ir::Node* const> kept,
+                          CheckStep check_step) {
   const auto draft_of = [](const ir::Value& value) {
     return value.graph ? nullptr : value.producer;
   };
@@ -173,7 +174,7 @@ void Edit::fold_leftovers(std::uint64_t growth, CheckStep check_step) {
   };
   for (const ir::Node* draft : drafts) {
     if (draft->is("Constant")) continue;
-    if (std::ranges::all_of(draft->inputs, is_fixed) &&
+    if (std::ranges::all_of(draft->inputs, is_fixed) && std::ranges::count(kept, draft) == 0 &&
         analysis::is_deterministic(*draft, facts_) && !ops::has(*draft, ops::kQuantization)) {
       for (const ir::Value* output : draft->outputs) {
         if (output) leftovers.insert(output);

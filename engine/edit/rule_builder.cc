@@ -56,7 +56,7 @@ class RuleBuilder final : public matcher::Builder {
         request.inputs[i] = in_type(written.inputs[i], *dtype);
     }
     const ir::Node& node = emit_node(request, edit_);
-    ir::Values outputs = expand_ ? expand_(node) : fold_if_small(node);
+    ir::Values outputs = expand_ ? expand_(node) : fold_if_small(node, request.is_kept);
     outputs.resize(request.outputs.size());
     if (outputs.size() == 1 && is_typed_by_numbers(op, firm)) guesses_.emplace(outputs[0], written);
     return outputs;
@@ -126,11 +126,15 @@ class RuleBuilder final : public matcher::Builder {
 
   void finish() {
     if (has_leftovers_)
-      edit_.fold_leftovers(growth_, std::bind_front(&RuleBuilder::check_folded, this));
+      edit_.fold_leftovers(growth_, kept_, std::bind_front(&RuleBuilder::check_folded, this));
   }
 
  private:
-  ir::Values fold_if_small(const ir::Node& node) {
+  ir::Values fold_if_small(const ir::Node& node, bool is_kept) {
+    if (is_kept) {
+      kept_.push_back(&node);
+      return node.outputs;
+    }
     ir::Values outputs = edit_.fold(node, growth_);
     count_computed(outputs);
     if (outputs != node.outputs) {
@@ -179,6 +183,7 @@ class RuleBuilder final : public matcher::Builder {
   std::uint64_t computed_ = 0;
   std::uint64_t growth_ = analysis::Evaluator::kDefaultGrowth;
   Edit& edit_;
+  std::vector<const ir::Node*> kept_;
   EndEdit* ends_ = nullptr;
   Expand expand_;
   /// The results whose element type only numbers decided, with what made them.

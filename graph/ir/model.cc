@@ -74,7 +74,10 @@ std::int64_t Model::opset(std::string_view domain, const Function* function) con
 const Op& Model::intern_op(std::string_view domain, std::string_view type,
                            std::string_view overload, std::int64_t opset) {
   const Op*& interned = ops_by_key_[OpKey(domain, type, overload, opset)];
-  if (interned) return *interned;
+  // One that calls a removed function is made anew.
+  if (interned &&
+      (!interned->function || functions_by_key_.contains(FunctionKey(domain, type, overload))))
+    return *interned;
   Op& op = ops_.emplace_back(Op{.id = static_cast<std::uint32_t>(ops_.size()),
                                 .domain = std::string(domain),
                                 .type = std::string(type),
@@ -154,6 +157,12 @@ void Model::roll_back(Checkpoint checkpoint) {
 }
 
 Node& Model::edit(const Node& node) { return (node.op ? nodes_ : stand_ins_)[node.id]; }
+
+void Model::remove(const Function& function) {
+  edit(function).body = nullptr;
+  functions_by_key_.erase(
+      FunctionKey(canonical_domain(function.domain), function.name, function.overload));
+}
 
 Function& Model::edit(const Function& function) {
   return *functions_by_key_.at(

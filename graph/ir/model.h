@@ -123,6 +123,8 @@ class Model : public ModelFields {
   void replace_uses(const Value& old, const Value& replacement);
   /// Takes out one node, and leaves what its subgraphs hold to the caller.
   void remove(const Node& node);
+  /// It must have no calls left. From then on its name is an op like any other.
+  void remove(const Function& function);
   /// Makes the node use nothing.
   void drop_inputs(const Node& node);
 

@@ -349,6 +349,7 @@ class Checker {
       if (const Variable* bound = scope_.find(expr.name);
           bound && !bound->let && bound->type == kAny)
         return subgraph_call(expr, bound->slot);
+      if (expr.name == "keep") return keep(expr);
       if (expr.name == "users" || definitions.patterns().contains(expr.name))
         return only_in_patterns(expr, expr.name);
       std::vector<std::string> known = ir::Schema::op_types("");
@@ -384,6 +385,13 @@ class Checker {
         fail(argument.span, std::move(problem));
     }
     return builtin.result;
+  }
+
+  StaticType keep(Expr& expr) {
+    if (expr.operands.size() != 1 || !expr.operands[0].is_op_call())
+      return fail(expr.span, "'keep' takes one call of an op, such as keep(Transpose(w))");
+    expr.kind = Kind::Keep;
+    return check(expr.operands[0]);
   }
 
   /// `body(i, *state)`, where the pattern has bound `body` to a subgraph.

@@ -45,6 +45,7 @@ struct Expr {
     Builtin,   ///< Its place among the built-ins.
     Function,  ///< A `Function`.
     Op,        ///< The slot of a class, or none; an `OpName`.
+    Keep,
     Subgraph,  ///< A call of the one in its slot.
     Keyword,   ///< A `Text`.
     Star,

@@ -48,6 +48,7 @@ Lowered lowered_kind(const Expr& expr) {
     case Kind::DoubleStar: return Lowered::DoubleStar;
     case Kind::Index: return Lowered::Index;
     case Kind::Slice: return Lowered::Slice;
+    case Kind::Keep: return Lowered::Keep;
     case Kind::Unpack: return Lowered::Unpack;
     case Kind::Comparison: return Lowered::Comparison;
     case Kind::Test: return Lowered::Test;

@@ -21,6 +21,7 @@ struct NodeRequest {
   std::vector<bool> outputs{true};  ///< Whether each is there.
   /// The element type that the first output should have, where only numbers would decide it.
   ir::DType wanted = ir::DType::Unknown;
+  bool is_kept = false;  ///< It stays a node, even if its inputs are constants.
 };
 
 /// Each method throws if it cannot do as asked, and that ends the rewrite.

@@ -75,6 +75,11 @@ View Interpreter::dispatch(const code::Expr& expr) {
     case Kind::Builtin: return call_builtin(expr);
     case Kind::Function: return call_function(expr);
     case Kind::Op: return builder_->build(request(expr)).front();
+    case Kind::Keep: {
+      NodeRequest kept = request(code_.operand(expr, 0));
+      kept.is_kept = true;
+      return builder_->build(kept).front();
+    }
     case Kind::Subgraph: return call_subgraph(expr);
     case Kind::DType:
     case Kind::Rank:

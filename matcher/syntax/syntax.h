@@ -65,6 +65,7 @@ struct Expr {
     Test,           ///< `v is PATTERN`: v and the pattern, then the names that it shares.
     Conditional,    ///< `a if c else b`: c, a and b.
     Optional,       ///< `b?`: b.
+    Keep,           ///< `keep(Op(...))`, once it is checked: the call of the op.
     Unpack,  ///< For `a, *b = list`: the list, how many names, and which has a star or `none`.
   };
 

@@ -99,6 +99,7 @@ IN_REWRITES = {
     "rewrite: Abs(§_)": "'_' binds nothing",
     "rewrite: §Cast(x)": "needs 'to'",
     "rewrite: §x.dtype": "expected a tensor",
+    "rewrite: §keep(x * 2)": "one call of an op",
     "rewrite: Abs(§x.node)": "this is a node",
     "rewrite: §x = Abs(x)": "cannot be defined again",
     "rewrite: Add(x, §x?)": "pattern only",

@@ -234,3 +234,14 @@ def test_a_very_long_dead_chain_goes(work):
 def test_the_pass_can_be_disabled(work):
     model = "(float[2] x) => (float[2] y) { dead = Abs(x)  y = Neg(x) }"
     assert prune(work, model, "--disable", "prune").ops == ["Abs", "Neg"]
+
+
+def test_a_later_rule_may_make_the_op_of_a_pruned_function(work):
+    model = """<ir_version: 10, opset_import: ["": 21, "com.acme": 1]>
+        g (float[2] x) => (float[2] y) { unused = com.acme.Flip(x)  y = Neg(x) }
+        <domain: "com.acme", opset_import: ["": 21]> Flip (a) => (b) { b = Neg(a) }"""
+    work.write("r.yaml", "rules: [{id: flip, match: Neg(x), rewrite: com.acme.Flip(x)}]")
+    target = "stages: [{name: clean, passes: [prune]}, {name: wrap, rules: r.yaml}]"
+    result = work.rewrite(model, "--target", work.write("t.yaml", target))
+    assert (result.ops, functions(result), result.reasons) == (["Flip"], [], [])
+    result.assert_valid()
