@@ -171,6 +171,24 @@ View of_all(Arguments arguments, Context& context) {
 bool is_constant(View each, analysis::Facts& facts) {
   return each.value() ? facts.of(*each.value()).constant != nullptr : !each.is_unknown();
 }
+/// Looks at so many values, since the way up from any other tensor may be as long as the model.
+constexpr std::size_t kMostConstantSteps = 128;
+
+bool is_from_constants(View each, analysis::Facts& facts) {
+  if (!each.value()) return !each.is_unknown();
+  std::vector<const ir::Value*> values = {each.value()};
+  for (std::size_t next = 0; next < values.size(); ++next) {
+    const auto& fact = facts.of(*values[next]);
+    if (fact.constant || fact.integers()) continue;
+    const ir::Node* node = values[next]->producer;
+    if (!node || node->inputs.empty() || node->has_subgraphs()) return false;
+    for (const ir::Value* input : node->inputs) {
+      if (input && std::ranges::find(values, input) == values.end()) values.push_back(input);
+    }
+    if (values.size() > kMostConstantSteps) return false;
+  }
+  return true;
+}
 bool is_static(View size, analysis::Facts& /*facts*/) { return size.is_number(); }
 bool is_from_inputs(View size, analysis::Facts& facts) {
   return facts.dims().is_from_inputs(size.dim());
@@ -403,6 +421,9 @@ Builtins standard_builtins(Runs runs) {
        {kNumber}, kNumber, numbers::floor, Reads::Arguments},
       {"fold(tensor)", "In a rewrite, the constant that it comes to, even if that is large or quantized.",
        {kTensor}, kTensor, weights::fold, Reads::Graph},
+      {"from_constants(*tensors)",
+       "Whether each is absent, or computed from constants and fixed shapes alone, with 128 values at most.",
+       {kAny}, kBool, of_all<is_from_constants>, Reads::Graph},
       {"from_inputs(*sizes)", "Whether the shapes of the model's inputs determine each size, or list of sizes.",
        {kAny}, kBool, of_all<is_from_inputs>, Reads::Arguments, /*takes_unknown=*/true},
       {"from_shapes(*sizes)", "Whether no data can change each size, or list of sizes: true after a Conv, false after a NonZero.",

@@ -23,6 +23,17 @@ rules:
     rewrite: |
       states = Recurrent(x, w, r, b, none, h, c, direction=direction, **attrs)
       y, last = [y and states, final_states(states, direction)]
+    examples:
+      - given: |
+          (float[3,2,1] x) => (float[2,2,1] last) <float[2,3,1] w = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6}> {
+            , last = GRU<hidden_size=1, direction="bidirectional">(x, w, w)
+          }
+        becomes: last = Concat(Gather(_, 2), Gather(_, 0), axis=0)
+      - given: |
+          (float[N,2,1] x) => (float[1,2,1] last) <float[1,3,1] w = {0.1, 0.2, 0.3}> {
+            , last = GRU<hidden_size=1>(x, w, w)
+          }
+        unchanged: true
 
   - id: recurrent-forward-only
     why: The other direction is a layer of its own, on the steps in reverse.
@@ -42,6 +53,17 @@ rules:
                            activations=none if names is none else names[side * share:][:share], **attrs)
         sides = sides + [backward(states) if is_backward else states]
       Concat(*sides, axis=1) if len(sides) > 1 else sides[0]
+    examples:
+      - given: |
+          (float[3,2,1] x) => (float[3,2,2,1] y) <float[2,3,1] w = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6}> {
+            y = GRU<hidden_size=1, direction="bidirectional">(x, w, w)
+          }
+        becomes: Concat(GRU(x, _, _, **_), Gather(GRU(Gather(x, _), _, _, **_), _), axis=1)
+      - given: |
+          (float[3,2,1] x) => (float[3,1,2,1] y) <float[1,3,1] w = {0.1, 0.2, 0.3}> {
+            y = GRU<hidden_size=1>(x, w, w)
+          }
+        unchanged: true
 
   - id: recurrent-zeros-written-out
     why: A bias or a first state that is left out is zeros.
@@ -57,3 +79,14 @@ rules:
       start = zeros_of(state_shape(x, r), x.dtype)
       outputs = Recurrent(x, w, r, b or zeros_of([w.shape[0], 2 * w.shape[1]], x.dtype), none,
                           h or start, (c or start) if has_cell else none, **attrs)
+    examples:
+      - given: |
+          (float[3,2,1] x) => (float[3,1,2,1] y) <float[1,4,1] w = {0.1, 0.2, 0.3, 0.4}> {
+            y = LSTM<hidden_size=1>(x, w, w)
+          }
+        becomes: LSTM(x, _, _, _, none, _, _, **_)
+      - given: |
+          (float[3,N,1] x) => (float[3,1,N,1] y) <float[1,3,1] w = {0.1, 0.2, 0.3}> {
+            y = GRU<hidden_size=1>(x, w, w)
+          }
+        unchanged: true

@@ -82,3 +82,32 @@ rules:
             q = Cast<to=17>(x)  y = DequantizeLinear(q, s)
           }
         unchanged: true
+
+  - id: quantization-pair-as-floats
+    why: The integers between the two are whole numbers in a range, which floats hold too.
+    fidelity: rounding
+    opset: ">=13"
+    priority: 1
+    match: |
+      q = QuantizeLinear(x, scale, zero?, axis=_)
+      y = DequantizeLinear(q, scale, zero?, axis=_)
+    where:
+      - not supported(q, y) and q.dtype in [int8, uint8] and x.dtype == y.dtype == float32
+      - is_scalar(scale, x) and number(scale) > 0 and const(zero)
+    rewrite: |
+      low, high = [end - (number(zero) if zero else 0) for end in limits(q.dtype)]
+      y = Clip(Round(x / scale), min=low, max=high) * scale
+    shared: true
+    examples:
+      - given: |
+          (float[9] x) => (float[9] y) <float s = {0.01}, uint8 z = {100}> {
+            q = QuantizeLinear(x, s, z)
+            y = DequantizeLinear(q, s, z)
+          }
+        becomes: Clip(Round(x / _), min=-100, max=155) * _
+      - given: |
+          (float[9] x) => (float[9] y) <float s = {0.01}, float t = {0.02}> {
+            q = QuantizeLinear(x, s)
+            y = DequantizeLinear(q, t)
+          }
+        unchanged: true

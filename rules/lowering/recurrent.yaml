@@ -177,3 +177,37 @@ rules:
             y = GRU<hidden_size=1>(x, w, w)
           }
         unchanged: true
+
+  - id: rnn-unrolled
+    why: At a fixed length, each step can have nodes of its own.
+    fidelity: rounding
+    match: |
+      y?, last_h? = RNN(x, w, r, b?, lengths?, h?, direction=direction, activations=names,
+                        hidden_size=_)
+    where:
+      - not supported(y, last_h) and is_unrollable(x, w, r, b, lengths)
+      - are_weights(x, w, r, 1, direction) and all(name in ["Tanh", "Relu"] for name in names)
+    rewrite: |
+      features = features_first(x)
+      sides, hs = [[], []]
+      for side in range(w.shape[0]):
+        backward = runs_backward(direction, side)
+        state, states = [first_state(h, r, side), []]
+        for step in in_order(inputs(features, w, b, side), backward):
+          total = step + Conv(state, kernel(r, side), bias(b, side, 1))
+          state = Tanh(total) if names[side] == "Tanh" else Relu(total)
+          states = states + [state]
+        sides, hs = [sides + [in_order(states, backward)], hs + [state]]
+      y, last_h = [y and all_states(sides, y), last_states(hs, r.shape[2])]
+    examples:
+      - given: |
+          (float[3,2,1] x) => (float[3,2,2,1] y, float[2,2,1] h)
+          <float[2,1,1] w = {0.5, -1}, float[2,1,1] r = {0.3, 0.7}> {
+            y, h = RNN<hidden_size=1, direction="bidirectional", activations=["Tanh", "Relu"]>(x, w, r)
+          }
+        becomes: Relu(_ + Conv(Relu(_), _))
+      - given: |
+          (float[N,2,1] x) => (float[N,1,2,1] y) <float[1,1,1] w = {0.5}> {
+            y = RNN<hidden_size=1>(x, w, w)
+          }
+        unchanged: true

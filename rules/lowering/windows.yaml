@@ -149,3 +149,17 @@ rules:
         becomes: Concat(x, _, axis=0)
       - given: (float[7] x) => (float[3] y) <int64[1] s = {0}, int64[1] e = {3}> { y = Slice(x, s, e) }
         unchanged: true
+
+  - id: instance-norm-1d-as-2d
+    why: A line is an image of one column.
+    fidelity: rounding
+    priority: 1
+    match: y = InstanceNormalization(x, scale, bias, **attrs)
+    where: not supported(y) and x.rank == 3 and const(scale, bias)
+    rewrite: Squeeze(InstanceNormalization(Unsqueeze(x, axes=[3]), scale, bias, **attrs), axes=[3])
+    examples:
+      - given: |
+          (float[1,1,9] x) => (float[1,1,9] y) <float[1] s = {2}> { y = InstanceNormalization(x, s, s) }
+        becomes: InstanceNormalization(Unsqueeze(x, axes=[3]), _, _)
+      - given: (float[1,1,9] x, float[1] s) => (float[1,1,9] y) { y = InstanceNormalization(x, s, s) }
+        unchanged: true

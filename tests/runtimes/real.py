@@ -80,6 +80,9 @@ class Runtime:
 RUNTIMES = {
     "iree": Runtime("iree", is_pinned=True),
     "mnn": Runtime("mnn"),
+    "ncnn": Runtime("ncnn", is_pinned=True),
+    "opencv": Runtime("opencv", release="5.1"),
+    "opencv4": Runtime("opencv", release="4.10", is_pinned=True, folder="opencv4"),
     "openvino": Runtime("openvino"),
     "tract": Runtime("tract"),
 }
