@@ -138,7 +138,11 @@ def test_offsets_from_anchors_become_detections(work):
     [
         ({"attention_mask": "B,S"}, "right", [[1, 1, 1], [1, 0, 0]]),
         ({"attention_mask": "B,4"}, "left", [[0, 1, 1, 1], [0, 0, 0, 1]]),
-        ({"attention_mask": "B,T", "past_key_0": "B,1,P,1"}, "left", [[0, 0, 1, 1, 1], [0] * 4 + [1]]),
+        (
+            {"attention_mask": "B,T", "past_key_0": "B,1,P,1"},
+            "left",
+            [[0, 0, 1, 1, 1], [0] * 4 + [1]],
+        ),
     ],
 )
 def test_lengths_become_the_mask(work, shapes, side, wanted):

@@ -183,7 +183,8 @@ std::unique_ptr<Session> Reference::load(const ir::Model& model, const Exported&
       is_for_lack_of_kernel(error) ? simulate_bfloat16(model) : std::nullopt;
   if (!simulation) throw;
   std::unique_ptr<Session> session =
-      noise_.load(context_->worker(), *simulation, context_->meanings().exported(*simulation, exported.encoded().name));
+      noise_.load(context_->worker(), *simulation,
+                  context_->meanings().exported(*simulation, exported.encoded().name));
   context_->note_simulation();
   return session;
 }
