@@ -17,7 +17,7 @@ patterns:
     match: DequantizeLinear(weights, scale, zero?, **_)
     where: const(weights, scale, zero) and prod(scale.shape) == 1 and weights.shape[0] > 1
 
-  from_the_front(): found_places() | Mod(_, _) | Where(Less(_, 0), _ + _, _)
+  from_the_front(): Mod(_, _) | Where(Less(_, 0), _ + _, _)
 
 rules:
   - id: mnn-defaults
@@ -66,7 +66,7 @@ rules:
     match: $node
     where:
       - indices.dtype == int64 and indices is not from_the_front() and not has_zero(x.shape)
-      - not const(indices) or has_negative(indices)
+      - has_negative(indices) if const(indices) else not is_nonnegative(indices)
     rewrite: |
       # A size of 0 has no index, but is no divisor either.
       places = Mod(indices, Max($sizes, 1))
