@@ -265,7 +265,7 @@ def test_the_catalogue_is_current():
 
 def anchors(page):
     """As GitHub makes them."""
-    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", re.sub(r"\]\([^)]*\)", "]", prose(page)), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 

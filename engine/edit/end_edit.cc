@@ -110,12 +110,23 @@ void EndEdit::assume_declared_rank(const Value& output) {
   facts_.assume(output, {.type = std::move(declared)});
 }
 
-/// A size is read off a matched input last, since that would have to stay for it.
+/// A size is read off a matched input only if no other has it, since that would have to stay.
 void EndEdit::offer_inputs_for_sizes() {
   std::vector<Declaration> inputs = listed_inputs_of(edit_.model());
   std::erase_if(inputs, [&](const auto& input) { return is_among(matched_inputs_, input.value); });
   for (const Port& input : new_inputs_) inputs.push_back(input.declaration);
-  for (const Value* input : matched_inputs_) inputs.push_back({&as_rewrite_reads(*input)});
+  const auto shape_of = [&](const Value* value) {
+    return facts_.of(*value).type.shape.value_or(ir::Shape());
+  };
+  const auto is_at_hand = [&](ir::Dim size) {
+    return size.is_constant() || std::ranges::any_of(inputs, [&](const Declaration& input) {
+             return std::ranges::count(shape_of(input.value), size) > 0;
+           });
+  };
+  for (const Value* input : matched_inputs_) {
+    if (!std::ranges::all_of(shape_of(input), is_at_hand))
+      inputs.push_back({&as_rewrite_reads(*input)});
+  }
   edit_.set_inputs(std::move(inputs));
 }
 

@@ -70,7 +70,7 @@ rules:
       The new outputs `boxes`, `scores`, `labels` and `images` have a row for each detection that
       NonMaxSuppression leaves: its corners, its score, its class, and its place in the batch.
     opset: ">=11"
-    match: y = output(boxes_output or 0)
+    match: y = output(0 if box_layout == "separate" else boxes_output or 0)
     where: box_layout != "separate"
     rewrite: |
       assert y.rank == 3

@@ -11,8 +11,9 @@ def test_every_builtin_has_a_case(work):
     cases = (ROOT / "tests/cases/matcher/builtins.txt").read_text(encoding="utf-8")
     guards = " ".join(re.findall(r"^(?:true|false|unknown): (.*)", cases, re.M))
     builtins = json.loads(work.run("list", "builtins", "--json").stdout)
-    # Only a rewrite can fold, which test_weights.py tries.
-    assert {each["id"] for each in builtins} - {"fold"} == set(re.findall(r"(\w+)\(", guards))
+    # Only a rewrite can call these, and the tests of weights and of rules at the ends do.
+    rewriting = {"fold", "new_input", "new_output"}
+    assert {each["id"] for each in builtins} - rewriting == set(re.findall(r"(\w+)\(", guards))
 
 
 @pytest.mark.parametrize(

@@ -15,10 +15,22 @@ bool share_a_root(const engine::Rule& a, const engine::Rule& b) {
   return std::ranges::find_first_of(roots, engine::root_op_names(b.programs)) != roots.end();
 }
 
-/// Rules of other folders are taken to be for other stages.
+bool is_lowering(const engine::Rule& rule) {
+  return std::ranges::any_of(rule.programs, [](const matcher::Code& program) {
+    return std::ranges::any_of(program[program->builtins],
+                               [&](const auto& name) { return program[name] == "supported"; });
+  });
+}
+
+/// Rules of other folders are taken to be for other stages, and lowerings of other files for other
+/// targets.
 std::vector<RuleRef> tried_before(const RuleRef& rule, std::span<const RuleRef> all) {
-  const auto folder = [](const RuleRef& each) {
-    return std::filesystem::path(each->id_span.snippet->file->name).parent_path();
+  const auto file = [](const RuleRef& each) {
+    return std::filesystem::path(each->id_span.snippet->file->name);
+  };
+  const auto is_near = [&](const RuleRef& other) {
+    return file(other) == file(rule) ||
+           (file(other).parent_path() == file(rule).parent_path() && !is_lowering(*other));
   };
   std::vector<RuleRef> earlier;
   bool is_written_before = true;
@@ -27,8 +39,7 @@ std::vector<RuleRef> tried_before(const RuleRef& rule, std::span<const RuleRef> 
     const bool goes_first = other->priority > rule->priority ||
                             (other->priority == rule->priority && is_written_before);
     const bool runs_too =
-        other->is_enabled && !other->is_at_ends() && !rule->is_at_ends() &&
-        folder(other) == folder(rule) &&
+        other->is_enabled && !other->is_at_ends() && !rule->is_at_ends() && is_near(other) &&
         other->author.fidelity <= std::max(rule->author.fidelity, Fidelity::Rounding);
     if (goes_first && runs_too && share_a_root(*rule, *other)) earlier.push_back(other);
   }

@@ -161,7 +161,7 @@ def test_an_op_goes_one_way_with_the_same_results(work, old, new, inputs, body):
     (8, 7, IMAGE, "y, z = MaxPool<kernel_shape=[2,2]>(x)"),
     (18, 17, X, "y = OptionalHasElement(x)"),
     (18, 17, f"{X}, int64[1] a", "<int64[1] a = {1}> y = ReduceMean(x, a)"),
-    (13, 10, IMAGE, '<float[4] s = {1,1,2,2}> y = Resize<mode="linear">(x, "", s)'),
+    (13, 10, "float[1,2,H,W] x", '<float[4] s = {1,1,2,2}> y = Resize<mode="linear">(x, "", s)'),
     (13, 10, IMAGE, '<float[4] s = {1,1,2,2}> y = Resize<mode="cubic", '
      'coordinate_transformation_mode="asymmetric">(x, "", s)'),
     (11, 13, IMAGE, "<float[0] r = {}, float[4] s = {1,1,2,2}> "

@@ -295,7 +295,7 @@ def test_an_unwritable_path_leaves_the_output_and_the_audit_as_they_were(work, f
 @pytest.mark.parametrize("output", ["out.onnx", "in.onnx", "out.onnxtxt"])
 def test_a_full_disk_leaves_every_file_as_it_was(work, output):
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (32768, 32768))  # Room for the audit alone.
 
     model = parse("(double[9000] x) => (double[9000] y) { y = Add(x, w) }")
     model.graph.initializer.append(numpy_helper.from_array(np.arange(9000.0), "w"))

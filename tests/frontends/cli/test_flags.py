@@ -316,7 +316,7 @@ def test_help_and_the_version_go_to_standard_output(work, arguments, shown):
         ("rewrite in.onnx -o out.onnx --stop-after 1.5", "whole number"),
         ("rewrite in.onnx -o out.onnx list rules", "unexpected 'list'"),
         ("list", "WHAT"),
-        ("list ops", "passes"),
+        ("list nodes", "passes"),
     ],
 )
 def test_a_usage_error_says_what_to_do_and_writes_nothing(work, arguments, problem):
