@@ -58,6 +58,10 @@ functions:
      and ((keys is read_from_cache() and v is read_from_cache())
           or (keys is given_keys() and v is given_values() and not is_input(q))
           or (all(provable(a == b) for a, b in pairs) and use_count(v) > 1)))
+  # With no keys, release 1.26 multiplies what its buffer held before by 0, which may give NaN.
+  zero_without_keys(result, q, keys, v): >
+    result if has_keys(q, keys, v) or onnxruntime >= "1.32"
+    else Where(Greater(v.shape[2], tensor(0, int64)), result, 0)
   # Attention reads its weights once for each item of the batch, and a MatMul once in all. That
   # costs more than the copies that it saves when they are far larger than a core's cache.
   reads_little(x, w): prod(w.shape) <= 2 ** 19 or provable(x.shape[0] == 1)
@@ -147,17 +151,16 @@ rules:
     where:
       - queries.shape[1] == keys.shape[1] == values.shape[1]
       - zero is none and not is_exposed(keys, fill)
-      # With neither keys nor a bias, release 1.26 gives NaN.
-      - has_keys(queries, keys, values) or (mask or fill) is not none
     rewrite: |
       bias = (bq or bk or bv) and Concat(*[bias_or_zeros(b, x)
                                            for x, b in zip([q, k, v], [bq, bk, bv])], axis=0)
       added = as_added(mask, hidden, shown, fill)
       lengths = [y.shape[1], v.shape[1], v.shape[1]]
-      com.microsoft.MultiHeadAttention(
+      result = com.microsoft.MultiHeadAttention(
           *[stretched(x, y.shape[0], length) for x, length in zip([q, k, v], lengths)],
           bias, none, attention_bias(added, queries.shape[1], lengths[:2]),
           num_heads=queries.shape[1], scale=scale_from(times, over))
+      zero_without_keys(result, queries, keys, values)
     imports: {com.microsoft: 1}
     examples:
       - given: |
@@ -221,7 +224,7 @@ rules:
       result = com.microsoft.MultiHeadAttention(queries, all_heads(k, heads),
                                                 all_heads(values, heads), none, none, bias,
                                                 num_heads=heads, scale=scale)
-      safe = nan_as_zero(result) if zero else result
+      safe = nan_as_zero(result) if zero else zero_without_keys(result, q, keys, v)
       (as_batch(safe, batch, length, heads, v.shape[3]) if is_shared
        else swapped(Reshape(safe, [0, 0, heads, v.shape[3]])))
     imports: {com.microsoft: 1}

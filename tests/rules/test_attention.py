@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import onnxruntime as ort
 import pytest
 from harness import make_feeds, parse, run_model
 
@@ -108,6 +109,19 @@ def test_an_empty_cache(work, flags, masking):
     result = fuse(work, attention(OPEN, masking), flags)
     for length in 0, 2:
         result.assert_same_outputs(dict.fromkeys(["ks", "vs", "mt"], length), tolerance=1e-4)
+
+
+@requests
+@pytest.mark.parametrize("masking", [ADDED, HIDDEN, UNMASKED], ids=["added", "hidden", "none"])
+def test_no_keys_give_zeros_whatever_an_earlier_run_has_left_in_memory(work, flags, masking):
+    model = fuse(work, attention(OPEN, masking), flags).model
+    options = ort.SessionOptions()
+    options.enable_mem_pattern = False
+    session = ort.InferenceSession(model.SerializeToString(), options)
+    feeds = make_feeds(model, dict.fromkeys(["qs", "ms", "ks", "vs", "mt"], 20))
+    session.run(None, feeds | {name: feeds[name] * np.nan for name in "qkv"})
+    (y,) = session.run(None, make_feeds(model, dict.fromkeys(["ks", "vs", "mt"], 0)))
+    np.testing.assert_array_equal(y, np.zeros((3, 3, 8)))
 
 
 @requests
