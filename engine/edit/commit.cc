@@ -157,7 +157,7 @@ class Committer {
     for (const Node* node : outcome_.added) {
       for (const Value* output : node->is_opaque() ? node->outputs : ir::Values()) {
         if (!output || output->named_uses > 0 ||
-            facts_.of(*output).type.kind == ir::Type::Kind::Unknown ||
+            !facts_.of(*output).type.has_dtype() ||
             ir::ir_version_for(facts_.of(*output).type) > model_.ir_version)
           continue;
         // Sizes that we do not believe are still all that another tool has.

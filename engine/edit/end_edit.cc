@@ -258,8 +258,7 @@ EndEdit::Port EndEdit::make_output(std::string name, const Value& value, const P
     return {std::move(name), *namesake, /*is_new=*/false};
 
   const ir::Type type = facts_.of(value).type;
-  if (type.kind == ir::Type::Kind::Unknown ||
-      (type.kind == ir::Type::Kind::Tensor && type.dtype == ir::DType::Unknown)) {
+  if (!type.has_dtype()) {
     throw Refusal(fmt::format(
         "the type of the new output '{}' is not known; if a custom op makes it, declare that op",
         name));

@@ -59,6 +59,9 @@ struct Type {
     return {.kind = Kind::Tensor, .dtype = dtype, .shape = std::move(shape)};
   }
 
+  /// Whether the type of the tensors' elements is known, without which it cannot be declared.
+  bool has_dtype() const { return element ? element->has_dtype() : dtype != DType::Unknown; }
+
   friend bool operator==(const Type& a, const Type& b) {
     return a.kind == b.kind && a.dtype == b.dtype && a.shape == b.shape &&
            (a.element && b.element ? *a.element == *b.element : a.element == b.element);

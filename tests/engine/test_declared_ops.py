@@ -109,6 +109,15 @@ def test_the_built_in_signatures_are_the_runtimes(work):
             )
 
 
+def test_a_new_node_of_unknown_element_type_gets_no_value_info(work):
+    model = """<ir_version: 8, opset_import: ["" : 17, "com.acme" : 1]>
+        g (float[4] x) => (float[4] y) { a = com.acme.Opaque(x)  e = Erf(a)  y = Neg(e) }"""
+    rules = work.write("gelu.yaml", file([], "Erf(x)", "com.microsoft.Gelu(x)"))
+    assert work.run("rewrite", work.save(model), "-o", "out.onnx", "--rules", rules).returncode == 0
+    graph = onnx.load(work.folder / "out.onnx").graph
+    assert graph.node[1].op_type == "Gelu" and list(graph.value_info) == []
+
+
 def test_a_whole_number_for_a_float_attribute_is_a_float(work):
     silu = "(float[4] x) => (float[4] y) { s = Sigmoid(x)  y = Mul(x, s) }"
     result = work.apply(file([], "x * Sigmoid(x)", "com.microsoft.QuickGelu(x, alpha=1)"), silu)

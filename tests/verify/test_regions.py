@@ -104,6 +104,13 @@ def test_a_lossy_rule_is_held_to_its_tolerance(work, stated, factor, verdict):
     assert found["verdict"] == verdict
 
 
+def test_a_stated_tolerance_counts_against_1_at_small_outputs_too(work):
+    rule = "{id: r, fidelity: lossy, tolerance: 0.02, match: Erf(x), rewrite: Tanh(x * 1.2)}"
+    model = "(float[64] x) => (float[64] y) { e = Erf(x)  t = Tanh(e)  y = Tanh(t) }"
+    found = verify_rules(work, model, rule, "--fidelity", "lossy")
+    assert (found["verdict"], found["outputs"][0]["allowed"]) == ("agree", 0.02)
+
+
 # The phase is large, so its last bit shows in the sine.
 CHAOTIC = """(float[64] x) => (float[64] y) <float k = {1e5}> {
   t = Tanh(x)  p = Mul(t, k)  y = Sin(p) }"""

@@ -72,8 +72,9 @@ class PartChecker {
     for (const auto& [id, tally] : run.audit.summary()) {
       const std::optional<double> stated =
           tally.fired > 0 ? stated_tolerance(id, run.target) : std::nullopt;
-      if (stated)
-        tolerance_.stated = std::max({*stated, tolerance_.stated.value_or(0), kUsualLossyFraction});
+      if (!stated) continue;
+      tolerance_.stated = std::max({*stated, tolerance_.stated.value_or(0), kUsualLossyFraction});
+      tolerance_.least_scale = 1;
     }
   }
 

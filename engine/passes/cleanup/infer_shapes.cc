@@ -21,10 +21,6 @@ using ir::Declaration;
 using ir::Node;
 using ir::Value;
 
-bool is_typed(const ir::Type& type) {
-  return type.element ? is_typed(*type.element) : type.dtype != ir::DType::Unknown;
-}
-
 /// The entry that the file has for the value; empty if none.
 std::string_view entry_of(const Value& value) {
   return value.value_info ? std::string_view(value.graph->value_infos[*value.value_info].body)
@@ -116,7 +112,7 @@ class Annotator {
   /// Inference has nothing to put in its place, or for an opaque node perhaps less than it says.
   bool keeps_entry(const Value& value) const {
     const Node* node = value.producer;
-    if (!node || !is_typed(type_of(value))) return node != nullptr;
+    if (!node || !type_of(value).has_dtype()) return node != nullptr;
     if (!node->is_opaque()) return false;
     const bool is_declared = node->op->declared && node->op->declared->gives_types;
     if (!node->op->function && !is_declared && !ops::vendor_op(*node)) return true;
