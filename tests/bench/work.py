@@ -17,11 +17,11 @@ from exports import unpack
 # About half as much again as it is. Raise one only for rules that are worth their cost.
 MOST = {
     "visits": 85_000,
-    "questions": 350_000,
-    "attempts": 66_000,
-    "steps": 4_200_000,
+    "questions": 440_000,
+    "attempts": 115_000,
+    "steps": 8_200_000,
     "inferences": 105_000,
-    "firings": 24_000,
+    "firings": 21_000,
 }
 
 

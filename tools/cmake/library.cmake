@@ -1,7 +1,9 @@
 add_library(regraft_common INTERFACE)
 target_include_directories(regraft_common INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+# GCC sees uninitialized bytes in every move of an optional or of an inlined vector.
 target_compile_options(regraft_common INTERFACE
-  -Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+  -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(regraft_common INTERFACE fmt::fmt Threads::Threads)
 
 file(GLOB_RECURSE code CONFIGURE_DEPENDS graph/*.cc graph/*.h matcher/*.cc matcher/*.h
