@@ -36,9 +36,9 @@ std::string describe_change(std::string_view noun, const EndChange& change,
 void EndRules::take_turns(const Stage& stage) {
   for (const auto& rule : stage.rules) {
     for (const matcher::Code& program : rule->programs) {
-      if (!program.is_at_ends() || !rule->opsets.contains(editor_.model().opset(""))) continue;
+      if (!program.is_at_ends()) continue;
       Turn& turn = turn_of(*rule, program);
-      if (turn.has_fired) continue;
+      if (turn.has_fired || !rule->opsets.contains(editor_.model().opset(""))) continue;
       const Timings::Lap lap = timings_.time(rule->author);
       editor_.facts().refresh_all();
       editor_.defer_inference([&] { take(turn); });
@@ -103,6 +103,13 @@ bool EndRules::fire(Turn& turn, const ir::Node* node, const matcher::Frame& fram
 
 void EndRules::announce(const Rule& rule, const EndEdit::Changes& changes) {
   const auto& [inputs, outputs] = changes;
+  analysis::Facts& facts = editor_.facts();
+  std::vector<std::string> clauses{describe_change("input", inputs, facts),
+                                   describe_change("output", outputs, facts)};
+  std::erase(clauses, "");
+  // A firing that leaves the ends as they are is verified like any other.
+  if (clauses.empty()) return;
+
   RequestedChange::Ends ends{.rule = rule.author.id,
                              .changes_inputs = !inputs.old_names.empty() || !inputs.added.empty(),
                              .new_outputs = names_of(outputs.added)};
@@ -111,12 +118,6 @@ void EndRules::announce(const Rule& rule, const EndEdit::Changes& changes) {
       ends.former_outputs.push_back(output->name);
   }
   editor_.record_requested_change(std::move(ends));
-
-  analysis::Facts& facts = editor_.facts();
-  std::vector<std::string> clauses{describe_change("input", inputs, facts),
-                                   describe_change("output", outputs, facts)};
-  std::erase(clauses, "");
-  if (clauses.empty()) clauses = {"rewrites the nodes at an input or an output"};
   editor_.note_interface_change(
       fmt::format("Rule '{}' {}.", rule.author.id, fmt::join(clauses, ", and ")));
   for (const auto& [output, body] : outputs.added) {
@@ -130,6 +131,19 @@ void EndRules::announce(const Rule& rule, const EndEdit::Changes& changes) {
 }
 
 void EndRules::warn_of_failures() {
+  // The summary names the user's own rules that never fired. Of a built-in file's, one should.
+  for (Turn& turn : turns_) {
+    const auto speaks_for_it = [&](const Turn& other) {
+      return other.rule->id_span.snippet->file->name == turn.rule->id_span.snippet->file->name &&
+             (other.has_fired || !other.failure.empty());
+    };
+    if (turn.rule->author.kind != Author::Kind::BuiltinRule ||
+        std::ranges::any_of(turns_, speaks_for_it))
+      continue;
+    turn.failure = turn.rule->opsets.contains(editor_.model().opset(""))
+                       ? "nothing fits it; 'regraft explain' says why"
+                       : "it is not for the model's opset; add --opset";
+  }
   for (const Turn& turn : turns_) {
     if (turn.failure.empty()) continue;
     editor_.warn(fmt::format("rule '{}' ({}) did not fire{}: {}", turn.rule->author.id,

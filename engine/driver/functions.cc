@@ -16,7 +16,7 @@ namespace {
 
 /// For a model that imports none.
 constexpr std::int64_t kUsualOpset = 21;
-constexpr std::int64_t kFunctionsSince = 8;
+constexpr std::int64_t kFunctionsSince = 8, kIntegerConstantsSince = 9;
 
 /// Nothing if the opset lacks one of its ops, or gives one another meaning.
 std::optional<ir::Model> written_at(std::int64_t opset, const ir::Node& node,
@@ -105,16 +105,24 @@ void emit_functions(Editor& editor, const Author& author) {
 
 }  // namespace
 
-ir::FunctionBody meaning_as_function(const ir::Node& node, analysis::Facts& facts) {
-  if (node.depends_on_caller())
-    throw Refusal("it depends on its function's caller; add --enable inline-functions");
+ir::FunctionBody meaning_as_function(const ir::Node& node, analysis::Facts& facts) try {
+  if (node.depends_on_caller()) throw Refusal("it depends on its function's caller");
   if (const std::string misfit = node.op->declared->misfit(node); !misfit.empty())
     throw Refusal(misfit);
   const std::int64_t own = facts.model().opset("");
   const std::int64_t opset = own == 0 ? kUsualOpset : own;
   std::optional<ir::Model> model = written_at(opset, node, facts);
   if (!model) model = converted_to(opset, node, facts);
+  const auto is_integral = [](const ir::Value* value) {
+    return value->initializer && !ir::is_float(value->initializer->dtype);
+  };
+  if (opset < kIntegerConstantsSince &&
+      std::ranges::any_of(model->main_graph().initializers, is_integral))
+    throw Refusal(fmt::format("a Constant holds only floats at opset {}; add --opset", opset));
   return ir::FunctionBody::of(model->main_graph(), opset);
+} catch (const Refusal& refusal) {
+  if (!node.graph || !node.graph->function) throw;
+  throw Refusal(fmt::format("{}; add --enable inline-functions", refusal.what()));
 }
 
 std::optional<Stage> function_stage(const Target& target) {

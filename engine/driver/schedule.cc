@@ -133,8 +133,9 @@ Stages schedule(const Target& target, const RewriteOptions& options, std::int64_
   }
   let_opset_wait(opset, before, stages);
   if (!before.empty()) stages.insert(stages.begin(), requested_stage(std::move(before)));
+  if (std::optional<Stage> functions = function_stage(target))
+    stages.push_back(std::move(*functions));
   if (!after.empty()) stages.push_back(requested_stage(std::move(after)));
-  if (std::optional<Stage> last = function_stage(target)) stages.push_back(std::move(*last));
   return with_lowerings(std::move(stages), std::max(opset, options.opset.value_or(0)), target);
 }
 

@@ -2,6 +2,8 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <string>
@@ -9,6 +11,7 @@
 
 #include "graph/io/metadata.h"
 #include "graph/io/sharding.h"
+#include "graph/ir/declaration.h"
 
 namespace regraft::engine {
 namespace {
@@ -86,6 +89,21 @@ void pass_annotations_on(ir::Model& model, NodePairs copies, NodePairs successio
                               [&](const ir::Value& read) { pending.push_back(read.producer); });
     }
   }
+}
+
+void drop_dim_name(std::string_view name, ir::Model& model) {
+  const RE2 mention(fmt::format(R"((^|\W){}(\W|$))", RE2::QuoteMeta(name)));
+  const auto open = [&](std::string& declaration) {
+    declaration = ir::change_dimensions(declaration, [&](std::size_t, ir::WrittenDim& dim) {
+      if (RE2::PartialMatch(dim.name, mention)) dim = {};
+    });
+  };
+  model.for_each_graph([&](const ir::Graph& each) {
+    ir::Graph& graph = model.edit(each);
+    for (ir::Declaration& entry : graph.value_infos) open(entry.body);
+    std::ranges::for_each(graph.output_declarations, open);
+    if (graph.owner) std::ranges::for_each(graph.inputs, open, &ir::Declaration::body);
+  });
 }
 
 }  // namespace regraft::engine

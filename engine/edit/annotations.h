@@ -1,4 +1,4 @@
-// The metadata and the sharding specs of a firing's new nodes.
+// Keeps metadata, sharding specs and the names of dimensions true after a firing.
 #pragma once
 
 #include <span>
@@ -19,5 +19,9 @@ using NodePairs = std::span<const std::pair<const ir::Node*, const ir::Node*>>;
 /// it helps to make, and for the keys that this lacks, that of the other nodes that were removed.
 void pass_annotations_on(ir::Model& model, NodePairs copies, NodePairs successions,
                          const Outcome& outcome);
+
+/// Leaves open each dimension that has this name, or an expression with it, except in the model's
+/// inputs. ONNX Runtime takes tensors whose dimensions have the same names for the same size.
+void drop_dim_name(std::string_view name, ir::Model& model);
 
 }  // namespace regraft::engine

@@ -39,6 +39,7 @@ class Committer {
     for (const ir::Function* function : changes_.removed_functions) remove(*function);
     for (const Edit::NewFunction& function : changes_.new_functions) add(function);
     remove_orphans();
+    for (const std::string& name : changes_.stale_dim_names) drop_dim_name(name, model_);
     rename_values();
     name_drafts();
     std::ranges::sort(outcome_.removed, {}, &Node::id);
@@ -156,8 +157,7 @@ class Committer {
     }
     for (const Node* node : outcome_.added) {
       for (const Value* output : node->is_opaque() ? node->outputs : ir::Values()) {
-        if (!output || output->named_uses > 0 ||
-            !facts_.of(*output).type.has_dtype() ||
+        if (!output || output->named_uses > 0 || !facts_.of(*output).type.has_dtype() ||
             ir::ir_version_for(facts_.of(*output).type) > model_.ir_version)
           continue;
         // Sizes that we do not believe are still all that another tool has.

@@ -70,6 +70,7 @@ class Edit {
     std::optional<std::vector<ir::Declaration>> inputs, outputs;
     std::vector<const ir::Value*> detached;
     std::vector<std::pair<const ir::Value*, std::string>> names;
+    std::vector<std::string> stale_dim_names;
     std::optional<std::int64_t> opset, ir_version;
     std::vector<const ir::Node*> carried_over;
     analysis::Basis basis = analysis::Basis::Constraints;
@@ -224,6 +225,8 @@ class InterfaceEdit : public Edit {
   void set_outputs(std::vector<ir::Declaration> outputs) { changes_.outputs = std::move(outputs); }
   /// The value's node or initializer will no longer define it, so it must be among the inputs.
   void detach(const ir::Value& value) { changes_.detached.push_back(&value); }
+  /// The size of this name has changed. Only the model's inputs will still declare it.
+  void drop_dim_name(std::string name) { changes_.stale_dim_names.push_back(std::move(name)); }
   /// The model will import this opset, and drafts are of it.
   void set_opset(std::int64_t version) { changes_.opset = version; }
   /// It must compute what its calls did.

@@ -47,6 +47,20 @@ void check_fits_input(const Value& input, const Value& value, analysis::Facts& f
                             facts.to_string(wanted), input.name, facts.to_string(given)));
 }
 
+/// Whether `value` is `source`, or comes from it through drafts alone.
+bool is_drafted_from(const Value& value, const Value& source) {
+  absl::flat_hash_set<const Value*> seen{&value};
+  for (std::vector open{&value}; !open.empty();) {
+    const Value& next = *open.back();
+    open.pop_back();
+    if (next.graph || !next.producer) continue;
+    ir::for_each_dependency(*next.producer, [&](const Value& read) {
+      if (seen.insert(&read).second) open.push_back(&read);
+    });
+  }
+  return seen.contains(&source);
+}
+
 void note_old(const Value& end, EndChange& change) {
   if (is_among(change.old_values, &end)) return;
   change.old_names.push_back(end.name);
@@ -177,13 +191,33 @@ bool EndEdit::redefine(const Value& matched, const Value& value) {
   if (twins_.contains(&matched)) {
     edit_.replace_as_declared(matched, as_rewrite_reads(value));
     check_fits_input(matched, value, facts_);
+    drop_names_of_changed_sizes(matched, value);
     return true;
   }
-  if (!is_among(matched_outputs_, &matched)) return false;
+  if (!is_among(matched_outputs_, &matched)) {
+    for (const auto& [name, output] : new_outputs_) {
+      if (!is_drafted_from(*output, matched)) continue;
+      throw Refusal(fmt::format(
+          "the new output '{}' reads '{}', which a later line defines again; use two rules", name,
+          matched.name));
+    }
+    return false;
+  }
   if (facts_.of(value).type.kind == ir::Type::Kind::Unknown && !value.graph)
     facts_.inherit(value, {.type = facts_.of(matched).type});
   redefined_outputs_[&matched] = &as_rewrite_reads(value);
   return true;
+}
+
+void EndEdit::drop_names_of_changed_sizes(const Value& input, const Value& value) {
+  const std::optional<ir::Shape> before = facts_.of(input).type.shape;
+  const std::optional<ir::Shape> after = facts_.of(value).type.shape;
+  const std::vector<Declaration> inputs = inputs_of(edit_.model());
+  ir::change_dimensions(find_named(inputs, input.name)->body,
+                        [&](std::size_t axis, const ir::WrittenDim& dim) {
+                          const bool stays = before && after && (*before)[axis] == (*after)[axis];
+                          if (!stays && !dim.name.empty()) edit_.drop_dim_name(dim.name);
+                        });
 }
 
 EndEdit::Changes EndEdit::finish() {

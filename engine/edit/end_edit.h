@@ -53,6 +53,7 @@ class EndEdit {
   void make_twin(const ir::Declaration& input);
   void assume_declared_rank(const ir::Value& output);
   void offer_inputs_for_sizes();
+  void drop_names_of_changed_sizes(const ir::Value& input, const ir::Value& value);
   const ir::Value& as_rewrite_reads(const ir::Value& value) const;
   const ir::Value* heir_of(const ir::Value& value) const;
   std::string declare(const ir::Type& type, std::string_view earlier = {}) const;

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "engine/audit/hash.h"
+#include "graph/ops/op_info.h"
 #include "graph/values/convert.h"
 
 namespace regraft::engine {
@@ -61,12 +62,11 @@ class NumberedModel {
         defaults[each.name] = number_(number_of(each), add_subgraphs(each, 1));
       ends[fmt::format("function '{}'", function.full_name())] = number_(body, imports, defaults);
     }
-    std::ranges::sort(initializers);
   }
 
   std::vector<NumberedNode> nodes;
   absl::flat_hash_set<std::size_t> values;
-  Numbers initializers;
+  std::multimap<std::size_t, std::string> initializers;  ///< Their names.
   std::map<std::string, std::size_t> ends;  ///< Outputs and functions, by what messages call them.
 
   Diff::Node describe(const ir::Node& node) {
@@ -151,7 +151,7 @@ class NumberedModel {
     for (const ir::Value* value : graph.initializers) {
       if (!value->graph) continue;
       define(*value, number_(number_of(value->initializer), number_of(value->sparse_initializer)));
-      initializers.push_back(numbers_[value]);
+      initializers.emplace(numbers_[value], value->name);
     }
     const std::string function = graph.function ? graph.function->full_name() : "";
     std::size_t position = 0;
@@ -190,7 +190,9 @@ class NumberedModel {
       if (node.outputs[i]) outputs.push_back(i);
     }
     const std::size_t local = number_(node.op->full_name(), attributes, constants, outputs);
-    const std::size_t whole = number_("node", local, operands, subgraphs);
+    std::size_t whole = number_("node", local, operands, subgraphs);
+    // Two random nodes that look alike give different values.
+    if (ops::has(node, ops::kRandom)) whole = number_("draw", whole, draws_[whole]++);
     for (const std::size_t i : outputs) define(*node.outputs[i], number_("output", whole, i));
     Numbers dependencies;
     ir::for_each_dependency(
@@ -204,6 +206,7 @@ class NumberedModel {
   const analysis::Dims dims_{};
   absl::flat_hash_map<const ir::Value*, std::size_t> numbers_;
   absl::flat_hash_map<const ir::Tensor*, std::string> hashes_;
+  absl::flat_hash_map<std::size_t, std::size_t> draws_;
 };
 
 using NumberedNodes = std::vector<NumberedNode>;
@@ -270,10 +273,17 @@ Diff diff_graphs(const ir::Model& first, const ir::Model& second) {
   for (const auto& [name, end] : a.ends) {
     if (b.ends.contains(name) && b.ends[name] != end) diff.differences.push_back(name + " differs");
   }
-  if (a.initializers != b.initializers) {
-    diff.differences.push_back(fmt::format("the initializers differ: {} -> {}",
-                                           a.initializers.size(), b.initializers.size()));
-  }
+  const auto add_own = [&](const NumberedModel& one, const NumberedModel& other,
+                           const char* which) {
+    std::vector<std::pair<std::size_t, std::string>> own;
+    const auto key = [](const auto& each) { return each.first; };
+    std::ranges::set_difference(one.initializers, other.initializers, std::back_inserter(own), {},
+                                key, key);
+    for (const auto& [contents, name] : own)
+      diff.differences.push_back(fmt::format("only the {} has the initializer '{}'", which, name));
+  };
+  add_own(a, b, "first");
+  add_own(b, a, "second");
   return diff;
 }
 

@@ -114,6 +114,8 @@ struct Comparison {
   std::optional<Culprit> culprit;
   /// How many firings there were, and of how many the regions were run and compared.
   std::optional<std::size_t> firings, exercised;
+  /// The rules whose changes of the inputs and outputs are taken on trust.
+  std::vector<std::string> trusted;
 };
 
 /// Runs ONNX's full checker, compares the interfaces, and runs both models in ONNX Runtime, all

@@ -5,13 +5,16 @@ use: [builtin:definitions.yaml, builtin:ends/scores.yaml]
 parameters:
   softmax_of: {type: string, default: "", why: "The output that has the logits; by default, the first."}
 
+patterns:
+  probabilities(): Cast?(drawn_from(Cast?(Softmax(_, **_), **_)), **_)
+
 rules:
   - id: softmax-output
     why: The new output `probabilities` adds up to 1 along the classes.
     opset: ">=13"
     match: y = output(softmax_of or 0)
     rewrite: |
-      assert y is not Softmax(_, **_)
+      assert y is not probabilities()
       new_output("probabilities", Softmax(y, axis=axis_of_classes(y)))
       keep_on_request(y)
     examples:
@@ -21,7 +24,7 @@ rules:
         set: {class_axis: 1, keep_scores: true}
         becomes: output(0, Softmax(output("y"), axis=1))
       - why: These are probabilities already.
-        given: (float[N,4] x) => (float[N,4] y) { y = Softmax(x) }
+        given: (float[N,4] x) => (float16[N,4] y) { s = Softmax(x)  i = Identity(s)  y = Cast<to=10>(i) }
         unchanged: true
 
   - id: softmax-output-of-old-opsets
@@ -29,7 +32,7 @@ rules:
     opset: "<13"
     match: y = output(softmax_of or 0)
     rewrite: |
-      assert y is not Softmax(_, **_)
+      assert y is not probabilities()
       axis = axis_of_classes(y)
       last = y.rank - 1
       perm = range(axis) + range(axis + 1, y.rank) + [axis]

@@ -271,3 +271,15 @@ def test_a_later_run_keeps_a_function_and_gives_it_no_new_calls(work):
     second = work.apply(file(declare, "Abs(x)", "com.acme.Leaky(x, slope=-1)"), first.model)
     assert second.model == first.model
     assert "may fit only the calls that it was written for" in second.reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("opset", "flags", "words"), [(8, [], "add --opset"), (13, ["--ir-version=7"], "IR version 7")]
+)
+def test_a_function_that_the_model_cannot_hold_is_an_error(work, opset, flags, words):
+    flat = {"op": "com.acme.Flat(x)", "means": "Reshape(x, [0, -1])", "emit": "function"}
+    rules = work.write("flat.yaml", file([flat], "Flatten(x)", "com.acme.Flat(x)"))
+    model = work.save(parse("(float[2,4,3] x) => (float[2,12] y) { y = Flatten(x) }", opset))
+    run = work.run("rewrite", model, "-o", "refused.onnx", "--rules", rules, *flags)
+    assert run.returncode == 2 and words in run.stderr
+    assert not (work.folder / "refused.onnx").exists()

@@ -210,3 +210,20 @@ def test_the_rules_see_what_the_flags_have_made(work):
     result = work.rewrite(model, "--rules", work.write("camera.yaml", CAMERA), *flags)
     assert ports(result.model.graph.input) == ["frame[UINT8, 1x4x4x3]"]
     assert ports(result.model.graph.output) == ["label[INT64, 1x4x4]"]
+
+
+def test_an_input_of_another_size_leaves_no_stale_names(work):
+    model = """(float[N,H] x) => (float[N,H] y) <float[N,H] a, float[N,H] b, float[N,H] c> {
+        a = Sin(x)  b = Cos(a)  c = Sin(b)  y = Cos(c) }"""
+    rewrite = 'Pad(Cast(new_input("f", uint8, x.shape), to=float32) / 255, [0, 1, 0, 1])'
+    rules = work.write("pad.yaml", rule("x = input(0)", rewrite))
+    result = work.rewrite(model, "--target", "none", "--rules", rules)
+    assert ports(result.model.graph.output) == ["y[FLOAT, Nx?]"]
+    assert outputs_of(result, f=np.ones((2, 3), np.uint8))["y"].shape == (2, 5)
+
+
+@pytest.mark.parametrize("tapped", ["y", "Abs(y)"])
+def test_a_new_output_cannot_read_what_a_later_line_defines_again(work, tapped):
+    rules = rule("y = Add(a, b)", f'new_output("before", {tapped}); y = a * b')
+    result = work.rewrite(PAIR, "--target", "none", "--rules", work.write("tap.yaml", rules))
+    assert result.fired == [] and "a later line defines again" in result.stderr

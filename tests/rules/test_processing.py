@@ -151,3 +151,11 @@ def test_lengths_become_the_mask(work, shapes, side, wanted):
     feeds |= {name: noise(2, 1, 2, 1) for name in shapes if "past" in name}
     assert [value.name for value in result.model.graph.input] == list(feeds)
     np.testing.assert_array_equal(run_model(result.model, feeds)[1], wanted)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("boxes", "add --opset"), ("channels-last", "nothing fits it")]
+)
+def test_a_file_that_does_nothing_says_so(work, name, words):
+    result = work.rewrite(passing(9, x="1,6,20"), "--rules", f"builtin:ends/{name}.yaml")
+    assert result.stderr.count("did not fire") == 1 and words in result.stderr

@@ -90,3 +90,18 @@ def test_the_result_of_an_example_has_to_run(work, rewrite, failure):
     run = work.run("test", work.write("r.yaml", json.dumps({"rules": [rule]})), "--strict")
     assert run.returncode == (failure is not None)
     assert (failure or "passed") in run.stdout
+
+
+@pytest.mark.parametrize(("rewrite", "verdict"), [("Erf(x)", "differ"), ("-Tanh(-x)", "agree")])
+def test_a_rule_that_changes_no_end_is_not_trusted(work, rewrite, verdict):
+    first = f"{{id: first, match: x = input(0); Tanh(x), rewrite: {rewrite}, fidelity: rounding}}"
+    found = verify_rules(work, MODEL, first)
+    assert found["verdict"] == verdict and "trusted" not in found
+    work.write("first.yaml", f"rules: [{first}]")
+    assert work.run("test", "first.yaml", "--fuzz", "20").returncode == (verdict == "differ")
+
+
+def test_the_audit_says_what_is_trusted(work):
+    work.write("ends.yaml", f"rules: [{ENDS}]")
+    audit = work.rewrite(MODEL, "--rules", "ends.yaml", "--verify").audit
+    assert audit["verification"]["trusted"] == ["camera", "label"]

@@ -45,6 +45,7 @@ class Widener {
     model_.imports = source.imports;
     model_.add_import(nullptr, "", ir::kOldestOpset);
     model_.value_names = source.value_names;
+    if (purpose_ == Purpose::StandingIn) model_.declare(source.declared_ops());
     const ir::Graph& main = model_.new_graph(nullptr, nullptr);
     // Which ops are calls must be known before any node is made.
     std::vector<std::pair<const ir::Function*, ir::Function*>> functions;

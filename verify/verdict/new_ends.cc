@@ -111,16 +111,15 @@ NewEnds::NewEnds(const Replay& run) : run_(run) {
   }
 }
 
-std::optional<std::string> NewEnds::note() const {
-  std::vector<std::string> rules;
+void NewEnds::disclose(Comparison& comparison) const {
+  std::vector<std::string>& rules = comparison.trusted;
   for (const auto& [step, ends] : firings_) {
-    const std::string rule = fmt::format("'{}'", ends->rule);
-    if (std::ranges::count(rules, rule) == 0) rules.push_back(rule);
+    if (std::ranges::count(rules, ends->rule) == 0) rules.push_back(ends->rule);
   }
-  if (rules.empty()) return std::nullopt;
-  return fmt::format(
-      "what {} {} at the model's ends is taken on trust; all between the new ends is compared",
-      fmt::join(rules, " and "), rules.size() == 1 ? "does" : "do");
+  if (rules.empty()) return;
+  comparison.notes.push_back(fmt::format(
+      "what '{}' {} at the model's ends is taken on trust; all between the new ends is compared",
+      fmt::join(rules, "' and '"), rules.size() == 1 ? "does" : "do"));
 }
 
 bool NewEnds::has_made(const std::string& output, std::size_t step) const {

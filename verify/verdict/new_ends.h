@@ -27,8 +27,8 @@ class NewEnds {
   explicit NewEnds(const Replay& run);
 
   std::size_t firing_count() const { return firings_.size(); }
-  /// Says what is taken on trust. Nothing if no such rule has fired.
-  std::optional<std::string> note() const;
+  /// Tells the comparison what is taken on trust.
+  void disclose(Comparison& comparison) const;
   /// Whether one of those firings, up to this step, has made the output.
   bool has_made(const std::string& output, std::size_t step) const;
   bool has_changed_inputs(std::size_t step) const;

@@ -179,10 +179,14 @@ class PartChecker {
     const auto is_new = [&](const OutputCheck::Difference& difference) {
       return ends_.has_made(comparison.outputs[difference.output].name, part_.first);
     };
-    if (outputs_.differences.empty() || !regions_.not_run.empty() ||
-        !std::ranges::all_of(outputs_.differences, is_new))
-      return;
+    if (outputs_.differences.empty() || !std::ranges::all_of(outputs_.differences, is_new)) return;
     outputs_.differences.clear();
+    if (!regions_.not_run.empty() && !outputs_.failed_run) {
+      return set(Verdict::NotVerified,
+                 fmt::format("the new outputs differ, perhaps only by a tie, and the region of {} "
+                             "cannot be run alone",
+                             describe(regions_.not_run.front())));
+    }
     comparison.notes.emplace_back(
         "the new outputs differ only where that much changes a choice, such as the largest score");
     set(outputs_.failed_run ? Verdict::Differ : Verdict::Agree, outputs_.failure);
@@ -301,7 +305,7 @@ class RewriteChecker {
           "the model is compared in {} parts; the errors are those of the last, from step {} on",
           parts_.size(), parts_.back().first + 1));
     }
-    if (const std::optional<std::string> trust = ends_.note()) comparison.notes.push_back(*trust);
+    ends_.disclose(comparison);
     comparison.firings = run_.audit.firing_count();
     if (!comparison.runs.empty() && comparison.verdict != Verdict::Differ)
       comparison.exercised = *comparison.firings - unexercised_ - ends_.firing_count();

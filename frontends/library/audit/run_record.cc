@@ -139,7 +139,7 @@ std::string describe_verification(const Comparison& comparison, const CompareOpt
   // Sentences and a runner's command are left out, since they may have paths in them.
   const Json whole = frontend::to_json(comparison);
   Json json = Json::object();
-  for (const char* key : {"verdict", "runs", "outputs", "firings", "exercised"}) {
+  for (const char* key : {"verdict", "runs", "outputs", "firings", "exercised", "trusted"}) {
     if (whole.contains(key)) json[key] = whole[key];
   }
   if (options.atol) json["atol"] = frontend::to_json(options.atol);

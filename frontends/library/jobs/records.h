@@ -111,6 +111,8 @@ void list_fields(auto& record, const Comparison& comparison) {
   record.if_present("runtime", comparison.runtime);
   record.if_present("firings", comparison.firings);
   record.if_present("exercised", comparison.exercised);
+  record.if_present("trusted",
+                    comparison.trusted.empty() ? std::nullopt : std::optional(comparison.trusted));
   record.is_true_if(R"(self.verdict == "agree")");
 }
 

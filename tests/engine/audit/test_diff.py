@@ -57,7 +57,7 @@ def test_inner_names_order_storage_and_metadata_do_not_count(work):
         ("Exp(u)", "Log(u)", "Exp", "Log", ""),
         ("ir_version: 10", "ir_version: 9", "", "", "IR version: 10 -> 9"),
         ("[N,2] x", "[1,2] x", "", "", "input 0: 'x' float32[N, 2] -> 'x' float32[1, 2]"),
-        ("{1, 2}>", "{1, 2}, float k = {3}>", "", "", "the initializers differ: 1 -> 2"),
+        ("{1, 2}>", "{1, 2}, float k = {3}>", "", "", "only the second has the initializer 'k'"),
     ],
 )
 def test_a_change_is_listed_without_the_nodes_that_follow_it(work, old, new, removed, added, line):
@@ -90,3 +90,10 @@ def test_audits_differ_by_rule_and_by_what_was_asked_for(work):
     assert diff(work, old, old)["same"] and "acme.silu" in diff(work, old, "a")["rules"]
     run = work.run("diff", "a", "in.onnx")
     assert run.returncode == 2 and "in.onnx" in run.stderr and "not an audit" in run.stderr
+
+
+def test_two_random_nodes_that_look_alike_are_told_apart(work):
+    noise = "(float[2] x) => (float[2] y) { a = RandomUniformLike(x)  b = RandomUniformLike(x) "
+    for name, last in {"a.onnx": "y = Sub(a, b) }", "b.onnx": "y = Sub(a, a) }"}.items():
+        work.save(noise + last, name)
+    assert [work.run("diff", "a.onnx", name).returncode for name in ("a.onnx", "b.onnx")] == [0, 1]
