@@ -6,7 +6,8 @@ parameters:
   softmax_of: {type: string, default: "", why: "The output that has the logits; by default, the first."}
 
 patterns:
-  probabilities(): Cast?(drawn_from(Cast?(Softmax(_, **_), **_)), **_)
+  retyped(x): Cast?(Identity?(Cast?(x, **_)), **_)
+  probabilities(): retyped(drawn_from(retyped(Softmax(_, **_))))
 
 rules:
   - id: softmax-output

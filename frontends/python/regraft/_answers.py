@@ -80,6 +80,7 @@ class Comparison:
     runtime: RuntimeComparison | None = None
     firings: int | None = None
     exercised: int | None = None
+    trusted: list[str] | None = None
 
     def __bool__(self) -> bool:
         return self.verdict == "agree"
