@@ -121,6 +121,8 @@ rules:
   - id: indices-as-row
     why: A vector of indices is a matrix of one row.
     priority: -1
+    # `gather-by-vector` does the opposite.
+    once: true
     match: y = Gather(x, indices, axis=a)
     where: not supported(y) and indices.rank == 1 and not const(indices) and a >= 0
     rewrite: Squeeze(Gather(x, as_row(indices), axis=a), axes=[a])

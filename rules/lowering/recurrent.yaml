@@ -187,6 +187,8 @@ rules:
     where:
       - not supported(y, last_h) and is_unrollable(x, w, r, b, lengths)
       - are_weights(x, w, r, 1, direction) and all(name in ["Tanh", "Relu"] for name in names)
+      # No gate holds an error back.
+      - is_trained(r) or largest_magnitude(r) ** x.shape[0] <= 256
     rewrite: |
       features = features_first(x)
       sides, hs = [[], []]
@@ -208,6 +210,11 @@ rules:
         becomes: Relu(_ + Conv(Relu(_), _))
       - given: |
           (float[N,2,1] x) => (float[N,1,2,1] y) <float[1,1,1] w = {0.5}> {
+            y = RNN<hidden_size=1>(x, w, w)
+          }
+        unchanged: true
+      - given: |
+          (float[9,1,1] x) => (float[9,1,1,1] y) <float[1,1,1] w = {-6}> {
             y = RNN<hidden_size=1>(x, w, w)
           }
         unchanged: true

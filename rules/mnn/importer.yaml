@@ -19,6 +19,9 @@ patterns:
 
   from_the_front(): Mod(_, _) | Where(Less(_, 0), _ + _, _)
 
+functions:
+  may_be_negative(x): has_negative(x) if const(x) else x is not Abs(_)
+
 rules:
   - id: mnn-defaults
     why: MNN crashes without these attributes, or takes another default than ONNX's.
@@ -85,11 +88,13 @@ rules:
     fidelity: rounding
     opset: ">=10"
     match: y = Mod(a, b, fmod=1)
-    where: not supported(y) and is_usual_float(y) and a is not Abs(_)
+    where: not supported(y) and is_usual_float(y) and (may_be_negative(a) or may_be_negative(b))
     rewrite: Mod(Abs(a), Abs(b), fmod=1) * Sign(a)
     examples:
       - given: (float[5] a, float[5] b) => (float[5] y) { y = Mod<fmod=1>(a, b) }
         becomes: Mod(Abs(a), Abs(b), fmod=1) * Sign(a)
+      - given: (float[5] b) => (float[5] y) <float a = {3}> { m = Abs(b)  y = Mod<fmod=1>(a, m) }
+        unchanged: true
       - given: (int32[5] a) => (int32[5] y) <int32 b = {3}> { y = Mod<fmod=1>(a, b) }
         unchanged: true
 

@@ -57,13 +57,15 @@ rules:
         unchanged: true
 
   - id: cast-as-table
-    why: A table turns integers into floats. This takes them to be from 0 to 32767, as in a mask.
+    why: >
+      A table turns integers into floats. This takes them to fit in 16 bits, and in ncnn not to be
+      negative, as in a mask.
     fidelity: lossy
     opset: ">=11"
     priority: -1
     match: y = Cast(x, to=float32, **_)
     where: not supported(y) and is_input(x) and x.dtype in [int32, int64] and is_full(x)
-    rewrite: looked_up(tensor(range(32768), float32), x)
+    rewrite: looked_up(tensor(range(2 ** 15) + range(-2 ** 15, 0), float32), x)
     examples:
       - given: (int64[2,3] x) => (float[2,3] y) { y = Cast<to=1>(x) }
         becomes: Gather(_, Reshape(x, _))

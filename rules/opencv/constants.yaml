@@ -20,6 +20,6 @@ rules:
     rewrite: $again
     examples:
       - given: (float[1,2] x) => (float[1,4] y) <float[1,1] c = {5}> { y = Concat<axis=1>(c, x, c) }
-        becomes: Concat(5, x, 5, axis=1)
+        becomes: Concat([[5]], x, [[5]], axis=1)
       - given: (float[1,2] x) => (float[1,3] y) <float[1,1] c = {5}> { y = Concat<axis=1>(c, x) }
         unchanged: true

@@ -18,6 +18,9 @@ patterns:
 
   # OpenCV 5 keeps the channels of these in blocks.
   convolved(): activated(activated(activated(Conv(*_, **_) | MaxPool(_, **_) | AveragePool(_, **_))))
+  convolved_line():
+    match: Reshape?(x, _, **_)
+    where: x.rank != 4 and x is convolved()
   activated(x): x | Unary(x, *_, **_) | Broadcasting(*_, x, *_, **_) | BatchNormalization(x, *_, **_)
 
   # The importer makes one layer of each of these and the nodes before it, and gets it wrong.

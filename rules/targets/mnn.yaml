@@ -128,9 +128,7 @@ supports:
     source: onnx/BinaryOpOnnx.cpp
     where:
       - *types
-      - limit: >
-          is_integer(x.dtype)
-          or (x is Abs(_) and (divisor is Abs(_) or min(elements(divisor)) > 0))
+      - limit: is_integer(x.dtype) or not (may_be_negative(x) or may_be_negative(divisor))
         why: A remainder of floats gets the sign of the divisor.
 
   - match: Equal(x, other)

@@ -17,9 +17,14 @@ stages:
   - name: opset
     # From 18, pnnx misreads the axes of a reduction.
     passes: [{limit-opset: {oldest: 13, newest: 17}}]
-  # These need the steps of a mask as the exporter wrote them.
-  - name: masks
-    rules: ["builtin:ncnn/masks.yaml"]
+  # These need the steps of a mask, of positions and of quantization as the exporter wrote them.
+  - name: integers
+    rules:
+      - builtin:ncnn/masks.yaml
+      - builtin:ncnn/embeddings.yaml
+      - builtin:lowering/integers.yaml
+      - builtin:lowering/quantization.yaml
+    except: [cast-as-(table|lookup)|integer-arithmetic-as-floats|gather-as-matmul|.*-written-out]
     passes: [fold-constants, prune]
   - name: lower
     rules:
@@ -129,6 +134,15 @@ supports:
     source: pass_onnx/fold_constants.cpp
     why: Otherwise ncnn has no layer for it. It has no Cast, no comparison and no Where.
     where: from_constants(y)
+
+  - match: y = Cast(x, **_)
+    source: pass_onnx/eliminate_noop.cpp
+    where: x.dtype == y.dtype == float32
+
+  - match: CastLike(x, _, **_) | Expand(CastLike(x, _, **_), shape)
+    source: tried
+    why: pnnx takes only the type from the second operand.
+    where: from_constants(x, shape)
 
   - for:
       - {op: "Activation(x, **_)", limit: true, source: pass_ncnn/expand_expression.cpp}
@@ -447,6 +461,8 @@ supports:
         why: pnnx knows the layer by the Squeeze, or the Transpose and Reshape, after it.
       - len(given) in [0, 2 if made_by(y) == "LSTM" else 1] and len(states) in [0, len(given)]
       - not any(from_constants(v) and v.shape[1] > 1 for v in given)
+      - limit: not any(from_constants(v) and v.shape[0] > 1 and v.shape[2] % 4 != 0 for v in given)
+        why: Each direction of a constant state is padded to 16 bytes, and the layer reads the padding.
 
   # pnnx makes one layer of each of these two idioms.
   - match: |
@@ -459,7 +475,7 @@ supports:
       - *release
       - *pinned
       - *floats
-      - target.value == x.shape and has_attribute(y, "epsilon")
+      - target.value == x.shape != groups.shape and has_attribute(y, "epsilon")
       - use_count(groups) == use_count(y) == 1
 
   - for: [{root: groups}, {root: turned}, {root: y}]

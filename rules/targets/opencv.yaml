@@ -345,7 +345,7 @@ supports:
   - match: y = InstanceNormalization(x, _, _, **_) | GroupNormalization(x, _, _, **_)
     source: 5.1.0
     where:
-      - limit: x.rank == 4 or x is not convolved()
+      - limit: x is not convolved_line()
         why: OpenCV 5 keeps the channels of a Conv in blocks, which this op takes only for an image.
       - {limit: only_5(y) or is_sized(x), source: 4.10.0}
 

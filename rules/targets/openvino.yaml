@@ -51,7 +51,7 @@ ops:
           IsInf, IsNaN, LayerNormalization, LogSoftmax, LpPool, MatMul, MeanVarianceNormalization, Mish,
           Mod, Mul, NonMaxSuppression, NonZero, Not, OneHot, Pow, PRelu, Range, Reshape, ReverseSequence,
           RoiAlign, Round, ScatterElements, ScatterND, Shape, Shrink, Size, Slice, Softplus,
-          Softsign, Split, Squeeze, STFT, Tile, TopK, Trilu, Unique, Unsqueeze, Upsample, Where, Xor, If,
+          Softsign, Split, Squeeze, STFT, Tile, TopK, Trilu, Unique, Unsqueeze, Upsample, Where, Xor,
           Loop, Scan, ArgExtreme, Bitwise, Ordering, Variadic, Reduce]
   Quantized: [ConvInteger, DynamicQuantizeLinear, MatMulInteger, QLinearConv, QLinearMatMul]
   Converting: [QuantizeLinear, DequantizeLinear]
@@ -102,6 +102,12 @@ supports:
     where:
       - limit: groups > 1 or x is not misfolded()
         why: OpenVINO folds a new order of the channels into the weights the wrong way round.
+
+  - match: "*outputs = If(_, **_)"
+    source: tried
+    where:
+      - limit: all(y is none or static(y.rank) for y in outputs)
+        why: Both branches must give the same rank.
 
   - {match: "Softmax(_, **_)", opset: ">=13", source: tried}
   - {match: "Softmax(_, **_)", opset: "<13", source: tried, where: openvino >= "2026.5"}
