@@ -7,7 +7,8 @@ ops:
   Plain: [Abs, Acos, Acosh, Asin, Asinh, Atan, Atanh, Cos, Cosh, Elu, Exp, HardSigmoid, HardSwish,
           Identity, LeakyRelu, Log, Neg, Reciprocal, Relu, Selu, Sigmoid, Sign, Sin, Sinh, Sqrt, Tan,
           Tanh, ThresholdedRelu, Add, Sub, And, Or, Transpose, SpaceToDepth,
-          Gather, Gemm, InstanceNormalization, LpNormalization, LRN, GlobalAveragePool, GlobalMaxPool]
+          Gather, InstanceNormalization, LpNormalization, LRN]
+  GlobalPool: [GlobalAveragePool, GlobalMaxPool]
   Ordering: [Less, LessOrEqual, Greater, GreaterOrEqual]
   Bitwise: [BitwiseAnd, BitwiseOr, BitwiseXor, BitwiseNot]
   Variadic: [Max, Min, Sum, Mean]

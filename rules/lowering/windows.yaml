@@ -163,3 +163,44 @@ rules:
         becomes: InstanceNormalization(Unsqueeze(x, axes=[3]), _, _)
       - given: (float[1,1,9] x, float[1] s) => (float[1,1,9] y) { y = InstanceNormalization(x, s, s) }
         unchanged: true
+
+  - id: volume-pool-as-image-pool
+    why: Two of the three axes can be one.
+    fidelity: rounding
+    for: [{Op: GlobalAveragePool}, {Op: GlobalMaxPool}]
+    match: y = $Op(x)
+    where: not supported(y) and x.rank == 5 and static(x.shape[1:]) and min(x.shape[1:]) > 0
+    rewrite: Unsqueeze($Op(Reshape(x, shape=x.shape[:3] + [prod(x.shape[3:])])), axes=[4])
+    examples:
+      - given: (float[N,2,2,3,4] x) => (float[N,2,1,1,1] y) { y = GlobalAveragePool(x) }
+        becomes: Unsqueeze(GlobalAveragePool(Reshape(x, _)), axes=[4])
+      - given: (float[N,2,3,4] x) => (float[N,2,1,1] y) { y = GlobalAveragePool(x) }
+        unchanged: true
+
+  - id: pool-3d-as-2d
+    why: A window of a volume is one of each slice, and then one along the slices.
+    fidelity: rounding
+    priority: -1
+    match: |
+      y = Pool(x, kernel_shape=kernel, strides=strides, pads=p, count_include_pad=counts, storage_order=_)
+    where:
+      - not supported(y) and x.rank == 5 and is_wide(x) and static(x.shape[1:], y.shape[1:])
+      - min(x.shape[1:] + y.shape[1:]) > 0 and all(0 <= pad < k for pad, k in zip(p, kernel * 2))
+    rewrite: |
+      channels, depth, height, width = x.shape[1:]
+      slices = Pool(Reshape(x, tensor([0, channels * depth, height, width], int64)), kernel_shape=kernel[1:],
+                    strides=strides[1:], pads=p[1:3] + p[4:], count_include_pad=counts)
+      pooled = Pool(Reshape(slices, tensor([0, channels, depth, prod(y.shape[3:])], int64)),
+                    kernel_shape=[kernel[0], 1], strides=[strides[0], 1], pads=[p[0], 0, p[3], 0],
+                    count_include_pad=counts)
+      Reshape(pooled, tensor([0] + y.shape[1:], int64))
+    examples:
+      - given: |
+          (float[N,2,4,3,5] x) => (float[N,2,2,3,2] y) {
+            y = AveragePool<kernel_shape=[3,2,2], strides=[2,1,2], pads=[1,0,0,0,1,0]>(x)
+          }
+        becomes: AveragePool(Reshape(AveragePool(_, kernel_shape=[2, 2], **_), _), kernel_shape=[3, 1], **_)
+      - given: (float[1,1,2,2,2] x) => (float[1,1,1,1,1] y) { y = MaxPool<kernel_shape=[2,2,2]>(x) }
+        becomes: MaxPool(Reshape(MaxPool(_, **_), _), kernel_shape=[2, 1])
+      - given: (float[1,1,2,2] x) => (float[1,1,1,1] y) { y = MaxPool<kernel_shape=[2,2]>(x) }
+        unchanged: true

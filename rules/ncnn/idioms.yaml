@@ -68,6 +68,25 @@ rules:
           }
         unchanged: true
 
+  - id: mask-subtracted
+    why: Of an attention that adds its mask, pnnx makes a layer that does not broadcast it.
+    priority: 2
+    match: y = broadcast_mask(scores, mask)
+    where: not supported(y) and y.dtype == float32 and y.shape == scores.shape
+    rewrite: scores - -mask
+    shared: true
+    examples:
+      - given: |
+          (float[1,3,2] q, float[1,2,4] k, float[1,1,4] m) => (float[1,3,4] y) {
+            p = MatMul(q, k)  s = Add(p, m)  y = Softmax(s)
+          }
+        becomes: MatMul(q, k) - Neg(m)
+      - given: |
+          (float[2,3,2] q, float[2,2,4] k, float[1,3,4] m) => (float[2,3,4] y) {
+            p = MatMul(q, k)  s = Add(p, m)  y = Softmax(s)
+          }
+        unchanged: true
+
   - id: infinity-as-row
     why: pnnx writes one element as a number, which ncnn cannot read if it is infinite.
     match: y = Broadcasting(*xs, **attrs)

@@ -10,6 +10,10 @@ ops:
 patterns:
   # 1 - mask, in floats.
   inverted(x): 1 - Cast(x, to=float32, **_)
+  # A mask that holds no infinity.
+  finite_mask():
+    match: drawn_from(Where(_, a, b))
+    where: const(a, b) and max(largest_magnitude(a), largest_magnitude(b)) < inf
 
 functions:
   # The integers that stand for all: the last row is also that of -1.
@@ -118,5 +122,51 @@ rules:
             hidden = Sub(one, m)
             c = Cast<to=9>(hidden)
             y = Where(c, fill, hidden)
+          }
+        unchanged: true
+
+  - id: sum-of-masks-as-and
+    why: No integer cancels a number this large, so the sum is 0 only where both terms are.
+    opset: ">=11"
+    priority: 2
+    match: y = Equal(causal + Cast(x, to=float32, **_), zero)
+    where:
+      - not supported(y) and is_integer(x.dtype) and is_scalar(zero, x) and number(zero) == 0
+      - const(causal) and smallest_magnitude(causal) > 2.0 ** 65
+    rewrite: y = And(Equal(causal, 0), Equal(x, 0))
+    shared: true
+    examples:
+      - given: |
+          (int64[1,2] x) => (bool[2,2] y) <float[2,2] c = {0, -3e38, 0, 0}, float zero = {0}> {
+            m = Cast<to=1>(x)  s = Add(c, m)  y = Equal(s, zero)
+          }
+        becomes: And(_, Equal(x, 0))
+      - given: |
+          (int64[1,2] x) => (bool[2,2] y) <float[2,2] c = {0, -10000, 0, 0}, float zero = {0}> {
+            m = Cast<to=1>(x)  s = Add(c, m)  y = Equal(s, zero)
+          }
+        unchanged: true
+
+  - id: nan-guard-of-finite-mask
+    why: Finite scores give NaN only in a row that infinities hide.
+    fidelity: finite
+    priority: 2
+    match: |
+      weights = Softmax(Scale?(MatMul(_, _), _) + finite_mask(), **_)
+      y = Where(IsNaN(weights), 0, weights)
+    where: not supported(y) and y.dtype == float32
+    rewrite: y = weights
+    shared: true
+    examples:
+      - given: |
+          (float[2,2] q, bool[2,2] shown) => (float[2,2] y) <float zero = {0}, float fill = {-3e38}> {
+            p = MatMul(q, q)  m = Where(shown, zero, fill)  s = Add(p, m)  w = Softmax(s)
+            n = IsNaN(w)  y = Where(n, zero, w)
+          }
+        becomes: y = Softmax(_)
+      - given: |
+          (float[2,2] q, bool[2,2] shown) => (float[2,2] y) <float zero = {0}, float fill = {-inf}> {
+            p = MatMul(q, q)  m = Where(shown, zero, fill)  s = Add(p, m)  w = Softmax(s)
+            n = IsNaN(w)  y = Where(n, zero, w)
           }
         unchanged: true

@@ -36,6 +36,16 @@ patterns:
     match: x / Sqrt(ReduceMean(x ** 2 | x * x, axes=axes) + _)
     where: len(axes) > 1 and axes == range(axes[0], x.rank)
 
+  # The scores of an attention, plus a mask that is broadcast along the queries or the keys.
+  # pnnx drops an Expand there.
+  broadcast_mask(scores, mask):
+    match: |
+      scores = Scale?(MatMul(_, _), _)
+      y = scores + Expand?(mask, _)
+      weights = users(y, Softmax(y, axis=-1))
+      y
+    where: len(weights) > 0 and scores.rank > 2 and padded(mask.shape, 2)[-2:] != y.shape[-2:]
+
   transposed(perm): Unary?(Transpose(_, perm=perm), *_, **_)
 
 functions:

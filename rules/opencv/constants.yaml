@@ -2,6 +2,10 @@
 version: 1
 use: builtin:opencv/release.yaml
 
+ops:
+  # Their other inputs say what to do, and are no data.
+  Configured: [Reshaping, Slice, Tile, Expand, Pad, Reduce, CumSum]
+
 functions:
   own(x): Reshape(x, tensor(x.shape, int64)) if is_shared(x) else x
 
@@ -15,6 +19,9 @@ rules:
         again: GatherElements(*[own(x) for x in xs], **attrs)
         read: xs
       - {op: "MatMul(a, b)", again: "MatMul(own(a), b)", read: "[a]"}
+      - op: Configured(x, *settings, **attrs)
+        again: Configured(x, *[own(setting) for setting in settings], **attrs)
+        read: settings
     match: y = $op
     where: not only_5(y) and any(is_shared(x) for x in $read)
     rewrite: $again

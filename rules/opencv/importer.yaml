@@ -91,16 +91,3 @@ rules:
       - given: |
           (float[2,N,6] x) => (float[2,N,2,3] y) <int64[4] s = {0, 0, 2, 3}> { y = Reshape(x, s) }
         unchanged: true
-
-  - id: volume-pool-as-image-pool
-    why: OpenCV 4 has no global pool of three axes. Two of them can be one.
-    fidelity: rounding
-    for: [{Op: GlobalAveragePool}, {Op: GlobalMaxPool}]
-    match: y = $Op(x)
-    where: not supported(y) and x.rank == 5 and static(x.shape[1:]) and min(x.shape[1:]) > 0
-    rewrite: Unsqueeze($Op(Reshape(x, shape=x.shape[:3] + [prod(x.shape[3:])])), axes=[4])
-    examples:
-      - given: (float[N,2,2,3,4] x) => (float[N,2,1,1,1] y) { y = GlobalAveragePool(x) }
-        becomes: Unsqueeze(GlobalAveragePool(Reshape(x, _)), axes=[4])
-      - given: (float[N,2,3,4] x) => (float[N,2,1,1] y) { y = GlobalAveragePool(x) }
-        unchanged: true

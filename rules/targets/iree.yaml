@@ -57,7 +57,7 @@ stages:
 
 ops:
   Other: [Cast, CastLike, Celu, CenterCropPad, Clip, Concat, Conv, CumSum, Det, Div, Dropout, EyeLike, Flatten,
-          Gelu, GlobalLpPool, Greater, GroupNormalization, Hardmax, If, IsInf, IsNaN,
+          Gelu, Gemm, GlobalLpPool, GlobalPool, Greater, GroupNormalization, Hardmax, If, IsInf, IsNaN,
           LessOrEqual, LogSoftmax, Mish, Mul, NonMaxSuppression, Not, OneHot, PRelu, Round, ScatterND,
           Shape, Shrink, Size, Softplus, Split, Squeeze, STFT, TopK, Trilu, Upsample, Where, Xor,
           BitShift, ArgExtreme, Bitwise, Variadic]

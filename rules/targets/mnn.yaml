@@ -60,7 +60,7 @@ stages:
 
 ops:
   Other: [BatchNormalization, CastLike, Ceil, Celu, Compress, Concat, ConstantOfShape, CumSum, DepthToSpace, Div,
-          Erf, Expand, EyeLike, Flatten, Floor, Gelu, GlobalLpPool, LayerNormalization,
+          Erf, Expand, EyeLike, Flatten, Floor, Gelu, Gemm, GlobalLpPool, LayerNormalization,
           MeanVarianceNormalization, Mul, NonMaxSuppression, NonZero, Range, Reshape, ReverseSequence,
           RoiAlign, Shape, Size, Slice, Softsign, Squeeze, STFT, Tile, TopK, Trilu, Unsqueeze,
           Where, Greater, GreaterOrEqual, LessOrEqual]
@@ -88,6 +88,7 @@ supports:
       - {op: "MatMul(x, w)", limit: "not provable(is_integer(x.dtype) or min(x.rank, w.rank) == 1)"}
       - {op: "Pow(x, power)", limit: "not provable(x.dtype != power.dtype) or (is_float(x.dtype) and is_scalar(power, x))"}
       - {op: "Clip(x, low?, high?, **_)", limit: not provable(number(low) > number(high))}
+      - {op: GlobalPool(x), limit: "not provable(x.rank > 4) or x.shape[0] == 1"}
       - {op: Det(x), limit: x.rank == 3}
       - {op: Unique(x), limit: true}
       - {op: "Dropout(x, *_, **_)", limit: not is_output(y)}
@@ -227,6 +228,7 @@ supports:
       - max(gaps) == 1 and padding != "SAME_LOWER"
       - rounds_up == 0 or (len(kernel) < 3 and starts_inside(kernel, strides, pads))
       - counts != 1 or is_symmetric(pads)
+      - len(kernel) < 3 or x.shape[0] == 1
       - len(kernel) < 3 or max(pads) == 0 or (made_by(y) == "MaxPool" and is_symmetric(pads))
 
   - match: |

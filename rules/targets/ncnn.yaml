@@ -22,6 +22,7 @@ stages:
     rules:
       - builtin:ncnn/masks.yaml
       - builtin:ncnn/embeddings.yaml
+      - builtin:lowering/constants.yaml
       - builtin:lowering/integers.yaml
       - builtin:lowering/quantization.yaml
     except: [cast-as-(table|lookup)|integer-arithmetic-as-floats|gather-as-matmul|.*-written-out]
@@ -170,7 +171,7 @@ supports:
         limit: not has_batch(grid, x) and not from_constants(x)
         source: pass_level2/F_grid_sample.cpp
       - op: BatchNormalization(x, *weights, **_) | GroupNormalization(x, *weights, **_)
-        limit: from_constants(*weights)
+        limit: from_constants(*weights) and (x.rank > 2 or x.shape[0] == 1)
         source: pass_level5/fuse_static_batchnorm.cpp
       - op: InstanceNormalization(x, *weights, **_)
         limit: from_constants(*weights) and x.rank == 4
@@ -227,6 +228,9 @@ supports:
       - limit: y is not misfused()
         why: pnnx makes one layer of it and the nodes before it, which ncnn lacks or gets wrong.
         source: pass_level2/F_softsign.cpp, F_layer_norm.cpp
+      - limit: y is not broadcast_mask(_, _)
+        why: pnnx makes one layer of an attention, which needs a row of the mask for each query.
+        source: pass_level5/fuse_scaled_dot_product_attention.cpp; sdpa.cpp
       - limit: is_single(x) or is_single(other) or not any(crosses_batch(v, y) for v in [x, other])
         why: The operands may have their batch on different axes.
       - &same-rank

@@ -114,6 +114,7 @@ ops:
     - ConstantOfShape
     - DFT
     - DequantizeLinear
+    - EyeLike
     - GatherND
     - GridSample
     - Hardmax

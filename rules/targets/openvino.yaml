@@ -47,7 +47,7 @@ stages:
 ops:
   Other: [AffineGrid, BatchNormalization, BitShift, Cast, CastLike, Ceil, Celu, CenterCropPad, Clip,
           Compress, Concat, ConstantOfShape, ConvTranspose, CumSum, DepthToSpace, DFT, Div, Einsum, Equal, Erf, Expand,
-          EyeLike, Flatten, Floor, GatherND, Gelu, GlobalLpPool, GroupNormalization, Hardmax,
+          EyeLike, Flatten, Floor, GatherND, Gelu, Gemm, GlobalLpPool, GlobalPool, GroupNormalization, Hardmax,
           IsInf, IsNaN, LayerNormalization, LogSoftmax, LpPool, MatMul, MeanVarianceNormalization, Mish,
           Mod, Mul, NonMaxSuppression, NonZero, Not, OneHot, Pow, PRelu, Range, Reshape, ReverseSequence,
           RoiAlign, Round, ScatterElements, ScatterND, Shape, Shrink, Size, Slice, Softplus,

@@ -54,8 +54,8 @@ stages:
 ops:
   Other: [BatchNormalization, CastLike, Ceil, Clip, Concat, DepthToSpace, Dropout, Erf, EyeLike, Floor, GatherElements,
           Gelu, GridSample, Hardmax, IsInf, IsNaN, MeanVarianceNormalization, Mish, NonMaxSuppression,
-          NonZero, Not, PRelu, Round, ScatterElements, Shrink, Softmax, Softsign, Trilu, Xor, Conv,
-          ArgExtreme, Bitwise, Ordering, Variadic]
+          NonZero, Not, PRelu, Round, ScatterElements, Shrink, Softmax, Softsign, Trilu, Where, Xor,
+          ArgExtreme, Bitwise, Variadic, GlobalPool]
   Quantized: [ConvInteger, DynamicQuantizeLinear, MatMulInteger, QLinearConv, QLinearMatMul, BitShift]
   Layer: [LayerNormalization, GroupNormalization, RMSNormalization, RotaryEmbedding, Swish, TopK, DFT]
   # These came with 0.23, or were wrong before.
@@ -77,7 +77,6 @@ supports:
       - {op: "Pool(_, **_)", limit: true}
       - {op: "Equal(x, _)", limit: "not provable(x.dtype == bool)"}
       - {op: "Pow(x, _)", limit: not provable(is_integer(x.dtype))}
-      - {op: "MatMul(x, w)", limit: not provable(x.dtype == int64 or x.rank == w.rank == 1)}
       - {op: "Celu(_, alpha=alpha)", limit: alpha == 1}
       - {op: "Reduce(x, axes?, **_)", limit: is_known(axes) and not provable(x.dtype == bool)}
       - {op: "Squeeze(_, axes?, **_) | Unsqueeze(_, axes?, **_)", limit: is_known(axes)}
@@ -85,9 +84,8 @@ supports:
       - {op: "OneHot(_, depth, values, **_)", limit: is_known(depth) and const(values)}
       - {op: "Split(_, sizes?, **_)", limit: is_sized(y)}
       - {op: "Expand(_, _) | Tile(_, _) | ConstantOfShape(_, **_)", limit: is_sized(y)}
-      - {op: "Range(*_)", limit: true}
+      - {op: "Range(_, _, step)", limit: static(y.shape) or not provable(number(step) < 0)}
       - {op: "GatherND(_, indices, **_) | ScatterND(_, indices, _, **_)", limit: not has_negative(indices)}
-      - {op: "Einsum(*_, equation=equation)", limit: '"->" in equation or "." not in equation'}
       - {op: "ConvTranspose(*_, output_shape=shape, **_)", limit: shape is none}
       - {op: "STFT(x, *_, **_)", limit: x.rank == 3}
       - {op: "QuantizeLinear(_, *steps, **_) | DequantizeLinear(_, *steps, **_)", limit: const(*steps)}
@@ -97,6 +95,17 @@ supports:
     where:
       - $limit
       - tract >= "0.23" or y is not New(*_, **_)
+
+  - for:
+      - {op: MatMul(*xs), limit: "not provable(y.dtype == int64 or xs[0].rank == xs[1].rank == 1)"}
+      - {op: "Einsum(*xs, equation=equation)", limit: '"->" in equation or "." not in equation'}
+      - {op: "Gemm(*xs, **_) | Conv(*xs, **_)", limit: true}
+    match: y = $op
+    source: core/src/ops/einsum/mod.rs; tried
+    where:
+      - $limit
+      - limit: not any(loses_copies(x, xs, y) for x in xs[:2])
+        why: tract drops an Expand before a product, and the result then lacks those copies.
 
   - {match: "*_ = Scan(*_, **_)", opset: ">=9", source: tried}
 
@@ -131,6 +140,8 @@ supports:
     where:
       - is_sized(y)
       - all(step == 1 or static(x.shape[axis]) for axis, step in zip(axes, steps))
+      - limit: x is not regrouped() or all(step == 1 for step in steps)
+        why: tract moves the step before the Reshape, where that axis may not be.
       - limit: >
           ends is not Reshaping?(Cast(_, **_), *_, **_) or not provable(max(ends.value) >= 2 ** 62)
           or all(static(x.shape[axis]) for axis in axes)
@@ -152,10 +163,10 @@ supports:
         static(x.shape, y.shape) if sizes
         else all(static(size) or scale % 1 == 0 for size, scale in zip(x.shape, scales.value))
 
-  - match: Where(condition, _, _)
-    source: tried
+  - match: y = Ordering(_, _)
+    source: core/src/optim/uniform_mask.rs; tried
     where:
-      - limit: condition is not mask_of_positions()
+      - limit: y is not mask_of_positions()
         why: tract folds such a mask into the wrong shape, at times silently.
 
   - match: Softplus(x)

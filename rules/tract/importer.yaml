@@ -4,15 +4,35 @@ use: ["builtin:importers.yaml", "builtin:lowering/steps.yaml"]
 
 ops:
   Product: [Mul, Div, Mod]
+  Contraction: [MatMul, Gemm, Einsum, Conv]
 
 patterns:
   # tract follows these as formulas of the coordinates.
   positions(): shifted(shifted(shifted(Range(*_))))
   shifted(x): x | Reshaping(x, *_, **_) | Add(x, _) | Sub(x, _) | Cast(x, **_) | Slice(x, *_)
   mask_of_positions():
-    match: y = narrowed(narrowed(narrowed(narrowed(Ordering(positions(), positions())))))
-    where: not static(y.shape)
-  narrowed(x): x | And(x, _) | Reshaping(x, *_, **_) | Expand(x, _) | Cast(x, to=bool, **_)
+    match: y = Ordering(a, b)
+    where: is_integer(a.dtype) and a is positions() and b is positions() and not static(y.shape)
+
+  # tract drops an Expand before a product, and the result then lacks those copies.
+  copies(): turned(turned(Concat(*_, turned(copied()), *_, **_) | copied()))
+  copied(): Expand(_, _) | Tile(_, _)
+  turned(x): x | Transpose(x, **_) | Squeeze(x, *_, **_) | Unsqueeze(x, *_, **_)
+  copied_matrices():
+    match: |
+      stack = Expand(source, _)
+      Transpose?(stack, perm=[0, 1, 3, 2])
+    where: source.shape[-2:] == stack.shape[-2:]
+
+  # tract moves the step of a Slice up through these, to a Reshape, if nothing else reads them.
+  regrouped(): passed(passed(reshaped_for_one()))
+  passed(x): x | moved_for_one(x)
+  moved_for_one(x):
+    match: y = Slice(x, *_) | Gather(x, _, **_) | Transpose(x, **_) | Unary(x, *_, **_)
+    where: use_count(y) == 1
+  reshaped_for_one():
+    match: y = Reshape(_, _, **_)
+    where: use_count(y) == 1 and not from_constants(y) and not provable(y.dtype == int64)
 
   # PyTorch computes a Pad's operand from these, by more steps than inference follows.
   pads_from(given): >
@@ -23,6 +43,10 @@ functions:
   is_size(x): x.dtype == int64 and from_shapes(x.value) and made_by(x) != "CastLike"
   meets_size(x, size): >
     provable(is_size(size) and not static(size.value)) and not provable(const(x) or is_size(x))
+  loses_copies(x, operands, y): >
+    x is copies()
+    and not (made_by(y) == "MatMul" and x is copied_matrices()
+             and any(provable(v.shape[:-2] == y.shape[:-2]) and v is not copies() for v in operands))
   # tract makes one tensor of two equal states, and then fails on a batch of several.
   are_one_tensor(h, c): >
     h is none or c is none or h == c or (const(h, c) and provable(elements(h) == elements(c)))
@@ -30,28 +54,54 @@ functions:
 
 rules:
   - id: tract-positions-compared
-    why: tract folds a mask of symbolic positions into the wrong shape, and does not look past a Not.
+    why: tract folds a mask of symbolic positions into the wrong shape, and does not look past an Abs.
     opset: ">=12"
-    for:
-      - {Op: Less, Opposite: GreaterOrEqual}
-      - {Op: LessOrEqual, Opposite: Greater}
-      - {Op: Greater, Opposite: LessOrEqual}
-      - {Op: GreaterOrEqual, Opposite: Less}
-    match: |
-      y = $Op(a, b)
-      negations = users(y, Not(y))
-      y
-    where:
-      - is_integer(a.dtype) and a is positions() and b is positions()
-      - not static(y.shape) and len(negations) < use_count(y)
-    rewrite: Not($Opposite(a, b))
+    match: y = Ordering(a, b)
+    where: y is mask_of_positions()
+    rewrite: Ordering(Abs(Max(a, 0)) + Min(a, 0), b)
     examples:
       - given: |
-          (int64 n) => (bool[?,?] y) <int64 zero = {0}, int64 one = {1}, int64[1] last = {1}> {
-            r = Range(zero, n, one)  column = Unsqueeze(r, last)  y = LessOrEqual(r, column)
+          (int64 n) => (bool[?,?] y) <int64 start = {-2}, int64 one = {1}, int64[1] last = {1}> {
+            r = Range(start, n, one)  column = Unsqueeze(r, last)  y = Greater(r, column)
           }
-        becomes: Not(Greater(_, _))
+        becomes: Greater(Abs(_) + Min(_, 0), _)
       - given: (int64[N] a, int64[N] b) => (bool[N] y) { y = LessOrEqual(a, b) }
+        unchanged: true
+
+  - id: tract-copies-before-product
+    why: Behind a Max that changes nothing, tract keeps the Expand.
+    fidelity: rounding
+    opset: ">=8"
+    priority: 1
+    match: y = Contraction(*xs, **attrs)
+    where: (is_wide(y) or y.dtype == float16) and any(loses_copies(x, xs, y) for x in xs[:2])
+    rewrite: |
+      Contraction(*[Max(x, -inf) if loses_copies(x, xs, y) else x for x in xs[:2]], *xs[2:], **attrs)
+    examples:
+      - given: |
+          (float[1,4] x, float[4,5] w) => (float[3,5] y) <int64[2] s = {3, 4}> {
+            e = Expand(x, s)  y = MatMul(e, w)
+          }
+        becomes: MatMul(Max(Expand(x, _), _), w)
+      - why: The other operand has as many matrices.
+        given: |
+          (float[1,2,4] x, float[3,4,5] w) => (float[3,2,5] y) <int64[3] s = {3, 2, 4}> {
+            e = Expand(x, s)  y = MatMul(e, w)
+          }
+        unchanged: true
+
+  - id: tract-range-upward
+    why: tract miscounts a Range of symbolic sizes that runs downward.
+    opset: ">=11"
+    match: y = Range(start, end, step)
+    where: not supported(y) and y.dtype == int64 and const(step) and -2 ** 31 < number(step) < 0
+    rewrite: start - Range(0, start - end, -step)
+    examples:
+      - given: |
+          (float[N] x) => (int64[?] y) <int64 step = {-1}> { n = Size(x)  m = Neg(n)  y = Range(n, m, step) }
+        becomes: Size(x) - Range(0, _, 1)
+      - given: |
+          (float[N] x) => (int64[?] y) <int64 step = {1}> { n = Size(x)  m = Neg(n)  y = Range(m, n, step) }
         unchanged: true
 
   - id: tract-cast-to-int64
