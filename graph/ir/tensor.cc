@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "graph/ir/wire.h"
+#include "graph/support/exact.h"
 #include "regraft/error.h"
 
 namespace regraft::ir {
@@ -20,11 +21,11 @@ static_assert(std::endian::native == std::endian::little, "raw_data is little-en
 /// A double that rounds to a narrower type as the number itself would, which its nearest need not.
 double rounded_to_odd(Number number) {
   const double nearest = to_double(number);
-  const long double exact =
-      std::visit([](auto value) { return static_cast<long double>(value); }, number);
-  if (std::isnan(nearest) || nearest == exact || std::bit_cast<std::uint64_t>(nearest) % 2 == 1)
+  const std::partial_ordering order =
+      std::visit([&](auto exact) { return compare_exactly(exact, nearest); }, number);
+  if (std::isnan(nearest) || std::is_eq(order) || std::bit_cast<std::uint64_t>(nearest) % 2 == 1)
     return nearest;
-  return std::nexttoward(nearest, exact);
+  return std::nextafter(nearest, std::is_gt(order) ? HUGE_VAL : -HUGE_VAL);
 }
 
 std::optional<std::uint64_t> encode_number(DType dtype, Number number) {

@@ -4,22 +4,24 @@
 #include <cmath>
 #include <compare>
 #include <limits>
+#include <variant>
 
 #include "graph/ops/operands.h"
+#include "graph/support/exact.h"
 
 namespace regraft::analysis {
 namespace {
 
 /// Exact, also for an integer that no double holds.
 std::partial_ordering order_numbers(const Datum& a, const Datum& b) {
-  const auto exact = [](const Datum& datum, const Datum& other) -> long double {
+  const auto exact = [](const Datum& datum, const Datum& other) -> ir::Number {
     const Real* real = datum.get<Real>();
-    if (!real) return static_cast<long double>(*datum.integer());
+    if (!real) return *datum.integer();
     const bool rounds = other.get<Real>() && other.get<Real>()->stored_as == ir::DType::Float32 &&
                         std::abs(real->value) <= std::numeric_limits<float>::max();
-    return rounds ? static_cast<float>(real->value) : real->value;
+    return rounds ? double{static_cast<float>(real->value)} : real->value;
   };
-  return exact(a, b) <=> exact(b, a);
+  return std::visit([](auto x, auto y) { return compare_exactly(x, y); }, exact(a, b), exact(b, a));
 }
 
 bool are_versions(const Datum& a, const Datum& b) {

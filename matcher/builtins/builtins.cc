@@ -1,6 +1,7 @@
 #include "matcher/builtins/builtins.h"
 
 #include <absl/container/inlined_vector.h>
+#include <absl/numeric/int128.h>
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
@@ -125,7 +126,7 @@ View range(Arguments arguments, Context& context) {
   const std::int64_t step = arguments.size() == 3 ? arguments[2].integer() : 1;
   const std::int64_t start = arguments.size() == 1 ? 0 : arguments[0].integer();
   // Seen at once, since a list that is given up is not counted among a rule's steps.
-  if (step == 0 || (static_cast<long double>(stop) - start) / step > kLongestList) return Unknown();
+  if (step == 0 || (absl::int128(stop) - start) / step > kLongestList) return Unknown();
   absl::InlinedVector<View, 8> numbers;
   for (std::int64_t next = start; step > 0 ? next < stop : next > stop;) {
     numbers.emplace_back(next);

@@ -5,6 +5,7 @@
 
 #include "graph/ops/op_info.h"
 #include "graph/ops/operands.h"
+#include "graph/support/exact.h"
 #include "matcher/builtins/operators.h"
 
 namespace regraft::matcher {
@@ -24,17 +25,17 @@ bool all_elements_fit(View literal, bool is_approximate, const ir::Tensor& tenso
   }
   if (!literal.is_number() || !ir::Elements::readable(tensor.dtype) || tensor.size() == 0)
     return false;
-  const long double wanted =
-      literal.is_integer() ? static_cast<long double>(literal.integer()) : literal.number();
+  const auto is_literal = [&](auto value) {
+    return std::is_eq(literal.is_integer() ? compare_exactly(value, literal.integer())
+                                           : compare_exactly(value, literal.number()));
+  };
   const auto all_fit = [&](const ir::Tensor& part) {
     const ir::Elements elements(part);
     for (std::int64_t i = 0; i < elements.size(); ++i) {
       const ir::Number element = elements[i];
-      const bool fits =
-          is_approximate && ir::is_float(tensor.dtype)
-              ? is_about(ir::to_double(element), literal.number(), tensor.dtype)
-              : std::visit([&](auto value) { return static_cast<long double>(value) == wanted; },
-                           element);
+      const bool fits = is_approximate && ir::is_float(tensor.dtype)
+                            ? is_about(ir::to_double(element), literal.number(), tensor.dtype)
+                            : std::visit(is_literal, element);
       if (!fits) return false;
     }
     return true;

@@ -1,5 +1,6 @@
 // Puts constants that the user gives in the place of named tensors.
 
+#include <absl/strings/charconv.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -37,19 +38,22 @@ struct Literal {
 /// Throws `Refusal`.
 Number parse_literal_number(std::string_view text) {
   if (text == "true" || text == "false") return std::int64_t{text == "true" ? 1 : 0};
-  // `parse_number` reads JSON's common `Infinity` and `NaN`, but not YAML's `.inf` and `.nan`.
+  // `from_chars` reads JSON's common `Infinity` and `NaN`, but not YAML's `.inf` and `.nan`.
   std::string word(text.substr(text.starts_with('+') ? 1 : 0));
   if (word.ends_with(".inf") || word.ends_with(".nan")) word.erase(word.size() - 4, 1);
   if (const auto integer = parse_number<std::int64_t>(word); integer && word != "-0")
     return *integer;
   if (const auto natural = parse_number<std::uint64_t>(word)) return *natural;
-  const std::optional<long double> wide = parse_number<long double>(word);
-  if (!wide) throw Refusal("it is not a number, true or false, or an array of them");
-  if (std::isfinite(*wide) && std::abs(*wide) > std::numeric_limits<double>::max())
+  double real = 0;
+  const auto [end, problem] = absl::from_chars(word.data(), word.data() + word.size(), real);
+  if (problem == std::errc::invalid_argument || end != word.data() + word.size())
+    throw Refusal("it is not a number, true or false, or an array of them");
+  // What is too small for a double has become 0.
+  if (problem == std::errc::result_out_of_range && std::abs(real) > 1)
     throw Refusal(fmt::format("{} is out of range", text));
-  const double real = parse_number<double>(word).value_or(static_cast<double>(*wide));
-  // What lies just below the lowest int64 must not round up to it.
-  return real == -0x1p63 && *wide < real ? std::nextafter(real, -0x1p64) : real;
+  // An integer just below the lowest int64 must not round up to it.
+  const bool is_whole = word.find_first_not_of("-0123456789") == std::string::npos;
+  return is_whole && real == -0x1p63 ? std::nextafter(real, -0x1p64) : real;
 }
 
 /// Throws `Refusal`.
@@ -87,6 +91,10 @@ Literal read_array(std::string name, const Source& source) {
   Literal entry{.name = std::move(name), .dims = array->dims};
   if (array->size() > kMostElements) {
     entry.problem = fmt::format("it has more than {} elements", kMostElements);
+    return entry;
+  }
+  if (!ir::Elements::readable(array->dtype)) {
+    entry.problem = fmt::format("it holds {}, and not real numbers", ir::info(array->dtype).name);
     return entry;
   }
   const ir::Elements elements(*array);
