@@ -15,3 +15,12 @@ target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
 file(GLOB_RECURSE licence ${nanobind_ROOT}/../../nanobind-*.dist-info/LICENSE*)
 install(FILES ${licence} DESTINATION share/regraft/licences/nanobind-${nanobind_VERSION})
+
+# nanobind compiles robin_map in, whose licence is only at the top of its headers.
+file(READ ${NB_DIR}/ext/robin_map/include/tsl/robin_map.h header)
+string(FIND "${header}" "*/" end)
+string(SUBSTRING "${header}" 0 ${end} comment)
+string(REGEX REPLACE "/\\*\\*|\n \\* ?" "\n" licence "${comment}")
+string(STRIP "${licence}" licence)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/robin_map/LICENSE "${licence}\n")
+install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/robin_map DESTINATION share/regraft/licences)

@@ -64,5 +64,10 @@ def assert_self_contained(shell):
         for package in [*licensed.split(), "onnxruntime", "openssl", "yaml-cpp"]:
             assert list(licences.glob(f"{package}*/*")), package
         assert list(licences.glob("onnxruntime-*/ThirdPartyNotices.txt"))
+        exceptions = list(licences.rglob("RUNTIME.LIBRARY.EXCEPTION"))
+        assert exceptions
+        for exception in exceptions:
+            package = licences / exception.relative_to(licences).parts[0]
+            assert "GNU GENERAL PUBLIC LICENSE" in (package / "COPYING3").read_text()
 
     return check

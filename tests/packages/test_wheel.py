@@ -1,6 +1,8 @@
 """The wheel, in a clean environment and beside PyPI's packages."""
 
 import os
+import re
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -44,7 +46,17 @@ def test_pip_installs_it_into_a_clean_venv(shell, wheel, assert_self_contained, 
     (package,) = venv.glob("lib/*/site-packages/regraft")
     assert_self_contained(package)
     assert list(package.glob("share/regraft/licences/nanobind*/*"))
+    robin_map = (package / "share/regraft/licences/robin_map/LICENSE").read_text()
+    assert robin_map.startswith("MIT License") and robin_map.endswith("SOFTWARE.\n")
     assert (package / "py.typed").exists()
+
+
+def test_the_wheel_declares_the_licences_of_what_it_holds(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        (name,) = [name for name in archive.namelist() if name.endswith(".dist-info/METADATA")]
+        declared = re.search(r"^License-Expression: (.*)", archive.read(name).decode(), re.M)[1]
+    expected = {"Apache-2.0", "BSD-3-Clause", "MIT", "MPL-2.0", "Zlib"}
+    assert set(declared.split(" AND ")) > expected | {"GPL-3.0-or-later WITH GCC-exception-3.1"}
 
 
 @pytest.fixture(scope="module")
