@@ -40,7 +40,8 @@ std::vector<std::string> split_words(std::string_view line) {
 }
 
 ir::TensorRef read_output(const fs::path& path) try {
-  const ir::TensorRef tensor = ir::load_npy(path);
+  ir::TensorRef tensor = ir::load_npy(path);
+  if (tensor->dtype == ir::DType::String) return tensor;
   return ir::make_tensor(tensor->dtype, tensor->dims, Bytes(tensor->raw().read()));
 } catch (const Error& error) {
   throw RuntimeError(fmt::format("its {} cannot be read: {}", path.filename().string(),
