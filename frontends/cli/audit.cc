@@ -166,7 +166,7 @@ void print_histories(const AuditExcerpt& excerpt) {
 }
 
 bool run_audit(const AuditFlags& flags, Console& console) {
-  const AuditExcerpt excerpt = query_audit(flags.file, flags.query);
+  const AuditExcerpt excerpt = query_audit(input_source(flags.file), flags.query);
   const auto print_text = [&] {
     if (excerpt.miss) return print_line(*excerpt.miss);
     if (flags.query.node) return print_histories(excerpt);

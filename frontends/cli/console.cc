@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "graph/platform/standard_streams.h"
 #include "graph/platform/system.h"
 #include "graph/support/text.h"
 
@@ -27,6 +28,11 @@ std::string coloured(const Diagnostic& diagnostic) {
 }
 
 }  // namespace
+
+Source input_source(const std::filesystem::path& argument) {
+  return is_stream(argument) ? Source::in_memory("standard input", read_standard_input())
+                             : Source(argument);
+}
 
 void print_line(std::string_view line) { fmt::print("{}", frontend::line_of(line)); }
 
@@ -81,10 +87,19 @@ void Console::print_now(std::string_view text) {
 }
 
 Model Console::load_model(const std::filesystem::path& path) {
-  return with_progress("reading " + path.string(), [&] { return Model::load(path); });
+  return with_progress("reading " + path.string(), [&] {
+    const Source source = input_source(path);
+    if (!source.contents) return Model::load(path);
+    try {
+      return Model::from_bytes(*source.contents);
+    } catch (const ModelError& error) {
+      throw ModelError(source.path, error.diagnostics().front().message);
+    }
+  });
 }
 
-Target Console::load_target(std::string_view name, const TargetOptions& options) {
+Target Console::load_target(std::string_view name, TargetOptions options) {
+  for (Source& rules : options.rules) rules = input_source(rules.path);
   Target target = Target::load(name, options);
   warn(target.warnings());
   return target;

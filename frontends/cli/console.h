@@ -18,6 +18,11 @@ namespace regraft::cli {
 using frontend::Json;
 using frontend::Table;
 
+/// Whether the argument is `-`, which stands for standard input or output.
+inline bool is_stream(const std::filesystem::path& argument) { return argument == "-"; }
+/// The file, or what standard input holds.
+Source input_source(const std::filesystem::path& argument);
+
 /// Control characters are escaped.
 void print_line(std::string_view line);
 void print_table(const Table& rows, std::string_view alignment);
@@ -49,7 +54,7 @@ class Console final : public JobListener {
   void print_now(std::string_view text);
 
   Model load_model(const std::filesystem::path& path);
-  Target load_target(std::string_view name, const TargetOptions& options);
+  Target load_target(std::string_view name, TargetOptions options);
 
  private:
   Progress progress_;

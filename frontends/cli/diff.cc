@@ -14,8 +14,9 @@ struct DiffFlags {
 };
 
 Diff diff_files(const DiffFlags& flags, Console& console) {
-  if (is_audit(flags.first) || is_audit(flags.second))
-    return diff_audits(flags.first, flags.second);
+  const auto is_audit_file = [](const auto& path) { return !is_stream(path) && is_audit(path); };
+  if (is_audit_file(flags.first) || is_audit_file(flags.second))
+    return diff_audits(input_source(flags.first), input_source(flags.second));
   const Model first = console.load_model(flags.first), second = console.load_model(flags.second);
   return console.with_progress("comparing", [&] { return diff(first, second); });
 }

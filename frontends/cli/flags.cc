@@ -40,6 +40,11 @@ void Flags::path(const Flag& flag, std::filesystem::path& value) {
   });
 }
 
+void Flags::optional_path(const Flag& flag, std::filesystem::path& value) {
+  path(flag, value);
+  command_.get_option(flag.name)->required(false);
+}
+
 void Flags::choice(const Flag& flag, const std::vector<std::string>& choices, std::string& value) {
   add_single(command_, flag, value)->check([choices](const std::string& argument) {
     if (std::ranges::count(choices, argument) > 0) return std::string();
@@ -67,6 +72,10 @@ void Flags::each(const Flag& flag, Take take) {
 
 void Flags::needs(const std::string& name, const std::string& other) {
   command_.get_option(name)->needs(command_.get_option(other));
+}
+
+void Flags::excludes(const std::string& name, const std::string& other) {
+  command_.get_option(name)->excludes(command_.get_option(other));
 }
 
 void Flags::refuse_two_values(std::string_view flag, std::string_view name) {
@@ -97,7 +106,7 @@ std::optional<std::vector<std::int64_t>> parse_shape(const std::string& text) {
 }
 
 void add_model(Flags& flags, std::filesystem::path& model) {
-  flags.path({"MODEL", "", "A .onnx or .onnxtxt file"}, model);
+  flags.path({"MODEL", "", "A .onnx or .onnxtxt file, or - for standard input"}, model);
 }
 
 void add_fidelity_flag(Flags& flags, const std::string& help, std::optional<Fidelity>& fidelity) {

@@ -40,11 +40,14 @@ class Flags {
   void text(const Flag& flag, std::string& value);
   void path(const Flag& flag, std::filesystem::path& value);
   void choice(const Flag& flag, const std::vector<std::string>& choices, std::string& value);
+  /// A positional argument that may be left out.
+  void optional_path(const Flag& flag, std::filesystem::path& value);
   /// Positional arguments, of which there may be none.
   void paths(const Flag& flag, std::vector<std::filesystem::path>& values);
   /// A flag that may be repeated. Its arguments go to `take` in order.
   void each(const Flag& flag, Take take);
   void needs(const std::string& name, const std::string& other);
+  void excludes(const std::string& name, const std::string& other);
 
   template <typename Value>
   void list(const Flag& flag, std::vector<Value>& values) {

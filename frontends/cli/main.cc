@@ -30,7 +30,8 @@ std::string hint_at_flag(const CLI::App& command, const std::string& word) {
   if (command.get_option_no_throw(word) && word.starts_with('-'))
     return "; put it after the command";
   const CLI::Option* output = command.get_option_no_throw("--output");
-  if (output && output->empty() && !word.starts_with('-')) return "; the output goes after -o";
+  if (output && output->empty() && !command.get_option_no_throw("OUT") && !word.starts_with('-'))
+    return "; the output goes after -o";
   std::vector<std::string> names;
   for (const CLI::Option* option : command.get_options()) names.push_back(option->get_name());
   return did_you_mean(word, names);

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <optional>
+
 #include "frontends/cli/commands.h"
+#include "graph/platform/standard_streams.h"
 
 namespace regraft::cli {
 namespace {
@@ -15,12 +18,16 @@ struct ReplayFlags : ReplayJob {
 bool run_replay(ReplayFlags flags, Console& console) {
   if (flags.output.empty() && !flags.dry_run)
     throw Error("", "give the output with -o FILE, or pass --dry-run");
-  if (flags.dry_run) flags.output.clear();
+  std::optional<ReservedOutput> stream;
+  if (is_stream(flags.output) && !flags.dry_run) stream.emplace();
+  if (flags.dry_run || stream) flags.output.clear();
+  flags.audit = input_source(flags.audit.path);
   Model model = console.load_model(flags.model);
   const Replayed replayed = run_job(flags, model, console);
   console.answer([&] { return frontend::to_json(replayed); },
                  [&] { fmt::print("{}", replayed.to_text()); });
   const bool is_same = replayed.differences.empty();
+  if (is_same && stream) stream->write(model.to_bytes());
   // What was asked for is missing, so even --quiet says why.
   if (!is_same && console.quiet && !console.json) fmt::print(stderr, "{}", replayed.to_text());
   return is_same;

@@ -35,7 +35,8 @@ namespace {
 SavedFiles save_state(const Access::ModelState& state, const fs::path& path,
                       const std::function<void(const ir::FileForm&)>& on_form = {}) {
   refuse_to_replace(path, state.inputs, "model");
-  ir::Saved saved = ir::save_model(state.model, path, ir::kLargestModelFile, on_form);
+  ir::Saved saved = ir::save_model(state.model, path, ir::kLargestModelFile,
+                                   state.form.get().external_data, on_form);
   state.form.set(saved.form);
   return {saved.size, std::move(saved.data_file), std::move(saved.warnings)};
 }
@@ -92,6 +93,12 @@ std::string Model::to_bytes() const {
   return failing_as<OutputError>([&] { return ir::save_model_bytes(state_->model); });
 }
 
+void Model::set_external_data(std::optional<bool> is_external) {
+  ir::FileForm form = state_->form.get();
+  form.external_data = is_external;
+  state_->form.set(std::move(form));
+}
+
 SavedFiles Model::save(const fs::path& path) const {
   return failing_as<OutputError>([&] { return save_state(*state_, path); });
 }
@@ -120,7 +127,8 @@ Statistics Model::statistics() const {
 
 std::uint64_t Model::loaded_bytes() const { return state_->model.source_size; }
 std::uint64_t Model::saved_bytes(const fs::path& path) const {
-  return failing_as<OutputError>([&] { return ir::saved_size(state_->model, path); });
+  return failing_as<OutputError>(
+      [&] { return ir::saved_size(state_->model, path, state_->form.get().external_data); });
 }
 
 Target Target::load(std::string_view name_or_path, const TargetOptions& options) {

@@ -46,7 +46,7 @@ struct Model::State {
   /// The rule and target files that it was rewritten by.
   std::vector<std::filesystem::path> inputs;
   std::size_t rewrite_count = 0;
-  /// How it was last saved, for the hash in its audit.
+  /// How it was last saved, for the hash in its audit, and where its weights are asked to go.
   mutable Guarded<ir::FileForm> form{};
 };
 

@@ -145,6 +145,7 @@ RewriteJob rewrite_job(const nb::dict& keywords) {
   read(keywords, "verify", job.verify);
   read(keywords, "write_anyway", job.write_anyway);
   read(keywords, "timings", job.timings);
+  read(keywords, "external_data", job.external_data);
   return job;
 }
 

@@ -7,6 +7,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "frontends/library/audit/audit_files.h"
@@ -116,6 +117,16 @@ struct Run {
   Rewritten rewritten;
 };
 
+/// A failure to verify in words, and the culprit's example.
+using Failure = std::optional<std::pair<std::string, std::string>>;
+
+Failure failure_of(const Summary& summary) {
+  if (!summary.has_failed() || summary.write_anyway) return std::nullopt;
+  const Comparison& comparison = *summary.comparison;
+  return std::pair(frontend::explain_failure(summary),
+                   to_text(Json(comparison.culprit ? comparison.culprit->example : "")));
+}
+
 Run run_rewrite(nb::handle model, const nb::dict& keywords) {
   const GivenModel given(model);
   const GivenTarget given_target(keywords);
@@ -130,6 +141,19 @@ Run run_rewrite(nb::handle model, const nb::dict& keywords) {
   Caller caller;
   Rewritten rewritten = run_job(job, loaded, target, caller, std::move(timings));
   return {std::move(loaded), std::move(rewritten)};
+}
+
+/// The summary as JSON and as text, and the first model that is not verified.
+std::tuple<std::string, std::string, Failure> run_rewrite_folder(const fs::path& folder,
+                                                                 const nb::dict& keywords) {
+  const GivenTarget given_target(keywords);
+  RewriteJob job = rewrite_job(keywords);
+  job.model = folder;
+  const nb::gil_scoped_release released;
+  Caller caller;
+  const FolderSummary summary = run_folder_job(job, given_target.load(), caller);
+  const Summary* failed = summary.failure();
+  return {summary.to_json(), summary.to_text(), failed ? failure_of(*failed) : Failure()};
 }
 
 std::string run_check(nb::handle model, const nb::dict& keywords) {
@@ -264,15 +288,6 @@ nb::bytes serialize(const Run& run) {
   return nb::bytes(bytes.data(), bytes.size());
 }
 
-/// The failure in words, and the culprit's example.
-std::optional<std::pair<std::string, std::string>> failure_of(const Run& run) {
-  const Summary& summary = run.rewritten.summary;
-  if (!summary.has_failed() || summary.write_anyway) return std::nullopt;
-  const Comparison& comparison = *summary.comparison;
-  return std::pair(frontend::explain_failure(summary),
-                   to_text(Json(comparison.culprit ? comparison.culprit->example : "")));
-}
-
 void define(nb::module_& module) {
   using Released = nb::call_guard<nb::gil_scoped_release>;
   nb::register_exception_translator(raise_in_python);
@@ -286,7 +301,7 @@ void define(nb::module_& module) {
   nb::class_<Run>(module, "Run")
       .def("summary_json", [](const Run& run) { return run.rewritten.summary.to_json(); })
       .def("summary_text", [](const Run& run) { return run.rewritten.summary.to_text(); })
-      .def("failure", failure_of)
+      .def("failure", [](const Run& run) { return failure_of(run.rewritten.summary); })
       .def("to_bytes", serialize)
       .def("detach_weights", [](const Run& run) { return detach_weights(run.model); })
       .def("target_files", [](const Run& run) { return Access::state(run.model).inputs; })
@@ -316,6 +331,7 @@ void define(nb::module_& module) {
           },
           Released());
   module.def("rewrite", run_rewrite)
+      .def("rewrite_folder", run_rewrite_folder)
       .def("check", run_check)
       .def("explain", run_explain)
       .def("search", run_search)

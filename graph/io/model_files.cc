@@ -1,5 +1,7 @@
 #include "graph/io/model_files.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 
 #include "graph/io/load.h"
@@ -9,15 +11,12 @@
 #include "regraft/error.h"
 
 namespace regraft::ir {
-namespace {
 
 namespace fs = std::filesystem;
 
 bool is_named_like_model(const fs::path& path) {
-  return path.extension() == ".onnx" || is_text_format(path);
+  return absl::EqualsIgnoreCase(path.extension().string(), ".onnx") || is_text_format(path);
 }
-
-}  // namespace
 
 NumberedFiles data_files_for(const std::filesystem::path& path) {
   // ONNX takes two dots anywhere in a location for a way out of the folder, and a leading # for

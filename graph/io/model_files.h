@@ -10,6 +10,8 @@
 
 namespace regraft::ir {
 
+bool is_named_like_model(const std::filesystem::path& path);
+
 /// The names that a new data file of the model at `path` may get.
 NumberedFiles data_files_for(const std::filesystem::path& path);
 

@@ -15,9 +15,9 @@ bool may_hold_sizes(const Tensor& tensor) {
 
 }  // namespace
 
-Placement::Placement(const Model& model, bool moves_all)
-    : moves_all_(moves_all), moves_computed_(!model.source_data.empty()) {
-  if (!moves_all_ && !moves_computed_) return;
+Placement::Placement(const Model& model, Moves moves)
+    : moves_(moves), moves_computed_(!model.source_data.empty()) {
+  if (moves_ < Moves::Weights && !moves_computed_) return;
   for (const Function& function : model.functions()) {
     for (const Attribute& attribute : function.defaults) keep_inside(attribute);
   }
@@ -53,9 +53,17 @@ void Placement::keep_inside(const SparseTensor& tensor) {
 bool Placement::is_external(const Tensor& tensor) const {
   const std::uint64_t size = external_size(tensor);
   if (may_hold_sizes(tensor) || inside_.contains(&tensor))
-    return moves_all_ && size >= kSmallestForcedOut;
-  return size >= kSmallestExternal &&
-         (moves_all_ || tensor.external || (tensor.is_computed && moves_computed_));
+    return moves_ == Moves::All && size >= kSmallestForcedOut;
+  return moves_ != Moves::Nothing && size >= kSmallestExternal &&
+         (moves_ >= Moves::Weights || tensor.external || (tensor.is_computed && moves_computed_));
+}
+
+std::uint64_t aligned_offset(std::uint64_t end, std::uint64_t size) {
+  // So that runtimes can map it, ONNX asks for a page, and on Windows for 64 KiB. A smaller tensor
+  // is not worth mapping there.
+  constexpr std::uint64_t kPage = 4096, kWindowsGranularity = 16 * kPage;
+  const std::uint64_t alignment = size >= kWindowsGranularity ? kWindowsGranularity : kPage;
+  return (end + alignment - 1) / alignment * alignment;
 }
 
 std::uint64_t external_size(const Tensor& tensor) {

@@ -9,8 +9,14 @@ namespace regraft::ir {
 
 class Placement {
  public:
-  /// With `moves_all`, the model would not fit its file otherwise.
-  Placement(const Model& model, bool moves_all);
+  enum class Moves : std::uint8_t {
+    Nothing,
+    AsLoaded,  ///< What was external, and then what is computed too.
+    Weights,
+    All,  ///< The model would not fit its file otherwise.
+  };
+
+  Placement(const Model& model, Moves moves);
 
   bool is_external(const Tensor& tensor) const;
 
@@ -18,11 +24,14 @@ class Placement {
   void keep_inside(const Attribute& attribute);
   void keep_inside(const SparseTensor& tensor);
 
-  bool moves_all_;
+  Moves moves_;
   bool moves_computed_;
   /// Whoever reads these does not look in a data file.
   absl::flat_hash_set<const Tensor*> inside_;
 };
+
+/// Where a tensor of this size starts, in a data file that has `end` bytes so far.
+std::uint64_t aligned_offset(std::uint64_t end, std::uint64_t size);
 
 /// How many bytes the tensor takes in a data file.
 std::uint64_t external_size(const Tensor& tensor);

@@ -8,6 +8,7 @@
 #include "graph/io/encode.h"
 #include "graph/io/model_files.h"
 #include "graph/io/placement.h"
+#include "graph/io/shared_data.h"
 #include "graph/io/text_format.h"
 #include "graph/platform/staged_file.h"
 #include "graph/support/numbered_files.h"
@@ -17,8 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Runtimes map a big tensor straight from the file if it starts on a page.
-constexpr std::uint64_t kPage = 4096, kSmallestPagedTensor = 16 * kPage, kAlignment = 64;
+using Moves = Placement::Moves;
 
 /// A model, split between its own file and its data file.
 struct Layout {
@@ -29,28 +29,40 @@ struct Layout {
   wire::Message model;
   std::vector<Placed> data;
   std::uint64_t data_size = 0;
-  bool moves_all = false;
+  Moves moves = Moves::AsLoaded;
 };
 
-Layout split(const Model& model, const fs::path& data_file, bool moves_all) {
-  const Placement placement(model, moves_all);
-  Layout layout{.moves_all = moves_all};
+Layout split(const Model& model, const std::string& data_name, Moves moves) {
+  const Placement placement(model, moves);
+  Layout layout{.moves = moves};
   layout.model = encode_model(model, [&](const Tensor& tensor) -> std::optional<ExternalRange> {
     if (!placement.is_external(tensor)) return std::nullopt;
     const std::uint64_t length = external_size(tensor);
-    const std::uint64_t alignment = length >= kSmallestPagedTensor ? kPage : kAlignment;
-    const std::uint64_t offset = (layout.data_size + alignment - 1) / alignment * alignment;
+    const std::uint64_t offset = aligned_offset(layout.data_size, length);
     layout.data.push_back({&tensor, offset});
     layout.data_size = offset + length;
-    return ExternalRange{data_file.filename(), offset, length};
+    return ExternalRange{data_name, offset, length};
   });
   return layout;
 }
 
-Layout lay_out(const Model& model, const fs::path& data_file, std::uint64_t largest_file) {
-  Layout layout = split(model, data_file, /*moves_all=*/false);
+Layout lay_out(const Model& model, const FileForm& form,
+               std::uint64_t largest_file = kLargestModelFile) {
+  const Moves asked = form.external_data == true ? Moves::Weights : Moves::Nothing;
+  Layout layout = split(model, form.data_name, form.external_data ? asked : Moves::AsLoaded);
   if (layout.model.size() <= largest_file) return layout;
-  return split(model, data_file, /*moves_all=*/true);
+  if (layout.moves == Moves::Nothing) {
+    throw Error(
+        model.source,
+        "with its weights the model passes protobuf's limit of 2 GiB, so it needs a data file");
+  }
+  return split(model, form.data_name, Moves::All);
+}
+
+FileForm form_at(const fs::path& path, std::optional<bool> external_data) {
+  if (is_text_format(path) && external_data == true)
+    throw Error(path, "ONNX's text syntax has no external data; give it a name that ends in .onnx");
+  return {is_text_format(path), data_files_for(path).at(0).filename(), external_data};
 }
 
 bool is_among(const fs::path& path, const std::vector<fs::path>& files) {
@@ -97,10 +109,10 @@ std::vector<Diagnostic> mention_old_data(const Model& model, const fs::path& pat
            .file = path}};
 }
 
-Saved save_text(const Model& model, const fs::path& path, StagedFile& file,
+Saved save_text(const Model& model, const fs::path& path, const FileForm& form, StagedFile& file,
                 const std::function<void(const FileForm&)>& on_form) {
   const PrintedModel printed = print_text_model(encode_model(model), path);
-  Saved saved{.form = {.is_text = true}, .size = printed.text.size()};
+  Saved saved{.form = form, .size = printed.text.size()};
   if (on_form) on_form(saved.form);
   file.write(printed.text);
   file.commit();
@@ -117,6 +129,7 @@ Saved save_text(const Model& model, const fs::path& path, StagedFile& file,
 }  // namespace
 
 Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest_file,
+                 std::optional<bool> external_data,
                  const std::function<void(const FileForm&)>& on_form) {
   if (const auto owner =
           is_among(path, model.source_data) ? model.source : model_with_data_in(path))
@@ -124,11 +137,11 @@ Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest
   if (std::error_code absent; path.extension() == ".data" && fs::exists(path, absent))
     throw Error(path, "cannot write it: it may hold the data of a model; choose another name");
   StagedFile file(path);
-  if (is_text_format(path)) return save_text(model, path, file, on_form);
+  Saved saved{.form = form_at(path, external_data)};
+  if (saved.form.is_text) return save_text(model, path, saved.form, file, on_form);
 
   const NumberedFiles data_files = data_files_for(path);
-  Layout layout = lay_out(model, data_files.at(0), largest_file);
-  Saved saved;
+  Layout layout = lay_out(model, saved.form, largest_file);
   bool needs_new_data = false;
   if (!layout.data.empty()) {
     const std::optional<fs::path> same =
@@ -138,7 +151,7 @@ Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest
     saved.form.data_name = saved.data_file.filename();
     saved.warnings = mention_old_data(model, path, saved.data_file);
     if (saved.data_file != data_files.at(0))
-      layout = split(model, saved.data_file, layout.moves_all);
+      layout = split(model, saved.form.data_name, layout.moves);
   }
   if (layout.model.size() > largest_file) {
     throw Error(path, "the model passes protobuf's limit of 2 GiB even without its weights");
@@ -172,7 +185,7 @@ Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest
 
 ModelFiles files_to_save(const Model& model, const FileForm& form) {
   if (form.is_text) return {Bytes(print_text_model(encode_model(model), {}).text)};
-  Layout layout = lay_out(model, form.data_name, kLargestModelFile);
+  Layout layout = lay_out(model, form);
   ModelFiles files{Bytes::join(std::move(layout.model).pieces())};
   std::vector<Bytes> pieces;
   for_each_piece(layout, [&](const Bytes& piece) {
@@ -181,6 +194,16 @@ ModelFiles files_to_save(const Model& model, const FileForm& form) {
   });
   if (!pieces.empty()) files.data[form.data_name] = Bytes::join(std::move(pieces));
   return files;
+}
+
+Bytes encode_sharing(const Model& model, const FileForm& form, SharedData& data) {
+  const Placement placement(model, lay_out(model, form).moves);
+  const auto place = [&](const Tensor& tensor) -> std::optional<ExternalRange> {
+    if (!placement.is_external(tensor)) return std::nullopt;
+    const Bytes raw = tensor.raw();
+    return ExternalRange{form.data_name, data.offset_of(raw), raw.size()};
+  };
+  return Bytes::join(encode_model(model, place).pieces());
 }
 
 ModelFiles source_files(const Model& model) {
@@ -202,9 +225,11 @@ bool may_write(const fs::path& path, const fs::path& other) {
   return same_file(path, other) || data_files_for(path).includes(other);
 }
 
-std::uint64_t saved_size(const Model& model, const fs::path& path) {
-  if (is_text_format(path)) return print_text_model(encode_model(model), path).text.size();
-  Layout layout = lay_out(model, data_files_for(path).at(0), kLargestModelFile);
+std::uint64_t saved_size(const Model& model, const fs::path& path,
+                         std::optional<bool> external_data) {
+  const FileForm form = form_at(path, external_data);
+  if (form.is_text) return print_text_model(encode_model(model), path).text.size();
+  Layout layout = lay_out(model, form);
   return layout.model.size() + layout.data_size;
 }
 

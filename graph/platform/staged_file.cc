@@ -57,7 +57,7 @@ bool names_open_file(fs::path path) {
 }
 
 /// As far as we are allowed to. A group that stands in for another gets no more than everyone.
-void copy_access(const fs::path& from, int descriptor) {
+void copy_access_to(const fs::path& from, int descriptor) {
   struct stat status{};
   if (::stat(from.c_str(), &status) != 0) return;
   const bool keeps_group = ::fchown(descriptor, -1, status.st_gid) == 0;
@@ -124,16 +124,14 @@ StagedFile::StagedFile(fs::path destination, const fs::path& like)
 }
 
 void StagedFile::open(const fs::path& like) {
-  const fs::path folder = folder_of(destination_);
-  std::random_device random;
-  temporary_ = folder / fmt::format(".regraft-{:08x}{:08x}.tmp", random(), random());
-  stream_ = open_unnamed(folder);
+  temporary_ = temporary_beside(destination_);
+  stream_ = open_unnamed(folder_of(destination_));
   if (!stream_) {
     sweeper_.emplace(temporary_);
     stream_.reset(std::fopen(temporary_.c_str(), "wbxe"));
     if (!stream_) throw_system_error(destination_, "cannot write it");
   }
-  copy_access(like, fileno(stream_.get()));
+  copy_access_to(like, fileno(stream_.get()));
 }
 
 void StagedFile::write(std::string_view bytes) {
@@ -202,6 +200,18 @@ void StagedFile::commit() {
   const std::error_code failure(errno, std::generic_category());
   ::unlink(temporary_.c_str());
   throw Error(destination_, "cannot write it: " + failure.message());
+}
+
+fs::path temporary_beside(const fs::path& path) {
+  std::random_device random;
+  return folder_of(path) / fmt::format(".regraft-{:08x}{:08x}.tmp", random(), random());
+}
+
+void copy_access(const fs::path& from, const fs::path& to) {
+  const int descriptor = ::open(to.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+  if (descriptor < 0) throw_system_error(to, "cannot open it");
+  copy_access_to(from, descriptor);
+  ::close(descriptor);
 }
 
 fs::path folder_of(const fs::path& path) {

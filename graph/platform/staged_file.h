@@ -43,6 +43,12 @@ class StagedFile {
   std::uint64_t pending_size_ = 0;
 };
 
+/// A hidden name in the same folder, which nothing has.
+std::filesystem::path temporary_beside(const std::filesystem::path& path);
+
+/// Gives `to` the owner and permissions of `from`, as far as we are allowed to.
+void copy_access(const std::filesystem::path& from, const std::filesystem::path& to);
+
 /// The folder that has the path's last part, which may be the current one.
 std::filesystem::path folder_of(const std::filesystem::path& path);
 

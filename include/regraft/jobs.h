@@ -75,7 +75,7 @@ struct Summary {
 };
 
 struct RewriteJob {
-  std::filesystem::path model{};   ///< Only names the model in the summary.
+  std::filesystem::path model{};   ///< Only names the model in the summary, unless it is a folder.
   std::filesystem::path output{};  ///< Empty if the result stays in memory.
   bool dry_run = false;
   AuditPaths audit_paths{};
@@ -85,6 +85,7 @@ struct RewriteJob {
   bool timings = false;
   /// Writes the model even if verifying fails. The audit is written either way.
   bool write_anyway = false;
+  std::optional<bool> external_data{};  ///< For `Model::set_external_data`, if it is given.
 };
 
 struct Rewritten {
@@ -95,6 +96,27 @@ struct Rewritten {
 /// Rewrites, verifies and writes. `timings` has the caller's steps so far.
 Rewritten run_job(const RewriteJob& job, Model& model, const Target& target, JobListener& listener,
                   Timings timings = {});
+
+/// What a rewrite of a folder changed.
+struct FolderSummary {
+  /// The sums over the models. Its `model` and `output` are the folders.
+  Summary total;
+  /// By their paths from the folder, as far as the run has come.
+  std::map<std::string, Summary> models{};
+  std::vector<std::filesystem::path> copied{};  ///< From the folder too.
+
+  /// The first model that failed verifying, or null. Without `write_anyway`, no folder is written.
+  const Summary* failure() const;
+
+  /// As the command prints it, with and without `--json`.
+  std::string to_json() const;
+  std::string to_text() const;
+};
+
+/// Rewrites each model in and below the folder `job.model`, and copies the rest. The folder
+/// `job.output` appears whole or not at all. `job.audit_paths` are folders too. Each model gets the
+/// options whose dimensions and tensors it has.
+FolderSummary run_folder_job(const RewriteJob& job, const Target& target, JobListener& listener);
 
 struct CheckJob {
   std::filesystem::path model{};  ///< Only names the model in the result.

@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -70,6 +71,9 @@ class Model {
 
   /// A serialized `ModelProto` with every tensor inside. Throws `OutputError` at 2 GiB.
   std::string to_bytes() const;
+  /// Whether `save` puts the weights in a data file, or inside the model. By default, those go to
+  /// a data file that came from one, and all do above 2 GiB.
+  void set_external_data(std::optional<bool> is_external);
   /// The model appears whole or not at all, and may take the place of its own source. Throws
   /// `OutputError`.
   SavedFiles save(const std::filesystem::path& path) const;

@@ -27,7 +27,7 @@ constexpr std::uint64_t kNoBudget = UINT64_MAX;
 
 struct FoldLimits {
   std::uint64_t max_growth, max_total_growth;
-  bool lift_constants, merge_initializers, inline_ifs;
+  bool lift_constants, merge_initializers, inline_ifs, copy_weights;
 };
 
 /// A big model can afford bigger tables.
@@ -156,11 +156,20 @@ class Folder {
     if (const auto tensors = evaluate_within_budget(node)) replace(node, *tensors);
   }
 
+  bool reads_shared_weight(const Node& node) const {
+    return std::ranges::any_of(node.inputs, [&](const Value* input) {
+      const TensorRef weight = input ? facts_.of(*input).constant : nullptr;
+      return weight && weight->payload.size() > kFreeGrowth && input->uses.size() > 1;
+    });
+  }
+
   std::optional<std::vector<TensorRef>> evaluate_within_budget(const Node& node) {
     auto& folding = editor_.folding;
     const std::uint64_t left =
         options_.max_total_growth - std::min(options_.max_total_growth, folding.spent);
-    const std::uint64_t allowed = std::min(options_.max_growth, std::max(left, kFreeGrowth));
+    const std::uint64_t limit =
+        !options_.copy_weights && reads_shared_weight(node) ? kFreeGrowth : left;
+    const std::uint64_t allowed = std::min(options_.max_growth, std::max(limit, kFreeGrowth));
     const std::optional<std::uint64_t> foreseen = analysis::growth_if_folded(node, facts_);
     if (foreseen > allowed) {
       if (std::cmp_less_equal(*foreseen, kLargestGrowth)) {
@@ -212,7 +221,8 @@ RunPass configure_fold_constants(const Arguments& arguments) {
     arguments.reject("max_growth", fmt::format("this may be at most {}, or 1 GiB", kLargestGrowth));
   const FoldLimits written{.lift_constants = arguments.get<bool>("lift_constants"),
                            .merge_initializers = arguments.get<bool>("merge_initializers"),
-                           .inline_ifs = arguments.get<bool>("inline_ifs")};
+                           .inline_ifs = arguments.get<bool>("inline_ifs"),
+                           .copy_weights = arguments.get<bool>("copy_weights")};
   return [=](Editor& editor, const Author& author) {
     FoldLimits options = written;
     set_default_growth(options, editor.model());
@@ -258,6 +268,9 @@ Pass fold_constants_pass() {
                    .help = "Fold constants however much the model grows, up to 1 GiB a node.",
                    .flag = "--fold-all",
                    .keyword = "fold_all"},
+                  {.name = "copy_weights",
+                   .initial = true,
+                   .help = "A fold may grow the model by a weight that something else reads too."},
                   {.name = "lift_constants",
                    .initial = true,
                    .help = "Constant nodes become initializers."},

@@ -264,6 +264,7 @@ class Replayer {
   ir::FileForm recorded_form() const {
     const Field output = run_["output"];
     ir::FileForm form{.is_text = output.has("text") && output["text"].boolean()};
+    if (output.has("external_data")) form.external_data = output["external_data"].boolean();
     for (const Field& file : output.list_at("data")) form.data_name = file["path"].text();
     return form;
   }
@@ -282,6 +283,7 @@ class Replayer {
 
   void write() {
     if (!job_.audit.contents) Access::state(model_).inputs.push_back(job_.audit.path);
+    model_.set_external_data(recorded_form().external_data);
     SavedFiles saved;
     listener_.take(JobListener::Step::Writing, [&] { saved = model_.save(job_.output); });
     listener_.warn(saved.warnings);
@@ -292,7 +294,7 @@ class Replayer {
       result_.notes.push_back(
           fmt::format("The run wrote a {} file, so the bytes of this one differ.",
                       recorded.is_text ? "text" : "binary"));
-    } else if (ours.data_name != recorded.data_name) {
+    } else if (!saved.data_file.empty() && ours.data_name != recorded.data_name) {
       result_.notes.push_back(fmt::format(
           "The run's data file was called '{}', and the model's own file differs by that name.",
           recorded.data_name));

@@ -103,7 +103,9 @@ RunRecord::RunRecord(const Audit& audit, const std::optional<ir::FileForm>& form
   const ir::FileForm saved = form.value_or(state->form.get());
   output_ =
       unless_overwritten([&] { return describe_files(ir::files_to_save(state->model, saved)); });
-  if (saved.is_text && !output_.is_null()) output_["text"] = true;
+  if (output_.is_null()) return;
+  if (saved.is_text) output_["text"] = true;
+  if (saved.external_data) output_["external_data"] = *saved.external_data;
 }
 
 Json RunRecord::to_json(const fs::path& folder) const {

@@ -139,6 +139,12 @@ void list_fields(auto& record, const Summary& summary) {
   record.if_present("timings", summary.timings);
 }
 
+void list_fields(auto& record, const FolderSummary& folder) {
+  record.extends(folder.total);
+  record.field("models", folder.models);
+  record.field("copied", std::vector<std::string>(folder.copied.begin(), folder.copied.end()));
+}
+
 void list_fields(auto& record, const TensorInfo& tensor) {
   record.is("TensorInfo",
             "A tensor. Each size is a number, a name or expression, or None if nothing is known.");

@@ -39,6 +39,7 @@ SavedFiles write_files(const RewriteJob& job, const Model& model, const Audit& a
 Rewritten run_job(const RewriteJob& job, Model& model, const Target& target, JobListener& listener,
                   Timings timings) {
   const Statistics before = model.statistics();
+  if (job.external_data) model.set_external_data(job.external_data);
   RewriteOptions options = job.options;
   options.timings |= job.timings || !job.audit_paths.report.empty();
   std::optional<Audit> audit;

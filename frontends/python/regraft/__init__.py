@@ -60,6 +60,7 @@ from regraft._errors import (
     RuleError,
     VerificationError,
 )
+from regraft._peers import simplify, slim
 from regraft._result import Audit, Result, Tally
 from regraft._rules import list as list
 from regraft._rules import test
@@ -125,6 +126,8 @@ __all__ = [
     "replay",
     "rewrite",
     "search",
+    "simplify",
+    "slim",
     "test",
     "verify",
 ]

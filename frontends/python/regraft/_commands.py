@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, cast
 
@@ -20,6 +21,7 @@ from regraft._keywords import (
     Runtime,
     Samples,
     TargetOptions,
+    as_model,
     listed,
     plain_keywords,
     plain_model,
@@ -27,6 +29,7 @@ from regraft._keywords import (
 )
 from regraft._messages import with_keywords
 from regraft._result import Result
+from regraft._stored import FolderRun
 
 if TYPE_CHECKING:
     import onnx
@@ -78,6 +81,7 @@ def rewrite(
     runtime: Runtime | None = None,
     runner: FilePath | Sequence[FilePath] | None = None,
     custom_ops: FilePath | Sequence[FilePath] | None = None,
+    external_data: bool | None = None,
     dry_run: bool = False,
     timings: bool = False,
     inplace: bool = False,
@@ -85,7 +89,9 @@ def rewrite(
     """Rewrites a copy of the model by a target's rules and your own.
 
     Args:
-        model: A path, a serialized model, or an `onnx.ModelProto`. Only `inplace` changes it.
+        model: A path, a serialized model, an `onnx.ModelProto`, or what `torch.onnx.export`
+            returns. Only `inplace` changes it. For a folder, `output`, `audit` and `report` are
+            folders too, and the result has only counts and verdicts.
         output: Where to write the result. Without it, no model is written.
         target: A target's name or file; "none" does nothing.
         rules: Your own rules, run before and after the target's: files, folders, or YAML text. A
@@ -127,6 +133,7 @@ def rewrite(
         runtime: With `verify`, a runtime of this Python in which the result has to work too.
         runner: With `verify`, a command line, or its words, that stands for any other runtime.
         custom_ops: With `verify`, libraries of custom ops for ONNX Runtime.
+        external_data: Whether saving puts the weights in a data file. By default, if they were.
         dry_run: Does everything but write `output`.
         timings: Measures the time by stage, pass and rule, for `Result.timings`.
         inplace: Turns the `onnx.ModelProto` itself into the result, which saves copying its
@@ -145,16 +152,28 @@ def rewrite(
     for name in needing_verify:
         if keywords[name] is not None and not verify:
             raise Error(f"error: {name} requires verify=True")
-    plain = plain_model(keywords.pop("model"))
-    proto = cast("onnx.ModelProto", model) if isinstance(plain, list) else None
-    if keywords.pop("inplace") and proto is None:
+    source = as_model(keywords.pop("model"))
+    plain = plain_model(source)
+    proto = cast("onnx.ModelProto", source) if isinstance(plain, list) else None
+    if keywords.pop("inplace") and proto is not model:
         raise TypeError(f"inplace=True takes a ModelProto, not {type(model).__name__}")
-    run = _core.rewrite(plain, plain_keywords(keywords))
-    failure = run.failure()
+    run: _core.Run | FolderRun
+    if isinstance(plain, str) and os.path.isdir(plain):
+        if output is None and not dry_run:
+            raise Error("error: a folder needs an output, or dry_run=True")
+        summary, text, failure = _core.rewrite_folder(plain, plain_keywords(keywords))
+        run = FolderRun(summary, text)
+    else:
+        run = _core.rewrite(plain, plain_keywords(keywords))
+        failure = run.failure()
     if failure is None:
         return Result(run, proto, inplace=inplace and not dry_run)
     text, example = failure
-    comparison = json.loads(run.summary_json())["verification"]
+    failed = json.loads(run.summary_json())
+    if "models" in failed:
+        *_, failed = failed["models"].values()
+        text = f"{failed['model']}:\n{text}"
+    comparison = failed["verification"]
     if "culprit" in comparison:
         comparison["culprit"]["example"] = json.loads(example) or None
     error = VerificationError(with_keywords(text).rstrip("\n"))

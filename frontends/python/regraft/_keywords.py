@@ -10,7 +10,16 @@ import shlex
 import sys
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, TypedDict, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Literal,
+    Protocol,
+    SupportsIndex,
+    TypeAlias,
+    TypedDict,
+    TypeVar,
+)
 
 from regraft import _core
 from regraft._errors import Error, ModelError
@@ -20,9 +29,17 @@ if TYPE_CHECKING:
     import onnx
     from numpy.typing import ArrayLike
 
+
+class Exported(Protocol):
+    """What `torch.onnx.export` returns."""
+
+    @property
+    def model_proto(self) -> onnx.ModelProto: ...
+
+
 Item = TypeVar("Item")
 FilePath: TypeAlias = str | os.PathLike[str]
-Model: TypeAlias = "FilePath | bytes | bytearray | memoryview | onnx.ModelProto"
+Model: TypeAlias = "FilePath | bytes | bytearray | memoryview | onnx.ModelProto | Exported"
 Names: TypeAlias = str | Sequence[str]
 Sample: TypeAlias = "FilePath | Mapping[str, ArrayLike]"
 Samples: TypeAlias = "Sample | Sequence[Sample]"
@@ -79,7 +96,13 @@ def plain_path(path: FilePath) -> str:
     return name
 
 
+def as_model(model: Model) -> Model:
+    """An exported program becomes its `ModelProto`, which it builds anew each time."""
+    return getattr(model, "model_proto", model)
+
+
 def plain_model(model: Model) -> str | bytes | list[bytes | _core.Weight]:
+    model = as_model(model)
     if isinstance(model, str | os.PathLike):
         return plain_path(model)
     if isinstance(model, bytes | bytearray | memoryview):
@@ -90,7 +113,9 @@ def plain_model(model: Model) -> str | bytes | list[bytes | _core.Weight]:
     from regraft._protos import pieces_of
 
     if not isinstance(model, onnx.ModelProto):
-        raise TypeError(f"a model is a path, bytes or a ModelProto, not {type(model).__name__}")
+        hint = "; torch.onnx.export returns one only with dynamo=True" if model is None else ""
+        kind = type(model).__name__
+        raise TypeError(f"a model is a path, bytes or a ModelProto, not {kind}{hint}")
     try:
         return pieces_of(model)
     except (EncodeError, ValueError) as cause:
@@ -119,6 +144,7 @@ def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, object]:
     for name in plain.keys() & {"output", "audit", "report"}:
         plain[name] = plain_path(plain[name])
     toggles = {"verify", "dry_run", "timings", "trust_dim_names", "write_anyway", "provenance"}
+    toggles.add("external_data")
     for name in plain.keys() & toggles:
         plain[name] = bool(plain[name])
     plain["rules"] = [_rules(each, i + 1) for i, each in enumerate(listed(plain.get("rules", ())))]

@@ -19,6 +19,7 @@ _FLAGS = PASS_FLAGS | {
     "--disable": ("disable", "text"),
     "--enable": ("enable", "text"),
     "--expect": ("expect", "text_map"),
+    "--external-data": ("external_data", "bool"),
     "--fidelity": ("fidelity", "text"),
     "--files": ("files", "text"),
     "--input": ("feeds", "text_map"),

@@ -12,7 +12,7 @@ from regraft._answers import Change, Comparison, Timings
 from regraft._json import from_json
 from regraft._keywords import FilePath, plain_path
 from regraft._messages import with_keywords
-from regraft._stored import StoredAudit, StoredRun
+from regraft._stored import FolderRun, StoredAudit, StoredRun
 
 if TYPE_CHECKING:
     import onnx
@@ -31,7 +31,7 @@ class Audit:
     summary: dict[str, Tally]
     """By the id of each rule and pass that fired or was refused."""
 
-    def __init__(self, run: _core.Run | StoredAudit, summary: dict[str, Tally]) -> None:
+    def __init__(self, run: _core.Run | StoredAudit | FolderRun, summary: dict[str, Tally]) -> None:
         self._run = run
         self.summary = summary
 
@@ -58,7 +58,8 @@ class Audit:
         self._run.save_audit("", plain_path(path))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Audit, (StoredAudit.of(self._run), self.summary)
+        run = self._run
+        return Audit, (run if isinstance(run, FolderRun) else StoredAudit.of(run), self.summary)
 
     @functools.cached_property
     def _entries(self) -> dict[str, list[dict[str, Any]]]:
@@ -92,10 +93,12 @@ class Result:
     """The ids of your own rules that were switched on, and did not fire."""
     verification: Comparison | None
     timings: Timings | None
+    models: dict[str, Result]
+    """For a folder, whose counts are sums, those of each model by its path from there."""
 
     def __init__(
         self,
-        run: _core.Run | StoredRun,
+        run: _core.Run | StoredRun | FolderRun,
         source: onnx.ModelProto | None = None,
         *,
         inplace: bool = False,
@@ -114,8 +117,12 @@ class Result:
         self.never_fired = summary["never_fired"]
         self.verification = from_json(Comparison, summary.get("verification"))
         self.timings = from_json(Timings, summary.get("timings"))
+        self.models = {
+            name: Result(FolderRun(json.dumps(each), name))
+            for name, each in summary.get("models", {}).items()
+        }
         self._model = None
-        if source is None or isinstance(run, StoredRun):
+        if source is None or not isinstance(run, _core.Run):
             return
         from regraft import _protos
 
@@ -131,8 +138,9 @@ class Result:
 
         from regraft import _protos
 
-        if isinstance(self._run, StoredRun):
-            return onnx.ModelProto.FromString(self._run.model)
+        if not isinstance(self._run, _core.Run):
+            stored: onnx.ModelProto = onnx.ModelProto.FromString(self._run.to_bytes())
+            return stored
         return _protos.build(self._run, shares=False) if self._model is None else self._model
 
     def to_bytes(self) -> builtins.bytes:
@@ -144,7 +152,8 @@ class Result:
         self._run.save(plain_path(path))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Result, (StoredRun.whole(self._run),)
+        run = self._run
+        return Result, (run if isinstance(run, FolderRun) else StoredRun.whole(run),)
 
     def __str__(self) -> str:
         return with_keywords(self._run.summary_text()).rstrip("\n")

@@ -1,11 +1,16 @@
-"""What a pickle holds of a run. Each class has the methods of `_core.Run` that its user calls."""
+"""What a pickle holds of a run, and what is left of a folder's.
+
+Each class has the methods of `_core.Run` that its user calls.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 from regraft import _core
+from regraft._errors import Error
 
 
 @dataclass(frozen=True)
@@ -58,3 +63,22 @@ class StoredRun(StoredAudit):
 
     def save(self, path: str, /) -> None:
         _core.save_model_bytes(self.model, path, self.inputs)
+
+
+@dataclass(frozen=True)
+class FolderRun:
+    """The models of a folder may not fit the memory together, so only summaries are kept."""
+
+    summary: str
+    text: str
+
+    def summary_json(self) -> str:
+        return self.summary
+
+    def summary_text(self) -> str:
+        return self.text
+
+    def refuse(self, *_arguments: object) -> NoReturn:
+        raise Error("error: a folder's models and audits are only in the files that were written")
+
+    audit_json = changes_json = save_audit = to_bytes = save = refuse

@@ -60,9 +60,9 @@ def test_an_empty_file_is_refused(work, name):
     assert refusal_of_bytes(work, b"", name).endswith("the file is empty")
 
 
-def test_a_folder_is_refused(work):
+def test_a_folder_without_models_is_refused(work):
     (work.folder / "in.onnx").mkdir()
-    assert refusal(work) == "in.onnx: error: this is a folder, not a file"
+    assert refusal(work) == "in.onnx: error: the folder holds no .onnx or .onnxtxt file"
 
 
 def test_a_pipe_is_refused_without_waiting_for_a_writer(work):

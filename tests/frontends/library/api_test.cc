@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "graph/platform/bytes.h"
+#include "graph/platform/signals.h"
 #include "regraft/audit_query.h"
 #include "regraft/check.h"
 #include "regraft/compare.h"
@@ -134,6 +135,19 @@ TEST(Api, AJobRewritesVerifiesAndSummarizes) {
   EXPECT_GT(run_job(CheckJob(), model_of(graph), Target::load("dla"), warnings)
                 .result.coverage.unsupported,
             0);
+}
+
+TEST(Api, AFolderIsOneJob) {
+  struct Quiet final : JobListener {
+    void warn(const std::vector<Diagnostic>& /*warnings*/) override {}
+  } quiet;
+  const TemporaryFolder scratch;
+  const RewriteJob job{.model = "examples/cpp", .output = scratch.path() / "out"};
+  const FolderSummary folder = run_folder_job(job, Target::load("default"), quiet);
+  EXPECT_EQ(folder.failure(), nullptr);
+  EXPECT_EQ(folder.models.at("model.onnxtxt").nodes.after,
+            Model::load(job.output / "model.onnxtxt").statistics().nodes);
+  EXPECT_EQ(read_file(job.output / "rules.yaml"), read_file(job.model / "rules.yaml"));
 }
 
 TEST(Api, OnlyAModelsOwnRewriteIsVerified) {

@@ -80,6 +80,7 @@ def test_every_flag_has_a_documented_keyword(work):
     renamed = {"set": "parameters", "dim": "dims", "shape": "shapes", "const": "constants"}
     renamed |= {"retype": "retypes", "rename": "renames", "input": "feeds"}
     renamed |= {"test-dim": "test_dims", "test-shape": "test_shapes"}
+    renamed |= {"no-external-data": "external_data"}
     flags = set(re.findall(r"--([\w-]+)", work.run("rewrite", "--help").stdout))
     expected = {renamed.get(flag, flag).replace("-", "_") for flag in flags}
     keywords = inspect.signature(regraft.rewrite).parameters.keys()

@@ -36,6 +36,11 @@ TEST_F(SaveTest, AModelPastTheLimitMovesItsWeightsToExternalData) {
   EXPECT_EQ(encode_model(load_model(path_)), encode_model(model_));
 }
 
+TEST_F(SaveTest, AModelPastTheLimitIsAnErrorIfItsWeightsHaveToStayInside) {
+  EXPECT_THROW(save_model(model_, path_, model_.source_size - 1, /*external_data=*/false), Error);
+  EXPECT_TRUE(fs::is_empty(folder_));
+}
+
 TEST_F(SaveTest, AModelPastTheLimitWithoutItsWeightsIsAnErrorAndLeavesNothing) {
   EXPECT_THROW(save_model(model_, path_, 1000), Error);
   EXPECT_TRUE(fs::is_empty(folder_));

@@ -405,11 +405,13 @@ def test_small_empty_and_packed_tensors_are_carried_over(work):
     assert found == wanted
 
 
-def test_a_big_tensor_starts_on_a_page(work):
+def test_each_tensor_starts_on_a_page_and_a_big_one_where_windows_can_map_it(work):
     model = weighted()
-    model.graph.initializer.append(numpy_helper.from_array(np.arange(300_000.0), "big"))
+    for name, size in {"odd": 131.0, "other": 137.0, "big": 300_000.0}.items():
+        model.graph.initializer.append(numpy_helper.from_array(np.arange(size), name))
     copy(work, save_split(work, model), "out.onnx")
-    assert int(entries(work, "out.onnx")[2]["offset"]) % 4096 == 0
+    offsets = [int(entry["offset"]) for entry in entries(work, "out.onnx") if entry]
+    assert offsets[-1] == 65536 and {offset % 4096 for offset in offsets} == {0}
     assert onnx.load(work.folder / "out.onnx") == onnx.load(work.folder / "in.onnx")
 
 
