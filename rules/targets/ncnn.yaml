@@ -17,9 +17,15 @@ stages:
   - name: opset
     # From 18, pnnx misreads the axes of a reduction.
     passes: [{limit-opset: {oldest: 13, newest: 17}}]
-  # These need the steps of a mask as the exporter wrote them.
-  - name: masks
-    rules: ["builtin:ncnn/masks.yaml"]
+  # These need the steps of a mask, of positions and of quantization as the exporter wrote them.
+  - name: integers
+    rules:
+      - builtin:ncnn/masks.yaml
+      - builtin:ncnn/embeddings.yaml
+      - builtin:lowering/constants.yaml
+      - builtin:lowering/integers.yaml
+      - builtin:lowering/quantization.yaml
+    except: [cast-as-(table|lookup)|integer-arithmetic-as-floats|gather-as-matmul|.*-written-out]
     passes: [fold-constants, prune]
   - name: lower
     rules:
@@ -130,6 +136,15 @@ supports:
     why: Otherwise ncnn has no layer for it. It has no Cast, no comparison and no Where.
     where: from_constants(y)
 
+  - match: y = Cast(x, **_)
+    source: pass_onnx/eliminate_noop.cpp
+    where: x.dtype == y.dtype == float32
+
+  - match: CastLike(x, _, **_) | Expand(CastLike(x, _, **_), shape)
+    source: tried
+    why: pnnx takes only the type from the second operand.
+    where: from_constants(x, shape)
+
   - for:
       - {op: "Activation(x, **_)", limit: true, source: pass_ncnn/expand_expression.cpp}
       - {op: Selu(x), limit: true, source: pass_level2/F_selu.cpp}
@@ -156,7 +171,7 @@ supports:
         limit: not has_batch(grid, x) and not from_constants(x)
         source: pass_level2/F_grid_sample.cpp
       - op: BatchNormalization(x, *weights, **_) | GroupNormalization(x, *weights, **_)
-        limit: from_constants(*weights)
+        limit: from_constants(*weights) and (x.rank > 2 or x.shape[0] == 1)
         source: pass_level5/fuse_static_batchnorm.cpp
       - op: InstanceNormalization(x, *weights, **_)
         limit: from_constants(*weights) and x.rank == 4
@@ -213,6 +228,9 @@ supports:
       - limit: y is not misfused()
         why: pnnx makes one layer of it and the nodes before it, which ncnn lacks or gets wrong.
         source: pass_level2/F_softsign.cpp, F_layer_norm.cpp
+      - limit: y is not broadcast_mask(_, _)
+        why: pnnx makes one layer of an attention, which needs a row of the mask for each query.
+        source: pass_level5/fuse_scaled_dot_product_attention.cpp; sdpa.cpp
       - limit: is_single(x) or is_single(other) or not any(crosses_batch(v, y) for v in [x, other])
         why: The operands may have their batch on different axes.
       - &same-rank
@@ -447,6 +465,8 @@ supports:
         why: pnnx knows the layer by the Squeeze, or the Transpose and Reshape, after it.
       - len(given) in [0, 2 if made_by(y) == "LSTM" else 1] and len(states) in [0, len(given)]
       - not any(from_constants(v) and v.shape[1] > 1 for v in given)
+      - limit: not any(from_constants(v) and v.shape[0] > 1 and v.shape[2] % 4 != 0 for v in given)
+        why: Each direction of a constant state is padded to 16 bytes, and the layer reads the padding.
 
   # pnnx makes one layer of each of these two idioms.
   - match: |
@@ -459,7 +479,7 @@ supports:
       - *release
       - *pinned
       - *floats
-      - target.value == x.shape and has_attribute(y, "epsilon")
+      - target.value == x.shape != groups.shape and has_attribute(y, "epsilon")
       - use_count(groups) == use_count(y) == 1
 
   - for: [{root: groups}, {root: turned}, {root: y}]
