@@ -65,7 +65,7 @@ def definitions(file: Any) -> dict[str, Any]:
     for used in as_list(file.get("use", [])):
         seen |= definitions(load(ROOT / "rules" / used.removeprefix("builtin:")))
     patterns = {head.split("(")[0]: body for head, body in file.get("patterns", {}).items()}
-    return seen | patterns | file.get("ops", {})
+    return {**seen, **patterns, **file.get("ops", {})}
 
 
 def makers(pattern: str, value: str, defined: dict[str, Any]) -> Iterator[str]:

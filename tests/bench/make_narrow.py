@@ -198,14 +198,14 @@ def vocoder() -> Design:
     return {"layers": layers}, lambda net, mel: net.layers(mel)
 
 
-ENCODER = {
+ENCODER: dict[str, Any] = {
     "hidden_size": 16,
     "num_hidden_layers": 2,
     "num_attention_heads": 2,
     "intermediate_size": 32,
 }
-TEXT = {**ENCODER, "vocab_size": 50, "max_position_embeddings": 32}
-SPEECH = {
+TEXT: dict[str, Any] = {**ENCODER, "vocab_size": 50, "max_position_embeddings": 32}
+SPEECH: dict[str, Any] = {
     **ENCODER,
     "conv_dim": [8, 8],
     "conv_kernel": [10, 3],
@@ -214,7 +214,7 @@ SPEECH = {
     "num_conv_pos_embedding_groups": 2,
     "mask_time_prob": 0,
 }
-STAGES = {"hidden_sizes": [8, 16], "depths": [1, 1]}
+STAGES: dict[str, Any] = {"hidden_sizes": [8, 16], "depths": [1, 1]}
 IMAGE = {"image": [2, 3, 32, 32]}
 TOKENS = {"input_ids": [2, 7], "attention_mask": [2, 7]}
 SOUND = {"sound": [2, 256]}

@@ -35,9 +35,10 @@ def replay(
     It does not raise if it differs. `files` are more folders in which to look for the run's rule,
     target and data files.
     """
+    folders: list[FilePath] = listed(files)
     keywords = {
         "output": None if output is None else plain_path(output),
-        "files": [plain_path(each) for each in listed(files)],
+        "files": [plain_path(each) for each in folders],
     }
     answer = _core.replay(_source(audit), plain_model(model), keywords)
     return from_json(ReplayResult, json.loads(answer))
