@@ -55,7 +55,12 @@ void Channel::wait_for(short event) {
     // By the clock, so that a long series of short waits counts too.
     if (const auto now = std::chrono::steady_clock::now(); on_wait_ && now >= next_call_) {
       next_call_ = now + kInterval;
-      on_wait_();
+      try {
+        on_wait_();
+      } catch (const Disconnected&) {
+        // The other end may have sent its last words just before it went.
+        if (::poll(&watched, 1, 0) <= 0) throw;
+      }
     }
   } while (::poll(&watched, 1, on_wait_ ? kInterval.count() : -1) <= 0);
 }
