@@ -67,8 +67,24 @@ Objection object_by_guard(const Entry& entry, const matcher::Frame& frame,
   return objection;
 }
 
-/// By the entry that comes nearest to accepting it.
+Objection object_by_refusal(const Entry& entry, const ir::Node& node) {
+  const Span pattern = pattern_of(entry);
+  std::vector<std::string> guards;
+  for (const matcher::code::Expr& guard : entry.program[entry.program->guards])
+    guards.push_back(one_line(entry.program.span(guard.place)));
+  Objection objection =
+      object(fmt::format("no {}{}{}", one_line(pattern), guards.empty() ? "" : " where ",
+                         fmt::join(guards, " and ")),
+             pattern, entry.citation);
+  if (!entry.opsets.contains(OpsetRange().first) || !entry.opsets.contains(OpsetRange().last))
+    objection.found = fmt::format("the opset is {}", node.op->opset);
+  return objection;
+}
+
+/// By the entry that refuses it, or else by the one that comes nearest to accepting it.
 Objection object_to(const ir::Node& node, const Supports& supports, analysis::Facts& facts) {
+  if (const Entry* refusal = supports.refusal_of(node, facts))
+    return object_by_refusal(*refusal, node);
   const Entry* nearest = nullptr;
   matcher::Ending ending;
   const std::span<const Entry* const> entries = supports.entries_for(*node.op);

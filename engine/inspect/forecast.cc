@@ -18,18 +18,41 @@ namespace {
 /// Only the user knows the real sizes. These stand in for a batch, and for a length or a width.
 constexpr std::int64_t kLeadingSize = 1, kOtherSize = 64;
 
-/// Options for a run, and the flags that set them apart from those that were given.
-struct Trial {
-  RewriteOptions options;
-  std::vector<std::string> flags;
+class Forecaster {
+ public:
+  explicit Forecaster(const ir::Model& original) : original_(original) {}
+
+  bool is_done() const {
+    return !forecasts_.empty() && forecasts_.back().coverage.unsupported == 0;
+  }
+  std::vector<Forecast> finish() && { return std::move(forecasts_); }
+
+  /// Whether it does better than every trial so far.
+  bool attempt(const Target& target, FlaggedOptions trial) try {
+    if (is_done()) return false;
+    ir::Model model = ir::reload_model(original_);
+    run_target(model, target, trial.options);
+    const Coverage coverage = coverage_of(model, *target.supports);
+    if (!forecasts_.empty() && coverage.unsupported >= forecasts_.back().coverage.unsupported)
+      return false;
+    forecasts_.push_back({std::move(trial.flags), coverage});
+    return true;
+  } catch (const Error&) {  // The model may not work at the sizes that were made up.
+    return false;
+  }
+
+ private:
+  const ir::Model& original_;
+  std::vector<Forecast> forecasts_;
 };
 
-/// A size for each dimension of the inputs that `options` leave open.
-Trial pin_inputs(const ir::Model& original, const RewriteOptions& options) {
+}  // namespace
+
+FlaggedOptions pin_inputs(const ir::Model& original, const RewriteOptions& options) {
   ir::Model model = ir::reload_model(original);
   run_target(model, Target(), options);
   analysis::Facts facts(model, analysis::Basis::Declarations);
-  Trial trial{options};
+  FlaggedOptions trial{options};
   for (const auto& [input, declaration] : model.main_graph().inputs) {
     const ir::Type type = facts.declared(declaration);
     if (!input->graph || model.is_fixed(*input) || !type.shape) continue;
@@ -56,47 +79,17 @@ Trial pin_inputs(const ir::Model& original, const RewriteOptions& options) {
   return trial;
 }
 
-class Forecaster {
- public:
-  explicit Forecaster(const ir::Model& original) : original_(original) {}
-
-  bool is_done() const {
-    return !forecasts_.empty() && forecasts_.back().coverage.unsupported == 0;
-  }
-  std::vector<Forecast> finish() && { return std::move(forecasts_); }
-
-  /// Whether it does better than every trial so far.
-  bool attempt(const Target& target, Trial trial) try {
-    if (is_done()) return false;
-    ir::Model model = ir::reload_model(original_);
-    run_target(model, target, trial.options);
-    const Coverage coverage = coverage_of(model, *target.supports);
-    if (!forecasts_.empty() && coverage.unsupported >= forecasts_.back().coverage.unsupported)
-      return false;
-    forecasts_.push_back({std::move(trial.flags), coverage});
-    return true;
-  } catch (const Error&) {  // The model may not work at the sizes that were made up.
-    return false;
-  }
-
- private:
-  const ir::Model& original_;
-  std::vector<Forecast> forecasts_;
-};
-
-}  // namespace
-
 std::vector<Forecast> forecast_rewrites(const ir::Model& model, const Target& target,
                                         const RewriteOptions& options) {
   supports_of(target);
-  Trial given{options};
+  FlaggedOptions given{options};
   given.options.detailed_audit = false;
   Forecaster forecaster(model);
   forecaster.attempt(target, given);
   if (forecaster.is_done()) return std::move(forecaster).finish();
 
-  std::vector<Trial> trials{given};
-  if (Trial pinned = pin_inputs(model, given.options); !pinned.flags.empty()) {
+  std::vector<FlaggedOptions> trials{given};
+  if (FlaggedOptions pinned = pin_inputs(model, given.options); !pinned.flags.empty()) {
     if (forecaster.attempt(target, pinned)) trials.clear();
     trials.push_back(std::move(pinned));
   }
@@ -107,7 +100,7 @@ std::vector<Forecast> forecast_rewrites(const ir::Model& model, const Target& ta
     TargetOptions laxer = target.options;
     laxer.fidelity = level;
     const Target lax = load_target(target.reference, laxer, target.additions, target.precompiled);
-    for (Trial trial : trials) {
+    for (FlaggedOptions trial : trials) {
       trial.flags.insert(trial.flags.end(), {"--fidelity", std::string(to_string(level))});
       forecaster.attempt(lax, std::move(trial));
     }

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
+#include "engine/edit/editor.h"
 #include "engine/load/library.h"
 #include "engine/load/precompiled.h"
 #include "engine/load/rule_file.h"
@@ -51,6 +53,15 @@ bool is_switched_on(const std::string& id, bool by_default,
     if (RE2::FullMatch(id, *each.pattern)) by_default = each.turns_on;
   }
   return by_default;
+}
+
+bool is_or_reads_unsupported(const ir::Node& node, const Supports& supports,
+                             analysis::Facts& facts) {
+  return !supports.accepts(node, facts) ||
+         std::ranges::any_of(node.inputs, [&](const ir::Value* input) {
+           return input && input->producer && !facts.of(*input).constant &&
+                  !supports.accepts(*input->producer, facts);
+         });
 }
 
 class Loader {
@@ -292,6 +303,21 @@ class Loader {
     return {};
   }
 
+  /// In the order of the patterns.
+  void keep_only(const std::vector<Span>& patterns, std::vector<RuleRef>& rules) {
+    std::vector<CompiledSwitch> only;
+    for (const Span& pattern : patterns)
+      add_switch(pattern.text(), /*turns_on=*/true, pattern, only);
+    std::vector<RuleRef> kept;
+    for (const CompiledSwitch& each : only) {
+      std::ranges::copy_if(rules, std::back_inserter(kept), [&](const RuleRef& rule) {
+        return RE2::FullMatch(rule->author.id, *each.pattern);
+      });
+    }
+    for (const RuleRef& rule : std::exchange(rules, std::move(kept)))
+      excepted_ids_.insert(rule->author.id);
+  }
+
   DraftStage load_stage(TargetFile::Stage written, const Location& from) {
     DraftStage draft{{.name = std::move(written.name), .passes = std::move(written.passes)}, {}};
     for (const Span& reference : written.rules) {
@@ -303,6 +329,12 @@ class Loader {
       for (const Location& file : files)
         std::ranges::copy(load_rule_file(file), std::back_inserter(draft.stage.rules));
     }
+    if (written.is_unsupported_only) {
+      draft.stage.is_for = [supports = supports_](const ir::Node& node, Editor& editor) {
+        return is_or_reads_unsupported(node, *supports, editor.facts());
+      };
+    }
+    if (!written.only.empty()) keep_only(written.only, draft.stage.rules);
     std::vector<CompiledSwitch> except;
     for (const Span& pattern : written.except)
       add_switch(pattern.text(), /*turns_on=*/false, pattern, except);
@@ -378,7 +410,7 @@ class Loader {
   }
 
   Stage finish(DraftStage draft, Fidelity limit) {
-    Stage stage{.name = std::move(draft.stage.name)};
+    Stage stage{.name = std::move(draft.stage.name), .is_for = std::move(draft.stage.is_for)};
     std::set<RuleRef> seen;
     for (const RuleRef& written : draft.stage.rules) {
       const auto overriding = user_rules_.find(written->author.id);

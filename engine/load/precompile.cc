@@ -163,7 +163,7 @@ class LibraryWriter {
   precompiled::Entry add(const Supports::Entry& entry) {
     std::vector<Citation> citations = entry.limits;
     citations.insert(citations.begin(), entry.citation);
-    return {add(entry.program), entry.opsets, add_all(citations)};
+    return {add(entry.program), entry.opsets, add_all(citations), entry.is_refusal};
   }
 
   template <typename T>

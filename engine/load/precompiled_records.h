@@ -66,6 +66,7 @@ struct Entry {
   Code program;
   OpsetRange opsets;
   Range<Citation> citations;  ///< The entry's own, and then those of its guards.
+  std::uint64_t is_refusal = 0;
 };
 
 struct File {

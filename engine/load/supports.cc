@@ -50,9 +50,10 @@ std::vector<std::pair<Span, WrittenCitation>> read_limits(const Yaml& where,
 
 void read_entry(const Yaml& yaml, const matcher::Definitions& definitions,
                 std::vector<Supports::Entry>& entries) {
-  const Yaml::Fields fields =
-      yaml.fields("an entry of 'supports'",
-                  {"match", "for", "let", "where", "opset", "why", "source", "confirmed"});
+  const Yaml::Fields fields = yaml.fields(
+      "an entry of 'supports'",
+      {"match", "for", "let", "where", "opset", "why", "source", "confirmed", "refused"});
+  const bool is_refusal = fields["refused"].boolean().value_or(false);
   const OpsetRange opsets = read_opset_range(fields["opset"]);
   const WrittenCitation citation = WrittenCitation().overridden_by(fields);
   const auto limits = read_limits(fields["where"], citation);
@@ -72,8 +73,13 @@ void read_entry(const Yaml& yaml, const matcher::Definitions& definitions,
     std::vector<Citation> of_guards;
     for (const matcher::Expr& guard : program->guards)
       of_guards.push_back(by_text.at(guard.span.snippet.get()));
-    entries.push_back({lower(std::move(*program)), opsets, general, std::move(of_guards)});
+    entries.push_back(
+        {lower(std::move(*program)), opsets, general, std::move(of_guards), is_refusal});
   }
+}
+
+bool fits_entry(const Supports::Entry& entry, const ir::Node& node, analysis::Facts& facts) {
+  return entry.opsets.contains(node.op->opset) && has_match(entry.program, node, facts);
 }
 
 }  // namespace
@@ -90,7 +96,7 @@ void Supports::add(std::vector<Entry> entries) {
     const Entry& entry = entries_.emplace_back(std::move(each));
     const matcher::Code& program = entry.program;
     for (const matcher::code::OpName& op : program[program->root_ops])
-      by_op_[program.name_of(op)].push_back(&entry);
+      (entry.is_refusal ? refusals_by_op_ : by_op_)[program.name_of(op)].push_back(&entry);
   }
 }
 
@@ -99,10 +105,20 @@ std::span<const Supports::Entry* const> Supports::entries_for(const ir::Op& op) 
   return found == by_op_.end() ? std::span<const Entry* const>() : found->second;
 }
 
+const Supports::Entry* Supports::refusal_of(const ir::Node& node, analysis::Facts& facts) const {
+  const auto found = refusals_by_op_.find({node.op->domain, node.op->type});
+  if (found == refusals_by_op_.end()) return nullptr;
+  for (const Entry* entry : found->second) {
+    if (fits_entry(*entry, node, facts)) return entry;
+  }
+  return nullptr;
+}
+
 bool Supports::accepts(const ir::Node& node, analysis::Facts& facts) const {
-  return std::ranges::any_of(entries_for(*node.op), [&](const Entry* entry) {
-    return entry->opsets.contains(node.op->opset) && has_match(entry->program, node, facts);
-  });
+  if (empty() || refusal_of(node, facts)) return false;
+  return by_op_.empty() || std::ranges::any_of(entries_for(*node.op), [&](const Entry* entry) {
+           return fits_entry(*entry, node, facts);
+         });
 }
 
 }  // namespace regraft::engine

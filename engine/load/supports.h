@@ -31,6 +31,8 @@ class Supports {
     Citation citation;
     /// For each guard, its own citation or else the entry's.
     std::vector<Citation> limits;
+    /// It says what the target cannot run, whatever other entries accept.
+    bool is_refusal = false;
   };
 
   Supports() = default;
@@ -42,13 +44,17 @@ class Supports {
 
   /// Whether the caller can stand in for a change of shape at an input or an output.
   bool allows_adapters() const { return allows_adapters_; }
-  bool empty() const { return by_op_.empty(); }
+  bool empty() const { return entries_.empty(); }
+  /// Without the refusals.
   std::span<const Entry* const> entries_for(const ir::Op& op) const;
+  /// Null if none fits the node.
+  const Entry* refusal_of(const ir::Node& node, analysis::Facts& facts) const;
+  /// If there are only refusals, it accepts all else.
   bool accepts(const ir::Node& node, analysis::Facts& facts) const;
 
  private:
   std::deque<Entry> entries_;
-  std::map<matcher::OpName, std::vector<const Entry*>> by_op_;
+  std::map<matcher::OpName, std::vector<const Entry*>> by_op_, refusals_by_op_;
   bool allows_adapters_ = true;
 };
 

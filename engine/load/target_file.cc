@@ -44,17 +44,21 @@ std::optional<ConfiguredPass> read_pass(const Yaml& yaml, std::span<const Pass> 
 
 TargetFile::Stage read_stage(const Yaml& yaml, std::span<const Pass> passes,
                              Diagnostics& diagnostics) {
-  const Yaml::Fields fields =
-      yaml.fields("a stage", {"name", "rules", "except", "passes", "include"});
+  const Yaml::Fields fields = yaml.fields(
+      "a stage", {"name", "rules", "only", "except", "unsupported_only", "passes", "include"});
   if (fields["include"]) {
-    if (fields["name"] || fields["rules"] || fields["except"] || fields["passes"]) {
+    if (fields["name"] || fields["rules"] || fields["only"] || fields["except"] ||
+        fields["unsupported_only"] || fields["passes"]) {
       yaml.error("'include' stands alone; give the rest a stage of its own");
     }
     return {.include = fields["include"].text()};
   }
-  TargetFile::Stage stage{.name = fields.required("name").string().value_or(""),
-                          .rules = fields["rules"].texts(),
-                          .except = fields["except"].texts()};
+  TargetFile::Stage stage{
+      .name = fields.required("name").string().value_or(""),
+      .rules = fields["rules"].texts(),
+      .only = fields["only"].texts(),
+      .except = fields["except"].texts(),
+      .is_unsupported_only = fields["unsupported_only"].boolean().value_or(false)};
   for (const Yaml& item : fields["passes"].items()) {
     if (std::optional<ConfiguredPass> pass = read_pass(item, passes, diagnostics))
       stage.passes.push_back(std::move(*pass));

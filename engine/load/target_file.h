@@ -18,7 +18,8 @@ struct TargetFile {
     std::optional<Span> include;
     std::string name;
     std::vector<Span> rules;
-    std::vector<Span> except;  ///< Patterns of ids.
+    std::vector<Span> only, except;  ///< Patterns of ids.
+    bool is_unsupported_only = false;
     std::vector<ConfiguredPass> passes;
   };
 

@@ -66,8 +66,9 @@ void Definitions::add_class(const Span& name, const Span& trait,
   if (!key) return;
   const std::span<const ops::NamedTrait> traits = ops::named_traits();
   const auto named = std::ranges::find(traits, trait.text(), &ops::NamedTrait::name);
-  if (named == traits.end()) {
-    std::vector<std::string> known;
+  const bool is_any = trait.text() == "any";
+  if (named == traits.end() && !is_any) {
+    std::vector<std::string> known{"any"};
     for (const ops::NamedTrait& each : traits) known.emplace_back(each.name);
     classes_[*key] = {};  // So that its uses are not reported too.
     return diagnostics_.error(trait, fmt::format("unknown trait '{}'{}", trait.text(),
@@ -76,7 +77,7 @@ void Definitions::add_class(const Span& name, const Span& trait,
   const std::vector<OpName> left_out = resolve(exceptions);
   std::vector<OpName> members;
   for (const ops::OpInfo* op : ops::all_ops()) {
-    if (!op->traits.has_any(named->trait)) continue;
+    if (!is_any && !op->traits.has_any(named->trait)) continue;
     OpName member{"", std::string(op->type)};
     if (std::ranges::count(left_out, member) == 0) members.push_back(std::move(member));
   }
