@@ -192,6 +192,7 @@ def follow(work, monkeypatch, page):
     [
         ("tutorial", [0, 0, 0, 1, 0, 0, 0]),
         ("shipping-a-target", [1, 0, 0, 0, 0, 0]),
+        ("adapting", [1, 0, 1, 0, 0, 1]),
         ("migrating", [0, 0]),
         ("your-own-ops", [0, 0, 0, 0]),
     ],

@@ -5,4 +5,4 @@ regraft_embed(driver_files.cc
 regraft_library(verify
   GENERATED driver_files.cc
   PUBLIC regraft_engine
-  PRIVATE absl::strings re2::re2)
+  PRIVATE absl::strings nlohmann_json::nlohmann_json re2::re2)

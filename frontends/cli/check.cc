@@ -2,8 +2,6 @@
 
 #include "regraft/check.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -62,21 +60,11 @@ void print_cause(const Cause& cause, bool all) {
   print_field("Next:", cause.advice);
 }
 
-/// As a shell reads it back.
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](char each) {
-    return absl::ascii_isalnum(each) || std::string_view("-_=,./:").find(each) != std::string::npos;
-  };
-  return std::ranges::all_of(word, is_plain)
-             ? word
-             : fmt::format("'{}'", absl::StrReplaceAll(word, {{"'", R"('\'')"}}));
-}
-
 void print_forecasts(const std::vector<Forecast>& forecasts) {
   Table table{{"after 'regraft rewrite'", "unsupported", "partitions"}};
   for (const auto& [flags, coverage] : forecasts) {
     std::string label = flags.empty() ? "  with the same flags" : "  adding";
-    for (const std::string& word : flags) label += " " + shell_word(word);
+    for (const std::string& word : flags) label += " " + frontend::shell_word(word);
     table.push_back(
         {label, std::to_string(coverage.unsupported), std::to_string(coverage.partitions)});
   }

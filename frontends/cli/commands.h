@@ -39,6 +39,10 @@ Command make_command(std::string_view name, std::string_view help, std::string_v
   return {name, help, example, [=](Flags& flags) { declare(flags, *given); }, answer};
 }
 
+/// Those of `rewrite` but the model and the output. `adapt` has them too.
+void add_rewrite_flags(Flags& flags, RewriteJob& given, TargetFlags& target);
+
+Command adapt_command();
 Command audit_command();
 Command check_command();
 Command diff_command();

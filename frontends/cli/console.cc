@@ -60,8 +60,8 @@ void Console::warn(const std::vector<Diagnostic>& warnings) {
 }
 
 void Console::take(Step step, const std::function<void()>& work) {
-  constexpr std::array kDoing{"rewriting", "verifying", "checking",
-                              "writing",   "testing",   "hashing"};
+  constexpr std::array kDoing{"rewriting", "verifying", "checking", "writing",
+                              "testing",   "hashing",   "adapting"};
   with_progress(kDoing[static_cast<std::size_t>(step)], work);
 }
 
@@ -84,6 +84,10 @@ void Console::print_now(std::string_view text) {
     fmt::print("{}", text);
     static_cast<void>(std::fflush(stdout));
   });
+}
+
+void Console::tell(std::string_view sentence) {
+  if (!quiet) progress_.interrupt([&] { fmt::print(stderr, "{}", frontend::line_of(sentence)); });
 }
 
 Model Console::load_model(const std::filesystem::path& path) {

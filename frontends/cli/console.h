@@ -52,6 +52,8 @@ class Console final : public JobListener {
   CompareOptions following(CompareOptions options);
   /// For text that cannot wait until the line of progress is gone.
   void print_now(std::string_view text);
+  /// A line of progress that stays, and that a log gets too.
+  void tell(std::string_view sentence);
 
   Model load_model(const std::filesystem::path& path);
   Target load_target(std::string_view name, TargetOptions options);

@@ -55,9 +55,10 @@ int run(int argc, char** argv) {
   });
   app.footer("Example: regraft rewrite model.onnx -o out.onnx\nEach command has its own --help.");
   app.require_subcommand(1);
-  const std::array commands{rewrite_command(), check_command(),  verify_command(), test_command(),
-                            audit_command(),   replay_command(), diff_command(),   search_command(),
-                            explain_command(), info_command(),   list_command()};
+  const std::array commands{rewrite_command(), adapt_command(), check_command(),
+                            verify_command(),  test_command(),  audit_command(),
+                            replay_command(),  diff_command(),  search_command(),
+                            explain_command(), info_command(),  list_command()};
   Console console;
   bool is_yes = true;
   for (const Command& command : commands) {

@@ -192,12 +192,21 @@ void declare_rewrite(Flags& flags, RewriteFlags& given) {
   flags.optional_path({"OUT", "", "The same as -o"}, given.second);
   flags.path({"-o,--output", "FILE|DIR", "Where the result goes; it may be MODEL itself, or -"},
              given.output);
+  add_rewrite_flags(flags, given, given.target);
+  for (const char* name : {"--atol", "--rtol", "--time-limit", "--time-budget", "--memory-budget",
+                           "--write-anyway", "--runtime", "--runner", "--custom-ops"})
+    flags.needs(name, "--verify");
+}
+
+}  // namespace
+
+void add_rewrite_flags(Flags& flags, RewriteJob& given, TargetFlags& target) {
   flags.toggle("--external-data", "Put the weights in a data file beside the output",
                [&given] { given.external_data = true; });
   flags.toggle("--no-external-data", "Put them inside the model",
                [&given] { given.external_data = false; });
   flags.excludes("--external-data", "--no-external-data");
-  add_target_flags(flags, given.target);
+  add_target_flags(flags, target);
   add_interface_flags(flags, given.options);
   const auto add_file = [&](const char* name, const char* help, std::filesystem::path& file) {
     flags.each({name, "FILE", help}, [&file](const std::string& path) {
@@ -209,8 +218,8 @@ void declare_rewrite(Flags& flags, RewriteFlags& given) {
   add_file("--report", "Write a page there that shows the run, in HTML", given.audit_paths.report);
   flags.each(
       {"--expect", "ID=N|ID>=N|ID<=N", "Write nothing unless this rule or pass fires so often"},
-      [&given](const std::string& argument) {
-        return add_expectation(argument, given.target.options.expect);
+      [&target](const std::string& argument) {
+        return add_expectation(argument, target.options.expect);
       });
   flags.toggle("--provenance", "Say in the metadata which rules made the model and each new node",
                given.options.provenance);
@@ -220,14 +229,9 @@ void declare_rewrite(Flags& flags, RewriteFlags& given) {
                given.verify);
   add_compare_flags(flags, given.compare, /*pins=*/true);
   flags.toggle("--write-anyway", "Write the model even if it is not verified", given.write_anyway);
-  for (const char* name : {"--atol", "--rtol", "--time-limit", "--time-budget", "--memory-budget",
-                           "--write-anyway", "--runtime", "--runner", "--custom-ops"})
-    flags.needs(name, "--verify");
   flags.toggle("--dry-run", "Do everything but write the model", given.dry_run);
   flags.toggle("--timings", "Show the time by stage, pass and rule", given.timings);
 }
-
-}  // namespace
 
 Command rewrite_command() {
   return make_command("rewrite", "Rewrite a model or a folder of them, and say what changed",

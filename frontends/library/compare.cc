@@ -12,7 +12,15 @@
 namespace regraft {
 namespace {
 
-void check_options(const CompareOptions& options) {
+verify::Subject subject_of(const Model& model, const std::optional<ir::Model>& copy = {}) {
+  const auto& state = Access::state(model);
+  return {copy ? *copy : state.model,
+          state.rewrite_count == 0 ? verify::Form::Read : verify::Form::Saved};
+}
+
+}  // namespace
+
+void check_compare_options(const CompareOptions& options) {
   engine::check_sizes(options.dims, options.shapes);
   for (const std::optional<double> tolerance : {options.atol, options.rtol}) {
     if (tolerance && !(*tolerance >= 0))
@@ -25,24 +33,16 @@ void check_options(const CompareOptions& options) {
   }
 }
 
-verify::Subject subject_of(const Model& model, const std::optional<ir::Model>& copy = {}) {
-  const auto& state = Access::state(model);
-  return {copy ? *copy : state.model,
-          state.rewrite_count == 0 ? verify::Form::Read : verify::Form::Saved};
-}
-
-}  // namespace
-
 std::vector<std::string> runtime_names() { return verify::known_runtimes(); }
 
 Comparison compare(const Model& original, const Model& other, const CompareOptions& options) {
-  check_options(options);
+  check_compare_options(options);
   return verify::compare_models(subject_of(original), subject_of(other), options);
 }
 
 Comparison compare(const Model& original, const Model& other, const Target& target,
                    const CompareOptions& options) {
-  check_options(options);
+  check_compare_options(options);
   const auto declaring = [&](const Model& model) {
     return ir::copy_declaring(Access::state(model).model,
                               Access::state(target).target.declared_ops);
@@ -53,7 +53,7 @@ Comparison compare(const Model& original, const Model& other, const Target& targ
 
 Comparison verify_rewrite(const Model& rewritten, const Audit& audit,
                           const CompareOptions& options) {
-  check_options(options);
+  check_compare_options(options);
   const ir::Model& result = Access::state(rewritten).model;
   const auto& run = Access::state(audit);
   if (Access::state(rewritten).rewrite_count != 1 ||

@@ -101,6 +101,9 @@ struct Audit::State {
 Audit rewrite_with(Model& model, const Target& target, const RewriteOptions& options,
                    const std::shared_ptr<verify::SampledRanges>& ranges);
 
+/// Throws `Error` for a size, a tolerance or a limit that cannot be.
+void check_compare_options(const CompareOptions& options);
+
 /// Throws `Error` if `path` is one of `inputs`. `what` is to be written there.
 void refuse_to_replace(const std::filesystem::path& path,
                        const std::vector<std::filesystem::path>& inputs, std::string_view what);

@@ -125,7 +125,7 @@ std::string declared_results() {
   return dataclasses_of<Summary::Change, Timings, Comparison, frontend::InfoResult, Checked,
                         SearchResult, frontend::ExplainResult, Tested, Description, RuleDescription,
                         ParameterDescription, OpDescription, BuiltinDescription, AuditExcerpt,
-                        Replayed, Diff>();
+                        Replayed, Diff, Adapted>();
 }
 
 }  // namespace regraft::python

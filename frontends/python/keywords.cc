@@ -13,6 +13,7 @@
 
 #include "engine/passes/option.h"
 #include "graph/support/fidelity.h"
+#include "graph/support/text.h"
 
 namespace regraft::python {
 namespace {
@@ -146,6 +147,21 @@ RewriteJob rewrite_job(const nb::dict& keywords) {
   read(keywords, "write_anyway", job.write_anyway);
   read(keywords, "timings", job.timings);
   read(keywords, "external_data", job.external_data);
+  return job;
+}
+
+AdaptJob adapt_job(const nb::dict& keywords) {
+  AdaptJob job{.rewrite = rewrite_job(keywords)};
+  read(keywords, "save_target", job.save_target);
+  read(keywords, "answers", job.answers);
+  read(keywords, "max_calls", job.max_calls);
+  if (keywords.contains("progress")) {
+    // The caller's keywords outlive the job.
+    job.on_news = [progress = nb::handle(keywords["progress"])](std::string_view sentence) {
+      const nb::gil_scoped_acquire held;
+      progress(printable(sentence));
+    };
+  }
   return job;
 }
 

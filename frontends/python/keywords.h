@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "regraft/adapt.h"
 #include "regraft/jobs.h"
 
 namespace regraft::python {
@@ -25,6 +26,7 @@ TargetOptions target_options(const nanobind::dict& keywords);
 RewriteOptions rewrite_options(const nanobind::dict& keywords);
 CompareOptions compare_options(const nanobind::dict& keywords);
 RewriteJob rewrite_job(const nanobind::dict& keywords);
+AdaptJob adapt_job(const nanobind::dict& keywords);
 TestJob test_job(const nanobind::dict& keywords);
 ReplayJob replay_job(const nanobind::dict& keywords);
 

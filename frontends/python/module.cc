@@ -156,6 +156,24 @@ std::tuple<std::string, std::string, Failure> run_rewrite_folder(const fs::path&
   return {summary.to_json(), summary.to_text(), failed ? failure_of(*failed) : Failure()};
 }
 
+/// The findings in JSON and in words, and the run that has made a model, if one has.
+std::tuple<std::string, std::string, std::optional<Run>> run_adapt(nb::handle model,
+                                                                   const nb::dict& keywords) {
+  const GivenModel given(model);
+  const GivenTarget given_target(keywords);
+  AdaptJob job = adapt_job(keywords);
+  job.rewrite.model = given.path;
+  const nb::gil_scoped_release released;
+  const Target target = given_target.load();
+  Model loaded = given.load();
+  Caller caller;
+  const Adapted adapted = run_job(job, loaded, target, caller);
+  std::optional<Run> run;
+  if (adapted.rewritten && (!adapted.rewritten->summary.has_failed() || job.rewrite.write_anyway))
+    run.emplace(std::move(loaded), *adapted.rewritten);
+  return {to_text(to_json(adapted)), adapted.to_text(), std::move(run)};
+}
+
 std::string run_check(nb::handle model, const nb::dict& keywords) {
   const GivenModel given(model);
   const GivenTarget given_target(keywords);
@@ -332,6 +350,7 @@ void define(nb::module_& module) {
           Released());
   module.def("rewrite", run_rewrite)
       .def("rewrite_folder", run_rewrite_folder)
+      .def("adapt", run_adapt)
       .def("check", run_check)
       .def("explain", run_explain)
       .def("search", run_search)

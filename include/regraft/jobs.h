@@ -21,7 +21,15 @@ namespace [[gnu::visibility("default")]] regraft {
 /// What a caller learns while a job runs.
 class JobListener {
  public:
-  enum class Step : std::uint8_t { Rewriting, Verifying, Checking, Writing, Testing, Hashing };
+  enum class Step : std::uint8_t {
+    Rewriting,
+    Verifying,
+    Checking,
+    Writing,
+    Testing,
+    Hashing,
+    Adapting
+  };
 
   virtual ~JobListener() = default;
 

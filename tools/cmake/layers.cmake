@@ -7,6 +7,7 @@ set(layers
   engine/yaml engine/edit engine/declared engine/passes engine/load engine/audit engine/driver
   engine/inspect
   verify/inputs verify/models verify/regions verify/ranges verify/runtimes verify/rules verify/verdict
+  verify/adapt
   frontends/library frontends/cli frontends/python)
 
 file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/graph/* ${ROOT}/matcher/* ${ROOT}/engine/*

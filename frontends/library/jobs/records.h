@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "regraft/adapt.h"
 #include "regraft/explain.h"
 #include "regraft/info.h"
 #include "regraft/jobs.h"
@@ -143,6 +144,47 @@ void list_fields(auto& record, const FolderSummary& folder) {
   record.extends(folder.total);
   record.field("models", folder.models);
   record.field("copied", std::vector<std::string>(folder.copied.begin(), folder.copied.end()));
+}
+
+void list_fields(auto& record, const Adapted::Limit& limit) {
+  record.is("Limit", "Something that a converter refuses, or gets wrong.");
+  record.field("what", limit.what);
+  record.field("evidence", limit.evidence);
+}
+
+void list_fields(auto& record, const Adapted::Obstacle& obstacle) {
+  record.is("Obstacle", "What nothing has fixed. `rule` is the skeleton of a rule file for it.");
+  record.field("what", obstacle.what);
+  record.field("nodes", obstacle.nodes);
+  record.field("reason", obstacle.reason);
+  record.field("log", unless_empty(obstacle.log));
+  record.field("rule", unless_empty(obstacle.rule));
+  record.field("model_file", unless_empty(obstacle.model_file));
+  record.field("rule_file", unless_empty(obstacle.rule_file));
+}
+
+void list_fields(auto& record, const Adapted::Advice& advice) {
+  record.is("Advice", "Flags of the command that may help, as a list of words.");
+  record.field("why", advice.why);
+  record.field("flags", advice.flags);
+}
+
+void list_fields(auto& record, const Adapted& adapted) {
+  record.is("Findings",
+            "What was learnt of a converter. It is true if that takes a verified model.");
+  record.choice("outcome", {"taken", "not fixed", "refuses relu", "out of calls", "not verified"},
+                static_cast<std::size_t>(adapted.outcome));
+  record.field("converter", adapted.converter);
+  record.field("calls", adapted.calls);
+  record.field("recalled", adapted.recalled);
+  record.field("limits", adapted.limits);
+  record.field("fixes", adapted.fixes);
+  record.field("obstacles", adapted.obstacles);
+  record.field("advice", adapted.advice);
+  record.field("target", unless_empty(adapted.target));
+  record.field("target_file", unless_empty(adapted.target_file));
+  record.field("answers_file", unless_empty(adapted.answers_file));
+  record.is_true_if(R"(self.outcome == "taken")");
 }
 
 void list_fields(auto& record, const TensorInfo& tensor) {

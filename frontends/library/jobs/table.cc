@@ -1,5 +1,9 @@
 #include "frontends/library/jobs/table.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "graph/support/text.h"
@@ -27,5 +31,14 @@ std::string to_text(const Table& rows, std::string_view alignment) {
 }
 
 std::string line_of(std::string_view text) { return printable(text) + "\n"; }
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](char each) {
+    return absl::ascii_isalnum(each) || std::string_view("-_=,./:").find(each) != std::string::npos;
+  };
+  return std::ranges::all_of(word, is_plain)
+             ? word
+             : fmt::format("'{}'", absl::StrReplaceAll(word, {{"'", R"('\'')"}}));
+}
 
 }  // namespace regraft::frontend

@@ -15,4 +15,7 @@ std::string to_text(const Table& rows, std::string_view alignment);
 /// With control characters escaped, and a line feed.
 std::string line_of(std::string_view text);
 
+/// As a shell reads it back.
+std::string shell_word(const std::string& word);
+
 }  // namespace regraft::frontend

@@ -8,7 +8,9 @@ Each function does what the command of its name does. It takes a model as a path
 """
 
 from regraft import _core
+from regraft._adapt import Adaptation, adapt
 from regraft._answers import (
+    Advice,
     AuditExcerpt,
     AuditNode,
     Binding,
@@ -22,12 +24,15 @@ from regraft._answers import (
     Diff,
     DiffNode,
     Explanation,
+    Findings,
     Forecast,
     Fuzzing,
     History,
+    Limit,
     Match,
     Miss,
     ModelInfo,
+    Obstacle,
     OpDescription,
     OutputComparison,
     ParameterDescription,
@@ -69,6 +74,8 @@ __version__: str = _core.version
 
 # Without `list`, so that importing * leaves Python's own alone.
 __all__ = [
+    "Adaptation",
+    "Advice",
     "Audit",
     "AuditExcerpt",
     "AuditNode",
@@ -86,13 +93,16 @@ __all__ = [
     "Error",
     "ExpectationError",
     "Explanation",
+    "Findings",
     "Forecast",
     "Fuzzing",
     "History",
+    "Limit",
     "Match",
     "Miss",
     "ModelError",
     "ModelInfo",
+    "Obstacle",
     "OpDescription",
     "OutputComparison",
     "OutputError",
@@ -118,6 +128,7 @@ __all__ = [
     "Timings",
     "UnsupportedNode",
     "VerificationError",
+    "adapt",
     "audit",
     "check",
     "diff",

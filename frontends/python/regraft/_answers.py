@@ -418,3 +418,52 @@ class Diff:
 
     def __bool__(self) -> bool:
         return self.same
+
+
+@dataclass(frozen=True)
+class Limit:
+    """Something that a converter refuses, or gets wrong."""
+
+    what: str
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """What nothing has fixed. `rule` is the skeleton of a rule file for it."""
+
+    what: str
+    nodes: list[str]
+    reason: str
+    log: str | None
+    rule: str | None
+    model_file: str | None
+    rule_file: str | None
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Flags of the command that may help, as a list of words."""
+
+    why: str
+    flags: list[str]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What was learnt of a converter. It is true if that takes a verified model."""
+
+    outcome: Literal["taken", "not fixed", "refuses relu", "out of calls", "not verified"]
+    converter: str
+    calls: int
+    recalled: int
+    limits: list[Limit]
+    fixes: list[str]
+    obstacles: list[Obstacle]
+    advice: list[Advice]
+    target: str | None
+    target_file: str | None
+    answers_file: str | None
+
+    def __bool__(self) -> bool:
+        return self.outcome == "taken"

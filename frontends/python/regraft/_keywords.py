@@ -89,6 +89,29 @@ class TargetOptions(Requests, RuleOptions, total=False):
     """All of these."""
 
 
+class AdaptOptions(TargetOptions, total=False):
+    """Those, and the other keywords of `rewrite` that `adapt` passes on."""
+
+    audit: FilePath | None
+    report: FilePath | None
+    expect: Mapping[str, int | str] | None
+    provenance: bool
+    feeds: Mapping[str, ArrayLike | FilePath] | None
+    samples: Samples | None
+    test_dims: Mapping[str, int] | None
+    test_shapes: Mapping[str, Sequence[int]] | None
+    atol: float | None
+    rtol: float | None
+    time_limit: float | None
+    time_budget: float | None
+    memory_budget: float | None
+    write_anyway: bool
+    external_data: bool | None
+    custom_ops: FilePath | Sequence[FilePath] | None
+    dry_run: bool
+    timings: bool
+
+
 def plain_path(path: FilePath) -> str:
     name = os.fsdecode(path)
     if not name or "\0" in name:
@@ -141,7 +164,7 @@ def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, object]:
     plain = {name: value for name, value in keywords.items() if value is not None}
     for name in plain.keys() & {"enable", "disable"}:
         plain[name] = listed(plain[name])
-    for name in plain.keys() & {"output", "audit", "report"}:
+    for name in plain.keys() & {"output", "audit", "report", "save_target", "answers"}:
         plain[name] = plain_path(plain[name])
     toggles = {"verify", "dry_run", "timings", "trust_dim_names", "write_anyway", "provenance"}
     toggles.add("external_data")

@@ -13,6 +13,7 @@ PASS_FLAGS: dict[str, tuple[str, str]] = {
     if option["flag"]
 }
 _FLAGS = PASS_FLAGS | {
+    "--answers": ("answers", "text"),
     "--at": ("at", "text"),
     "--atol": ("atol", "count"),
     "--audit": ("audit", "text"),
@@ -23,6 +24,7 @@ _FLAGS = PASS_FLAGS | {
     "--fidelity": ("fidelity", "text"),
     "--files": ("files", "text"),
     "--input": ("feeds", "text_map"),
+    "--max-calls": ("max_calls", "count"),
     "--rtol": ("rtol", "count"),
     "--rules": ("rules", "text"),
     "--runner": ("runner", "text"),

@@ -14,6 +14,7 @@ T5 = ROOT / "examples/t5-encoder.onnx"
 COMMANDS = {
     "rewrite": [T5, "-o", "out.onnx", "--disable", "matches-nothing"],
     "check": [T5, "--target", "dla"],
+    "adapt": [ROOT / "examples/acme/model.onnxtxt", "--dry-run", "--runner", "true"],
     "verify": [T5, T5],
     "test": ["--only", "cast-noop"],
     "audit": [ROOT / "tests/formats/v1/audit.json"],
