@@ -124,7 +124,7 @@ std::string match_of(const Description& description, const std::vector<std::stri
 
 std::pair<std::size_t, std::uint64_t> size_of(const Example& example) {
   Specimen& specimen = *example.specimen;
-  std::uint64_t bytes = ir::saved_size(specimen.model(), "model.onnx");
+  std::uint64_t bytes = ir::saved_size(specimen.model(), "model.onnx", {});
   for (const auto& [name, tensor] : specimen.run().feeds) bytes += tensor->raw().size();
   return {specimen.nodes().size(), bytes};
 }

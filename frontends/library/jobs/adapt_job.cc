@@ -226,7 +226,7 @@ class AdaptRun {
       if (output.empty()) continue;
       const NumberedFiles models{beside(output, "refused"), ".onnx"};
       constexpr std::uint64_t kLargestCompared = 64U << 20U;
-      if (ir::saved_size(smallest->model(), models.at(0)) <= kLargestCompared) {
+      if (ir::saved_size(smallest->model(), models.at(0), {}) <= kLargestCompared) {
         obstacle.model_file = write_new(models, ir::save_model_bytes(smallest->model()));
       } else {
         ir::save_model(smallest->model(), obstacle.model_file = models.first_free());
