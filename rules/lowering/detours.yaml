@@ -21,7 +21,7 @@ rules:
     opset: ">=8"
     priority: -1
     match: y = Softplus(x)
-    where: not supported(y) and x.dtype == float32 and x is not Min(_, 80)
+    where: not supported(y) and x.dtype == float32 and x is not Reshaping?(Min(_, 80), *_, **_)
     rewrite: Max(Softplus(Min(x, 80)), x)
     examples:
       - given: (float[4] x) => (float[4] y) { y = Softplus(x) }

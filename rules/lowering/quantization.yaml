@@ -3,6 +3,17 @@
 version: 1
 use: builtin:lowering/steps.yaml
 
+patterns:
+  # A quantized matrix that only products read. Importers dequantize it as they load the model.
+  quantized_matrix():
+    match: |
+      y = DequantizeLinear(weights, *steps, axis=_)
+      products = users(y, MatMul(_, y) | Gemm(_, y, _?, **_))
+      y
+    where:
+      - const(weights, *steps) and weights.dtype in [int8, uint8] and y.dtype == float32
+      - y.rank == 2 and len(products) == use_count(y)
+
 functions:
   # A scale or a zero point, so that it broadcasts to x.
   spread_like(v, x, axis, block): >
@@ -28,6 +39,21 @@ rules:
       - given: |
           (float[9] x) => (int8[9] y) <float s = {0.1}> { y = QuantizeLinear<output_dtype=3>(x, s) }
         becomes: QuantizeLinear(x, _, 0)
+      - given: (float[9] x) => (uint8[9] y) <float s = {0.1}> { y = QuantizeLinear(x, s) }
+        unchanged: true
+
+  - id: weights-quantized-now
+    why: The integers of a constant can be stored, and the model is still quantized there.
+    priority: 2
+    match: y = QuantizeLinear(*operands, **_)
+    where: not supported(y) and const(*operands)
+    rewrite: fold(y)
+    examples:
+      - given: |
+          (float[2] x) => (float[2] y) <float[2] w = {1, 2}, float s = {0.5}> {
+            q = QuantizeLinear(w, s)  d = DequantizeLinear(q, s)  y = Mul(x, d)
+          }
+        becomes: DequantizeLinear([2, 4], _)
       - given: (float[9] x) => (uint8[9] y) <float s = {0.1}> { y = QuantizeLinear(x, s) }
         unchanged: true
 

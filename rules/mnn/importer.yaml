@@ -17,10 +17,17 @@ patterns:
     match: DequantizeLinear(weights, scale, zero?, **_)
     where: const(weights, scale, zero) and prod(scale.shape) == 1 and weights.shape[0] > 1
 
+  unevenly_broadcast(c, a, b):
+    match: Where(c, a, b)
+    where:
+      - not provable(prod(a.shape) == 1 or prod(b.shape) == 1 or within(a, b))
+      - b is not Expand(_, Shape(a))
+
   from_the_front(): Mod(_, _) | Where(Less(_, 0), _ + _, _)
 
 functions:
   may_be_negative(x): has_negative(x) if const(x) else x is not Abs(_)
+  holds_bools(x): x is not none and const(x) and x.dtype == bool and prod(x.shape) > 1
 
 rules:
   - id: mnn-defaults
@@ -98,6 +105,30 @@ rules:
       - given: (int32[5] a) => (int32[5] y) <int32 b = {3}> { y = Mod<fmod=1>(a, b) }
         unchanged: true
 
+  - id: mnn-where-broadcast
+    why: MNN broadcasts the last operand of a Where only if it has to broadcast the one before.
+    opset: ">=9"
+    match: unevenly_broadcast(c, a, b)
+    rewrite: Where(c, a, Expand(b, Shape(a)))
+    examples:
+      - given: (bool[N,3] c, float[N,3] a, float[3] b) => (float[N,3] y) { y = Where(c, a, b) }
+        becomes: Where(c, a, Expand(b, Shape(a)))
+      - given: (bool[N,3] c, float[3] a, float[N,3] b) => (float[N,3] y) { y = Where(c, a, b) }
+        unchanged: true
+
+  - id: mnn-bools-as-bytes
+    why: MNN misreads bools in `int32_data`. A constant that is computed anew is in `raw_data`.
+    once: true
+    for: [{Op: Broadcasting}, {Op: Moving}]
+    match: $Op(*xs, **attrs)
+    where: any(holds_bools(x) for x in xs)
+    rewrite: $Op(*[fold(Not(Not(x))) if holds_bools(x) else x for x in xs], **attrs)
+    examples:
+      - given: (bool[3] x) => (bool[3] y) <bool[3] c = {1, 0, 1}> { y = And(x, c) }
+        becomes: And(x, _)
+      - given: (bool[3] x, bool[3] c) => (bool[3] y) { y = And(x, c) }
+        unchanged: true
+
   - id: mnn-lstm-outputs
     why: MNN's converter crashes on an LSTM that does not list all three outputs.
     priority: 3
@@ -112,33 +143,6 @@ rules:
         becomes: y, h, c = LSTM(x, w, w, **_)
       - given: |
           (float[2,1,1] x, float[1,4,1] w) => (float[2,1,1,1] y) { y, h, c = LSTM<hidden_size=1>(x, w, w) }
-        unchanged: true
-
-  - id: mnn-quantized-pair
-    why: MNN loses outputs behind a QuantizeLinear, and the pair only rounds and clips.
-    fidelity: rounding
-    opset: ">=11"
-    match: |
-      q = QuantizeLinear(x, scale, zero?, **_)
-      y = DequantizeLinear(q, scale, zero?, **_)
-    let:
-      low: -128 if q.dtype == int8 else 0
-      offset: number(zero) if zero else 0
-    where:
-      - not supported(q) and q.dtype in [int8, uint8] and x.dtype == y.dtype == float32
-      - is_scalar(scale, x) and const(zero) and number(scale) > 0
-    rewrite: y = Clip(Round(x / scale), min=low - offset, max=low + 255 - offset) * scale
-    shared: true
-    examples:
-      - given: |
-          (float[9] x) => (float[9] y) <float s = {0.01}, uint8 z = {100}> {
-            q = QuantizeLinear(x, s, z)  y = DequantizeLinear(q, s, z)
-          }
-        becomes: Clip(Round(x / _), min=-100, max=155) * _
-      - given: |
-          (float[9] x) => (float[9] y) <float s = {0.01}, float t = {0.02}> {
-            q = QuantizeLinear(x, s)  y = DequantizeLinear(q, t)
-          }
         unchanged: true
 
   - id: mnn-weight-scales

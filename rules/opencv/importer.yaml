@@ -22,11 +22,17 @@ rules:
     why: The fraction can go before the Cast, which in OpenCV 4 does nothing.
     opset: ">=9"
     match: y = Cast(x, to=dtype, **_)
-    where: not supported(y) and is_float(x.dtype) and is_integer(dtype) and x is not whole()
-    rewrite: Cast(Sign(x) * Floor(Abs(x)), to=dtype)
+    where: not supported(y) and is_wide(x) and is_integer(dtype) and x is not whole()
+    rewrite: |
+      # OpenCV 4 takes a vector for a column.
+      row = Unsqueeze(x, axes=[0]) if x.rank == 1 else x
+      cast = Cast(Sign(row) * Floor(Abs(row)), to=dtype)
+      Squeeze(cast, axes=[0]) if x.rank == 1 else cast
     examples:
-      - given: (float[9] x) => (int64[9] y) { y = Cast<to=7>(x) }
+      - given: (float[1,9] x) => (int64[1,9] y) { y = Cast<to=7>(x) }
         becomes: Cast(Sign(x) * Floor(Abs(x)), to=int64)
+      - given: (float[9] x) => (int64[9] y) { y = Cast<to=7>(x) }
+        becomes: Squeeze(Cast(Sign(_) * Floor(_), to=int64), axes=[0])
       - given: (float[9] x) => (int64[9] y) { r = Round(x)  y = Cast<to=7>(r) }
         unchanged: true
 
@@ -36,12 +42,13 @@ rules:
     match: y = Div(a, b)
     where:
       - not supported(y) and not only_5(y) and y.dtype in [int32, int64]
-      - a is not multiple_of(b)
+      # A vector becomes a row first.
+      - a is not multiple_of(b) and y.rank != 1
     rewrite: (a - Mod(a, b, fmod=1)) / b
     examples:
-      - given: (int32[9] x) => (int32[9] y) <int32 n = {-3}> { y = Div(x, n) }
+      - given: (int32[1,9] x) => (int32[1,9] y) <int32 n = {-3}> { y = Div(x, n) }
         becomes: (x - Mod(x, -3, fmod=1)) / -3
-      - given: (int32[9] x) => (int32[9] y) <int32 n = {-3}> { y = Div(x, n) }
+      - given: (int32[1,9] x) => (int32[1,9] y) <int32 n = {-3}> { y = Div(x, n) }
         set: {opencv: "5"}
         unchanged: true
 

@@ -40,6 +40,7 @@ stages:
       - builtin:lowering/operands.yaml
       - builtin:lowering/operators.yaml
       - builtin:lowering/padding.yaml
+      - builtin:lowering/quantization.yaml
       - builtin:lowering/recurrent.yaml
       - builtin:lowering/sampling.yaml
       - builtin:lowering/scatters.yaml
@@ -54,6 +55,7 @@ stages:
       - conv-transpose-(by-group|unpadded)|conv-(border-as-pad|padding-apart)
       - mod-by-power-of-two|bitwise-as-arithmetic|.*-of-one-rank|vector-as-row|matmul-of-whole-stack
       - expand-as-mul|tile-as-concat|pad-as-(concat|copies)|gather-by-vector
+      - (de)?quantize-written-out
     passes: [fold-constants, cse, prune]
   - name: annotate
     passes: [infer-shapes]
@@ -63,7 +65,7 @@ ops:
           Erf, Expand, EyeLike, Flatten, Floor, Gelu, Gemm, GlobalLpPool, LayerNormalization,
           MeanVarianceNormalization, Mul, NonMaxSuppression, NonZero, Range, Reshape, ReverseSequence,
           RoiAlign, Shape, Size, Slice, Softsign, Squeeze, STFT, Tile, TopK, Trilu, Unsqueeze,
-          Where, Greater, GreaterOrEqual, LessOrEqual]
+          Greater, GreaterOrEqual, LessOrEqual]
   Control: [If, Loop, SequenceAt, SequenceConstruct, SplitToSequence, ConcatFromSequence]
   Random: [RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike]
   Simple: [ReduceSum, ReduceMean, ReduceMax, ReduceMin, ReduceProd]
@@ -124,6 +126,11 @@ supports:
       - len(others) > 0
       - len(others) == 1 or all(other.shape == x.shape for other in others)
       - len(others) > 1 or made_by(y) != "Mean"
+
+  - match: y = Where(_, _, _)
+    source: source/geometry/GeometrySelect.cpp, at the root; tried
+    why: It broadcasts the last operand only if it has to broadcast the one before.
+    where: y is not unevenly_broadcast(_, _, _)
 
   - match: y = Mod(x, divisor, **_)
     source: onnx/BinaryOpOnnx.cpp

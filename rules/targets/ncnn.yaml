@@ -7,7 +7,7 @@ why: Lowers a model of fixed shapes to what pnnx converts, and ncnn then runs co
 extends: default
 adapters: false
 
-use: builtin:ncnn/release.yaml
+use: ["builtin:ncnn/release.yaml", "builtin:lowering/quantization.yaml"]
 
 enable: [explicit-pads, large-constant-folded]
 # pnnx takes SpaceToDepth for PyTorch's op, which has another order of channels.
@@ -136,6 +136,8 @@ supports:
     why: Otherwise ncnn has no layer for it. It has no Cast, no comparison and no Where.
     where: from_constants(y)
 
+  - {match: quantized_matrix(), source: pass_onnx/fold_constants.cpp}
+
   - match: y = Cast(x, **_)
     source: pass_onnx/eliminate_noop.cpp
     where: x.dtype == y.dtype == float32
@@ -147,6 +149,7 @@ supports:
 
   - for:
       - {op: "Activation(x, **_)", limit: true, source: pass_ncnn/expand_expression.cpp}
+      - {op: Softplus(x), limit: "x is Min(_, 80)", source: softplus.cpp}
       - {op: Selu(x), limit: true, source: pass_level2/F_selu.cpp}
       - op: Identity(x) | Dropout(x, *_, **_)
         limit: not is_input(x)
@@ -167,8 +170,10 @@ supports:
         source: pass_level2/F_pixel_shuffle.cpp
       - {op: GlobalPool(x), limit: x.rank > 2, source: pass_level2/F_adaptive_avg_pool1d.cpp}
       - {op: "LRN(x, **_)", limit: x.rank == 4, source: pass_level2/F_local_response_norm.cpp}
-      - op: GridSample(x, grid, **_)
-        limit: not has_batch(grid, x) and not from_constants(x)
+      - op: GridSample(x, grid, mode=mode, padding_mode=padding, **_)
+        limit: >
+          not has_batch(grid, x) and not from_constants(x) and mode != "nearest"
+          and padding != "reflection"
         source: pass_level2/F_grid_sample.cpp
       - op: BatchNormalization(x, *weights, **_) | GroupNormalization(x, *weights, **_)
         limit: from_constants(*weights) and (x.rank > 2 or x.shape[0] == 1)
@@ -464,7 +469,7 @@ supports:
       - limit: y is recurrent_in_idiom()
         why: pnnx knows the layer by the Squeeze, or the Transpose and Reshape, after it.
       - len(given) in [0, 2 if made_by(y) == "LSTM" else 1] and len(states) in [0, len(given)]
-      - not any(from_constants(v) and v.shape[1] > 1 for v in given)
+      - not any((from_constants(v) or v.shape[0] > 1) and v.shape[1] > 1 for v in given)
       - limit: not any(from_constants(v) and v.shape[0] > 1 and v.shape[2] % 4 != 0 for v in given)
         why: Each direction of a constant state is padded to 16 bytes, and the layer reads the padding.
 

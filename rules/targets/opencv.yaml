@@ -6,7 +6,7 @@ why: Lowers a model to what OpenCV's dnn module runs correctly, in 4.10 and in 5
 extends: default
 adapters: false
 
-use: builtin:opencv/release.yaml
+use: ["builtin:opencv/release.yaml", "builtin:lowering/quantization.yaml"]
 
 enable: [explicit-pads, large-constant-folded]
 
@@ -115,7 +115,6 @@ ops:
     - DFT
     - DequantizeLinear
     - EyeLike
-    - GatherND
     - GridSample
     - Hardmax
     - If
@@ -159,6 +158,8 @@ supports:
   - match: y?, *others = New(*_, **_)
     source: both
     where: only_5(y or others[0])
+
+  - {match: quantized_matrix(), source: both}
 
   - match: Identity(_) | Dropout(_, *_, **_)
     source: both
@@ -206,6 +207,9 @@ supports:
     source: both
     why: It overflows from 89 on, which does no harm only before a Tanh.
     where: use_count(y) == 1
+
+  - match: Softplus(Reshaping?(Min(_, 80), *_, **_))
+    source: both
 
   - match: LogSoftmax(_, **_)
     source: both
@@ -339,9 +343,15 @@ supports:
           only_5(y) or not const(b) or prod(b.shape[:-2]) == 1 or prod(b.shape[:-2]) == prod(y.shape[:-2])
         why: OpenCV 4 broadcasts a stack of constant matrices wrongly.
 
-  - match: y = Einsum(*xs, **_)
+  - match: y = Einsum(*xs, equation=equation)
     source: both
-    where: len(xs) <= 2 and y.rank > 1 and (only_5(y) or all(static(x.shape) for x in xs))
+    where:
+      - len(xs) <= 2 and y.rank > 1 and "->" in equation
+      - only_5(y) or all(static(x.shape) for x in xs)
+
+  - match: y = GatherND(_, indices, **_)
+    source: 5.1.0
+    where: only_5(y) and not (const(indices) and provable(min(elements(indices)) < 0))
 
   - match: y = InstanceNormalization(x, _, _, **_) | GroupNormalization(x, _, _, **_)
     source: 5.1.0
