@@ -19,6 +19,7 @@ class Case:
     opset: int
     # For each runtime, "works" or one of EXPECTATIONS.
     expected: dict[str, str] = field(default_factory=dict)
+    sample: list[str] = field(default_factory=list)  # The runtimes in which CI runs it.
 
     def build(self):
         """The model, its inputs, and its outputs in ONNX Runtime."""
@@ -78,6 +79,8 @@ def read_table(path):
             opset = int(value)
         elif key == "model":
             cases.append(Case(place, value, opset, dict.fromkeys(runtimes, "works")))
+        elif key == "sample":
+            cases[-1].sample = value.split()
         else:
             assert key in EXPECTATIONS and set(value.split()) <= set(runtimes), (
                 f"{place}: {line[0]}"

@@ -13,9 +13,7 @@ MODELS = sorted(
     for exporter in ("script", "dynamo")
     for path in exports.STORE.glob(f"*-{exporter}.onnx.xz")
 )
-# As pairs of a runtime and a model.
-STILL_FAILING = set()
-SAMPLE = {("tract", "bert-script"), ("mnn", "lstm-tagger-script"), ("openvino", "vit-dynamo")}
+SAMPLE = {(name, "bert-script") for name in ("ncnn", "opencv4", "tract")}
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +57,6 @@ def test_an_export_works_after_its_rewrite(work, folder, record_property, name, 
     )
     record_property("row", (name, before.works, after.works, agreeing))
 
-    assert after.verdict == ("fails" if (name, export) in STILL_FAILING else "works"), after.log
-    assert answers[1].accepts == after.works, answers[1].text
+    assert after.works, after.log
+    assert answers[1].accepts, answers[1].text
     assert before.works or not answers[0].accepts, before.log

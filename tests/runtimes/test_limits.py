@@ -4,19 +4,14 @@ import pytest
 from runtimes.real import RUNTIMES, check, pin
 from runtimes.tables import read_tables
 
-SAMPLE_SIZE = {"iree": 2}  # The others are quicker.
 SECONDS = 10  # For one model, since some never finish.
 
 
 def trials():
     cases = read_tables()
     for name in RUNTIMES:
-        own = [case for case in cases if case.expected.get(name, "skipped") != "skipped"]
-        lowered = [case for case in own if case.expected[name] == "lowered"]
-        count = SAMPLE_SIZE.get(name, 6)
-        sample = lowered[:: max(len(lowered) // count, 1)][:count]
-        for case in own:
-            marks = [pytest.mark.sample] if case in sample else []
+        for case in [case for case in cases if case.expected.get(name, "skipped") != "skipped"]:
+            marks = [pytest.mark.sample] if name in case.sample else []
             yield pytest.param(name, case, id=f"{name}-{case.place}", marks=marks)
 
 
