@@ -2,9 +2,9 @@
 
 usage: adapting.py ncnn|opencv4|tract|... SCRATCH [--models FOLDER] [--only REGEX] [--halves]
 
-Run it with the Python that `./dev test --runtimes` installs. It adapts each model, and tries the
-runtime's own target on it too. With `--halves` it learns one target on every second model, and
-tries that alone on the others. SCRATCH keeps the targets and the answers, so a run resumes.
+The Python that `./dev test --runtimes` installs has to run it, and be `python3` on the PATH. It
+adapts each model. With `--halves` it learns one target on every second model, and tries that alone
+on the others. SCRATCH keeps the targets and the answers, so a run resumes.
 
 The models are our exports, or those of FOLDER. NAME.json may give `shapes` and `feeds` for one.
 """
@@ -59,12 +59,11 @@ class Case:
         output = self.scratch / "out.onnx"
         output.unlink(missing_ok=True)
         apart = {"PYTHONPATH": str(Path(sys.prefix, self.runtime.folder))}
-        path = {"PATH": os.environ["PATH"] + os.pathsep + str(Path(sys.executable).parent)}
         run = subprocess.run(
             [PROGRAM, command, self.path, "-o", output, "--json", *self.pins, *flags],
             capture_output=True,
             text=True,
-            env=os.environ | apart | path,
+            env=os.environ | apart,
         )
         assert run.returncode in (0, 1), run.stderr
         works = output.exists() and all(
@@ -107,16 +106,13 @@ def main():
         for case in cases[::2]:
             case.adapt("--target", start, "--save-target", target)
             start = target
-        for name in ("default", target):
-            failing = [
-                c.path.stem for c in cases[1::2] if not c.regraft("rewrite", "--target", name)[1]
-            ]
-            print(f"{name}: of the other {len(cases[1::2])}, {len(failing)} fail:", *failing)
+        others = cases[1::2]
+        failing = [c.path.stem for c in others if not c.regraft("rewrite", "--target", target)[1]]
+        print(f"Of the other {len(others)}, {len(failing)} fail with that target:", *failing)
         return
     results = [case.adapt("--save-target", scratch / f"{case.path.stem}.yaml") for case in cases]
     calls, working = zip(*results, strict=True)
-    own = sum(case.regraft("rewrite", *runtime.flags)[1] for case in cases)
-    print(f"{sum(working)} of {len(cases)} work, and {own} with the runtime's own target.")
+    print(f"{sum(working)} of {len(cases)} work.")
     print(f"Calls: {statistics.median(calls)} in the median, {max(calls)} at most.")
 
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <span>
 #include <utility>
 
 #include "verify/adapt/remedies.h"
@@ -82,6 +83,7 @@ Outcome Adapter::run() try {
 bool Adapter::ban(const std::string& id) {
   if (!add_item(draft_.disabled, id, "The model did not verify after it.")) return false;
   tell(fmt::format("The result of {} is wrong, so that is switched off.", id));
+  has_banned_ = true;
   draft_.has_fallback = false;
   Planner planner = planner_for(without_own_lowerings(draft_));
   planner.run();
@@ -123,6 +125,9 @@ Outcome Adapter::search() {
 }
 
 Draft Adapter::with_limits(Draft draft) const {
+  // An id under `disable` has to be that of some rule.
+  for (const std::string& file : has_banned_ ? users_files_ : std::vector<std::string>())
+    add_item(draft.rule_files, file);
   draft.entries = first_draft_.entries;
   std::ranges::move(evidence_.entries(), std::back_inserter(draft.entries));
   return draft;
@@ -170,6 +175,7 @@ bool Adapter::learn_from(const Answer& answer) {
 void Adapter::learn(const Finding& finding) {
   tell(fmt::format("Found a limit: {}.", inquiry_.understand(finding).summary()));
   if (needs_fixed_sizes()) return;
+  if (finding.place.nodes.size() > 1) rule_out_useless_fixes(finding);
   Planner planner = planner_for(draft_);
   planner.run(hopeless_);
   const auto is_own = [&](const std::string& id) {
@@ -187,6 +193,22 @@ void Adapter::learn(const Finding& finding) {
   }
   hopeless_ = kinds_of(planner.refused());
   adopt(planner.draft());
+}
+
+/// Nearly any change parts a pattern, and few of them help. It takes one call to try one on those
+/// nodes alone, and many to find them again in the whole model.
+void Adapter::rule_out_useless_fixes(const Finding& finding) {
+  constexpr int kMostTries = 12;
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    Planner planner = planner_for(draft_);
+    planner.run(hopeless_);
+    const Result fixed = planner.lower(*finding.alone.specimen);
+    const auto added = std::span(planner.draft().lowerings).subspan(draft_.lowerings.size());
+    const auto first = std::ranges::find_if(
+        added, [&](const Draft::Item& rule) { return fixed.fired.contains(rule.text); });
+    if (first == added.end() || !inquiry_.fails_together(fixed.specimen)) return;
+    evidence_.useless.push_back(*first);
+  }
 }
 
 bool Adapter::try_harder() {

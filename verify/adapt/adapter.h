@@ -56,6 +56,7 @@ class Adapter {
   bool try_whole_remedies();
 
   void learn(const Finding& finding);
+  void rule_out_useless_fixes(const Finding& finding);
   Planner planner_for(Draft draft);
   Draft without_own_lowerings(Draft draft) const;
   void adopt(Draft draft);
@@ -84,7 +85,7 @@ class Adapter {
   std::vector<Tensors> runs_;
   std::size_t failing_run_ = 0;
   Result result_;
-  bool knows_versions_ = false;
+  bool knows_versions_ = false, has_banned_ = false;
   std::set<std::string> hopeless_;             ///< Kinds for which no lowering was found.
   std::set<std::set<std::string>> exhausted_;  ///< Sets of such kinds, for which all was tried.
   std::optional<Finding> unexplained_;         ///< Nodes that fail, and that no pattern describes.

@@ -72,8 +72,10 @@ void Converter::read_answers() {
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
     try {
       const json entry = json::parse(line);
-      const Answer answer{entry.at("outcome").get<Answer::Outcome>(), entry.at("reason"),
-                          entry.at("log"), entry.contains("time_limit")};
+      Answer answer{entry.at("outcome").get<Answer::Outcome>(), entry.at("reason"), entry.at("log"),
+                    entry.contains("time_limit")};
+      for (const bool agrees : entry.value("agreeing", std::vector<bool>()))
+        answer.outputs.push_back({.agrees = agrees});
       if (!answer.has_timed_out || entry.at("time_limit") == time_limit_of(context_))
         answers_[entry.at("question")] = {answer};
     } catch (const json::exception&) {  // NOLINT(bugprone-empty-catch): the heading, or cut short.
@@ -108,6 +110,8 @@ Answer Converter::call(Specimen& specimen, const std::string& key, std::string_v
              {"outcome", answer.outcome},
              {"reason", answer.reason},
              {"log", answer.log}};
+  for (const Comparison::Output& output : answer.outputs)
+    entry["agreeing"].push_back(output.agrees);
   if (answer.has_timed_out) entry["time_limit"] = time_limit_of(context_);
   append(entry.dump(-1, ' ', /*ensure_ascii=*/true, json::error_handler_t::replace));
   answers_[key] = {answer, /*is_of_this_run=*/true, /*is_used=*/true};

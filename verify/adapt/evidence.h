@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/load/supports.h"
+#include "verify/adapt/draft.h"
 #include "verify/adapt/limit.h"
 
 namespace regraft::adapt {
@@ -17,6 +18,8 @@ namespace regraft::adapt {
 class Evidence {
  public:
   std::list<Limit> limits;
+  /// Lowerings that part some neighbours, which then fail all the same.
+  Draft::Items useless;
 
   /// Narrows the limits that say otherwise, and drops such a limit if it is on any op.
   void note_passed(const Example& example);

@@ -32,6 +32,17 @@ Nodes hinted_at(const std::string& message, const Nodes& nodes) {
   return by_name.empty() ? by_op : by_name;
 }
 
+/// Some converters hand out only floats. That says nothing of a node whose integers are an output
+/// only because the model was cut there.
+bool has_only_retyped(const Answer& answer, Specimen& specimen) {
+  const Tensors& expected = specimen.run().outputs;
+  for (std::size_t i = 0; i < std::min(answer.outputs.size(), expected.size()); ++i) {
+    if (!answer.outputs[i].agrees && ir::is_float(expected[i]->dtype)) return false;
+  }
+  return answer.outcome == Answer::Outcome::Differs &&
+         RE2::PartialMatch(answer.reason, R"(is float32\[.*\] instead of u?int)");
+}
+
 /// Those that are the fewest steps from any of `centre` come first.
 Nodes by_distance(const Nodes& centre, const Nodes& nodes) {
   std::set<const ir::Node*> left(nodes.begin(), nodes.end());
@@ -68,6 +79,7 @@ std::optional<Finding> Inquiry::ask(const std::optional<Part>& part) {
   Answer answer =
       converter_.ask(*alone->specimen,
                      nodes.size() == 1 ? nodes[0]->op->full_name() : counted(nodes.size(), "node"));
+  if (has_only_retyped(answer, *alone->specimen)) answer = {Answer::Outcome::Accepts};
   return Finding{*alone, *alone, std::move(answer)};
 }
 
@@ -98,8 +110,7 @@ Nodes Inquiry::suspects_among(const std::shared_ptr<Specimen>& specimen, const N
   for (const ir::Node* node : nodes) {
     const std::string kind = kind_of(*node, *specimen);
     if (evidence_.has_passed(kind)) continue;
-    if (evidence_.has_failed(kind) || holding_refused.contains(node) ||
-        evidence_.limit_on(*node, specimen)) {
+    if (holding_refused.contains(node) || evidence_.limit_on(*node, specimen)) {
       holding_refused.insert(node->graph->owner);
     } else if (kinds.insert(kind).second) {
       suspects.push_back(node);
@@ -156,6 +167,14 @@ std::optional<Finding> Inquiry::find_node(const std::shared_ptr<Specimen>& speci
   if (!likely.empty() && !finding) ++false_hints_;
   if (!finding) finding = first_failing(specimen, suspects_among(specimen, nodes));
   return finding ? std::optional(blame(std::move(*finding))) : std::nullopt;
+}
+
+bool Inquiry::fails_together(const std::shared_ptr<Specimen>& specimen) {
+  if (specimen->is_invalid() || !converter_.ask(*specimen, "a fix").has_failed()) return false;
+  Nodes nodes = specimen->nodes();
+  std::erase_if(nodes, [&](const ir::Node* node) { return specimen->only_serves(*node); });
+  nodes = suspects_among(specimen, nodes);
+  return nodes.empty() || !try_apart(specimen, nodes);
 }
 
 /// The last node of the shortest prefix that fails is needed. The nodes before it are then put in

@@ -14,7 +14,7 @@
 namespace regraft::adapt {
 
 /// More nodes than this are no pattern, but the converter's trouble with a whole model.
-constexpr std::size_t kMostNeighbours = 6;
+constexpr std::size_t kMostNeighbours = 8;
 
 /// Some nodes that fail.
 struct Finding {
@@ -38,6 +38,9 @@ class Inquiry {
   std::optional<Finding> find_neighbours(const std::shared_ptr<Specimen>& specimen, Nodes nodes);
   /// Nothing if they pass, which is noted, or cannot be cut out.
   std::optional<Finding> try_apart(const std::shared_ptr<Specimen>& specimen, const Nodes& nodes);
+
+  /// Whether the model fails, although each of its nodes passes.
+  bool fails_together(const std::shared_ptr<Specimen>& specimen);
 
   // understand.cc
 

@@ -42,6 +42,10 @@ Draft with_library(Draft draft, const std::vector<std::string>& users_files) {
   return draft;
 }
 
+Draft::Item item_for(const Rule& rule, const std::string& op) {
+  return {rule.author.id, "For " + op + "."};
+}
+
 bool is_disabled(const Rule& rule, const Draft& draft) {
   return std::ranges::any_of(draft.disabled, [&](const Draft::Item& ids) {
     return RE2::FullMatch(rule.author.id, ids.text);
@@ -126,16 +130,29 @@ Planner::Planner(Rewriter& rewriter, const Evidence& evidence, Draft draft,
   current_ = attempt(std::move(chosen));
 }
 
-Planner::Trial Planner::attempt(Rules rules) const {
+engine::Target Planner::target_with(Rules rules) const {
   engine::Target target{.name = target_.name,
                         .stages = target_.stages,
                         .limit = target_.limit,
                         .supports = target_.supports,
                         .declared_ops = start_.declared_ops()};
-  target.stages[0].rules = rules;
+  target.stages[0].rules = std::move(rules);
   std::ranges::stable_sort(target.stages[0].rules, std::greater(),
                            [](const auto& rule) { return rule->priority; });
-  Trial trial{std::move(rules), rewriter_.run_stages(start_, target)};
+  return target;
+}
+
+Result Planner::lower(Specimen& part) const {
+  Result result = rewriter_.run_stages(part.model(), target_with(current_.rules));
+  Tensors feeds;
+  for (const auto& [name, tensor] : part.run().feeds) feeds.push_back(tensor);
+  result.specimen->feed(std::move(feeds));
+  return result;
+}
+
+Planner::Trial Planner::attempt(Rules rules) const {
+  Result result = rewriter_.run_stages(start_, target_with(rules));
+  Trial trial{std::move(rules), std::move(result)};
   Specimen& specimen = *trial.result.specimen;
   const Nodes refused = evidence_.refused(specimen, *target_.supports);
   trial.refused = by_kind(refused, specimen);
@@ -229,6 +246,7 @@ bool Planner::remove(const std::string& op) {
     best->is_extended = true;
     const Step step = *best;
     for (const auto& rule : rules_near(step.trial, step.left)) {
+      if (std::ranges::count(evidence_.useless, item_for(*rule, op)) > 0) continue;
       std::set ids{rule->author.id};
       for (const auto& earlier : step.trial.rules) ids.insert(earlier->author.id);
       if (!tried.insert(std::move(ids)).second) continue;
@@ -253,7 +271,7 @@ bool Planner::remove(const std::string& op) {
 void Planner::adopt(Trial trial, const std::string& op) {
   for (std::size_t i = current_.rules.size(); i < trial.rules.size(); ++i) {
     const Rule& rule = *trial.rules[i];
-    add_item(draft_.lowerings, rule.author.id, "For " + op + ".");
+    draft_.lowerings.push_back(item_for(rule, op));
     if (!rule.is_enabled) add_item(draft_.enabled, rule.author.id);
     for (const std::string& file :
          is_users(rule) ? users_files_ : std::vector{builtin_folder(rule.author.source)})

@@ -27,6 +27,9 @@ class Planner {
   /// Looks for lowerings for the refused nodes, except those of the kinds in `hopeless`.
   void run(const std::set<std::string>& hopeless = {});
 
+  /// What its lowerings make of a part of the model.
+  Result lower(Specimen& part) const;
+
   const Draft& draft() const { return draft_; }
   std::size_t refused_count() const { return current_.refused_count; }
   const NodesByKind& refused() const { return current_.refused; }
@@ -50,6 +53,7 @@ class Planner {
   struct Step;
 
   std::optional<Example> doubt_of(const Trial& trial, const NodesByKind& earlier) const;
+  engine::Target target_with(Rules rules) const;
   Trial attempt(Rules rules) const;
   Rules rules_near(const Trial& trial, const NodesByKind& nodes) const;
   std::optional<Step> extend(const Step& step, const std::shared_ptr<const engine::Rule>& rule,
