@@ -296,7 +296,7 @@ def test_the_audit_of_a_run_replays(work):
 
 
 SILENT = {
-    "resnet-script": [op("Flatten", "Gemm", "GlobalAveragePool")],
+    "mobilenetv3-script": [op("HardSwish", "HardSigmoid", "ReduceMean", "Gemm")],
     "vit-script": [op("LayerNormalization", "Gemm"), "n.op == 'Conv' and n.opset > 13"],
     "t5-encoder-script": [op("Pow", "Sub", "ReduceMean", "Softmax"), "n.opset > 14"],
     "shufflenet-script": [op("Split", "Gemm"), "any(t.rank > 4 for t in n.tensors)"],
@@ -311,7 +311,9 @@ def test_exports_take_few_calls(work, monkeypatch, record_property):
         model = exports.load(name)
         names = {d.dim_param for x in model.graph.input for d in x.type.tensor_type.shape.dim}
         pins = [f"--dim={dim}={size}" for dim, size in [("batch", 1), ("seq", 7)] if dim in names]
-        calls[name] = assert_adapted(work, model, limits, again=pins)[0]["calls"]
+        found, _ = assert_adapted(work, model, limits, again=pins)
+        assert len(found["fixes"]) >= 2
+        calls[name] = found["calls"]
     record_property("calls", calls)
     assert max(calls.values()) <= 150, calls
     assert statistics.median(calls.values()) < 60, calls
