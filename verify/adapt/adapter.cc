@@ -178,6 +178,20 @@ void Adapter::learn(const Finding& finding) {
   if (finding.place.nodes.size() > 1) rule_out_useless_fixes(finding);
   Planner planner = planner_for(draft_);
   planner.run(hopeless_);
+  // Another form of the same op may pass, and is better than a long way around it.
+  constexpr int kMostForms = 2;
+  for (int forms = 0; const Example& doubt : planner.doubts()) {
+    const auto is_same_op = [&](const ir::Node* node) {
+      return node->op->type == finding.place.nodes[0]->op->type;
+    };
+    if (finding.place.nodes.size() > 1 || !std::ranges::all_of(doubt.nodes, is_same_op)) continue;
+    if (forms++ == kMostForms) break;
+    if (inquiry_.try_apart(doubt.specimen, doubt.nodes)) continue;
+    Planner narrower = planner_for(draft_);
+    narrower.run(hopeless_);
+    hopeless_ = kinds_of(narrower.refused());
+    return adopt(narrower.draft());
+  }
   const auto is_own = [&](const std::string& id) {
     return std::ranges::count(draft_.lowerings, id, &Draft::Item::text) > 0;
   };

@@ -257,7 +257,8 @@ bool Planner::remove(const std::string& op) {
 
   const auto clean = std::ranges::find(steps, 0U, &Step::new_kinds);
   for (std::size_t doubts = 0; const Step& step : steps) {
-    if (clean->left_count == 0 || doubts == kMostDoubts) break;
+    if (doubts == kMostDoubts) break;
+    if (clean->left_count == 0 && step.trial.rules.size() >= clean->trial.rules.size()) continue;
     if (std::optional<Example> made = doubt_of(step.trial, current_.refused)) {
       doubts_.push_back(std::move(*made));
       ++doubts;

@@ -33,8 +33,8 @@ class Planner {
   const Draft& draft() const { return draft_; }
   std::size_t refused_count() const { return current_.refused_count; }
   const NodesByKind& refused() const { return current_.refused; }
-  /// Where it has found none: what the nearest attempts have made, which a limit covers. That
-  /// limit may be too wide.
+  /// Where it has found none, or only a chain: what the nearest attempts have made, which a limit
+  /// covers. That limit may be too wide.
   const std::vector<Example>& doubts() const { return doubts_; }
   /// The same of its present result: a refused node of each kind that `earlier` lacks.
   std::optional<Example> new_since(const NodesByKind& earlier) const {

@@ -84,6 +84,8 @@ Result Rewriter::run_on(ir::Model model, const engine::Target& target,
                 std::move(recorder.makers),
                 {},
                 audit.warnings()};
+  if (audit.firing_count() == options.stop_after)
+    result.warnings.push_back({Severity::Warning, "the rules have not come to an end"});
   for (const auto& [id, tally] : audit.summary()) {
     if (tally.fired > 0) result.fired.insert(id);
   }
@@ -114,8 +116,13 @@ const ir::Model& Rewriter::before_lowering(const Draft& draft) {
 }
 
 Result Rewriter::run_stages(const ir::Model& model, const engine::Target& target) const {
+  // Rules that were not written for one another may feed each other, which is slow to prove.
+  constexpr std::size_t kFiringsForANode = 6, kSpareFirings = 600;
+  std::size_t most_firings = kSpareFirings;
+  model.for_each_node([&](const ir::Node& /*node*/) { most_firings += kFiringsForANode; });
   return run_on(ir::copy_of(model), target,
                 {.trust_dim_names = options_.trust_dim_names,
+                 .stop_after = most_firings,
                  .detailed_audit = false,
                  .on_progress = options_.on_progress,
                  .on_wait = options_.on_wait});
