@@ -78,9 +78,7 @@ class Case:
         )
         questions = found["calls"] + found["recalled"]
         obstacles = "; ".join(each["what"] for each in found["obstacles"])
-        print(
-            f"{self.path.stem:20} {questions:3} calls, {found['outcome']}, works: {works} {obstacles}"
-        )
+        print(f"{self.path.stem:20} {questions:3} calls, works: {works} {obstacles}")
         return questions, works
 
 

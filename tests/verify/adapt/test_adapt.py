@@ -139,7 +139,8 @@ def test_what_a_lowering_makes_may_be_refused_too(work):
 
 
 def test_a_bound_on_sizes_is_found(work):
-    model = "(float[1,100] x, float[1,9] w) => (float[1,100] y, float[1,9] z) { y = Neg(x)  z = Neg(w) }"
+    model = """(float[1,100] x, float[1,9] w) => (float[1,100] y, float[1,9] z) {
+        y = Neg(x)  z = Neg(w) }"""
     found, result = assert_adapted(work, model, ["n.op == 'Neg' and n.inputs[0].size > 32"])
     assert whats(found["limits"]) == ["Neg where max(n for n in x.shape if static(n)) > 32"]
     assert result.counts == {"Mul": 1, "Neg": 1}
@@ -190,7 +191,8 @@ def test_of_the_users_rules_the_one_that_is_taken_and_verifies_is_kept(work):
 
 
 TAIL = """(float[1,4] x) => (int64[1] y) {
-    a = Exp(x)  b = Sin(a)  c = Tanh(b)  scores = Mul(c, x)  [best] y = ArgMax<axis=1, keepdims=0>(scores) }"""
+    a = Exp(x)  b = Sin(a)  c = Tanh(b)  scores = Mul(c, x)
+    [best] y = ArgMax<axis=1, keepdims=0>(scores) }"""
 
 
 def test_what_nothing_fixes_is_left_as_a_model_a_rule_and_a_cut(work):
