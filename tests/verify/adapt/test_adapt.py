@@ -139,7 +139,8 @@ def test_what_a_lowering_makes_may_be_refused_too(work):
 
 
 def test_a_bound_on_sizes_is_found(work):
-    model = "(float[1,100] x, float[1,9] w) => (float[1,100] y, float[1,9] z) { y = Neg(x)  z = Neg(w) }"
+    model = """(float[1,100] x, float[1,9] w) => (float[1,100] y, float[1,9] z) {
+        y = Neg(x)  z = Neg(w) }"""
     found, result = assert_adapted(work, model, ["n.op == 'Neg' and n.inputs[0].size > 32"])
     assert whats(found["limits"]) == ["Neg where max(n for n in x.shape if static(n)) > 32"]
     assert result.counts == {"Mul": 1, "Neg": 1}
@@ -190,7 +191,8 @@ def test_of_the_users_rules_the_one_that_is_taken_and_verifies_is_kept(work):
 
 
 TAIL = """(float[1,4] x) => (int64[1] y) {
-    a = Exp(x)  b = Sin(a)  c = Tanh(b)  scores = Mul(c, x)  [best] y = ArgMax<axis=1, keepdims=0>(scores) }"""
+    a = Exp(x)  b = Sin(a)  c = Tanh(b)  scores = Mul(c, x)
+    [best] y = ArgMax<axis=1, keepdims=0>(scores) }"""
 
 
 def test_what_nothing_fixes_is_left_as_a_model_a_rule_and_a_cut(work):
@@ -296,7 +298,7 @@ def test_the_audit_of_a_run_replays(work):
 
 
 SILENT = {
-    "resnet-script": [op("Flatten", "Gemm", "GlobalAveragePool")],
+    "mobilenetv3-script": [op("HardSwish", "HardSigmoid", "ReduceMean", "Gemm")],
     "vit-script": [op("LayerNormalization", "Gemm"), "n.op == 'Conv' and n.opset > 13"],
     "t5-encoder-script": [op("Pow", "Sub", "ReduceMean", "Softmax"), "n.opset > 14"],
     "shufflenet-script": [op("Split", "Gemm"), "any(t.rank > 4 for t in n.tensors)"],
@@ -311,7 +313,9 @@ def test_exports_take_few_calls(work, monkeypatch, record_property):
         model = exports.load(name)
         names = {d.dim_param for x in model.graph.input for d in x.type.tensor_type.shape.dim}
         pins = [f"--dim={dim}={size}" for dim, size in [("batch", 1), ("seq", 7)] if dim in names]
-        calls[name] = assert_adapted(work, model, limits, again=pins)[0]["calls"]
+        found, _ = assert_adapted(work, model, limits, again=pins)
+        assert len(found["fixes"]) >= 2
+        calls[name] = found["calls"]
     record_property("calls", calls)
     assert max(calls.values()) <= 150, calls
     assert statistics.median(calls.values()) < 60, calls
