@@ -37,5 +37,7 @@ rules:
     examples:
       - given: (float[2] x) => (float[2] y) { a = Neg(x)  y = Add(a, x) }
         becomes: Add(Identity(Neg(x)), x)
+      - given: (int64[2] x) => (int64[2] y) { a = Neg(x)  y = Abs(a) }
+        becomes: Abs(Identity(Neg(x)))
       - given: (float[2] x) => (float[2] y) { y = Neg(x) }
         unchanged: true

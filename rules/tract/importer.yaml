@@ -164,6 +164,8 @@ rules:
             y = LSTM<hidden_size=1>(x, w, r)
           }
         becomes: LSTM(x, w, r, none, none, Expand(_, _), Expand(_, _), **_)
+      - given: (float[2,N,1] x, float[1,1,1] w) => (float[2,1,N,1] y) { y = RNN<hidden_size=1>(x, w, w) }
+        becomes: RNN(x, w, w, none, none, Expand(_, _), **_)
       - given: |
           (float[2,N,1] x, float[1,1,1] w, float[1,N,1] h) => (float[2,1,N,1] y) {
             y = RNN<hidden_size=1>(x, w, w, , , h)

@@ -48,7 +48,7 @@ def test_all_combine_in_one_order_and_go_by_the_old_names(work):
         ("{rename-interface: {raw: in}}", 8192),
         ("{free-dimensions: {axes: {raw: {0: batch}}}}", 8192),
         ("{retype-interface: {raw: float64}}", 8192),
-        ("{convert-precision: {precision: float16}}", 4096),
+        ("{convert-precision: {precision: float16}}", 4096 + 2048),  # The second is aligned.
         ("{set-ir-version: {ir_version: 8}}", 8192),
         ("{replace-region: {inputs: x, outputs: t, op: acme.Layer}}", 4096),
     ],

@@ -298,7 +298,7 @@ def test_help_and_the_version_go_to_standard_output(work, arguments, shown):
         ("rewrite in.onnx", "-o FILE"),
         ("replay a.json in.onnx out.onnx", "unexpected 'out.onnx'; the output goes after -o"),
         ("rewrite in.onnx a.onnx -o b.onnx", "unexpected 'a.onnx'; -o gives the output already"),
-        ("in.onnx out.onnx", "the commands are rewrite, check"),
+        ("in.onnx out.onnx", "the commands are rewrite, adapt, check"),
         ("version", "did you mean '--version'?"),
         ("--json info in.onnx", "put it after the command"),
         ("rewrite in.onnx -o", "--output"),
