@@ -9,6 +9,7 @@
 #include <bit>
 #include <iterator>
 #include <map>
+#include <ranges>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -218,10 +219,10 @@ void remove_pairs(NumberedNodes& first, NumberedNodes& second, const auto& key_i
   absl::flat_hash_map<std::size_t, std::vector<NumberedNode*>> waiting;
   for (NumberedNode& each : first) waiting[key_in_first(each)].push_back(&each);
   waiting.erase(0);
-  for (auto each = second.rbegin(); each != second.rend(); ++each) {
-    const auto found = waiting.find(key_in_second(*each));
+  for (NumberedNode& each : std::views::reverse(second)) {
+    const auto found = waiting.find(key_in_second(each));
     if (found == waiting.end() || found->second.empty()) continue;
-    each->node = found->second.back()->node = nullptr;
+    each.node = found->second.back()->node = nullptr;
     found->second.pop_back();
   }
   for (NumberedNodes* nodes : {&first, &second})

@@ -164,7 +164,7 @@ View provable(Arguments arguments, Context& /*context*/) { return arguments[0].t
 template <bool (*Holds)(View, analysis::Facts&)>
 View of_all(Arguments arguments, Context& context) {
   return std::ranges::all_of(arguments, [&](View each) {
-    return each.is_list() ? of_all<Holds>(each.items(), context).truth() == true
+    return each.is_list() ? of_all<Holds>(each.items(), context).truth().value_or(false)
                           : Holds(each, context.facts);
   });
 }

@@ -108,7 +108,7 @@ View new_input(std::span<const View> arguments, Context& context) {
   for (const View size : arguments[2].items()) {
     if (size.is_text()) {
       shape.push_back(dims.named(size.text(), analysis::Dims::Origin::GraphInput));
-    } else if (size.is_none() || (size.is_size() && !(size.is_integer() && size.integer() < 0))) {
+    } else if (size.is_none() || (size.is_size() && (!size.is_integer() || size.integer() >= 0))) {
       shape.push_back(size.dim());
     } else {
       rewrite.refuse(fmt::format(
