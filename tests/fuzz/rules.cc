@@ -41,10 +41,12 @@ void try_rules(const Text& source) {
     diagnostics.error(reference, "there are no other files");
     return nullptr;
   };
-  const LoadContext context{builtins, parameters, diagnostics, find_none};
+  Declarations declarations(diagnostics);
+  const LoadContext context{builtins, parameters, declarations, diagnostics, find_none};
   const std::optional<RuleFile> file = read_rule_file(source, context, /*may_be_target=*/true);
   if (!file) try_target(source, context);
   std::move(parameters).finish();
+  declarations.finish();
   std::move(diagnostics).finish();
   if (file) std::ranges::for_each(file->rules, run_on_examples);
 }

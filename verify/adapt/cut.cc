@@ -143,7 +143,7 @@ class Specimen::Cutter {
 
   /// A plain name. One such as `min(512, seq)` is taken for the input's dimension that it equals.
   std::string symbol_for(ir::Dim dim, std::int64_t size) {
-    const std::string text = dim.is_symbol() ? facts_.dims().name_of(dim) : "";
+    std::string text = dim.is_symbol() ? facts_.dims().name_of(dim) : "";
     if (!text.empty() && specimen_.input_dims_.contains(dim)) return text;
     for (const ir::Dim given : specimen_.input_dims_) {
       const auto found = specimen_.sizes_.find(given);

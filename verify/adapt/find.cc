@@ -58,6 +58,7 @@ Nodes by_distance(const Nodes& centre, const Nodes& nodes) {
     std::ranges::sort(readers, {}, &ir::Node::order);
     std::ranges::for_each(readers, reach);
   };
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
   for (std::size_t i = 0; i < order.size(); ++i) {
     const ir::Node& node = *order[i];
     ir::for_each_dependency(node, [&](const ir::Value& value) { reach(value.producer); });

@@ -244,6 +244,7 @@ bool Planner::remove(const std::string& op) {
     const auto best = std::ranges::find(steps, false, &Step::is_extended);
     if (best == steps.end()) break;
     best->is_extended = true;
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the list grows.
     const Step step = *best;
     for (const auto& rule : rules_near(step.trial, step.left)) {
       if (std::ranges::count(evidence_.useless, item_for(*rule, op)) > 0) continue;

@@ -65,7 +65,7 @@ class UseFinder {
   }
 
   std::optional<double> scaling(const Node& node, std::size_t place) const {
-    if (!node.is("Mul") && !(node.is("Div") && place == 0)) return std::nullopt;
+    if (!node.is("Mul") && (!node.is("Div") || place != 0)) return std::nullopt;
     const Value* other = node.input(1 - place);
     const double number = other ? scalar_of(*other, facts_).value_or(0) : 0;
     if (!std::isnormal(number)) return std::nullopt;

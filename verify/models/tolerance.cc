@@ -86,9 +86,10 @@ double scale_of(const Reals& reals) {
     least = magnitude < least ? magnitude : least;
   }
   const auto highest_below = [&](int power) {
-    while (--power > 0 && largest[power] == 0) {
+    for (--power; power > 0; --power) {
+      if (largest[power] != 0) return power;
     }
-    return std::max(power, 0);
+    return 0;
   };
   int top = highest_below(kPowers);
   double floor = 0;

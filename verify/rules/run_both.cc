@@ -104,8 +104,8 @@ class PairedRuns {
         stimulus.integer_bound = bound;
         draw = draw_original(stimulus);
       }
+      if (!draw && runs.empty() && &stimulus == &stimuli[1]) break;
       if (draw) runs.push_back({std::move(stimulus), std::move(*draw)});
-      if (runs.empty() && &stimulus == &stimuli[1]) break;
     }
     return runs;
   } catch (const RuntimeError&) {

@@ -194,7 +194,7 @@ class Replayer {
   }
 
   std::optional<Source> find_rules(const Field& reference) {
-    const std::string name = reference.text();
+    std::string name = reference.text();
     if (name.starts_with("builtin:")) return name;
     for (const Field& file : run_["rule_files"].list()) {
       if (!is_builtin_entry(file) && file["path"].text() == name) return find_source(file);
