@@ -20,10 +20,11 @@ functions:
     else Gather(heads, [head * heads.shape[1] // count for head in range(count)], axis=1)
   is_past(length): "[[true] * (i + 1) + [false] * (length - i - 1) for i in range(length)]"
   hiding_the_future(length): "[[0] * (i + 1) + [-inf] * (length - i - 1) for i in range(length)]"
-  # A Softmax of the sum, but with zeros in a row whose mask is -inf all along. The runtime takes
-  # the lowest number for that too.
+  # For each row of a mask, whether any key shows. The runtime takes the lowest number for -inf.
+  shows_a_key(mask, axis): Greater(ReduceMax(mask, axes=[axis]), -3.4028234663852886e38)
+  # A Softmax of the sum, but with zeros in a row that is masked all along.
   weights_or_zeros(scores, mask): |
-    is_seen = Greater(ReduceMax(mask, axes=[mask.rank - 1]), -3.4028234663852886e38)
+    is_seen = shows_a_key(mask, mask.rank - 1)
     Softmax(scores + Where(is_seen, mask, 0)) * Cast(is_seen, to=float32)
 
 rules:

@@ -47,9 +47,7 @@ rules:
       bias = hiding(Greater(places, own), unpadded) if causal else unpadded
 
       logits = capped + bias if bias else capped
-      # The runtime takes the lowest number for minus infinity.
-      is_seen = (Greater(ReduceMax(bias, axes=[-1]), -3.4028234663852886e38) if mask or ends
-                 else none)
+      is_seen = shows_a_key(bias, -1) if mask or ends else none
       weights = Where(is_seen, Softmax(logits), 0) if is_seen else Softmax(logits)
       heads = MatMul(weights, one_for_each(widened(values), queries.shape[1]))
       all_keys = all_keys and keys

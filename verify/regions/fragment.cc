@@ -15,13 +15,9 @@ using ir::wire::Message;
 using Slot = Trace::Slot;
 namespace field = ir::field;
 
-bool is_complete(const ir::Type& type) {
-  return type.element ? is_complete(*type.element) : type.dtype != ir::DType::Unknown;
-}
-
 /// Inference may know nothing of a value, and the value does not show that it is an optional.
 ir::Type type_of(const RuntimeValue& value, const ir::Type& inferred) {
-  if (inferred.element && is_complete(inferred)) return inferred;
+  if (inferred.element && inferred.has_dtype()) return inferred;
   if (value.tensor) return ir::Type::tensor(value.tensor->dtype);
   if (value.kind != RuntimeValue::Kind::Sequence || value.items.empty()) return inferred;
   return {.kind = ir::Type::Kind::Sequence,
@@ -30,7 +26,7 @@ ir::Type type_of(const RuntimeValue& value, const ir::Type& inferred) {
 
 void declare(Message& graph, int list, const std::string& name, const ir::Type& type) {
   const std::string body =
-      is_complete(type) ? ir::redeclare({}, type, [](ir::Dim) { return std::string(); }) : "";
+      type.has_dtype() ? ir::redeclare({}, type, [](ir::Dim) { return std::string(); }) : "";
   Message declaration(body);
   declaration.bytes(field::value_info::kName, name);
   graph.message(list, std::move(declaration));
