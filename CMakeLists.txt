@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25...4.0)
 
+set(REGRAFT_PLATFORM "" CACHE STRING "Build for a platform of tools/platforms/, and not for this machine")
 option(REGRAFT_SYSTEM_LIBRARIES
   "Build with the compiler and the libraries that CMake finds, and not with environment.yml's" OFF)
 if(NOT REGRAFT_SYSTEM_LIBRARIES)
@@ -12,7 +13,7 @@ endif()
 
 project(regraft VERSION 0.1.0 LANGUAGES CXX)
 
-option(REGRAFT_BUILD_PYTHON "Build the Python module, which needs nanobind" OFF)
+option(REGRAFT_BUILD_PYTHON "Build the library that the Python package loads" OFF)
 option(REGRAFT_BUILD_TESTS "Build the unit tests, which need GoogleTest" OFF)
 option(REGRAFT_SANITIZE "Build with AddressSanitizer and UBSan, and for fuzzing; needs Clang" OFF)
 option(REGRAFT_UNITY_BUILD "Compile the files of a folder together, in batches" ON)
@@ -29,25 +30,17 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_UNITY_BUILD ${REGRAFT_UNITY_BUILD})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 14)
 set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-# Of the eighty libraries of Abseil, each symbol would be looked for in all before the C++ library.
-add_link_options(LINKER:--as-needed)
-
-# Otherwise a second configuration adds the flag, and everything is compiled again.
-set(THREADS_PREFER_PTHREAD_FLAG ON)
-find_package(Threads REQUIRED)
-find_package(Protobuf CONFIG REQUIRED)
-foreach(package absl CLI11 fmt nlohmann_json ONNX onnxruntime re2 yaml-cpp)
-  find_package(${package} CONFIG REQUIRED)
-endforeach()
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-if(REGRAFT_SYSTEM_LIBRARIES)
-  set(REGRAFT_RUNTIME $<TARGET_SONAME_FILE:onnxruntime::onnxruntime>)
+if(LINUX)
+  # Of the eighty libraries of Abseil, each symbol would be looked for in all before the C++ library.
+  add_link_options(LINKER:--as-needed)
 endif()
+
+include(tools/cmake/libraries.cmake)
+set(CMAKE_UNITY_BUILD ${REGRAFT_UNITY_BUILD})
 
 # A wheel shares its process with other packages, so its libraries get names of their own.
 if(SKBUILD AND NOT REGRAFT_SYSTEM_LIBRARIES)

@@ -5,9 +5,11 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
-  - onnx=1.22
-  - onnxruntime=*=*cpu
-  - nanobind=2
+  # What tools/onnx.txt and tools/runtime.txt need. `./dev` installs those two with pip.
+  - ml_dtypes
+  - numpy
+  - protobuf
+  - python-flatbuffers
   - scikit-build-core
   - pip
   - wheel

@@ -10,14 +10,15 @@ dependencies:
   - ninja
   - ccache
   - patchelf
-  - libonnx=1.22
+  - python=3.11  # ONNX's build needs one, and its pip fetches tools/onnx.txt and tools/runtime.txt.
+  - pip
   - libprotobuf
-  - onnxruntime-cpp=*=*cpu
+  - onnxruntime-cpp=*=*cpu  # Only for its headers.
   - yaml-cpp
   - re2
   - nlohmann_json
   - cli11
   - fmt
-  - openssl
+  - mbedtls=3.6
   - zlib
   - gtest

@@ -10,5 +10,5 @@ set_source_files_properties(builtin_files.cc page_files.cc PROPERTIES SKIP_UNITY
 
 regraft_library(engine
   GENERATED builtin_files.cc page_files.cc
-  PUBLIC regraft_matcher
-  PRIVATE absl::strings nlohmann_json::nlohmann_json OpenSSL::Crypto re2::re2 yaml-cpp::yaml-cpp)
+  PUBLIC nlohmann_json::nlohmann_json regraft_matcher
+  PRIVATE absl::strings MbedTLS::mbedcrypto re2::re2 yaml-cpp::yaml-cpp)

@@ -1,22 +1,32 @@
+if(WIN32)
+  set(others "posix/")
+  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN)
+elseif(LINUX AND NOT REGRAFT_GENERIC_POSIX)
+  set(others "windows/|posix/generic")
+else()
+  set(others "windows/|posix/linux")
+endif()
+
 regraft_library(graph
+  EXCEPT "/graph/platform/(${others})"
   PUBLIC absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::inlined_vector re2::re2
-  PRIVATE absl::cleanup ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})
+  PRIVATE absl::cleanup absl::strings ONNX::onnx ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 regraft_list_schemas(generated/standard_schemas.inc)
 set_source_files_properties(ir/schema_table.cc PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
+set_source_files_properties(platform/process.cc PROPERTIES
+  COMPILE_DEFINITIONS REGRAFT_PROGRAM="regraft${CMAKE_EXECUTABLE_SUFFIX}")
 set_source_files_properties(support/release.cc PROPERTIES
   COMPILE_DEFINITIONS REGRAFT_VERSION="${PROJECT_VERSION}")
 
-# The runtime is not linked, but opened when a run first needs it.
-target_include_directories(regraft_graph SYSTEM PRIVATE
-  $<TARGET_PROPERTY:onnxruntime::onnxruntime,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(regraft_graph SYSTEM PRIVATE ${REGRAFT_RUNTIME_HEADERS})
 set(runtime ${REGRAFT_PRIVATE_PREFIX}$<PATH:GET_FILENAME,${REGRAFT_RUNTIME}>)
 set_source_files_properties(execute/runtime.cc PROPERTIES
   COMPILE_DEFINITIONS "ORT_API_MANUAL_INIT;REGRAFT_RUNTIME=\"${runtime}\"")
-set(folder $<PATH:GET_PARENT_PATH,${REGRAFT_RUNTIME}>)
-target_link_options(regraft_graph INTERFACE LINKER:-rpath,${folder})
-
-# ONNX's parser has an enumerator with the name of a macro of <sys/mman.h>.
-set_source_files_properties(io/text_format.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(WIN32)
+  file(COPY ${REGRAFT_RUNTIME} DESTINATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+else()
+  target_link_options(regraft_graph INTERFACE LINKER:-rpath,$<PATH:GET_PARENT_PATH,${REGRAFT_RUNTIME}>)
+endif()

@@ -1,5 +1,3 @@
-find_package(GTest CONFIG REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
 set_source_files_properties(cases/cases_test.cc PROPERTIES
   COMPILE_DEFINITIONS REGRAFT_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")

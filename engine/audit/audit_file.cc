@@ -41,7 +41,7 @@ Json parse(const Source& source) {
     const std::string_view cause = good.size() == text.size() ? "is cut short" : "is not JSON";
     throw Error(std::vector<Diagnostic>{
         {.message = fmt::format("this is not an audit: it {}; {}", cause, kAdvice),
-         .file = path,
+         .file = path.string(),
          .line = static_cast<int>(std::ranges::count(good, '\n')) + 1,
          .column = static_cast<int>(count_characters(good.substr(good.rfind('\n') + 1))) + 1}});
   } catch (const Json::out_of_range&) {

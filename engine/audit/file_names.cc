@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "graph/platform/file_system.h"
 #include "graph/platform/staged_file.h"
 #include "graph/support/paths.h"
 
@@ -11,13 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path real_folder(const fs::path& folder) {
-  std::error_code absent;
-  return fs::weakly_canonical(fs::absolute(folder), absent);
-}
-
 /// The file itself may be a link: what it names starts from the folder of that.
-fs::path real_path(const fs::path& file) { return real_folder(folder_of(file)) / file.filename(); }
+fs::path real_place(const fs::path& file) { return real_path(folder_of(file)) / file.filename(); }
 
 bool is_on_disk(const LoadedFile& file) { return !file.location.is_builtin && !file.location.text; }
 
@@ -27,16 +23,16 @@ std::vector<std::string> audit_names(std::span<const LoadedFile> files) {
   std::set<fs::path> target_folders;  // Each sorts after those above it.
   for (const LoadedFile& file : files) {
     if (is_on_disk(file) && file.kind == LoadedFile::Kind::Target)
-      target_folders.insert(real_path(file.location.path).parent_path());
+      target_folders.insert(real_place(file.location.path).parent_path());
   }
   std::vector<std::string> names;
-  std::map<std::string, fs::path> owners;
+  std::map<fs::path, fs::path> owners;
   for (const LoadedFile& file : files) {
     if (!is_on_disk(file)) {
-      names.push_back(file.location.path);
+      names.push_back(file.location.path.generic_string());
       continue;
     }
-    const fs::path path = real_path(file.location.path);
+    const fs::path path = real_place(file.location.path);
     fs::path base = path.parent_path();
     for (const fs::path& folder : target_folders) {
       if (is_inside(path, folder)) base = folder;
@@ -44,13 +40,13 @@ std::vector<std::string> audit_names(std::span<const LoadedFile> files) {
     while (owners.emplace(path.lexically_relative(base), path).first->second != path &&
            base.has_relative_path())
       base = base.parent_path();
-    names.push_back(path.lexically_relative(base));
+    names.push_back(path.lexically_relative(base).generic_string());
   }
   return names;
 }
 
 std::string path_from(const fs::path& folder, const fs::path& file) {
-  return real_path(file).lexically_relative(real_folder(folder));
+  return real_place(file).lexically_relative(real_path(folder)).generic_string();
 }
 
 }  // namespace regraft::engine

@@ -16,6 +16,7 @@
 #include "engine/edit/invariants.h"
 #include "engine/passes/interface/freeze_initializers.h"
 #include "graph/ir/novelty.h"
+#include "graph/platform/system.h"
 #include "graph/support/release.h"
 #include "graph/support/text.h"
 
@@ -124,7 +125,7 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
   if (options.timings) audit.timings().enable();
 
   for (std::string& novelty : ir::novelties(model))
-    audit.warned({Severity::Warning, std::move(novelty), model.source});
+    audit.warned({Severity::Warning, std::move(novelty), model.source.string()});
   const std::vector<Stage> stages = schedule(target, options, model.opset(""));
   if (stages.empty() && !options.provenance) return audit;
   Editor editor(model, options.stop_after);
@@ -143,7 +144,8 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
 
   std::optional<InvariantChecker> invariants;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): regraft never changes its environment.
-  if (std::getenv("REGRAFT_CHECK_INVARIANTS")) editor.add_listener(invariants.emplace(model));
+  if (environment_variable("REGRAFT_CHECK_INVARIANTS"))
+    editor.add_listener(invariants.emplace(model));
   ProgressReporter progress(options);
   if (options.on_progress) editor.add_listener(progress);
   RunState run{editor, audit.timings(), invariants.has_value()};

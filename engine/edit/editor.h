@@ -66,7 +66,7 @@ class Editor {
 
   void warn(const Diagnostic& warning) { notify(&Listener::warned, warning); }
   void warn(std::string message) {
-    warn(Diagnostic{Severity::Warning, std::move(message), model_.source});
+    warn(Diagnostic{Severity::Warning, std::move(message), model_.source.string()});
   }
   /// A sentence about a change that callers of the model will notice.
   void note_interface_change(const std::string& sentence) {

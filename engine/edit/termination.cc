@@ -18,7 +18,7 @@ constexpr std::int64_t kSpareSize = 500'000, kGrowthFactor = 20;
 
 }  // namespace
 
-TerminationCheck::TerminationCheck(const ir::Model& model) : model_name_(model.source) {
+TerminationCheck::TerminationCheck(const ir::Model& model) : model_name_(model.source.string()) {
   std::int64_t size = 0;
   model.for_each_node([&](const ir::Node& node) { size += 1 + std::ssize(node.inputs); });
   firings_.push_back({nullptr, 0, 0, size});

@@ -26,7 +26,8 @@ LoadedPattern load_query(const Query& query) {
   for (const std::string& guard : query.where)
     text.where.push_back(Span::of_text("--where", guard));
   std::vector<Span> used{Span::of_text("", "builtin:definitions.yaml")};
-  for (const std::filesystem::path& file : query.use) used.push_back(Span::of_text("--use", file));
+  for (const std::filesystem::path& file : query.use)
+    used.push_back(Span::of_text("--use", file.string()));
   return load_pattern(std::move(text), used);
 }
 

@@ -5,7 +5,8 @@
 
 #include <utility>
 
-#include "graph/platform/system.h"
+#include "graph/platform/file_system.h"
+#include "graph/support/glob.h"
 #include "regraft/error.h"
 
 namespace regraft::engine {
@@ -13,7 +14,7 @@ namespace regraft::engine {
 namespace fs = std::filesystem;
 
 bool is_yaml(const fs::path& path) {
-  const std::string extension = absl::AsciiStrToLower(path.extension().native());
+  const std::string extension = absl::AsciiStrToLower(path.extension().string());
   return extension == ".yaml" || extension == ".yml";
 }
 
@@ -23,13 +24,13 @@ std::vector<fs::path> FileSearch::expand(const fs::path& folder, std::string_vie
   std::vector<fs::path> found{folder};
   for (const fs::path& part : fs::path(pattern)) {
     for (const fs::path& parent : std::exchange(found, {})) {
-      if (part.native().find_first_of("*?[") == std::string::npos) {
+      if (part.string().find_first_of("*?[") == std::string::npos) {
         if (fs::exists(parent / part, absent)) found.push_back(parent / part);
         continue;
       }
       for (const fs::directory_entry& entry : list(parent)) {
         const fs::path name = entry.path().filename();
-        if (name_matches(name, part)) found.push_back(parent / name);
+        if (name_matches(name.string(), part.string())) found.push_back(parent / name);
       }
     }
   }
@@ -44,10 +45,10 @@ std::vector<fs::path> FileSearch::yaml_files_in(const fs::path& folder) {
     const std::vector<fs::directory_entry> entries = list(pending.back());
     pending.pop_back();
     for (const fs::directory_entry& entry : entries) {
-      if (entry.path().filename().native().starts_with('.')) continue;
+      if (entry.path().filename().string().starts_with('.')) continue;
       if (!entry.is_directory(unreadable)) {
         if (is_yaml(entry.path())) found.push_back(entry.path());
-      } else if (!entry.is_symlink(unreadable)) {
+      } else if (!is_link(entry.path())) {
         pending.push_back(entry.path());
       }
     }

@@ -12,7 +12,9 @@
 #include "engine/yaml/builtin_files.h"
 #include "engine/yaml/yaml_tree.h"
 #include "graph/platform/bytes.h"
+#include "graph/platform/file_system.h"
 #include "graph/platform/system.h"
+#include "graph/support/glob.h"
 #include "graph/support/paths.h"
 #include "graph/support/text.h"
 
@@ -27,7 +29,7 @@ constexpr std::string_view kTargetFolder = "targets";
 std::vector<Location> find_builtin(const std::string& pattern) {
   std::vector<Location> found;
   for (const BuiltinFile& file : builtin_files()) {
-    if (path_matches(std::string(file.path), pattern)) {
+    if (path_matches(file.path, pattern)) {
       found.push_back({file.path, /*is_builtin=*/true});
     }
   }
@@ -38,7 +40,7 @@ std::vector<Location> find_builtin(const std::string& pattern) {
 bool is_off_limits(const fs::path& path, const Origin& origin) {
   std::error_code absent;
   return origin && !is_yaml(path) && fs::is_regular_file(path, absent) &&
-         !is_inside(fs::canonical(path, absent), fs::canonical(*origin / ".", absent));
+         !is_inside(real_path(path), real_path(*origin / "."));
 }
 
 std::string off_limits(std::string_view reference) {
@@ -51,7 +53,7 @@ std::vector<std::string> files_beside(std::string_view reference, const fs::path
   const fs::path parent = fs::path(reference).parent_path();
   std::vector<std::string> files;
   for (const fs::path& path : FileSearch().expand(folder / parent, "*.y*ml"))
-    files.push_back(parent / path.filename());
+    files.push_back((parent / path.filename()).generic_string());
   std::ranges::sort(files);
   return files;
 }
@@ -59,22 +61,21 @@ std::vector<std::string> files_beside(std::string_view reference, const fs::path
 /// The files that a name would find in `REGRAFT_PATH` or among the installed, be they targets or
 /// not.
 std::map<std::string, fs::path> files_by_name(const InstalledTargets& installed) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): regraft never changes its environment.
-  const char* folders = std::getenv("REGRAFT_PATH");
+  const std::string folders = environment_variable("REGRAFT_PATH").value_or("");
   std::map<std::string, fs::path> files;
   for (const std::string_view folder :
-       absl::StrSplit(folders ? folders : "", ':', absl::SkipEmpty())) {
+       absl::StrSplit(folders, kPathListSeparator, absl::SkipEmpty())) {
     if (std::error_code absent; is_yaml(folder) && fs::is_regular_file(folder, absent))
-      files.emplace(fs::path(folder).stem(), folder);
+      files.emplace(fs::path(folder).stem().string(), folder);
     for (const std::string_view pattern : {"*.yaml", "*.yml", "*/*.yaml", "*/*.yml"}) {
       for (const fs::path& path : FileSearch().expand(folder, pattern)) {
         if (pattern[1] != '/' || path.stem() == path.parent_path().filename())
-          files.emplace(path.stem(), path);
+          files.emplace(path.stem().string(), path);
       }
     }
   }
   for (const fs::path& path : installed ? installed() : std::vector<fs::path>())
-    files.emplace(path.stem(), path);
+    files.emplace(path.stem().string(), path);
   return files;
 }
 
@@ -82,9 +83,7 @@ std::map<std::string, fs::path> files_by_name(const InstalledTargets& installed)
 
 std::string Location::identity() const {
   if (text) return fmt::format("{}\n{}", path.string(), *text);
-  std::error_code absent;
-  return is_builtin ? fmt::format("{}{}", kBuiltinPrefix, path.string())
-                    : fs::weakly_canonical(fs::absolute(path), absent).string();
+  return is_builtin ? fmt::format("{}{}", kBuiltinPrefix, path.string()) : real_path(path).string();
 }
 
 std::shared_ptr<const matcher::SourceFile> Location::read() const {
@@ -149,7 +148,7 @@ std::vector<std::pair<std::string, Location>> named_targets(const InstalledTarge
 std::vector<std::string> builtin_target_names() {
   std::vector<std::string> names;
   for (const Location& file : find_builtin(fmt::format("{}/*.yaml", kTargetFolder)))
-    names.push_back(file.path.stem());
+    names.push_back(file.path.stem().string());
   return names;
 }
 

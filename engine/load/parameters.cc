@@ -10,6 +10,7 @@
 #include <ranges>
 
 #include "engine/load/structured_values.h"
+#include "graph/platform/file_system.h"
 #include "graph/support/number.h"
 #include "graph/support/paths.h"
 #include "graph/support/text.h"
@@ -108,10 +109,8 @@ std::optional<std::string> setting_in(const Yaml& yaml, const Parameter& paramet
   // The file may come from a stranger, and its rules can copy what they read into the model.
   namespace fs = std::filesystem;
   const fs::path folder = fs::path(yaml.span().snippet->file->name).parent_path();
-  std::error_code absent;
-  if (is_inside(fs::weakly_canonical(fs::absolute(folder / *text), absent),
-                fs::canonical(folder / ".", absent)))
-    return folder / *text;
+  if (is_inside(real_path(folder / *text), real_path(folder / ".")))
+    return (folder / *text).string();
   yaml.error(fmt::format("'{}' is outside this file's folder, so only --set can name it", *text));
   return std::nullopt;
 }

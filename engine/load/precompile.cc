@@ -33,7 +33,7 @@ class BuiltinReader {
   }
 
   const RuleFile& read(const Location& location) {
-    const auto [entry, is_new] = files_.try_emplace(location.path);
+    const auto [entry, is_new] = files_.try_emplace(location.path.string());
     if (is_new) entry->second = read_rule_file(location.read(), context_).value_or(RuleFile());
     return entry->second;
   }

@@ -14,7 +14,7 @@ Precompiled::Precompiled(std::string_view image)
 
 const Precompiled::File* Precompiled::find(const Location& location) const {
   if (!location.is_builtin) return nullptr;
-  return &*std::ranges::find(image_[library_.files], location.path.native(), [&](const File& file) {
+  return &*std::ranges::find(image_[library_.files], location.path.string(), [&](const File& file) {
     return image_[image_[library_.sources][file.source].name];
   });
 }

@@ -102,7 +102,7 @@ std::optional<TargetHeading> read_target_heading(
 
 TargetFile read_target_file(std::shared_ptr<const matcher::SourceFile> source,
                             std::span<const Pass> passes, Diagnostics& diagnostics) {
-  const std::string stem = std::filesystem::path(source->name).stem();
+  const std::string stem = std::filesystem::path(source->name).stem().string();
   const Yaml yaml = Yaml::load(std::move(source), diagnostics);
   check_least_release(yaml);
   if (!check_format_version(yaml)) return {};

@@ -3,7 +3,7 @@
 namespace regraft::engine {
 
 void ErrorList::add(std::string message) {
-  errors_.push_back({.message = std::move(message), .file = model_.source});
+  errors_.push_back({.message = std::move(message), .file = model_.source.string()});
 }
 
 void ErrorList::raise() {

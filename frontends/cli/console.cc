@@ -13,12 +13,6 @@
 namespace regraft::cli {
 namespace {
 
-std::string_view variable(const char* name) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): regraft changes its environment only as it is loaded.
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
 std::string coloured(const Diagnostic& diagnostic) {
   const bool is_error = diagnostic.severity == Severity::Error;
   const std::string_view label = is_error ? "error:" : "warning:";
@@ -41,8 +35,9 @@ void print_table(const Table& rows, std::string_view alignment) {
 }
 
 void print_diagnostics(const std::vector<Diagnostic>& diagnostics) {
-  const bool has_colour =
-      terminal_width() && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+  const bool has_colour = terminal_width() &&
+                          environment_variable("NO_COLOR").value_or("").empty() &&
+                          environment_variable("TERM") != "dumb";
   for (const Diagnostic& diagnostic : diagnostics) {
     const std::string text = has_colour ? coloured(diagnostic) : to_string(diagnostic);
     static_cast<void>(std::fprintf(stderr, "%s\n", text.c_str()));

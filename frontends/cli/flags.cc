@@ -145,10 +145,10 @@ void add_compare_flags(Flags& flags, CompareOptions& options, bool pins) {
 
 void add_runtime_flags(Flags& flags, RuntimeOptions& options) {
   const std::vector<std::string> names = runtime_names();
-  flags.choice(
-      {"--runtime", "NAME",
-       fmt::format("Also run the result in this runtime of python3: {}", fmt::join(names, ", "))},
-      names, options.name);
+  flags.choice({"--runtime", "NAME",
+                fmt::format("Also run the result in this runtime of {}: {}",
+                            RuntimeOptions().python, fmt::join(names, ", "))},
+               names, options.name);
   flags.each({"--runner", "COMMAND", "Also run the result with COMMAND MODEL.onnx FOLDER"},
              [&options](const std::string& command) {
                options.runner = command;

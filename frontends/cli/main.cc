@@ -10,7 +10,7 @@
 
 #include "frontends/cli/commands.h"
 #include "graph/execute/child_main.h"
-#include "graph/platform/bytes.h"
+#include "graph/platform/file_system.h"
 #include "graph/platform/process.h"
 #include "graph/platform/system.h"
 #include "graph/support/text.h"
@@ -47,7 +47,7 @@ std::string usage_problem(const CLI::App& app, const CLI::ParseError& error) {
       chosen.empty() ? hint_at_command(app, strays[0]) : hint_at_flag(*chosen[0], strays[0]));
 }
 
-int run(int argc, char** argv) {
+int run(const std::vector<std::string>& arguments) {
   CLI::App app("Rewrites ONNX models by rules that live in YAML files.", "regraft");
   app.set_version_flag("--version", [] {
     return fmt::format("regraft {} (ONNX {}, ONNX Runtime {})", version(), onnx_version(),
@@ -71,7 +71,8 @@ int run(int argc, char** argv) {
     parser.callback([&] { is_yes = command.run(console); });
   }
   try {
-    app.parse(argc, argv);
+    app.parse(
+        std::vector(arguments.rbegin(), arguments.rend() - 1));  // It takes them from the end.
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
@@ -85,9 +86,9 @@ int run(int argc, char** argv) {
   return is_yes ? kDone : kNo;
 }
 
-int exit_code(int argc, char** argv) {
+int exit_code(const std::vector<std::string>& arguments) {
   try {
-    return run(argc, argv);
+    return run(arguments);
   } catch (const ExpectationError& error) {
     print_diagnostics(error.diagnostics());
     return kNo;
@@ -109,16 +110,17 @@ int exit_code(int argc, char** argv) {
 }  // namespace regraft::cli
 
 /// The program is its own worker, under whatever name it has been installed.
-std::filesystem::path regraft::program_location() { return "/proc/self/exe"; }
+std::filesystem::path regraft::program_path() { return running_program(); }
 
 int main(int argc, char** argv) {
   regraft::configure_process();
-  regraft::analysis::serve_if_child({argv, argv + argc});
-  const int code = regraft::cli::exit_code(argc, argv);
+  const std::vector<std::string> arguments = regraft::command_line({argv, argv + argc});
+  regraft::analysis::serve_if_child(arguments);
+  const int code = regraft::cli::exit_code(arguments);
 #ifndef REGRAFT_SANITIZE
   // The runtime would take milliseconds to free what the system is about to take back.
   static_cast<void>(std::fflush(nullptr));
-  std::quick_exit(code);
+  std::_Exit(code);
 #endif
   return code;
 }

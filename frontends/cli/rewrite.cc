@@ -55,7 +55,7 @@ void report_failure(const Summary& summary, const FolderSummary* folder, const R
     if (flags.write_anyway) json = folder ? frontend::to_json(*folder) : frontend::to_json(summary);
     json["verification"] = frontend::to_json(comparison);
     if (comparison.culprit)
-      json["verification"]["culprit"]["example"] = frontend::text_or_null(example);
+      json["verification"]["culprit"]["example"] = frontend::text_or_null(example.string());
     return json;
   };
   std::string text = frontend::explain_failure(summary, example);

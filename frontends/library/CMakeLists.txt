@@ -14,6 +14,10 @@ regraft_library(api
 add_dependencies(regraft_api regraft_layers)
 target_compile_definitions(regraft_api PRIVATE REGRAFT_ONNX_VERSION="${ONNX_VERSION}")
 
+# MinGW's C++ does not fit Microsoft's, which nearly all programs there use.
+if(WIN32)
+  return()
+endif()
 add_library(regraft SHARED $<TARGET_OBJECTS:regraft_api>)
 add_library(regraft::regraft ALIAS regraft)
 # Programs keep compiling against later releases, but have to be compiled again.

@@ -27,7 +27,7 @@ class Server {
       case Check:
         return answer<EncodedModel>(request, [](const EncodedModel& model) {
           return model.file.empty() ? ir::check_model(model.bytes)
-                                    : ir::check_model_file(model.file);
+                                    : ir::check_model_file(model.file.string());
         });
       case Load:
         return answer<EncodedModel>(request, [&](const EncodedModel& model) {
@@ -87,7 +87,7 @@ class Server {
 
 }  // namespace
 
-void serve_if_child(std::span<char* const> arguments) {
+void serve_if_child(std::span<const std::string> arguments) {
   const std::optional<Host> host = Host::from(arguments);
   if (!host) return;
   if (host->role == protocol::kRole) be_worker(*host);

@@ -27,7 +27,7 @@ std::vector<std::string> split_words(std::string_view line) {
     }
     if (!std::exchange(is_in_word, true)) words.emplace_back();
     const bool escapes =
-        letter == '\\' && i + 1 < line.size() &&
+        letter == '\\' && fs::path::preferred_separator != '\\' && i + 1 < line.size() &&
         (quote == 0 || (quote == '"' && (line[i + 1] == '"' || line[i + 1] == '\\')));
     if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
       quote = quote == 0 ? letter : '\0';
@@ -69,7 +69,7 @@ class CommandSession final : public Session {
         throw RuntimeError(fmt::format("a .npy file cannot hold input '{}'", inputs[i].first));
       write_scratch_file(folder / fmt::format("input_{}.npy", i), *header, tensor->raw());
     }
-    CommandResult result = runner_.call({model_, folder}, folder);
+    CommandResult result = runner_.call({model_.string(), folder.string()}, folder);
     if (result.ending != CommandResult::Ending::Succeeded) throw CommandFailure(std::move(result));
 
     std::vector<RuntimeValue> outputs;
@@ -91,11 +91,11 @@ std::vector<std::string> command_words(std::string_view line) {
   std::vector<std::string> words = split_words(line);
   if (words.empty() || line.find('\0') != std::string_view::npos)
     throw Error("", "the runner's command is empty, or has a NUL character");
-  words[0] = find_program(words[0]);
+  words[0] = find_program(words[0]).string();
   for (std::string& word : words) {
     std::error_code ignored;
-    if (word.find_first_of("./") != std::string::npos && fs::exists(word, ignored))
-      word = fs::absolute(word);
+    if (word.find_first_of("./\\") != std::string::npos && fs::exists(word, ignored))
+      word = fs::absolute(word).string();
   }
   return words;
 }
@@ -128,7 +128,7 @@ CommandResult CommandRunner::call(const std::vector<std::string>& arguments,
   ChildProcess child(kRole, {}, on_wait_);
   CommandResult result;
   try {
-    protocol::send(child.channel(), words, folder.native(), seconds_);
+    protocol::send(child.channel(), words, folder.string(), seconds_);
     protocol::get(child.channel(), result.ending);
     protocol::get(child.channel(), result.cause);
     protocol::get(child.channel(), result.output);

@@ -51,7 +51,7 @@ void get(Channel& channel, Session::Inputs::value_type& input) {
 
 void put(Channel& channel, const EncodedModel& model) {
   put(channel, model.bytes);
-  put(channel, model.file.native());
+  put(channel, model.file.string());
 }
 
 void get(Channel& channel, EncodedModel& model) {

@@ -16,7 +16,9 @@ namespace {
 
 /// The runtime reports its use to its makers, and only this stops its first report. It is also done
 /// as regraft is loaded, when no thread of ours can be reading the environment.
-[[gnu::constructor]] void disable_telemetry() { set_variable("ORT_DISABLE_TELEMETRY", "1"); }
+[[gnu::constructor]] void disable_telemetry() {
+  set_environment_variable("ORT_DISABLE_TELEMETRY", "1");
+}
 
 const OrtApiBase& open_library() {
   disable_telemetry();
@@ -120,7 +122,8 @@ RuntimeValue from_runtime(const Ort::Value& value) {
 Ort::SessionOptions plain_options(const std::vector<std::string>& custom_ops) {
   environment();
   Ort::SessionOptions options;
-  for (const std::string& library : custom_ops) options.RegisterCustomOpsLibrary(library.c_str());
+  for (const std::string& library : custom_ops)
+    options.RegisterCustomOpsLibrary(std::filesystem::path(library).c_str());
   options.SetGraphOptimizationLevel(ORT_DISABLE_ALL)
       .SetIntraOpNumThreads(1)
       .DisableCpuMemArena()
@@ -178,7 +181,7 @@ LocalRunner::LocalRunner(std::vector<std::string> custom_ops) : custom_ops_(std:
   for (const std::string& library : custom_ops_) {
     try {
       // For good, since the runtime would unload it with each session.
-      load_symbol(library.c_str(), "RegisterCustomOps");
+      load_symbol(library, "RegisterCustomOps");
       plain_options({library});
     } catch (const Ort::Exception& error) {
       throw Error("", fmt::format("cannot register the ops of {}: {}", library, error.what()));

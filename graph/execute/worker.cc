@@ -125,7 +125,8 @@ Worker::Worker(Limits limits, std::function<void()> on_wait,
                const std::vector<std::filesystem::path>& custom_ops)
     : limits_(limits), on_wait_(std::move(on_wait)) {
   // The loader would look for a bare name in the system's folders.
-  for (const auto& library : custom_ops) custom_ops_.push_back(std::filesystem::absolute(library));
+  for (const auto& library : custom_ops)
+    custom_ops_.push_back(std::filesystem::absolute(library).string());
 }
 
 const std::shared_ptr<Worker::Connection>& Worker::connection() {

@@ -136,7 +136,7 @@ class Decoder {
       model_.source_data.push_back(path);
       model_.source_size += file->size();
       const auto folder = std::filesystem::absolute(model_.source).parent_path();
-      model_.source_data_files.emplace(path.lexically_relative(folder), file);
+      model_.source_data_files.emplace(path.lexically_relative(folder).generic_string(), file);
     }
     return std::move(model_);
   }

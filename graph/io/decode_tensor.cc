@@ -8,6 +8,7 @@
 #include "graph/io/decode.h"
 #include "graph/io/encode.h"
 #include "graph/io/fields.h"
+#include "graph/platform/file_system.h"
 #include "graph/platform/system.h"
 #include "graph/support/file_kind.h"
 #include "graph/support/number.h"
@@ -213,16 +214,17 @@ std::shared_ptr<const File> TensorDecoder::data_file(const Tensor& tensor,
   const fs::path path = fs::absolute(model_).parent_path() / relative;
   std::shared_ptr<const File>& file = data_files_[path];
   if (file) return file;
-  if (relative.empty() || relative.is_absolute() || *relative.lexically_normal().begin() == ".." ||
-      relative.native().find('\0') != std::string::npos) {
+  if (relative.empty() || relative.has_root_path() ||
+      *relative.lexically_normal().begin() == ".." ||
+      relative.string().find('\0') != std::string::npos) {
     refuse("that is not a file in the model's folder");
   }
   std::error_code failure;
-  const fs::path real = fs::canonical(path, failure);
-  if (failure) refuse("cannot open it: " + failure.message());
+  if (!fs::exists(fs::status(path, failure))) refuse("cannot open it: " + failure.message());
+  const fs::path real = real_path(path);
   // In a cache such as Hugging Face's, the model and its data are both links into one store.
-  if (!is_inside(real, fs::canonical(fs::absolute(model_).parent_path())) &&
-      !is_inside(real, fs::weakly_canonical(model_).parent_path())) {
+  if (!is_inside(real, real_path(folder_of(model_))) &&
+      !is_inside(real, real_path(model_).parent_path())) {
     refuse("that is a link which leads out of the model's folder");
   }
   try {

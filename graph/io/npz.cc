@@ -1,12 +1,10 @@
 // A `.npz` file is a ZIP archive of `.npy` files, stored or deflated.
 
 #include <fmt/format.h>
-#include <google/protobuf/io/gzip_stream.h>
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <zlib.h>
 
 #include <cstdint>
 #include <cstring>
-#include <limits>
 
 #include "graph/io/npy.h"
 #include "regraft/error.h"
@@ -44,18 +42,20 @@ class Archive {
         part(header + 30 + number<std::uint16_t>(header + 26) + number<std::uint16_t>(header + 28),
              number<std::uint32_t>(entry + 20));
     if (number<std::uint16_t>(entry + 10) == 0) return std::string(packed);
-    if (packed.size() > std::numeric_limits<int>::max() / 2) refuse();
-    // With this header, and the member's checksum and size after it, it is a gzip stream.
-    std::string gzip("\x1F\x8B\x08\0\0\0\0\0\0\0", 10);
-    gzip.append(packed).append(part(entry + 16, 4)).append(part(entry + 24, 4));
-    google::protobuf::io::ArrayInputStream input(gzip.data(), static_cast<int>(gzip.size()));
-    google::protobuf::io::GzipInputStream inflated(&input);
-    const std::size_t size = number<std::uint32_t>(entry + 24);
-    std::string result;
-    const void* piece = nullptr;
-    for (int count = 0; result.size() <= size && inflated.Next(&piece, &count);)
-      result.append(static_cast<const char*>(piece), count);
-    if (result.size() != size) refuse();
+    // Deflating shrinks nothing more than this, so a small file cannot ask for much memory.
+    constexpr std::uint64_t kMostShrinking = 1032;
+    const auto size = number<std::uint32_t>(entry + 24);
+    if (size > kMostShrinking * packed.size()) refuse();
+    std::string result(size, '\0');
+    z_stream stream{.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data())),
+                    .avail_in = static_cast<uInt>(packed.size()),
+                    .next_out = reinterpret_cast<Bytef*>(result.data()),
+                    .avail_out = size};
+    const bool is_whole = inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
+                          inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
+    inflateEnd(&stream);
+    const uLong checksum = crc32(0, reinterpret_cast<const Bytef*>(result.data()), size);
+    if (!is_whole || checksum != number<std::uint32_t>(entry + 16)) refuse();
     return result;
   }
 

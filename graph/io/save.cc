@@ -62,7 +62,7 @@ Layout lay_out(const Model& model, const FileForm& form,
 FileForm form_at(const fs::path& path, std::optional<bool> external_data) {
   if (is_text_format(path) && external_data == true)
     throw Error(path, "ONNX's text syntax has no external data; give it a name that ends in .onnx");
-  return {is_text_format(path), data_files_for(path).at(0).filename(), external_data};
+  return {is_text_format(path), data_files_for(path).at(0).filename().string(), external_data};
 }
 
 bool is_among(const fs::path& path, const std::vector<fs::path>& files) {
@@ -106,7 +106,7 @@ std::vector<Diagnostic> mention_old_data(const Model& model, const fs::path& pat
   return {{.severity = Severity::Warning,
            .message = fmt::format("its data is now in '{}'; delete '{}' if no other model needs it",
                                   data_file.filename().string(), old[0].filename().string()),
-           .file = path}};
+           .file = path.string()}};
 }
 
 Saved save_text(const Model& model, const fs::path& path, const FileForm& form, StagedFile& file,
@@ -121,7 +121,7 @@ Saved save_text(const Model& model, const fs::path& path, const FileForm& form, 
         {.severity = Severity::Warning,
          .message = "ONNX's text syntax has no place for the doc strings and metadata inside the "
                     "graph, so they are left out",
-         .file = path});
+         .file = path.string()});
   }
   return saved;
 }
@@ -148,7 +148,7 @@ Saved save_model(const Model& model, const fs::path& path, std::uint64_t largest
         data_files.find([&](const fs::path& other) { return holds_data(other, layout); });
     needs_new_data = !same;
     saved.data_file = same ? *same : data_files.first_free();
-    saved.form.data_name = saved.data_file.filename();
+    saved.form.data_name = saved.data_file.filename().string();
     saved.warnings = mention_old_data(model, path, saved.data_file);
     if (saved.data_file != data_files.at(0))
       layout = split(model, saved.form.data_name, layout.moves);

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <clocale>
 #include <cmath>
 #include <cstring>
 #include <locale>
@@ -15,6 +14,7 @@
 #include <vector>
 
 #include "graph/ir/tensor.h"
+#include "graph/ir/wire.h"
 #include "graph/support/text.h"
 #include "regraft/error.h"
 
@@ -23,27 +23,11 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-/// While it lives, this thread has the C locale. ONNX reads numbers by the current one,
-/// so in a host program that has set decimal commas, it would read 1.5 as 1.
-class PlainLocale {
- public:
-  PlainLocale() = default;
-  PlainLocale(const PlainLocale&) = delete;
-  PlainLocale& operator=(const PlainLocale&) = delete;
-  ~PlainLocale() { ::freelocale(::uselocale(before_)); }
-
- private:
-  locale_t before_ = ::uselocale(::newlocale(LC_ALL_MASK, "C", nullptr));
-};
-
 /// ONNX's parser, which also reports where it stopped.
 class Parser : public onnx::OnnxParser {
  public:
   using OnnxParser::OnnxParser;
-  std::size_t offset() const { return next_ - start_; }
-
- private:
-  PlainLocale locale_;
+  std::size_t offset() const { return pos_; }
 };
 
 Diagnostic locate(std::string_view text, std::size_t offset, const std::filesystem::path& path,
@@ -55,7 +39,7 @@ Diagnostic locate(std::string_view text, std::size_t offset, const std::filesyst
       text.substr(line_start, text.find_first_of("\r\n", offset) - line_start);
   constexpr std::size_t kLongestShownLine = 300;
   return {.message = std::move(message),
-          .file = path,
+          .file = path.string(),
           .line = static_cast<int>(std::ranges::count(before, '\n')) + 1,
           .column = static_cast<int>(count_characters(before.substr(line_start))) + 1,
           .length = 1,
@@ -261,7 +245,7 @@ std::string parse_text_model(std::string_view text, const std::filesystem::path&
 
 PrintedModel print_text_model(std::string_view encoded, const std::filesystem::path& path) {
   onnx::ModelProto model;
-  if (!model.ParseFromString(encoded))
+  if (!wire::parse(encoded, model))
     throw Error(path, "the model is too large, or nested too deep, for text; write a .onnx file");
   PrintedModel printed = Printer(path).print(model);
   try {

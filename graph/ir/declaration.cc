@@ -2,6 +2,8 @@
 
 #include <onnx/onnx_pb.h>
 
+#include "graph/ir/wire.h"
+
 namespace regraft::ir {
 namespace {
 
@@ -25,7 +27,7 @@ std::string change_dimensions(std::string_view declaration,
                               absl::FunctionRef<void(std::size_t, WrittenDim&)> change) {
   onnx::ValueInfoProto proto;
   onnx::TensorShapeProto* shape =
-      proto.ParseFromString(declaration) ? shape_in(*proto.mutable_type()) : nullptr;
+      wire::parse(declaration, proto) ? shape_in(*proto.mutable_type()) : nullptr;
   bool has_changed = false;
   for (int axis = 0; shape && axis < shape->dim_size(); ++axis) {
     auto& dim = *shape->mutable_dim(axis);
@@ -51,7 +53,7 @@ std::string pin_dimensions(std::string_view declaration, SizeOf size_of) {
 
 std::string change_dtype(std::string_view declaration, DType dtype) {
   onnx::ValueInfoProto proto;
-  if (!proto.ParseFromString(declaration)) proto.Clear();
+  if (!wire::parse(declaration, proto)) proto.Clear();
   proto.mutable_type()->mutable_tensor_type()->set_elem_type(static_cast<int>(dtype));
   return proto.SerializeAsString();
 }

@@ -106,14 +106,14 @@ void to_proto(const Type& type, NameOfSymbol name_of, onnx::TypeProto& proto) {
 
 Type declared_type(std::string_view declaration, SymbolNamed symbol_named) {
   onnx::ValueInfoProto proto;
-  return proto.ParseFromString(declaration) ? from_proto(proto.type(), symbol_named) : Type();
+  return wire::parse(declaration, proto) ? from_proto(proto.type(), symbol_named) : Type();
 }
 
 std::string redeclare(std::string_view declaration, const Type& type, NameOfSymbol name_of) {
   if (type.kind == Type::Kind::Tensor && says_only_type(declaration))
     return declare_tensor(type, name_of);
   onnx::ValueInfoProto proto;
-  if (!proto.ParseFromString(declaration)) proto.Clear();
+  if (!wire::parse(declaration, proto)) proto.Clear();
   proto.clear_type();
   to_proto(type, name_of, *proto.mutable_type());
   return proto.SerializeAsString();

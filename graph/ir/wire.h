@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "graph/platform/bytes.h"
@@ -75,5 +76,11 @@ class Message {
   std::uint64_t pieces_size_ = 0;
   std::string tail_;
 };
+
+/// Fills one of protobuf's own messages. Returns whether the bytes are one.
+bool parse(std::string_view bytes, auto& message) {
+  return std::in_range<int>(bytes.size()) &&
+         message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+}
 
 }  // namespace regraft::ir::wire

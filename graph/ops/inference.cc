@@ -9,6 +9,7 @@
 
 #include "graph/io/encode.h"
 #include "graph/ir/type_proto.h"
+#include "graph/ir/wire.h"
 #include "graph/ops/malformed.h"
 #include "graph/ops/op_info.h"
 #include "graph/ops/plain_node.h"
@@ -21,7 +22,9 @@ std::string name_of(Dim symbol) { return std::to_string(symbol.id()); }
 
 Dim symbol_named(std::string_view name) {
   std::int64_t id = 0;
-  return std::from_chars(name.begin(), name.end(), id).ec == std::errc() ? Dim::symbol(id) : Dim();
+  return std::from_chars(name.data(), name.data() + name.size(), id).ec == std::errc()
+             ? Dim::symbol(id)
+             : Dim();
 }
 
 bool is_complete(const Type& type) {
@@ -86,7 +89,7 @@ class Context final : public onnx::InferenceContext {
  private:
   template <typename Proto>
   static const Proto* parse(std::forward_list<Proto>& store, std::string_view bytes) {
-    return store.emplace_front().ParseFromString(bytes) ? &store.front() : nullptr;
+    return wire::parse(bytes, store.emplace_front()) ? &store.front() : nullptr;
   }
 
   const Node& node_;
@@ -177,7 +180,7 @@ std::string check_by_onnx(const Node& node, std::span<const KnownInput> inputs,
 
 std::string check_model(std::string_view encoded) {
   onnx::ModelProto proto;
-  if (!proto.ParseFromString(encoded)) return "it cannot be parsed";
+  if (!wire::parse(encoded, proto)) return "it cannot be parsed";
   try {
     onnx::checker::check_model(proto, /*full_check=*/true);
   } catch (const std::exception& error) {

@@ -1,43 +1,31 @@
 #include "graph/platform/bytes.h"
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <system_error>
 #include <utility>
 
-#include "graph/platform/signals.h"
+#include "graph/platform/file_system.h"
 #include "regraft/error.h"
 
 namespace regraft {
 namespace {
 
-Stream open_for_reading(const std::filesystem::path& path) {
+Handle open_for_reading(const std::filesystem::path& path) {
   // Opening a pipe would wait for a writer.
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0) throw_system_error(path, "cannot open it");
-  if (S_ISDIR(status.st_mode)) throw Error(path, "this is a folder, not a file");
-  if (!S_ISREG(status.st_mode)) throw Error(path, "this is not a regular file");
-  Stream stream(std::fopen(path.c_str(), "rbe"));
-  if (!stream) throw_system_error(path, "cannot open it");
-  return stream;
+  std::error_code failure;
+  const std::filesystem::file_status status = std::filesystem::status(path, failure);
+  if (failure) throw Error(path, "cannot open it: " + failure.message());
+  if (is_directory(status)) throw Error(path, "this is a folder, not a file");
+  if (!is_regular_file(status)) throw Error(path, "this is not a regular file");
+  Handle file = Handle::open(path);
+  if (!file) throw_system_error(path, "cannot open it");
+  return file;
 }
 
-struct stat status_of(int descriptor, const std::filesystem::path& path) {
-  struct stat status{};
-  if (::fstat(descriptor, &status) != 0) throw_system_error(path, "cannot read it");
-  return status;
-}
-
-std::chrono::nanoseconds last_written(const struct stat& status) {
-  return std::chrono::seconds(status.st_mtim.tv_sec) +
-         std::chrono::nanoseconds(status.st_mtim.tv_nsec);
+Handle::Status status_of(const Handle& file, const std::filesystem::path& path) {
+  const std::optional<Handle::Status> status = file.status();
+  if (!status) throw_system_error(path, "cannot read it");
+  return *status;
 }
 
 class ComputedBytes final : public ByteSource {
@@ -55,43 +43,34 @@ class ComputedBytes final : public ByteSource {
 
 }  // namespace
 
-void CloseStream::operator()(std::FILE* stream) const { static_cast<void>(std::fclose(stream)); }
-
-void throw_system_error(const std::filesystem::path& file, std::string_view action) {
-  const int cause = errno;
-  throw Error(file, fmt::format("{}: {}", action, std::generic_category().message(cause)));
-}
-
 std::shared_ptr<File> File::open(const std::filesystem::path& path) {
   auto file = std::make_shared<File>();
   file->path_ = path;
-  file->stream_ = open_for_reading(path);
-  const struct stat status = status_of(fileno(file->stream_.get()), path);
-  file->size_ = status.st_size;
-  file->last_written_ = last_written(status);
+  file->handle_ = open_for_reading(path);
+  const Handle::Status status = status_of(file->handle_, path);
+  file->size_ = status.size;
+  file->last_written_ = status.last_written;
   return file;
 }
 
 std::shared_ptr<File> File::refer(const std::filesystem::path& path) {
   std::shared_ptr<File> file = open(path);
-  file->stream_.reset();
+  file->handle_ = {};
   return file;
 }
 
 std::shared_ptr<File> File::in_memory(const std::filesystem::path& name,
                                       std::string_view contents) {
   auto file = std::make_shared<File>();
+  file->handle_ = Handle::create_in_memory();
+  if (!file->handle_) file = temporary();
   file->path_ = name;
-  const int descriptor = ::memfd_create("regraft", MFD_CLOEXEC);
-  if (descriptor < 0) throw_system_error(name, "cannot keep it in memory");
-  file->stream_.reset(::fdopen(descriptor, "w+b"));
   if (!contents.empty()) file->append(contents);
   return file;
 }
 
 std::shared_ptr<File> File::of_pieces(std::vector<Bytes> pieces) {
   std::shared_ptr<File> file = in_memory({}, {});
-  std::FILE* stream = file->stream_.get();
   for (Bytes& piece : pieces) {
     if (piece.is_in_memory()) {
       piece.stream([&](std::string_view part) { file->append(part); });
@@ -99,8 +78,7 @@ std::shared_ptr<File> File::of_pieces(std::vector<Bytes> pieces) {
     }
     const std::uint64_t start = std::exchange(file->size_, file->size_ + piece.size());
     file->pieces_.emplace(start, std::move(piece));
-    const auto end = static_cast<off_t>(file->size_);
-    if (::ftruncate(fileno(stream), end) != 0 || ::fseeko(stream, end, SEEK_SET) != 0)
+    if (!file->handle_.resize(file->size_))
       throw_system_error({}, "cannot keep the model in memory");
   }
   return file;
@@ -113,13 +91,9 @@ std::shared_ptr<File> File::of(const Source& source) {
 std::shared_ptr<File> File::temporary() {
   auto file = std::make_shared<File>();
   std::error_code no_folder;
-  std::string name = std::filesystem::temp_directory_path(no_folder) / "regraft-XXXXXX";
-  const HeldSignals held;
-  const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
-  if (descriptor < 0) throw_system_error(name, "cannot make a temporary file");
-  ::unlink(name.c_str());
-  file->path_ = name;
-  file->stream_.reset(::fdopen(descriptor, "w+b"));
+  file->path_ = temporary_in(std::filesystem::temp_directory_path(no_folder));
+  file->handle_ = Handle::create_temporary(file->path_);
+  if (!file->handle_) throw_system_error(file->path_, "cannot make a temporary file");
   return file;
 }
 
@@ -136,19 +110,18 @@ Bytes File::contents(const std::shared_ptr<const File>& file) {
 }
 
 void File::read(std::uint64_t offset, std::span<char> into) const {
-  const Stream reopened = stream_ ? nullptr : open_for_reading(path_);
-  const int descriptor = fileno(stream_ ? stream_.get() : reopened.get());
+  const Handle reopened = handle_ ? Handle() : open_for_reading(path_);
+  const Handle& file = handle_ ? handle_ : reopened;
   while (!into.empty()) {
-    const ssize_t count = ::pread(descriptor, into.data(), into.size(), static_cast<off_t>(offset));
-    if (count < 0) throw_system_error(path_, "cannot read it");
-    if (count == 0) break;
-    offset += count;
-    into = into.subspan(count);
+    const std::optional<std::size_t> count = file.read(into, offset);
+    if (!count) throw_system_error(path_, "cannot read it");
+    if (*count == 0) break;
+    offset += *count;
+    into = into.subspan(*count);
   }
   // Asked afterwards, so that a write during the read counts too.
-  const struct stat now = status_of(descriptor, path_);
-  if (!into.empty() || std::cmp_not_equal(now.st_size, size_) ||
-      (last_written_ && last_written(now) != last_written_)) {
+  const Handle::Status now = status_of(file, path_);
+  if (!into.empty() || now.size != size_ || (last_written_ && now.last_written != last_written_)) {
     throw Error(path_, "the file was changed while it was in use; read it again");
   }
 }
@@ -159,28 +132,21 @@ const Bytes* File::piece_at(std::uint64_t offset) const {
 }
 
 bool File::is_at_its_path() const {
-  struct stat there{};
-  if (!stream_ || !last_written_ || ::stat(path_.c_str(), &there) != 0) return false;
-  const struct stat ours = status_of(fileno(stream_.get()), path_);
-  return there.st_dev == ours.st_dev && there.st_ino == ours.st_ino &&
-         last_written(there) == last_written_;
+  std::error_code absent;
+  if (!handle_ || !last_written_ || !is_regular_file(path_, absent)) return false;
+  const std::optional<Handle::Status> there = Handle::open(path_).status();
+  return there && there->identity == status_of(handle_, path_).identity &&
+         there->last_written == last_written_;
 }
 
 void File::append(std::string_view bytes) {
-  if (std::fwrite(bytes.data(), 1, bytes.size(), stream_.get()) != bytes.size() ||
-      std::fflush(stream_.get()) != 0) {
-    throw_system_error(path_, "cannot write it");
-  }
+  if (!handle_.write(bytes, size_)) throw_system_error(path_, "cannot write it");
   size_ += bytes.size();
 }
 
 void File::map(absl::FunctionRef<void(std::string_view)> reader) const {
   if (size_ == 0) return reader({});
-  void* start = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, fileno(stream_.get()), 0);
-  if (start == MAP_FAILED) throw_system_error(path_, "cannot read it");
-  const auto unmap = [this](void* address) { ::munmap(address, size_); };
-  const std::unique_ptr<void, decltype(unmap)> mapping(start, unmap);
-  reader({static_cast<const char*>(start), size_});
+  if (!handle_.map(size_, reader)) throw_system_error(path_, "cannot read it");
 }
 
 Bytes Bytes::computed(std::uint64_t size, int cost,

@@ -5,7 +5,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -16,17 +15,10 @@
 #include <string_view>
 #include <vector>
 
+#include "graph/platform/handle.h"
 #include "regraft/options.h"
 
 namespace regraft {
-
-struct CloseStream {
-  void operator()(std::FILE* stream) const;
-};
-using Stream = std::unique_ptr<std::FILE, CloseStream>;
-
-/// Throws an `Error` that names `file`, what was tried, and the cause in `errno`.
-[[noreturn]] void throw_system_error(const std::filesystem::path& file, std::string_view action);
 
 /// Where bytes come from. Several threads may read at once.
 class ByteSource {
@@ -78,7 +70,7 @@ class File final : public ByteSource {
   static std::shared_ptr<File> open(const std::filesystem::path& path);
   /// Opens the file anew for each read: a model may have more data files than we may hold open.
   static std::shared_ptr<File> refer(const std::filesystem::path& path);
-  /// A copy of `contents` that is on no disk. Messages call it by `name`.
+  /// A copy of `contents` that has no path, and on Linux is on no disk. Messages call it by `name`.
   static std::shared_ptr<File> in_memory(const std::filesystem::path& name,
                                          std::string_view contents);
   /// The same of several pieces, of which only those in memory are copied. The file has zeros for
@@ -105,7 +97,7 @@ class File final : public ByteSource {
 
  private:
   std::filesystem::path path_;
-  Stream stream_;
+  Handle handle_;
   std::uint64_t size_ = 0;
   std::optional<std::chrono::nanoseconds> last_written_;  ///< Nothing for a file of our own.
   std::map<std::uint64_t, Bytes> pieces_;

@@ -1,6 +1,8 @@
 // A stream of bytes in both directions, between two processes.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <chrono>
 #include <exception>
 #include <functional>
@@ -9,6 +11,8 @@
 #include <string_view>
 #include <utility>
 
+#include "graph/platform/handle.h"
+
 namespace regraft {
 
 /// The process at the other end is gone.
@@ -16,13 +20,9 @@ struct Disconnected : std::exception {};
 
 class Channel {
  public:
-  /// Takes over the socket. `on_wait` is called twenty times a second while a read or a write has
-  /// to wait, and may throw.
-  explicit Channel(int socket, std::function<void()> on_wait = {})
-      : socket_(socket), on_wait_(std::move(on_wait)) {}
-  Channel(const Channel&) = delete;
-  Channel& operator=(const Channel&) = delete;
-  ~Channel();
+  /// `on_wait` is called twenty times a second while a read or a write has to wait, and may throw.
+  explicit Channel(Handle end, std::function<void()> on_wait = {})
+      : end_(std::move(end)), on_wait_(std::move(on_wait)) {}
 
   // Each throws `Disconnected`.
 
@@ -33,9 +33,10 @@ class Channel {
 
  private:
   void send(std::string_view bytes);
-  void wait_for(short event);
+  /// `is_ready` waits for at most that long, or without end for -1.
+  void wait_until(absl::FunctionRef<bool(int milliseconds)> is_ready);
 
-  int socket_;
+  Handle end_;
   std::function<void()> on_wait_;
   std::chrono::steady_clock::time_point next_call_;
   std::string unsent_;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,16 @@ namespace regraft {
 /// Throws `Error` if there is none that may be run.
 std::filesystem::path find_program(const std::string& name);
 
+/// The file that would run under that path, if there is one. On Windows it may have `.exe` added.
+std::optional<std::filesystem::path> as_program(const std::filesystem::path& path);
+
 struct CommandResult {
   enum class Ending : std::uint8_t { Succeeded, Failed, TimedOut, NotStarted };
+
+  /// How much of the output is kept.
+  static constexpr std::size_t kMostOutput = 64U << 10U;
+
+  static CommandResult timed_out(double seconds, std::string output);
 
   Ending ending = Ending::Succeeded;
   std::string cause;   ///< Such as "exit code 1" or "Segmentation fault".

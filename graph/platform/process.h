@@ -8,16 +8,23 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "graph/platform/channel.h"
 
 namespace regraft {
 
-/// The way to the `regraft` program from the folder of the binary that has this code. The default
-/// fits `bin/` and `lib/`; a binary that lies elsewhere defines this function itself.
-std::filesystem::path program_location();
-/// Where that leads.
+/// The `regraft` program, which is `../bin/regraft` from the folder of `this_binary()`. The program
+/// itself may have any name, and so defines this function anew.
 std::filesystem::path program_path();
+/// The program or the shared library that has this code.
+std::filesystem::path this_binary();
+/// A path that starts this process's program again.
+std::filesystem::path running_program();
+
+int process_id();
+/// For lists of processes, where the system has such a name.
+void name_process(const std::string& name);
 
 /// Whether this process is a fork of the one that loaded regraft. If so, other libraries' locks may
 /// be held by threads that it does not have.
@@ -47,9 +54,12 @@ class ChildProcess {
   std::string cause_of_death() const;
 
  private:
-  void reap(int options);
+  /// Gives our end of its standard input. It has no output: a crash's last words are not for the
+  /// user. It ends with its host, and not by Ctrl-C or the signals that ask the host to end.
+  Handle spawn(const std::vector<std::string>& arguments);
+  void reap(bool waits);
 
-  int id_ = 0;                 ///< 0 once it has ended.
+  std::intptr_t process_ = 0;  ///< Its id or its handle, and 0 once it has ended.
   std::optional<int> status_;  ///< Nothing if the host's own code has taken it.
   std::optional<Channel> channel_;
 };
@@ -57,10 +67,9 @@ class ChildProcess {
 /// The child's side.
 struct Host {
   /// Nothing unless these are the arguments of a program that a `ChildProcess` has started.
-  static std::optional<Host> from(std::span<char* const> arguments);
+  static std::optional<Host> from(std::span<const std::string> arguments);
 
-  /// Call it once.
-  static Channel connect();
+  static Channel connect() { return Channel(Handle::standard_input()); }
   void wait_until_gone() const;
 
   int id = 0;
@@ -74,10 +83,10 @@ class ResourceLimits {
   ResourceLimits(double seconds, std::uint64_t bytes);
   ResourceLimits(const ResourceLimits&) = delete;
   ResourceLimits& operator=(const ResourceLimits&) = delete;
-  ~ResourceLimits();
+  ~ResourceLimits() { lift_(); }
 
  private:
-  std::uint64_t bytes_before_;
+  std::function<void()> lift_;
 };
 
 /// This process then leaves no core dump, and is the first to be killed when memory runs out.

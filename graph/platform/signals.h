@@ -1,9 +1,8 @@
 // Cleaning up in spite of Ctrl-C, with no signal handler: a library cannot own those.
 #pragma once
 
-#include <csignal>
 #include <filesystem>
-#include <optional>
+#include <functional>
 #include <string_view>
 
 #include "graph/platform/bytes.h"
@@ -11,16 +10,17 @@
 
 namespace regraft {
 
-/// While it lives, signals to this thread wait. For a few quick steps that belong together.
+/// While it lives, signals to this thread wait, and so does Ctrl-C. For a few quick steps that
+/// belong together.
 class HeldSignals {
  public:
   HeldSignals();
   HeldSignals(const HeldSignals&) = delete;
   HeldSignals& operator=(const HeldSignals&) = delete;
-  ~HeldSignals();
+  ~HeldSignals() { release_(); }
 
  private:
-  sigset_t before_{};
+  std::function<void()> release_;
 };
 
 /// Removes a file or a folder when it goes, or just after the process ends in any other way. It
@@ -50,7 +50,7 @@ class TemporaryFolder {
 
  private:
   std::filesystem::path path_;
-  std::optional<Sweeper> sweeper_;
+  Sweeper sweeper_;
 };
 
 /// Writes a new file in such a folder, where it need not appear at once, nor reach the disk.

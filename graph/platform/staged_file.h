@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "graph/platform/bytes.h"
+#include "graph/platform/file_system.h"
 #include "graph/platform/signals.h"
 
 namespace regraft {
@@ -35,24 +36,13 @@ class StagedFile {
 
   std::filesystem::path destination_;
   std::filesystem::path temporary_;
-  /// Only on file systems such as NFS, where the file has to bear its temporary name all along.
+  /// Only outside Linux and on NFS, where the file has to bear its temporary name all along.
   std::optional<Sweeper> sweeper_;
-  Stream stream_;
+  Handle handle_;
+  std::uint64_t written_ = 0;
   bool may_replace_;
   std::vector<Bytes> pending_;
   std::uint64_t pending_size_ = 0;
 };
-
-/// A hidden name in the same folder, which nothing has.
-std::filesystem::path temporary_beside(const std::filesystem::path& path);
-
-/// Gives `to` the owner and permissions of `from`, as far as we are allowed to.
-void copy_access(const std::filesystem::path& from, const std::filesystem::path& to);
-
-/// The folder that has the path's last part, which may be the current one.
-std::filesystem::path folder_of(const std::filesystem::path& path);
-
-/// Whether two paths are one file, or would be if it existed.
-bool same_file(const std::filesystem::path& a, const std::filesystem::path& b);
 
 }  // namespace regraft

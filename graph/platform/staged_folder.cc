@@ -3,7 +3,7 @@
 #include <system_error>
 #include <utility>
 
-#include "graph/platform/staged_file.h"
+#include "graph/platform/file_system.h"
 #include "regraft/error.h"
 
 namespace regraft {
@@ -11,7 +11,9 @@ namespace regraft {
 namespace fs = std::filesystem;
 
 StagedFolder::StagedFolder(fs::path destination, const fs::path& like)
-    : destination_(std::move(destination)), path_(temporary_beside(destination_)), sweeper_(path_) {
+    : destination_(std::move(destination)),
+      path_(temporary_in(folder_of(destination_))),
+      sweeper_(path_) {
   add_folder({}, like);
 }
 
@@ -39,7 +41,7 @@ void StagedFolder::commit() {
     return check(failure);
   }
   // The old folder is swept only once the new one is in its place.
-  const fs::path aside = temporary_beside(destination_);
+  const fs::path aside = temporary_in(folder_of(destination_));
   fs::rename(destination_, aside, failure);
   if (failure) {
     throw Error(destination_,

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "graph/platform/bytes.h"
+#include "graph/platform/handle.h"
 
 namespace regraft {
 
@@ -17,10 +17,10 @@ class ReservedOutput {
  public:
   /// Throws `Error` if it is a terminal.
   ReservedOutput();
-  void write(std::string_view bytes);
+  void write(std::string_view bytes) const;
 
  private:
-  Stream stream_;
+  Handle output_;
 };
 
 }  // namespace regraft

@@ -4,35 +4,34 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace regraft {
 
-/// Loads a shared library for good, and finds a symbol in it. Throws `Error` if either is missing.
-void* load_symbol(const char* library, const char* symbol);
+/// Loads a shared library for good, and finds a symbol in it. A bare name is one of the libraries
+/// that regraft comes with. Throws `Error` if either is missing.
+void* load_symbol(const std::filesystem::path& library, const char* symbol);
 
-/// Sets a variable of the environment. Unless it has that value already, no other thread may be
-/// reading the environment.
-void set_variable(const char* name, const char* value);
+std::optional<std::string> environment_variable(const char* name);
+/// Unless it has that value already, no other thread may be reading the environment.
+void set_environment_variable(const char* name, const char* value);
 
-/// In bytes, with swap space.
+/// In bytes, with swap space where the system tells it.
 std::uint64_t total_memory();
-
-bool is_readable(const std::filesystem::path& path);
-
-/// Whether a file's name matches a pattern of the shell, where no wildcard matches a leading dot.
-bool name_matches(const std::string& name, const std::string& pattern);
-/// Whether a path, or a folder that it is in, matches a pattern of the shell.
-bool path_matches(const std::string& path, const std::string& pattern);
 
 /// Gives back the pages of the start of a mapped file. They are read again if they are touched.
 void release_pages(std::string_view mapped);
 
-/// In columns. Nothing if standard error is not a terminal.
+/// In columns. Nothing unless standard error is a terminal that knows escape sequences.
 std::optional<int> terminal_width();
 
 /// Changes settings of the whole process, so it is for the command only, and not for the library.
 void configure_process();
+
+/// The arguments of `main`, in UTF-8 where the system knows them as text.
+std::vector<std::string> command_line(std::span<char* const> arguments);
 
 }  // namespace regraft

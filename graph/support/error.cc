@@ -43,7 +43,7 @@ std::string to_string(const Diagnostic& diagnostic) {
 Error::Error(std::vector<Diagnostic> diagnostics)
     : std::runtime_error(join(diagnostics)), diagnostics_(std::move(diagnostics)) {}
 
-Error::Error(std::string file, std::string message)
-    : Error({Diagnostic{.message = std::move(message), .file = std::move(file)}}) {}
+Error::Error(const std::filesystem::path& file, std::string message)
+    : Error({Diagnostic{.message = std::move(message), .file = file.string()}}) {}
 
 }  // namespace regraft

@@ -11,8 +11,9 @@ namespace regraft {
 template <typename Number>
 std::optional<Number> parse_number(std::string_view text) {
   Number number{};
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), number);
-  return problem == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+  const char* const last = text.data() + text.size();
+  const auto [end, problem] = std::from_chars(text.data(), last, number);
+  return problem == std::errc() && end == last ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace regraft

@@ -4,8 +4,8 @@
 
 #include <set>
 
+#include "graph/platform/file_system.h"
 #include "graph/platform/staged_file.h"
-#include "graph/platform/system.h"
 #include "graph/support/number.h"
 
 namespace regraft {
@@ -16,7 +16,7 @@ namespace {
 
 /// What would be the number in this name, if it is one of a series.
 int number_in(const fs::path& path) {
-  const std::string suffix = path.stem().extension();
+  const std::string suffix = path.stem().extension().string();
   return suffix.empty() ? 0 : parse_number<int>(std::string_view(suffix).substr(1)).value_or(0);
 }
 
@@ -40,7 +40,7 @@ std::optional<fs::path> NumberedFiles::find(absl::FunctionRef<bool(const fs::pat
   for (const int number : numbers) {
     // ONNX refuses external data behind a link of either kind.
     fs::path path = at(number);
-    if (fs::is_regular_file(fs::symlink_status(path, absent)) &&
+    if (!is_link(path) && fs::is_regular_file(path, absent) &&
         fs::hard_link_count(path, absent) == 1 && is_readable(path) && fits(path)) {
       return path;
     }
@@ -51,7 +51,7 @@ std::optional<fs::path> NumberedFiles::find(absl::FunctionRef<bool(const fs::pat
 fs::path NumberedFiles::first_free() const {
   std::error_code absent;
   int number = 0;
-  while (fs::exists(fs::symlink_status(at(number), absent))) ++number;
+  while (is_link(at(number)) || fs::exists(at(number), absent)) ++number;
   return at(number);
 }
 

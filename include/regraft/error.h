@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -31,7 +32,7 @@ std::string to_string(const Diagnostic& diagnostic);
 class Error : public std::runtime_error {
  public:
   explicit Error(std::vector<Diagnostic> diagnostics);
-  Error(std::string file, std::string message);
+  Error(const std::filesystem::path& file, std::string message);
 
   /// Every problem found; at least one is an error.
   const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }

@@ -17,7 +17,7 @@ struct RuntimeOptions {
   /// A command line, which is called with a model and a folder of inputs. No shell reads it.
   std::string runner{};
   /// The Python that has the runtime `name`: a path, or a program on the `PATH`.
-  std::string python = "python3";
+  std::string python = std::filesystem::path::preferred_separator == '/' ? "python3" : "python";
   /// Libraries of custom ops, for the built-in runtime and for `onnxruntime`.
   std::vector<std::filesystem::path> custom_ops{};
 };

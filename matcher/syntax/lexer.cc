@@ -100,8 +100,9 @@ class Lexer {
     skip_while([](char each) { return is_letter(each) || is_digit(each); });
     const Span span = since(start);
     const auto read = [&](auto value) {
-      const auto [end, error] = std::from_chars(span.text().begin(), span.text().end(), value);
-      if (end != span.text().end()) throw SyntaxError{span, "this is not a number"};
+      const char* const last = span.text().data() + span.text().size();
+      const auto [end, error] = std::from_chars(span.text().data(), last, value);
+      if (end != last) throw SyntaxError{span, "this is not a number"};
       if (error != std::errc()) throw SyntaxError{span, "this number is out of range"};
       return value;
     };

@@ -148,7 +148,8 @@ std::vector<std::string> case_files() {
   std::vector<std::string> names;
   for (const auto& entry : fs::recursive_directory_iterator(REGRAFT_CASES)) {
     const fs::path& path = entry.path();
-    if (path.extension() == ".txt") names.push_back(path.lexically_relative(REGRAFT_CASES));
+    if (path.extension() == ".txt")
+      names.push_back(path.lexically_relative(REGRAFT_CASES).generic_string());
   }
   std::ranges::sort(names);
   return names;
@@ -161,7 +162,7 @@ TEST_P(CaseFile, Holds) {
   Case current;
   bool ends_in_check = false;
   for (const Field& field : read_fields(path)) {
-    const testing::ScopedTrace trace(path.c_str(), field.line, field.key);
+    const testing::ScopedTrace trace(path.string().c_str(), field.line, field.key);
     ends_in_check = !current.set(field);
     try {
       if (ends_in_check) current.check(field);
@@ -173,7 +174,7 @@ TEST_P(CaseFile, Holds) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Cases, CaseFile, testing::ValuesIn(case_files()), [](const auto& file) {
-  std::string name = fs::path(file.param).replace_extension();
+  std::string name = fs::path(file.param).replace_extension().string();
   std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
   return name;
 });

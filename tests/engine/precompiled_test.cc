@@ -43,7 +43,7 @@ TEST(Precompiled, IsWhatTheLoaderMakesOfTheText) {
   }
   const auto file_names = [](const Target& target) {
     std::vector<std::string> names;
-    for (const LoadedFile& file : target.loaded) names.push_back(file.location.path);
+    for (const LoadedFile& file : target.loaded) names.push_back(file.location.path.string());
     return names;
   };
   EXPECT_EQ(file_names(embedded), file_names(compiled));

@@ -150,7 +150,7 @@ def test_a_big_model_with_external_data_is_verified(work, monkeypatch):
     run = work.run("rewrite", "in.onnx", "-o", "out.onnx", "--verify")
     assert "Verified" in run.stdout, run.stderr
     assert work.run("verify", "in.onnx", "out.onnx").returncode == 0
-    assert not list(work.folder.glob("regraft-*"))
+    assert not list(work.folder.glob(".regraft-*"))
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ foreach(file ${files})
   endif()
   file(STRINGS ${ROOT}/${file} system REGEX
     "^#include <(csignal|[a-z_0-9]+\\.h|(arpa|asm|bits|gnu|linux|net|netinet|sys)/.*)>")
+  list(REMOVE_ITEM system "#include <zlib.h>")
   if(system AND NOT own STREQUAL "graph/platform")
     message(SEND_ERROR "${file} has ${system}, but only graph/platform may call the operating system")
   endif()

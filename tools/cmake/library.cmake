@@ -19,12 +19,15 @@ macro(regraft_sources variable)
   file(GLOB_RECURSE ${variable} CONFIGURE_DEPENDS *.cc)
 endmacro()
 
-# regraft_library(NAME [GENERATED ...] [PUBLIC ...] [PRIVATE ...])
+# regraft_library(NAME [EXCEPT regex] [GENERATED ...] [PUBLIC ...] [PRIVATE ...])
 #
 # Makes the current folder the library regraft_NAME.
 function(regraft_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 library "" "" "GENERATED;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 library "" "EXCEPT" "GENERATED;PUBLIC;PRIVATE")
   regraft_sources(sources)
+  if(library_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${library_EXCEPT})
+  endif()
   add_library(regraft_${name} STATIC ${sources} ${library_GENERATED})
   regraft_batch(regraft_${name} ${sources})
   target_link_libraries(regraft_${name}

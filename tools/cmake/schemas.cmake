@@ -4,7 +4,9 @@
 # sorted by op and then by version.
 function(regraft_list_schemas output)
   get_target_property(folders ONNX::onnx INTERFACE_INCLUDE_DIRECTORIES)
-  find_file(REGRAFT_OPERATOR_SETS onnx/defs/operator_sets.h HINTS ${folders} REQUIRED NO_CACHE)
+  list(TRANSFORM folders REPLACE "\\$<BUILD_INTERFACE:(.*)>" "\\1")
+  find_file(REGRAFT_OPERATOR_SETS onnx/defs/operator_sets.h HINTS ${folders} REQUIRED NO_CACHE
+    NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${REGRAFT_OPERATOR_SETS})
   file(READ ${REGRAFT_OPERATOR_SETS} header)
   set(declaration "class ONNX_OPERATOR_SET_SCHEMA_CLASS_NAME\\(Onnx, ([0-9]+), ([A-Za-z0-9]+)\\)")

@@ -11,6 +11,7 @@
 
 #include "engine/audit/hash.h"
 #include "graph/io/save.h"
+#include "graph/platform/file_system.h"
 
 namespace regraft::adapt {
 namespace {
@@ -85,7 +86,7 @@ void Converter::read_answers() {
 
 void Converter::append(const std::string& line) const {
   if (file_.empty()) return;
-  std::ofstream stream(file_, std::ios::app | std::ios::ate);
+  std::ofstream stream(file_, std::ios::app | std::ios::ate | std::ios::binary);
   if (stream.tellp() == 0) stream << kFirstLine;
   stream << '\n' << line << std::flush;
   if (!stream) throw_system_error(file_, "cannot write it");

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/platform/file_system.h"
 #include "graph/support/text.h"
 #include "verify/adapt/description.h"
 
@@ -25,9 +26,9 @@ constexpr std::string_view kPasses = "    passes: [fold-constants, cse, prune]\n
                            kFoldAll = "    passes: [{fold-constants: {all: true}}, cse, prune]\n";
 
 std::string from_folder(const std::string& path, const fs::path& folder) {
-  if (folder.empty() || !path.starts_with('/')) return path;
+  if (folder.empty() || !fs::path(path).is_absolute()) return path;
   const std::string relative =
-      fs::weakly_canonical(path).lexically_proximate(fs::weakly_canonical(folder));
+      real_path(path).lexically_proximate(real_path(folder)).generic_string();
   // Without a slash or a suffix, it might be taken for a target's name.
   return relative.find_first_of("./") == std::string::npos ? "./" + relative : relative;
 }

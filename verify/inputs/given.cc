@@ -29,7 +29,7 @@ void add_samples(const Source& source, std::span<const std::string> inputs,
   for (const fs::path& entry : entries) {
     if (entry.filename().string().starts_with('.')) continue;
     if (entry.extension() == ".npy" && inputs.size() != 1) {
-      named[entry.stem()] = {ir::load_npy(entry), entry};
+      named[entry.stem().string()] = {ir::load_npy(entry), entry};
     } else if (entry.extension() == ".npy" || entry.extension() == ".npz" ||
                fs::is_directory(entry, problem)) {
       add_samples(entry, inputs, samples);

@@ -92,7 +92,7 @@ std::vector<std::string> UserRuntime::install_driver(const CompareOptions& optio
   const std::filesystem::path folder = driver_folder_.emplace().path();
   const auto& [file, text] = driver_files().front();
   write_scratch_file(folder / file, text);
-  std::vector<std::string> words{find_program(python), folder / file, name};
+  std::vector<std::string> words{find_program(python).string(), (folder / file).string(), name};
   const CommandResult found =
       analysis::CommandRunner(words, kRunnerSeconds, options.on_wait).call({}, folder);
   const std::filesystem::path answer = folder / "answer.txt";
@@ -103,7 +103,7 @@ std::vector<std::string> UserRuntime::install_driver(const CompareOptions& optio
   if (found.ending != Ending::Succeeded) throw Error(words[0], read_file(answer));
   name_ = read_file(answer);
   for (const std::filesystem::path& library : custom_ops)
-    words.push_back(std::filesystem::absolute(library));
+    words.push_back(std::filesystem::absolute(library).string());
   return words;
 }
 

@@ -181,8 +181,8 @@ void report(Editor& editor, std::span<const Contradiction> contradictions, bool 
   std::vector<Diagnostic> diagnostics;
   for (const Contradiction& each :
        contradictions.first(std::min(contradictions.size(), kMostMessages))) {
-    diagnostics.push_back(
-        {is_strict ? Severity::Error : Severity::Warning, each.message, editor.model().source});
+    diagnostics.push_back({is_strict ? Severity::Error : Severity::Warning, each.message,
+                           editor.model().source.string()});
   }
   if (contradictions.size() > kMostMessages)
     diagnostics.back().message +=

@@ -129,9 +129,9 @@ class Replacer {
     } catch (const Refusal& problem) {
       const std::string message =
           fmt::format("cannot replace '{}': {}", entry.name, problem.what());
-      errors_.push_back(entry.place
-                            ? locate(*entry.place, message)
-                            : Diagnostic{.message = message, .file = editor_.model().source});
+      errors_.push_back(
+          entry.place ? locate(*entry.place, message)
+                      : Diagnostic{.message = message, .file = editor_.model().source.string()});
     }
   }
 

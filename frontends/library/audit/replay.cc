@@ -190,7 +190,7 @@ class Replayer {
         if (name == reference.text() && !location.is_builtin) installed.push_back(location.path);
       }
     }
-    return find(files[0], installed).value_or("");
+    return find(files[0], installed).value_or("").string();
   }
 
   std::optional<Source> find_rules(const Field& reference) {
@@ -217,7 +217,7 @@ class Replayer {
         missing.emplace(file["path"].text(), file);
     }
     for (const auto& [hash, i] : ours) {
-      const std::string path = target.loaded[i].location.path.lexically_normal();
+      const std::string path = target.loaded[i].location.path.lexically_normal().generic_string();
       if (const auto entry = missing.extract(names[i])) {
         differs("'{}' differs from the file of the run.{}", path, recorded_release(entry.mapped()));
       } else {
@@ -241,7 +241,7 @@ class Replayer {
     for (const Field& file : run_["data_files"].list()) {
       const auto given = of_target.parameters.find(file["parameter"].text());
       if (given == of_target.parameters.end()) continue;
-      if (const auto found = find(file)) given->second = *found;
+      if (const auto found = find(file)) given->second = found->string();
     }
     if (recorded.has("arrays")) {
       for (const auto& [tensor, file] : recorded["arrays"].entries()) {

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 std::vector<Diagnostic> naming(const fs::path& model, std::vector<Diagnostic> diagnostics) {
   for (Diagnostic& diagnostic : diagnostics) {
     if (diagnostic.file.empty()) {
-      diagnostic.file = model;
+      diagnostic.file = model.string();
     } else if (diagnostic.line > 0) {
       diagnostic.message += " (in " + model.string() + ")";
     }

@@ -7,6 +7,7 @@
 
 #include "frontends/library/state.h"
 #include "graph/io/text_format.h"
+#include "graph/platform/file_system.h"
 #include "graph/support/paths.h"
 
 namespace regraft::frontend {
@@ -15,9 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path canonical_path(const fs::path& path) {
-  std::error_code failure;
-  const fs::path real = fs::weakly_canonical(fs::absolute(path), failure);
-  if (failure) throw Error(path, "cannot write it: " + failure.message());
+  const fs::path real = real_path(path);
+  if (real.empty()) throw_system_error(path, "cannot write it");
   return real.has_filename() ? real : real.parent_path();
 }
 
@@ -76,7 +76,7 @@ void FolderWriter::refuse_other_files() const {
     replaced.insert({output_ / data.path, records.json, records.report});
   }
   walk_folder(output_, [&](const fs::path& path) {
-    if (fs::is_directory(fs::symlink_status(output_ / path, absent))) return true;
+    if (!is_link(output_ / path) && fs::is_directory(output_ / path, absent)) return true;
     if (replaced.contains(output_ / path)) return false;
     throw Error(job_.output, fmt::format("cannot replace it: '{}' would be lost; name a new folder",
                                          path.string()));
@@ -108,7 +108,7 @@ SavedFiles FolderWriter::write_model(const fs::path& path, const Model& model) {
   if (ir::is_text_format(path)) {
     write_file(path, {});  // Saving keeps the permissions of what it replaces.
     SavedFiles saved = model.save(staged_->path() / path);
-    for (Diagnostic& warning : saved.warnings) warning.file = job_.output / path;
+    for (Diagnostic& warning : saved.warnings) warning.file = (job_.output / path).string();
     return saved;
   }
   const auto& state = Access::state(model);

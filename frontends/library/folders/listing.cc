@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "graph/io/model_files.h"
+#include "graph/platform/file_system.h"
 #include "graph/support/paths.h"
 
 namespace regraft::frontend {
@@ -15,17 +16,10 @@ namespace fs = std::filesystem;
 
 using Kind = Listing::Kind;
 
-/// As far as it exists.
-fs::path resolved(const fs::path& path) {
-  std::error_code failure;
-  fs::path real = fs::weakly_canonical(fs::absolute(path), failure);
-  return failure ? fs::absolute(path) : real;
-}
-
 class Lister {
  public:
   Lister(const fs::path& folder, const fs::path& output)
-      : folder_(folder), root_(resolved(folder)), output_(output) {}
+      : folder_(folder), root_(real_path(folder)), output_(output) {}
 
   Listing list() && {
     walk_folder(folder_, [&](const fs::path& path) { return add(path); });
@@ -48,16 +42,16 @@ class Lister {
   bool add(const fs::path& path) {
     const fs::path name = path.filename();
     std::error_code absent;
-    const fs::file_status status = fs::symlink_status(folder_ / path, absent);
+    const fs::file_status status = fs::status(folder_ / path, absent);
     // macOS puts a file's attributes in `._NAME` when it packs an archive.
     const bool is_model = ir::is_named_like_model(name) && !name.string().starts_with("._") &&
-                          !fs::is_directory(folder_ / path, absent);
+                          !fs::is_directory(status);
     if (root_ / path == output_) return false;
     if (name == ".git" || name == ".hg" || name == ".svn") {
       warn(path, "it is not copied, since a repository has the old models, and may have passwords");
     } else if (is_model) {
       add_model(path, data_of(path));
-    } else if (fs::is_symlink(status)) {
+    } else if (is_link(folder_ / path)) {
       links_.push_back(path);
     } else if (fs::is_directory(status) || fs::is_regular_file(status)) {
       listing_.entries[path] = fs::is_directory(status) ? Kind::Folder : Kind::Other;
@@ -77,7 +71,7 @@ class Lister {
 
   void add_model(const fs::path& path, std::set<fs::path> data) {
     listing_.entries[path] = Kind::Model;
-    stores_.insert(resolved(folder_ / path).parent_path());
+    stores_.insert(real_path(folder_ / path).parent_path());
     for (const fs::path& file : data) ++readers_[file];
     data_[path] = std::move(data);
   }
@@ -85,7 +79,7 @@ class Lister {
   /// A link may lead to any private file, so only what lies with the models is copied.
   void add_link(const fs::path& path) {
     std::error_code absent;
-    const fs::path real = resolved(folder_ / path);
+    const fs::path real = real_path(folder_ / path);
     const bool is_ours = is_inside(real, root_);
     if (fs::is_regular_file(real, absent) &&
         (is_ours || stores_.contains(real.parent_path()) || readers_.contains(path))) {
@@ -93,7 +87,7 @@ class Lister {
       return;
     }
     const fs::path written = fs::read_symlink(folder_ / path, absent);
-    const fs::path target = resolved((root_ / path).parent_path() / written);
+    const fs::path target = real_path((root_ / path).parent_path() / written);
     const bool stays_inside = is_inside(target, root_);
     listing_.entries[path] = Kind::Link;
     listing_.link_targets[path] =
@@ -140,8 +134,9 @@ class Lister {
   }
 
   void warn(const fs::path& path, std::string message) {
-    listing_.warnings.push_back(
-        {.severity = Severity::Warning, .message = std::move(message), .file = folder_ / path});
+    listing_.warnings.push_back({.severity = Severity::Warning,
+                                 .message = std::move(message),
+                                 .file = (folder_ / path).string()});
   }
 
   const fs::path folder_, root_, output_;

@@ -86,7 +86,7 @@ class Narrower {
       const std::vector known(known_[kind].begin(), known_[kind].end());
       errors.push_back({.message = fmt::format("no model has the {} '{}'{}", kind, name,
                                                did_you_mean(name, known)),
-                        .file = folder});
+                        .file = folder.string()});
     }
     if (!errors.empty()) throw RewriteError(std::move(errors));
   }

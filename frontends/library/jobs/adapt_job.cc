@@ -131,10 +131,12 @@ class AdaptRun {
   /// A target file can name only files, so rules that were given as text get one.
   std::string path_of(const engine::Location& location) {
     if (location.is_builtin) return "builtin:" + location.path.string();
-    if (!location.text) return location.path.lexically_normal();
+    if (!location.text) return location.path.lexically_normal().generic_string();
     const fs::path stem =
         job_.save_target.empty() ? scratch().path() / "rules" : beside(job_.save_target, "rules");
-    return fs::absolute(write_new({stem, ".yaml"}, *location.text)).lexically_normal();
+    return fs::absolute(write_new({stem, ".yaml"}, *location.text))
+        .lexically_normal()
+        .generic_string();
   }
 
   const TemporaryFolder& scratch() { return scratch_ ? *scratch_ : scratch_.emplace(); }

@@ -71,8 +71,8 @@ void list_fields(auto& record, const AuditExcerpt& excerpt) {
 void list_fields(auto& record, const Replayed& replayed) {
   record.is("ReplayResult", "What was not as recorded. It is true if the result is the same.");
   record.field("same", replayed.differences.empty());
-  record.field("output", unless_empty(replayed.output));
-  record.field("data_file", unless_empty(replayed.data_file));
+  record.field("output", unless_empty(replayed.output.string()));
+  record.field("data_file", unless_empty(replayed.data_file.string()));
   record.field("differences", replayed.differences);
   record.field("notes", replayed.notes);
   record.is_true_if("self.same");

@@ -125,9 +125,9 @@ void list_fields(auto& record, const Audit::Tally& tally) {
 }
 
 void list_fields(auto& record, const Summary& summary) {
-  record.field("model", unless_empty(summary.model));
-  record.field("output", unless_empty(summary.output));
-  record.field("data_file", unless_empty(summary.data_file));
+  record.field("model", unless_empty(summary.model.string()));
+  record.field("output", unless_empty(summary.output.string()));
+  record.field("data_file", unless_empty(summary.data_file.string()));
   record.field("target", summary.target);
   record.field("nodes", summary.nodes);
   record.field("bytes", summary.bytes);
@@ -145,7 +145,9 @@ void list_fields(auto& record, const Summary& summary) {
 void list_fields(auto& record, const FolderSummary& folder) {
   record.extends(folder.total);
   record.field("models", folder.models);
-  record.field("copied", std::vector<std::string>(folder.copied.begin(), folder.copied.end()));
+  std::vector<std::string> copied;
+  for (const auto& path : folder.copied) copied.push_back(path.generic_string());
+  record.field("copied", copied);
 }
 
 void list_fields(auto& record, const Adapted::Limit& limit) {
@@ -161,8 +163,8 @@ void list_fields(auto& record, const Adapted::Obstacle& obstacle) {
   record.field("reason", obstacle.reason);
   record.field("log", unless_empty(obstacle.log));
   record.field("rule", unless_empty(obstacle.rule));
-  record.field("model_file", unless_empty(obstacle.model_file));
-  record.field("rule_file", unless_empty(obstacle.rule_file));
+  record.field("model_file", unless_empty(obstacle.model_file.string()));
+  record.field("rule_file", unless_empty(obstacle.rule_file.string()));
 }
 
 void list_fields(auto& record, const Adapted::Advice& advice) {
@@ -184,8 +186,8 @@ void list_fields(auto& record, const Adapted& adapted) {
   record.field("obstacles", adapted.obstacles);
   record.field("advice", adapted.advice);
   record.field("target", unless_empty(adapted.target));
-  record.field("target_file", unless_empty(adapted.target_file));
-  record.field("answers_file", unless_empty(adapted.answers_file));
+  record.field("target_file", unless_empty(adapted.target_file.string()));
+  record.field("answers_file", unless_empty(adapted.answers_file.string()));
   record.is_true_if(R"(self.outcome == "taken")");
 }
 
@@ -203,7 +205,7 @@ void list_fields(auto& record, const TensorInfo& tensor) {
 
 void list_fields(auto& record, const InfoResult& info) {
   record.is("ModelInfo", "What a model takes and gives, and what it is made of.");
-  record.only_in_json("model", unless_empty(info.path));
+  record.only_in_json("model", unless_empty(info.path.string()));
   record.field("ir_version", info.model.ir_version);
   record.field("opsets", info.model.opsets);
   record.field("inputs", info.model.inputs);
@@ -260,7 +262,7 @@ void list_fields(auto& record, const Forecast& forecast) {
 
 void list_fields(auto& record, const Checked& checked) {
   record.is("CheckResult", "Which nodes a target cannot run. It is true if there are none.");
-  record.only_in_json("model", unless_empty(checked.model));
+  record.only_in_json("model", unless_empty(checked.model.string()));
   record.field("target", checked.target);
   list_counts(record, checked.result.coverage);
   record.field("causes", checked.result.causes);

@@ -1,7 +1,7 @@
 #include "regraft/extend.h"
+#include "graph/platform/process.h"
 
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <fstream>
 
@@ -46,7 +46,7 @@ class ExtendTest : public testing::Test {
     return query_audit(audit).refusals.at(0).reason;
   }
 
-  std::string path_ = testing::TempDir() + "regraft-" + std::to_string(::getpid()) + ".yaml";
+  std::string path_ = testing::TempDir() + "regraft-" + std::to_string(process_id()) + ".yaml";
 };
 
 void sub_as_add(Graph& graph, const Keywords& /*options*/) {

@@ -10,7 +10,7 @@ namespace regraft::analysis {
 namespace {
 
 TEST(Runtime, IsOpenedWithItsTelemetryOff) {
-  set_variable("ORT_DISABLE_TELEMETRY", "0");
+  set_environment_variable("ORT_DISABLE_TELEMETRY", "0");
   runtime_version();  // It opens the library, and does not start it.
   EXPECT_STREQ(std::getenv("ORT_DISABLE_TELEMETRY"), "1");
 }

@@ -1,7 +1,7 @@
 #include "graph/io/save.h"
+#include "graph/platform/process.h"
 
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include "graph/io/encode.h"
 #include "graph/io/load.h"
@@ -17,7 +17,7 @@ class SaveTest : public testing::Test {
   ~SaveTest() override { fs::remove_all(folder_); }
 
   const fs::path folder_ =
-      fs::path(testing::TempDir()) / ("regraft-save-" + std::to_string(::getpid()));
+      fs::path(testing::TempDir()) / ("regraft-save-" + std::to_string(process_id()));
   const fs::path path_ = folder_ / "out.onnx";
   const Model model_ = load_model("examples/t5-encoder.onnx");
 };

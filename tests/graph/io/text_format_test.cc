@@ -9,6 +9,7 @@
 namespace regraft::ir {
 namespace {
 
+#ifdef __GLIBC__
 TEST(TextFormat, NumbersAreReadAlikeInAHostWithDecimalCommas) {
   const auto parse = [] {
     return parse_text_model(
@@ -28,6 +29,7 @@ TEST(TextFormat, NumbersAreReadAlikeInAHostWithDecimalCommas) {
   EXPECT_STREQ(std::localeconv()->decimal_point, ",");
   static_cast<void>(std::setlocale(LC_ALL, "C"));
 }
+#endif
 
 }  // namespace
 }  // namespace regraft::ir

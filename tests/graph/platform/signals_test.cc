@@ -1,10 +1,10 @@
 #include "graph/platform/signals.h"
+#include "graph/platform/process.h"
 
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <chrono>
-#include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <thread>
@@ -14,14 +14,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path new_folder() {
-  const fs::path folder = fs::path(testing::TempDir()) / ("swept-" + std::to_string(::getpid()));
+fs::path new_folder(const std::string& name) {
+  const fs::path folder = fs::path(testing::TempDir()) / ("swept-" + name);
   fs::create_directories(folder / "inner");
   return folder;
 }
 
 TEST(Sweeper, RemovesItsFolderWhenItGoesEvenIfALaterOneLives) {
-  const fs::path folder = new_folder();
+  const fs::path folder = new_folder(std::to_string(process_id()));
   std::optional<Sweeper> first(folder / "inner");
   const Sweeper second(folder);
   EXPECT_TRUE(fs::exists(folder / "inner"));
@@ -29,13 +29,13 @@ TEST(Sweeper, RemovesItsFolderWhenItGoesEvenIfALaterOneLives) {
   EXPECT_TRUE(fs::is_empty(folder));
 }
 
-TEST(Sweeper, RemovesItsFolderAfterAKill) {
-  const fs::path folder = new_folder();
+TEST(Sweeper, RemovesItsFolderAfterTheProcessEndsWithoutUnwinding) {
+  const fs::path folder = new_folder("left");
   const auto die = [&] {
     const Sweeper sweeper(folder);
-    static_cast<void>(std::raise(SIGKILL));
+    std::_Exit(1);
   };
-  EXPECT_EXIT(die(), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EXIT(die(), testing::ExitedWithCode(1), "");
   for (int tries = 0; tries < 3000 && fs::exists(folder); ++tries)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   EXPECT_FALSE(fs::exists(folder));
