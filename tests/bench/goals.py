@@ -1,4 +1,4 @@
-"""The parts of speed.py that make the manual's table, a row each."""
+"""The parts of speed.py that run by default, a row of its table each."""
 
 import itertools
 import json
