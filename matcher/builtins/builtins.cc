@@ -390,6 +390,7 @@ std::size_t Builtin::most_arguments() const {
 
 Builtins standard_builtins(Runs runs) {
   using Reads = Builtin::Reads;
+  using Action = Builtin::Action;
   constexpr StaticType kList = kAny.list();
   constexpr StaticType kNumbers = kNumber.list();
   const auto supported = [runs = std::move(runs)](Arguments arguments, Context& context) -> View {
@@ -421,7 +422,7 @@ Builtins standard_builtins(Runs runs) {
       {"floor(number)", "The largest integer that is not greater.",
        {kNumber}, kNumber, numbers::floor, Reads::Arguments},
       {"fold(tensor)", "In a rewrite, the constant that it comes to, even if that is large or quantized.",
-       {kTensor}, kTensor, weights::fold, Reads::Graph},
+       {kTensor}, kTensor, weights::fold, Reads::Graph, /*takes_unknown=*/false, Action::Folds},
       {"from_constants(*tensors)",
        "Whether each is absent, or computed from constants and fixed shapes alone, with 128 values at most.",
        {kAny}, kBool, of_all<is_from_constants>, Reads::Graph},
@@ -474,15 +475,16 @@ Builtins standard_builtins(Runs runs) {
       {"made_by(tensor)", "The op that makes it, with its domain, as a string; or none.",
        {kTensor}, kString, made_by, Reads::Arguments},
       {"matches(text, regex)", "Whether an RE2 pattern matches the whole text.",
-       {kString, kString}, kBool, matches, Reads::Elements, /*takes_unknown=*/false, check_regex, /*steps=*/100},
+       {kString, kString}, kBool, matches, Reads::Elements, /*takes_unknown=*/false, Action::None,
+       check_regex, /*steps=*/100},
       {"max(first, *others)", "The largest of several numbers, or of one list.",
        {kAny, kNumber}, kNumber, extreme<true>, Reads::Arguments},
       {"min(first, *others)", "The smallest of several numbers, or of one list.",
        {kAny, kNumber}, kNumber, extreme<false>, Reads::Arguments},
       {"new_input(name, dtype, shape)", "In a rewrite, adds an input to the model. A size may also be a name in quotes, or none.",
-       {kString, kDType, kList}, kTensor, new_input, Reads::AddsEnd, /*takes_unknown=*/true},
+       {kString, kDType, kList}, kTensor, new_input, Reads::Graph, /*takes_unknown=*/true, Action::AddsInput},
       {"new_output(name, tensor)", "In a rewrite, makes the tensor an output of the model.",
-       {kString, kAny}, kTensor, new_output, Reads::AddsEnd, /*takes_unknown=*/true},
+       {kString, kAny}, kTensor, new_output, Reads::Graph, /*takes_unknown=*/true, Action::AddsOutput},
       {"node_count(subgraph)",
        "How many nodes it has with its loops unrolled, besides Constants and Identities; at least 1.",
        {kAny}, kNumber, node_count, Reads::Graph},
@@ -521,7 +523,7 @@ Builtins standard_builtins(Runs runs) {
        {kNumbers}, kNumber, on_list<accumulate<Operator::Add, 0>>, Reads::Arguments},
       {"supported(*tensors)",
        "Whether the target's `supports` accept the node that makes each; true of an input, a constant or an absent one.",
-       {kAny}, kBool, supported, Reads::Graph},
+       {kAny}, kBool, supported, Reads::Target},
       {"tensor(values, dtype)", "A constant of that element type, from a number or nested lists.",
        {kAny, kDType}, kTensor, tensor, Reads::Elements},
       {"trip_count(tensor)", "How often the Loop or Scan that makes it runs its body; unknown if it may stop early.",

@@ -45,9 +45,11 @@ struct Builtin {
     Length,     ///< How long a list is.
     Arguments,  ///< Items, and a tensor's facts, maker and uses. A guard of these can run early.
     Elements,   ///< What may take long, such as all of a constant.
-    Graph,      ///< Nodes at any distance, or anything else.
-    AddsEnd,    ///< It adds an input or an output, and so is for a rewrite alone.
+    Graph,      ///< Nodes at any distance, or anything else of the model.
+    Target,     ///< The target's `supports`.
   };
+  /// What a call does besides giving its result. Only a rewrite may do any of it.
+  enum class Action : std::uint8_t { None, Folds, AddsInput, AddsOutput };
 
   /// As the manual shows it, and as the checker reads it: `range(start, stop?, step?)`,
   /// `const(*tensors)`.
@@ -61,6 +63,7 @@ struct Builtin {
   Reads reads = Reads::Graph;
   /// Otherwise an unknown argument makes the result unknown, without a call.
   bool takes_unknown = false;
+  Action action = Action::None;
   /// What is wrong with a literal as this argument; empty if nothing is.
   std::function<std::string(std::size_t index, const Datum& literal)> check_literal;
   /// What a call costs, besides the items that it reads and makes.

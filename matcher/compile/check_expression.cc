@@ -359,16 +359,8 @@ class Checker {
       return fail(expr.name_span, fmt::format("unknown function '{}'{}", expr.name,
                                               did_you_mean(expr.name, known)));
     }
-    if (expr.name == "supported" && scope_.compilation().defines_support)
-      fail(expr.name_span, "an entry of 'supports' says what is supported, and cannot ask it");
-    if (expr.name == "fold" && effects_ == Effects::None)
-      fail(expr.name_span, "only a rewrite can fold");
     const Builtin& builtin = *(expr.builtin = found->second);
-    if (builtin.reads == Builtin::Reads::AddsEnd) {
-      if (effects_ == Effects::None)
-        fail(expr.name_span, "only a rewrite can change the interface");
-      scope_.compilation().adds_ends = true;
-    }
+    check_place(expr, builtin);
     const bool has_run = std::ranges::count(expr.operands, Kind::Star, &Expr::kind) > 0;
     if (!has_run && (expr.operands.size() < builtin.fewest_arguments() ||
                      expr.operands.size() > builtin.most_arguments())) {
@@ -385,6 +377,19 @@ class Checker {
         fail(argument.span, std::move(problem));
     }
     return builtin.result;
+  }
+
+  /// Not every built-in may be called everywhere.
+  void check_place(const Expr& call, const Builtin& builtin) {
+    Compilation& compilation = scope_.compilation();
+    if (builtin.reads == Builtin::Reads::Target && compilation.defines_support)
+      fail(call.name_span, "an entry of 'supports' says what is supported, and cannot ask it");
+    if (builtin.action == Builtin::Action::None) return;
+    const bool folds = builtin.action == Builtin::Action::Folds;
+    if (!folds) compilation.adds_ends = true;
+    if (effects_ == Effects::None)
+      fail(call.name_span,
+           folds ? "only a rewrite can fold" : "only a rewrite can change the interface");
   }
 
   StaticType keep(Expr& expr) {

@@ -42,8 +42,7 @@ void carry(const std::vector<Statement>& body, Scope& scope, std::vector<Slot>& 
 /// Of a checked expression.
 bool adds_output(const Expr& expr) {
   if (expr.function) return adds_output(expr.function->result);
-  if (expr.builtin)
-    return expr.builtin->reads == Builtin::Reads::AddsEnd && expr.name == "new_output";
+  if (expr.builtin) return expr.builtin->action == Builtin::Action::AddsOutput;
   return (expr.kind == Kind::Conditional || expr.kind == Kind::List ||
           expr.kind == Kind::Comprehension) &&
          std::ranges::any_of(expr.operands, adds_output);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <algorithm>
+
 namespace regraft::matcher {
 
 bool Code::has_root(const ir::Op& op) const {
@@ -13,6 +15,11 @@ bool Code::has_root(const ir::Op& op) const {
 
 Span Code::span(code::Place place) const {
   return {place.snippet == 0 ? nullptr : links_->snippet(place.snippet), place.begin, place.end};
+}
+
+bool Code::reads_target() const {
+  return std::ranges::any_of(
+      links_->builtins, [](const auto& each) { return each->reads == Builtin::Reads::Target; });
 }
 
 }  // namespace regraft::matcher

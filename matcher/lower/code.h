@@ -270,6 +270,8 @@ class Code : public Image {
     return (*this)[Range<Operator>{comparison.detail, comparison.operands.size - 1}];
   }
   const Builtin& builtin(const code::Expr& call) const { return *links_->builtins[call.index]; }
+  /// Whether it asks what the target supports, as a lowering does.
+  bool reads_target() const;
   const Datum& parameter(const code::Expr& name) const { return links_->parameters[name.index]; }
   OpName name_of(const code::OpName& op) const {
     return {std::string((*this)[op.domain]), std::string((*this)[op.type])};

@@ -202,7 +202,7 @@ View Interpreter::call_builtin(const code::Expr& expr) {
     if (builtin.reads != Builtin::Reads::Length) steps += steps_to_read(argument);
   }
   if (is_callable) machine_.spend(steps, expr.place);
-  if (builtin.reads == Builtin::Reads::Graph) machine_.see_all();
+  if (builtin.reads >= Builtin::Reads::Graph) machine_.see_all();
   Context context{machine_.facts, machine_.arena, builder_};
   const View result = is_callable ? builtin.call(arguments, context) : View();
   machine_.stack.resize(base);

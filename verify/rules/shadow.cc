@@ -16,10 +16,7 @@ bool share_a_root(const engine::Rule& a, const engine::Rule& b) {
 }
 
 bool is_lowering(const engine::Rule& rule) {
-  return std::ranges::any_of(rule.programs, [](const matcher::Code& program) {
-    return std::ranges::any_of(program[program->builtins],
-                               [&](const auto& name) { return program[name] == "supported"; });
-  });
+  return std::ranges::any_of(rule.programs, &matcher::Code::reads_target);
 }
 
 /// Rules of other folders are taken to be for other stages, and lowerings of other files for other
