@@ -1,15 +1,11 @@
 #include "matcher/builtins/builtins.h"
 
-#include <absl/container/inlined_vector.h>
-#include <absl/numeric/int128.h>
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <limits>
-#include <ranges>
 
 #include "graph/facts/integer_bounds.h"
 #include "graph/facts/loops.h"
@@ -21,8 +17,8 @@
 #include "graph/values/convert.h"
 #include "matcher/builtins/chain.h"
 #include "matcher/builtins/ends.h"
+#include "matcher/builtins/lists.h"
 #include "matcher/builtins/numbers.h"
-#include "matcher/builtins/operators.h"
 #include "matcher/builtins/region.h"
 #include "matcher/builtins/weights.h"
 
@@ -30,133 +26,6 @@ namespace regraft::matcher {
 namespace {
 
 using Arguments = Builtin::Arguments;
-using List = View::List;
-
-/// For a function of one list.
-template <View (*Function)(List, Context&)>
-View on_list(Arguments arguments, Context& context) {
-  return arguments[0].is_list() ? Function(arguments[0].items(), context) : View();
-}
-
-View length(Arguments arguments, Context& /*context*/) {
-  if (const Datum::Map* map = arguments[0].map()) return std::ssize(*map);
-  return arguments[0].is_list() ? View(std::ssize(arguments[0].items())) : View();
-}
-
-View keys(Arguments arguments, Context& context) {
-  const Datum::Map* map = arguments[0].map();
-  if (!map) return Unknown();
-  const std::span<View> all = context.arena.allocate(map->size());
-  std::ranges::transform(*map, all.begin(), [](const auto& entry) { return View(entry.first); });
-  return View(all);
-}
-
-View reversed(List list, Context& context) {
-  return context.arena.list_of(list | std::views::reverse);
-}
-
-template <Truth (*Combine)(Truth, Truth), bool OfNothing>
-View quantify(List list, Context& /*context*/) {
-  Truth result = OfNothing;
-  for (const View item : list) result = Combine(result, item.truth());
-  return result;
-}
-
-template <Operator Op, std::int64_t OfNothing>
-View accumulate(List list, Context& context) {
-  View result = OfNothing;
-  for (const View item : list) {
-    // Each list that `prod` repeated on the way would stay in the arena.
-    if (item.is_list()) return Unknown();
-    result = arithmetic(Op, result, item, context.facts.dims(), context.arena);
-  }
-  return result;
-}
-
-View cumsum(List list, Context& context) {
-  const std::span<View> sums = context.arena.allocate(list.size());
-  for (std::size_t i = 0; i < list.size(); ++i) {
-    if (list[i].is_list() || list[i].is_text()) return Unknown();
-    sums[i] = i == 0 ? list[0]
-                     : arithmetic(Operator::Add, sums[i - 1], list[i], context.facts.dims(),
-                                  context.arena);
-  }
-  return View(sums);
-}
-
-View sorted(List list, Context& context) {
-  const auto is_ordered = [](View item) { return item.is_number() && !std::isnan(item.number()); };
-  if (!std::ranges::all_of(list, is_ordered)) return Unknown();
-  const std::span<View> result = context.arena.allocate(list.size());
-  std::ranges::copy(list, result.begin());
-  std::ranges::stable_sort(
-      result, [&](View a, View b) { return compare(Operator::Less, a, b, context.facts) == true; });
-  return View(result);
-}
-
-View enumerate(List list, Context& context) {
-  const std::span<View> pairs = context.arena.allocate(list.size());
-  for (std::int64_t i = 0; i < std::ssize(list); ++i)
-    pairs[i] = context.arena.list_of(std::array<View, 2>{i, list[i]});
-  return View(pairs);
-}
-
-template <bool Largest>
-View extreme(Arguments arguments, Context& context) {
-  analysis::Facts& facts = context.facts;
-  const List items =
-      arguments.size() == 1 && arguments[0].is_list() ? arguments[0].items() : arguments;
-  if (items.empty()) return Unknown();
-  View best = items[0];
-  for (const View item : items) {
-    if (compare(Largest ? Operator::Greater : Operator::Less, item, best, facts) == true) {
-      best = item;
-    } else if (compare(Largest ? Operator::LessEqual : Operator::GreaterEqual, item, best, facts) !=
-               true) {
-      best = Largest ? facts.dims().max(item.dim(), best.dim())
-                     : facts.dims().min(item.dim(), best.dim());
-    }
-  }
-  return best;
-}
-
-View range(Arguments arguments, Context& context) {
-  if (!std::ranges::all_of(arguments, &View::is_integer)) return Unknown();
-  const std::int64_t stop = arguments[arguments.size() == 1 ? 0 : 1].integer();
-  const std::int64_t step = arguments.size() == 3 ? arguments[2].integer() : 1;
-  const std::int64_t start = arguments.size() == 1 ? 0 : arguments[0].integer();
-  // Seen at once, since a list that is given up is not counted among a rule's steps.
-  if (step == 0 || (absl::int128(stop) - start) / step > kLongestList) return Unknown();
-  absl::InlinedVector<View, 8> numbers;
-  for (std::int64_t next = start; step > 0 ? next < stop : next > stop;) {
-    numbers.emplace_back(next);
-    if (__builtin_add_overflow(next, step, &next)) break;
-  }
-  return context.arena.list_of(numbers);
-}
-
-View zip(Arguments arguments, Context& context) {
-  const auto fits = [&](View each) {
-    return each.is_list() && each.items().size() == arguments[0].items().size();
-  };
-  if (arguments.empty() || !std::ranges::all_of(arguments, fits)) return Unknown();
-  const std::span<View> rows = context.arena.allocate(arguments[0].items().size());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const std::span<View> row = context.arena.allocate(arguments.size());
-    std::ranges::transform(arguments, row.begin(), [&](View each) { return each.items()[i]; });
-    rows[i] = View(row);
-  }
-  return View(rows);
-}
-
-View index(Arguments arguments, Context& context) {
-  const List items = arguments[0].items();
-  for (std::int64_t i = 0; i < std::ssize(items); ++i) {
-    const Truth found = equal(items[i], arguments[1], context.facts);
-    if (found != false) return found ? View(i) : View();
-  }
-  return Unknown();
-}
 
 View provable(Arguments arguments, Context& /*context*/) { return arguments[0].truth() == true; }
 
@@ -401,9 +270,9 @@ Builtins standard_builtins(Runs runs) {
       {"abs(number)", "The absolute value.",
        {kNumber}, kNumber, numbers::absolute, Reads::Arguments},
       {"all(list)", "Whether every item is true.",
-       {kList}, kBool, on_list<quantify<both, true>>, Reads::Arguments},
+       {kList}, kBool, lists::all, Reads::Arguments},
       {"any(list)", "Whether some item is true.",
-       {kList}, kBool, on_list<quantify<at_least_one, false>>, Reads::Arguments},
+       {kList}, kBool, lists::any, Reads::Arguments},
       {"broadcast(*tensors)", "The shape that tensors or shapes have together, if they broadcast.",
        {kAny}, kNumbers, broadcast, Reads::Arguments},
       {"ceil(number)", "The smallest integer that is not less.",
@@ -414,11 +283,11 @@ Builtins standard_builtins(Runs runs) {
       {"const(*tensors)", "Whether each is a constant, or absent.",
        {kAny}, kBool, of_all<is_constant>, Reads::Arguments},
       {"cumsum(list)", "For each item, the sum up to and including it.",
-       {kNumbers}, kNumbers, on_list<cumsum>, Reads::Arguments},
+       {kNumbers}, kNumbers, lists::cumsum, Reads::Arguments},
       {"elements(tensor)", "The elements of a constant in one list, whatever its rank.",
        {kTensor}, kList, elements, Reads::Elements},
       {"enumerate(list)", "A pair of index and item for each item.",
-       {kList}, kList.list(), on_list<enumerate>, Reads::Arguments},
+       {kList}, kList.list(), lists::enumerate, Reads::Arguments},
       {"floor(number)", "The largest integer that is not greater.",
        {kNumber}, kNumber, numbers::floor, Reads::Arguments},
       {"fold(tensor)", "In a rewrite, the constant that it comes to, even if that is large or quantized.",
@@ -433,7 +302,7 @@ Builtins standard_builtins(Runs runs) {
       {"has_attribute(tensor, name)", "Whether the node that makes it writes the attribute out, even at its default.",
        {kTensor, kString}, kBool, has_attribute, Reads::Arguments},
       {"index(list, item)", "Where the item first occurs.",
-       {kList, kAny}, kNumber, index, Reads::Arguments},
+       {kList, kAny}, kNumber, lists::index, Reads::Arguments},
       {"initializers(tensor)", "The constant initializers in use in its graph, and in the graphs around that.",
        {kTensor}, kTensor.list(), weights::initializers, Reads::Graph},
       {"input(which)", "The model's input of that name, or at that position; in a guard, none if it has no such input.",
@@ -463,11 +332,11 @@ Builtins standard_builtins(Runs runs) {
       {"is_transpose(a, b)", "Whether one constant matrix, of any size, is the transpose of the other.",
        {kTensor, kTensor}, kBool, weights::is_transpose, Reads::Elements},
       {"keys(map)", "The keys, sorted.",
-       {kMap}, kString.list(), keys, Reads::Elements},
+       {kMap}, kString.list(), lists::keys, Reads::Elements},
       {"largest_magnitude(tensor)", "The largest absolute value in a float constant of any size; 0 if it is absent.",
        {kTensor}, kNumber, magnitude<&analysis::Magnitudes::largest>, Reads::Elements},
       {"len(list)", "How many items a list or a map has.",
-       {kList}, kNumber, length, Reads::Length},
+       {kList}, kNumber, lists::length, Reads::Length},
       {"log2(number)", "The logarithm to base 2.",
        {kNumber}, kNumber, numbers::log2, Reads::Arguments},
       {"lossless(from, to)", "Whether the second element type holds every value of the first.",
@@ -478,9 +347,9 @@ Builtins standard_builtins(Runs runs) {
        {kString, kString}, kBool, matches, Reads::Elements, /*takes_unknown=*/false, Action::None,
        check_regex, /*steps=*/100},
       {"max(first, *others)", "The largest of several numbers, or of one list.",
-       {kAny, kNumber}, kNumber, extreme<true>, Reads::Arguments},
+       {kAny, kNumber}, kNumber, lists::largest, Reads::Arguments},
       {"min(first, *others)", "The smallest of several numbers, or of one list.",
-       {kAny, kNumber}, kNumber, extreme<false>, Reads::Arguments},
+       {kAny, kNumber}, kNumber, lists::smallest, Reads::Arguments},
       {"new_input(name, dtype, shape)", "In a rewrite, adds an input to the model. A size may also be a name in quotes, or none.",
        {kString, kDType, kList}, kTensor, new_input, Reads::Graph, /*takes_unknown=*/true, Action::AddsInput},
       {"new_output(name, tensor)", "In a rewrite, makes the tensor an output of the model.",
@@ -495,24 +364,24 @@ Builtins standard_builtins(Runs runs) {
       {"outputs()", "The model's outputs.",
        {}, kTensor.list(), all_ends<End::Output>, Reads::Graph},
       {"prod(list)", "The product; 1 for an empty list.",
-       {kNumbers}, kNumber, on_list<accumulate<Operator::Multiply, 1>>, Reads::Arguments},
+       {kNumbers}, kNumber, lists::product, Reads::Arguments},
       {"provable(condition)", "The condition, but false where that is unknown.",
        {kBool}, kBool, provable, Reads::Arguments, /*takes_unknown=*/true},
       {"range(start, stop?, step?)", "A list of integers, as in Python.",
-       {kNumber, kNumber, kNumber}, kNumbers, range, Reads::Elements},
+       {kNumber, kNumber, kNumber}, kNumbers, lists::range, Reads::Elements},
       {"region(tensor, *ops)",
        "The values that are connected to it as far as nodes of these ops; unknown if there is another way out.",
        {kTensor, kString}, kTensor.list(), region_of, Reads::Graph},
       {"reshape_target(tensor, shape)", "The constant, with 0 and -1, that reshapes the tensor to the shape; or none.",
        {kTensor, kNumbers}, kNumbers, reshape_target, Reads::Arguments, /*takes_unknown=*/true},
       {"reversed(list)", "The items, last first.",
-       {kList}, kList, on_list<reversed>, Reads::Arguments},
+       {kList}, kList, lists::reversed, Reads::Arguments},
       {"round(number)", "The nearest integer; for a half, the even one.",
        {kNumber}, kNumber, numbers::round, Reads::Arguments},
       {"smallest_magnitude(tensor)", "The smallest absolute value other than 0 in a float constant; `inf` if there is none.",
        {kTensor}, kNumber, magnitude<&analysis::Magnitudes::smallest>, Reads::Elements},
       {"sorted(list)", "The numbers, smallest first.",
-       {kNumbers}, kNumbers, on_list<sorted>, Reads::Arguments},
+       {kNumbers}, kNumbers, lists::sorted, Reads::Arguments},
       {"split(text, separator)", "The pieces between separators; with an empty one, the characters.",
        {kString, kString}, kString.list(), split, Reads::Elements},
       {"sqrt(number)", "The square root.",
@@ -520,7 +389,7 @@ Builtins standard_builtins(Runs runs) {
       {"static(*sizes)", "Whether each size, or list of sizes, is a plain number and not a symbol.",
        {kAny}, kBool, of_all<is_static>, Reads::Arguments, /*takes_unknown=*/true},
       {"sum(list)", "The sum; 0 for an empty list.",
-       {kNumbers}, kNumber, on_list<accumulate<Operator::Add, 0>>, Reads::Arguments},
+       {kNumbers}, kNumber, lists::sum, Reads::Arguments},
       {"supported(*tensors)",
        "Whether the target's `supports` accept the node that makes each; true of an input, a constant or an absent one.",
        {kAny}, kBool, supported, Reads::Target},
@@ -531,7 +400,7 @@ Builtins standard_builtins(Runs runs) {
       {"use_count(tensor)", "How many inputs of nodes, and outputs of graphs, read it; 0 if it is absent.",
        {kTensor}, kNumber, use_count, Reads::Arguments},
       {"zip(*lists)", "A list of the items at each index; unknown if the lengths differ.",
-       {kList}, kList.list(), zip, Reads::Arguments},
+       {kList}, kList.list(), lists::zip, Reads::Arguments},
   };
   // clang-format on
   Builtins builtins;
