@@ -9,9 +9,8 @@
 #include <utility>
 
 #include "engine/edit/editor.h"
+#include "engine/load/file_reader.h"
 #include "engine/load/library.h"
-#include "engine/load/precompiled.h"
-#include "engine/load/rule_file.h"
 #include "engine/load/target_file.h"
 #include "graph/support/regex.h"
 #include "graph/support/text.h"
@@ -66,15 +65,12 @@ bool is_or_reads_unsupported(const ir::Node& node, const Supports& supports,
 
 class Loader {
  public:
-  explicit Loader(Additions additions = {}, std::string_view precompiled = {})
-      : precompiled_(precompiled.empty() ? nullptr : std::make_shared<Precompiled>(precompiled)),
-        users_builtins_(additions.functions),
-        target_{.additions = std::move(additions), .precompiled = precompiled} {
-    users_builtins_.insert(builtins_.begin(), builtins_.end());
-  }
+  Loader(Additions additions, std::string_view precompiled)
+      : target_{.additions = std::move(additions), .precompiled = precompiled} {}
 
   Target load(std::string_view reference, const TargetOptions& options) && {
-    for (const auto& [name, value] : options.parameters) parameters_.set_by_flag(name, value);
+    for (const auto& [name, value] : options.parameters)
+      files_.parameters().set_by_flag(name, value);
     for (const auto& [id, count] : options.expect)
       target_.expectations.add_flag(id, count, diagnostics_);
     target_.options = options;
@@ -86,7 +82,7 @@ class Loader {
       diagnostics_.add({.message = no_target(reference, {}, options.installed_targets)});
     }
     add_user_rules(options.rules, draft.stages);
-    target_.declared_ops = finish_declarations();
+    target_.declared_ops = files_.finish_declarations();
     std::vector<CompiledSwitch> flags;
     for (const Switch& each : options.switches)
       add_switch(each.ids, each.enabled, std::nullopt, flags);
@@ -99,58 +95,15 @@ class Loader {
       stage.switches.insert(stage.switches.end(), flags.begin(), flags.end());
       target_.stages.push_back(finish(std::move(stage), target_.limit));
     }
-    target_.parameters = std::move(parameters_).finish();
-    for (const auto& [name, parameter] : target_.parameters) {
-      if (parameter.file.empty()) continue;
-      target_.files.push_back(parameter.file);
-      target_.loaded.push_back({.kind = LoadedFile::Kind::Data,
-                                .location = {std::filesystem::absolute(parameter.file)},
-                                .parameter = name,
-                                .data = File::contents(File::open(parameter.file))});
-    }
-    if (!supports_->empty()) target_.supports = supports_;
+    files_.finish_parameters();
+    if (!files_.supports()->empty()) target_.supports = files_.supports();
     target_.reference = reference;
     if (diagnostics_.error_count() == 0) check_named_ids();
     target_.warnings = std::move(diagnostics_).finish();
     return std::move(target_);
   }
 
-  LoadedPattern load(matcher::PatternText text, const std::vector<Span>& used) && {
-    matcher::Definitions definitions(builtins_, diagnostics_);
-    definitions.use(declarations_.signatures, /*is_builtin=*/false);
-    for (const Span& reference : used) {
-      if (auto other = load_used(reference, Location())) definitions.use(std::move(other));
-    }
-    std::optional<matcher::Program> program;
-    if (diagnostics_.error_count() == 0)
-      program = compile({.pattern = std::move(text)}, definitions);
-    auto declared_ops = finish_declarations();
-    std::vector<Diagnostic> warnings = std::move(diagnostics_).finish();
-    return {std::move(*program), std::move(warnings), std::move(declared_ops)};
-  }
-
  private:
-  std::shared_ptr<const matcher::SourceFile> read(const Location& location) {
-    try {
-      if (!location.is_builtin && !location.text) target_.files.push_back(location.path);
-      std::shared_ptr<const matcher::SourceFile> file = location.read();
-      if (!location.is_builtin)
-        target_.names_float16 |= RE2::PartialMatch(file->text, R"(\bb?float16)");
-      return file;
-    } catch (const Error& error) {
-      diagnostics_.add(error.diagnostics().front());
-      return nullptr;
-    }
-  }
-
-  void record(LoadedFile file) {
-    Location& location = file.location;
-    if (!places_.try_emplace(location.identity(), target_.loaded.size()).second) return;
-    if (!location.is_builtin && !location.text)
-      location.path = std::filesystem::absolute(location.path);
-    target_.loaded.push_back(std::move(file));
-  }
-
   void report(const std::optional<Span>& span, std::string message, Severity severity) {
     diagnostics_.add(span ? locate(*span, std::move(message), severity)
                           : Diagnostic{severity, std::move(message)});
@@ -170,102 +123,8 @@ class Loader {
     all_switches_.push_back(switches.back());
   }
 
-  LoadContext context_of(const Location& location) {
-    return {location.is_builtin ? builtins_ : users_builtins_,
-            parameters_,
-            declarations_,
-            diagnostics_,
-            [this, location](const Span& reference) { return load_used(reference, location); },
-            location.is_builtin,
-            find_precompiled(location) != nullptr};
-  }
-
-  /// The built-in declarations of a domain are read only if a user's file names one of its ops.
-  std::shared_ptr<const ir::DeclaredOps> finish_declarations() {
-    for (const std::string& domain : declarations_.undeclared_domains()) {
-      for (const Location& file : find_rule_files(fmt::format("builtin:domains/{}.yaml", domain)))
-        read_once(file);
-    }
-    return declarations_.finish();
-  }
-
-  const Precompiled::File* find_precompiled(const Location& location) const {
-    return precompiled_ ? precompiled_->find(location) : nullptr;
-  }
-
-  /// Does what reading the file's `use` and `parameters` would.
-  Precompiled::Environment enter(const Precompiled::File& file) {
-    for (const Location& used : precompiled_->uses(file)) read_once(used);
-    for (Parameter& each : precompiled_->parameters(file)) parameters_.declare(std::move(each));
-    return {builtins_, parameters_};
-  }
-
-  /// Each file is read once, however many stages and files name it. It has no definitions if it
-  /// cannot be read, or is precompiled.
-  RuleFile& read_once(const Location& location) {
-    const auto [entry, is_new] = rule_files_.try_emplace(location.identity());
-    if (!is_new) return entry->second;
-    if (const auto* file = find_precompiled(location); file && !file->is_target) {
-      entry->second.rules = precompiled_->rules(*file, enter(*file));
-      record({LoadedFile::Kind::Rules, location});
-      if (file->declares) definitions_of(location);
-      return entry->second;
-    }
-    const auto source = read(location);
-    if (!source) return entry->second;
-    open_rule_files_.insert(entry->first);
-    std::optional<RuleFile> file =
-        read_rule_file(source, context_of(location), /*may_be_target=*/!location.is_named);
-    open_rule_files_.erase(entry->first);
-    if (!file) return entry->second;
-    record({LoadedFile::Kind::Rules, location, source});
-    return entry->second = std::move(*file);
-  }
-
-  std::shared_ptr<const matcher::Definitions> load_used(const Span& reference,
-                                                        const Location& from) {
-    constexpr std::size_t kDeepestUse = 100;
-    std::vector<Location> files = find_rule_files(reference.text(), from.path.parent_path());
-    if (files.empty()) {
-      diagnostics_.error(reference, no_rule_files(reference.text(), from.path.parent_path()));
-    } else if (files.size() > 1) {
-      diagnostics_.error(reference, "this names several files; give 'use' a list of single files");
-    } else if (open_rule_files_.contains(files[0].identity())) {
-      diagnostics_.error(reference, fmt::format("'{}' uses itself", reference.text()));
-    } else if (open_rule_files_.size() > kDeepestUse) {
-      diagnostics_.error(reference, fmt::format("files are used more than {} deep", kDeepestUse));
-    } else {
-      files[0].is_named = true;
-      return definitions_of(files[0]);
-    }
-    return nullptr;
-  }
-
-  /// A use of a definition is compiled to a copy of it, so these always come from the text.
-  std::shared_ptr<const matcher::Definitions> definitions_of(const Location& location) {
-    RuleFile& file = read_once(location);
-    const Precompiled::File* built = find_precompiled(location);
-    if (built && !built->is_target && !file.definitions)
-      file.definitions =
-          read_rule_file(precompiled_->source(*built), context_of(location))->definitions;
-    return file.definitions;
-  }
-
-  void read_supports_of(const TargetFile& file, const Location& location, bool is_included) {
-    if (const std::optional<bool> allows = file.fields["adapters"].boolean();
-        allows && !is_included)
-      supports_->allow_adapters(*allows);
-    if (const Precompiled::File* built = find_precompiled(location)) {
-      const Precompiled::Environment environment = enter(*built);
-      if (built->declares) read_definitions(file.fields, context_of(location));
-      if (!is_included) supports_->add(precompiled_->supports(*built, environment));
-    } else if (const auto definitions = read_definitions(file.fields, context_of(location))) {
-      if (!is_included) supports_->add(read_supports(file.fields["supports"], *definitions));
-    }
-  }
-
   const std::vector<RuleRef>& load_rule_file(const Location& location) {
-    const std::vector<RuleRef>& rules = read_once(location).rules;
+    const std::vector<RuleRef>& rules = files_.read_rules(location).rules;
     for (const RuleRef& rule : rules)
       claim_id(rule, location.is_builtin ? builtin_rules_ : user_rules_);
     return rules;
@@ -330,7 +189,7 @@ class Loader {
         std::ranges::copy(load_rule_file(file), std::back_inserter(draft.stage.rules));
     }
     if (written.is_unsupported_only) {
-      draft.stage.is_for = [supports = supports_](const ir::Node& node, Editor& editor) {
+      draft.stage.is_for = [supports = files_.supports()](const ir::Node& node, Editor& editor) {
         return is_or_reads_unsupported(node, *supports, editor.facts());
       };
     }
@@ -348,17 +207,17 @@ class Loader {
 
   /// Of an included target, and of what that extends, `set`, `expect` and `supports` do not count.
   DraftTarget load_target_file(const Location& location, bool is_included) {
-    const auto source = read(location);
+    const auto source = files_.read(location);
     if (!source) return {};
     TargetFile file = read_target_file(
         source, location.is_builtin ? builtin_passes() : users_passes_, diagnostics_);
     open_targets_.insert(location.identity());
-    record({LoadedFile::Kind::Target, location, source, file.release});
-    if (!is_included) parameters_.set(file.fields["set"]);
+    files_.record({LoadedFile::Kind::Target, location, source, file.release});
+    if (!is_included) files_.parameters().set(file.fields["set"]);
     if (!is_included) target_.expectations.add(file.fields["expect"]);
     DraftTarget target =
         file.extends ? load_referenced_target(*file.extends, location, is_included) : DraftTarget();
-    read_supports_of(file, location, is_included);
+    files_.read_supports_of(file, location, is_included);
     for (TargetFile::Stage& stage : file.stages) {
       if (stage.include) {
         std::ranges::move(
@@ -392,9 +251,9 @@ class Loader {
       if (files.empty()) diagnostics_.add({.message = no_rule_files(path.string())});
       for (const Location& file : files) {
         std::ranges::copy(load_rule_file(file), std::back_inserter(user.stage.rules));
-        const auto place = places_.find(file.identity());
-        if (place != places_.end() && target_.loaded[place->second].kind == LoadedFile::Kind::Rules)
-          target_.given_rules.push_back(place->second);
+        const std::optional<std::size_t> place = files_.place_of(file);
+        if (place && target_.loaded[*place].kind == LoadedFile::Kind::Rules)
+          target_.given_rules.push_back(*place);
       }
     }
     asked_for_.insert(user.stage.rules.begin(), user.stage.rules.end());
@@ -466,24 +325,14 @@ class Loader {
     target_.expectations.check_ids(ids, diagnostics_);
   }
 
-  const std::shared_ptr<Supports> supports_ = std::make_shared<Supports>();
-  const std::shared_ptr<const Precompiled> precompiled_;  ///< Null if there is no image.
-  const matcher::Builtins builtins_ = matcher::standard_builtins(
-      [supports = supports_](const ir::Node& node, analysis::Facts& facts) {
-        return supports->accepts(node, facts);
-      });
-  matcher::Builtins users_builtins_;  ///< With the additions.
   Diagnostics diagnostics_;
-  Parameters parameters_{diagnostics_};
   Target target_;
-  Declarations declarations_{diagnostics_, target_.precompiled};
+  FileReader files_{target_, diagnostics_};
   const std::vector<Pass> users_passes_ = target_.known_passes();
-  std::map<std::string, RuleFile> rule_files_;
-  std::map<std::string, std::size_t> places_;  ///< In `Target::loaded`, by identity.
   std::map<std::string, RuleRef> builtin_rules_, user_rules_;
   std::set<RuleRef> asked_for_;  ///< With `TargetOptions::rules`.
   std::set<std::string> ids_, excepted_ids_;
-  std::set<std::string> open_targets_, open_rule_files_;
+  std::set<std::string> open_targets_;
   std::size_t target_count_ = 0;
   std::vector<CompiledSwitch> all_switches_;
 };
@@ -496,7 +345,20 @@ Target load_target(std::string_view reference, const TargetOptions& options, Add
 }
 
 LoadedPattern load_pattern(matcher::PatternText text, const std::vector<Span>& used) {
-  return Loader().load(std::move(text), used);
+  Diagnostics diagnostics;
+  Target unused;
+  FileReader files(unused, diagnostics);
+  const LoadContext context = files.context_of(Location());
+  matcher::Definitions definitions(context.builtins, diagnostics);
+  definitions.use(context.declarations.signatures, /*is_builtin=*/false);
+  for (const Span& reference : used) {
+    if (auto other = context.find_definitions(reference)) definitions.use(std::move(other));
+  }
+  std::optional<matcher::Program> program;
+  if (diagnostics.error_count() == 0) program = compile({.pattern = std::move(text)}, definitions);
+  auto declared_ops = files.finish_declarations();
+  std::vector<Diagnostic> warnings = std::move(diagnostics).finish();
+  return {std::move(*program), std::move(warnings), std::move(declared_ops)};
 }
 
 }  // namespace regraft::engine
