@@ -11,8 +11,7 @@ namespace regraft::engine {
 namespace {
 
 std::int64_t version_to_declare(std::string_view declaration) {
-  return ir::ir_version_for(
-      ir::declared_type(declaration, [](std::string_view) { return ir::Dim(); }));
+  return ir::ir_version_for(ir::declared_type(declaration));
 }
 
 void raise_for_declarations(Edit& edit) {

@@ -55,10 +55,7 @@ TensorInfo describe(const ir::Value& value, const ir::Type& type, ir::NameOfSymb
 
 TensorInfo describe(const ir::Declaration& declaration) {
   std::vector<std::string> names;
-  const ir::Type type = ir::declared_type(declaration.body, [&](std::string_view name) {
-    names.emplace_back(name);
-    return ir::Dim::symbol(std::ssize(names) - 1);
-  });
+  const ir::Type type = ir::declared_type(declaration.body, names);
   return describe(*declaration.value, type, [&](ir::Dim dim) { return names[dim.id()]; });
 }
 

@@ -112,10 +112,7 @@ const Type& Facts::input_type(const ir::Declaration& input) {
   const auto [entry, is_new] = input_types_.try_emplace(input.value);
   if (!is_new) return entry->second;
   std::vector<std::string> names;
-  Type& type = entry->second = ir::declared_type(input.body, [&](std::string_view name) {
-    names.emplace_back(name);
-    return Dim::symbol(std::ssize(names) - 1);
-  });
+  Type& type = entry->second = ir::declared_type(input.body, names);
   const bool trusts_names = model_.trusts_dim_names || basis_ == Basis::Declarations;
   for (std::size_t axis = 0; type.shape && axis < type.shape->size(); ++axis) {
     Dim& dim = (*type.shape)[axis];

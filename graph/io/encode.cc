@@ -231,7 +231,7 @@ std::string encode_single_node_model(const Node& node, std::span<const DType> in
   graph.bytes(field::graph::kNode, encode_anonymous_node(node));
   graph.bytes(field::graph::kName, "single");
   const auto add_input = [&](const std::string& name, DType dtype) {
-    const std::string body = redeclare({}, Type::tensor(dtype), [](Dim) { return std::string(); });
+    const std::string body = redeclare({}, Type::tensor(dtype));
     graph.message(field::graph::kInput, encode_declaration(name, body));
   };
   for (std::size_t i = 0; i < node.inputs.size(); ++i) {

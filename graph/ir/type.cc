@@ -109,6 +109,17 @@ Type declared_type(std::string_view declaration, SymbolNamed symbol_named) {
   return wire::parse(declaration, proto) ? from_proto(proto.type(), symbol_named) : Type();
 }
 
+Type declared_type(std::string_view declaration, std::vector<std::string>& names) {
+  return declared_type(declaration, [&](std::string_view name) {
+    names.emplace_back(name);
+    return Dim::symbol(std::ssize(names) - 1);
+  });
+}
+
+Type declared_type(std::string_view declaration) {
+  return declared_type(declaration, [](std::string_view /*name*/) { return Dim(); });
+}
+
 std::string redeclare(std::string_view declaration, const Type& type, NameOfSymbol name_of) {
   if (type.kind == Type::Kind::Tensor && says_only_type(declaration))
     return declare_tensor(type, name_of);
@@ -117,6 +128,10 @@ std::string redeclare(std::string_view declaration, const Type& type, NameOfSymb
   proto.clear_type();
   to_proto(type, name_of, *proto.mutable_type());
   return proto.SerializeAsString();
+}
+
+std::string redeclare(std::string_view declaration, const Type& type) {
+  return redeclare(declaration, type, [](Dim /*symbol*/) { return std::string(); });
 }
 
 }  // namespace regraft::ir

@@ -9,12 +9,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "graph/ir/dtype.h"
 
 namespace regraft::ir {
 
-/// An integer that may be known only at run time: a constant, a symbol, or unknown. `analysis/`
+/// An integer that may be known only at run time: a constant, a symbol, or unknown. `graph/sizes/`
 /// gives the symbols their meaning. `==` compares forms: two unknowns need not be equal.
 class Dim {
  public:
@@ -59,8 +60,10 @@ struct Type {
     return {.kind = Kind::Tensor, .dtype = dtype, .shape = std::move(shape)};
   }
 
-  /// Whether the type of the tensors' elements is known, without which it cannot be declared.
-  bool has_dtype() const { return element ? element->has_dtype() : dtype != DType::Unknown; }
+  /// The element type of the tensors that it is, or holds at any depth.
+  DType innermost_dtype() const { return element ? element->innermost_dtype() : dtype; }
+  /// Whether that is known. Otherwise the type cannot be declared.
+  bool has_dtype() const { return innermost_dtype() != DType::Unknown; }
 
   friend bool operator==(const Type& a, const Type& b) {
     return a.kind == b.kind && a.dtype == b.dtype && a.shape == b.shape &&
@@ -75,8 +78,14 @@ using NameOfSymbol = absl::FunctionRef<std::string(Dim)>;
 /// The type in a declaration, which is a `ValueInfoProto` without its name, in wire format.
 /// A negative dimension reads as unknown.
 Type declared_type(std::string_view declaration, SymbolNamed symbol_named);
+/// Each named dimension adds its name to `names`, and its symbol is the place there.
+Type declared_type(std::string_view declaration, std::vector<std::string>& names);
+/// A named dimension reads as unknown too.
+Type declared_type(std::string_view declaration);
 
 /// `declaration` with `type` in place of the type that it had.
 std::string redeclare(std::string_view declaration, const Type& type, NameOfSymbol name_of);
+/// Symbols are written as unknown.
+std::string redeclare(std::string_view declaration, const Type& type);
 
 }  // namespace regraft::ir

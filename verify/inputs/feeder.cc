@@ -109,10 +109,7 @@ Feeder::Feeder(const ir::Model& model, const CompareOptions& options)
 Feeder::Input& Feeder::add_input(const ir::Declaration& declaration) {
   const ir::Value& value = *declaration.value;
   std::vector<std::string> names;
-  const ir::Type declared = ir::declared_type(declaration.body, [&](std::string_view name) {
-    names.emplace_back(name);
-    return ir::Dim::symbol(std::ssize(names) - 1);
-  });
+  const ir::Type declared = ir::declared_type(declaration.body, names);
   Input& input = inputs_.emplace_back(value.name, ir::Type(),
                                       role_of(value, knowledge_->model, knowledge_->facts));
   input.type = with_open_axes(declared, knowledge_->facts.of(value).type, input, names);

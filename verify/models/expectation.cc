@@ -14,10 +14,6 @@ namespace {
 
 using engine::RequestedChange;
 
-ir::DType dtype_in(std::string_view declaration) {
-  return ir::declared_type(declaration, [](std::string_view) { return ir::Dim(); }).dtype;
-}
-
 const RequestedChange::Cut* cut_in(std::span<const RequestedChange> changes) {
   return changes.empty() ? nullptr : changes[0].as<RequestedChange::Cut>();
 }
@@ -160,7 +156,7 @@ Reference Expectation::after(std::size_t step, const ir::Model& stand_in) const 
       const auto found = sample.values.find(origin(port.value->name, step));
       if (found == sample.values.end()) return std::nullopt;
       if (!has_retyped_ || !found->second.tensor) return found->second;
-      ir::TensorRef retyped = converted(found->second.tensor, dtype_in(port.body));
+      ir::TensorRef retyped = converted(found->second.tensor, ir::declared_type(port.body).dtype);
       return retyped ? std::optional<analysis::RuntimeValue>(std::move(retyped)) : std::nullopt;
     };
     Reference::Run run{sample.feeding};

@@ -17,10 +17,7 @@ struct Port {
   std::vector<std::string> symbols;  ///< The name of each symbol in `type`.
 
   Port(const ir::Value& value, std::string_view declaration) : name(value.name) {
-    type = ir::declared_type(declaration, [&](std::string_view symbol) {
-      symbols.emplace_back(symbol);
-      return ir::Dim::symbol(std::ssize(symbols) - 1);
-    });
+    type = ir::declared_type(declaration, symbols);
   }
 
   std::string text(ir::Dim dim) const {

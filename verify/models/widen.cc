@@ -22,9 +22,9 @@ ir::Type widened(ir::Type type, DType half) {
 }
 
 std::string widened_declaration(const std::string& declaration, DType half) {
-  const ir::Type type = ir::declared_type(declaration, [](std::string_view) { return ir::Dim(); });
+  const ir::Type type = ir::declared_type(declaration);
   if (widened(type, half) == type) return declaration;
-  return ir::redeclare(declaration, widened(type, half), [](ir::Dim) { return std::string(); });
+  return ir::redeclare(declaration, widened(type, half));
 }
 
 bool names_type(const ir::Node& node, const ir::Attribute& attribute, DType dtype) {

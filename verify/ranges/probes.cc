@@ -82,8 +82,7 @@ class Prober {
   void add_result(const ir::Graph& graph, const ir::Value* vector, std::int64_t size) {
     model_.add_input(*graph.results, vector);
     model_.edit(graph).output_declarations.push_back(
-        ir::redeclare({}, ir::Type::tensor(DType::Float32, ir::Shape{size}),
-                      [](ir::Dim) { return std::string(); }));
+        ir::redeclare({}, ir::Type::tensor(DType::Float32, ir::Shape{size})));
   }
 
   Report report_of(const ir::Graph& graph) {

@@ -19,7 +19,7 @@ using Feeds = analysis::Session::Feeds;
 
 /// Null if the tensor has another shape, or elements that the declared type lacks.
 ir::TensorRef fitted(const ir::TensorRef& tensor, std::string_view declaration) {
-  const ir::Type type = ir::declared_type(declaration, [](std::string_view) { return ir::Dim(); });
+  const ir::Type type = ir::declared_type(declaration);
   const auto takes = [](ir::Dim dim, std::int64_t size) { return !dim.is_known() || dim == size; };
   if (type.shape && !std::ranges::equal(*type.shape, tensor->dims, takes)) return nullptr;
   if (type.dtype == tensor->dtype) return tensor;

@@ -25,8 +25,7 @@ ir::Type type_of(const RuntimeValue& value, const ir::Type& inferred) {
 }
 
 void declare(Message& graph, int list, const std::string& name, const ir::Type& type) {
-  const std::string body =
-      type.has_dtype() ? ir::redeclare({}, type, [](ir::Dim) { return std::string(); }) : "";
+  const std::string body = type.has_dtype() ? ir::redeclare({}, type) : "";
   Message declaration(body);
   declaration.bytes(field::value_info::kName, name);
   graph.message(list, std::move(declaration));

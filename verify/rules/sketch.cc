@@ -49,8 +49,7 @@ std::string encode(const Sketch& sketch) {
   std::map<std::string, std::string> declared;
   for (const Sketch::Input& result : sketch.opaque_results) {
     declared[result.name] =
-        ir::redeclare({}, ir::Type::tensor(result.dtype, ir::Shape(result.shape.size())),
-                      [](ir::Dim) { return std::string(); });
+        ir::redeclare({}, ir::Type::tensor(result.dtype, ir::Shape(result.shape.size())));
   }
   Message graph;
   for (const Sketch::Node& node : sketch.nodes) graph.message(field::graph::kNode, encode(node));

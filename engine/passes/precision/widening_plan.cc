@@ -12,10 +12,6 @@
 namespace regraft::engine {
 namespace {
 
-ir::DType innermost_dtype(const ir::Type& type) {
-  return type.element ? innermost_dtype(*type.element) : type.dtype;
-}
-
 bool can_be_widened(const ir::Node& node, const analysis::Facts& facts) {
   const auto is_typed_tensor = [&](const ir::Value* value) {
     return !value || (facts.of(*value).type.kind == ir::Type::Kind::Tensor &&
@@ -41,7 +37,7 @@ PrecisionPlan plan_widening(const ir::Model& model, const analysis::Facts& facts
   const auto has_half = [&](const ir::Values& values) {
     bool has_one = false;
     for (const ir::Value* value : values) {
-      const ir::DType dtype = value ? innermost_dtype(facts.of(*value).type) : ir::DType::Unknown;
+      const ir::DType dtype = value ? facts.of(*value).type.innermost_dtype() : ir::DType::Unknown;
       if (dtype == ir::DType::BFloat16) plan.half = dtype;
       has_one = has_one || is_half(dtype);
     }
