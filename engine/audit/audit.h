@@ -59,6 +59,10 @@ class Audit final : public Listener {
 
   bool is_detailed() const { return is_detailed_; }
   std::size_t firing_count() const { return firing_count_; }
+  std::size_t firings_of(const std::string& id) const {
+    const auto found = summary_.find(id);
+    return found == summary_.end() ? 0 : found->second.fired;
+  }
   const std::map<std::string, Tally>& summary() const { return summary_; }
 
   /// The built-in files whose rules the stages had. Flags bring some that the target lacks.

@@ -83,8 +83,7 @@ class Merger {
 
     const std::string uncast = node.outputs[0] + "." + formal->name;
     const std::string value = "value_" + std::string(ir::attribute_type_name(formal->type));
-    const Attribute to = ir::make_attribute("to", ir::AttributeType::Int,
-                                            std::vector{static_cast<std::int64_t>(tensor->dtype)});
+    const Attribute to = ir::dtype_attribute("to", tensor->dtype);
     merged_.nodes.push_back({"",
                              "Constant",
                              node.opset,

@@ -97,7 +97,7 @@ class Committer {
     if (value.graph || !value.initializer) return;
     new_initializers_.push_back(&value);
     const auto home = changes_.homes.find(&value);
-    if (model_.ir_version >= 4)
+    if (model_.ir_version >= ir::kDefaultsSince)
       return model_.add_initializer(home == changes_.homes.end() ? graph_ : *home->second, value);
     // Before IR version 4 an initializer must be an input too, which would break a subgraph.
     const ir::Graph& main = model_.main_graph();
@@ -350,9 +350,7 @@ class Committer {
 
   void name_drafts() {
     // A draft that only a replaced but unused value needed came and went.
-    std::erase_if(outcome_.added, [&](const Node* node) {
-      return !node->graph && std::erase(outcome_.removed, node) > 0;
-    });
+    outcome_.drop_transient_nodes();
     for (const auto& [original, copy] : changes_.copies) {
       if (copy->graph && enclosing_node(*copy, graph_)) namer_.name_copy(*original, *copy);
     }
@@ -405,6 +403,11 @@ void Outcome::append(const Outcome& later) {
   join(touched, later.touched);
   join(rewired, later.rewired);
   growth += later.growth;
+}
+
+void Outcome::drop_transient_nodes() {
+  std::erase_if(
+      added, [&](const ir::Node* node) { return !node->graph && std::erase(removed, node) > 0; });
 }
 
 }  // namespace regraft::engine

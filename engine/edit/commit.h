@@ -31,6 +31,8 @@ struct Outcome {
   std::int64_t growth = 0;
 
   void append(const Outcome& later);
+  /// Forgets the nodes that were added and then removed, since no one has seen them.
+  void drop_transient_nodes();
 };
 
 Outcome commit(ir::Model& model, const Edit& edit, const Plan& plan);

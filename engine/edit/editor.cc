@@ -107,10 +107,7 @@ void Editor::apply_as_one(absl::FunctionRef<void()> edits) {
   edits();
   is_joining_ = false;
   if (!firing_) return;
-  // A node that one of the edits added and another removed was never seen.
-  std::erase_if(firing_->outcome.added, [&](const ir::Node* node) {
-    return !node->graph && std::erase(firing_->outcome.removed, node) > 0;
-  });
+  firing_->outcome.drop_transient_nodes();
   end_firing();
 }
 

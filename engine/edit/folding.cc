@@ -24,8 +24,7 @@ constexpr std::uint64_t kSpareStepBytes = 256U << 20U, kStepBytesPerSourceByte =
 
 /// Nothing unless its type and shape tell.
 std::optional<std::uint64_t> bytes_of(const analysis::Fact& fact) {
-  const auto shape = fact.static_shape();
-  const auto count = shape ? ir::element_count(*shape) : std::nullopt;
+  const auto count = fact.element_count();
   if (!count || ir::info(fact.type.dtype).bits == 0) return std::nullopt;
   return ir::raw_size(fact.type.dtype, *count);
 }

@@ -39,8 +39,7 @@ const Node* random_node(const ir::Graph& graph, const analysis::Facts& facts,
 /// Enough for counters, conditions and shapes. What is computed from a weight is left to folding,
 /// since each copy would store it again.
 bool is_small(const analysis::Fact& fact) {
-  const auto shape = fact.static_shape();
-  const auto count = shape ? ir::element_count(*shape) : std::nullopt;
+  const auto count = fact.element_count();
   return count && *count <= analysis::kMostTrackedElements;
 }
 

@@ -12,10 +12,6 @@ using analysis::Dims;
 using ir::Dim;
 using ir::Value;
 
-ir::Attribute integer_attribute(std::string name, std::int64_t value) {
-  return ir::make_attribute(std::move(name), ir::AttributeType::Int, std::vector{value});
-}
-
 /// Works in scalars, or in vectors of one, which a Concat can join.
 class SizeBuilder {
  public:
@@ -45,9 +41,9 @@ class SizeBuilder {
       if (symbol != sizes.end()) pieces.push_back(&size(*symbol));
       next = symbol == sizes.end() ? symbol : symbol + 1;
     }
-    return pieces.size() == 1
-               ? *pieces[0]
-               : find_or_add("Concat", std::move(pieces), sizes, {integer_attribute("axis", 0)});
+    return pieces.size() == 1 ? *pieces[0]
+                              : find_or_add("Concat", std::move(pieces), sizes,
+                                            {ir::integer_attribute("axis", 0)});
   }
 
  private:
@@ -159,8 +155,7 @@ const Value& compute_sizes(std::span<const Dim> sizes, bool is_vector, ir::DType
                            std::span<const Value* const> sources, Edit& edit) {
   const Value& computed = SizeBuilder(is_vector, sources, edit).build(sizes);
   if (dtype == ir::DType::Int64) return computed;
-  return *edit.add_node(edit.op("", "Cast"), {&computed},
-                        {integer_attribute("to", static_cast<std::int64_t>(dtype))})
+  return *edit.add_node(edit.op("", "Cast"), {&computed}, {ir::dtype_attribute("to", dtype)})
               .outputs[0];
 }
 

@@ -23,12 +23,6 @@ struct Bar {
   std::string flag;  ///< That lifts it.
 };
 
-const Rule* find_rule(const Target& target, std::string_view id) {
-  const auto found =
-      std::ranges::find_if(target.rules, [&](const auto& rule) { return rule->author.id == id; });
-  return found == target.rules.end() ? nullptr : found->get();
-}
-
 Explanation explain_absence(const Target& target, const std::string& id) {
   if (std::ranges::count(target.known_passes(), id, &Pass::id) > 0) {
     throw Error("", fmt::format("'{}' is a pass, and has no pattern to explain; 'regraft rewrite "
@@ -42,7 +36,7 @@ Explanation explain_absence(const Target& target, const std::string& id) {
   std::ranges::stable_partition(names, [](const std::string& name) { return name == "default"; });
   for (const std::string& name : names) {
     const Target other = load_target(name, {}, {}, target.precompiled);
-    if (const Rule* rule = find_rule(other, id)) {
+    if (const Rule* rule = other.find_rule(id).get()) {
       return {.source = rule->author.source,
               .enabled = false,
               .summary = fmt::format("did not fire: it is not in the target '{}'", target.name),
@@ -169,7 +163,7 @@ void summarize(Explanation& explanation, const Rule& rule, const RuleWatcher& wa
 
 Explanation explain_rule(ir::Model& model, const Target& target, const Question& question,
                          RewriteOptions options) {
-  const Rule* rule = find_rule(target, question.rule);
+  const Rule* rule = target.find_rule(question.rule).get();
   if (!rule) return explain_absence(target, question.rule);
 
   RuleWatcher watcher(model, target, *rule, question.at);

@@ -91,9 +91,8 @@ std::shared_ptr<const matcher::SourceFile> Location::read() const {
   if (text) return std::make_shared<matcher::SourceFile>(name, *text);
   if (!is_builtin) {
     // One byte more than the limit is enough to refuse it, and it may be a model of any size.
-    const std::shared_ptr<const File> file = File::open(path);
     return std::make_shared<matcher::SourceFile>(
-        name, Bytes(file, 0, file->size()).read(0, kLargestYamlFile + 1));
+        name, File::contents(File::open(path)).read(0, kLargestYamlFile + 1));
   }
   return std::make_shared<matcher::SourceFile>(
       name, std::string(std::ranges::find(builtin_files(), name, &BuiltinFile::path)->text));

@@ -104,7 +104,7 @@ Datum read_json_file(const std::filesystem::path& path) try {
   const std::shared_ptr<const File> file = File::open(path);
   if (file->size() > kLargest)
     throw Error("", fmt::format("it is larger than {} MiB", kLargest >> 20U));
-  return structure_of(nlohmann::json::parse(Bytes(file, 0, file->size()).read()), 0);
+  return structure_of(nlohmann::json::parse(File::contents(file).read()), 0);
 } catch (const nlohmann::json::exception& error) {
   // Without the library's own number for the error.
   const std::string_view words = error.what();

@@ -87,6 +87,13 @@ struct Target {
   Additions additions;
   std::string_view precompiled;
 
+  /// Switched on or not. Null if it has no such rule.
+  std::shared_ptr<const Rule> find_rule(std::string_view id) const {
+    const auto found =
+        std::ranges::find_if(rules, [&](const auto& each) { return each->author.id == id; });
+    return found == rules.end() ? nullptr : *found;
+  }
+
   /// Those that its files could name, the additions first.
   std::vector<Pass> known_passes() const {
     std::vector<Pass> passes = additions.passes;

@@ -33,9 +33,7 @@ void note_declaration(Editor& editor, std::string_view role, const Declaration& 
 }
 
 const Node& add_cast(Edit& edit, const Value& value, ir::DType to) {
-  const std::vector<std::int64_t> number{static_cast<std::int64_t>(to)};
-  return edit.add_node(edit.op("", "Cast"), {&value},
-                       {ir::make_attribute("to", ir::AttributeType::Int, number)});
+  return edit.add_node(edit.op("", "Cast"), {&value}, {ir::dtype_attribute("to", to)});
 }
 
 void replace_through_cast(Edit& edit, const Value& old, const Value& result) {

@@ -43,9 +43,7 @@ SavedFiles save_state(const Access::ModelState& state, const fs::path& path,
 
 void check_expectations(const engine::Target& target, const engine::Audit& audit,
                         bool is_whole_run) {
-  const auto firings_of = [&](const std::string& id) {
-    return audit.summary().contains(id) ? audit.summary().at(id).fired : 0;
-  };
+  const auto firings_of = [&](const std::string& id) { return audit.firings_of(id); };
   std::vector<Diagnostic> unmet = target.expectations.unmet(firings_of, is_whole_run);
   if (!unmet.empty()) throw ExpectationError(std::move(unmet));
 }
@@ -197,15 +195,13 @@ const std::vector<std::string>& Audit::notes() const { return state_->audit.note
 const std::vector<Diagnostic>& Audit::warnings() const { return state_->audit.warnings(); }
 
 std::vector<std::string> Audit::never_fired() const {
-  const auto& summary = state_->audit.summary();
   std::vector<std::string> ids;
   std::set<std::string_view> seen;
   for (const engine::Stage& stage : Access::state(state_->target).target.stages) {
     for (const auto& rule : stage.rules) {
       const engine::Author& author = rule->author;
       if (author.kind != engine::Author::Kind::Rule || !seen.insert(author.id).second) continue;
-      if (!summary.contains(author.id) || summary.at(author.id).fired == 0)
-        ids.push_back(author.id);
+      if (state_->audit.firings_of(author.id) == 0) ids.push_back(author.id);
     }
   }
   return ids;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "engine/load/loader.h"
 #include "frontends/library/state.h"
 #include "verify/rules/examples.h"
@@ -21,11 +19,8 @@ const engine::Target& Target::State::with_examples() const {
 
 RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOptions& options) {
   const engine::Target& whole = Access::state(target).with_examples();
-  const std::vector<verify::RuleRef>& rules = whole.rules;
-  const auto rule =
-      std::ranges::find_if(rules, [&](const auto& each) { return each->author.id == id; });
-  if (rule == rules.end())
-    throw Error("", fmt::format("target '{}' has no rule '{}'", target.name(), id));
+  const verify::RuleRef rule = whole.find_rule(id);
+  if (!rule) throw Error("", fmt::format("target '{}' has no rule '{}'", target.name(), id));
   const std::unique_lock lock(Access::state(target).worker_in_use, std::try_to_lock);
   if (options.time_limit && !(*options.time_limit > 0))
     throw Error("", fmt::format("a time limit cannot be {}", *options.time_limit));
@@ -37,19 +32,18 @@ RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOpti
   verify::Context context({.time_limit = options.time_limit, .runtime = options.runtime}, 0);
   std::optional<verify::UserRuntime> named = verify::UserRuntime::named_in(context);
   verify::UserRuntime* runtime = named ? &*named : nullptr;
-  RuleTest test = verify::run_examples(*rule, worker, options,
-                                       options.whole_target ? &whole : nullptr, runtime);
-  if (const verify::RuleRef earlier = verify::find_shadowing_rule(*rule, rules)) {
+  RuleTest test =
+      verify::run_examples(rule, worker, options, options.whole_target ? &whole : nullptr, runtime);
+  if (const verify::RuleRef earlier = verify::find_shadowing_rule(rule, whole.rules)) {
     test.warnings.push_back(
         fmt::format("wherever it matches, '{}' ({}) is tried first and matches too; move it up, or "
                     "give it a higher priority",
                     earlier->author.id, earlier->author.source));
   }
-  if (options.fuzz > 0)
-    test.fuzz = verify::fuzz(*rule, options.fuzz, options.seed, worker, runtime);
+  if (options.fuzz > 0) test.fuzz = verify::fuzz(rule, options.fuzz, options.seed, worker, runtime);
   // The library has rules for subgraphs, which the fuzzer cannot make. Our own tests vary those.
   if (test.fuzz && test.fuzz->tried == 0 &&
-      (*rule)->author.kind == engine::Author::Kind::BuiltinRule) {
+      rule->author.kind == engine::Author::Kind::BuiltinRule) {
     test.fuzz.reset();
     test.warnings.emplace_back(
         "the fuzzer cannot make graphs for it, so only its examples are tested");
@@ -59,7 +53,7 @@ RuleTest test_rule(const Target& target, std::string_view id, const RuleTestOpti
                             " has only accepted the results: it wrote no outputs");
   if (options.strict && test.failures.empty() &&
       (test.fuzz ? test.fuzz->fired : test.examples) == 0)
-    test.failures.push_back({(*rule)->author.source, "nothing has tested the rule"});
+    test.failures.push_back({rule->author.source, "nothing has tested the rule"});
   return test;
 }
 

@@ -138,8 +138,7 @@ bool may_inflate_beyond(const ir::Node& node, const Facts& facts, std::uint64_t 
     inputs.push_back(fact ? ir::KnownInput{&fact->type, fact->constant.get()} : ir::KnownInput());
   }
   const Fact estimate{.type = ir::infer_node(node, inputs).outputs[0]};
-  const auto shape = estimate.static_shape();
-  const auto count = shape ? ir::element_count(*shape) : std::nullopt;
+  const auto count = estimate.element_count();
   return !count || *count == 0 || estimate.type.dtype == ir::DType::String ||
          ir::raw_size(estimate.type.dtype, *count) > limit;
 }
@@ -214,8 +213,7 @@ std::optional<std::uint64_t> growth_if_folded(const ir::Node& node, const Facts&
   std::uint64_t size = 0;
   for (const ir::Value* output : node.outputs) {
     if (!output) continue;
-    const auto shape = facts.of(*output).static_shape();
-    const auto count = shape ? ir::element_count(*shape) : std::nullopt;
+    const auto count = facts.of(*output).element_count();
     if (!count || facts.of(*output).type.dtype == ir::DType::String) return std::nullopt;
     size += ir::raw_size(facts.of(*output).type.dtype, *count);
   }

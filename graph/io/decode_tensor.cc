@@ -68,7 +68,7 @@ constexpr auto kNestings = std::to_array<Nesting>({
 
 /// What a data file that is too short may be instead, as the end of a message.
 std::string stand_in_hint(const std::shared_ptr<const File>& file) {
-  const auto kind = guess_file_kind(Bytes(file, 0, file->size()).read(0, kLargestLoadedPayload));
+  const auto kind = guess_file_kind(File::contents(file).read(0, kLargestLoadedPayload));
   return kind ? ": " + kind->instead_of("the data") : "";
 }
 

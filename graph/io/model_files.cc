@@ -55,8 +55,7 @@ bool may_be_part_of_model(const fs::path& path) {
   if (!fs::is_regular_file(path, absent) || fs::is_empty(path, absent)) return false;
   if (is_named_like_model(path) || path.extension() == ".data") return true;
   constexpr std::uint64_t kStart = 4096;
-  const std::shared_ptr<File> file = File::open(path);
-  const std::string start = Bytes(file, 0, file->size()).read(0, kStart);
+  const std::string start = File::contents(File::open(path)).read(0, kStart);
   const bool is_binary = starts_like(start, R"(.*[\x00-\x08\x0E-\x1A\x1C-\x1F])");
   // ONNX's text syntax, protobuf's, and JSON.
   const bool is_text_model =

@@ -158,7 +158,7 @@ std::vector<std::string> strings_of(const Bytes& raw, const ElementFormat& forma
 TensorRef load_npy(const Source& source) {
   const std::filesystem::path& path = source.path;
   const std::shared_ptr<File> file = File::of(source);
-  std::optional<NpyHeader> header = read_header(Bytes(file, 0, file->size()));
+  std::optional<NpyHeader> header = read_header(File::contents(file));
   if (!header) throw Error(path, "it is not a .npy file of one array; write it with numpy.save");
   const std::optional<ElementFormat> format = element_format(header->description);
   if (!format) {

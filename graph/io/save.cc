@@ -83,7 +83,7 @@ bool for_each_piece(const Layout& layout, absl::FunctionRef<bool(const Bytes&)> 
 bool holds_data(const fs::path& path, const Layout& layout) {
   const std::shared_ptr<File> file = File::open(path);
   if (file->size() != layout.data_size) return false;
-  const Bytes whole(file, 0, file->size());
+  const Bytes whole = File::contents(file);
   std::uint64_t offset = 0;
   return for_each_piece(layout, [&](const Bytes& piece) {
     bool is_same = true;

@@ -64,6 +64,15 @@ Attribute make_attribute(std::string name, AttributeType type, std::vector<T> va
   return {.name = std::move(name), .type = type, .values = std::move(values)};
 }
 
+inline Attribute integer_attribute(std::string name, std::int64_t value) {
+  return make_attribute(std::move(name), AttributeType::Int, std::vector{value});
+}
+
+/// Such as a Cast's `to`.
+inline Attribute dtype_attribute(std::string name, DType dtype) {
+  return integer_attribute(std::move(name), static_cast<std::int64_t>(dtype));
+}
+
 /// The tensor that this attribute of a Constant node stands for. Null for a sparse one.
 TensorRef constant_tensor(const Attribute& attribute);
 

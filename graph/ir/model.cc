@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graph/ir/schema_table.h"
+#include "graph/ir/versions.h"
 
 namespace regraft::ir {
 namespace {
@@ -118,7 +119,7 @@ const DeclaredOp* Model::declared_op(std::string_view domain, std::string_view t
 
 bool Model::is_fixed(const Value& value) const {
   if (!value.initializer && !value.sparse_initializer) return false;
-  return !value.is_input || (ir_version < 4 && value.graph == &main_graph());
+  return !value.is_input || (ir_version < kDefaultsSince && value.graph == &main_graph());
 }
 
 const Graph& Model::new_graph(const Node* owner, const Function* function) {

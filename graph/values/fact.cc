@@ -46,6 +46,11 @@ std::optional<std::vector<std::int64_t>> Fact::static_shape() const {
   return type.shape ? constants(*type.shape) : std::nullopt;
 }
 
+std::optional<std::int64_t> Fact::element_count() const {
+  const auto shape = static_shape();
+  return shape ? ir::element_count(*shape) : std::nullopt;
+}
+
 std::optional<std::vector<std::int64_t>> Fact::integers() const {
   return contents ? constants(*contents) : std::nullopt;
 }

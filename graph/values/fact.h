@@ -32,6 +32,8 @@ struct Fact {
   std::optional<std::int64_t> rank() const;
   /// The shape, if every dimension is a constant.
   std::optional<std::vector<std::int64_t>> static_shape() const;
+  /// How many elements it has, if its shape is static and that fits an int64.
+  std::optional<std::int64_t> element_count() const;
   /// The contents, if every element is a constant.
   std::optional<std::vector<std::int64_t>> integers() const;
   /// The contents, if they are one element; otherwise unknown.

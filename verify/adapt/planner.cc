@@ -123,9 +123,8 @@ Planner::Planner(Rewriter& rewriter, const Evidence& evidence, Draft draft,
 
   Rules chosen;
   for (const Draft::Item& lowering : draft_.lowerings) {
-    const auto rule = std::ranges::find(target_.rules, lowering.text,
-                                        [](const auto& each) { return each->author.id; });
-    if (rule != target_.rules.end() && !is_disabled(**rule, draft_)) chosen.push_back(*rule);
+    const auto rule = target_.find_rule(lowering.text);
+    if (rule && !is_disabled(*rule, draft_)) chosen.push_back(rule);
   }
   current_ = attempt(std::move(chosen));
 }

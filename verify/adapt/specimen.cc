@@ -23,9 +23,8 @@ void list_nodes(const ir::Graph& graph, Nodes& nodes) {
 
 /// Whether it is short enough to be a shape, and of integers or bools.
 bool may_hold_sizes(const analysis::Fact& fact) {
-  const auto shape = fact.static_shape();
-  return shape && !ir::is_float(fact.type.dtype) &&
-         ir::element_count(*shape).value_or(INT64_MAX) <= analysis::kMostTrackedElements;
+  return !ir::is_float(fact.type.dtype) &&
+         fact.element_count().value_or(INT64_MAX) <= analysis::kMostTrackedElements;
 }
 
 }  // namespace

@@ -187,9 +187,8 @@ InputRole role_of(const Value& input, const ir::Model& model, const analysis::Fa
   const Reach reach = reach_of(input, model);
   role.stride = reach.stride;
   constexpr std::int64_t kFewNumbers = 4;
-  const auto shape = fact.static_shape();
-  if (reach.decides_sizes && shape && ir::element_count(*shape) <= kFewNumbers &&
-      fact.type.dtype != ir::DType::Bool)
+  const std::optional<std::int64_t> count = fact.element_count();
+  if (reach.decides_sizes && count && *count <= kFewNumbers && fact.type.dtype != ir::DType::Bool)
     role.kind = InputRole::Kind::SizeFactor;
   return role;
 }

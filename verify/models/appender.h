@@ -43,11 +43,7 @@ class Appender {
   }
 
   const ir::Value* cast(const ir::Value* value, ir::DType to) {
-    return add("Cast", {value}, {integer("to", static_cast<std::int64_t>(to))});
-  }
-
-  static ir::Attribute integer(std::string name, std::int64_t value) {
-    return ir::make_attribute(std::move(name), ir::AttributeType::Int, std::vector{value});
+    return add("Cast", {value}, {ir::dtype_attribute("to", to)});
   }
 
  private:

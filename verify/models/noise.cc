@@ -52,7 +52,7 @@ std::vector<ir::Attribute> with_seed(const ir::Node& node, std::size_t seed) {
   const auto spread = static_cast<std::int64_t>((seed + 1) * 2'654'435'761U % 16'777'213);
   attributes.push_back(
       declared->type == ir::AttributeType::Int
-          ? ir::make_attribute<std::int64_t>("seed", declared->type, {spread})
+          ? ir::integer_attribute("seed", spread)
           : ir::make_attribute<float>("seed", declared->type, {static_cast<float>(spread)}));
   return attributes;
 }

@@ -137,10 +137,9 @@ class Widener {
     }
     model_.insert_after(*graph.results->previous, node);
     for (const ir::Attribute& each : from.attributes) {
-      node.attributes.push_back(
-          names_type(from, each, half_)
-              ? Appender::integer(each.name, static_cast<std::int64_t>(DType::Float32))
-              : copy_attribute(each, &node, graph.function));
+      node.attributes.push_back(names_type(from, each, half_)
+                                    ? ir::dtype_attribute(each.name, DType::Float32)
+                                    : copy_attribute(each, &node, graph.function));
     }
     if (purpose_ == Purpose::Measuring && ops::has(from, ops::kRandom) && !from.attribute("seed")) {
       node.attributes.push_back(ir::make_attribute("seed", ir::AttributeType::Float,

@@ -32,7 +32,7 @@ class Reducer : public Appender {
   }
 
   const ir::Value* concat(ir::Values parts) {
-    return add("Concat", std::move(parts), {integer("axis", 0)});
+    return add("Concat", std::move(parts), {ir::integer_attribute("axis", 0)});
   }
 
   /// The infinities of a mask are meant, and stay what they are in float16.
@@ -54,7 +54,7 @@ class Reducer : public Appender {
     constexpr std::int64_t kAxesAsInputSince = 18;
     const ir::Value* shape = constant(DType::Int64, {2}, {std::int64_t{-1}, size});
     const ir::Value* rows = concat({zeros({1, size}), add("Reshape", {stack, shape})});
-    const ir::Attribute drop = integer("keepdims", 0);
+    const ir::Attribute drop = ir::integer_attribute("keepdims", 0);
     if (opset() >= kAxesAsInputSince)
       return add("ReduceMax", {rows, constant(DType::Int64, {1}, {std::int64_t{0}})}, {drop});
     const std::vector<std::int64_t> axes{0};

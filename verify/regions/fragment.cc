@@ -54,8 +54,7 @@ class FragmentWriter {
         names_[slot] = "";  // The call leaves it out.
       } else if (type.kind == ir::Type::Kind::Sequence && value.items.empty()) {
         // The runtime takes no empty sequence as an input.
-        const auto dtype = ir::make_attribute<std::int64_t>(
-            "dtype", ir::AttributeType::Int, {static_cast<std::int64_t>(type.element->dtype)});
+        const auto dtype = ir::dtype_attribute("dtype", type.element->dtype);
         add_node({.type = "SequenceEmpty", .outputs = {slot}, .attributes = {dtype}}, {}, graph);
       } else {
         inputs.emplace_back(name(slot), type);

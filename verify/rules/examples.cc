@@ -89,8 +89,7 @@ Tolerance tolerance_after(const engine::Audit& audit, const engine::Target& targ
   if (fidelity != Fidelity::Lossy) return {.fidelity = fidelity, .is_strict = true};
   Tolerance tolerance{.least_scale = 1};
   for (const RuleRef& rule : target.rules) {
-    const auto tally = audit.summary().find(rule->author.id);
-    if (tally == audit.summary().end() || tally->second.fired == 0) continue;
+    if (audit.firings_of(rule->author.id) == 0) continue;
     if (rule->author.fidelity == Fidelity::Lossy && !rule->tolerance) tolerance.fidelity = fidelity;
     tolerance.least_fraction = std::max(tolerance.least_fraction, rule->tolerance.value_or(0));
   }

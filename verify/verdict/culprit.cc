@@ -137,10 +137,8 @@ Comparison::Culprit describe_culprit(std::size_t step, const Replay& run) {
 void add_example(Comparison::Culprit& culprit, const Replay& run, const Feeding& feeding) {
   ir::Model before = run.after(culprit.step - 1).model;
   pin_inputs(before, feeding.inputs);
-  const auto rule = std::ranges::find(run.target.rules, culprit.rule,
-                                      [](const RuleRef& each) { return each->author.id; });
   find_example(culprit, replaced_nodes(run.after(culprit.step).log, before), before,
-               rule == run.target.rules.end() ? nullptr : *rule, run.on_wait);
+               run.target.find_rule(culprit.rule), run.on_wait);
 }
 
 }  // namespace regraft::verify

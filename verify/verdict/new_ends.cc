@@ -10,6 +10,7 @@
 #include "engine/edit/ports.h"
 #include "engine/passes/named_tensors.h"
 #include "graph/facts/thresholds.h"
+#include "verify/models/appender.h"
 
 namespace regraft::verify {
 namespace {
@@ -45,14 +46,7 @@ std::set<std::string> drop_given(CompareOptions& options,
 /// A Cast at the graph's end, which takes the value's name.
 const ir::Value& cast_to(ir::DType dtype, const ir::Value& value, ir::Model& model) {
   const ir::Graph& graph = model.main_graph();
-  ir::Node& cast = model.new_node(model.intern_op("", "Cast", "", model.opset("")));
-  ir::Value& result = model.new_value();
-  result.producer = &cast;
-  cast.inputs = {&value};
-  cast.outputs = {&result};
-  cast.attributes = {ir::make_attribute("to", ir::AttributeType::Int,
-                                        std::vector{static_cast<std::int64_t>(dtype)})};
-  model.insert_after(*graph.results->previous, cast);
+  const ir::Value& result = *Appender(model, graph).cast(&value, dtype);
   model.set_name(result, value.name, graph);
   model.set_name(value, model.value_names.fresh(value.name), graph);
   return result;

@@ -74,9 +74,8 @@ std::vector<Trace> record_traces(const Replay& run, Meanings& meanings) {
 }
 
 std::optional<double> stated_tolerance(const std::string& id, const engine::Target& target) {
-  const auto rule =
-      std::ranges::find(target.rules, id, [](const auto& each) { return each->author.id; });
-  return rule == target.rules.end() ? std::nullopt : (*rule)->tolerance;
+  const auto rule = target.find_rule(id);
+  return rule ? rule->tolerance : std::nullopt;
 }
 
 void RegionCheck::add(Context& context, const Trace& trace, std::span<const Reference::Run> runs,

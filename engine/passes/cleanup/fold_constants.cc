@@ -9,6 +9,7 @@
 
 #include "engine/passes/cleanup/branches.h"
 #include "engine/passes/pass.h"
+#include "graph/ir/versions.h"
 
 namespace regraft::engine {
 namespace {
@@ -135,7 +136,9 @@ class Folder {
 
   void lift(const Node& node) {
     // Functions have no initializers, and before IR version 4 each would have to be an input.
-    if (!options_.lift_constants || graph_.function || editor_.model().ir_version < 4) return;
+    if (!options_.lift_constants || graph_.function ||
+        editor_.model().ir_version < ir::kDefaultsSince)
+      return;
     const Value* output = node.outputs[0];
     if (output && output->named_uses == 0 && facts_.of(*output).constant)
       replace(node, {facts_.of(*output).constant});

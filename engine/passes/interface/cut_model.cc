@@ -9,6 +9,7 @@
 #include "engine/passes/pass.h"
 #include "engine/passes/region.h"
 #include "engine/passes/surgery.h"
+#include "graph/ir/versions.h"
 
 namespace regraft::engine {
 namespace {
@@ -125,7 +126,7 @@ class Cutter {
     }
     // IR version 3 lists the weights among the inputs.
     for (const Declaration& input : listed_inputs_of(model_)) {
-      const bool is_weight = model_.ir_version < 4 && input.value->initializer;
+      const bool is_weight = model_.ir_version < ir::kDefaultsSince && input.value->initializer;
       if (is_weight && !find_named(inputs_, input.value->name)) listed.push_back(input);
     }
     edit.set_inputs(std::move(listed));

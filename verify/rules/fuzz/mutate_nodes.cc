@@ -99,11 +99,10 @@ void draw_operand(const Subject& s) {
   // Without a schema, only the pattern tells of the op's attributes, and only a run of their types.
   const auto& [op, name] = s.dice.pick(s.mentions.keywords);
   if (op != node.op || std::ranges::count(node.attributes, name, &ir::Attribute::name) > 0) return;
-  node.attributes.push_back(
-      s.dice.chance(0.5)
-          ? ir::make_attribute(name, ir::AttributeType::Float,
-                               std::vector{s.dice.pick({0.5F, 1.F, 2.F})})
-          : ir::make_attribute(name, ir::AttributeType::Int, std::vector{s.dice.between(0, 2)}));
+  node.attributes.push_back(s.dice.chance(0.5)
+                                ? ir::make_attribute(name, ir::AttributeType::Float,
+                                                     std::vector{s.dice.pick({0.5F, 1.F, 2.F})})
+                                : ir::integer_attribute(name, s.dice.between(0, 2)));
 }
 
 void set_op(const Subject& s, Sketch::Node& node, std::string type) {
