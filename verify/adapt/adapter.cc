@@ -192,9 +192,7 @@ void Adapter::learn(const Finding& finding) {
     hopeless_ = kinds_of(narrower.refused());
     return adopt(narrower.draft());
   }
-  const auto is_own = [&](const std::string& id) {
-    return std::ranges::count(draft_.lowerings, id, &Draft::Item::text) > 0;
-  };
+  const auto is_own = [&](const std::string& id) { return has_item(draft_.lowerings, id); };
   const bool is_lowerings_fault = std::ranges::any_of(
       finding.place.nodes,
       [&](const ir::Node* node) { return std::ranges::any_of(result_.makers[node], is_own); });
@@ -357,8 +355,7 @@ Planner Adapter::planner_for(Draft draft) {
 
 Draft Adapter::without_own_lowerings(Draft draft) const {
   std::erase_if(draft.enabled, [&](const Draft::Item& id) {
-    return std::ranges::count(draft.lowerings, id.text, &Draft::Item::text) > 0 &&
-           std::ranges::count(first_draft_.enabled, id) == 0;
+    return has_item(draft.lowerings, id.text) && std::ranges::count(first_draft_.enabled, id) == 0;
   });
   draft.lowerings = first_draft_.lowerings;
   draft.rule_files = first_draft_.rule_files;

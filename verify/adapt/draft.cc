@@ -202,8 +202,12 @@ std::string Draft::text(const fs::path& folder) const {
   return text + stages_of(*this, folder);
 }
 
+bool has_item(const Draft::Items& items, std::string_view text) {
+  return std::ranges::count(items, text, &Draft::Item::text) > 0;
+}
+
 bool add_item(Draft::Items& items, std::string text, std::string comment) {
-  if (std::ranges::count(items, text, &Draft::Item::text) > 0) return false;
+  if (has_item(items, text)) return false;
   items.push_back({std::move(text), std::move(comment)});
   return true;
 }

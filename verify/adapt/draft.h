@@ -48,6 +48,7 @@ struct Draft {
 /// The name of the stage that has the lowerings.
 constexpr std::string_view kLowerStage = "lower";
 
+bool has_item(const Draft::Items& items, std::string_view text);
 /// False if the list has the text already.
 bool add_item(Draft::Items& items, std::string text, std::string comment = {});
 /// Puts this `limit-opset` in the place of any other.

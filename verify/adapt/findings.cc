@@ -43,7 +43,7 @@ std::vector<std::string> changes_between(const Draft& earlier, const Draft& draf
   std::vector<std::string> changes;
   const auto add = [&](Draft::Items Draft::* list, std::string_view verb) {
     for (const auto& [text, comment] : draft.*list) {
-      if (std::ranges::count(earlier.*list, text, &Draft::Item::text) == 0 && !comment.empty())
+      if (!has_item(earlier.*list, text) && !comment.empty())
         changes.push_back(fmt::format("{}{}. {}", verb, text, comment));
     }
   };

@@ -55,7 +55,7 @@ class Limit {
 
   /// `Pad where mode == "reflect"`
   std::string summary() const;
-  /// `It failed on 2 models, and passed 1 that differs: exit code 1`
+  /// `Refused 2 such models, while 1 other passed (exit code 1).`
   std::string evidence() const;
   /// As an entry of `supports`, with a comment. Empty if no pattern can say it.
   std::string entry() const;

@@ -68,8 +68,8 @@ std::vector<Draft> remedies_for(const Nodes& nodes, const Result& result, const 
     const auto makers = result.makers.find(node);
     if (makers == result.makers.end()) continue;
     for (const std::string& id : makers->second) {
-      if (std::ranges::count(draft.lowerings, id, &Draft::Item::text) > 0) continue;
-      if (std::ranges::count(draft.enabled, id, &Draft::Item::text) > 0) continue;
+      if (has_item(draft.lowerings, id)) continue;
+      if (has_item(draft.enabled, id)) continue;
       remedies.add([&](Draft& changed) {
         add_item(changed.disabled, id, fmt::format("It leads to a refused {}.", node->op->type));
       });

@@ -1,4 +1,4 @@
-// From a few nodes that fail to the limit that they pass.
+// From a few nodes that fail to the limit that they exceed.
 
 #include <fmt/format.h>
 
@@ -42,6 +42,19 @@ std::int64_t largest_passing(std::string_view subject, const Evidence& evidence)
   for (const Description& each : evidence.passing(kAnyOp))
     largest = std::max(largest, each.find(subject)->number);
   return largest;
+}
+
+/// Whether any op has passed for which the guard holds.
+bool has_passed_with(const std::string& guard, const Evidence& evidence) {
+  return std::ranges::any_of(evidence.passing(kAnyOp),
+                             [&](const Description& each) { return each.find(guard) != nullptr; });
+}
+
+/// `finding` is of one node.
+const Limit& add_limit_on_any_op(const Finding& finding, Condition condition, Evidence& evidence) {
+  return evidence.limits.emplace_back(
+      describe_any(*finding.alone.nodes[0], *finding.alone.specimen), finding.alone, finding.answer,
+      std::vector{std::move(condition)});
 }
 
 /// The first node of each other kind of the op.
@@ -94,11 +107,8 @@ std::optional<Finding> Inquiry::learn_versions(const ir::Model& model, Draft& dr
         fmt::format("A Relu passes at {}, and fails at {}.", opset, opset + step);
     limit_opset(draft, step < 0 ? std::optional(opset) : std::nullopt,
                 step > 0 ? std::optional(opset) : std::nullopt, comment);
-    evidence_.limits.emplace_back(
-        describe_any(*finding->alone.nodes[0], *finding->alone.specimen), finding->alone,
-        finding->answer,
-        std::vector{Condition{std::string(kOpset), step > 0 ? Relation::Above : Relation::Below, "",
-                              opset}});
+    const Relation beyond = step > 0 ? Relation::Above : Relation::Below;
+    add_limit_on_any_op(*finding, {std::string(kOpset), beyond, "", opset}, evidence_);
   }
   const std::int64_t lowest = std::max(ir::ir_version_for_opset(opset), ir::kDefaultsSince);
   if (model.ir_version > lowest && probe(relu_at(opset, model.ir_version))) {
@@ -120,26 +130,20 @@ const Limit* Inquiry::find_bound(std::string_view subject, const std::vector<std
   });
   const Condition above{std::string(subject), Relation::Above, "",
                         largest_passing(subject, evidence_)};
-  return &evidence_.limits.emplace_back(
-      describe_any(*finding->alone.nodes[0], *finding->alone.specimen), finding->alone,
-      finding->answer, std::vector{above});
+  return &add_limit_on_any_op(*finding, above, evidence_);
 }
 
 const Limit* Inquiry::find_property(const std::string& guard, const Part& part) {
-  const auto has_it = [&](const Description& each) { return each.find(guard) != nullptr; };
-  if (std::ranges::any_of(evidence_.passing(kAnyOp), has_it)) return nullptr;
+  if (has_passed_with(guard, evidence_)) return nullptr;
   const std::optional<Finding> finding = probe(part);
   if (!finding) return nullptr;
-  return &evidence_.limits.emplace_back(
-      describe_any(*finding->alone.nodes[0], *finding->alone.specimen), finding->alone,
-      finding->answer, std::vector{Condition{guard, Relation::Is, guard}});
+  return &add_limit_on_any_op(*finding, {guard, Relation::Is, guard}, evidence_);
 }
 
 /// It takes an op that has every type, and that passes for floats.
 const Limit* Inquiry::find_dtype(DType dtype, const ir::Model& like) {
   const std::string guard = has_dtype(dtype);
-  const auto has_it = [&](const Description& each) { return each.find(guard) != nullptr; };
-  if (std::ranges::any_of(evidence_.passing(kAnyOp), has_it)) return nullptr;
+  if (has_passed_with(guard, evidence_)) return nullptr;
   for (const std::string_view op : {"Transpose", "Identity"}) {
     const auto part_of = [&](DType type) {
       Part part = lone_node(op, type, image_sizes(), like);
