@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "graph/io/npy.h"
+#include "graph/support/text.h"
 #include "regraft/error.h"
 
 namespace regraft::ir {
@@ -23,13 +24,14 @@ class Archive {
     std::size_t entry = number<std::uint32_t>(end + 16);
     for (int left = number<std::uint16_t>(end + 10); left > 0; --left) {
       if (part(entry, 4) != "PK\x01\x02") refuse();
-      const std::filesystem::path name = part(entry + 46, number<std::uint16_t>(entry + 28));
-      if (name.extension() != ".npy") refuse();
-      const std::string member = fmt::format("{}:{}", path_.string(), name.string());
-      arrays.emplace(name.string().substr(0, name.string().size() - 4),
+      constexpr std::string_view kSuffix = ".npy";
+      const std::string_view name = part(entry + 46, number<std::uint16_t>(entry + 28));
+      if (!name.ends_with(kSuffix)) refuse();
+      const std::string member = fmt::format("{}:{}", path_.string(), printable(name));
+      arrays.emplace(name.substr(0, name.size() - kSuffix.size()),
                      load_npy(Source::in_memory(member, contents(entry))));
-      entry += 46 + name.string().size() + number<std::uint16_t>(entry + 30) +
-               number<std::uint16_t>(entry + 32);
+      entry +=
+          46 + name.size() + number<std::uint16_t>(entry + 30) + number<std::uint16_t>(entry + 32);
     }
     return arrays;
   }

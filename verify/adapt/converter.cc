@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <array>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -22,23 +24,33 @@ using nlohmann::json;
 /// The first line of the file. Each further one is an answer.
 constexpr std::string_view kFirstLine = R"({"regraft": "answers", "version": 1})";
 
-/// Answers hold for one command, as long as the files that it names stay as they are.
+/// Any other file among a command's arguments may be its log, which changes with each call.
+bool is_named_like_script(const fs::path& path) {
+  constexpr std::array kSuffixes{".py", ".sh", ".bat", ".cmd", ".ps1"};
+  return std::ranges::count(kSuffixes, path.extension().string()) > 0;
+}
+
+/// Empty if there is no such file, or if it is so large that it must be a compiled program.
+std::string hash_of_script(const fs::path& path) {
+  constexpr std::uintmax_t kLargest = 1U << 20U;
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent) || fs::file_size(path, absent) > kLargest) return {};
+  return engine::sha256(Bytes(read_file(path)));
+}
+
+/// Answers hold for one command, as long as its scripts stay as they are. `Converter::confirm`
+/// catches most other changes.
 std::string identity_of(const std::string& name, const verify::Tolerance& tolerance,
                         const CompareOptions& options) {
   std::string identity =
       fmt::format("{} {} {} {} {}", name, tolerance.atol.value_or(-1), tolerance.rtol.value_or(-1),
                   tolerance.least_fraction, tolerance.assumes_finite);
   if (options.runtime.runner.empty()) return identity;
-  for (const std::string& word : analysis::command_words(options.runtime.runner)) {
+  for (bool is_first = true;
+       const std::string& word : analysis::command_words(options.runtime.runner)) {
     identity += '\n' + word;
-    // A large one is a program, and a log of its calls changes with each.
-    constexpr std::uintmax_t kLargestScript = 1U << 20U;
-    std::error_code absent;
-    const bool is_script = identity.find('\n') + 1 + word.size() == identity.size() ||
-                           word.ends_with(".py") || word.ends_with(".sh");
-    if (is_script && fs::is_regular_file(word, absent) &&
-        fs::file_size(word, absent) <= kLargestScript)
-      identity += engine::sha256(Bytes(read_file(word)));
+    if (std::exchange(is_first, false) || is_named_like_script(word))
+      identity += hash_of_script(word);
   }
   return identity;
 }

@@ -90,7 +90,7 @@ Draft read_draft(std::string_view text, const fs::path& folder) {
     std::error_code absent;
     const bool is_file =
         path.find_first_of("./") != std::string::npos && fs::exists(folder / path, absent);
-    return is_file ? (folder / path).lexically_normal().string() : path;
+    return is_file ? (folder / path).lexically_normal().generic_string() : path;
   };
   const std::map<std::string_view, Draft::Items*> lists{
       {"enable", &draft.enabled},     {"disable", &draft.disabled}, {"set", &draft.parameters},
@@ -161,9 +161,9 @@ void add_switches(const engine::Target& target, Draft& draft) {
 
 Draft Draft::of(const engine::Target& target, const RewriteOptions& options) {
   const engine::LoadedFile& file = target.loaded.front();
-  Draft draft = continued_draft(file).value_or(
-      Draft{.base = target.is_found_by_name ? target.reference : file.location.path.string(),
-            .base_has_supports = target.supports != nullptr});
+  Draft draft = continued_draft(file).value_or(Draft{
+      .base = target.is_found_by_name ? target.reference : file.location.path.generic_string(),
+      .base_has_supports = target.supports != nullptr});
   draft.base_annotates = std::ranges::any_of(target.stages, [](const engine::Stage& stage) {
     return std::ranges::any_of(stage.passes, [](const engine::ConfiguredPass& pass) {
       return pass.author.id == engine::infer_shapes_pass().id;

@@ -106,9 +106,9 @@ void add_summary(Summary& total, const fs::path& path, const Summary& model) {
     total.rules[id].refused += tally.refused;
   }
   for (const std::string& sentence : model.interface_changes)
-    total.interface_changes.push_back(path.string() + ": " + sentence);
+    total.interface_changes.push_back(path.generic_string() + ": " + sentence);
   for (const std::string& sentence : model.notes)
-    total.notes.push_back(path.string() + ": " + sentence);
+    total.notes.push_back(path.generic_string() + ": " + sentence);
   total.never_fired = model.never_fired;
   std::erase_if(total.never_fired, [&](const std::string& id) {
     return total.rules.contains(id) && total.rules.at(id).fired > 0;
