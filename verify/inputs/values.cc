@@ -96,8 +96,14 @@ class TensorMaker {
       case Values::Wide: return dice_.chance(0.15) ? dice_.between(-1, 1) : dice_.real(-6, 6);
       case Values::Positive: return dice_.real(0.1, 2);
       case Values::Tiny: return dice_.real(-1e-3, 1e-3);
-      case Values::Whole: return dice_.between(-16, 64) / dice_.pick({1.0, 1.0, 3.0});
-      case Values::Large: return dice_.real(-1, 1) * dice_.pick({255, 255, 1000});
+      case Values::Whole: {
+        const std::int64_t whole = dice_.between(-16, 64);
+        return whole / dice_.pick({1.0, 1.0, 3.0});
+      }
+      case Values::Large: {
+        const double unit = dice_.real(-1, 1);
+        return unit * dice_.pick({255, 255, 1000});
+      }
       case Values::Flat: return 100 + dice_.real(0, 0.03);
       default: return dice_.real(-1.5, 1.5);
     }

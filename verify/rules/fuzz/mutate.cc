@@ -42,8 +42,8 @@ double Subject::edge_real() const {
   }
   const double number = dice.pick(mentions.numbers);
   // A guard such as `abs(c - 0.7) < 0.01` has its edges at the sum and difference of its numbers.
-  const double margin =
-      std::min(dice.pick(mentions.numbers), number / 2) * dice.pick({-0.99, 0.99});
+  const double distance = std::min(dice.pick(mentions.numbers), number / 2);
+  const double margin = distance * dice.pick({-0.99, 0.99});
   const double factor = dice.pick({0.1, 0.5, 0.999, 1.001, 2.0, 10.0});
   return sign * dice.pick({number, number, number * factor, number * factor, number + margin});
 }

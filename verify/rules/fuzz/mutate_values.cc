@@ -87,7 +87,10 @@ void change_list(const Subject& s) {
   switch (s.dice.between(0, 2)) {
     case 0: s.dice.shuffle(numbers); break;
     case 1: numbers.erase(place); break;
-    default: numbers.insert(place + s.dice.between(0, 1), s.dice.between(-1, 3));
+    default: {
+      const std::int64_t item = s.dice.between(-1, 3);
+      numbers.insert(place + s.dice.between(0, 1), item);
+    }
   }
   input->shape = {{std::ssize(numbers)}};
   if (numbers.size() == 1 && s.dice.chance(0.3)) input->shape.clear();
@@ -132,7 +135,8 @@ void nudge_float(const Subject& s) {
   if (!input) return;
   const std::vector<ir::Number> numbers = numbers_of(*input->constant);
   const double old = ir::to_double(s.dice.pick(numbers));
-  const double change = s.dice.pick({1, -1}) * s.dice.pick({1e-5, 1e-3, 9e-3, 0.0625, 0.5});
+  const double sign = s.dice.pick({1, -1});
+  const double change = sign * s.dice.pick({1e-5, 1e-3, 9e-3, 0.0625, 0.5});
   set_float(s, *input,
             s.dice.pick({0.0, 1.0, -1.0, -old, old * (1 + change), old + change, old + 1}));
 }
