@@ -19,8 +19,7 @@ struct AdaptFlags : AdaptJob {
 
 bool run_adapt(AdaptFlags flags, Console& console) {
   RewriteJob& rewrite = flags.rewrite;
-  if (rewrite.output.empty() && !rewrite.dry_run)
-    throw Error("", "give the output with -o FILE, or pass --dry-run");
+  require_output(rewrite.output, rewrite.dry_run);
   for (const auto* path : {&rewrite.output, &rewrite.audit_paths.json, &rewrite.audit_paths.report,
                            &flags.save_target, &flags.answers}) {
     if (is_stream(*path))
@@ -38,8 +37,7 @@ bool run_adapt(AdaptFlags flags, Console& console) {
   console.answer([&] { return Json::parse(adapted.to_json()); },
                  [&] { fmt::print("{}", adapted.to_text()); });
   const bool is_taken = adapted.outcome == Adapted::Outcome::Taken;
-  // What was asked for is missing, so even --quiet says why.
-  if (!is_taken && console.quiet && !console.json) fmt::print(stderr, "{}", adapted.to_text());
+  if (!is_taken) console.tell_failure(adapted.to_text());
   return is_taken;
 }
 

@@ -50,6 +50,10 @@ void Console::answer(absl::FunctionRef<Json()> as_json,
   if (shows_text()) print_text();
 }
 
+void Console::tell_failure(std::string_view text) const {
+  if (quiet && !json) fmt::print(stderr, "{}", text);
+}
+
 void Console::warn(const std::vector<Diagnostic>& warnings) {
   if (!quiet) print_diagnostics(warnings);
 }

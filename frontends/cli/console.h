@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/functional/function_ref.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <string>
@@ -39,6 +40,12 @@ class Console final : public JobListener {
   /// Calls one of the two, or neither.
   void answer(absl::FunctionRef<Json()> as_json, absl::FunctionRef<void()> print_text) const;
 
+  /// The same for a result that has a text of its own.
+  void answer(const auto& result) const {
+    answer([&] { return frontend::to_json(result); }, [&] { fmt::print("{}", result.to_text()); });
+  }
+  /// Comes after the answer. What was asked for is missing, so even `--quiet` says why.
+  void tell_failure(std::string_view text) const;
   void warn(const std::vector<Diagnostic>& warnings) override;
   void take(Step step, const std::function<void()>& work) override;
 

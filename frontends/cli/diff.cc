@@ -23,8 +23,7 @@ Diff diff_files(const DiffFlags& flags, Console& console) {
 
 bool run_diff(const DiffFlags& flags, Console& console) {
   const Diff found = diff_files(flags, console);
-  console.answer([&] { return frontend::to_json(found); },
-                 [&] { fmt::print("{}", found.to_text()); });
+  console.answer(found);
   return found.is_empty();
 }
 

@@ -49,11 +49,7 @@ void run_explain(const ExplainFlags& flags, Console& console) {
 void declare_explain(Flags& flags, ExplainFlags& given) {
   add_model(flags, given.model);
   flags.text({"RULE", "", "The rule's id"}, given.question.rule);
-  flags.each({"--at", "NODE", "Only this node, by its name or an output's"},
-             [&given](const std::string& name) {
-               given.question.at = name;
-               return true;
-             });
+  flags.last({"--at", "NODE", "Only this node, by its name or an output's"}, given.question.at);
   add_target_flags(flags, given.target);
   add_interface_flags(flags, given.options);
   flags.toggle("--all", "Show every miss, and not only the nearest", given.all);

@@ -9,6 +9,7 @@
 #include "graph/support/fidelity.h"
 #include "graph/support/number.h"
 #include "graph/support/text.h"
+#include "regraft/error.h"
 
 namespace regraft::cli {
 namespace {
@@ -105,6 +106,11 @@ std::optional<std::vector<std::int64_t>> parse_shape(const std::string& text) {
   return sizes;
 }
 
+void require_output(const std::filesystem::path& output, bool dry_run) {
+  if (output.empty() && !dry_run)
+    throw Error("", "give the output with -o FILE, or pass --dry-run");
+}
+
 void add_model(Flags& flags, std::filesystem::path& model) {
   flags.path({"MODEL", "", "A .onnx or .onnxtxt file, or - for standard input"}, model);
 }
@@ -149,11 +155,8 @@ void add_runtime_flags(Flags& flags, RuntimeOptions& options) {
                 fmt::format("Also run the result in this runtime of {}: {}",
                             RuntimeOptions().python, fmt::join(names, ", "))},
                names, options.name);
-  flags.each({"--runner", "COMMAND", "Also run the result with COMMAND MODEL.onnx FOLDER"},
-             [&options](const std::string& command) {
-               options.runner = command;
-               return true;
-             });
+  flags.last({"--runner", "COMMAND", "Also run the result with COMMAND MODEL.onnx FOLDER"},
+             options.runner);
   flags.list({"--custom-ops", "LIBRARY", "Give ONNX Runtime this library of custom ops"},
              options.custom_ops);
 }

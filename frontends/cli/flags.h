@@ -49,6 +49,15 @@ class Flags {
   void needs(const std::string& name, const std::string& other);
   void excludes(const std::string& name, const std::string& other);
 
+  /// A flag whose last argument counts.
+  template <typename Value>
+  void last(const Flag& flag, Value& value) {
+    each(flag, [&value](const std::string& argument) {
+      value = argument;
+      return true;
+    });
+  }
+
   template <typename Value>
   void list(const Flag& flag, std::vector<Value>& values) {
     each(flag, [&values](const std::string& argument) {
@@ -100,6 +109,9 @@ struct TargetFlags {
   std::string target = "default";
   TargetOptions options;
 };
+
+/// Throws `Error` if there is neither.
+void require_output(const std::filesystem::path& output, bool dry_run);
 
 void add_model(Flags& flags, std::filesystem::path& model);
 void add_target_flags(Flags& flags, TargetFlags& target);

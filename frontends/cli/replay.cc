@@ -16,20 +16,17 @@ struct ReplayFlags : ReplayJob {
 };
 
 bool run_replay(ReplayFlags flags, Console& console) {
-  if (flags.output.empty() && !flags.dry_run)
-    throw Error("", "give the output with -o FILE, or pass --dry-run");
+  require_output(flags.output, flags.dry_run);
   std::optional<ReservedOutput> stream;
   if (is_stream(flags.output) && !flags.dry_run) stream.emplace();
   if (flags.dry_run || stream) flags.output.clear();
   flags.audit = input_source(flags.audit.path);
   Model model = console.load_model(flags.model);
   const Replayed replayed = run_job(flags, model, console);
-  console.answer([&] { return frontend::to_json(replayed); },
-                 [&] { fmt::print("{}", replayed.to_text()); });
+  console.answer(replayed);
   const bool is_same = replayed.differences.empty();
   if (is_same && stream) stream->write(model.to_bytes());
-  // What was asked for is missing, so even --quiet says why.
-  if (!is_same && console.quiet && !console.json) fmt::print(stderr, "{}", replayed.to_text());
+  if (!is_same) console.tell_failure(replayed.to_text());
   return is_same;
 }
 

@@ -11,7 +11,7 @@
 #include "frontends/library/audit/audit_files.h"
 #include "frontends/library/jobs/verdict.h"
 #include "graph/io/model_files.h"
-#include "graph/platform/staged_file.h"
+#include "graph/platform/file_system.h"
 #include "graph/platform/standard_streams.h"
 #include "graph/support/numbered_files.h"
 
@@ -31,17 +31,9 @@ std::filesystem::path save_example(const Comparison::Culprit& culprit, const Rew
   if (base.empty() || is_stream(base)) base = "model";
   const NumberedFiles files{
       base.parent_path() / fmt::format("{}.{}", base.stem().string(), culprit.rule), ".onnxtxt"};
-  const auto has_it = [&](const std::filesystem::path& path) {
-    return read_file(path) == culprit.example;
-  };
-  if (const auto same = files.find(has_it)) return *same;
-  std::filesystem::path path = files.first_free();
   std::error_code absent;
   const bool is_folder = std::filesystem::is_directory(flags.output, absent);
-  StagedFile file(path, /*like=*/is_folder ? "" : flags.output);
-  file.write(culprit.example);
-  file.commit();
-  return path;
+  return files.store(culprit.example, /*like=*/is_folder ? "" : flags.output);
 }
 
 /// `announced` has been printed already. `folder` is null for a model alone.
@@ -66,16 +58,12 @@ void report_failure(const Summary& summary, const FolderSummary* folder, const R
   console.answer(as_json, [&] {
     fmt::print("{}", text.substr(text.starts_with(announced) ? announced.size() : 0));
   });
-  // What was asked for is missing, so even --quiet says why.
-  if (console.quiet && !console.json) fmt::print(stderr, "{}", text);
+  console.tell_failure(text);
 }
 
 /// A second word may be a slip, as in `--rules a.yaml b.yaml`, so it replaces nothing but a model.
 void settle_output(RewriteFlags& flags) {
-  if (flags.second.empty()) {
-    if (!flags.output.empty() || flags.dry_run) return;
-    throw Error("", "give the output with -o FILE, or pass --dry-run");
-  }
+  if (flags.second.empty()) return require_output(flags.output, flags.dry_run);
   if (!flags.output.empty()) {
     throw Error("",
                 fmt::format("unexpected '{}'; -o gives the output already", flags.second.string()));
@@ -117,8 +105,7 @@ bool rewrite_folder(const RewriteFlags& flags, Console& console) {
     report_failure(*failed, &folder, flags, {}, console);
     return false;
   }
-  console.answer([&] { return frontend::to_json(folder); },
-                 [&] { fmt::print("{}", folder.to_text()); });
+  console.answer(folder);
   return true;
 }
 
@@ -147,8 +134,7 @@ bool rewrite_model(RewriteFlags flags, Streamed streamed, Console& console) {
     report_failure(summary, nullptr, flags, announced, console);
     return false;
   }
-  console.answer([&] { return frontend::to_json(summary); },
-                 [&] { fmt::print("{}", summary.to_text()); });
+  console.answer(summary);
   // The process is about to end, and freeing these piece by piece would take a tenth of its time.
   static const absl::NoDestructor<std::pair<Model, Target>> kLeft(std::move(model), target);
   return true;
@@ -208,14 +194,10 @@ void add_rewrite_flags(Flags& flags, RewriteJob& given, TargetFlags& target) {
   flags.excludes("--external-data", "--no-external-data");
   add_target_flags(flags, target);
   add_interface_flags(flags, given.options);
-  const auto add_file = [&](const char* name, const char* help, std::filesystem::path& file) {
-    flags.each({name, "FILE", help}, [&file](const std::string& path) {
-      file = path;
-      return true;
-    });
-  };
-  add_file("--audit", "Write every firing and refusal there, as JSON", given.audit_paths.json);
-  add_file("--report", "Write a page there that shows the run, in HTML", given.audit_paths.report);
+  flags.last({"--audit", "FILE", "Write every firing and refusal there, as JSON"},
+             given.audit_paths.json);
+  flags.last({"--report", "FILE", "Write a page there that shows the run, in HTML"},
+             given.audit_paths.report);
   flags.each(
       {"--expect", "ID=N|ID>=N|ID<=N", "Write nothing unless this rule or pass fires so often"},
       [&target](const std::string& argument) {

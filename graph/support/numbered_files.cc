@@ -55,4 +55,14 @@ fs::path NumberedFiles::first_free() const {
   return at(number);
 }
 
+fs::path NumberedFiles::store(std::string_view bytes, const fs::path& like) const {
+  if (const auto same = find([&](const fs::path& path) { return read_file(path) == bytes; }))
+    return *same;
+  fs::path path = first_free();
+  StagedFile file(path, like);
+  file.write(bytes);
+  file.commit();
+  return path;
+}
+
 }  // namespace regraft

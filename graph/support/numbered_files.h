@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace regraft {
 
@@ -22,6 +23,9 @@ struct NumberedFiles {
       absl::FunctionRef<bool(const std::filesystem::path&)> fits) const;
   /// The first name that nothing has, not even a broken link.
   std::filesystem::path first_free() const;
+  /// The one that has these bytes. If none has, it is written, with the owner and permissions of
+  /// `like` if that exists.
+  std::filesystem::path store(std::string_view bytes, const std::filesystem::path& like = {}) const;
 };
 
 }  // namespace regraft

@@ -20,21 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 using Outcome = Adapted::Outcome;
 
-void write_text(const fs::path& path, std::string_view text) {
-  StagedFile file(path);
-  file.write(text);
-  file.commit();
-}
-
-/// Under the first name that is free, unless one of the files has these bytes already.
-fs::path write_new(const NumberedFiles& files, const std::string& bytes) {
-  if (const auto same = files.find([&](const fs::path& path) { return read_file(path) == bytes; }))
-    return *same;
-  fs::path path = files.first_free();
-  write_text(path, bytes);
-  return path;
-}
-
 fs::path beside(const fs::path& file, std::string_view suffix) {
   return file.parent_path() / fmt::format("{}.{}", file.stem().string(), suffix);
 }
@@ -134,7 +119,7 @@ class AdaptRun {
     if (!location.text) return location.path.lexically_normal().generic_string();
     const fs::path stem =
         job_.save_target.empty() ? scratch().path() / "rules" : beside(job_.save_target, "rules");
-    return fs::absolute(write_new({stem, ".yaml"}, *location.text))
+    return fs::absolute(NumberedFiles{stem, ".yaml"}.store(*location.text))
         .lexically_normal()
         .generic_string();
   }
@@ -196,7 +181,9 @@ class AdaptRun {
     adapted_.target = draft.text(
         job_.save_target.empty() ? fs::path() : fs::absolute(job_.save_target).parent_path());
     if (job_.save_target.empty()) return;
-    write_text(job_.save_target, adapted_.target);
+    StagedFile file(job_.save_target);
+    file.write(adapted_.target);
+    file.commit();
     adapted_.target_file = job_.save_target;
   }
 
@@ -229,12 +216,12 @@ class AdaptRun {
       const NumberedFiles models{beside(output, "refused"), ".onnx"};
       constexpr std::uint64_t kLargestCompared = 64U << 20U;
       if (ir::saved_size(smallest->model(), models.at(0), {}) <= kLargestCompared) {
-        obstacle.model_file = write_new(models, ir::save_model_bytes(smallest->model()));
+        obstacle.model_file = models.store(ir::save_model_bytes(smallest->model()));
       } else {
         ir::save_model(smallest->model(), obstacle.model_file = models.first_free());
       }
       if (!obstacle.rule.empty())
-        obstacle.rule_file = write_new({beside(output, "rule"), ".yaml"}, obstacle.rule);
+        obstacle.rule_file = NumberedFiles{beside(output, "rule"), ".yaml"}.store(obstacle.rule);
     }
   }
 
