@@ -143,7 +143,6 @@ Audit run_target(ir::Model& model, const Target& target, const RewriteOptions& o
   }
 
   std::optional<InvariantChecker> invariants;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): regraft never changes its environment.
   if (environment_variable("REGRAFT_CHECK_INVARIANTS"))
     editor.add_listener(invariants.emplace(model));
   ProgressReporter progress(options);

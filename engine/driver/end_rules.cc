@@ -131,7 +131,8 @@ void EndRules::announce(const Rule& rule, const EndEdit::Changes& changes) {
 }
 
 void EndRules::warn_of_failures() {
-  // The summary names the user's own rules that never fired. Of a built-in file's, one should.
+  // The summary lists each of the user's rules that never fired. The rules of a built-in file are
+  // alternatives, so they get one warning, and only if none has fired or has a failure to tell.
   for (Turn& turn : turns_) {
     const auto speaks_for_it = [&](const Turn& other) {
       return other.rule->id_span.snippet->file->name == turn.rule->id_span.snippet->file->name &&

@@ -65,7 +65,6 @@ struct Target::State {
 /// The one friend of the public classes.
 struct Access {
   using ModelState = Model::State;
-  using AuditState = Audit::State;
 
   static std::weak_ptr<const ModelState> watch(const Model& model) { return model.state_; }
   template <typename Public>

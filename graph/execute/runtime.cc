@@ -172,12 +172,10 @@ std::vector<RuntimeValue> LocalSession::run_values(const Inputs& given) try {
 
 }  // namespace
 
-void start_runtime() { environment(); }
-
 std::string_view runtime_version() { return open_library().GetVersionString(); }
 
 LocalRunner::LocalRunner(std::vector<std::string> custom_ops) : custom_ops_(std::move(custom_ops)) {
-  start_runtime();
+  environment();
   for (const std::string& library : custom_ops_) {
     try {
       // For good, since the runtime would unload it with each session.

@@ -10,10 +10,7 @@
 
 namespace regraft::analysis {
 
-/// Loads and starts the runtime, unless that has been done. The first session does it too.
-/// Throws `Error` if the runtime is not there.
-void start_runtime();
-/// Loads the runtime, and throws in the same way.
+/// Loads the runtime, and throws `Error` if it is not there.
 std::string_view runtime_version();
 
 /// Runs on the calling thread, with the runtime's own optimizations off. Many kernels trust their

@@ -1,4 +1,4 @@
-// Reads tensors, and finds their bytes. For the sources of `ir/` alone.
+// Reads tensors, and finds their bytes. For the sources of `graph/io/` alone.
 #pragma once
 
 #include <filesystem>
