@@ -144,12 +144,8 @@ class Lowering {
         lowered.detail = out_.add(lower(OpName{domain, expr.name})).offset;
         break;
       }
-      case Lowered::Builtin:
-        lowered.index = link(expr.name, expr.builtin, builtins_, links_.builtins);
-        break;
-      case Lowered::Parameter:
-        lowered.index = link(expr.name, expr.let->literal, parameters_, links_.parameters);
-        break;
+      case Lowered::Builtin: lowered.index = link_builtin(expr); break;
+      case Lowered::Parameter: lowered.index = link_parameter(expr); break;
       default: break;
     }
     return lowered;
@@ -291,14 +287,22 @@ class Lowering {
     return offsets_[&part] = offset;
   }
 
-  /// The index of what a name is linked to.
-  template <typename T>
-  static std::uint32_t link(std::string_view name, const T& value,
-                            std::vector<std::string_view>& names, std::vector<T>& values) {
-    const std::size_t index = std::ranges::find(names, name) - names.begin();
-    if (index == names.size()) {
-      names.push_back(name);
-      values.push_back(value);
+  /// Not by its name, since a program's own guard may hide a built-in that a used file calls.
+  std::uint32_t link_builtin(const Expr& call) {
+    const std::size_t index =
+        std::ranges::find(links_.builtins, call.builtin) - links_.builtins.begin();
+    if (index == builtins_.size()) {
+      builtins_.push_back(call.name);
+      links_.builtins.push_back(call.builtin);
+    }
+    return index;
+  }
+
+  std::uint32_t link_parameter(const Expr& name) {
+    const std::size_t index = std::ranges::find(parameters_, name.name) - parameters_.begin();
+    if (index == parameters_.size()) {
+      parameters_.push_back(name.name);
+      links_.parameters.push_back(name.let->literal);
     }
     return index;
   }

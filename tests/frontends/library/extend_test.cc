@@ -244,6 +244,24 @@ TEST_F(ExtendTest, BuiltInFilesKeepTheirOwnNames) {
   EXPECT_EQ(calls, 1);
 }
 
+TEST_F(ExtendTest, AGuardWithTheNameOfABuiltInIsNotTakenForIt) {
+  const auto always = [](auto&&...) { return true; };
+  const Extensions extensions{
+      .guards = {{.name = "const", .holds = always}, {.name = "fold", .holds = always}}};
+  // `is_known` calls the built-in `const`.
+  for (const std::string guard :
+       {"const(a) and not is_known(a)", "not is_known(a) and const(a)", "fold(a)"}) {
+    const Source rules =
+        Source::in_memory("mine",
+                          "use: builtin:importers.yaml\n"
+                          "rules: [{id: r, match: 'Sub(a, b)', rewrite: 'a + Neg(b)', where: '" +
+                              guard + "'}]");
+    Model model = model_of(kSub);
+    rewrite(model, Target::load("none", {.rules = {rules}}, extensions));
+    EXPECT_EQ(model.statistics().ops, (Ops{{"Add", 1}, {"Neg", 1}})) << guard;
+  }
+}
+
 TEST_F(ExtendTest, AGuardCanSayWhatATargetSupports) {
   const Extensions extensions{
       .guards = {{.name = "is_named", .arity = 2, .holds = [](std::span<const Operand> arguments) {
