@@ -17,7 +17,7 @@ Json: TypeAlias = dict[str, Any]
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGE = ROOT / "frontends/python/regraft"
 MANUAL = ROOT / "docs/reference"
-PASSES: list[Json] = json.loads(_core.declared_passes())
+PASSES: list[Json] = _core.ask("declared_passes")
 FLAGS = [
     option | {"pass": each["id"]}
     for each in sorted(PASSES, key=lambda each: each["order"])
@@ -116,7 +116,7 @@ def commands(text: str) -> str:
 
 
 def answers(text: str) -> str:
-    return text[: text.index("@dataclass(")] + _core.declared_results()
+    return text[: text.index("@dataclass(")] + _core.Session().text("declared_results")
 
 
 def row(*cells: str) -> str:

@@ -1,15 +1,17 @@
 #include "frontends/python/keywords.h"
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 
-#include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
 
 #include "engine/passes/option.h"
 #include "graph/support/fidelity.h"
@@ -18,169 +20,138 @@
 namespace regraft::python {
 namespace {
 
-namespace nb = nanobind;
+namespace fs = std::filesystem;
 
-/// A path, and the contents if they are in memory.
-using GivenSource = std::pair<std::filesystem::path, std::optional<nb::bytes>>;
-
-template <typename Value>
-void read(const nb::dict& keywords, const char* name, Value& value) {
-  if (!keywords.contains(name) || keywords[name].is_none()) return;
-  if (nb::try_cast(keywords[name], value)) return;
-  throw nb::type_error(fmt::format("'{}' cannot be {:.200}; help(regraft.rewrite) gives its type",
-                                   name, nb::repr(keywords[name]).c_str())
-                           .c_str());
+/// For a string that may hold file names, and so is given as a path is.
+void read_names(const Call& call, const std::string& name, std::string& value) {
+  if (call.arguments.contains(name)) value = call.get<fs::path>(name).string();
 }
 
-Source source_of(const GivenSource& given) {
-  const auto& [path, contents] = given;
-  return contents ? Source::in_memory(path, {contents->c_str(), contents->size()}) : Source(path);
-}
-
-std::map<std::string, Source> read_sources(const nb::dict& keywords, const char* name) {
-  std::map<std::string, GivenSource> given;
-  read(keywords, name, given);
-  std::map<std::string, Source> sources;
-  for (const auto& [tensor, each] : given) sources.emplace(tensor, source_of(each));
-  return sources;
-}
-
-void read(const nb::dict& /*keywords*/, const char* /*name*/, engine::option::Custom& /*value*/) {}
-
-void read(const nb::dict& keywords, const char* name, Constants& constants) {
-  if (!keywords.contains(name)) return;
-  const auto parts = nb::cast<nb::dict>(keywords[name]);
-  read(parts, "json", constants.json);
-  constants.arrays = read_sources(parts, "arrays");
-}
-
-std::optional<Fidelity> read_fidelity(const nb::dict& keywords) {
+std::optional<Fidelity> read_fidelity(const Call& call) {
   std::optional<std::string> name;
-  read(keywords, "fidelity", name);
+  call.read("fidelity", name);
   if (!name) return std::nullopt;
   if (const auto level = parse_fidelity(*name)) return level;
   throw Error("",
               fmt::format("fidelity takes {}, not '{}'", fmt::join(kFidelityNames, "|"), *name));
 }
 
+std::function<void()> polling(const Call& call) {
+  return [&caller = call.caller()] { caller.poll(); };
+}
+
+/// What pip has installed.
+InstalledTargets installed_targets(const Call& call) {
+  return [&caller = call.caller()] {
+    std::vector<fs::path> files;
+    for (const std::string_view name :
+         absl::StrSplit(caller.send("installed_targets"), '\0', absl::SkipEmpty())) {
+      files.emplace_back(name);
+    }
+    return files;
+  };
+}
+
 }  // namespace
 
-void feel_signals() {
-  const nb::gil_scoped_acquire held;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
-std::vector<std::filesystem::path> installed_targets() {
-  const nb::gil_scoped_acquire held;
-  return nb::cast<std::vector<std::filesystem::path>>(
-      nb::module_::import_("regraft._installed").attr("installed_targets")());
-}
-
-Source given_source(nb::handle pair) { return source_of(nb::cast<GivenSource>(pair)); }
-
-std::string target_name(const nb::dict& keywords) {
-  std::filesystem::path name = "default";
-  read(keywords, "target", name);
+std::string target_name(const Call& call) {
+  std::string name = "default";
+  read_names(call, "target", name);
   return name;
 }
 
-TargetOptions target_options(const nb::dict& keywords) {
-  TargetOptions options{.fidelity = read_fidelity(keywords),
-                        .installed_targets = installed_targets};
-  std::vector<GivenSource> rules;
-  read(keywords, "rules", rules);
-  std::ranges::transform(rules, std::back_inserter(options.rules), source_of);
+TargetOptions target_options(const Call& call) {
+  TargetOptions options{.fidelity = read_fidelity(call),
+                        .installed_targets = installed_targets(call)};
+  call.read("rules", options.rules);
   for (const bool enabled : {true, false}) {
     std::vector<std::string> patterns;
-    read(keywords, enabled ? "enable" : "disable", patterns);
+    call.read(enabled ? "enable" : "disable", patterns);
     for (std::string& ids : patterns) options.switches.push_back({std::move(ids), enabled});
   }
-  read(keywords, "parameters", options.parameters);
-  read(keywords, "expect", options.expect);
+  call.read("parameters", options.parameters);
+  call.read("expect", options.expect);
   return options;
 }
 
-RewriteOptions rewrite_options(const nb::dict& keywords) {
+RewriteOptions rewrite_options(const Call& call) {
   RewriteOptions options;
   for (const engine::Option* declared : engine::flag_options()) {
     const std::string name(declared->keyword);
     OptionValue value = declared->get(options);
-    std::visit([&](auto& each) { read(keywords, name.c_str(), each); }, value);
+    std::visit([&](auto& each) { call.read(name, each); }, value);
     declared->set(options, std::move(value));
   }
-  read(keywords, "trust_dim_names", options.trust_dim_names);
-  read(keywords, "provenance", options.provenance);
-  read(keywords, "stop_after", options.stop_after);
-  options.on_progress = [](std::string_view /*stage*/, std::size_t /*firings*/) { feel_signals(); };
-  options.on_wait = feel_signals;
+  call.read("trust_dim_names", options.trust_dim_names);
+  call.read("provenance", options.provenance);
+  call.read("stop_after", options.stop_after);
+  options.on_progress = [poll = polling(call)](auto... /*progress*/) { poll(); };
+  options.on_wait = polling(call);
   return options;
 }
 
-CompareOptions compare_options(const nb::dict& keywords) {
-  CompareOptions options{.feeds = read_sources(keywords, "feeds")};
-  options.fidelity = read_fidelity(keywords).value_or(options.fidelity);
-  std::vector<GivenSource> samples;
-  read(keywords, "samples", samples);
-  std::ranges::transform(samples, std::back_inserter(options.samples), source_of);
-  read(keywords, "test_dims", options.dims);
-  read(keywords, "test_shapes", options.shapes);
-  read(keywords, "atol", options.atol);
-  read(keywords, "rtol", options.rtol);
-  read(keywords, "time_limit", options.time_limit);
-  read(keywords, "runtime", options.runtime.name);
-  read(keywords, "runner", options.runtime.runner);
-  read(keywords, "python", options.runtime.python);
-  read(keywords, "custom_ops", options.runtime.custom_ops);
-  read(keywords, "time_budget", options.time_budget);
-  read(keywords, "memory_budget", options.memory_budget);
-  options.on_wait = feel_signals;
+CompareOptions compare_options(const Call& call) {
+  CompareOptions options;
+  options.fidelity = read_fidelity(call).value_or(options.fidelity);
+  call.read("feeds", options.feeds);
+  call.read("samples", options.samples);
+  call.read("test_dims", options.dims);
+  call.read("test_shapes", options.shapes);
+  call.read("atol", options.atol);
+  call.read("rtol", options.rtol);
+  call.read("time_limit", options.time_limit);
+  call.read("runtime", options.runtime.name);
+  read_names(call, "runner", options.runtime.runner);
+  read_names(call, "python", options.runtime.python);
+  call.read("custom_ops", options.runtime.custom_ops);
+  call.read("time_budget", options.time_budget);
+  call.read("memory_budget", options.memory_budget);
+  options.on_wait = polling(call);
   return options;
 }
 
-RewriteJob rewrite_job(const nb::dict& keywords) {
-  RewriteJob job{.options = rewrite_options(keywords), .compare = compare_options(keywords)};
-  read(keywords, "output", job.output);
-  read(keywords, "dry_run", job.dry_run);
-  read(keywords, "audit", job.audit_paths.json);
-  read(keywords, "report", job.audit_paths.report);
-  read(keywords, "verify", job.verify);
-  read(keywords, "write_anyway", job.write_anyway);
-  read(keywords, "timings", job.timings);
-  read(keywords, "external_data", job.external_data);
+RewriteJob rewrite_job(const Call& call) {
+  RewriteJob job{.options = rewrite_options(call), .compare = compare_options(call)};
+  call.read("output", job.output);
+  call.read("dry_run", job.dry_run);
+  call.read("audit", job.audit_paths.json);
+  call.read("report", job.audit_paths.report);
+  call.read("verify", job.verify);
+  call.read("write_anyway", job.write_anyway);
+  call.read("timings", job.timings);
+  call.read("external_data", job.external_data);
   return job;
 }
 
-AdaptJob adapt_job(const nb::dict& keywords) {
-  AdaptJob job{.rewrite = rewrite_job(keywords)};
-  read(keywords, "save_target", job.save_target);
-  read(keywords, "answers", job.answers);
-  read(keywords, "max_calls", job.max_calls);
-  if (keywords.contains("progress")) {
-    // The caller's keywords outlive the job.
-    job.on_news = [progress = nb::handle(keywords["progress"])](std::string_view sentence) {
-      const nb::gil_scoped_acquire held;
-      progress(printable(sentence));
-    };
-  }
+AdaptJob adapt_job(const Call& call) {
+  AdaptJob job{.rewrite = rewrite_job(call)};
+  call.read("save_target", job.save_target);
+  call.read("answers", job.answers);
+  call.read("max_calls", job.max_calls);
+  job.on_news = [&caller = call.caller()](std::string_view sentence) {
+    caller.send("progress", printable(sentence));
+  };
   return job;
 }
 
-TestJob test_job(const nb::dict& keywords) {
-  const CompareOptions running = compare_options(keywords);
-  TestJob job{.target = keywords.contains("target") ? target_name(keywords) : "",
-              .target_options = target_options(keywords),
+TestJob test_job(const Call& call) {
+  const CompareOptions running = compare_options(call);
+  TestJob job{.target_options = target_options(call),
               .options = {.runtime = running.runtime, .time_limit = running.time_limit}};
-  read(keywords, "only", job.only);
-  read(keywords, "fuzz", job.options.fuzz);
-  read(keywords, "seed", job.options.seed);
-  read(keywords, "strict", job.options.strict);
+  read_names(call, "target", job.target);
+  call.read("only", job.only);
+  call.read("fuzz", job.options.fuzz);
+  call.read("seed", job.options.seed);
+  call.read("strict", job.options.strict);
   return job;
 }
 
-ReplayJob replay_job(const nb::dict& keywords) {
-  ReplayJob job{.installed_targets = installed_targets, .on_wait = feel_signals};
-  read(keywords, "output", job.output);
-  read(keywords, "files", job.folders);
+ReplayJob replay_job(const Call& call) {
+  ReplayJob job{.audit = call.get<Source>("audit"),
+                .installed_targets = installed_targets(call),
+                .on_wait = polling(call)};
+  call.read("output", job.output);
+  call.read("files", job.folders);
   return job;
 }
 

@@ -1,36 +1,23 @@
 // From the keywords of a Python call, as `_keywords.py` has prepared them, to the API's options.
 #pragma once
 
-#include <nanobind/nanobind.h>
-
-#include <filesystem>
 #include <string>
-#include <vector>
 
+#include "frontends/python/call.h"
 #include "regraft/adapt.h"
 #include "regraft/jobs.h"
 
 namespace regraft::python {
 
-// Each needs the GIL. It reads the keywords that concern it, if they are there and not None, and
-// raises `TypeError` for one of the wrong type.
+// Each reads the keywords that concern it, if they are there, and may throw `WrongType`.
 
-/// Throws what Ctrl-C would have raised by now. It takes the GIL itself.
-void feel_signals();
-
-/// What pip has installed. It takes the GIL itself.
-std::vector<std::filesystem::path> installed_targets();
-
-std::string target_name(const nanobind::dict& keywords);
-TargetOptions target_options(const nanobind::dict& keywords);
-RewriteOptions rewrite_options(const nanobind::dict& keywords);
-CompareOptions compare_options(const nanobind::dict& keywords);
-RewriteJob rewrite_job(const nanobind::dict& keywords);
-AdaptJob adapt_job(const nanobind::dict& keywords);
-TestJob test_job(const nanobind::dict& keywords);
-ReplayJob replay_job(const nanobind::dict& keywords);
-
-/// From a path, and the contents if they are in memory.
-Source given_source(nanobind::handle pair);
+std::string target_name(const Call& call);
+TargetOptions target_options(const Call& call);
+RewriteOptions rewrite_options(const Call& call);
+CompareOptions compare_options(const Call& call);
+RewriteJob rewrite_job(const Call& call);
+AdaptJob adapt_job(const Call& call);
+TestJob test_job(const Call& call);
+ReplayJob replay_job(const Call& call);
 
 }  // namespace regraft::python

@@ -1,13 +1,15 @@
 #include "frontends/python/weights.h"
 
-#include <absl/hash/hash.h>
 #include <fmt/format.h>
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "frontends/library/state.h"
 #include "graph/io/encode.h"
@@ -16,48 +18,29 @@
 namespace regraft::python {
 namespace {
 
-namespace nb = nanobind;
-
-std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
-
-/// Enough to know a weight again, and to answer most questions about it.
-struct Fingerprint {
-  static constexpr std::size_t kEnd = 2048;
-
-  static Fingerprint of(std::string_view data) {
-    return {data.size(), absl::HashOf(data), std::string(data.substr(0, kEnd)),
-            std::string(data.substr(data.size() - std::min(kEnd, data.size())))};
-  }
-
-  std::uint64_t size;
-  std::size_t hash;
-  std::string head, tail;
-};
-
-/// Protobuf hands out `raw_data` only as a copy of the whole, so one is held while it is streamed.
+/// Protobuf hands out `raw_data` only as a copy of the whole, so one is borrowed while it is
+/// streamed.
 class ProtoWeight final : public ByteSource {
  public:
   /// `spare` has the same bytes, for when the tensor no longer does.
-  ProtoWeight(nb::handle tensor, Fingerprint fingerprint, std::optional<Bytes> spare = {})
-      : tensor_(nb::borrow(tensor)),
-        fingerprint_(std::move(fingerprint)),
+  ProtoWeight(const Json& weight, Caller& caller, std::optional<Bytes> spare)
+      : caller_(caller),
+        id_(decode<std::size_t>(weight.at("id"))),
+        size_(decode<std::uint64_t>(weight.at("size"))),
+        hash_(decode<std::size_t>(weight.at("hash"))),
+        head_(decode<std::string_view>(weight.at("head"))),
+        tail_(decode<std::string_view>(weight.at("tail"))),
         spare_(std::move(spare)) {}
 
-  ~ProtoWeight() override {
-    const nb::gil_scoped_acquire held;
-    tensor_.reset();
-    copy_.reset();
-  }
-
-  const nb::object& tensor() const { return tensor_; }
-  const Fingerprint& fingerprint() const { return fingerprint_; }
+  std::size_t id() const { return id_; }
+  std::uint64_t size() const { return size_; }
 
   void read(std::uint64_t offset, std::span<char> into) const override {
-    const std::uint64_t tail_start = fingerprint_.size - fingerprint_.tail.size();
-    if (offset + into.size() <= fingerprint_.head.size()) {
-      fingerprint_.head.copy(into.data(), into.size(), offset);
+    const std::uint64_t tail_start = size_ - tail_.size();
+    if (offset + into.size() <= head_.size()) {
+      head_.copy(into.data(), into.size(), offset);
     } else if (offset >= tail_start) {
-      fingerprint_.tail.copy(into.data(), into.size(), offset - tail_start);
+      tail_.copy(into.data(), into.size(), offset - tail_start);
     } else if (!read_tensor(offset, into)) {
       if (!spare_)
         throw Error("",
@@ -68,99 +51,97 @@ class ProtoWeight final : public ByteSource {
 
  private:
   bool read_tensor(std::uint64_t offset, std::span<char> into) const {
-    const nb::gil_scoped_acquire held;
+    const auto held = caller_.lock();
     if (is_changed_) return false;
-    const bool is_held = copy_.is_valid();
-    const nb::bytes data(is_held ? copy_ : nb::getattr(tensor_, "raw_data"));
-    is_changed_ = !is_held && (data.size() != fingerprint_.size ||
-                               absl::HashOf(view_of(data)) != fingerprint_.hash);
-    if (is_changed_) return false;
-    view_of(data).copy(into.data(), into.size(), offset);
-    served_ = (is_held ? served_ : 0) + into.size();
-    // The ends may have come from the fingerprint.
-    copy_ = served_ + (2 * Fingerprint::kEnd) < data.size() ? nb::object(data) : nb::object();
-    return true;
+    if (copy_.empty()) {
+      copy_ = caller_.send("borrow", std::to_string(id_));
+      served_ = 0;
+      is_changed_ = copy_.size() != size_ || regraft_hash(copy_.data(), copy_.size()) != hash_;
+    }
+    if (!is_changed_) served_ += copy_.copy(into.data(), into.size(), offset);
+    // The ends may have been read without it.
+    if (is_changed_ || served_ + head_.size() + tail_.size() >= size_) {
+      copy_ = {};
+      caller_.send("release", std::to_string(id_));
+    }
+    return !is_changed_;
   }
 
-  nb::object tensor_;
-  Fingerprint fingerprint_;
+  Caller& caller_;
+  std::size_t id_;
+  // Enough to know the weight again, and to answer most questions about it.
+  std::uint64_t size_;
+  std::size_t hash_;
+  std::string head_, tail_;
   std::optional<Bytes> spare_;
-  // The GIL guards these.
-  mutable nb::object copy_;
+
+  // The caller's lock guards these.
+  mutable std::string_view copy_;  ///< Python's session keeps it until it is released.
   mutable std::uint64_t served_ = 0;
   mutable bool is_changed_ = false;
 };
 
-/// Null unless the bytes are the whole of one.
-const ProtoWeight* proto_weight(const Bytes& bytes) {
-  const auto* weight = dynamic_cast<const ProtoWeight*>(bytes.source());
-  return weight && weight->fingerprint().size == bytes.size() ? weight : nullptr;
+Bytes bytes_of(const Json& weight, Caller& caller, std::optional<Bytes> spare = {}) {
+  const auto source = std::make_shared<ProtoWeight>(weight, caller, std::move(spare));
+  return {source, 0, source->size()};
+}
+
+const ir::Tensor& detached_tensor(const Call& call) {
+  return *call.run().detached.at(call.get<std::size_t>("place"));
 }
 
 }  // namespace
 
-Bytes raw_data_of(nb::handle tensor, const nb::bytes& data) {
-  return {std::make_shared<ProtoWeight>(tensor, Fingerprint::of(view_of(data))), 0, data.size()};
-}
-
-std::vector<Bytes> pieces_from(const nb::list& pieces) {
-  std::vector<Bytes> result;
-  std::string serialized;
-  for (const nb::handle piece : pieces) {
-    if (nb::isinstance<nb::bytes>(piece)) {
-      serialized += view_of(nb::borrow<nb::bytes>(piece));
-    } else {
-      result.emplace_back(std::exchange(serialized, {}));
-      result.push_back(nb::cast<const Bytes&>(piece));
-    }
+Model load_pieces(const Json& pieces, Caller& caller) {
+  if (pieces.size() == 1) return Model::from_bytes(decode<std::string_view>(pieces[0]));
+  std::vector<Bytes> parts;
+  for (const Json& piece : pieces) {
+    parts.push_back(piece.contains("id") ? bytes_of(piece, caller)
+                                         : Bytes(std::string(decode<std::string_view>(piece))));
   }
-  result.emplace_back(std::move(serialized));
-  return result;
-}
-
-Model load_pieces(std::vector<Bytes> pieces) {
   return Access::make<Model>(
-      failing_as<ModelError>([&] { return ir::load_model_pieces(std::move(pieces)); }));
+      failing_as<ModelError>([&] { return ir::load_model_pieces(std::move(parts)); }));
 }
 
-nb::object Detached::source() const {
-  const ProtoWeight* weight = proto_weight(tensor_->payload);
-  return weight ? weight->tensor() : nb::none();
-}
-
-nb::bytes Detached::read() const {
-  nb::bytes data(nullptr, size());
-  const std::span<char> into(const_cast<char*>(data.c_str()), data.size());
-  {
-    const nb::gil_scoped_release released;
-    failing_as<OutputError>([&] { tensor_->payload.read_into(0, into); });
-  }
-  return data;
-}
-
-void Detached::share(nb::handle copy, nb::handle data) const {
-  // The tensor keeps its value, which is what its being const promises.
-  Bytes& payload = const_cast<ir::Tensor*>(tensor_)->payload;
-  Fingerprint fingerprint = data.is_none() ? proto_weight(payload)->fingerprint()
-                                           : Fingerprint::of(view_of(nb::borrow<nb::bytes>(data)));
-  payload = {std::make_shared<ProtoWeight>(copy, std::move(fingerprint), payload), 0, size()};
-}
-
-std::pair<nb::bytes, std::vector<Detached>> detach_weights(const Model& model) {
-  std::vector<Detached> weights;
+std::string detach_weights(const Call& call) {
+  std::vector<const ir::Tensor*> detached;
   const auto place = [&](const ir::Tensor& tensor) -> std::optional<ir::ExternalRange> {
     constexpr std::uint64_t kSmallest = 4096;
     if (tensor.encoding != ir::Encoding::Raw || tensor.payload.size() < kSmallest)
       return std::nullopt;
-    weights.emplace_back(tensor);
-    return ir::ExternalRange{.location = fmt::format("#{}", weights.size() - 1), .is_file = false};
+    detached.push_back(&tensor);
+    return ir::ExternalRange{.location = fmt::format("#{}", detached.size() - 1), .is_file = false};
   };
-  const std::string rest = [&] {
-    const nb::gil_scoped_release released;
-    return failing_as<OutputError>(
-        [&] { return ir::encode_model(Access::state(model).model, place).flatten(); });
-  }();
-  return {nb::bytes(rest.data(), rest.size()), std::move(weights)};
+  std::string rest = failing_as<OutputError>(
+      [&] { return ir::encode_model(Access::state(call.run().model).model, place).flatten(); });
+  call.run().detached = std::move(detached);
+  return rest;
+}
+
+std::string list_detached(const Call& call) {
+  Json list = Json::array();
+  for (const ir::Tensor* tensor : call.run().detached) {
+    const auto* weight = dynamic_cast<const ProtoWeight*>(tensor->payload.source());
+    const bool is_whole = weight && weight->size() == tensor->payload.size();
+    list.push_back(
+        {{"size", tensor->payload.size()}, {"source", is_whole ? Json(weight->id()) : Json()}});
+  }
+  return list.dump();
+}
+
+std::string read_detached(const Call& call) {
+  const auto into = call.get<std::string_view>("into");
+  failing_as<OutputError>([&] {
+    detached_tensor(call).payload.read_into(0, {const_cast<char*>(into.data()), into.size()});
+  });
+  return {};
+}
+
+std::string share_detached(const Call& call) {
+  // The tensor keeps its value, which is what its being const promises.
+  Bytes& payload = const_cast<ir::Tensor&>(detached_tensor(call)).payload;
+  payload = bytes_of(call.arguments.at("copy"), call.caller(), payload);
+  return {};
 }
 
 }  // namespace regraft::python

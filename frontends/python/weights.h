@@ -2,44 +2,30 @@
 // `regraft/_protos.py` is the other half.
 #pragma once
 
-#include <nanobind/nanobind.h>
+#include <string>
 
-#include <utility>
-#include <vector>
-
-#include "graph/ir/tensor.h"
+#include "frontends/python/call.h"
 #include "regraft/regraft.h"
 
 namespace regraft::python {
 
-/// The `raw_data` of a `TensorProto`, which is `data` now. It stays where it is, and reading it
-/// throws `Error` once it has been changed. Threads that read it must not wait for one that holds
-/// the GIL.
-Bytes raw_data_of(nanobind::handle tensor, const nanobind::bytes& data);
+/// From a list of `bytes` and of weights. A weight is the `raw_data` of a `TensorProto`. It stays
+/// where it is, and reading it throws `Error` once it has been changed. No list may be loaded
+/// twice.
+Model load_pieces(const Json& pieces, Caller& caller);
 
-/// A serialized model, from a list of `bytes` and of what `raw_data_of` gives.
-std::vector<Bytes> pieces_from(const nanobind::list& pieces);
-Model load_pieces(std::vector<Bytes> pieces);
+// These are commands, about the session's run.
 
-/// A tensor of a result, whose `raw_data` Python has to fill in.
-class Detached {
- public:
-  explicit Detached(const ir::Tensor& tensor) : tensor_(&tensor) {}
-
-  std::uint64_t size() const { return tensor_->payload.size(); }
-  /// The caller's `TensorProto` that has these bytes, or `None`.
-  nanobind::object source() const;
-  nanobind::bytes read() const;
-  /// Makes the model take the bytes from `copy`, and from where they were if that is changed.
-  /// `data` is what `read` gave, or `None` if there is a `source`.
-  void share(nanobind::handle copy, nanobind::handle data) const;
-
- private:
-  const ir::Tensor* tensor_;
-};
-
-/// The model without its big tensors. Each has its place in the list, after a `#`, as the location
-/// of its external data. The model must outlive the list.
-std::pair<nanobind::bytes, std::vector<Detached>> detach_weights(const Model& model);
+/// The model without its big tensors. Each has its `place` among them, after a `#`, as the location
+/// of its external data.
+std::string detach_weights(const Call& call);
+/// In JSON, the `size` of each, and as its `source` the caller's weight that has its bytes, or
+/// null.
+std::string list_detached(const Call& call);
+/// Reads the one at `place` `into` bytes that nothing else has seen yet.
+std::string read_detached(const Call& call);
+/// Makes the one at `place` take its bytes from the weight `copy`, and from where they were if that
+/// is changed.
+std::string share_detached(const Call& call);
 
 }  // namespace regraft::python

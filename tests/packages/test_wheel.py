@@ -45,9 +45,6 @@ def test_pip_installs_it_into_a_clean_venv(shell, wheel, assert_self_contained, 
     assert_works(shell, venv, tmp_path / "out.onnx")
     (package,) = venv.glob("lib/*/site-packages/regraft")
     assert_self_contained(package)
-    assert list(package.glob("share/regraft/licences/nanobind*/*"))
-    robin_map = (package / "share/regraft/licences/robin_map/LICENSE").read_text()
-    assert robin_map.startswith("MIT License") and robin_map.endswith("SOFTWARE.\n")
     assert (package / "py.typed").exists()
 
 

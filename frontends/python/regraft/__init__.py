@@ -70,7 +70,7 @@ from regraft._result import Audit, Result, Tally
 from regraft._rules import list as list
 from regraft._rules import test
 
-__version__: str = _core.version
+__version__: str = _core.Session().text("version")
 
 # Without `list`, so that importing * leaves Python's own alone.
 __all__ = [

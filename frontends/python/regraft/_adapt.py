@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -68,10 +67,12 @@ def adapt(
     """
     keywords = dict(locals())
     refuse_others(keywords.pop("options"), AdaptOptions)
+    del keywords["progress"]
     plain = plain_model(keywords.pop("model"))
-    findings, report, run = _core.adapt(plain, plain_keywords(keywords | options))
+    run = _core.Run(progress)
+    answer = run.json("adapt", model=plain, **plain_keywords(keywords | options))
     return Adaptation(
-        **vars(from_json(Findings, json.loads(findings))),
-        result=None if run is None else Result(run),
-        report=with_keywords(report).rstrip("\n"),
+        **vars(from_json(Findings, answer["findings"])),
+        result=Result(run) if answer["has_run"] else None,
+        report=with_keywords(answer["report"]).rstrip("\n"),
     )

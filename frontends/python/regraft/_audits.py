@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Sequence
 
@@ -20,7 +19,7 @@ def audit(
 
     Each is an RE2 pattern that matches whole names, or a name as it is.
     """
-    return from_json(AuditExcerpt, json.loads(_core.audit(_source(audit), rule, node)))
+    return from_json(AuditExcerpt, _core.ask("audit", audit=_source(audit), rule=rule, node=node))
 
 
 def replay(
@@ -36,31 +35,30 @@ def replay(
     target and data files.
     """
     folders: list[FilePath] = listed(files)
-    keywords = {
-        "output": None if output is None else plain_path(output),
-        "files": [plain_path(each) for each in folders],
-    }
-    answer = _core.replay(_source(audit), plain_model(model), keywords)
-    return from_json(ReplayResult, json.loads(answer))
+    keywords: dict[str, object] = {"files": [plain_path(each) for each in folders]}
+    if output is not None:
+        keywords["output"] = plain_path(output)
+    answer = _core.ask("replay", audit=_source(audit), model=plain_model(model), **keywords)
+    return from_json(ReplayResult, answer)
 
 
 def diff(first: Model | Audit, second: Model | Audit) -> Diff:
     """Compares two models by structure, whatever their inner names, or two audits by rule."""
     if isinstance(first, Audit) or isinstance(second, Audit) or _names_audit(first, second):
-        answer = _core.diff_audits(_source(first), _source(second))
+        answer = _core.ask("diff_audits", first=_source(first), second=_source(second))
     else:
-        answer = _core.diff(plain_model(first), plain_model(second))
-    return from_json(Diff, json.loads(answer))
+        answer = _core.ask("diff", first=plain_model(first), second=plain_model(second))
+    return from_json(Diff, answer)
 
 
 def _names_audit(*given: Model) -> bool:
     paths = [plain_path(each) for each in given if isinstance(each, str | os.PathLike)]
-    return any(_core.is_audit(path) for path in paths if os.path.isfile(path))
+    return any(_core.ask("is_audit", path=path) for path in paths if os.path.isfile(path))
 
 
 def _source(audit: Audit | Model) -> Source:
     if isinstance(audit, Audit):
-        return "<audit>", audit._run.audit_json(".").encode()
+        return b"<audit>", audit._run.audit_json(b".").encode()
     if isinstance(audit, str | os.PathLike):
         return plain_path(audit), None
     raise TypeError(f"an audit is a path or a regraft.Audit, not {type(audit).__name__}")

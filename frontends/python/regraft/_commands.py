@@ -154,28 +154,29 @@ def rewrite(
             raise Error(f"error: {name} requires verify=True")
     source = as_model(keywords.pop("model"))
     plain = plain_model(source)
-    proto = cast("onnx.ModelProto", source) if isinstance(plain, list) else None
+    is_proto = isinstance(plain, list) and not isinstance(source, bytes | bytearray | memoryview)
+    proto = cast("onnx.ModelProto", source) if is_proto else None
     if keywords.pop("inplace") and proto is not model:
         raise TypeError(f"inplace=True takes a ModelProto, not {type(model).__name__}")
     run: _core.Run | FolderRun
-    if isinstance(plain, str) and os.path.isdir(plain):
+    if isinstance(plain, bytes) and os.path.isdir(plain):
         if output is None and not dry_run:
             raise Error("error: a folder needs an output, or dry_run=True")
-        summary, text, failure = _core.rewrite_folder(plain, plain_keywords(keywords))
-        run = FolderRun(summary, text)
+        answer = _core.ask("rewrite_folder", model=plain, **plain_keywords(keywords))
+        run, failure = FolderRun(answer["summary"], answer["text"]), answer["failure"]
     else:
-        run = _core.rewrite(plain, plain_keywords(keywords))
-        failure = run.failure()
+        run = _core.Run()
+        failure = run.json("rewrite", model=plain, **plain_keywords(keywords))
     if failure is None:
         return Result(run, proto, inplace=inplace and not dry_run)
-    text, example = failure
+    text = failure["text"]
     failed = json.loads(run.summary_json())
     if "models" in failed:
         *_, failed = failed["models"].values()
         text = f"{failed['model']}:\n{text}"
     comparison = failed["verification"]
     if "culprit" in comparison:
-        comparison["culprit"]["example"] = json.loads(example) or None
+        comparison["culprit"]["example"] = failure["example"] or None
     error = VerificationError(with_keywords(text).rstrip("\n"))
     error.comparison = from_json(Comparison, comparison)
     raise error
@@ -187,8 +188,8 @@ def check(model: Model, target: FilePath, **options: Unpack[TargetOptions]) -> C
     `options` are the keywords of `rewrite` from `rules` to `trust_dim_names`.
     """
     refuse_others(options, TargetOptions)
-    answer = _core.check(plain_model(model), plain_keywords({"target": target, **options}))
-    return from_json(CheckResult, json.loads(answer))
+    keywords = plain_keywords({"target": target, **options})
+    return from_json(CheckResult, _core.ask("check", model=plain_model(model), **keywords))
 
 
 def explain(
@@ -205,8 +206,8 @@ def explain(
     """
     refuse_others(options, TargetOptions)
     keywords = plain_keywords({"target": target, **options})
-    answer = _core.explain(plain_model(model), rule, at or "", keywords)
-    return from_json(Explanation, json.loads(answer))
+    answer = _core.ask("explain", model=plain_model(model), rule=rule, at=at or "", **keywords)
+    return from_json(Explanation, answer)
 
 
 def search(
@@ -223,9 +224,10 @@ def search(
     named. `options` are the keywords of `rewrite` from `dims` to `trust_dim_names`.
     """
     refuse_others(options, Requests)
+    files: list[FilePath] = listed(use)
     keywords = plain_keywords(options)
-    answer = _core.search(plain_model(model), pattern, listed(where), listed(use), keywords)
-    return from_json(SearchResult, json.loads(answer))
+    keywords.update(pattern=pattern, where=listed(where), use=[os.fsencode(each) for each in files])
+    return from_json(SearchResult, _core.ask("search", model=plain_model(model), **keywords))
 
 
 def info(model: Model, *, tensors: str | None = None) -> ModelInfo:
@@ -233,7 +235,7 @@ def info(model: Model, *, tensors: str | None = None) -> ModelInfo:
 
     With `tensors`, an RE2 pattern, it also lists the inner tensors in whose name that is found.
     """
-    return from_json(ModelInfo, json.loads(_core.info(plain_model(model), tensors)))
+    return from_json(ModelInfo, _core.ask("info", model=plain_model(model), tensors=tensors))
 
 
 def verify(
@@ -266,5 +268,5 @@ def verify(
     """
     keywords = dict(locals())
     keywords.update(test_dims=keywords.pop("dims"), test_shapes=keywords.pop("shapes"))
-    models = plain_model(keywords.pop("original")), plain_model(keywords.pop("other"))
-    return from_json(Comparison, json.loads(_core.verify(*models, plain_keywords(keywords))))
+    models = {name: plain_model(keywords.pop(name)) for name in ("original", "other")}
+    return from_json(Comparison, _core.ask("verify", **models, **plain_keywords(keywords)))

@@ -1,9 +1,8 @@
 """What bad input raises, and what doubtful input warns with."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from regraft._answers import Comparison
 from regraft._messages import with_keywords
@@ -26,8 +25,7 @@ class Error(Exception):
     diagnostics: Sequence[Diagnostic] = ()
 
     @classmethod
-    def _of(cls, text: str, diagnostics: str) -> "Error":
-        problems = json.loads(diagnostics)
+    def _of(cls, text: str, problems: Sequence[dict[str, Any]]) -> "Error":
         for each in problems:
             message, each["message"] = each["message"], with_keywords(each["message"])
             text = text.replace(message, each["message"])
@@ -64,8 +62,3 @@ class VerificationError(Error):
 
 class RegraftWarning(UserWarning):
     """What the command would print as a warning."""
-
-    @staticmethod
-    def _text(printed: str) -> str:
-        message, newline, source = printed.partition("\n")
-        return with_keywords(message) + newline + source

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import json
-import operator
 import os
 import shlex
 import sys
@@ -15,7 +14,6 @@ from typing import (
     Any,
     Literal,
     Protocol,
-    SupportsIndex,
     TypeAlias,
     TypedDict,
     TypeVar,
@@ -47,7 +45,7 @@ ParameterValue: TypeAlias = "ArrayLike | FilePath | Sequence[object] | Mapping[s
 Fidelity: TypeAlias = Literal["exact", "rounding", "finite", "lossy"]
 Runtime: TypeAlias = Literal["onnxruntime", "openvino", "opencv", "mnn", "ncnn", "tract", "iree"]
 # A path, and the contents if they are in memory.
-Source: TypeAlias = tuple[FilePath, bytes | None]
+Source: TypeAlias = tuple[bytes, bytes | None]
 
 
 class Requests(TypedDict, total=False):
@@ -112,11 +110,11 @@ class AdaptOptions(TargetOptions, total=False):
     timings: bool
 
 
-def plain_path(path: FilePath) -> str:
+def plain_path(path: FilePath) -> bytes:
     name = os.fsdecode(path)
     if not name or "\0" in name:
         raise Error(f"error: {name!r} is not a valid file name")
-    return name
+    return os.fsencode(name)
 
 
 def as_model(model: Model) -> Model:
@@ -124,23 +122,24 @@ def as_model(model: Model) -> Model:
     return getattr(model, "model_proto", model)
 
 
-def plain_model(model: Model) -> str | bytes | list[bytes | _core.Weight]:
+def plain_model(model: Model) -> bytes | list[bytes | _core.Weight]:
+    """A path, or the serialized model in pieces."""
     model = as_model(model)
     if isinstance(model, str | os.PathLike):
         return plain_path(model)
     if isinstance(model, bytes | bytearray | memoryview):
-        return bytes(model)
+        return [bytes(model)]
     import onnx
     from google.protobuf.message import EncodeError
 
-    from regraft._protos import pieces_of
+    from regraft._protos import joined, pieces_of
 
     if not isinstance(model, onnx.ModelProto):
         hint = "; torch.onnx.export returns one only with dynamo=True" if model is None else ""
         kind = type(model).__name__
         raise TypeError(f"a model is a path, bytes or a ModelProto, not {kind}{hint}")
     try:
-        return pieces_of(model)
+        return joined(pieces_of(model))
     except (EncodeError, ValueError) as cause:
         advice = "if it takes 2 GiB, save it with external data and give the path"
         raise ModelError(f"error: the model cannot be serialized; {advice}") from cause
@@ -175,13 +174,16 @@ def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, object]:
     plain["expect"] = {name: str(count) for name, count in _items(plain, "expect")}
     plain["feeds"] = {name: _array(name, value) for name, value in _items(plain, "feeds")}
     plain["custom_ops"] = [plain_path(each) for each in listed(plain.get("custom_ops", ()))]
-    plain["python"] = sys.executable
+    if sys.executable:
+        plain["python"] = os.fsencode(sys.executable)
+    if "target" in plain:
+        plain["target"] = os.fsencode(plain["target"])
     if "runner" in plain:
         plain["runner"] = _command_line(plain["runner"])
     samples = plain.get("samples", ())
     samples = [samples] if isinstance(samples, Mapping) else listed(samples)
     plain["samples"] = [_sample(each, i + 1) for i, each in enumerate(samples)]
-    for name, kind in [*PASS_FLAGS.values(), ("test_dims", "sizes"), ("test_shapes", "shapes")]:
+    for name, kind in [*PASS_FLAGS.values(), ("test_shapes", "shapes")]:
         if name in plain:
             plain[name] = _pass_option(plain, name, kind)
     return plain
@@ -193,16 +195,12 @@ def _pass_option(keywords: Mapping[str, Any], name: str, kind: str) -> object:
             return bool(keywords[name])
         case "texts":
             return listed(keywords[name])
-        case "sizes":
-            return {key: _size(key, size) for key, size in _items(keywords, name)}
         case "shapes":
-            return {key: [_size(key, n) for n in shape] for key, shape in _items(keywords, name)}
+            return {key: list(shape) for key, shape in _items(keywords, name)}
         case "constants":
             items = _items(keywords, name)
-            return {
-                "json": {key: json.dumps(value) for key, value in items if _is_number(value)},
-                "arrays": {key: _array(key, v) for key, v in items if not _is_number(v)},
-            }
+            numbers = {key: json.dumps(value) for key, value in items if _is_number(value)}
+            return numbers, {key: _array(key, value) for key, value in items if key not in numbers}
     return keywords[name]
 
 
@@ -213,26 +211,19 @@ def _items(keywords: Mapping[str, Any], name: str) -> list[tuple[str, Any]]:
     return list(value.items())
 
 
-def _size(name: str, size: object) -> int:
-    # `_core` would take whatever `int` does, and so cut a fraction off.
-    if not isinstance(size, SupportsIndex):
-        raise TypeError(f"a size of {name!r} is an integer, not {size!r}")
-    return operator.index(size)
-
-
 def _rules(rules: FilePath, place: int) -> Source:
     if isinstance(rules, str) and ("\n" in rules or ": " in rules or rules.startswith("{")):
-        return f"<rules {place}>", rules.encode()
-    return rules, None
+        return f"<rules {place}>".encode(), rules.encode()
+    return os.fsencode(rules), None
 
 
-def _command_line(runner: FilePath | Sequence[FilePath]) -> str:
+def _command_line(runner: FilePath | Sequence[FilePath]) -> bytes:
     if isinstance(runner, os.PathLike):
         runner = [os.path.abspath(runner)]  # A `Path` drops the "./" that keeps it off the PATH.
     line = runner if isinstance(runner, str) else shlex.join(map(os.fsdecode, runner))
     if not line:
         raise Error("error: the runner's command is empty")
-    return line
+    return os.fsencode(line)
 
 
 def _sample(sample: Sample, place: int) -> Source:
@@ -243,15 +234,15 @@ def _sample(sample: Sample, place: int) -> Source:
         for name, value in sample.items():
             path, contents = _array(name, value)
             if contents is None:
-                archive.write(path, f"{name}.npy")
+                archive.write(os.fsdecode(path), f"{name}.npy")
             else:
                 archive.writestr(f"{name}.npy", contents)
-    return f"<sample {place}>", file.getvalue()
+    return f"<sample {place}>".encode(), file.getvalue()
 
 
 def _word(value: object) -> str:
     if isinstance(value, os.PathLike):
-        return plain_path(value)
+        return os.fsdecode(plain_path(value))
     if isinstance(value, bool | Mapping | list | tuple) or getattr(value, "ndim", 0) > 0:
         return json.dumps(value, ensure_ascii=False, default=_plain_json)
     return str(value)
@@ -274,7 +265,7 @@ def _is_number(value: object) -> bool:
 
 def _array(name: str, value: ArrayLike | FilePath) -> Source:
     if isinstance(value, str | os.PathLike):
-        return value, None
+        return os.fsencode(value), None
     import numpy as np
 
     array = np.asarray(value, order="C")
@@ -285,4 +276,4 @@ def _array(name: str, value: ArrayLike | FilePath) -> Source:
     array = array.astype(np.float32 if is_narrow else array.dtype.newbyteorder("<"), copy=False)
     file = io.BytesIO()
     np.save(file, array, allow_pickle=False)
-    return f"<array {name}>", file.getvalue()
+    return f"<array {name}>".encode(), file.getvalue()

@@ -3,12 +3,12 @@
 import json
 import re
 
-from regraft import _core
+from regraft import _library
 
 # For each flag of a pass, its keyword and the kind of its value.
 PASS_FLAGS: dict[str, tuple[str, str]] = {
     option["flag"]: (option["keyword"], option["kind"])
-    for each in json.loads(_core.declared_passes())
+    for each in _library.Session().json("declared_passes")
     for option in each["options"]
     if option["flag"]
 }

@@ -5,10 +5,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
@@ -36,11 +37,19 @@ def pieces_of(message: Any) -> list[bytes | _core.Weight]:
             if field.type == field.TYPE_MESSAGE:
                 contents = pieces_of(item)
             elif field.name == "raw_data" and len(item) >= _FEWEST_ELEMENTS:
-                contents = [_core.Weight(message, item)]
+                contents = [_core.Weight.of(message, item)]
             else:
                 contents = [item.encode() if isinstance(item, str) else item]
             pieces += [tag + _varint(sum(map(len, contents))), *contents]
     return pieces
+
+
+def joined(pieces: list[bytes | _core.Weight]) -> list[bytes | _core.Weight]:
+    """With one piece for all that lies between two weights."""
+    result: list[bytes | _core.Weight] = []
+    for kind, group in itertools.groupby(pieces, type):
+        result += [b"".join(cast("Iterator[bytes]", group))] if kind is bytes else group
+    return result
 
 
 def build(run: _core.Run, *, shares: bool) -> ModelProto:
@@ -67,7 +76,7 @@ def build_in_place(run: _core.Run, model: ModelProto) -> None:
         for tensor, weight in detached:
             if id(tensor) not in homes:
                 _fill(tensor, weight, shares=False)
-            elif (source := weight.source) is not None and id(source) in unclaimed:
+            elif weight.source is not None and id(source := weight.source.tensor) in unclaimed:
                 unclaimed.remove(id(source))
                 homes[id(tensor)] = source
             else:
@@ -137,7 +146,7 @@ def _without_weights(run: _core.Run) -> tuple[ModelProto, list[tuple[TensorProto
         if tensor.external_data:
             detached.append((tensor, weights[int(tensor.external_data[0].value[1:])]))
             tensor.ClearField("external_data")
-    return model, sorted(detached, key=lambda pair: -len(pair[1]))
+    return model, sorted(detached, key=lambda pair: -pair[1].size)
 
 
 def _tensors(*messages: Any) -> Iterator[TensorProto]:
@@ -151,16 +160,17 @@ def _tensors(*messages: Any) -> Iterator[TensorProto]:
 
 
 def _fill(tensor: TensorProto, weight: _core.Detached, *, shares: bool) -> None:
-    source, data = weight.source, None
-    if source is None:
+    if weight.source is None:
         tensor.raw_data = data = weight.read()
-    else:
-        # Going through `raw_data` would copy it twice.
-        rest = tensor.SerializeToString()
-        tensor.CopyFrom(source)
-        _replace_all_but(tensor, "raw_data", rest)
+        if shares:
+            weight.share(_core.Weight.of(tensor, data))
+        return
+    # Going through `raw_data` would copy it twice.
+    rest = tensor.SerializeToString()
+    tensor.CopyFrom(weight.source.tensor)
+    _replace_all_but(tensor, "raw_data", rest)
     if shares:
-        weight.share(tensor, data)
+        weight.share(dataclasses.replace(weight.source, tensor=tensor))
 
 
 def _replace_all_but(message: Any, kept: str, serialized: bytes) -> None:

@@ -47,15 +47,15 @@ class Audit:
 
     def to_json(self) -> str:
         """The whole audit. Unlike `save`, it does not say in which folders the files are."""
-        return self._run.audit_json("")
+        return self._run.audit_json(b"")
 
     def save(self, path: FilePath) -> None:
         """Writes it as JSON, for `regraft audit` to read."""
-        self._run.save_audit(plain_path(path), "")
+        self._run.save_audit(plain_path(path), b"")
 
     def save_report(self, path: FilePath) -> None:
         """Writes a page of HTML that shows the run."""
-        self._run.save_audit("", plain_path(path))
+        self._run.save_audit(b"", plain_path(path))
 
     def __reduce__(self) -> tuple[object, ...]:
         run = self._run

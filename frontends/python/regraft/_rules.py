@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -64,7 +63,7 @@ def test(
     keywords = dict(locals())
     refuse_others(options, RuleChoices)
     keywords.update(keywords.pop("options"), strict=bool(strict))
-    return from_json(RuleTests, json.loads(_core.test(plain_keywords(keywords))))
+    return from_json(RuleTests, _core.ask("test", **plain_keywords(keywords)))
 
 
 # A module of tests that imports it would have it run by pytest.
@@ -97,5 +96,5 @@ def list(
     refuse_others(options, RuleOptions)
     if what not in _DESCRIPTIONS:
         raise Error(f"error: {what!r} is not one of {', '.join(_DESCRIPTIONS)}")
-    answer = _core.describe(what, plain_keywords({"target": target, **options}))
-    return [from_json(_DESCRIPTIONS[what], each) for each in json.loads(answer)]
+    answer = _core.ask("list", what=what, **plain_keywords({"target": target, **options}))
+    return [from_json(_DESCRIPTIONS[what], each) for each in answer]

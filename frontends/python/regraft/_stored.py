@@ -5,6 +5,7 @@ Each class has the methods of `_core.Run` that its user calls.
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
@@ -25,19 +26,21 @@ class StoredAudit:
         if isinstance(run, StoredAudit):
             return StoredAudit(run.json, run.report, run.inputs)
         inputs = [path.absolute() for path in run.target_files()]
-        return StoredAudit(run.audit_json(""), run.report_html(), inputs)
+        return StoredAudit(run.audit_json(b""), run.report_html(), inputs)
 
-    def audit_json(self, _folder: str, /) -> str:
+    def audit_json(self, _folder: bytes, /) -> str:
         return self.json
 
     def changes_json(self) -> str:
         return self.json
 
-    def save_audit(self, json: str, report: str, /) -> None:
-        if json:
-            _core.save_record(self.json, json, "audit", self.inputs)
-        if report:
-            _core.save_record(self.report, report, "report", self.inputs)
+    def save_audit(self, json: bytes, report: bytes, /) -> None:
+        for what, path, text in [("audit", json, self.json), ("report", report, self.report)]:
+            if path:
+                self._write("save_stored_record", what=what, path=path, contents=text.encode())
+
+    def _write(self, command: str, **arguments: object) -> None:
+        _core.Session().call(command, inputs=list(map(os.fsencode, self.inputs)), **arguments)
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,8 @@ class StoredRun(StoredAudit):
     def to_bytes(self) -> bytes:
         return self.model
 
-    def save(self, path: str, /) -> None:
-        _core.save_model_bytes(self.model, path, self.inputs)
+    def save(self, path: bytes, /) -> None:
+        self._write("save_stored_model", path=path, contents=self.model)
 
 
 @dataclass(frozen=True)

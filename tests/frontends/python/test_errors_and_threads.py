@@ -1,18 +1,22 @@
 """The package as a guest in someone's process."""
 
+import gc
 import os
 import pickle
 import signal
+import subprocess
 import sys
 import threading
 import warnings
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import regraft
-from harness import ROOT
+from harness import ROOT, parse
 
 T5 = ROOT / "examples/t5-encoder.onnx"
+SMALL = parse("(float[2] x) => (float[2] y) { i = Identity(x)  y = Neg(i) }")
 
 
 @pytest.mark.parametrize(
@@ -52,6 +56,10 @@ def test_an_exception_has_its_place_in_another_process_too():
         (regraft.Error, {"output": ""}),
         (regraft.Error, {"audit": "a\0b"}),
         (TypeError, {"stop_after": -1}),
+        (TypeError, {"opset": 2**63}),
+        (TypeError, {"renames": {1: "one"}}),
+        (TypeError, {"renames": {"input_ids": "\udcff"}}),
+        (TypeError, {"target": "default\0.yaml"}),
         (regraft.RewriteError, {"dims": {"batch": -1}}),
         (regraft.RewriteError, {"opset": -1}),
         (regraft.Error, {"fidelity": "high"}),
@@ -120,3 +128,60 @@ def heeding_ctrl_c():
 def test_ctrl_c_ends_a_rewrite():
     with pytest.raises(KeyboardInterrupt):
         meanwhile(lambda: os.kill(os.getpid(), signal.SIGINT))
+
+
+def test_ctrl_c_at_the_first_bytecode_of_a_callback_is_not_lost(tmp_path):
+    is_in_library = False
+
+    def interrupt(frame, event, _argument):
+        nonlocal is_in_library
+        if event == "call" and frame.f_code.co_name == "_serve":
+            if is_in_library:
+                raise KeyboardInterrupt
+            is_in_library = True
+
+    sys.setprofile(interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            regraft.rewrite(SMALL, tmp_path / "out.onnx")
+    finally:
+        sys.setprofile(None)
+    assert not list(tmp_path.iterdir())
+
+
+def test_what_a_callback_raises_comes_out():
+    def progress(sentence):
+        raise StopIteration(sentence, regraft.info(SMALL))
+
+    with pytest.raises(StopIteration, match="Neg"):
+        regraft.adapt(SMALL, runner=[ROOT / "examples/picky.sh", "Neg"], progress=progress)
+
+
+def test_a_result_is_freed_without_the_garbage_collector():
+    gc.disable()
+    try:
+        run = weakref.ref(regraft.rewrite(SMALL)._run)
+        assert run() is None
+    finally:
+        gc.enable()
+
+
+def test_a_result_can_be_saved_at_exit(work):
+    script = "import atexit, regraft, sys; results = []\n"
+    script += "atexit.register(lambda: results[0].save('out.onnx'))\n"
+    script += "results.append(regraft.rewrite(sys.argv[1]))"
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    line = [sys.executable, "-c", script, work.save(SMALL)]
+    run = subprocess.run(line, cwd=work.folder, env=environment, capture_output=True, check=True)
+    assert not run.stderr and regraft.info(work.folder / "out.onnx").nodes == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have only Unicode names")
+def test_a_file_name_need_not_be_utf_8(tmp_path):
+    model, rules = (tmp_path / os.fsdecode(name) for name in (b"\xe9.onnx", b"\xe9.yaml"))
+    rules.write_text("rules: [{id: neg, match: Neg(x), rewrite: 0 - x}]")
+    regraft.rewrite(SMALL, model)
+    result = pickle.loads(pickle.dumps(regraft.rewrite(model, rules=rules)))
+    assert "Sub" in result.ops
+    with pytest.raises(regraft.OutputError, match="would replace"):
+        result.save(rules)

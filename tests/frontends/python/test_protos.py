@@ -1,5 +1,7 @@
 """The weights of a ModelProto are read where they lie, and no later edit gets into a result."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import onnx
 import pytest
@@ -123,3 +125,14 @@ def test_a_weight_of_the_wrong_size_is_refused():
     model.graph.initializer[4].raw_data = bytes(9000)
     with pytest.raises(regraft.ModelError, match=r"'stays' is float32\[200, 200\], but holds 9000"):
         regraft.rewrite(model)
+
+
+def test_threads_can_save_one_result_whose_weights_are_borrowed(tmp_path):
+    """It is big enough for the writer's second thread."""
+    model = parse("(float[1,1024] x) => (float[1,1024] y) { a = MatMul(x, v)  y = MatMul(a, w) }")
+    model.graph.initializer.extend(weight(name, 1024, 1024) for name in "vw")
+    result = regraft.rewrite(model, target="none", inplace=True)
+    paths = [tmp_path / f"{i}.onnx" for i in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(result.save, paths))
+    assert {path.read_bytes() for path in paths} == {model.SerializeToString()}
