@@ -224,9 +224,10 @@ def search(
     named. `options` are the keywords of `rewrite` from `dims` to `trust_dim_names`.
     """
     refuse_others(options, Requests)
+    guards: list[str] = listed(where)
     files: list[FilePath] = listed(use)
     keywords = plain_keywords(options)
-    keywords.update(pattern=pattern, where=listed(where), use=[os.fsencode(each) for each in files])
+    keywords.update(pattern=pattern, where=guards, use=[os.fsencode(each) for each in files])
     return from_json(SearchResult, _core.ask("search", model=plain_model(model), **keywords))
 
 

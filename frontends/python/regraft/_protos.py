@@ -9,7 +9,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any
 
 from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
@@ -48,7 +48,8 @@ def joined(pieces: list[bytes | _core.Weight]) -> list[bytes | _core.Weight]:
     """With one piece for all that lies between two weights."""
     result: list[bytes | _core.Weight] = []
     for kind, group in itertools.groupby(pieces, type):
-        result += [b"".join(cast("Iterator[bytes]", group))] if kind is bytes else group
+        alike: list[Any] = list(group)
+        result += [b"".join(alike)] if kind is bytes else alike
     return result
 
 
