@@ -20,7 +20,7 @@ constexpr std::size_t kMostNodesInMeaning = 10'000;
 
 ir::Model empty_model(const ir::Model& outer, std::int64_t opset) {
   ir::Model model;
-  model.ir_version = ir::kNewestIrVersion;
+  model.ir_version = ir::newest_ir_version();
   model.add_import(nullptr, "", opset);
   model.declare(outer.declared_ops());
   model.new_graph(nullptr, nullptr);

@@ -9,7 +9,6 @@
 #include <array>
 #include <cmath>
 #include <cstring>
-#include <locale>
 #include <sstream>
 #include <vector>
 
@@ -46,44 +45,12 @@ Diagnostic locate(std::string_view text, std::size_t offset, const std::filesyst
           .source_line = std::string(line.size() <= kLongestShownLine ? line : "")};
 }
 
-/// ONNX's parser stops at a NUL as if the text ended there, and recurses on every bracket.
-void check_parsable(std::string_view text, const std::filesystem::path& path) {
-  if (const std::size_t nul = text.find('\0'); nul != std::string_view::npos) {
-    throw Error({locate(text, nul, path, "not valid ONNX text: it has a NUL byte")});
-  }
-  constexpr int kDeepest = 300;
-  int depth = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '#') {
-      at = std::min(text.find('\n', at), text.size());
-    } else if (text[at] == '"') {
-      ++at;
-      while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
-    } else if (text[at] == ')' || text[at] == '}') {
-      --depth;
-    } else if ((text[at] == '(' || text[at] == '{') && ++depth > kDeepest) {
-      throw Error({locate(
-          text, at, path,
-          fmt::format("not valid ONNX text: brackets are nested more than {} deep", kDeepest))});
-    }
-  }
-}
-
 /// The shortest text that reads back as `value`, and as a float.
 template <typename Real>
 std::string format_real(Real value) {
   const std::string text = fmt::format("{}", value);
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
-
-/// ONNX's printer sends float attributes to the stream, which by default keeps six digits.
-class ExactFloats : public std::num_put<char> {
- protected:
-  iter_type do_put(iter_type out, std::ios_base& /*format*/, char /*fill*/,
-                   double value) const override {
-    return std::ranges::copy(format_real(static_cast<float>(value)), out).out;
-  }
-};
 
 template <typename Stored, typename Typed>
 std::vector<std::string> format_all(const onnx::TensorProto& tensor, const Typed& typed) {
@@ -103,9 +70,23 @@ std::vector<std::string> format_all(const onnx::TensorProto& tensor, const Typed
   return words;
 }
 
+/// Raw data packs them, but the typed field has a number for each.
+std::vector<std::string> format_six_bit_codes(const onnx::TensorProto& tensor) {
+  const Elements elements(*make_tensor(static_cast<DType>(tensor.data_type()),
+                                       {tensor.dims().begin(), tensor.dims().end()},
+                                       Bytes(tensor.raw_data())));
+  std::vector<std::string> words;
+  for (std::int64_t i = 0; i < elements.size(); ++i) {
+    const auto code = encode_float(static_cast<DType>(tensor.data_type()), to_double(elements[i]));
+    words.push_back(std::to_string(code.value_or(0)));
+  }
+  return words;
+}
+
 /// The numbers of the tensor's typed field, which is what the parser reads.
 std::vector<std::string> format_elements(const onnx::TensorProto& tensor) {
   const auto dtype = static_cast<DType>(tensor.data_type());
+  if (info(dtype).bits == 6 && !tensor.raw_data().empty()) return format_six_bit_codes(tensor);
   switch (typed_encoding(dtype)) {
     case Encoding::Floats: return format_all<float>(tensor, tensor.float_data());
     case Encoding::Doubles: return format_all<double>(tensor, tensor.double_data());
@@ -124,7 +105,7 @@ std::vector<std::string> format_elements(const onnx::TensorProto& tensor) {
   }
 }
 
-/// ONNX's printer drops the elements of most types and rounds the rest. So it is given each tensor
+/// ONNX's printer drops the elements of packed and complex types. So it is given each tensor
 /// as external data, and what it prints for that is then exchanged for the exact elements.
 class Printer {
  public:
@@ -141,7 +122,6 @@ class Printer {
       for (onnx::NodeProto& node : *function.mutable_node()) prepare(node);
     }
     std::ostringstream stream;
-    stream.imbue(std::locale(std::locale::classic(), new ExactFloats));  // The locale owns it.
     onnx::operator<<(stream, model);
     return {fill_in(stream.view()) + "\n", lost_annotations_};
   }
@@ -217,30 +197,22 @@ bool is_text_format(const std::filesystem::path& path) { return path.extension()
 
 std::string parse_text_model(std::string_view text, const std::filesystem::path& path) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  check_parsable(text, path);
+  // ONNX's parser would stop there as if the text had ended.
+  if (const std::size_t nul = text.find('\0'); nul != std::string_view::npos)
+    throw Error({locate(text, nul, path, "not valid ONNX text: it has a NUL byte")});
   const std::string terminated(text);
   Parser parser(terminated.c_str());
   onnx::ModelProto model;
-  std::string problem;
-  try {
-    const onnx::Common::Status status = parser.Parse(model);
+  if (const onnx::Common::Status status = parser.Parse(model); !status.IsOK()) {
     // The last line is the cause; the others give the place.
-    if (!status.IsOK())
-      problem = status.ErrorMessage().substr(status.ErrorMessage().rfind('\n') + 1);
-  } catch (const std::logic_error&) {  // From std::stof and its like.
-    problem = "this number is out of range, or subnormal";
+    const std::string cause = status.ErrorMessage().substr(status.ErrorMessage().rfind('\n') + 1);
+    throw Error({locate(text, parser.offset(), path, "not valid ONNX text: " + cause)});
   }
-  if (problem.empty() && !model.has_ir_version()) {
+  if (!model.has_ir_version()) {
     throw Error(path,
                 R"(the model needs a header such as <ir_version: 10, opset_import: ["" : 21]>)");
   }
-  if (problem.empty()) return model.SerializeAsString();
-  if (const std::size_t at = text.find("float6e"); at <= parser.offset()) {
-    throw Error(
-        {locate(text, at, path,
-                "regraft's ONNX has no 6-bit floats in its text syntax; pass a .onnx file")});
-  }
-  throw Error({locate(text, parser.offset(), path, "not valid ONNX text: " + problem)});
+  return model.SerializeAsString();
 }
 
 PrintedModel print_text_model(std::string_view encoded, const std::filesystem::path& path) {

@@ -42,9 +42,8 @@ constexpr auto kDTypes = std::to_array<DTypeInfo>({
     {Float8E8M0, "float8e8m0", "float8e8m0", Family::Float, 8, 0, 127, Specials::PowersOfTwo},
     {UInt2, "uint2", "uint2", Family::Unsigned, 2},
     {Int2, "int2", "int2", Family::Signed, 2},
-    // Our ONNX and our runtime predate these, so their tensors are only copied.
-    {DType{27}, "float6e2m3", "float6e2m3", Family::Unknown, 6},
-    {DType{28}, "float6e3m2", "float6e3m2", Family::Unknown, 6},
+    {Float6E2M3, "float6e2m3", "float6e2m3", Family::Float, 6, 3, 1, Specials::None},
+    {Float6E3M2, "float6e3m2", "float6e3m2", Family::Float, 6, 2, 3, Specials::None},
 });
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
@@ -82,9 +81,7 @@ int exponent_of(const DTypeInfo& format, double value) {
 
 }  // namespace
 
-std::span<const DTypeInfo> all_dtypes() {
-  return std::span(kDTypes).subspan(1, static_cast<std::size_t>(Int2));
-}
+std::span<const DTypeInfo> all_dtypes() { return std::span(kDTypes).subspan(1); }
 
 const DTypeInfo& info(DType dtype) {
   const auto index = static_cast<std::size_t>(dtype);

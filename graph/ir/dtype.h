@@ -37,6 +37,8 @@ enum class DType : std::int32_t {
   Float8E8M0 = 24,
   UInt2 = 25,
   Int2 = 26,
+  Float6E2M3 = 27,
+  Float6E3M2 = 28,
 };
 
 enum class Family : std::uint8_t { Unknown, Bool, Signed, Unsigned, Float, Complex, String };

@@ -146,7 +146,7 @@ Number Elements::operator[](std::int64_t index) const {
   const DTypeInfo& type = info(dtype_);
   const std::int64_t first_bit = index * type.bits;
   std::uint64_t bits = 0;
-  std::memcpy(&bits, &raw_[first_bit / 8], (type.bits + 7) / 8);
+  std::memcpy(&bits, &raw_[first_bit / 8], ((first_bit % 8) + type.bits + 7) / 8);
   bits = low_bits(bits >> (first_bit % 8), type.bits);
   const int spare = 64 - type.bits;
   switch (type.family) {

@@ -7,10 +7,11 @@
 
 namespace regraft::ir {
 
-constexpr std::int64_t kOldestIrVersion = 3, kNewestIrVersion = 13;
+constexpr std::int64_t kOldestIrVersion = 3;
 /// Before this, every initializer is a constant, and is listed among the inputs.
 constexpr std::int64_t kDefaultsSince = 4;
 
+std::int64_t newest_ir_version();
 /// The newest opset that came out with an IR version that regraft knows.
 std::int64_t newest_opset_of(std::int64_t ir_version);
 

@@ -54,9 +54,9 @@ def test_float8e8m0_goes_to_the_runtime_and_comes_back(work):
         (99, {"raw_data": b"abc"}),
     ],
 )
-def test_a_type_that_is_newer_than_regraft_passes_through_whole(work, dtype, payload):
+def test_a_type_that_the_runtime_or_regraft_lacks_passes_through_whole(work, dtype, payload):
     text = "(float[5] x) => (float[5] y) { i = Identity(x)  c = Cast<to=1>(w)  y = Add(i, c) }"
-    model = parse(text, 25, 14)
+    model = parse(text, 28, 14)
     model.graph.initializer.append(TensorProto(name="w", data_type=dtype, dims=[5], **payload))
     result = work.rewrite(model)
     assert result.ops == ["Cast", "Add"]

@@ -138,10 +138,10 @@ void set_version(std::int64_t version, Editor& editor, const Author& author) {
 RunPass configure_set_ir_version(const Arguments& arguments) {
   const std::int64_t version =
       arguments.get<option::Count>("ir_version").value_or(ir::kOldestIrVersion);
-  if (version < ir::kOldestIrVersion || version > ir::kNewestIrVersion) {
+  if (version < ir::kOldestIrVersion || version > ir::newest_ir_version()) {
     arguments.reject("ir_version",
                      fmt::format("cannot set IR version {}: regraft knows {} to {}", version,
-                                 ir::kOldestIrVersion, ir::kNewestIrVersion));
+                                 ir::kOldestIrVersion, ir::newest_ir_version()));
   }
   return std::bind_front(set_version, version);
 }
@@ -155,7 +155,7 @@ Pass set_ir_version_pass() {
                        .initial = option::Count(),
                        .help = "The IR version to set, for an older runtime.",
                        .is_required = true,
-                       .schema = R"({"minimum": 3, "maximum": 13})",
+                       .schema = R"({"minimum": 3})",
                        .flag = "--ir-version",
                        .form = "N",
                        .keyword = "ir_version",

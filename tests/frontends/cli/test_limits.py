@@ -177,7 +177,7 @@ def test_a_type_of_any_depth_is_carried_along(work):
 def test_a_text_model_that_is_nested_too_deep_is_refused(work, opening):
     text = '<ir_version: 10, opset_import: ["" : 18]> g (' + opening * 50_000
     run = rewrite(work, work.write("in.onnxtxt", text))
-    assert run.returncode == 2 and "nested more than 300 deep" in run.stderr
+    assert run.returncode == 2 and "recursion depth of 100" in run.stderr
 
 
 def test_inlining_does_not_nest_subgraphs_past_the_limit(work):

@@ -34,13 +34,14 @@ def hard_values(dtype):
         return hard_values(np.finfo(dtype).dtype)[:12].view(dtype)
     if dtype in (np.float32, np.float64):
         limits = np.finfo(dtype)
-        special = [-0.0, np.inf, -np.inf, np.nan, limits.max, limits.min, limits.tiny]
+        special = [-0.0, np.inf, -np.inf, np.nan, limits.max, limits.min, limits.smallest_subnormal]
         return np.array([*special, 1 / 3, 1 + limits.eps, 1e-7, 1e20, 16777216], dtype)
     if dtype.kind in "iu":
         return np.array([np.iinfo(dtype).min, np.iinfo(dtype).max, 1], dtype)
     if dtype.itemsize == 2:
         return np.arange(0, 2**16, 255, np.uint16).view(dtype)
     bits = {"bool": 1, "int2": 2, "uint2": 2, "int4": 4, "uint4": 4, "float4_e2m1fn": 4}
+    bits |= {"float6_e2m3fn": 6, "float6_e3m2fn": 6}
     return (np.arange(257) % 2 ** bits.get(dtype.name, 8)).astype(np.uint8).view(dtype)
 
 
@@ -218,11 +219,6 @@ def add_string_with_a_nul(model):
     model.graph.initializer.add(name="s", data_type=TensorProto.STRING, string_data=[b"a\0b"])
 
 
-def add_subnormal_weight(model):
-    # ONNX's parser takes it for a number that is out of range.
-    model.graph.initializer.append(numpy_helper.from_array(np.array(1e-45, np.float32), "w"))
-
-
 def add_unknown_element_type(model):
     model.graph.initializer.add(name="w", data_type=99, dims=[1], raw_data=b"a")
 
@@ -234,7 +230,6 @@ def add_unknown_element_type(model):
         add_function_with_a_default,
         add_training_information,
         add_string_with_a_nul,
-        add_subnormal_weight,
         add_unknown_element_type,
     ],
 )

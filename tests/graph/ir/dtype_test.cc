@@ -27,6 +27,8 @@ TEST(DType, TheLargestFloatsAreThoseOfTheSpecification) {
   EXPECT_EQ(largest_float(DType::Float8E4M3FNUZ), 240);
   EXPECT_EQ(largest_float(DType::Float8E5M2), 57344);
   EXPECT_EQ(largest_float(DType::Float8E5M2FNUZ), 57344);
+  EXPECT_EQ(largest_float(DType::Float6E2M3), 7.5);
+  EXPECT_EQ(largest_float(DType::Float6E3M2), 28);
   EXPECT_EQ(largest_float(DType::Float4E2M1), 6);
   EXPECT_EQ(largest_float(DType::Float8E8M0), 0x1p127);
 }
@@ -57,6 +59,14 @@ TEST(Tensor, PackedIntegersReadBackAsTheyWereWritten) {
   EXPECT_EQ(tensor->payload.read(), "\x78\x0f");
   const Elements elements(*tensor);
   EXPECT_EQ((std::vector{elements[0], elements[1], elements[2]}), numbers);
+}
+
+TEST(Tensor, SixBitFloatsReachAcrossBytes) {
+  const std::vector<Number> numbers{0.0, 0.5, 2.0, -4.0, 0.25};
+  const TensorRef tensor = make_tensor(DType::Float6E3M2, {5}, numbers);
+  EXPECT_EQ(tensor->payload.read(), std::string("\x00\x02\xd1\x04", 4));
+  const Elements read(*tensor);
+  EXPECT_EQ((std::vector{read[0], read[1], read[2], read[3], read[4]}), numbers);
 }
 
 TEST(Tensor, ANumberThatTheTypeLacksIsRefused) {
