@@ -7,7 +7,12 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <optional>
 
+#include "graph/execute/older_opset.h"
+#include "graph/io/encode.h"
+#include "graph/io/save.h"
+#include "graph/platform/signals.h"
 #include "graph/platform/system.h"
 #include "regraft/error.h"
 
@@ -136,17 +141,29 @@ Ort::SessionOptions plain_options(const std::vector<std::string>& custom_ops) {
 
 class LocalSession final : public Session {
  public:
-  /// `model` is a path, or bytes and their count.
-  template <typename... Model>
-  explicit LocalSession(const Ort::SessionOptions& options, Model... model)
-      : session_(environment(), model..., options), outputs_(session_.GetOutputNames()) {}
+  LocalSession(const Ort::SessionOptions& options, const EncodedModel& model)
+      : session_(open(options, model)), outputs_(session_.GetOutputNames()) {}
 
   std::vector<RuntimeValue> run_values(const Inputs& given) override;
 
  private:
+  Ort::Session open(const Ort::SessionOptions& options, const EncodedModel& model);
+
+  std::optional<TemporaryFolder> folder_;  ///< For a file that had to be written anew.
   Ort::Session session_;
   std::vector<std::string> outputs_;
 };
+
+Ort::Session LocalSession::open(const Ort::SessionOptions& options, const EncodedModel& model) {
+  if (const std::optional<ir::Model> older = at_older_opset(model)) {
+    if (model.file.empty()) return open(options, {.bytes = ir::encode_model(*older)});
+    const std::filesystem::path file = folder_.emplace().path() / "model.onnx";
+    ir::save_model(*older, file);
+    return open(options, {.file = file});
+  }
+  if (!model.file.empty()) return {environment(), model.file.c_str(), options};
+  return {environment(), model.bytes.data(), model.bytes.size(), options};
+}
 
 std::vector<RuntimeValue> LocalSession::run_values(const Inputs& given) try {
   std::vector<const char*> input_names;
@@ -188,10 +205,7 @@ LocalRunner::LocalRunner(std::vector<std::string> custom_ops) : custom_ops_(std:
 }
 
 std::unique_ptr<Session> LocalRunner::load(const EncodedModel& model) try {
-  const Ort::SessionOptions options = plain_options(custom_ops_);
-  if (!model.file.empty()) return std::make_unique<LocalSession>(options, model.file.c_str());
-  return std::make_unique<LocalSession>(options, static_cast<const void*>(model.bytes.data()),
-                                        model.bytes.size());
+  return std::make_unique<LocalSession>(plain_options(custom_ops_), model);
 } catch (const Ort::Exception& error) {
   throw RuntimeError(error.what());
 }

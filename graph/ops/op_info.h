@@ -148,6 +148,9 @@ struct OpInfo {
     std::string_view type;
     std::int64_t since = std::numeric_limits<std::int64_t>::max();
   } successor;
+  /// For a node that ONNX Runtime is too old for: its work in older ops, as nodes in ONNX's text
+  /// syntax that use the schema's names. Where this is empty, ONNX's own function is taken.
+  std::string (*definition)(const NodeFacts&) = nullptr;
 
   SampleInputs sample_inputs;
 

@@ -3,6 +3,9 @@
 #include <absl/functional/function_ref.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "graph/execute/older_opset.h"
 #include "graph/io/load.h"
 #include "verify/models/reference.h"
 #include "verify/ranges/true_float16.h"
@@ -39,6 +42,15 @@ Comparison within_budget(Context& context, absl::FunctionRef<Comparison()> work)
   }
 }
 
+void note_older_opset(const ir::Model& original, const ir::Model& other, Comparison& comparison) {
+  const std::int64_t opset = std::max(original.opset(""), other.opset(""));
+  if (!analysis::is_ahead_of_runtime(opset) || comparison.runs.empty()) return;
+  comparison.notes.push_back(
+      fmt::format("ONNX Runtime does not load opset {}, so that is run as an older one, with new "
+                  "ops by their definitions",
+                  opset));
+}
+
 }  // namespace
 
 Comparison compare_models(Subject original, Subject other, const CompareOptions& options) {
@@ -46,6 +58,7 @@ Comparison compare_models(Subject original, Subject other, const CompareOptions&
   return within_budget(context, [&] {
     std::optional<UserRuntime> runtime = UserRuntime::named_in(context);
     Comparison comparison = compare_outputs(context, original, other);
+    note_older_opset(original.model, other.model, comparison);
     check_float16(original.model, other.model, context.options(), {}, comparison);
     if (runtime) judge_models(comparison, *runtime, original.model, other.model);
     return comparison;
@@ -58,8 +71,9 @@ Comparison verify_rewrite(Replay run, const CompareOptions& options) {
   return within_budget(context, [&] {
     std::optional<UserRuntime> runtime = UserRuntime::named_in(context);
     Comparison comparison = compare_outputs_and_regions(context, run);
-    check_float16(ir::reload_model(run.result), run.result, context.options(), run.options.renames,
-                  comparison);
+    const ir::Model original = ir::reload_model(run.result);
+    note_older_opset(original, run.result, comparison);
+    check_float16(original, run.result, context.options(), run.options.renames, comparison);
     if (runtime) judge_rewrite(comparison, *runtime, run);
     return comparison;
   });

@@ -18,6 +18,7 @@
 #include "engine/passes/opset/missing_kernels.h"
 #include "engine/passes/pass.h"
 #include "engine/passes/surgery.h"
+#include "graph/execute/older_opset.h"
 #include "graph/execute/runtime.h"
 #include "graph/ir/versions.h"
 #include "graph/ops/conversion.h"
@@ -176,6 +177,12 @@ void refuse_new_misdeclarations(Editor& editor, std::span<const std::string> kno
 }
 
 void warn_of_lost_kernels(Editor& editor, const KernelSamples& before, std::int64_t old_opset) {
+  if (analysis::is_ahead_of_runtime(editor.model().opset(""))) {
+    return editor.warn(fmt::format(
+        "ONNX Runtime {} knows opsets up to {}, and will not load the result; take another opset "
+        "if that is your runtime",
+        analysis::runtime_version(), analysis::kNewestRuntimeOpset));
+  }
   const std::vector<std::string> ops =
       lost_kernels(before, sample_kernels(editor.model(), editor.facts(), old_opset),
                    editor.evaluator().worker());

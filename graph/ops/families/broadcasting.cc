@@ -133,6 +133,25 @@ void same_shapes(Conversion& c) {
   }
 }
 
+void floored_mod_of_integers(Conversion& c) {
+  c.require(
+      c.goes_up() || c.node.integer("fmod", 0) != 0 || ir::is_integer(c.required(0).type.dtype),
+      "Mod of floats with the sign of the divisor");
+}
+
+/// Before opset 28, nothing says what comes of shifting by the whole width or more.
+void shifts_within_width(Conversion& c) {
+  if (c.goes_up()) return;
+  const ir::TensorRef shifts = c.required(1).tensor();
+  bool are_within = shifts && ir::is_integer(shifts->dtype);
+  if (are_within) {
+    const ir::Elements elements(*shifts);
+    for (std::int64_t i = 0; i < elements.size(); ++i)
+      are_within &= ir::to_double(elements[i]) < ir::info(shifts->dtype).bits;
+  }
+  c.require(are_within, "BitShift by what may be the whole width or more");
+}
+
 constexpr std::initializer_list<OpsetChange> kStartsToBroadcast{
     {8, same_shapes, OpsetChange::Kind::Limit}};
 constexpr Traits kSymmetric = kBroadcasting | kCommutative;
@@ -172,7 +191,8 @@ constexpr OpInfo kOps[] = {
      .traits = kBroadcasting | kStep | kNeedsDigits | kKeepsPrecision | kDivides,
      .operands = {{"B", kCount}},
      .contents = unsigned_arithmetic<&Dims::modulo>,
-     .bounds = remainder_bounds},
+     .bounds = remainder_bounds,
+     .changes = {{28, floored_mod_of_integers, OpsetChange::Kind::Limit}}},
     {.type = "Pow",
      .traits = kBroadcasting | kWidening | kCheckOverflow | kCheckUnderflow | kWrapsIntegers,
      .fold = fold_pow,
@@ -193,7 +213,9 @@ constexpr OpInfo kOps[] = {
             fold_comparison<std::greater<>>),
     tracked("GreaterOrEqual", kBroadcasting | kIeee, ordering<true, false>,
             fold_comparison<std::greater_equal<>>),
-    {"BitShift", kBroadcasting},
+    {.type = "BitShift",
+     .traits = kBroadcasting,
+     .changes = {{28, shifts_within_width, OpsetChange::Kind::Limit}}},
     {"BitwiseAnd", kSymmetric},
     {"BitwiseOr", kSymmetric},
     {"BitwiseXor", kSymmetric},

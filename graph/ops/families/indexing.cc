@@ -1,5 +1,7 @@
 // Ops that pick or place elements by indices, or find indices.
 
+#include <fmt/format.h>
+
 #include "graph/ops/families/family.h"
 
 namespace regraft::ops::indexing {
@@ -99,6 +101,39 @@ bool has_reduction(const ir::Node& node) {
   return node.attribute("reduction") && node.text("reduction") != "none";
 }
 
+/// For int32 indices.
+std::string define_gather_nd(const NodeFacts& /*node*/) {
+  return R"(places = Cast<to = 7>(indices)
+            output = GatherND<batch_dims: int = @batch_dims>(data, places))";
+}
+
+/// For int32 indices, and for a mean, which is rounded down for integers.
+std::string define_scatter(const NodeFacts& n) {
+  if (n.node.text("reduction") != "mean") {
+    return fmt::format(
+        R"(places = Cast<to = 7>(indices)
+           output = {}<axis: int = @axis, reduction: string = @reduction>(data, places, updates))",
+        n.node.op->type);
+  }
+  const ir::DType dtype = n.input(0) ? n.input(0)->type.dtype : ir::DType::Unknown;
+  const bool is_float = ir::is_float(dtype);
+  if (!is_float && (!ir::is_integer(dtype) || dtype == ir::DType::UInt64)) return {};
+  return fmt::format(
+      R"(places = Cast<to = 7>(indices)  old = Cast<to = {1}>(data)  new = Cast<to = {1}>(updates)
+         total = {0}<axis: int = @axis, reduction = "add">(old, places, new)
+         unit = Constant<value_int = 1>()  one = Cast<to = {1}>(unit)
+         old_shape = Shape(old)  olds = Expand(one, old_shape)
+         new_shape = Shape(new)  news = Expand(one, new_shape)
+         count = {0}<axis: int = @axis, reduction = "add">(olds, places, news)
+         {2}  output = CastLike(mean, data))",
+      n.node.op->type, static_cast<int>(is_float ? ir::DType::Float64 : ir::DType::Int64),
+      is_float ? "mean = Div(total, count)"
+               : "rest = Mod(total, count)  even = Sub(total, rest)  mean = Div(even, count)");
+}
+
+constexpr std::initializer_list<Mode> kReductions{
+    {"reduction", "max", 18}, {"reduction", "min", 18}, {"reduction", "mean", 29}};
+
 std::string check_depth(const ir::Node& /*node*/, KnownInputs inputs) {
   const Shape* depth = known_shape(inputs, 1);
   return depth && std::ranges::count(*depth, Dim(0)) > 0 ? "its depth is empty" : "";
@@ -156,20 +191,23 @@ constexpr OpInfo kOps[] = {
      .traits = kMovesElements | kSeveralDataInputs,
      .operands = {{.name = "indices", .roles = kCoordinates, .sample = sample_indices}},
      .malformed = check_batch_dims,
-     .axis_role = gather_nd_axis},
+     .axis_role = gather_nd_axis,
+     .definition = define_gather_nd},
     {.type = "Scatter", .successor = {"ScatterElements", 11}},
     {.type = "ScatterElements",
      .traits = kContinuous | kSeveralDataInputs,
      .operands = {{"indices", kIndices}},
      .axis_role = scatter_elements_axis,
      .lacks_float16_kernel = has_reduction,
-     .modes = {{"reduction", "max", 18}, {"reduction", "min", 18}}},
+     .modes = kReductions,
+     .definition = define_scatter},
     {.type = "ScatterND",
      .traits = kContinuous,
      .operands = {{"indices", kCoordinates}},
      .precondition = updates_fit,
      .lacks_float16_kernel = has_reduction,
-     .modes = {{"reduction", "max", 18}, {"reduction", "min", 18}}},
+     .modes = kReductions,
+     .definition = define_scatter},
     {"TensorScatter"},
     {"Compress", kMovesElements | kSizedByData, {{"condition", kSelection}}},
     {.type = "OneHot",

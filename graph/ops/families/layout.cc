@@ -390,6 +390,7 @@ constexpr OpInfo kOps[] = {
      .axis_role = image_axis<Resized>},
     {.type = "SpaceToDepth",
      .traits = kMovesElements,
+     .operands = {{.name = "mode", .sample = sample_block_order}},
      .malformed = check_blocksize,
      .shape = blocks_shape<false>,
      .axis_role = image_axis<Resized>},

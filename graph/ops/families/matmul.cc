@@ -1,5 +1,7 @@
 // Products of matrices.
 
+#include <fmt/format.h>
+
 #include <cctype>
 #include <map>
 #include <ranges>
@@ -45,9 +47,10 @@ void inner_sizes_agree(const Transfer& t, Constraints& constraints) {
   if (!t.shape(0) || !t.shape(1) || t.shape(0)->empty() || t.shape(1)->empty()) return;
   const std::span<const Dim> a = *t.shape(0);
   const std::span<const Dim> b = *t.shape(1);
-  const bool turns_a = a.size() == 2 && t.node.integer("transA", 0) != 0;
+  const bool turns_a = a.size() >= 2 && t.node.integer("transA", 0) != 0;
   const bool turns_b = b.size() == 1 || t.node.integer("transB", 0) != 0;
-  constraints.require_equal(turns_a ? a.front() : a.back(), turns_b ? b.back() : b[b.size() - 2]);
+  constraints.require_equal(turns_a ? a[a.size() - 2] : a.back(),
+                            turns_b ? b.back() : b[b.size() - 2]);
   if (a.size() > 2 && b.size() > 2)
     require_broadcast(a.first(a.size() - 2), b.first(b.size() - 2), constraints);
 }
@@ -66,6 +69,7 @@ AxisRole mat_mul_axis(const Axis& a) {
 
 AxisRole gemm_axis(const Axis& a) {
   if (a.index < 2) return product_axis<1, 2>(a);
+  if (a.rank_of(0) != 2 || a.rank() > 2) return {};
   const std::size_t result = 2 - a.from_back();
   const bool is_transposed = a.node.integer(result == 0 ? "transA" : "transB", 0) != 0;
   return {Apart, {result}, {{result, is_transposed ? 1 - result : result}}};
@@ -74,6 +78,32 @@ AxisRole gemm_axis(const Axis& a) {
 /// Before opset 11, C is required.
 void gemm_addend(Conversion& c) {
   if (!c.goes_up() && !c.node.input(2)) c.set("C", std::int64_t{0});
+}
+
+/// From opset 29, A may have any rank.
+void gemm_of_matrix(Conversion& c) {
+  c.require(c.goes_up() || c.rank(0) == 2, "Gemm of what may not be a matrix");
+}
+
+/// ONNX's function needs the rank. Under `transA`, the runtime itself refuses any but a matrix.
+std::string define_gemm(const NodeFacts& n) {
+  if (n.rank(0)) return {};
+  constexpr std::string_view kGemm = R"(Gemm<alpha: float = @alpha, beta: float = @beta,
+                                             transA: int = @transA, transB: int = @transB>)";
+  if (n.node.integer("transA", 0) != 0) return fmt::format("Y = {}(A, B, C)", kGemm);
+  return fmt::format(
+      R"(lead = Shape<end = -1>(A)  last = Shape<{}>(B)  shape = Concat<axis = 0>(lead, last)
+         rows = Flatten<axis = -1>(A)  {}
+         product = {}(rows, B{})  Y = Reshape<allowzero = 1>(product, shape))",
+      n.node.integer("transB", 0) != 0 ? "end = 1" : "start = 1",
+      n.node.input(2) ? "whole = Expand(C, shape)  bias = Flatten<axis = -1>(whole)" : "", kGemm,
+      n.node.input(2) ? ", bias" : "");
+}
+
+/// Each row of the input has its own row of indices.
+AxisRole grouped_axis(const Axis& a) {
+  if (a.axis != 0 || (a.index != 0 && a.index != 2)) return {};
+  return {Apart, {0}, a.same_axis_of({0, 2})};
 }
 
 Sizes sample_right_factor(const Sample& s) {
@@ -187,8 +217,14 @@ constexpr OpInfo kOps[] = {
      .infer = infer_gemm,
      .precondition = inner_sizes_agree,
      .axis_role = gemm_axis,
-     .changes = {{11, gemm_addend, OpsetChange::Kind::Form}},
+     .changes = {{11, gemm_addend, OpsetChange::Kind::Form},
+                 {29, gemm_of_matrix, OpsetChange::Kind::Limit}},
+     .definition = define_gemm,
      .sample_inputs = {.lowest_rank = 2, .highest_rank = 2, .later = sample_right_factor}},
+    {.type = "GroupedMatMul",
+     .traits = kContinuous | kSums | kSeveralDataInputs,
+     .operands = {{.name = "group_indices", .roles = kIndices, .table = 1}},
+     .axis_role = grouped_axis},
     {.type = "Einsum",
      .traits = kProduct | kSeveralDataInputs,
      .misread = has_uneven_ellipses,

@@ -10,6 +10,16 @@ void keep_axis(Conversion& c) {
   if (!c.node.input(2)) c.set("axis", c.operand("axis"));
 }
 
+/// Before opset 29 a Hamming window has fixed coefficients, which are not the later defaults.
+template <int FortySixths>
+Datum old_coefficient(const NodeFacts& /*node*/) {
+  return Real{static_cast<float>(FortySixths / 46.0), ir::DType::Float32};
+}
+
+void keep_coefficients(Conversion& c) {
+  for (const char* name : {"alpha", "beta"}) c.set(name, c.operand(name));
+}
+
 void stft_shape(const Transfer& t) {
   const auto scalar = [&](std::size_t input) {
     return t.contents(input) && t.contents(input)->size() == 1 ? t.contents(input)->front() : Dim();
@@ -39,7 +49,10 @@ constexpr OpInfo kOps[] = {
      .shape = stft_shape,
      .axis_role = stft_axis},
     {"BlackmanWindow"},
-    {"HammingWindow"},
+    {.type = "HammingWindow",
+     .operands = {{.name = "alpha", .default_value = old_coefficient<25>},
+                  {.name = "beta", .default_value = old_coefficient<21>}},
+     .changes = {{29, keep_coefficients}}},
     {"HannWindow"},
     {"MelWeightMatrix"},
     {"RegexFullMatch"},

@@ -75,6 +75,11 @@ constexpr OpInfo like_softmax(std::string_view type, Traits traits) {
           .changes = kSoftmaxChanges};
 }
 
+/// At older opsets ONNX Runtime leaves the epsilon out, and so makes NaN of equal elements.
+void needs_epsilon(Conversion& c) {
+  c.require(c.goes_up(), "MeanVarianceNormalization with an epsilon");
+}
+
 constexpr Traits kByOwnDeviation = kNormalization | kSums | kBounded;
 
 constexpr OpInfo kOps[] = {
@@ -107,7 +112,9 @@ constexpr OpInfo kOps[] = {
      .axis_role = layer_axis,
      .sample_inputs = {.later = sample_trailing}},
     {.type = "LpNormalization", .traits = kContinuous | kPole | kBounded, .axis_role = lp_axis},
-    {"MeanVarianceNormalization", kKeepsPrecision},  // The runtime fails on it in float16.
+    {.type = "MeanVarianceNormalization",
+     .traits = kKeepsPrecision,  // The runtime fails on it in float16.
+     .changes = {{29, needs_epsilon, OpsetChange::Kind::Limit}}},
     {.type = "LRN", .traits = kContinuous, .axis_role = image_axis<Apart>},
     like_softmax("Softmax", kContinuous | kSums | kBounded),
     like_softmax("LogSoftmax", kContinuous),

@@ -71,6 +71,10 @@ AxisRole cumulative_axis(const Axis& a) {
   return {axes && std::ranges::count(*axes, a.axis) == 0 ? Apart : Mixed, {a.axis}};
 }
 
+AxisRole log_cumulative_axis(const Axis& a) {
+  return {a.axis == a.its_axis(0) ? Mixed : Apart, {a.axis}};
+}
+
 /// An older opset lacks `noop_with_empty_axes`, which does nothing if there are axes.
 void drop_idle_noop(Conversion& c) {
   const Datum axes = c.operand("axes");
@@ -116,6 +120,7 @@ constexpr OpInfo kOps[] = {
      .bounds = running_bounds,
      .axis_role = cumulative_axis},
     {"CumProd", kWidening},
+    {.type = "LogCumSumExp", .traits = kContinuous, .axis_role = log_cumulative_axis},
     {"NegativeLogLikelihoodLoss"},
     {"SoftmaxCrossEntropyLoss"},
 };

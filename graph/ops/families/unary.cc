@@ -1,4 +1,5 @@
-// Ops that work element by element on one tensor: functions, activations and casts.
+// Ops that work element by element on one tensor: functions, activations and casts. Also the
+// activations that gate a second tensor.
 
 #include "graph/ops/families/family.h"
 
@@ -101,6 +102,26 @@ Sizes sample_slope(const Sample& s) { return narrower(s.shape(), s.dice); }
 void drop_saturate(Conversion& c) { c.set("saturate", None()); }
 void drop_round_mode(Conversion& c) { c.set("round_mode", None()); }
 
+/// The rounding error of 1 + x is put back by the first term of the series.
+std::string define_log1p(const NodeFacts& /*node*/) {
+  return R"(x = Cast<to = 11>(input)  one = Constant<value = double {1}>()
+            sum = Add(x, one)  kept = Sub(sum, one)  rough = Log(sum)
+            lost = Sub(x, kept)  term = Div(lost, sum)  fine = Add(rough, term)
+            is_exact = Equal(kept, x)  y = Where(is_exact, rough, fine)
+            output = CastLike(y, input))";
+}
+
+std::string define_expm1(const NodeFacts& /*node*/) {
+  return R"(x = Cast<to = 11>(input)
+            one = Constant<value = double {1}>()  two = Constant<value = double {2}>()
+            half = Div(x, two)  ratio = Tanh(half)  power = Exp(x)  sum = Add(power, one)
+            y = Mul(ratio, sum)  output = CastLike(y, input))";
+}
+
+/// A gate and its values have one shape.
+AxisRole gated_axis(const Axis& a) { return {Apart, {a.axis}, a.same_axis_of({0, 1})}; }
+Sizes sample_like_gate(const Sample& s) { return s.shape(); }
+
 constexpr OpInfo kOps[] = {
     {.type = "Abs", .traits = kUnary | kIeee, .contents = abs_contents, .bounds = abs_bounds},
     {"Acos", kUnary | kPole},
@@ -145,7 +166,13 @@ constexpr OpInfo kOps[] = {
     {"Elu", kUnary},
     {"Erf", kUnary | kBounded},
     {"Exp", kUnary | kWidening},
+    {.type = "Expm1", .traits = kUnary | kWidening, .definition = define_expm1},
     {"Floor", kUnary | kStep | kNeedsDigits},
+    {.type = "GeGLU",
+     .traits = kContinuous | kSeveralDataInputs,
+     .operands = {{.name = "approximate", .sample = sample_approximate}},
+     .axis_role = gated_axis,
+     .sample_inputs = {.later = sample_like_gate}},
     {"Gelu", kUnary, {{.name = "approximate", .sample = sample_approximate}}},
     {"HardSigmoid", kUnary | kBounded},
     {"HardSwish", kUnary},
@@ -153,6 +180,9 @@ constexpr OpInfo kOps[] = {
     {"IsNaN", kUnary | kIgnoresDigits | kIeee},
     {"LeakyRelu", kUnary},
     {"Log", kUnary | kPole | kBounded | kKeepsPrecision},
+    {.type = "Log1p",
+     .traits = kUnary | kPole | kBounded | kKeepsPrecision,
+     .definition = define_log1p},
     {"Mish", kUnary},
     {.type = "Neg",
      .traits = kUnary | kIeee | kSafeOnEmpty,
@@ -180,6 +210,10 @@ constexpr OpInfo kOps[] = {
     {.type = "Sqrt",
      .traits = kUnary | kPole | kCheckOverflow | kIeee,
      .fold = fold_floats<SquareRoot>},
+    {.type = "SwiGLU",
+     .traits = kContinuous | kSeveralDataInputs,
+     .axis_role = gated_axis,
+     .sample_inputs = {.later = sample_like_gate}},
     {"Swish", kUnary},
     {"Tan", kUnary | kPole | kNeedsDigits | kWidening},
     {"Tanh", kUnary | kBounded},

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/execute/older_opset.h"
 #include "graph/ops/operands.h"
 #include "graph/values/convert.h"
 #include "verify/rules/fuzz/operands.h"
@@ -418,7 +419,7 @@ Tensor Instantiator::make(const NodePattern& pattern, const Wish& wish) {
 
 std::int64_t choose_opset(const engine::OpsetRange& range, Dice& dice) {
   const std::int64_t first = std::max(range.first, ir::kOldestOpset);
-  const std::int64_t last = std::min(range.last, kNewestFuzzedOpset);
+  const std::int64_t last = std::max(first, std::min(range.last, analysis::kNewestCompleteOpset));
   // Most ops have kernels for more types at the later ones.
   constexpr std::int64_t kModern = 13;
   return dice.between(last >= kModern && dice.chance(0.7) ? std::max(first, kModern) : first, last);

@@ -9,9 +9,7 @@
 
 namespace regraft::verify {
 
-/// The newest opset that ONNX Runtime runs for certain.
-constexpr std::int64_t kNewestFuzzedOpset = 24;
-
+/// One that ONNX Runtime runs for certain, if the range has any.
 std::int64_t choose_opset(const engine::OpsetRange& range, Dice& dice);
 
 /// A graph that has the form of the rule's pattern, with random shapes, types and operands. It
