@@ -10,6 +10,16 @@ patterns:
   cubic(x): x + ~0.044715 * (x ** 3 | x * (x * x)) | x * (1 + product(x, x, ~0.044715))
   ramp(x): Clip(x + 3, min=0, max=6)
   sixth(x): x / 6 | x * ~(1 / 6)
+  # The op takes no other shapes, and its slope is a float32.
+  swish_gated(gate, values, slope, factor):
+    match: (Swish(gate, alpha=slope) | gate * Sigmoid(gate | gate * factor)) * values
+    where:
+      - is_usual_float(gate) and gate.shape == values.shape
+      - factor is none or is_scalar(factor, gate)
+
+functions:
+  as_swiglu(gate, values, slope, factor): >
+    SwiGLU(gate, values, alpha=number(factor) if factor else slope)
 
 rules:
   - id: hard-sigmoid
@@ -159,4 +169,85 @@ rules:
         becomes: Mish(x)
       - given: |
           (float[8] x, float[8] z) => (float[8] y) { s = Softplus(z)  t = Tanh(s)  y = Mul(x, t) }
+        unchanged: true
+
+  - id: swiglu
+    why: A Swish that gates another tensor is a SwiGLU.
+    fidelity: rounding
+    opset: ">=29"
+    match: swish_gated(gate, values, slope, factor)
+    rewrite: as_swiglu(gate, values, slope, factor)
+    examples:
+      - given: |
+          (float[N,4] x, float[4,8] w, float[4,8] v) => (float[N,8] y) {
+            a = MatMul(x, w)  b = MatMul(x, v)  s = Sigmoid(a)  g = Mul(a, s)  y = Mul(b, g)
+          }
+        becomes: SwiGLU(MatMul(x, w), MatMul(x, v))
+      - given: |
+          (float[8] a, float[8] b) => (float[8] y) <float c = {1.75}> {
+            t = Mul(c, a)  s = Sigmoid(t)  g = Mul(a, s)  y = Mul(g, b)
+          }
+        becomes: SwiGLU(a, b, alpha=1.75)
+      - given: (float[8] a, float[8] b) => (float[8] y) { g = Swish<alpha=2.0>(a)  y = Mul(g, b) }
+        becomes: SwiGLU(a, b, alpha=2)
+      - why: The op does not broadcast.
+        given: (float[N] a, float[M] b) => (float[?] y) { g = Swish(a)  y = Mul(g, b) }
+        unchanged: true
+
+  - id: swiglu-at-opset-28
+    why: The same at the opset that brought the op, where ONNX Runtime 1.32 runs only the steps.
+    enabled: false
+    fidelity: rounding
+    opset: ">=28"
+    match: swish_gated(gate, values, slope, factor)
+    rewrite: as_swiglu(gate, values, slope, factor)
+    examples:
+      - opset: 29
+        given: (float[8] a, float[8] b) => (float[8] y) { g = Swish(a)  y = Mul(g, b) }
+        becomes: SwiGLU(a, b)
+      - given: (float[8] a, float[1] b) => (float[8] y) { g = Swish(a)  y = Mul(g, b) }
+        unchanged: true
+
+  - id: geglu
+    why: A Gelu that gates another tensor is a GeGLU.
+    fidelity: rounding
+    opset: ">=29"
+    match: Gelu(gate, approximate=form) * values
+    where: is_usual_float(gate) and gate.shape == values.shape
+    rewrite: GeGLU(gate, values, approximate=form)
+    examples:
+      - given: |
+          (float[8] a, float[8] b) => (float[8] y) { g = Gelu<approximate="tanh">(a)  y = Mul(b, g) }
+        becomes: GeGLU(a, b, approximate="tanh")
+      - why: The op does not broadcast.
+        given: (float[2,8] a, float[8] b) => (float[2,8] y) { g = Gelu(a)  y = Mul(g, b) }
+        unchanged: true
+
+  - id: log1p
+    why: Log(1 + x) is a Log1p, which also keeps the digits of a small x.
+    fidelity: rounding
+    opset: ">=29"
+    match: y = Log(x + 1)
+    where: not is_sensitive(y)
+    rewrite: Log1p(x)
+    examples:
+      - given: |
+          (float[8] x) => (float[8] y) <float one = {1}> { a = Abs(x)  s = Add(one, a)  y = Log(s) }
+        becomes: Log1p(Abs(x))
+      - why: For a tiny x the steps give 0, and the op does not.
+        given: |
+          (float[8] x) => (float[8] y) <float one = {1}> { s = Add(x, one)  l = Log(s)  y = Sign(l) }
+        unchanged: true
+
+  - id: expm1
+    why: Exp(x) - 1 is an Expm1, which also keeps the digits of a small x.
+    fidelity: rounding
+    opset: ">=29"
+    match: y = Exp(x) - 1 | Exp(x) + -1
+    where: not is_sensitive(y)
+    rewrite: Expm1(x)
+    examples:
+      - given: (float[8] x) => (float[8] y) <float one = {1}> { e = Exp(x)  y = Sub(e, one) }
+        becomes: Expm1(x)
+      - given: (float[8] x) => (float[8] y) <float one = {1}> { e = Exp(x)  y = Sub(one, e) }
         unchanged: true

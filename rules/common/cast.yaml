@@ -24,6 +24,8 @@ rules:
       - not (last == x.dtype == float8e5m2)
       # ONNX Runtime takes the -0 of these types for true.
       - not (last == bool and x.dtype in [float8e4m3fn, float8e5m2, float4e2m1])
+      # ONNX's reference rounds an integer to float32 on its way to this type, and a double not.
+      - last != float8e8m0 or lossless(x.dtype, float32)
       # An integer that is out of range wraps around; what a float does is not defined.
       - not (is_integer(x.dtype) and is_float(mid) and is_integer(last)) or lossless(x.dtype, last)
     rewrite: x if x.dtype == last else Cast(x, to=last, **rest)

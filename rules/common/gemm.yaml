@@ -143,7 +143,7 @@ rules:
       y = Reshaping(product, *_, **_)
     where:
       - y.shape == x.shape[:-1] + product.shape[1:] and x.shape[-1] == w.shape[1 if tb else 0]
-      - c is none or c.rank <= 1
+      - product.rank == 2 and (c is none or c.rank <= 1)
       - (tb == 0 or foldable(w)) and not is_quantized(w)
     rewrite: |
       rows = MatMul(x, Transpose(w, perm=[1, 0]) if tb else w)

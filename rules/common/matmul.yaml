@@ -56,7 +56,8 @@ rules:
     where:
       - abs(beta) <= 4 and can_magnify(w, c, y)
       - scalable(w) and (b is none or (foldable(b) and b.rank <= 1))
-      - along(c, 2, 1, w.shape[0 if tb else 1]) and can_distribute(b, c, y) and can_round_anew(y, w)
+      - is_row_for(c, x, w.shape[0 if tb else 1])
+      - can_distribute(b, c, y) and can_round_anew(y, w)
     rewrite: |
       weights = Scale(w, as_column(c) if tb else as_row(c))
       Gemm(x, weights, b and Scale(b, as_row(c)), transB=tb, beta=beta, **attrs)
@@ -81,7 +82,7 @@ rules:
       product = Gemm(x, w, b, beta=beta, **attrs)
       y = Shift(product, c)
     where:
-      - foldable(b) and b.rank <= 1 and along(c, 2, 1, product.shape[1])
+      - foldable(b) and b.rank <= 1 and is_row_for(c, product, product.shape[-1])
       - abs(beta) <= 4 and can_add(b, c, y) and not is_quantized(w)
     rewrite: Gemm(x, w, Shift(b * beta, as_row(c)), **attrs)
     examples:
@@ -91,6 +92,12 @@ rules:
             y = Add(g, b)
           }
         becomes: Gemm(x, w, [9, 12])
+      - why: The terms have the size of another axis, and widen the last.
+        opset: 29
+        given: |
+          (float[N,2,1] x, float[1,1] w) => (float[N,2,2] y)
+          <float[1] b = {3}, float[2] c = {1, 2}> { g = Gemm(x, w, b)  y = Add(g, c) }
+        unchanged: true
       - why: The terms widen the one column to two.
         given: |
           (float[N,2] x, float[2,1] w) => (float[N,2] y) <float[1] b = {3}, float[2] c = {1, 2}> {
@@ -118,7 +125,7 @@ rules:
     match: |
       y = batchnorm(Gemm(x, w, b?, transB=tb, beta=beta, **attrs), scale, shift, mean, var, eps)
     where:
-      - scalable(w) and (b is none or along(b, 2, 1, scale.shape[0]))
+      - x.rank == 2 and scalable(w) and (b is none or along(b, 2, 1, scale.shape[0]))
       - abs(beta) <= 4 and can_normalize(y, w, b, mean, var, eps)
     rewrite: |
       factors = gain(scale, var, eps)
@@ -135,6 +142,13 @@ rules:
           (float[N,1] x, float[1,2] w) => (float[N,2] y) <float[2] p = {3, 4}> {
             g = Gemm(x, w)
             y = BatchNormalization(g, p, p, p, p)
+          }
+        unchanged: true
+      - why: The channels are the product's rows.
+        opset: 29
+        given: |
+          (float[N,2,1] x) => (float[N,2,2] y) <float[1,2] w = {1, 2}, float[2] p = {3, 4}> {
+            g = Gemm(x, w)  y = BatchNormalization(g, p, p, p, p)
           }
         unchanged: true
       - why: So large a factor of the bias may cancel the mean.

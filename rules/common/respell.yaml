@@ -28,10 +28,11 @@ rules:
     where: x.rank == 2
     rewrite: STFT(Unsqueeze(x, axes=[2]), step, window, length, **attrs)
     examples:
-      - given: |
-          (float[2,8] x) => (float[2,3,3,2] y)
-          <int64 step = {2}, int64 length = {4}, int64[1] rows = {-1}, int64[1] columns = {8}> {
-            s = Concat<axis=0>(rows, columns)  r = Reshape(x, s)
+      - why: The checker refuses the node where it sees the rank, and here it does not.
+        given: |
+          (float[2,8,1] x) => (float[2,3,3,2] y)
+          <int64 step = {2}, int64 length = {4}, int64[1] one = {1}> {
+            last = Neg(one)  r = Squeeze(x, last)
             y = STFT<onesided=1>(r, step, , length)
           }
         becomes: STFT(Unsqueeze(_, axes=[2]), *_, **_)

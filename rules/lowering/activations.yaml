@@ -42,3 +42,25 @@ rules:
         becomes: x * Sigmoid(x * 2)
       - given: (double[8] x) => (double[8] y) { y = Swish(x) }
         unchanged: true
+
+  - id: gated-unit-as-product
+    why: That is its definition.
+    fidelity: rounding
+    opset: ">=28"
+    for:
+      - op: SwiGLU(gate, values, alpha=slope)
+        activation: gate * Sigmoid(gate if slope == 1 else gate * slope)
+      - op: GeGLU(gate, values, approximate=form)
+        activation: Gelu(gate, approximate=form)
+    match: y = $op
+    where: not supported(y)
+    rewrite: $activation * values
+    examples:
+      - opset: 29
+        given: (float[8] a, float[8] b) => (float[8] y) { y = SwiGLU<alpha=2.0>(a, b) }
+        becomes: a * Sigmoid(a * 2) * b
+      - opset: 29
+        given: (float[8] a, float[8] b) => (float[8] y) { y = GeGLU<approximate="tanh">(a, b) }
+        becomes: Gelu(a, approximate="tanh") * b
+      - given: (float[8] a) => (float[8] y) { y = Gelu(a) }
+        unchanged: true

@@ -9,9 +9,6 @@ ops:
 
 functions:
   is_narrow(x): x.dtype in [int8, uint8, int16, uint16]
-  bits_of(dtype): >
-    8 if dtype in [int8, uint8] else 16 if dtype in [int16, uint16]
-    else 32 if dtype in [int32, uint32] else 64
   # The digit of each power of two, along a new last axis.
   digits_of(x, powers): |
     column = Unsqueeze(x, axes=[-1])

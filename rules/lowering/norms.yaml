@@ -175,3 +175,22 @@ rules:
       - given: |
           (float[2,3] x) => (float y) <int64[2] t = {2, 0}> { y = SoftmaxCrossEntropyLoss(x, t) }
         unchanged: true
+
+  - id: mean-variance-norm-written-out
+    why: That is its definition.
+    fidelity: rounding
+    opset: ">=29"
+    match: y = MeanVarianceNormalization(x, axes=given, epsilon=eps)
+    let:
+      axes: given if len(given) > 0 else range(x.rank)
+    where: not supported(y)
+    rewrite: |
+      wide = widened(x)
+      centred = wide - ReduceMean(wide, axes=axes)
+      as_type(centred / (Sqrt(mean_square(centred, axes)) + eps), x.dtype)
+    examples:
+      - given: |
+          (float[N,5] x) => (float[N,5] y) { y = MeanVarianceNormalization<axes=[1], epsilon=0.5>(x) }
+        becomes: _ / (Sqrt(_) + 0.5)
+      - given: (float[N,5] x) => (float[N,5] y) { y = Softmax(x) }
+        unchanged: true

@@ -41,6 +41,21 @@ rules:
       - given: (float[9] a) => (float[9] y) <float b = {3}> { y = Mod<fmod=1>(a, b) }
         unchanged: true
 
+  - id: mod-of-floats-as-fmod
+    why: The two remainders differ by b where their signs differ.
+    fidelity: rounding
+    opset: ">=28"
+    match: y = Mod(a, b)
+    where: not supported(y) and is_float(y.dtype)
+    rewrite: |
+      rest = Mod(a, b, fmod=1)
+      Where(Less(rest * Sign(b), 0), rest + b, rest)
+    examples:
+      - given: (float[9] a, float[9] b) => (float[9] y) { y = Mod(a, b) }
+        becomes: Where(_, rest + b, Mod(a, b, fmod=1))
+      - given: (float[9] a, float[9] b) => (float[9] y) { y = Mod<fmod=1>(a, b) }
+        unchanged: true
+
   - id: mod-by-power-of-two
     why: The quotient by a power of two is exact, and so is its whole part.
     fidelity: rounding

@@ -2,6 +2,10 @@
 version: 1
 use: builtin:lowering/steps.yaml
 
+ops:
+  ByCoordinates: [GatherND, ScatterND]
+  Scattering: [ScatterND, ScatterElements]
+
 functions:
   # Each element of the data is compared with each update, which has to fit in memory.
   may_compare(data, indices): not provable(prod(data.shape) * prod(indices) > 2 ** 28)
@@ -16,7 +20,7 @@ functions:
   can_combine(data): is_wide(data) or data.dtype in [int32, int64]
   # ONNX Runtime's ReduceProd saturates where a Mul wraps around, and its Mod refuses a size of 0.
   can_reduce(data, how): >
-    how != "none" and can_combine(data) and (how != "mul" or is_wide(data))
+    how in ["add", "mul", "max", "min"] and can_combine(data) and (how != "mul" or is_wide(data))
     and not has_zero(data.shape)
 
 rules:
@@ -57,6 +61,48 @@ rules:
       - given: (float[2,3] x) => (float[2,3] y) <int64[2,1] i = {1, 0}> { y = GatherND(x, i) }
         unchanged: true
 
+  - id: coordinates-as-int64
+    why: Before opset 29, these ops take no other indices.
+    opset: ">=29"
+    priority: 1
+    match: y = ByCoordinates(data, indices, *updates, **attrs)
+    where: not supported(y) and indices.dtype == int32
+    rewrite: ByCoordinates(data, Cast(indices, to=int64), *updates, **attrs)
+    examples:
+      - given: (float[2,3] x) => (float[2,3] y) <int32[2,1] i = {1, -2}> { y = GatherND(x, i) }
+        becomes: GatherND(x, [[1], [-2]])
+      - given: (float[2,3] x) => (float[2,3] y) <int64[2,1] i = {1, 0}> { y = GatherND(x, i) }
+        unchanged: true
+
+  - id: scatter-mean-as-sums
+    why: One scatter adds the updates up, and another counts them.
+    fidelity: rounding
+    opset: ">=29"
+    match: y = Scattering(data, indices, updates, reduction="mean", **attrs)
+    let:
+      wide: int64 if is_integer(data.dtype) else data.dtype if is_wide(data) else float32
+    where: not supported(y) and (is_float(data.dtype) or lossless(data.dtype, int64))
+    rewrite: |
+      olds, news = [Expand(tensor(1, wide), Shape(x)) for x in [data, updates]]
+      count = Scattering(olds, indices, news, reduction="add", **attrs)
+      total = Scattering(as_type(data, wide), indices, as_type(updates, wide), reduction="add",
+                         **attrs)
+      as_type((total - Mod(total, count) if wide == int64 else total) / count, data.dtype)
+    examples:
+      - given: |
+          (float[3,2] x, float[3,2] u) => (float[3,2] y) <int64[3,1] i = {2, 0, -1}> {
+            y = ScatterND<reduction="mean">(x, i, u)
+          }
+        becomes: ScatterND(x, _, u, reduction="add") / _
+      - given: |
+          (int32[2,3] x, int32[2,2] u) => (int32[2,3] y) <int64[2,2] i = {2, -1, 0, 1}> {
+            y = ScatterElements<axis=1, reduction="mean">(x, i, u)
+          }
+        becomes: Cast((total - Mod(total, _)) / _, to=int32)
+      - given: |
+          (float[3] x, float[1] u) => (float[3] y) <int64[1,1] i = {2}> { y = ScatterND(x, i, u) }
+        unchanged: true
+
   - id: scatter-nd-as-reduction
     why: Each element is combined with the updates whose coordinates are its own.
     fidelity: rounding
@@ -86,6 +132,12 @@ rules:
             y = ScatterND<reduction="add">(x, i, u)
           }
         becomes: x + ReduceSum(Where(_, _, 0), axes=[0, 1], keepdims=0)
+      - opset: 29
+        given: |
+          (float[3] x, float[1] u) => (float[3] y) <int64[1,1] i = {2}> {
+            y = ScatterND<reduction="mean">(x, i, u)
+          }
+        unchanged: true
       - given: |
           (float[3] x, float[1] u) => (float[3] y) <int64[1,1] i = {2}> { y = ScatterND(x, i, u) }
         unchanged: true

@@ -83,10 +83,10 @@ rules:
     fidelity: rounding
     opset: ">=17"
     for:
-      - {Op: HannWindow, curve: 0.5 - 0.5 * Cos(angles)}
-      - {Op: HammingWindow, curve: 25 / 46 - 21 / 46 * Cos(angles)}
-      - {Op: BlackmanWindow, curve: 0.42 - 0.5 * Cos(angles) + 0.08 * Cos(2 * angles)}
-    match: y = $Op(size, periodic=is_periodic, output_datatype=_)
+      - {Op: HannWindow, more: "**_", curve: 0.5 - 0.5 * Cos(angles)}
+      - {Op: HammingWindow, more: "alpha=a, beta=b, **_", curve: a - b * Cos(angles)}
+      - {Op: BlackmanWindow, more: "**_", curve: 0.42 - 0.5 * Cos(angles) + 0.08 * Cos(2 * angles)}
+    match: y = $Op(size, periodic=is_periodic, $more)
     where: not supported(y) and is_usual_float(y) and size.rank == 0
     rewrite: |
       count = Cast(size, to=float32)
@@ -95,5 +95,10 @@ rules:
     examples:
       - given: (float[N] x) => (float[N] y) { n = Size(x)  y = HannWindow(n) }
         becomes: 0.5 - 0.5 * Cos(_)
+      - given: (float[N] x) => (float[N] y) { n = Size(x)  y = HammingWindow(n) }
+        becomes: ~(25 / 46) - ~(21 / 46) * Cos(_)
+      - opset: 29
+        given: (float[N] x) => (float[N] y) { n = Size(x)  y = HammingWindow(n) }
+        becomes: ~0.54 - ~0.46 * Cos(_)
       - given: (float[N] x) => (int32[N] y) { n = Size(x)  y = HannWindow<output_datatype=6>(n) }
         unchanged: true

@@ -11,6 +11,9 @@ functions:
     low, high = integer_bounds(x)
     -limit <= low and high <= limit
   is_nonnegative(x): integer_bounds(x)[0] >= 0
+  bits_of(dtype): >
+    8 if dtype in [int8, uint8] else 16 if dtype in [int16, uint16]
+    else 32 if dtype in [int32, uint32] else 64
   unsqueezed(x, axes): Unsqueeze(x, axes=axes) if len(axes) > 0 else x
 
   size_of(x, axis): >

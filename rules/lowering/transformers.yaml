@@ -22,7 +22,7 @@ rules:
       y, all_keys?, all_values?, shown? = Attention(
         q, k, v, mask?, past_k?, past_v?, lengths?, scale=scale, is_causal=causal, softcap=cap,
         q_num_heads=q_heads, kv_num_heads=kv_heads, qk_matmul_output_mode=stage,
-        softmax_precision=_)
+        left_window_size=left, right_window_size=right, softmax_precision=_)
     where:
       - not supported(y) and is_usual_float(q) and is_usual_float(v)
       - static(q.shape[-1], k.shape[-1], v.shape[-1])
@@ -44,10 +44,12 @@ rules:
       count = size_of(queries, 2)
       first = ends - count if ends else size_of(past_k, 2) if past_k else none
       own = counting(count, 1) + first if first else counting(count, 1)
-      bias = hiding(Greater(places, own), unpadded) if causal else unpadded
+      ahead = 0 if causal else right
+      recent = hiding(Less(places, own - left), unpadded) if left >= 0 else unpadded
+      bias = hiding(Greater(places, own + ahead if ahead else own), recent) if ahead >= 0 else recent
 
       logits = capped + bias if bias else capped
-      is_seen = shows_a_key(bias, -1) if mask or ends else none
+      is_seen = shows_a_key(bias, -1) if mask or ends or left >= 0 else none
       weights = Where(is_seen, Softmax(logits), 0) if is_seen else Softmax(logits)
       heads = MatMul(weights, one_for_each(widened(values), queries.shape[1]))
       all_keys = all_keys and keys
@@ -66,6 +68,12 @@ rules:
             y = Attention<q_num_heads=2, kv_num_heads=2>(q, k, k, mask)
           }
         becomes: Where(_, Softmax(_ + Where(mask, 0, -inf)), 0)
+      - opset: 25
+        given: |
+          (float[1,2,5,4] q) => (float[1,2,5,4] y) {
+            y = Attention<left_window_size=2, right_window_size=1>(q, q, q)
+          }
+        becomes: Where(_, Softmax(_ + _), 0)
       - why: The scale depends on the size of a head.
         given: (float[1,2,3,D] q) => (float[1,2,3,D] y) { y = Attention(q, q, q) }
         unchanged: true

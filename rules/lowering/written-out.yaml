@@ -7,7 +7,7 @@ functions:
   # A vector with an item for each channel, so that it broadcasts to x.
   on_channels(v, x): Reshape(v, shape=[-1] + [1] * (x.rank - 2))
   gemm_written_out(a, b, c, alpha, beta, flips_a, flips_b): |
-    left = Transpose(a) if flips_a else a
+    left = Transpose(a, perm=swapping(a.rank - 2, a.rank)) if flips_a and a.rank > 1 else a
     right = Transpose(b) if flips_b else b
     product = MatMul(left, times(right, alpha)) if const(b) else times(MatMul(left, right), alpha)
     product if c is none or beta == 0 else product + times(c, beta)
@@ -183,6 +183,9 @@ rules:
             y = Gemm<alpha=2.0, beta=0.5, transA=1, transB=1>(x, w, c)
           }
         becomes: MatMul(Transpose(x), [[2, 4]]) + 1.5
+      - opset: 29
+        given: (float[2,2,2] a, float[2,2] b) => (float[2,2,2] y) { y = Gemm<transA=1>(a, b) }
+        becomes: MatMul(Transpose(a, perm=[0, 2, 1]), b)
       - given: (double[2,2] a, double[2,2] b) => (double[2,2] y) { y = Gemm(a, b) }
         unchanged: true
 
@@ -197,4 +200,20 @@ rules:
       - given: (float[N,3,4,6] x) => (float[N,12,2,3] y) { y = SpaceToDepth<blocksize=2>(x) }
         becomes: Reshape(Transpose(Reshape(x, _), **_), [0, 12, 2, 3])
       - given: (float[1,3,H,6] x) => (float[1,12,?,3] y) { y = SpaceToDepth<blocksize=2>(x) }
+        unchanged: true
+
+  - id: space-to-depth-in-usual-order
+    why: The other order of the channels is a Gather away.
+    opset: ">=28"
+    match: y = SpaceToDepth(x, blocksize=size, mode="CRD")
+    let:
+      depth: x.shape[1]
+    where: not supported(y) and static(depth) and 0 < depth * size * size <= 65536
+    rewrite: |
+      order = [place * depth + channel for channel in range(depth) for place in range(size * size)]
+      Gather(SpaceToDepth(x, blocksize=size), order, axis=1)
+    examples:
+      - given: (float[N,2,2,4] x) => (float[N,8,1,2] y) { y = SpaceToDepth<blocksize=2, mode="CRD">(x) }
+        becomes: Gather(SpaceToDepth(x, blocksize=2), [0, 2, 4, 6, 1, 3, 5, 7], axis=1)
+      - given: (float[N,2,2,4] x) => (float[N,8,1,2] y) { y = SpaceToDepth<blocksize=2>(x) }
         unchanged: true

@@ -17,9 +17,13 @@ set: {onnxruntime: "1.24", max_rank: 5, fuse_ops: true, keep_idioms: false}
 
 enable: [flatten-as-reshape, (shuffle|roll|repeat)-as-gather, rotation-.*]
 # The provider has none of the ops that these make.
-disable: [attention, rotary-embedding, rms-norm, mish, log-softmax, lp-norm.*, .*space-to-depth]
+disable: [attention, rotary-embedding, rms-norm, mish, log-softmax, lp-norm.*, .*space-to-depth,
+          swiglu|geglu|log1p|expm1]
 
 stages:
+  - name: opset
+    # Release 1.32 does not load opset 29, and at 28 lacks QuantizeLinear, SwiGLU and others.
+    passes: [{limit-opset: {newest: 27}}]
   - name: lower
     rules:
       - builtin:lowering/activations.yaml

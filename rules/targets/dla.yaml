@@ -16,10 +16,14 @@ enable: [explicit-pads, rotation-.*]
 disable:
   # These make ops that the DLA lacks,
   - log-softmax|mish|layer-norm|rms-norm|lp-norm.*|attention|rotary-embedding
+  - swiglu|geglu|log1p|expm1
   # and this more channels than it has.
   - sibling-matmuls
 
 stages:
+  - name: opset
+    # What is supported below does not allow for the later forms of Gemm and other ops.
+    passes: [{limit-opset: {newest: 27}}]
   # Whatever changes ranks comes before the lift.
   - name: decompose
     rules:

@@ -13,11 +13,14 @@ parameters:
   iree: {type: version, default: "3.14", why: The oldest release of IREE that is to compile the model.}
 
 enable: [explicit-pads, grouped-heads-as-rows]
+# These would have to be written out again.
+disable: [swiglu|geglu|log1p|expm1]
 
 stages:
   - name: opset
     # The importer has many ops only from a recent opset on, the last of them GridSample from 17.
-    passes: [{limit-opset: {oldest: 17}}]
+    # What is supported below has been tried with no later opset than 27.
+    passes: [{limit-opset: {oldest: 17, newest: 27}}]
   - name: lower
     rules:
       - builtin:lowering/activations.yaml

@@ -12,6 +12,8 @@ parameters:
   mnn: {type: version, default: "3.6", why: The oldest release of MNN that is to run the model.}
 
 enable: [explicit-pads, grouped-heads-as-rows]
+# These would have to be written out again.
+disable: [swiglu|geglu|log1p|expm1]
 
 stages:
   - name: opset

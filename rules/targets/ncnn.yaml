@@ -10,8 +10,11 @@ adapters: false
 use: ["builtin:ncnn/release.yaml", "builtin:lowering/quantization.yaml"]
 
 enable: [explicit-pads, large-constant-folded]
-# pnnx takes SpaceToDepth for PyTorch's op, which has another order of channels.
-disable: [.*space-to-depth]
+disable:
+  # pnnx takes SpaceToDepth for PyTorch's op, which has another order of channels.
+  - .*space-to-depth
+  # These would have to be written out again.
+  - swiglu|geglu|log1p|expm1
 
 stages:
   - name: opset

@@ -4,7 +4,12 @@ why: Makes transformers faster on ONNX Runtime's CPU provider, with its com.micr
 extends: default
 set: {fuse_ops: true, keep_idioms: false}
 enable: [(shuffle|roll|repeat)-as-gather]
+# These would have to be written out again.
+disable: [swiglu|geglu|log1p|expm1]
 stages:
+  - name: opset
+    # Release 1.32 does not load opset 29, and at 28 lacks QuantizeLinear, SwiGLU and others.
+    passes: [{limit-opset: {newest: 27}}]
   # The Reshapes and Transposes around a new op cancel against those that the model has.
   - name: fuse-layers
     rules:

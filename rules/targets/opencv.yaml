@@ -9,11 +9,14 @@ adapters: false
 use: ["builtin:opencv/release.yaml", "builtin:lowering/quantization.yaml"]
 
 enable: [explicit-pads, large-constant-folded]
+# These would have to be written out again.
+disable: [swiglu|geglu|log1p|expm1]
 
 stages:
   - name: opset
     # Before 13, OpenCV 4 misreads the axis of a Softmax.
-    passes: [{limit-opset: {oldest: 13}}]
+    # What is supported below has been tried with no later opset than 27.
+    passes: [{limit-opset: {oldest: 13, newest: 27}}]
   - name: lower
     rules:
       - builtin:opencv/importer.yaml

@@ -14,11 +14,14 @@ parameters:
     why: The oldest release of OpenVINO that is to run the model.
 
 enable: [grouped-heads-as-rows]
+# These would have to be written out again.
+disable: [swiglu|geglu|log1p|expm1]
 
 stages:
   - name: opset
     # Older releases misread a Softmax before 13.
-    passes: [{limit-opset: {oldest: 13}}]
+    # What is supported below has been tried with no later opset than 27.
+    passes: [{limit-opset: {oldest: 13, newest: 27}}]
   - name: lower
     rules:
       - builtin:openvino/importer.yaml

@@ -11,13 +11,17 @@ parameters:
   tract: {type: version, default: "0.23", why: The oldest release of tract that is to run the model.}
 
 enable: [grouped-heads-as-rows]
-# tract refuses a declared size that it would have written in another way.
-disable: [infer-shapes]
+disable:
+  # tract refuses a declared size that it would have written in another way.
+  - infer-shapes
+  # These would have to be written out again.
+  - swiglu|geglu|log1p|expm1
 
 stages:
   - name: opset
     # CastLike came with 15.
-    passes: [{limit-opset: {oldest: 15}}]
+    # What is supported below has been tried with no later opset than 27.
+    passes: [{limit-opset: {oldest: 15, newest: 27}}]
   - name: lower
     rules:
       - builtin:tract/importer.yaml

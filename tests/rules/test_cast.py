@@ -13,14 +13,14 @@ import pytest
 from harness import Workspace, attributes, parse
 from onnx.reference.ops.op_cast import cast_to
 
-OPSET, IR_VERSION = 25, 13
+OPSET, IR_VERSION = 28, 14
 CODES = {
     name.lower(): code
     for name, code in onnx.TensorProto.DataType.items()
     if name != "UNDEFINED" and not name.startswith("COMPLEX")  # Cast takes no complex numbers.
 }
 NUMBERS = [name for name in CODES if name != "string"]
-NOT_IN_THE_RUNTIME = {"float4e2m1", "float8e8m0"}
+NOT_IN_THE_RUNTIME = {"float4e2m1", "float6e2m3", "float6e3m2", "float8e8m0"}
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -226,7 +226,8 @@ def simplify(work, text, opset=OPSET, ir_version=IR_VERSION):
 
 def test_a_cast_to_the_same_type_goes_for_every_type(work):
     result = work.apply_builtin("common/cast.yaml", model_of([(t, t) for t in CODES]))
-    assert result.counts == {"Identity": len(CODES)}
+    # An output needs a node, and no Identity takes the two 6-bit floats.
+    assert result.counts == {"Identity": len(CODES) - 2, "Cast": 2}
     result.assert_valid()
     for name in sorted(set(NUMBERS) - NOT_IN_THE_RUNTIME):
         assert not differences(cast_through(samples(name), name, name), samples(name)).any(), name
