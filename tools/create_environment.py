@@ -4,6 +4,7 @@ usage: create_environment.py ENVIRONMENT.yml PREFIX
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -17,8 +18,10 @@ async def create(file: Path, prefix: Path) -> None:
     # rattler reads "any version, this build" only in the spelling with spaces.
     specs = [spec.replace("=*=", " * ") for spec in environment["dependencies"]]
     system = rattler.VirtualPackage.detect()
-    packages = await rattler.solve(channels, specs, virtual_packages=system)
-    await rattler.install(packages, target_prefix=prefix, show_progress=sys.stderr.isatty())
+    platform = rattler.Platform(os.environ.get("CONDA_SUBDIR", str(rattler.Platform.current())))
+    platforms = [platform, rattler.Platform("noarch")]
+    packages = await rattler.solve(channels, specs, platforms=platforms, virtual_packages=system)
+    await rattler.install(packages, prefix, platform=platform, show_progress=sys.stderr.isatty())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """These tests install what `./dev package` has made, as users would, outside the checkout."""
 
 import os
+import platform
 import re
 import subprocess
 import tarfile
@@ -32,13 +33,13 @@ def shell(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def wheel():
-    return newest("*.whl")
+    return newest(f"*linux*_{platform.machine()}.whl")
 
 
 @pytest.fixture(scope="session")
 def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("an archive")
-    with tarfile.open(newest("regraft-*-linux-*.tar.gz")) as archive:
+    with tarfile.open(newest(f"regraft-*-linux-{platform.machine()}.tar.gz")) as archive:
         archive.extractall(folder, filter="data")
     (top,) = folder.iterdir()
     return top
@@ -60,14 +61,11 @@ def assert_self_contained(shell):
         for name in ("rules/definitions.yaml", "rules/targets/dla.yaml", "schemas/audit.json"):
             assert (top / "share/regraft" / name).read_bytes() == (ROOT / name).read_bytes()
         licences = top / "share/regraft/licences"
-        licensed = "regraft cli11 fmt libabseil libonnx libprotobuf libre2 libstdcxx nlohmann_json"
-        for package in [*licensed.split(), "onnxruntime", "openssl", "yaml-cpp"]:
-            assert list(licences.glob(f"{package}*/*")), package
-        assert list(licences.glob("onnxruntime-*/ThirdPartyNotices.txt"))
-        exceptions = list(licences.rglob("RUNTIME.LIBRARY.EXCEPTION"))
-        assert exceptions
-        for exception in exceptions:
-            package = licences / exception.relative_to(licences).parts[0]
-            assert "GNU GENERAL PUBLIC LICENSE" in (package / "COPYING3").read_text()
+        licensed = "regraft cli11 fmt libabseil libprotobuf libre2-11 libzlib mbedtls nlohmann_json"
+        for package in [*licensed.split(), "onnx", "yaml-cpp"]:
+            assert list(licences.glob(f"{package}/*")), package
+        assert (licences / "onnxruntime/ThirdPartyNotices.txt").exists()
+        assert list(licences.glob("gcc/**/RUNTIME.LIBRARY.EXCEPTION"))
+        assert "GNU GENERAL PUBLIC LICENSE" in (licences / "gcc/COPYING3").read_text()
 
     return check

@@ -48,6 +48,10 @@ def test_pip_installs_it_into_a_clean_venv(shell, wheel, assert_self_contained, 
     assert (package / "py.typed").exists()
 
 
+def test_the_wheel_is_for_every_python(wheel):
+    assert "-py3-none-manylinux_2_28_" in wheel.name
+
+
 def test_the_wheel_declares_the_licences_of_what_it_holds(wheel):
     with zipfile.ZipFile(wheel) as archive:
         (name,) = [name for name in archive.namelist() if name.endswith(".dist-info/METADATA")]
@@ -59,7 +63,7 @@ def test_the_wheel_declares_the_licences_of_what_it_holds(wheel):
 @pytest.fixture(scope="module")
 def crowded(shell, wheel):
     """A Python with the wheel and its neighbours. It is kept, since they are large."""
-    venv = Path(os.environ["REGRAFT_CACHE"]) / f"neighbours-{wheel.name.split('-')[2]}"
+    venv = Path(os.environ["REGRAFT_CACHE"]) / "neighbours"
     if not (venv / "bin/pip").exists():
         shell("python3", "-m", "venv", venv)
     shell(venv / "bin/pip", "install", wheel, *NEIGHBOURS)
