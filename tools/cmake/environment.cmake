@@ -15,9 +15,6 @@ if(REGRAFT_PLATFORM)
   regraft_fetch(REGRAFT_TOOLCHAIN toolchain ${REGRAFT_PLATFORM})
   regraft_fetch(REGRAFT_LIBRARY_SOURCES library-sources)
   include(tools/platforms/${REGRAFT_PLATFORM}.cmake)
-  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
-  file(GENERATE OUTPUT emulate CONTENT "#!/bin/sh\nexec '${emulator}' \"$@\"\n"
-    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 else()
   set(REGRAFT_TOOLCHAIN ${REGRAFT_ENVIRONMENT})
   set(CMAKE_CXX_COMPILER ${REGRAFT_ENVIRONMENT}/bin/g++ CACHE FILEPATH "C++ compiler")
@@ -30,6 +27,13 @@ else()
   set(REGRAFT_SHARED_LIBRARIES ${REGRAFT_ENVIRONMENT}/lib)
 endif()
 set(CMAKE_BUILD_RPATH ${REGRAFT_SHARED_LIBRARIES})
+
+# For the tests, which start that platform's programs.
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+  file(GENERATE OUTPUT emulate CONTENT "#!/bin/sh\nexec '${emulator}' \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endif()
 
 # Clones, and the builds of the packages, share their objects.
 cmake_path(GET REGRAFT_ENVIRONMENT PARENT_PATH cache)

@@ -48,3 +48,9 @@ file(STRINGS ${REGRAFT_ONNX_SOURCES}/VERSION_NUMBER ONNX_VERSION)
 
 set_target_properties(onnx PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(onnx PUBLIC __ONNX_NO_DOC_STRINGS)
+if(MINGW)
+  # ONNX spells this header with a capital, which matters on the machine that builds.
+  file(CONFIGURE OUTPUT libraries/capitals/Windows.h CONTENT "#include <windows.h>\n")
+  set_property(SOURCE ${REGRAFT_ONNX_SOURCES}/onnx/checker.cc TARGET_DIRECTORY onnx
+    PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/libraries/capitals)
+endif()

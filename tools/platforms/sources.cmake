@@ -22,6 +22,9 @@ block()
   endforeach()
 endblock()
 
+# Debian leaves out a file that zlib's shared library lists, which we do not build.
+set_property(TARGET zlib PROPERTY SOURCES adler32.c)
+
 add_library(ZLIB::ZLIB ALIAS zlibstatic)
 set(ONNX_CUSTOM_PROTOC_EXECUTABLE ${REGRAFT_TOOLCHAIN}/bin/protoc)
 set(REGRAFT_RUNTIME_HEADERS ${REGRAFT_ENVIRONMENT}/include/onnxruntime)
