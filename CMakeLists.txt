@@ -11,7 +11,7 @@ if(NOT REGRAFT_SYSTEM_LIBRARIES)
   include(tools/cmake/environment.cmake)
 endif()
 
-project(regraft VERSION 0.1.0 LANGUAGES CXX)
+project(regraft VERSION 0.2.0 LANGUAGES CXX)
 
 option(REGRAFT_BUILD_PYTHON "Build the library that the Python package loads" OFF)
 option(REGRAFT_BUILD_TESTS "Build the unit tests, which need GoogleTest" OFF)

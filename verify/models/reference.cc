@@ -59,6 +59,7 @@ std::string one_line(const std::exception& error) {
   const auto* ours = dynamic_cast<const Error*>(&error);
   std::string words = ours ? ours->diagnostics().front().message : error.what();
   RE2::GlobalReplace(&words, R"(\S*/\S+\.(?:cc|h):\d+ .*?\)(?: const)?(?: \[with .*?\])? )", "");
+  RE2::GlobalReplace(&words, R"(\S*\\\S+\.(?:cc|h):\d+ \S+ )", "");  // The same, on Windows.
   RE2::GlobalReplace(&words, R"(Load model from .*? failed:)", "");
   RE2::GlobalReplace(&words, R"(\s+)", " ");
   RE2::Replace(&words, R"([ .]+$)", "");

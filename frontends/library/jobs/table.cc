@@ -3,8 +3,10 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "graph/support/text.h"
 
@@ -36,9 +38,14 @@ std::string shell_word(const std::string& word) {
   const auto is_plain = [](char each) {
     return absl::ascii_isalnum(each) || std::string_view("-_=,./:").find(each) != std::string::npos;
   };
-  return std::ranges::all_of(word, is_plain)
-             ? word
-             : fmt::format("'{}'", absl::StrReplaceAll(word, {{"'", R"('\'')"}}));
+  if (std::ranges::all_of(word, is_plain)) return word;
+  if constexpr (std::filesystem::path::preferred_separator == '\\') {
+    // The two shells of Windows escape in different ways, so what needs that is not shown.
+    std::string harmless = word;
+    RE2::GlobalReplace(&harmless, R"(["$`%!\x{201C}-\x{201E}]|\\$)", "?");
+    return fmt::format("\"{}\"", harmless);
+  }
+  return fmt::format("'{}'", absl::StrReplaceAll(word, {{"'", R"('\'')"}}));
 }
 
 }  // namespace regraft::frontend
