@@ -9,7 +9,7 @@ endif()
 
 regraft_library(graph
   EXCEPT "/graph/platform/(${others})"
-  PUBLIC absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::inlined_vector re2::re2
+  PUBLIC absl::any_invocable absl::flat_hash_map absl::flat_hash_set absl::function_ref absl::inlined_vector re2::re2
   PRIVATE absl::cleanup absl::strings ONNX::onnx ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 regraft_list_schemas(generated/standard_schemas.inc)

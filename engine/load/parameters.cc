@@ -44,7 +44,10 @@ constexpr auto kTypes = std::to_array<ParameterType>({
        return text == "true" || text == "false" ? Parsed(text == "true") : std::nullopt;
      }},
     {"integer", "a whole number",
-     [](std::string_view text) -> Parsed { return parse_number<std::int64_t>(text); }},
+     [](std::string_view text) {
+       const std::optional<std::int64_t> number = parse_number<std::int64_t>(text);
+       return number ? Parsed(*number) : std::nullopt;
+     }},
     {"number", "a number",
      [](std::string_view text) {
        const std::optional<double> number = parse_number<double>(text);

@@ -2,6 +2,8 @@
 // the `regraft` program, spawned with a hidden flag.
 #pragma once
 
+#include <absl/functional/any_invocable.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -86,7 +88,7 @@ class ResourceLimits {
   ~ResourceLimits() { lift_(); }
 
  private:
-  std::function<void()> lift_;
+  absl::AnyInvocable<void() noexcept> lift_;
 };
 
 /// This process then leaves no core dump, and is the first to be killed when memory runs out.

@@ -1,8 +1,9 @@
 // Cleaning up in spite of Ctrl-C, with no signal handler: a library cannot own those.
 #pragma once
 
+#include <absl/functional/any_invocable.h>
+
 #include <filesystem>
-#include <functional>
 #include <string_view>
 
 #include "graph/platform/bytes.h"
@@ -20,7 +21,7 @@ class HeldSignals {
   ~HeldSignals() { release_(); }
 
  private:
-  std::function<void()> release_;
+  absl::AnyInvocable<void() noexcept> release_;
 };
 
 /// Removes a file or a folder when it goes, or just after the process ends in any other way. It

@@ -100,9 +100,9 @@ class Lexer {
     skip_while([](char each) { return is_letter(each) || is_digit(each); });
     const Span span = since(start);
     const auto read = [&](auto value) {
-      const char* const last = span.text().data() + span.text().size();
-      const auto [end, error] = std::from_chars(span.text().data(), last, value);
-      if (end != last) throw SyntaxError{span, "this is not a number"};
+      const std::string_view text = span.text();
+      const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+      if (end != text.data() + text.size()) throw SyntaxError{span, "this is not a number"};
       if (error != std::errc()) throw SyntaxError{span, "this number is out of range"};
       return value;
     };

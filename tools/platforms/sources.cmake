@@ -24,6 +24,8 @@ endblock()
 
 # Debian leaves out a file that zlib's shared library lists, which we do not build.
 set_property(TARGET zlib PROPERTY SOURCES adler32.c)
+# Its own sources do not pass the checks of format strings in a newer Clang.
+target_compile_definitions(fmt PRIVATE FMT_CONSTEVAL=)
 
 add_library(ZLIB::ZLIB ALIAS zlibstatic)
 set(ONNX_CUSTOM_PROTOC_EXECUTABLE ${REGRAFT_TOOLCHAIN}/bin/protoc)

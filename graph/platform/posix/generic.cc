@@ -27,6 +27,7 @@ bool unsupported() {
 }
 
 /// The loader knows the path as it was typed, so a relative one is resolved while it still holds.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): only for lack of memory.
 const fs::path kLoadedAs = []() -> fs::path {
   Dl_info binary{};
   if (::dladdr(reinterpret_cast<void*>(&unsupported), &binary) == 0) return {};

@@ -102,7 +102,7 @@ void Host::wait_until_gone() const {
 
 ResourceLimits::ResourceLimits(double seconds, std::uint64_t bytes) {
   const std::uint64_t before = data_limit().rlim_cur;
-  lift_ = [before] { set_limits({}, before); };
+  lift_ = [before]() noexcept { set_limits({}, before); };
   const std::chrono::duration<double> time(std::clamp(seconds, 1e-3, 1e9));
   set_limits(std::chrono::duration_cast<std::chrono::microseconds>(time),
              std::min(before, posix::data_in_use() + bytes));

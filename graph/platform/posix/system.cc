@@ -56,7 +56,7 @@ HeldSignals::HeldSignals() {
   sigset_t all{}, before{};
   sigfillset(&all);
   ::pthread_sigmask(SIG_BLOCK, &all, &before);
-  release_ = [before] { ::pthread_sigmask(SIG_SETMASK, &before, nullptr); };
+  release_ = [before]() noexcept { ::pthread_sigmask(SIG_SETMASK, &before, nullptr); };
 }
 
 }  // namespace regraft

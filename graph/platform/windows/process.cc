@@ -127,7 +127,7 @@ ResourceLimits::ResourceLimits(double seconds, std::uint64_t bytes) {
   HANDLE timer = nullptr;
   ::CreateTimerQueueTimer(&timer, nullptr, end_if_late, deadline.get(), kMilliseconds,
                           kMilliseconds, WT_EXECUTEINTIMERTHREAD);
-  lift_ = [deadline, timer] {
+  lift_ = [deadline, timer]() noexcept {
     // With this event, it waits for a call that is under way.
     ::DeleteTimerQueueTimer(nullptr, timer, /*CompletionEvent=*/windows::native(Handle()));
     limit_memory(0);

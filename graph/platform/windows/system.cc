@@ -94,7 +94,7 @@ std::vector<std::string> command_line(std::span<char* const> /*arguments*/) {
   return words;
 }
 
-HeldSignals::HeldSignals() : release_([] { --signal_holders(); }) {
+HeldSignals::HeldSignals() : release_([]() noexcept { --signal_holders(); }) {
   [[maybe_unused]] static const BOOL kIsAdded = ::SetConsoleCtrlHandler(wait_for_holders, TRUE);
   ++signal_holders();
 }
