@@ -20,6 +20,7 @@
 #include "graph/ir/wire.h"
 #include "graph/ops/conversion.h"
 #include "graph/ops/inference.h"
+#include "regraft/error.h"
 
 namespace regraft::analysis {
 namespace {
@@ -29,7 +30,7 @@ using NodeProtos = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
 constexpr const char* kDomain = "regraft.definition";
 
-bool has_opset_ahead(std::string_view model) {
+bool has_opset_ahead(std::string_view model) try {
   bool is_ahead = false;
   ir::wire::for_each_field(model, [&](const ir::wire::Field& field) {
     onnx::OperatorSetIdProto import;
@@ -38,6 +39,8 @@ bool has_opset_ahead(std::string_view model) {
           ir::canonical_domain(import.domain()).empty() && is_ahead_of_runtime(import.version());
   });
   return is_ahead;
+} catch (const ir::wire::Malformed&) {
+  return false;  // The runtime refuses it in its own words.
 }
 
 bool fits_schema(const Node& node, ir::Schema schema, const Facts& facts) {
@@ -209,7 +212,7 @@ bool is_ahead_of_runtime(std::int64_t opset) {
   return opset > kNewestRuntimeOpset && opset <= ir::Schema::newest_opset("");
 }
 
-std::optional<ir::Model> at_older_opset(const EncodedModel& encoded) {
+std::optional<ir::Model> at_older_opset(const EncodedModel& encoded) try {
   bool is_ahead = has_opset_ahead(encoded.bytes);
   if (!encoded.file.empty())
     File::open(encoded.file)->map([&](std::string_view bytes) {
@@ -226,6 +229,8 @@ std::optional<ir::Model> at_older_opset(const EncodedModel& encoded) {
         model, facts, [&](const Node& node) { return is_same_at(opset, node, facts); });
   }
   return model;
+} catch (const Error& error) {
+  throw RuntimeError(error.diagnostics().front().message);
 }
 
 }  // namespace regraft::analysis

@@ -3,6 +3,8 @@
 #include <sstream>
 #include <utility>
 
+#include "graph/platform/file_system.h"
+
 namespace regraft {
 namespace {
 
@@ -19,7 +21,8 @@ ChildProcess::ChildProcess(const std::string& role, const std::string& argument,
                            std::function<void()> on_wait) {
   // A fork of the host may hold the child's end open, so the channel alone does not tell of a
   // crash.
-  channel_.emplace(spawn({"regraft", kChildFlag, std::to_string(process_id()), role, argument}),
+  channel_.emplace(spawn({real_path(program_path()).string(), kChildFlag,
+                          std::to_string(process_id()), role, argument}),
                    [this, on_wait = std::move(on_wait)] {
                      if (on_wait) on_wait();
                      if (!is_running()) throw Disconnected();
