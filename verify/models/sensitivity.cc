@@ -1,6 +1,8 @@
 // Some models swing when a last bit changes: a value crosses a threshold, or a phase drifts. No
 // other order of operations can then be expected to give the same outputs.
 
+#include "verify/models/sensitivity.h"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -10,20 +12,6 @@
 
 namespace regraft::verify {
 namespace {
-
-ir::TensorRef nudged(const ir::TensorRef& tensor, Dice& dice) {
-  if (!ir::is_float(tensor->dtype)) return tensor;
-  const ir::Elements elements(*tensor);
-  std::vector<ir::Number> numbers;
-  for (std::int64_t i = 0; i < elements.size(); ++i) {
-    const double value = ir::to_double(elements[i]);
-    const double step = std::isnormal(value) ? ir::float_spacing(tensor->dtype, value) : 0;
-    const double moved = value + (step * dice.pick({-2, -1, 1, 2}));
-    numbers.emplace_back(std::abs(moved) <= ir::largest_float(tensor->dtype) ? moved : value);
-  }
-  const ir::TensorRef moved = ir::make_tensor(tensor->dtype, tensor->dims, numbers);
-  return moved ? moved : tensor;
-}
 
 /// Biases and gains reach every layer. Smaller tensors may be scales, which decide sizes.
 void nudge_weights(ir::Model& model, Dice& dice) {
@@ -38,6 +26,20 @@ void nudge_weights(ir::Model& model, Dice& dice) {
 }
 
 }  // namespace
+
+ir::TensorRef nudged(const ir::TensorRef& tensor, Dice& dice) {
+  if (!ir::is_float(tensor->dtype)) return tensor;
+  const ir::Elements elements(*tensor);
+  std::vector<ir::Number> numbers;
+  for (std::int64_t i = 0; i < elements.size(); ++i) {
+    const double value = ir::to_double(elements[i]);
+    const double step = std::isnormal(value) ? ir::float_spacing(tensor->dtype, value) : 0;
+    const double moved = value + (step * dice.pick({-2, -1, 1, 2}));
+    numbers.emplace_back(std::abs(moved) <= ir::largest_float(tensor->dtype) ? moved : value);
+  }
+  const ir::TensorRef moved = ir::make_tensor(tensor->dtype, tensor->dims, numbers);
+  return moved ? moved : tensor;
+}
 
 std::vector<OutputCheck::Difference> Reference::beyond_sensitivity(
     std::vector<OutputCheck::Difference> differences, const Tolerance& tolerance) const {

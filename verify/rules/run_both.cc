@@ -10,6 +10,8 @@
 #include <span>
 #include <utility>
 
+#include "verify/models/reference.h"
+#include "verify/models/sensitivity.h"
 #include "verify/rules/runtime_quirks.h"
 
 namespace regraft::verify {
@@ -17,15 +19,6 @@ namespace {
 
 using analysis::RuntimeError;
 using analysis::Session;
-
-/// The runtime's message on one line, without the places in its own sources.
-std::string cause_of(const RuntimeError& error) {
-  std::string words = error.what();
-  RE2::GlobalReplace(&words, R"(\S*/\S+\.(?:cc|h):\d+ .*?\)(?: const)?(?: \[with .*?\])? )", "");
-  RE2::GlobalReplace(&words, R"(\s+)", " ");
-  RE2::Replace(&words, R"([ .]+$)", "");
-  return words;
-}
 
 /// Such a model may be right, on a runtime that has the op for those types and attributes.
 bool lacks_kernel(const RuntimeError& error) {
@@ -65,7 +58,7 @@ class PairedRuns {
     try {
       result_ = worker_.load(result);
     } catch (const RuntimeError& error) {
-      return blame(runs[0], "ONNX Runtime cannot load the new model: " + cause_of(error),
+      return blame(runs[0], "ONNX Runtime cannot load the new model: " + one_line(error),
                    /*is_sure=*/!lacks_kernel(error));
     }
     Finding outcome{Finding::Kind::Right};
@@ -137,7 +130,8 @@ class PairedRuns {
         if (!draw_again(run.stimulus, draws)) break;
         errors = find_errors(draws, output, allowance);
         if (!is_systematic(errors, is_ordinary) ||
-            agrees_if_rounded(draws, output, allowance, is_ordinary))
+            agrees_if_rounded(draws, output, allowance, is_ordinary) ||
+            is_unsteady(draws, output, allowance))
           continue;
       }
       const std::string reason =
@@ -150,7 +144,7 @@ class PairedRuns {
   } catch (const RuntimeError& error) {
     return blame(
         run,
-        fmt::format("the new model does not run {}: {}", run.stimulus.describe(), cause_of(error)),
+        fmt::format("the new model does not run {}: {}", run.stimulus.describe(), one_line(error)),
         /*is_sure=*/!lacks_kernel(error) && !mistreats_empty(run));
   }
 
@@ -211,6 +205,27 @@ class PairedRuns {
     const std::unique_ptr<Session> session = worker_.load(meanings_.encoded(*model));
     for (Draw& draw : draws) draw.expected = session->run(draw.feeds);
     return !is_systematic(find_errors(draws, output, allowance), is_ordinary);
+  } catch (const RuntimeError&) {
+    return false;
+  }
+
+  /// Whether the original differs from itself too, if its inputs are off by a rounding error.
+  /// The runtime's GroupNormalization does so far from 0, where its variance cancels.
+  bool is_unsteady(std::vector<Draw> draws, std::size_t output, const Allowance& allowance) const
+      try {
+    // Elsewhere it would excuse a threshold on the wrong side.
+    const auto normalizes = [](const Sketch::Node& node) {
+      return record_of(node.op).traits.has_any(ops::kNormalization);
+    };
+    if (allowance_.fidelity != Fidelity::Rounding ||
+        std::ranges::none_of(sketch_.nodes, normalizes))
+      return false;
+    Dice dice(0);
+    for (Draw& draw : draws) {
+      for (auto& [name, tensor] : draw.feeds) tensor = nudged(tensor, dice);
+      draw.found = original_->run(draw.feeds);
+    }
+    return find_errors(draws, output, allowance).wrong_draws > 0;
   } catch (const RuntimeError&) {
     return false;
   }

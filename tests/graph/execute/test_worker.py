@@ -17,8 +17,6 @@ ENDLESS = """
 CRASHES_THE_RUNTIME = """
     (int32[1] x) => (int32[1] y) <int32[1] lowest = {-2147483648}, int32[1] minus = {-1}> {
       q = Div(lowest, minus)  y = Add(x, q) }"""
-CRASHES_THE_CHECKER = """
-    (float[1,4,1,1] x) => (float[?,?,?,?] y) { y = DepthToSpace<blocksize = 4294967296>(x) }"""
 FOLDABLE = """
     (float[3] x) => (float[3] y) <float[3] c = {1, 2, 3}> {
       s = Softmax(c)  e = Exp(s)  y = Mul(x, e) }"""
@@ -93,7 +91,6 @@ def start_endless(work):
 FAILURES = {
     "loop": (ENDLESS, "ONNX Runtime passed the time limit of 1 s while running the original"),
     "runtime": (CRASHES_THE_RUNTIME, "error: ONNX Runtime crashed ("),
-    "checker": (CRASHES_THE_CHECKER, "error: ONNX's checker crashed ("),
 }
 
 

@@ -100,7 +100,11 @@ class RandomGraph:
                 continue
             if any(result.size > 20_000 or result.ndim > 5 for result in results):
                 return
-            runs.append((sizes, values | dict(zip(self.made, results, strict=True))))
+            known = values | dict(zip(self.made, results, strict=True))
+            # ONNX forbids a 0 beside a -1 there, and the runtime makes up a size.
+            targets = re.findall(r"Reshape<allowzero ?= ?1>\(\w+, (\w+)\)", body)
+            if not any({0, -1} <= set(known[name].tolist()) for name in targets):
+                runs.append((sizes, known))
         if len(runs) == len(self.runs) or (len(runs) >= self.fewest_sizes and self.chance(0.3)):
             self.runs = runs
             self.lines += self.draft

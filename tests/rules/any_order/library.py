@@ -47,7 +47,8 @@ def read_rules():
                 yield Rule(text, path.name, definitions)
 
 
-RULES = list(read_rules())
+# Results are judged by ONNX Runtime alone, which lacks later ops. The fuzzer tries their rules.
+RULES = [rule for rule in read_rules() if rule.example_opset <= 24]
 
 
 def spread_over_stages(rng, rules):
