@@ -16,7 +16,7 @@ regraft_list_schemas(generated/standard_schemas.inc)
 set_source_files_properties(ir/schema_table.cc PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-set_source_files_properties(platform/process.cc PROPERTIES
+set_source_files_properties(platform/program_path.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_DEFINITIONS REGRAFT_PROGRAM="regraft${CMAKE_EXECUTABLE_SUFFIX}")
 set_source_files_properties(support/release.cc PROPERTIES
   COMPILE_DEFINITIONS REGRAFT_VERSION="${PROJECT_VERSION}")

@@ -13,10 +13,6 @@ constexpr const char* kChildFlag = "--child-process-2";
 
 }  // namespace
 
-[[gnu::weak]] std::filesystem::path program_path() {
-  return this_binary().parent_path().parent_path() / "bin" / REGRAFT_PROGRAM;
-}
-
 ChildProcess::ChildProcess(const std::string& role, const std::string& argument,
                            std::function<void()> on_wait) {
   // A fork of the host may hold the child's end open, so the channel alone does not tell of a
