@@ -27,6 +27,8 @@ test_emulated() {
   cp "$built/emulate" "$folder"
   printf '#!/usr/bin/env bash\nexec %q %q "$@"\n' "$folder/emulate" "$folder"/*/*/bin/regraft* >"$folder/regraft"
   chmod +x "$folder/regraft"
+  # Wine takes seconds to start, unless a program of its runs. This one ends with our pipe.
+  [ "$platform" != windows-x86_64 ] || exec 3> >("$folder/emulate" cmd >/dev/null 2>&1)
   REGRAFT_PLATFORM_PYTHON=$(platform_python) REGRAFT_PLATFORM_WHEEL=$root/$(grep '\.whl$' <<<"$files") \
     REGRAFT_PROGRAM=$folder/regraft python -m pytest --quiet tests/platforms "$@"
   unit_tests "$folder/emulate"
