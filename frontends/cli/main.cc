@@ -55,6 +55,7 @@ int run(const std::vector<std::string>& arguments) {
   });
   app.footer("Example: regraft rewrite model.onnx -o out.onnx\nEach command has its own --help.");
   app.require_subcommand(1);
+  app.allow_windows_style_options(false);  // A path may start with a slash there too.
   const std::array commands{rewrite_command(), adapt_command(), check_command(),
                             verify_command(),  test_command(),  audit_command(),
                             replay_command(),  diff_command(),  search_command(),

@@ -35,13 +35,24 @@ def with_wheel(python, tmp_path_factory):
     tag = wheel.stem.rpartition("-")[2]
     # pip takes a wheel for an older C library only if it is named.
     tags = {tag, tag.replace("_2_28", "2014")}
-    install = [sys.executable, "-m", "pip", "install", "--only-binary=:all:", "--target", packages]
+    install = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--only-binary=:all:",
+        "--target",
+        packages,
+    ]
     subprocess.run([*install, *(f"--platform={each}" for each in tags), wheel], check=True)
 
     def run(*arguments, cwd):
         environment = os.environ | {"PYTHONPATH": str(packages), "PYTHONIOENCODING": "utf-8"}
         command = [EMULATE, python, *arguments]
-        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=cwd, env=environment, capture_output=True, errors="replace", timeout=120
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 

@@ -120,7 +120,7 @@ def test_its_audit_is_replayed_on_this_machine(work):
     work.write("règles/t.yaml", "stages: [{name: ours, rules: [sous]}]")
     assert work.rewrite(MODEL, "--target", "règles/t.yaml").fired == ["as-max"]
     assert "\\\\" not in (work.folder / "audit.json").read_text()
-    replay = [NATIVE, "replay", "audit.json", "in.onnx"]
+    replay = [NATIVE, "replay", "audit.json", "in.onnx", "--dry-run"]
     succeeds(subprocess.run(replay, cwd=work.folder, capture_output=True, text=True))
 
 

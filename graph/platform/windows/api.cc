@@ -83,10 +83,11 @@ std::optional<HANDLE> spawn(const std::filesystem::path& program,
                           .hStdError = native(output)},
                          attributes};
   std::wstring line = join_arguments(arguments);
+  const DWORD console = start.has_console ? CREATE_NO_WINDOW : DETACHED_PROCESS;
   PROCESS_INFORMATION child{};
   if (!succeeded(::CreateProcessW(
           program.c_str(), line.data(), nullptr, nullptr, /*bInheritHandles=*/TRUE,
-          CREATE_NO_WINDOW | CREATE_SUSPENDED | EXTENDED_STARTUPINFO_PRESENT, nullptr,
+          console | CREATE_SUSPENDED | EXTENDED_STARTUPINFO_PRESENT, nullptr,
           start.folder.empty() ? nullptr : start.folder.c_str(), &startup.StartupInfo, &child))) {
     return std::nullopt;
   }

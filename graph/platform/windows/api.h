@@ -33,10 +33,11 @@ struct Start {
   HANDLE input = nullptr, output = nullptr;  ///< Without one, NUL. Errors go to the output too.
   std::filesystem::path folder;              ///< If it is empty, ours.
   HANDLE job = nullptr;
+  /// A hidden one of its own. Without it, each program that it starts in turn would open a window.
+  bool has_console = false;
 };
 
-/// Starts a program with a hidden console of its own, which our Ctrl-C does not reach. Gives its
-/// handle, or sets `errno`.
+/// Starts a program that our Ctrl-C does not reach. Gives its handle, or sets `errno`.
 std::optional<HANDLE> spawn(const std::filesystem::path& program,
                             const std::vector<std::string>& arguments, const Start& start);
 

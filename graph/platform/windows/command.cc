@@ -50,7 +50,8 @@ CommandResult run_in_group(const std::vector<std::string>& words,
   const Handle pipe = windows::opened(reading), its_end = windows::opened(writing);
   const Handle job = make_job();
   const std::optional<HANDLE> started = windows::spawn(
-      words[0], words, {.output = writing, .folder = folder, .job = windows::native(job)});
+      words[0], words,
+      {.output = writing, .folder = folder, .job = windows::native(job), .has_console = true});
   if (!started) return {NotStarted, std::generic_category().message(errno)};
   const Handle command = windows::opened(*started);
 
