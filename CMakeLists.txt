@@ -43,7 +43,7 @@ include(tools/cmake/libraries.cmake)
 set(CMAKE_UNITY_BUILD ${REGRAFT_UNITY_BUILD})
 
 # A wheel shares its process with other packages, so its libraries get names of their own.
-if(SKBUILD AND NOT REGRAFT_SYSTEM_LIBRARIES)
+if(SKBUILD AND LINUX AND NOT REGRAFT_SYSTEM_LIBRARIES)
   set(REGRAFT_PRIVATE_PREFIX regraft_)
 endif()
 

@@ -49,9 +49,17 @@ def with_wheel(python, tmp_path_factory):
 
     def run(*arguments, cwd):
         environment = os.environ | {"PYTHONPATH": str(packages), "PYTHONIOENCODING": "utf-8"}
+        # NumPy needs more of the C library than Wine 8 has, and Python brings Microsoft's.
+        environment["WINEDLLOVERRIDES"] = "ucrtbase=n,b"
         command = [EMULATE, python, *arguments]
         done = subprocess.run(
-            command, cwd=cwd, env=environment, capture_output=True, errors="replace", timeout=120
+            command,
+            cwd=cwd,
+            env=environment,
+            input="",
+            capture_output=True,
+            errors="replace",
+            timeout=120,
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
