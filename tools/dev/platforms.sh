@@ -31,7 +31,8 @@ test_emulated() {
   [ "$platform" != windows-x86_64 ] || exec 3> >("$folder/emulate" cmd >/dev/null 2>&1)
   REGRAFT_PLATFORM_PYTHON=$(platform_python) REGRAFT_PLATFORM_WHEEL=$root/$(grep '\.whl$' <<<"$files") \
     REGRAFT_PROGRAM=$folder/regraft python -m pytest --quiet tests/platforms "$@"
-  unit_tests "$folder/emulate"
+  # Neither emulator enforces a limit on memory.
+  GTEST_FILTER='-Worker.KeepsToItsMemory*' unit_tests "$folder/emulate"
   if [ -e "$score" ]; then python "$score" traps --regraft "$folder/regraft"; fi
 }
 

@@ -203,14 +203,8 @@ void split_shape(const Transfer& t) {
   const auto axis =
       t.shape(0) ? normalize_axis(t.node.integer("axis", 0), t.shape(0)->size()) : std::nullopt;
   if (!axis) return;
-  const Dim total = (*t.shape(0))[*axis];
-  DimList parts(t.outputs.size(), t.dims.divide_exactly(total, std::ssize(t.outputs)));
-  // With more uneven parts, the size may run out before the last.
-  if (parts.size() == 2 && !parts[0].is_known() && t.node.attribute("num_outputs")) {
-    parts[1] = t.dims.floor_divide(total, 2);
-    parts[0] = t.dims.subtract(total, parts[1]);
-  }
-  const std::optional<DimList> sizes = t.integers("split", parts);
+  const Dim even = t.dims.divide_exactly((*t.shape(0))[*axis], std::ssize(t.outputs));
+  const std::optional<DimList> sizes = t.integers("split", DimList(t.outputs.size(), even));
   if (!sizes || sizes->size() != t.outputs.size()) return;
   for (std::size_t i = 0; i < sizes->size(); ++i) {
     if (!(*sizes)[i].is_known()) continue;
