@@ -136,7 +136,9 @@ def known_facts(result, graph):
         return shapes.get(name) is not None and None not in shapes[name]
 
     def facts(name):
-        if name in INPUTS or name not in graph.values:
+        if name in INPUTS:
+            return {"shape": "?" not in INPUTS[name]}  # A size with no name cannot be written.
+        if name not in graph.values:
             return {}
         if graph.values[name].dtype == np.float32:
             return {"shape": is_known(name)}
