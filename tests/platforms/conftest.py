@@ -51,6 +51,8 @@ def with_wheel(python, tmp_path_factory):
         environment = os.environ | {"PYTHONPATH": str(packages), "PYTHONIOENCODING": "utf-8"}
         # NumPy needs more of the C library than Wine 8 has, and Python brings Microsoft's.
         environment["WINEDLLOVERRIDES"] = "ucrtbase=n,b"
+        # The wheel takes libgcc_s from the system, and the emulator's has only the C library.
+        environment["LD_LIBRARY_PATH"] = str(python.parents[1] / "lib")
         command = [EMULATE, python, *arguments]
         done = subprocess.run(
             command,
