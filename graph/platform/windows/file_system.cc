@@ -35,7 +35,7 @@ bool move_file(const fs::path& from, const fs::path& to, DWORD flags) {
 
 fs::path real_path(const fs::path& path) {
   std::error_code failure;
-  const fs::path absolute = fs::absolute(path, failure);
+  fs::path absolute = fs::absolute(path, failure);
   if (!absolute.has_relative_path()) return absolute;
   const fs::path real = final_path(absolute);
   return real.empty() ? real_path(absolute.parent_path()) / absolute.filename() : real;

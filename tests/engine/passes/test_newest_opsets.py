@@ -1,4 +1,4 @@
-"""Opsets 28 and 29. ONNX Runtime lacks the last, so ONNX's reference implementation is the judge."""
+"""Opsets 28 and 29. ONNX Runtime lacks the last, so ONNX's reference implementation judges."""
 
 import numpy as np
 import onnx
@@ -30,7 +30,8 @@ CASES = {
       d = SpaceToDepth<blocksize=2, mode="CRD">(x)  r = Mod(d, m)
       y = MeanVarianceNormalization<axes=[1], epsilon=0.5>(r) }""",
     "running": "(float[2,5] x) => (float[2,5] y) { y = LogCumSumExp<axis=1>(x) }",
-    "window": """(float[N] x) => (float[N] y) { n = Size(x)  w = HammingWindow(n)  y = Mul(x, w) }""",
+    "window": """(float[N] x) => (float[N] y) {
+      n = Size(x)  w = HammingWindow(n)  y = Mul(x, w) }""",
 }
 
 
