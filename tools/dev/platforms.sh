@@ -31,8 +31,11 @@ test_emulated() {
   [ "$platform" != windows-x86_64 ] || exec 3> >("$folder/emulate" cmd >/dev/null 2>&1)
   REGRAFT_PLATFORM_PYTHON=$(platform_python) REGRAFT_PLATFORM_WHEEL=$root/$(grep '\.whl$' <<<"$files") \
     REGRAFT_PROGRAM=$folder/regraft python -m pytest --quiet tests/platforms "$@"
-  # Neither emulator enforces a limit on memory.
-  GTEST_FILTER='-Worker.KeepsToItsMemory*' unit_tests "$folder/emulate"
+  # Neither emulator enforces a limit on memory. On Arm no division crashes, and the runtime's
+  # Softmax makes infinities of a hidden row, which spoils the original of one example.
+  local left_out='Worker.KeepsToItsMemory*'
+  [ "$platform" != linux-aarch64 ] || left_out+=':Worker.StartsAnotherProcessAfterACrash:*/attention'
+  GTEST_FILTER=-$left_out unit_tests "$folder/emulate"
   if [ -e "$score" ]; then python "$score" traps --regraft "$folder/regraft"; fi
 }
 
