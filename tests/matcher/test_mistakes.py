@@ -273,3 +273,12 @@ IN_TABLES_AND_LOOPS = {
 @pytest.mark.parametrize("lines", IN_TABLES_AND_LOOPS)
 def test_a_mistake_in_a_table_or_a_loop_is_reported_once(work, lines):
     assert_reports(work, rule_with(lines), IN_TABLES_AND_LOOPS[lines])
+
+
+def test_a_guard_may_name_a_class_whose_only_op_is_a_mistake(work):
+    rules = """
+        ops: {Wrong: [Nope]}
+        rules:
+          - {id: r, match: "Neg(x)", where: "x is not Wrong(*_, **_)", rewrite: x}"""
+    run = work.run("test", work.write("rules.yaml", rules))
+    assert run.returncode == 2 and "unknown op 'Nope'" in run.stderr
