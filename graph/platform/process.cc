@@ -15,14 +15,16 @@ constexpr const char* kChildFlag = "--child-process-2";
 
 ChildProcess::ChildProcess(const std::string& role, const std::string& argument,
                            std::function<void()> on_wait) {
+  const std::filesystem::path program = program_path();
+  Handle ours = spawn(program, {real_path(program).string(), kChildFlag,
+                                std::to_string(process_id()), role, argument});
+  if (!ours) throw_system_error(program, "cannot start this program, which regraft's library needs");
   // A fork of the host may hold the child's end open, so the channel alone does not tell of a
   // crash.
-  channel_.emplace(spawn({real_path(program_path()).string(), kChildFlag,
-                          std::to_string(process_id()), role, argument}),
-                   [this, on_wait = std::move(on_wait)] {
-                     if (on_wait) on_wait();
-                     if (!is_running()) throw Disconnected();
-                   });
+  channel_.emplace(std::move(ours), [this, on_wait = std::move(on_wait)] {
+    if (on_wait) on_wait();
+    if (!is_running()) throw Disconnected();
+  });
 }
 
 bool ChildProcess::is_running() {

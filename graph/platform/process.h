@@ -58,7 +58,8 @@ class ChildProcess {
  private:
   /// Gives our end of its standard input. It has no output: a crash's last words are not for the
   /// user. It ends with its host, and not by Ctrl-C or the signals that ask the host to end.
-  Handle spawn(const std::vector<std::string>& arguments);
+  /// Gives none, and sets `errno`, if the program does not start.
+  Handle spawn(const std::filesystem::path& program, const std::vector<std::string>& arguments);
   void reap(bool waits);
 
   std::intptr_t process_ = 0;  ///< Its id or its handle, and 0 once it has ended.

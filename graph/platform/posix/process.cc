@@ -44,19 +44,18 @@ int process_id() { return ::getpid(); }
 
 bool is_forked() { return ::getpid() != kLoadingProcess; }
 
-Handle ChildProcess::spawn(const std::vector<std::string>& arguments) {
+Handle ChildProcess::spawn(const std::filesystem::path& program,
+                           const std::vector<std::string>& arguments) {
   std::array<int, 2> ends{};
   if (!posix::connect_sockets(ends)) throw_system_error("", "cannot connect to a child process");
   Handle ours(ends[0]);
   const Handle its(ends[1]);
-  const std::filesystem::path program = program_path();
   const std::optional<pid_t> child =
       posix::spawn(program, arguments,
                    {.input = ends[1],
                     .blocked_signals = {SIGHUP, SIGINT, SIGQUIT, SIGTERM},
                     .leads_session = true});
-  if (!child)
-    throw_system_error(program, "cannot start this program, which regraft's library needs");
+  if (!child) return {};
   process_ = *child;
   return ours;
 }

@@ -30,10 +30,7 @@ std::wstring join_arguments(const std::vector<std::string>& arguments) {
 Handle inheritable_copy(HANDLE handle) {
   const Handle nothing =
       handle ? Handle() : open_shared("NUL", GENERIC_READ | GENERIC_WRITE, OPEN_EXISTING, 0);
-  HANDLE copy = nullptr;
-  ::DuplicateHandle(::GetCurrentProcess(), handle ? handle : native(nothing), ::GetCurrentProcess(),
-                    &copy, 0, /*bInheritHandle=*/TRUE, DUPLICATE_SAME_ACCESS);
-  return opened(copy);
+  return duplicate(handle ? handle : native(nothing), /*is_inheritable=*/true);
 }
 
 }  // namespace
@@ -51,6 +48,13 @@ bool succeeded(BOOL result) {
 Handle opened(HANDLE handle) {
   if (!succeeded(handle && handle != native(Handle()) ? TRUE : FALSE)) return {};
   return Handle(reinterpret_cast<std::intptr_t>(handle));
+}
+
+Handle duplicate(HANDLE handle, bool is_inheritable) {
+  HANDLE copy = nullptr;
+  ::DuplicateHandle(::GetCurrentProcess(), handle, ::GetCurrentProcess(), &copy, 0,
+                    is_inheritable ? TRUE : FALSE, DUPLICATE_SAME_ACCESS);
+  return opened(copy);
 }
 
 Handle open_shared(const std::filesystem::path& path, DWORD access, DWORD creation, DWORD flags) {

@@ -21,6 +21,7 @@ inline HANDLE native(const Handle& handle) { return native(handle.native()); }
 bool succeeded(BOOL result);
 /// The same, for a call that opens something.
 Handle opened(HANDLE handle);
+Handle duplicate(HANDLE handle, bool is_inheritable);
 
 /// Opens a file or a folder in a way that keeps no one else from it.
 Handle open_shared(const std::filesystem::path& path, DWORD access, DWORD creation, DWORD flags);

@@ -30,11 +30,8 @@ OVERLAPPED position(std::uint64_t offset) {
 
 std::uint64_t joined(DWORD high, DWORD low) { return (std::uint64_t{high} << 32U) | low; }
 
-Handle duplicate(DWORD stream) {
-  HANDLE copy = nullptr;
-  ::DuplicateHandle(::GetCurrentProcess(), ::GetStdHandle(stream), ::GetCurrentProcess(), &copy, 0,
-                    /*bInheritHandle=*/FALSE, DUPLICATE_SAME_ACCESS);
-  return windows::opened(copy);
+Handle copy_of_stream(DWORD stream) {
+  return windows::duplicate(::GetStdHandle(stream), /*is_inheritable=*/false);
 }
 
 }  // namespace
@@ -61,10 +58,10 @@ Handle Handle::create_in_memory() { return {}; }
 
 Handle Handle::create_unnamed(const fs::path& /*folder*/) { return {}; }
 
-Handle Handle::standard_input() { return duplicate(STD_INPUT_HANDLE); }
+Handle Handle::standard_input() { return copy_of_stream(STD_INPUT_HANDLE); }
 
 Handle Handle::take_standard_output() {
-  Handle output = duplicate(STD_OUTPUT_HANDLE);
+  Handle output = copy_of_stream(STD_OUTPUT_HANDLE);
   return output && ::_dup2(::_fileno(stderr), ::_fileno(stdout)) == 0 ? std::move(output)
                                                                       : Handle();
 }

@@ -66,7 +66,8 @@ void name_process(const std::string& /*name*/) {}
 
 bool is_forked() { return false; }
 
-Handle ChildProcess::spawn(const std::vector<std::string>& arguments) {
+Handle ChildProcess::spawn(const std::filesystem::path& program,
+                           const std::vector<std::string>& arguments) {
   // Only a pipe with a name goes both ways. It takes one client, so if we are that, no one else is.
   const std::wstring name = LR"(\\.\pipe\)" + temporary_in({}).native();
   constexpr DWORD kBuffer = 1U << 20U;
@@ -77,11 +78,9 @@ Handle ChildProcess::spawn(const std::vector<std::string>& arguments) {
                                                  FILE_FLAG_OVERLAPPED)
                           : Handle();
   if (!its) throw_system_error("", "cannot connect to a child process");
-  const std::filesystem::path program = program_path();
   const std::optional<HANDLE> child =
       windows::spawn(program, arguments, {.input = windows::native(its)});
-  if (!child)
-    throw_system_error(program, "cannot start this program, which regraft's library needs");
+  if (!child) return {};
   process_ = reinterpret_cast<std::intptr_t>(*child);
   return ours;
 }
