@@ -65,6 +65,7 @@ def assert_self_contained(shell):
         for package in [*licensed.split(), "onnx", "yaml-cpp"]:
             assert list(licences.glob(f"{package}/*")), package
         assert (licences / "onnxruntime/ThirdPartyNotices.txt").exists()
+        assert "Yibo Cai" in (licences / "utf8_range/LICENSE").read_text()
         assert list(licences.glob("gcc/**/RUNTIME.LIBRARY.EXCEPTION"))
         assert "GNU GENERAL PUBLIC LICENSE" in (licences / "gcc/COPYING3").read_text()
 

@@ -33,6 +33,12 @@ else()
   foreach(name cli11 fmt libabseil libprotobuf libre2-11 libzlib mbedtls nlohmann_json yaml-cpp)
     regraft_licence(${name} ${REGRAFT_ENVIRONMENT}/licences/${name}-[0-9]*/*)
   endforeach()
+  # This protobuf needs utf8_range, and its package lacks that text. It is the MIT licence too.
+  file(READ ${runtime}/LICENSE mit)
+  string(REPLACE "Copyright (c) Microsoft Corporation"
+    "Copyright (c) 2019 Yibo Cai\nCopyright 2022 Google LLC" mit "${mit}")
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/utf8_range/LICENSE CONTENT "${mit}" @ONLY)
+  regraft_licence(utf8_range ${PROJECT_BINARY_DIR}/utf8_range/LICENSE)
 endif()
 if(WIN32)
   regraft_licence(mingw-w64 ${REGRAFT_TOOLCHAIN}/licences/mingw-w64-*-git-*)
