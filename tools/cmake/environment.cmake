@@ -35,8 +35,9 @@ if(CMAKE_CROSSCOMPILING_EMULATOR)
     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 endif()
 
-# Clones, and the builds of the packages, share their objects.
+# Clones, and the builds of the packages, share their objects. A build that CMake starts, as for
+# FetchContent, has other variables for the locale.
 cmake_path(GET REGRAFT_ENVIRONMENT PARENT_PATH cache)
 set(CMAKE_CXX_COMPILER_LAUNCHER ${REGRAFT_ENVIRONMENT}/bin/ccache
-  cache_dir=${cache}/ccache base_dir=${CMAKE_CURRENT_SOURCE_DIR})
+  cache_dir=${cache}/ccache base_dir=${CMAKE_CURRENT_SOURCE_DIR} sloppiness=locale)
 set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
