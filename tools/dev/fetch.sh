@@ -53,8 +53,17 @@ pip_in() {
     "$1/bin/python" -I -m pip "$2" --quiet "${@:3}"
 }
 
+# install_exactly PREFIX [REQUIREMENTS...]: one file at a time, since one with hashes would make pip
+# ask them of all.
+install_exactly() {
+  local file
+  for file in "${@:2}"; do pip_in "$1" install --no-deps --requirement "$file" || return; done
+}
+
 # make_environment PREFIX FILE [REQUIREMENTS...]
-make_environment() {
+make_environment() { create "$1" "$2" && keep_licences "$1" && install_exactly "$1" "${@:3}"; }
+
+environment() {
   local file
   create "$1" "$2" && keep_licences "$1" || return
   for file in "${@:3}"; do pip_in "$1" install --no-deps --requirement "$file" || return; done
@@ -115,22 +124,22 @@ library_sources() { cached sources make_library_sources tools/platforms/sources.
 use_python() { export PATH=$1/bin:$PATH PYTHONNOUSERSITE=1 PYTHONDONTWRITEBYTECODE=1; }
 
 use_tools() {
-  tools=$(cached environment-tools make_environment environment-tools.yml tools/onnx.txt tools/runtime.txt)
+  tools=$(cached environment-tools make_environment environment-tools.yml tools/{onnx,runtime}.txt)
   use_python "$tools"
 }
 
-make_peers() { python -m venv "$1" && pip_in "$1" install --requirement "$2"; }
+make_peers() { python -m venv "$1" && install_exactly "$1" "${@:3}" && pip_in "$1" install --requirement "$2"; }
 
 # Puts first on the PATH a Python that has the peers, from PyPI.
 use_peers() {
   local prefix
   use_tools
-  prefix=$(cached peers make_peers tests/bench/requirements.txt)
+  prefix=$(cached peers make_peers tests/bench/requirements.txt tools/{onnx,runtime}.txt)
   use_python "$prefix"
 }
 
 make_runtimes() {
-  python -m venv "$1" && pip_in "$1" install --no-deps --requirement "$3" &&
+  python -m venv "$1" && install_exactly "$1" "${@:3}" &&
     pip_in "$1" install --no-deps --requirement "$2" --target "$1/opencv4"
 }
 
@@ -138,6 +147,6 @@ make_runtimes() {
 use_runtimes() {
   local prefix
   use_tools
-  prefix=$(cached runtimes make_runtimes tests/runtimes/requirements{-opencv4,}.txt)
+  prefix=$(cached runtimes make_runtimes tests/runtimes/requirements{-opencv4,}.txt tools/{onnx,runtime}.txt)
   use_python "$prefix"
 }
