@@ -1,10 +1,10 @@
 """Measures `regraft adapt` in a real runtime, from `default`.
 
-usage: adapting.py ncnn|opencv4|tract|... SCRATCH [--models FOLDER] [--only REGEX] [--halves]
+usage: ./dev runtimes tests/runtimes/adapting.py ncnn|opencv4|tract|... SCRATCH
+           [--models FOLDER] [--only REGEX] [--halves]
 
-The Python that `./dev test --runtimes` installs has to run it, and be `python3` on the PATH. It
-adapts each model. With `--halves` it learns one target on every second model, and tries that alone
-on the others. SCRATCH keeps the targets and the answers, so a run resumes.
+It adapts each model. With `--halves` it learns one target on every second model, and tries that
+alone on the others. SCRATCH keeps the targets and the answers, so a run resumes.
 
 The models are our exports, or those of FOLDER. NAME.json may give `shapes` and `feeds` for one.
 """
@@ -18,13 +18,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import onnx
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from bench import exports
-from harness import PROGRAM, make_feeds, run_model
+from harness import PROGRAM
 from runtimes.real import RUNTIMES
 
 
@@ -33,21 +32,7 @@ class Case:
 
     def __init__(self, path, runtime, scratch):
         self.path, self.runtime, self.scratch = path, runtime, scratch
-        model, notes = onnx.load(path), path.with_suffix(".json")
-        given = json.loads(notes.read_text()) if notes.exists() else {}
-        random = np.random.default_rng(0)
-        fixed = {
-            name: random.normal(0, 1, shape) for name, shape in given.get("shapes", {}).items()
-        }
-        self.runs = []
-        for sizes in [{"batch": 1, "seq": 7}, {"batch": 3, "seq": 9}][
-            : 1 if runtime.is_pinned else 2
-        ]:
-            feeds = make_feeds(model, sizes, fixed | given.get("feeds", {}))
-            if "attention_mask" in feeds:
-                feeds["attention_mask"][:] = 1
-                feeds["attention_mask"][0, -2:] = 0
-            self.runs.append((feeds, run_model(model, feeds)))
+        self.runs = runtime.runs_of(path)
         self.pins = [
             f"--shape={name}={','.join(map(str, array.shape))}"
             for name, array in self.runs[0][0].items()
@@ -66,9 +51,7 @@ class Case:
             env=os.environ | apart,
         )
         assert run.returncode in (0, 1), run.stderr
-        works = output.exists() and all(
-            self.runtime.run(onnx.load(output), *each).works for each in self.runs
-        )
+        works = output.exists() and self.runtime.run_all(onnx.load(output), self.runs).works
         return json.loads(run.stdout), works
 
     def adapt(self, *flags):

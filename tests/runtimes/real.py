@@ -1,5 +1,6 @@
 """The real runtimes, each with the target that stands for it."""
 
+import json
 import os
 import subprocess
 import sys
@@ -11,6 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 import onnx
+from harness import make_feeds, run_model
+
+SIZES = [{"batch": 1, "seq": 7}, {"batch": 3, "seq": 9}]
 
 
 class Outcome(NamedTuple):
@@ -75,6 +79,27 @@ class Runtime:
                 if not agrees(want, got):
                     return Outcome("WRONG", f"output {place} is\n{got}\nand not\n{want}")
         return Outcome("works")
+
+    def run_all(self, model, runs):
+        """The first outcome that is a failure, if there is one."""
+        outcomes = (self.run(model, *run) for run in runs)
+        return next((each for each in outcomes if not each.works), Outcome("works"))
+
+    def runs_of(self, path):
+        """Inputs for an export, each set with ONNX Runtime's outputs. NAME.json may give `shapes`
+        and `feeds`. A mask ends in padding."""
+        model, notes = onnx.load(path), path.with_suffix(".json")
+        given = json.loads(notes.read_text()) if notes.exists() else {}
+        random = np.random.default_rng(0)
+        fixed = {name: random.normal(0, 1, each) for name, each in given.get("shapes", {}).items()}
+        runs = []
+        for sizes in SIZES[:1] if self.is_pinned else SIZES:
+            feeds = make_feeds(model, sizes, fixed | given.get("feeds", {}))
+            if "attention_mask" in feeds:
+                feeds["attention_mask"][:] = 1
+                feeds["attention_mask"][0, -2:] = 0
+            runs.append((feeds, run_model(model, feeds)))
+        return runs
 
 
 RUNTIMES = {
