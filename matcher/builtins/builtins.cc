@@ -41,10 +41,10 @@ View of_all(Arguments arguments, Context& context) {
 bool is_constant(View each, analysis::Facts& facts) {
   return each.value() ? facts.of(*each.value()).constant != nullptr : !each.is_unknown();
 }
-/// Looks at so many values, since the way up from any other tensor may be as long as the model.
-constexpr std::size_t kMostConstantSteps = 128;
 
 bool is_from_constants(View each, analysis::Facts& facts) {
+  // The way up from a tensor may be as long as the model.
+  constexpr std::size_t kMostValues = 128;
   if (!each.value()) return !each.is_unknown();
   std::vector<const ir::Value*> values = {each.value()};
   for (std::size_t next = 0; next < values.size(); ++next) {
@@ -55,10 +55,11 @@ bool is_from_constants(View each, analysis::Facts& facts) {
     for (const ir::Value* input : node->inputs) {
       if (input && std::ranges::find(values, input) == values.end()) values.push_back(input);
     }
-    if (values.size() > kMostConstantSteps) return false;
+    if (values.size() > kMostValues) return false;
   }
   return true;
 }
+
 bool is_static(View size, analysis::Facts& /*facts*/) { return size.is_number(); }
 bool is_from_inputs(View size, analysis::Facts& facts) {
   return facts.dims().is_from_inputs(size.dim());

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <algorithm>
-
 namespace regraft::matcher {
 
 bool Code::has_root(const ir::Op& op) const {

@@ -33,7 +33,7 @@ class Builder : public RewriteEffects {
   virtual ir::Values call(const ir::Graph& subgraph, std::span<const Datum> inputs) = 0;
   /// Makes `replacement` the new definition of a matched value, and returns it as a value.
   virtual const ir::Value& replace(const ir::Value& matched, const Datum& replacement) = 0;
-  /// The same for an assertion that is provably false.
+  /// As `refuse`, for an assertion that is provably false.
   virtual void contradict(std::string reason) { refuse(std::move(reason)); }
 };
 

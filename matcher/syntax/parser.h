@@ -1,8 +1,9 @@
 // From tokens to expressions.
 //
 //   statements  = statement {line-break statement}
-//   statement   = [target {"," target} "="] expression | loop
-//   loop        = "for" name {"," name} "in" operation ":" statements, on that line or indented
+//   statement   = [target {"," target} "="] expression | "assert" expression | loop
+//   loop        = head ":" statements, on that line or indented
+//   head        = "for" name {"," name} "in" operation | "while" expression
 //   target      = name | "*" name | name "?"
 //   expression  = operation ["if" operation "else" expression]
 //   operation   = Python's operators at Python's precedence, with "|" for alternatives
