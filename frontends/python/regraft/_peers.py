@@ -251,9 +251,10 @@ def _by_input(argument: str, shapes: Shapes | None, about: ModelInfo) -> Shapes:
 def _pairs(argument: str, words: Names | None) -> dict[str, str]:
     pairs = {}
     for word in _names(words):
-        name, _, pairs[name] = word.rpartition(":")
+        name, _, value = word.rpartition(":")
         if not name:
             raise Error(f"error: {argument} takes NAME:VALUE, not {word!r}")
+        pairs[name] = value
     return pairs
 
 
