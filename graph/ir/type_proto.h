@@ -1,4 +1,4 @@
-// Between our types and protobuf's. For the sources of `ir/` alone.
+// Between our types and protobuf's. Only for the sources that call ONNX's library.
 #pragma once
 
 #include "graph/ir/type.h"

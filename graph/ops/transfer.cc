@@ -155,8 +155,7 @@ void require_broadcast(std::span<const Dim> a, std::span<const Dim> b, Constrain
 
 std::optional<std::size_t> tracked_size(const Fact& fact) {
   if (!ir::is_integer(fact.type.dtype) && fact.type.dtype != ir::DType::Bool) return std::nullopt;
-  const auto shape = fact.static_shape();
-  const auto count = shape ? ir::element_count(*shape) : std::nullopt;
+  const std::optional<std::int64_t> count = fact.element_count();
   if (!count || *count > kMostTrackedElements) return std::nullopt;
   return *count;
 }

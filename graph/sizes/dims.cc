@@ -121,9 +121,9 @@ Dim Dims::floor_divide(Dim a, Dim b) {
       return floor_divide(top, bottom);
   }
   if (!b.is_constant() || b.value() < 0) {
-    const bool is_positive = bounds(a).low >= 0 && bounds(b).low >= 0;
+    const bool are_nonnegative = bounds(a).low >= 0 && bounds(b).low >= 0;
     return compound(Kind::FloorDivide, {a, b},
-                    is_positive ? Bounds{0, bounds(a).high} : kUnbounded);
+                    are_nonnegative ? Bounds{0, bounds(a).high} : kUnbounded);
   }
   return floor_divide_by(a, b.value());
 }
@@ -172,18 +172,14 @@ Dim Dims::min(Dim a, Dim b) {
   if (!a.is_known() || !b.is_known()) return {};
   if (is_provably_at_most(a, b)) return a;
   if (is_provably_at_most(b, a)) return b;
-  return compound(
-      Kind::Min, operands_of(Kind::Min, a, b),
-      {std::min(bounds(a).low, bounds(b).low), std::min(bounds(a).high, bounds(b).high)});
+  return compound(Kind::Min, operands_of(Kind::Min, a, b), smaller(bounds(a), bounds(b)));
 }
 
 Dim Dims::max(Dim a, Dim b) {
   if (!a.is_known() || !b.is_known()) return {};
   if (is_provably_at_most(a, b)) return b;
   if (is_provably_at_most(b, a)) return a;
-  return compound(
-      Kind::Max, operands_of(Kind::Max, a, b),
-      {std::max(bounds(a).low, bounds(b).low), std::max(bounds(a).high, bounds(b).high)});
+  return compound(Kind::Max, operands_of(Kind::Max, a, b), larger(bounds(a), bounds(b)));
 }
 
 Dim Dims::or_else(Dim a, Dim b) {
@@ -191,9 +187,7 @@ Dim Dims::or_else(Dim a, Dim b) {
   if (bounds(a).low > 0) return a;
   if (!a.is_known() || !b.is_known()) return {};
   if (is_zero_whenever(b, a)) return a;
-  return compound(
-      Kind::Or, {a, b},
-      {std::min(bounds(a).low, bounds(b).low), std::max(bounds(a).high, bounds(b).high)});
+  return compound(Kind::Or, {a, b}, hull(bounds(a), bounds(b)));
 }
 
 bool Dims::is_zero_whenever(Dim dim, Dim cause) {

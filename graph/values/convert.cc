@@ -112,8 +112,8 @@ Datum from_tensor(const ir::Tensor& tensor) {
   Datum elements = elements_of(tensor);
   if (!elements.list() || tensor.dims.size() == 1) return elements;
   // Nested lists cannot show every shape of an empty tensor.
-  constexpr std::size_t kHighestRank = 32;
-  if (elements.list()->empty() || tensor.dims.size() > kHighestRank) return Unknown();
+  constexpr std::size_t kDeepestList = 32;
+  if (elements.list()->empty() || tensor.dims.size() > kDeepestList) return Unknown();
   return nest(*elements.list(), tensor.dims);
 }
 

@@ -39,7 +39,7 @@ Datum reversed_axes(const NodeFacts& n) {
 std::string leaves_axes_out(const ir::Node& node, KnownInputs inputs) {
   const ir::Attribute* perm = node.attribute("perm");
   const std::size_t count = perm ? perm->all<std::int64_t>().size() : 0;
-  const std::optional<Shape>& shape = inputs[0].type->shape;
+  const Shape* shape = known_shape(inputs, 0);
   return count > 0 && shape && count < shape->size() ? "its perm leaves out some axes" : "";
 }
 
@@ -157,7 +157,7 @@ Datum even_split(const NodeFacts& n) {
   const ir::Dim total =
       n.shape(0) ? item_at(Datum::list_of(*n.shape(0)), n.operand("axis")).dim() : ir::Dim();
   const std::int64_t parts = std::ssize(n.node.outputs);
-  const ir::Dim each = n.dims.floor_divide(n.dims.add(total, parts - 1), parts);
+  const ir::Dim each = ceil_divide(n.dims, total, parts);
   if (!each.is_known()) return Unknown();
   Datum::List sizes(parts, each);
   sizes.back() = n.dims.subtract(total, n.dims.multiply(each, parts - 1));

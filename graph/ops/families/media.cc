@@ -22,7 +22,7 @@ void keep_coefficients(Conversion& c) {
 
 void stft_shape(const Transfer& t) {
   const auto scalar = [&](std::size_t input) {
-    return t.contents(input) && t.contents(input)->size() == 1 ? t.contents(input)->front() : Dim();
+    return t.input(input) ? t.input(input)->element() : Dim();
   };
   if (t.rank(0) < 2) return forget_sizes(t);
   const Dim length = t.rank(2) == 1 ? t.shape(2)->front() : scalar(3);

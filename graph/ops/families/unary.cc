@@ -75,8 +75,7 @@ AxisRole cast_like_axis(const Axis& a) { return a.index == 0 ? same_axis(a) : Ax
 
 template <bool Highest>
 Datum clip_bound(const NodeFacts& n) {
-  const ir::DType dtype =
-      n.node.input(0) ? n.facts.of(*n.node.input(0)).type.dtype : ir::DType::Unknown;
+  const ir::DType dtype = n.input(0) ? n.input(0)->type.dtype : ir::DType::Unknown;
   if (ir::is_float(dtype)) return Real{(Highest ? 1 : -1) * ir::largest_float(dtype), dtype};
   if (!ir::is_integer(dtype)) return Unknown();
   const auto [lowest, highest] = ir::integer_range(dtype);
