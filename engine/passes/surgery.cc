@@ -32,6 +32,20 @@ void note_declaration(Editor& editor, std::string_view role, const Declaration& 
                                            facts.to_string(facts.declared(declaration.body))));
 }
 
+void redeclare_all(InterfaceEdit& edit,
+                   absl::FunctionRef<std::string(const Value&, std::string_view)> change) {
+  const ir::Graph& graph = edit.graph();
+  for (std::size_t i = 0; i < graph.inputs.size(); ++i)
+    edit.redeclare_input(i, change(*graph.inputs[i].value, graph.inputs[i].body));
+  for (std::size_t i = 0; i < graph.output_declarations.size(); ++i)
+    edit.redeclare_output(i, change(*graph.results->inputs[i], graph.output_declarations[i]));
+  std::vector<Declaration> entries;
+  for (const auto& [value, body] : graph.value_infos) {
+    if (value && value->graph == &graph) entries.push_back({value, change(*value, body)});
+  }
+  edit.annotate(std::move(entries));
+}
+
 const Node& add_cast(Edit& edit, const Value& value, ir::DType to) {
   return edit.add_node(edit.op("", "Cast"), {&value}, {ir::dtype_attribute("to", to)});
 }

@@ -1,6 +1,8 @@
 // What the passes that change a model on request have in common.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <map>
 #include <span>
 #include <string>
@@ -22,6 +24,10 @@ void apply_checked(Editor& editor, const Author& author, const ir::Graph& graph,
 void prune_as(Editor& editor, const Author& author);
 /// For the summary: "Input 'x' is now int32[batch]."
 void note_declaration(Editor& editor, std::string_view role, const ir::Declaration& declaration);
+/// Gives each input, output and `value_info` of the edit's graph what `change` makes of its
+/// declaration.
+void redeclare_all(InterfaceEdit& edit,
+                   absl::FunctionRef<std::string(const ir::Value&, std::string_view)> change);
 
 /// The shape that `--shape` writes, with each `kAnySize` unknown.
 ir::Shape partial_shape(std::span<const std::int64_t> sizes);

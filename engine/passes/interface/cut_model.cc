@@ -17,7 +17,7 @@ namespace {
 using ir::Declaration;
 using ir::Value;
 using Names = std::vector<std::string>;
-using Shapes = std::map<std::string, std::vector<std::int64_t>>;
+using Shapes = option::Shapes;
 
 class Cutter {
  public:
@@ -104,7 +104,7 @@ class Cutter {
 
   void check_inputs(const ir::Values& starts, const Region& kept) {
     for (const auto& [source, reader] : kept.sources) {
-      if (source->initializer || source->sparse_initializer ||
+      if (source->has_initializer() ||
           std::ranges::count(starts, source) > 0)
         continue;
       errors_.add(fmt::format(

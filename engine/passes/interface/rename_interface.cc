@@ -166,21 +166,11 @@ class Renamer {
   }
 
   void rename_dimensions(InterfaceEdit& edit) const {
-    const auto renamed = [&](std::string_view body) {
+    redeclare_all(edit, [&](const Value& /*value*/, std::string_view body) {
       return ir::change_dimensions(body, [&](std::size_t, ir::WrittenDim& dim) {
         dim.name = renamed_dimension(dim.name, everywhere_);
       });
-    };
-    const ir::Graph& graph = edit.graph();
-    for (std::size_t i = 0; i < graph.inputs.size(); ++i)
-      edit.redeclare_input(i, renamed(graph.inputs[i].body));
-    for (std::size_t i = 0; i < graph.output_declarations.size(); ++i)
-      edit.redeclare_output(i, renamed(graph.output_declarations[i]));
-    std::vector<Declaration> entries;
-    for (const auto& [value, body] : graph.value_infos) {
-      if (value && value->graph == &graph) entries.push_back({value, renamed(body)});
-    }
-    edit.annotate(std::move(entries));
+    });
   }
 
   Editor& editor_;

@@ -189,8 +189,7 @@ void warn_of_lost_kernels(Editor& editor, const KernelSamples& before, std::int6
   if (ops.empty()) return;
   editor.warn(
       fmt::format("ONNX Runtime {} has no kernel for {} at opset {}, and will not load the result; "
-                  "take another "
-                  "opset if that is your runtime",
+                  "take another opset if that is your runtime",
                   analysis::runtime_version(), fmt::join(ops, ", "), editor.model().opset("")));
 }
 
@@ -265,12 +264,7 @@ void convert_into_range(std::int64_t oldest, std::int64_t newest, Editor& editor
 }
 
 RunPass configure_convert_opset(const Arguments& arguments) {
-  const std::int64_t opset = arguments.get<option::Count>("opset").value_or(ir::kOldestOpset);
-  if (const std::int64_t newest = ir::Schema::newest_opset("");
-      opset < ir::kOldestOpset || opset > newest) {
-    arguments.reject("opset", fmt::format("cannot convert to opset {}: regraft knows {} to {}",
-                                          opset, ir::kOldestOpset, newest));
-  }
+  const std::int64_t opset = opset_option(arguments, "opset", ir::kOldestOpset);
   return ConvertOpset{opset, /*is_flag=*/arguments.flags() != nullptr};
 }
 
@@ -288,6 +282,17 @@ void ConvertOpset::operator()(Editor& editor, const Author& author) const {
   for (std::string& message : describe_obstacles(opset, editor)) errors.add(std::move(message));
   errors.raise();
   convert_model(opset, editor, author);
+}
+
+std::int64_t opset_option(const Arguments& arguments, const std::string& name,
+                          std::int64_t otherwise) {
+  const std::int64_t opset = arguments.get<option::Count>(name).value_or(otherwise);
+  if (const std::int64_t newest = ir::Schema::newest_opset("");
+      opset < ir::kOldestOpset || opset > newest) {
+    arguments.reject(name, fmt::format("cannot convert to opset {}: regraft knows {} to {}", opset,
+                                       ir::kOldestOpset, newest));
+  }
+  return opset;
 }
 
 bool is_obstacle(const Node& node, std::int64_t opset, Editor& editor) {

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "engine/edit/editor.h"
+#include "engine/passes/option.h"
 
 namespace regraft::engine {
 
@@ -20,7 +22,11 @@ struct ConvertOpset {
   void operator()(Editor& editor, const Author& author) const;
 };
 
-/// Whether the node is of a newer opset, and this one has no such node.
+/// The value of an option that is an opset. Rejects one that regraft does not know.
+std::int64_t opset_option(const Arguments& arguments, const std::string& name,
+                          std::int64_t otherwise);
+
+/// Whether the node is of a newer opset, and cannot be converted to this one.
 bool is_obstacle(const ir::Node& node, std::int64_t opset, Editor& editor);
 bool has_obstacle(const ir::Graph& graph, std::int64_t opset, Editor& editor);
 

@@ -1,7 +1,5 @@
 // Says which opsets suit a target. Unlike `convert-opset`, it leaves a model that has one of them.
 
-#include <fmt/format.h>
-
 #include "engine/passes/opset/convert_opset.h"
 #include "engine/passes/pass.h"
 #include "graph/ir/versions.h"
@@ -10,16 +8,8 @@ namespace regraft::engine {
 namespace {
 
 RunPass configure_limit_opset(const Arguments& arguments) {
-  const std::int64_t known = ir::Schema::newest_opset("");
-  const auto bound = [&](const std::string& name, std::int64_t otherwise) {
-    const std::int64_t opset = arguments.get<option::Count>(name).value_or(otherwise);
-    if (opset < ir::kOldestOpset || opset > known) {
-      arguments.reject(name, fmt::format("cannot convert to opset {}: regraft knows {} to {}",
-                                         opset, ir::kOldestOpset, known));
-    }
-    return opset;
-  };
-  const std::int64_t oldest = bound("oldest", ir::kOldestOpset), newest = bound("newest", known);
+  const std::int64_t oldest = opset_option(arguments, "oldest", ir::kOldestOpset);
+  const std::int64_t newest = opset_option(arguments, "newest", ir::Schema::newest_opset(""));
   if (oldest > newest) arguments.reject("oldest", "'oldest' is newer than 'newest'");
   return ConvertOpset{.opset = newest, .oldest = oldest};
 }

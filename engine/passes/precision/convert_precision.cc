@@ -47,8 +47,7 @@ Ranges ranges_on_samples(Editor& editor) {
   if (!ranges.obstacle.empty()) {
     editor.warn(
         fmt::format("ranges are judged by the graph alone, so float16 may overflow, since {}; give "
-                    "samples with "
-                    "--input, or use --keep-float32",
+                    "samples with --input, or use --keep-float32",
                     ranges.obstacle));
   }
   return ranges;

@@ -19,7 +19,7 @@ namespace {
 
 using ir::Declaration;
 using ir::Value;
-using Request = std::map<std::string, std::map<std::int64_t, std::string>>;
+using Request = option::Axes;
 
 struct Dimension {
   std::string name;
@@ -85,22 +85,12 @@ std::map<std::string, Dimension> check(const Request& request, Editor& editor) {
 /// Writes the new sizes into all of the graph's declarations.
 void redeclare(const SizeFollower& follower, InterfaceEdit& edit) {
   analysis::Facts& facts = edit.facts();
-  const auto freed = [&](const Value& value, std::string_view body) {
+  redeclare_all(edit, [&](const Value& value, std::string_view body) {
     return ir::change_dimensions(body, [&](std::size_t axis, ir::WrittenDim& dim) {
       if (std::ranges::count(follower.parts_of(value), axis, &FreePart::axis) > 0)
         dim = {.name = facts.dims().name_of((*facts.of(value).type.shape)[axis])};
     });
-  };
-  const ir::Graph& graph = edit.graph();
-  for (std::size_t i = 0; i < graph.inputs.size(); ++i)
-    edit.redeclare_input(i, freed(*graph.inputs[i].value, graph.inputs[i].body));
-  for (std::size_t i = 0; i < graph.output_declarations.size(); ++i)
-    edit.redeclare_output(i, freed(*graph.results->inputs[i], graph.output_declarations[i]));
-  std::vector<Declaration> entries;
-  for (const auto& [value, body] : graph.value_infos) {
-    if (value && value->graph == &graph) entries.push_back({value, freed(*value, body)});
-  }
-  edit.annotate(std::move(entries));
+  });
 }
 
 void warn_of_inputs_left_fixed(const Dimension& dimension, const SizeFollower& follower,
