@@ -81,7 +81,7 @@ FlaggedOptions pin_inputs(const ir::Model& original, const RewriteOptions& optio
 
 std::vector<Forecast> forecast_rewrites(const ir::Model& model, const Target& target,
                                         const RewriteOptions& options) {
-  supports_of(target);
+  supports_of(target);  // Throws if there are none.
   FlaggedOptions given{options};
   given.options.detailed_audit = false;
   Forecaster forecaster(model);

@@ -149,8 +149,8 @@ bool Interpreter::has_untaken_branch(std::size_t scope) const {
 }
 
 void Interpreter::check(const Trace::Check& check) {
-  const std::optional<RuntimeValue>&expected = values_[check.expected],
-        &found = values_[check.found];
+  const std::optional<RuntimeValue>& expected = values_[check.expected];
+  const std::optional<RuntimeValue>& found = values_[check.found];
   const Values values = feeding_->recipe.values;
   Tolerance tolerance = adapted(tolerance_of_(trace_.regions[check.region].author), values);
   if (!expected || !found || (tolerance.fidelity == Fidelity::Lossy && !is_ordinary(values)))

@@ -21,11 +21,12 @@ using analysis::RuntimeError;
 using analysis::Session;
 
 /// Such a model may be right, on a runtime that has the op for those types and attributes.
-bool lacks_kernel(const RuntimeError& error) {
+/// Unlike `is_for_lack_of_kernel`, it includes a kernel that refuses them.
+bool is_unsupported(const RuntimeError& error) {
   static const RE2 kWords(
-      "(?i)not a registered function/op|no op registered|could not find an implementation|kernel "
-      "not found|"
-      "not[ _](yet )?(implemented|supported)|unsupported|only supports?|InsertedPrecisionFreeCast");
+      "(?i)not a registered function/op|no op registered|could not find an implementation|"
+      "kernel not found|not[ _](yet )?(implemented|supported)|unsupported|only supports?|"
+      "InsertedPrecisionFreeCast");
   return RE2::PartialMatch(error.what(), kWords);
 }
 
@@ -59,7 +60,7 @@ class PairedRuns {
       result_ = worker_.load(result);
     } catch (const RuntimeError& error) {
       return blame(runs[0], "ONNX Runtime cannot load the new model: " + one_line(error),
-                   /*is_sure=*/!lacks_kernel(error));
+                   /*is_sure=*/!is_unsupported(error));
     }
     Finding outcome{Finding::Kind::Right};
     for (const Run& each : runs) {
@@ -145,7 +146,7 @@ class PairedRuns {
     return blame(
         run,
         fmt::format("the new model does not run {}: {}", run.stimulus.describe(), one_line(error)),
-        /*is_sure=*/!lacks_kernel(error) && !mistreats_empty(run));
+        /*is_sure=*/!is_unsupported(error) && !mistreats_empty(run));
   }
 
   /// False if the rule promises nothing for such inputs.

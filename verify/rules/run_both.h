@@ -20,8 +20,9 @@ struct Rewritten {
 };
 
 /// A difference counts only if the original is valid at those sizes, and unless the rule is exact,
-/// only if it comes again with other draws of the same kind. How sensitive the original is to its
-/// inputs excuses nothing. Throws `Aborted` if the result takes the worker down.
+/// only if it comes again with other draws of the same kind. That the original is sensitive to its
+/// inputs excuses only a rounding rule, on a graph with a normalization. Throws `Aborted` if the
+/// result takes the worker down.
 Finding run_both(const Rewritten& rewritten, std::vector<Stimulus> stimuli, Allowance allowance,
                  analysis::Worker& worker, Dice& dice);
 

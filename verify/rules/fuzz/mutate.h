@@ -29,7 +29,7 @@ struct Subject {
   std::int64_t edge_integer() const;
   /// The same for a value, which may also be tiny or huge.
   double edge_real() const;
-  /// Gives an input this shape. A constant keeps its elements if they are all the same.
+  /// Gives an input this shape. A float constant that grows often gets new elements.
   void set_shape(Sketch::Input& input, std::vector<Sketch::Size> shape) const;
   /// Returns its name.
   std::string add_input(Sketch::Input input) const;

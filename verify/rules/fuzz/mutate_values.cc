@@ -54,8 +54,9 @@ void change_one_type(const Subject& s) {
   const auto to = std::ranges::find(node.attributes, "to", &ir::Attribute::name);
   if (to != node.attributes.end()) {
     to->values = std::vector{static_cast<std::int64_t>(dtype)};
-  } else if (Sketch::Input* input = s.sketch.input_named(s.dice.pick(s.sketch.inputs).name)) {
-    reshape(*input, dtype, input->shape);
+  } else {
+    Sketch::Input& input = s.dice.pick(s.sketch.inputs);
+    reshape(input, dtype, input.shape);
   }
 }
 
