@@ -63,12 +63,6 @@ install_exactly() {
 # make_environment PREFIX FILE [REQUIREMENTS...]
 make_environment() { create "$1" "$2" && keep_licences "$1" && install_exactly "$1" "${@:3}"; }
 
-environment() {
-  local file
-  create "$1" "$2" && keep_licences "$1" || return
-  for file in "${@:3}"; do pip_in "$1" install --no-deps --requirement "$file" || return; done
-}
-
 environment() { cached environment make_environment environment.yml; }
 
 # toolchain PLATFORM
