@@ -6,6 +6,7 @@
 #include "graph/ops/node_facts.h"
 #include "graph/ops/operands.h"
 #include "graph/ops/sample.h"
+#include "graph/ops/windows.h"
 
 namespace regraft::ops {
 namespace {
@@ -32,7 +33,8 @@ Datum kernel_of_weight(const NodeFacts& n) {
 }
 
 std::optional<Datum> unless_automatic(const NodeFacts& n, const Datum& /*given*/) {
-  return pads_itself(n.node) ? std::optional<Datum>(Unknown()) : std::nullopt;
+  const bool is_derived = pads_itself(n.node) || has_disputed_pads(n.node);
+  return is_derived ? std::optional<Datum>(Unknown()) : std::nullopt;
 }
 
 Datum sample_auto_pad(const Sample& s) {

@@ -40,13 +40,9 @@ std::optional<Sizes> kernel_of(const ir::Node& node, const ir::Shape* weights) {
 DimList map_windows(const ir::Node& node, const ir::Shape& image, const ir::Shape* weights,
                     absl::FunctionRef<Dim(const Window&, std::size_t axis)> size_of) {
   const std::vector<Window> windows = windows_of(node, &image, weights);
-  const bool is_automatic = pads_itself(node) || node.text("auto_pad") == "VALID";
   DimList sizes(image.size() - 2);
-  for (std::size_t axis = 0; windows.size() == sizes.size() && axis < sizes.size(); ++axis) {
-    // Beside `auto_pad`, ONNX follows `pads` and the runtime does not.
-    if (!is_automatic || windows[axis].front + windows[axis].back == 0)
-      sizes[axis] = size_of(windows[axis], axis);
-  }
+  for (std::size_t axis = 0; windows.size() == sizes.size() && axis < sizes.size(); ++axis)
+    sizes[axis] = size_of(windows[axis], axis);
   return sizes;
 }
 
@@ -62,8 +58,15 @@ Dim count_in(Dim room, const Window& window, Dims& dims) {
 
 }  // namespace
 
+bool has_disputed_pads(const ir::Node& node) {
+  const ir::Attribute* pads = node.attribute("pads");
+  return pads && (pads_itself(node) || node.text("auto_pad") == "VALID") &&
+         std::ranges::any_of(pads->all<std::int64_t>(), [](std::int64_t pad) { return pad != 0; });
+}
+
 std::vector<Window> windows_of(const ir::Node& node, const ir::Shape* image,
                                const ir::Shape* weights) {
+  if (has_disputed_pads(node)) return {};
   const std::optional<Sizes> kernel = kernel_of(node, weights);
   const std::size_t count = kernel ? kernel->size() : 0;
   const auto dilations = window_attribute(node, "dilations", count, 1);

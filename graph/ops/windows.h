@@ -33,8 +33,11 @@ struct Window {
   }
 };
 
-/// One for each spatial axis; none if the kernel is not known, or an attribute is out of range.
-/// Both shapes have the channels first, and either may be null.
+/// Whether the node has `pads` beside `auto_pad`. ONNX follows those, and the runtime does not.
+bool has_disputed_pads(const ir::Node& node);
+
+/// One for each spatial axis; none if the kernel is not known, an attribute is out of range, or the
+/// pads are disputed. Both shapes have the channels first, and either may be null.
 std::vector<Window> windows_of(const ir::Node& node, const ir::Shape* image,
                                const ir::Shape* weights = nullptr);
 

@@ -102,7 +102,8 @@ rules:
 
   - id: expand-before-prelu-slope
     why: PRelu broadcasts its slope to the data, and never the data to the slope.
-    match: PRelu(x, Expand(slope, _))
+    match: y = PRelu(x, Expand(slope, _))
+    where: y.shape == x.shape
     rewrite: PRelu(x, slope)
     shared: true
     examples:
@@ -116,6 +117,12 @@ rules:
           (float[3] x, float[2,3] slope) => (float[2,3] y) <int64[2] s = {2, 3}> {
             e = Expand(x, s)
             y = PRelu(e, slope)
+          }
+        unchanged: true
+      - given: |
+          (float[N] x, float[1] slope) => (float[?] y) <int64[1] s = {3}> {
+            e = Expand(slope, s)
+            y = PRelu(x, e)
           }
         unchanged: true
 

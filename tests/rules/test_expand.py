@@ -90,12 +90,11 @@ def test_an_expand_is_skipped_exactly_where_that_is_provably_the_same(work, case
     shapes = SHAPES[case]
     model, feeds = build(shapes, USES[use], is_output)
     result = simplify(work, model)
-    goes = {"prelu data": False, "prelu slope": True}.get(use, shapes.is_needless)
+    goes = shapes.is_needless and use != "prelu data"
     assert ("x" in result.node(USES[use].split("(")[0]).input) == goes
     assert result.counts["Expand"] == (is_output or not goes)
     result.assert_faithful(dims={"N": 4, "M": 4, "": 4}, feeds=feeds)
-    if not use.startswith("prelu"):
-        result.assert_same_outputs(dims={"N": 1, "M": 4, "": 1}, feeds=feeds)
+    result.assert_same_outputs(dims={"N": 1, "M": 4, "": 1}, feeds=feeds)
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,8 @@ void transposed_shape(const Transfer& t) {
 }
 
 std::optional<Datum> transposed_pads(const NodeFacts& n, const Datum& /*given*/) {
-  const bool is_derived = pads_itself(n.node) || n.node.attribute("output_shape");
+  const bool is_derived =
+      pads_itself(n.node) || has_disputed_pads(n.node) || n.node.attribute("output_shape");
   return is_derived ? std::optional<Datum>(Unknown()) : std::nullopt;
 }
 

@@ -162,6 +162,11 @@ Bounds top_k_bounds(const Bounding& b) {
   return b.output == 0 ? b[0] : Bounds{0, b.size(b.node.integer("axis", -1)).high};
 }
 
+/// Of a scalar, ONNX infers no row, and the runtime gives one.
+void nonzero_disputed(const Transfer& t) {
+  if (t.rank(0) == 0) forget_sizes(t);
+}
+
 Bounds nonzero_bounds(const Bounding& b) {
   if (!b.rank(0)) return {};
   Bounds places{0, 0};
@@ -224,6 +229,7 @@ constexpr OpInfo kOps[] = {
     {.type = "NonZero",
      .traits = kSizedByData,
      .operands = {{"X", kSelection}},
+     .disputed = nonzero_disputed,
      .bounds = nonzero_bounds},
     {"NonMaxSuppression", kSizedByData, {{"score_threshold", kThreshold}}},
     {"Unique", kSizedByData},

@@ -95,6 +95,12 @@ void clip_across_11(Conversion& c) {
 }
 
 Datum sample_approximate(const Sample& s) { return s.word({"none", "tanh"}); }
+/// By ONNX, the result has the data's shape. The runtime lets the slope widen it.
+void prelu_disputed(const Transfer& t) {
+  if (!t.shape(0) || !t.shape(1) || t.rank(1) > t.rank(0)) return t.outputs[0].type.shape.reset();
+  t.agree_on(t.dims.broadcast(*t.shape(0), *t.shape(1)));
+}
+
 Sizes sample_slope(const Sample& s) { return narrower(s.shape(), s.dice); }
 
 // Each of these attributes concerns only the types that came with it.
@@ -193,6 +199,7 @@ constexpr OpInfo kOps[] = {
     {.type = "PRelu",
      .traits = kElementwise | kContinuous,
      .first_parameter = 1,
+     .disputed = prelu_disputed,
      .axis_role = broadcast_axis,
      .sample_inputs = {.later = sample_slope}},
     {"Reciprocal", kUnary | kPole | kWidening | kCheckOverflow | kCheckUnderflow | kIeee},
