@@ -21,17 +21,30 @@ rules:
           (int64 n) => (int64[?] y) <int64 zero = {0}, int64 one = {1}> { y = Range(zero, n, one) }
         unchanged: true
 
-  - id: stft-of-rank-3
-    why: PyTorch leaves out the last axis of a real signal, which ONNX's checker wants.
+  - id: stft-ranks
+    why: >
+      ONNX's checker wants the last axis of a real signal, which PyTorch leaves out, and a scalar
+      as the length. ONNX Runtime needs neither.
     opset: ">=17"
     match: STFT(x, step, window?, length?, **attrs)
-    where: x.rank == 2
-    rewrite: STFT(Unsqueeze(x, axes=[2]), step, window, length, **attrs)
+    let:
+      is_listed: length != none and length.shape == [1]
+    where: x.rank == 2 or is_listed
+    rewrite: |
+      signal = Unsqueeze(x, axes=[2]) if x.rank == 2 else x
+      STFT(signal, step, window, Squeeze(length) if is_listed else length, **attrs)
     examples:
       - why: The checker refuses the node where it sees the rank, and here it does not.
         given: |
           (float[2,8,1] x) => (float[2,3,3,2] y)
           <int64 step = {2}, int64 length = {4}, int64[1] one = {1}> {
+            last = Neg(one)  r = Squeeze(x, last)
+            y = STFT<onesided=1>(r, step, , length)
+          }
+        becomes: STFT(Unsqueeze(_, axes=[2]), *_, **_)
+      - given: |
+          (float[2,8,1] x) => (float[2,3,3,2] y)
+          <int64 step = {2}, int64[1] length = {4}, int64[1] one = {1}> {
             last = Neg(one)  r = Squeeze(x, last)
             y = STFT<onesided=1>(r, step, , length)
           }

@@ -117,7 +117,7 @@ CLASSICS = {
     ),
     "expand before prelu": (
         {"match": "PRelu(Expand(x, _), slope)", "rewrite": "PRelu(x, slope)"},
-        {"match": "PRelu(x, Expand(slope, _))"},
+        {"match": "y = PRelu(x, Expand(slope, _))", "where": "y.shape == x.shape"},
     ),
     "expand before add": (
         {"match": "y = Add(Expand(x, _), w)", "rewrite": "Add(x, w)"},
@@ -259,7 +259,7 @@ def test_the_same_seed_gives_the_same_graphs(work):
 
 @pytest.mark.parametrize("ids", ["[a-d].*", "[e-o].*", "[p-r].*", "s[^t].*|st[^f].*|[t-z].*"])
 def test_the_library_survives_a_short_hunt(ids):
-    # stft-of-rank-3 repairs an invalid node, and the fuzzer makes none.
+    # stft-ranks repairs an invalid node, and the fuzzer makes none.
     run = regraft("test", "--only", ids, "--fuzz", "15")
     assert run.returncode == 0, run.stdout
     assert "is tried first" not in run.stdout
