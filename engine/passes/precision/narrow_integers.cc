@@ -45,7 +45,8 @@ class Planner {
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       if (!node.inputs[i] || facts_.of(*node.inputs[i]).type.dtype != DType::Int64) continue;
       const auto [entry, is_new] = by_variable.try_emplace(node.op->schema->input(i).type_variable);
-      if (is_new) entry->second = takes_int32(node, i) && all_fit(node, entry->first);
+      if (is_new)
+        entry->second = takes_int32(node, i) && all_fit(node, entry->first) && !may_trap(node);
       if (entry->second) narrow.push_back(i);
     }
     return narrow;
@@ -83,6 +84,13 @@ class Planner {
       if (schema.output(i).type_variable == variable && !fits(node.outputs[i])) return false;
     }
     return true;
+  }
+
+  /// The lowest int32 over -1 does not fit, even where only the remainder is wanted.
+  bool may_trap(const Node& node) {
+    return ops::has(node, ops::kDivides) &&
+           bounds_.of(*node.inputs[0]).low <= ops::kFitsInt32.low &&
+           bounds_.of(*node.inputs[1]).contains({-1, -1});
   }
 
   /// Then an index that does not fit is an error in the original.

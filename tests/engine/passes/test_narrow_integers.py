@@ -30,6 +30,7 @@ def wide_ops(model):
         ("m = Max(x, zero)  s = Add(m, one)  y = Min(s, nine)", ["Max", "Add", "Min"]),
         ("a = Abs(x)  m = Min(a, nine)  y = Add(m, one)", ["Abs", "Min", "Add"]),
         ("i = Cast<to=6>(x)  c = Cast<to=7>(i)  y = Neg(c)", ["Neg"]),
+        ("i = Cast<to=6>(x)  c = Cast<to=7>(i)  m = Neg(one)  y = Mod(c, m)", ["Mod"]),
         ("f = Cast<to=1>(b)  c = Cast<to=7>(f)  y = Add(c, one)", ["Add"]),
         ("c = Cast<to=7>(b)  f = Flatten(c)  t = Trilu(f)  y = Squeeze(t)", ["Trilu"]),
         ("a = ArgMax(x)  c = Cast<to=7>(b)  y = Mul(a, c)", ["ArgMax"]),
