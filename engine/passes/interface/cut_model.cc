@@ -104,9 +104,7 @@ class Cutter {
 
   void check_inputs(const ir::Values& starts, const Region& kept) {
     for (const auto& [source, reader] : kept.sources) {
-      if (source->has_initializer() ||
-          std::ranges::count(starts, source) > 0)
-        continue;
+      if (source->has_initializer() || std::ranges::count(starts, source) > 0) continue;
       errors_.add(fmt::format(
           "the outputs still depend on input '{}', which {}; add it to the inputs, or give it a "
           "value with --const",

@@ -21,8 +21,7 @@ void retype_input(const Retyping& retyping, InterfaceEdit& edit) {
   std::vector<Declaration> inputs = listed_inputs_of(edit.model());
   Declaration& input = inputs[find_named(inputs, retyping.name) - inputs.data()];
   const Value& old = *input.value;
-  if (old.has_initializer())
-    throw Refusal("it has a default, which is of the old type");
+  if (old.has_initializer()) throw Refusal("it has a default, which is of the old type");
   if (old.named_uses > 0) throw Refusal("it is an output too, or an annotation refers to it");
   input.value = &edit.add_input(ir::Type::tensor(retyping.to, edit.facts().of(old).type.shape));
   input.body = ir::change_dtype(input.body, retyping.to);

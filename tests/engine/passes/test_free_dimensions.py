@@ -202,3 +202,12 @@ def test_height_and_width_are_freed_through_a_resize_to_sizes(work, case):
 def test_a_size_that_has_nothing_to_do_with_the_freed_one_is_refused(work):
     model = resizing("y = Resize(x, , , s)", [8, 8], [5, 5])
     assert "is given a fixed size" in refusal(work, model, *FREE_IMAGE)
+
+
+def test_an_element_picked_from_the_free_axis_does_not_keep_its_old_value(work):
+    model = parse("""(float[8,1] x) => (float[8,7] y)
+        <int64 zero = {0}, int64 one = {1}, int64[1] back = {-1}, int64[1] eight = {8}> {
+          s = Shape(x)  n = Gather(s, zero)  r = Range(zero, n, one)  last = Gather(r, back)
+          t = Concat<axis=0>(eight, last)  y = Expand(x, t) }""")
+    freed = operate(work, model, "--dynamic", "x:0=seq").model
+    assert run_model(freed, make_feeds(freed, {"seq": 5}))[0].shape == (5, 4)

@@ -258,7 +258,11 @@ void SizeFollower::take_inferred_sizes(Step& step) {
     if (!value) continue;
     Trace& output = step.outputs[i];
     const std::optional<ir::Shape>& inferred = facts_.of(*value).type.shape;
-    if (output.parts.empty() && !reads_size(step)) continue;
+    if (output.parts.empty() && !reads_size(step)) {
+      // It has used up the free axis, so the elements that were known may now be others.
+      output.holds_size = output.old.contents.has_value();
+      continue;
+    }
     if (!inferred || inferred->size() != old_shape(output).size())
       throw Refusal("the rank of its result is not known");
     for (std::size_t axis = 0; reads_size(step) && axis < inferred->size(); ++axis) {
