@@ -245,7 +245,7 @@ def verify(
     *,
     target: FilePath = "none",
     rules: FilePath | Sequence[FilePath] = (),
-    parameters: Mapping[str, bool | int | float | str] | None = None,
+    parameters: Mapping[str, ParameterValue] | None = None,
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
     feeds: Mapping[str, ArrayLike | FilePath] | None = None,

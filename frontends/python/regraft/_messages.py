@@ -33,6 +33,7 @@ _FLAGS = PASS_FLAGS | {
     "--target": ("target", "text"),
     "--test-dim": ("test_dims", "sizes"),
     "--test-shape": ("test_shapes", "shapes"),
+    "--time-budget": ("time_budget", "count"),
     "--trust-dim-names": ("trust_dim_names", "bool"),
     "--verify": ("verify", "bool"),
     "--write-anyway": ("write_anyway", "bool"),

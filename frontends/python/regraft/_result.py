@@ -113,7 +113,7 @@ class Result:
         self.adapters = from_json(Change, summary.get("adapters"))
         self.partitions = from_json(Change, summary.get("partitions"))
         self.interface_changes = summary["interface_changes"]
-        self.notes = summary["notes"]
+        self.notes = [with_keywords(note) for note in summary["notes"]]
         self.never_fired = summary["never_fired"]
         self.verification = from_json(Comparison, summary.get("verification"))
         self.timings = from_json(Timings, summary.get("timings"))

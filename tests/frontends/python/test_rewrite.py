@@ -88,6 +88,13 @@ def test_every_flag_has_a_documented_keyword(work):
     assert [name for name in keywords if f" {name}: " not in regraft.rewrite.__doc__] == []
 
 
+def test_a_note_names_a_keyword():
+    model = parse("""(float[9] x) => (float[?] y) <int64 a = {0}, int64 b = {999999}, int64 c = {1}> {
+        r = Range(a, b, c)  f = Cast<to=1>(r)  y = Concat<axis=0>(x, f) }""")
+    (note,) = regraft.rewrite(model).notes
+    assert "fold_all=True lifts the budget" in note
+
+
 def test_every_public_name_has_a_docstring():
     assert [name for name in regraft.__all__ if not getattr(regraft, name).__doc__] == []
 
