@@ -101,7 +101,7 @@ EndEdit::~EndEdit() {
 
 void EndEdit::make_twin(const Declaration& input) {
   const Value& old = *input.value;
-  if (old.initializer || old.sparse_initializer) {
+  if (old.has_initializer()) {
     throw Refusal(fmt::format(
         "input '{}' has a default, which would be lost; to keep only that, add --const, or "
         "--enable freeze-initializers",

@@ -188,7 +188,7 @@ class Edit::Copier {
     copied.initializer = value.initializer;
     copied.sparse_initializer = value.sparse_initializer;
     copied.name = model_.value_names.fresh(value.name);
-    if (value.initializer || value.sparse_initializer) model_.add_initializer(graph, copied);
+    if (value.has_initializer()) model_.add_initializer(graph, copied);
     copies_[&value] = &copied;
     return copied;
   }

@@ -48,7 +48,7 @@ TensorInfo describe(const ir::Value& value, const ir::Type& type, ir::NameOfSymb
           .type = as_text(type, name_of),
           .dtype = std::string(has_dtype ? ir::info(type.dtype).name : ""),
           .shape = type.shape ? std::optional(sizes_of(*type.shape, name_of)) : std::nullopt,
-          .has_default = value.is_input && (value.initializer || value.sparse_initializer),
+          .has_default = value.is_input && value.has_initializer(),
           .op = value.producer ? value.producer->op->full_name() : "",
           .scope = ir::scope_name(*value.graph)};
 }

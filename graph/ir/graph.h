@@ -63,6 +63,9 @@ struct Value {
   TensorRef initializer;
   SparseTensorRef sparse_initializer;
   std::optional<std::uint32_t> value_info;  ///< Its place in its graph's `value_infos`.
+
+  /// Dense or sparse. For an input, that is its default.
+  bool has_initializer() const { return initializer || sparse_initializer; }
 };
 
 using Values = absl::InlinedVector<const Value*, 2>;

@@ -118,7 +118,7 @@ const DeclaredOp* Model::declared_op(std::string_view domain, std::string_view t
 }
 
 bool Model::is_fixed(const Value& value) const {
-  if (!value.initializer && !value.sparse_initializer) return false;
+  if (!value.has_initializer()) return false;
   return !value.is_input || (ir_version < kDefaultsSince && value.graph == &main_graph());
 }
 
@@ -246,7 +246,7 @@ void Model::add_import(const Function* function, std::string_view domain, std::i
 void Model::remove_inputs(std::span<const Value* const> values) {
   for (const Value* value : values) {
     edit(*value).is_input = false;
-    if (!value->initializer && !value->sparse_initializer) edit(*value).graph = nullptr;
+    if (!value->has_initializer()) edit(*value).graph = nullptr;
   }
   std::erase_if(graphs_.front().inputs,
                 [](const Declaration& input) { return !input.value->is_input; });

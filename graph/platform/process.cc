@@ -18,7 +18,8 @@ ChildProcess::ChildProcess(const std::string& role, const std::string& argument,
   const std::filesystem::path program = program_path();
   Handle ours = spawn(program, {real_path(program).string(), kChildFlag,
                                 std::to_string(process_id()), role, argument});
-  if (!ours) throw_system_error(program, "cannot start this program, which regraft's library needs");
+  if (!ours)
+    throw_system_error(program, "cannot start this program, which regraft's library needs");
   // A fork of the host may hold the child's end open, so the channel alone does not tell of a
   // crash.
   channel_.emplace(std::move(ours), [this, on_wait = std::move(on_wait)] {

@@ -21,7 +21,7 @@ struct Term {
   }
 };
 
-/// Terms sorted by their atoms, none of them zero.
+/// Terms sorted by their degree and then their atoms, none of them zero.
 using Polynomial = std::vector<Term>;
 
 // Each gives nothing if a coefficient overflows, or the result is too long to be of use.

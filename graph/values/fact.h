@@ -89,7 +89,7 @@ class FactTable {
 
 /// Whether the types differ in what is known of both.
 bool differs(const ir::Type& a, const ir::Type& b, absl::FunctionRef<bool(Dim, Dim)> sizes_differ);
-/// Whether no value can provably have both types.
+/// Whether it is proved that no value has both types.
 bool contradicts(const ir::Type& a, const ir::Type& b, Dims& dims);
 
 }  // namespace regraft::analysis

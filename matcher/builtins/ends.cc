@@ -40,8 +40,7 @@ std::optional<End> end_named(std::string_view name) {
 ir::Values ends_of(End end, const ir::Model& model) {
   ir::Values ends;
   for (const ir::Value* value : named_ends(end, model)) {
-    if (end == End::Output || (!value->initializer && !value->sparse_initializer))
-      ends.push_back(value);
+    if (end == End::Output || !value->has_initializer()) ends.push_back(value);
   }
   return ends;
 }

@@ -32,7 +32,7 @@ bool may_hold_sizes(const analysis::Fact& fact) {
 std::vector<const ir::Value*> fed_inputs(const ir::Model& model) {
   std::vector<const ir::Value*> inputs;
   for (const auto& [input, declaration] : model.main_graph().inputs) {
-    if (input->graph && !input->initializer && !input->sparse_initializer) inputs.push_back(input);
+    if (input->graph && !input->has_initializer()) inputs.push_back(input);
   }
   return inputs;
 }

@@ -88,8 +88,7 @@ std::vector<Feeder> Feeder::for_samples(const ir::Model& model, const CompareOpt
 Feeder::Feeder(const ir::Model& model, const CompareOptions& options)
     : knowledge_(std::make_shared<Knowledge>(model)) {
   for (const ir::Declaration& input : model.main_graph().inputs) {
-    if (input.value->graph && !input.value->initializer && !input.value->sparse_initializer)
-      add_input(input);
+    if (input.value->graph && !input.value->has_initializer()) add_input(input);
   }
   for (const auto& [name, size] : options.dims) {
     std::vector<std::string> known;

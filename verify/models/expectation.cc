@@ -164,7 +164,7 @@ Reference Expectation::after(std::size_t step, const ir::Model& stand_in) const 
     for (const ir::Declaration& input : engine::inputs_of(stand_in)) {
       if (auto value = value_for(input)) {
         run.feeding.inputs.emplace_back(input.value->name, std::move(*value));
-      } else if (!input.value->initializer && !input.value->sparse_initializer) {
+      } else if (!input.value->has_initializer()) {
         lacking = input.value;
       }
     }

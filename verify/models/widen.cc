@@ -119,7 +119,7 @@ class Widener {
     value.is_input = from.is_input;
     value.initializer = from.initializer;
     value.sparse_initializer = from.sparse_initializer;
-    if (value.initializer || value.sparse_initializer) model_.add_initializer(graph, value);
+    if (value.has_initializer()) model_.add_initializer(graph, value);
     widen_value(from, graph);
     return value;
   }

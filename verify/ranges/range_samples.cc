@@ -39,7 +39,7 @@ std::optional<Feeds> carried_over(const Feeds& sample, const ir::Model& model,
   Feeds feeds;
   for (const auto& [input, declaration] : engine::inputs_of(model)) {
     const auto found = given.find(input->name);
-    if (found == given.end() && (input->initializer || input->sparse_initializer)) continue;
+    if (found == given.end() && input->has_initializer()) continue;
     ir::TensorRef tensor = found == given.end() ? nullptr : fitted(found->second, declaration);
     if (!tensor) return std::nullopt;
     feeds.emplace_back(input->name, std::move(tensor));

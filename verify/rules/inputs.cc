@@ -26,14 +26,14 @@ constexpr double kCancellation = 1000;
 
 bool any_op_has(const Sketch& sketch, ops::Traits traits) {
   return std::ranges::any_of(sketch.nodes, [&](const Sketch::Node& node) {
-    return ops::info_of(node.op.type).traits.has_any(traits);
+    return record_of(node.op).traits.has_any(traits);
   });
 }
 
 /// Only for these does ONNX say what becomes of NaN and infinity.
 bool is_all_ieee(const Sketch& sketch) {
   return std::ranges::all_of(sketch.nodes, [](const Sketch::Node& node) {
-    return ops::info_of(node.op.type).traits.has_any(ops::kIeee | ops::kMovesElements);
+    return record_of(node.op).traits.has_any(ops::kIeee | ops::kMovesElements);
   });
 }
 
@@ -103,7 +103,7 @@ bool suits(const Distribution& values, Fidelity fidelity, bool is_narrow) {
 std::vector<double> operand_centres(const Sketch& sketch, const Sketch::Input& input) {
   std::vector<double> centres;
   for (const Sketch::Node& node : sketch.nodes) {
-    const ops::Traits traits = ops::info_of(node.op.type).traits;
+    const ops::Traits traits = record_of(node.op).traits;
     // A factor does not cancel.
     if (node.inputs.size() != 2 || !traits.has_any(ops::kBroadcasting) ||
         traits.has_any(ops::kCheckUnderflow) || std::ranges::count(node.inputs, input.name) != 1)

@@ -12,8 +12,6 @@
 namespace regraft::verify {
 namespace {
 
-bool has_default(const ir::Value& input) { return input.initializer || input.sparse_initializer; }
-
 /// Empty if a runner can be given the run's inputs, and can write its outputs.
 std::string obstacle_for_runner(const Reference::Run& run, const ir::Model& model) {
   const auto fits_a_file = [](const analysis::RuntimeValue& value) {
@@ -21,7 +19,7 @@ std::string obstacle_for_runner(const Reference::Run& run, const ir::Model& mode
   };
   const std::vector<ir::Declaration> inputs = engine::listed_inputs_of(model);
   for (const auto& [name, value] : run.feeding.inputs) {
-    if (has_default(*engine::find_named(inputs, name)->value))
+    if (engine::find_named(inputs, name)->value->has_initializer())
       return fmt::format("a runner gets no values for '{}', which has a default", name);
     if (!fits_a_file(value)) return fmt::format("no .npy file can hold '{}'", name);
   }
@@ -63,7 +61,8 @@ ExpectedRun with_own_outputs(ExpectedRun run, const ir::Model& model, Context& c
   if (run.outputs.empty()) return run;
   auto feed = run.feeds.begin();
   for (const ir::Declaration& input : engine::inputs_of(model)) {
-    if (!has_default(*input.value) && feed != run.feeds.end()) (feed++)->first = input.value->name;
+    if (!input.value->has_initializer() && feed != run.feeds.end())
+      (feed++)->first = input.value->name;
   }
   const Exported exported = context.meanings().exported(model, "the new model");
   run.outputs = context.worker().load(exported.encoded())->run(run.feeds);

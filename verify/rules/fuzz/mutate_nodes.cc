@@ -26,7 +26,7 @@ Sketch::Node* node_with_attributes(const Subject& s) {
 
 /// A flag means something only at 0 and 1, and runtimes read other values as they please.
 bool is_flag(const Sketch::Node& node, const ir::Attribute& attribute, std::int64_t opset) {
-  const ops::OpInfo& op = ops::info_of(node.op.type);
+  const ops::OpInfo& op = record_of(node.op);
   const auto schema = ir::Schema::find(node.op.domain, node.op.type, opset);
   const auto stated = schema ? schema->default_attribute(attribute.name) : std::nullopt;
   return attribute.type == ir::AttributeType::Int && stated &&
@@ -53,7 +53,7 @@ void change_attribute(const Subject& s) {
     value = s.dice.pick(
         {0.F, 1.F, -value, value * 1.01F, value * 2, static_cast<float>(s.edge_real())});
     // An op's record has samples where not every number makes sense, as for an epsilon.
-    if (ops::is_structural(ops::info_of(node->op.type), attribute.name)) value = std::abs(value);
+    if (ops::is_structural(record_of(node->op), attribute.name)) value = std::abs(value);
   } else if (words && !words->empty() && !s.mentions.words.empty() && s.dice.chance(0.6)) {
     s.dice.pick(*words) = s.dice.pick(s.mentions.words);
   } else {
@@ -118,7 +118,7 @@ void change_op(const Subject& s) {
   Sketch::Node& node = s.any_node();
   if (!node.op.domain.empty()) return;
   std::vector<std::string> others = s.mentions.ops;
-  const ops::Traits traits = ops::info_of(node.op.type).traits;
+  const ops::Traits traits = record_of(node.op).traits;
   for (const ops::Trait kind : {ops::kUnary, ops::kBroadcasting, ops::kReduce}) {
     if (!traits.has_any(kind)) continue;
     std::erase_if(others, [&](const auto& op) { return !ops::info_of(op).traits.has_any(kind); });
