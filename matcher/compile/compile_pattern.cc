@@ -152,8 +152,10 @@ CompiledPattern PatternCompiler::name(const Expr& expr, StaticType wanted) {
                                expr.name));
   }
   if (!variable) variable = &scope_.declare(expr, Variable::Origin::Operand, wanted);
-  const bool mixes_tensors = (variable->type.base == StaticType::Base::Tensor) !=
-                             (wanted.base == StaticType::Base::Tensor);
+  // A function's parameter has no type until the function is called.
+  const bool is_untyped = variable->origin == Variable::Origin::Computed && variable->type == kAny;
+  const bool mixes_tensors = !is_untyped && (variable->type.base == StaticType::Base::Tensor) !=
+                                                (wanted.base == StaticType::Base::Tensor);
   if (variable->origin == Variable::Origin::Class || mixes_tensors ||
       !compatible(variable->type, wanted)) {
     const auto words = [](StaticType type) {

@@ -19,6 +19,7 @@ std::optional<Datum> constant_value(const Expr& expr) {
     operands.push_back(std::move(*value));
   }
   if (expr.kind == Expr::Kind::List) return operands;
+  if (op == Operator::Negate && !operands[0].number()) return std::nullopt;
   if (op == Operator::Negate) operands.emplace_back(std::int64_t{-1});
   analysis::Dims dims;
   Arena arena;

@@ -62,7 +62,7 @@ struct NodePattern {
   /// output.
   std::vector<Pattern> outputs;
 
-  bool is_constant() const { return !ops.empty() && ops.front() == OpName{"", "Constant"}; }
+  bool is_constant() const { return ops.size() == 1 && ops.front() == OpName{"", "Constant"}; }
 };
 
 /// A use of a named pattern: a copy of its body, whose parameters must then fit the arguments.

@@ -143,10 +143,13 @@ class Examiner {
     for (std::size_t i = 0; i < parameters.size; ++i)
       definitions_[code_[parameters][i]] = &code_.operand(expr, i);
     for (const code::Line& line : code_[lines]) {
-      for (const Slot slot : code_[line.carried]) definitions_.erase(slot);
-      const Slot slot = code_[line.targets][0].slot;
-      if (line.body.empty() && line.targets.size == 1 && slot != code::kNoSlot)
+      if (!line.body.empty() || line.targets.size != 1) continue;
+      if (const Slot slot = code_[line.targets][0].slot; slot != code::kNoSlot)
         definitions_[slot] = &line.value;
+    }
+    // A name that a loop carries keeps its slot, so it has several definitions, which may read it.
+    for (const code::Line& line : code_[lines]) {
+      for (const Slot slot : code_[line.carried]) definitions_.erase(slot);
     }
     return &result;
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "graph/io/fields.h"
+#include "graph/io/metadata.h"
 #include "graph/ir/wire.h"
 #include "graph/values/convert.h"
 #include "matcher/builtins/operators.h"
@@ -20,17 +20,10 @@ View contents_of(const analysis::Fact& fact, Arena& arena) {
   return fact.rank() == 0 ? fact.contents->front() : arena.list_of(*fact.contents);
 }
 
-Datum metadata_of(const ir::Node& node) try {
+Datum metadata_as_map(const ir::Node& node) try {
   Datum::Map metadata;
-  ir::wire::for_each_field(node.kept, [&](const ir::wire::Field& entry) {
-    if (entry.number != ir::field::node::kMetadata) return;
-    std::string key, value;
-    ir::wire::for_each_field(entry.bytes(), [&](const ir::wire::Field& part) {
-      if (part.number == ir::field::entry::kKey) key = part.bytes();
-      if (part.number == ir::field::entry::kValue) value = part.bytes();
-    });
+  for (auto& [key, value] : ir::metadata_of(node))
     metadata.insert_or_assign(std::move(key), std::move(value));
-  });
   return metadata;
 } catch (const ir::wire::Malformed&) {
   return Unknown();
@@ -38,7 +31,7 @@ Datum metadata_of(const ir::Node& node) try {
 
 View member_of(const ir::Node& node, Kind member, Arena& arena) {
   if (member == Kind::OwnName) return View(node.name);
-  return member == Kind::Metadata ? arena.view_of(metadata_of(node)) : View();
+  return member == Kind::Metadata ? arena.view_of(metadata_as_map(node)) : View();
 }
 
 }  // namespace

@@ -20,11 +20,15 @@ class Matcher::Collector {
         machine_(matcher.machine_),
         checkpoint_(machine_),
         node_count_(matcher.matched_.nodes.size()),
+        number_count_(matcher.matched_.numbers.size()),
         names_(names),
         lists_(names.lists.size) {}
   Collector(const Collector&) = delete;
   Collector& operator=(const Collector&) = delete;
-  ~Collector() { matcher_.matched_.nodes.resize(node_count_); }
+  ~Collector() {
+    matcher_.matched_.nodes.resize(node_count_);
+    matcher_.matched_.numbers.resize(number_count_);
+  }
 
   void unbind_private_names() {
     for (const Slot slot : machine_.code()[names_.private_slots]) {
@@ -36,21 +40,25 @@ class Matcher::Collector {
   bool collect(absl::FunctionRef<bool(Then)> fit) {
     unbind_private_names();
     auto& nodes = matcher_.matched_.nodes;
-    const std::size_t first_node = nodes.size(), first_binding = machine_.trail().size();
+    auto& numbers = matcher_.matched_.numbers;
+    const std::size_t first_node = nodes.size(), first_number = numbers.size();
+    const std::size_t first_binding = machine_.trail().size();
     // Copies, since what a view refers to goes when `fit` returns.
     std::vector<std::pair<Slot, std::optional<Datum>>> bound;
-    std::vector<const ir::Node*> matched;
+    Matched matched;
     const bool found = fit([&] {
       if (!matcher_.numbers_keep_shapes(first_node)) return false;
       for (const auto& [slot, earlier] : machine_.trail().subspan(first_binding)) {
         const View value = machine_[slot];
         bound.emplace_back(slot, value.is_bound() ? std::optional(to_datum(value)) : std::nullopt);
       }
-      matched.assign(nodes.begin() + first_node, nodes.end());
+      matched.nodes.assign(nodes.begin() + first_node, nodes.end());
+      matched.numbers.assign(numbers.begin() + first_number, numbers.end());
       return true;
     });
     if (!found) return false;
-    nodes.insert(nodes.end(), matched.begin(), matched.end());
+    nodes.insert(nodes.end(), matched.nodes.begin(), matched.nodes.end());
+    numbers.insert(numbers.end(), matched.numbers.begin(), matched.numbers.end());
     for (const auto& [slot, value] : bound)
       machine_.bind(slot, value ? machine_.arena.view_of(*value) : View::unbound());
     for (std::size_t i = 0; i < lists_.size(); ++i)
@@ -73,7 +81,7 @@ class Matcher::Collector {
   Matcher& matcher_;
   Machine& machine_;
   Machine::Checkpoint checkpoint_;
-  std::size_t node_count_;
+  std::size_t node_count_, number_count_;
   const code::Collection& names_;
   std::vector<Views> lists_;
 };

@@ -126,7 +126,7 @@ View Interpreter::split_into_list(const code::Expr& call) {
 
 void Interpreter::assign(const code::Line& line) {
   const std::span<const code::Line::Target> targets = code_[line.targets];
-  if (targets[0].is_list && targets[0].replaces == kNoSlot) {
+  if (targets.size() == 1 && targets[0].is_list && targets[0].replaces == kNoSlot) {
     const View parts = split_into_list(line.value);
     if (targets[0].slot != kNoSlot) machine_.assign(targets[0].slot, parts);
     return;

@@ -18,6 +18,15 @@ functions:
   is_small(w): |
     count = prod(w.shape)
     is_matrix(w) and count < 2
+  is_image(v): |
+    fits = true
+    for size in v.shape: fits = fits and size > 0
+    fits = fits and v.rank == 4
+    fits
+  counts_to_two(v): |
+    n = 0
+    while n < 1: n = n + 1
+    n == 2
 """
 
 
@@ -152,7 +161,7 @@ def test_a_number_that_may_widen_the_result(work):
 def test_a_named_pattern_is_followed_to_its_own_line(work):
     miss = nearest(work, "Neg(square(x))", "t = Pow(x, c)  y = Neg(t)", constants="float c = {3}")
     assert miss["path"] == [
-        {"source": "rules.yaml:14", "text": "square(x)"},
+        {"source": "rules.yaml:23", "text": "square(x)"},
         {"source": "rules.yaml:4", "text": "2"},
     ]
     miss = nearest(work, "Neg(float_root(x))", "t = Sqrt(x)  y = Neg(t)")
@@ -208,6 +217,13 @@ def test_the_condition_of_the_guard_is_named(work, guard, path, reason):
     )
     assert parts(miss) == path
     assert reason in miss["reason"]
+
+
+@pytest.mark.parametrize(
+    ("guard", "part"), [("is_image(x)", "fits"), ("counts_to_two(x)", "n == 2")]
+)
+def test_a_name_that_a_loop_carries_is_not_followed(work, guard, part):
+    assert parts(nearest(work, "Neg(x)", "y = Neg(x)", where=guard)) == [guard, part]
 
 
 def test_each_side_of_an_or_is_explained(work):

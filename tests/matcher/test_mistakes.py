@@ -55,6 +55,7 @@ IN_PATTERNS = {
     "match: Softmax(x, axis=§x)": "elsewhere in the pattern",
     "match: Reshape(x, shape=§Shape(z))": "by position",
     "match: Relu(§x // z)": "computes nothing",
+    "match: Reshape(x, shape=§-[1])": "computes nothing",
     "match: Mul(x, §const(z))": "under 'where'",
     "match: §x": "must describe a node",
     "match: §Cast?(x, to=_)": "must always be a node",

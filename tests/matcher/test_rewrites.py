@@ -312,3 +312,9 @@ def test_of_the_rules_that_may_fire_priority_wins_then_order(work, first, second
         rule("Neg(x)", "x * -1", "first") | first, rule("Neg(x)", "0 - x", "second") | second
     )
     assert work.apply(text, unary(), *flags).fired == [winner]
+
+
+def test_a_root_may_start_with_a_run_that_has_no_name(work):
+    model = parse("(float[4] x) => (float[2] y) { a, y = Split(x) }", 13)
+    text = rules("*_, b = Split(x, **_)", "[x, Slice(x, starts=[2], ends=[4])]")
+    assert work.apply(text, model).ops == ["Slice"]

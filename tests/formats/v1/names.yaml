@@ -71,7 +71,7 @@ rules:
   common/reshape.yaml: reshape-noop reshape-round-trip reshape-chain reshape-chain-copying reshape-chain-known-shape
     reshape-chain-computed-shape reshape-constant-target reshape-as-unsqueeze unsqueeze-chain squeeze-chain
     reshape-across-elementwise reduce-keepdims pad-between-squeezes flatten-as-reshape reshape-allowzero
-  common/respell.yaml: range-of-scalars slice-reverse-to-start stft-of-rank-3
+  common/respell.yaml: range-of-scalars slice-reverse-to-start stft-ranks
   common/rotary.yaml: rotary-embedding rotary-partial rotary-before-heads
   common/scale.yaml: scale-before-matmul scale-before-transpose scale-before-reshape scale-before-split
   common/sequence.yaml: sequence-at sequence-length sequence-append sequence-concat split-to-sequence
