@@ -13,11 +13,13 @@ import numpy as np
 import onnx
 import onnx.parser
 import onnxruntime as ort
+import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("REGRAFT_PROGRAM", ROOT / "build/bin/regraft"))
 IS_SANITIZED = "REGRAFT_SANITIZED" in os.environ
 SLOWNESS = 20 if IS_SANITIZED else 1
+NEEDS_PACKAGE = pytest.mark.skipif(IS_SANITIZED, reason="the Python package is not sanitized")
 
 
 def capped():

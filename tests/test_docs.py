@@ -13,7 +13,7 @@ import sys
 import onnx
 import pytest
 import yaml
-from harness import IS_SANITIZED, ROOT, parse
+from harness import NEEDS_PACKAGE, ROOT, parse
 from jsonschema import validate
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -228,7 +228,7 @@ def test_the_sample_check_is_real(work):
     assert work.run(*shlex.split(command.removeprefix("$ regraft"))).stdout == answer
 
 
-@pytest.mark.skipif(IS_SANITIZED, reason="the Python package is not built with the sanitizers")
+@NEEDS_PACKAGE
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_the_python_of_a_page_runs(work, page):
     (work.folder / "examples").symlink_to(ROOT / "examples")

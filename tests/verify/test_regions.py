@@ -4,7 +4,7 @@ import json
 
 import onnx
 import pytest
-from harness import parse
+from harness import IS_SANITIZED, parse
 from verifying import verify, verify_rules
 
 WRONG = "{id: wrong, match: Tanh(x), rewrite: Sigmoid(x)}"
@@ -157,6 +157,8 @@ def test_the_audit_is_always_written_and_the_model_on_request(work):
 
 @pytest.mark.parametrize(("flag", "unit"), [("--time-budget", "1 s"), ("--memory-budget", "1 MiB")])
 def test_a_budget_that_runs_out_is_no_pass(work, flag, unit):
+    if IS_SANITIZED and flag == "--memory-budget":
+        pytest.skip("AddressSanitizer aborts where an allocation would throw")
     endless = """(float[1] x) => (float[1] y) <bool go = {1}, int64[1] n = {50000000}> {
       y = Loop(, go, x) <body = b (int64 i, bool c, float[1] s) => (bool d, float[1] t) {
         d = Identity(c)  e = Expand(s, n)  t = ReduceMax(e) }> }"""

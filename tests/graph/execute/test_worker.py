@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import PROGRAM, parse
+from harness import NEEDS_PACKAGE, PROGRAM, parse
 
 ENDLESS = """
     (float[1] x) => (float[1] y) <bool go = {1}> {
@@ -106,6 +106,7 @@ def test_the_command_reports_a_crash_or_an_endless_loop(work, words, case):
     assert not (work.folder / "out.onnx").exists()
 
 
+@NEEDS_PACKAGE
 @pytest.mark.parametrize("case", FAILURES)
 def test_python_raises_an_error_for_them(work, case):
     model, message = FAILURES[case]
@@ -119,7 +120,7 @@ except regraft.Error as error:
     assert run.returncode == 0 and message in run.stdout, run.stderr
 
 
-@pytest.mark.parametrize("command", [COMMAND, PYTHON], ids=["command", "python"])
+@pytest.mark.parametrize("command", [COMMAND, pytest.param(PYTHON, marks=NEEDS_PACKAGE)], ids=["command", "python"])
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
 def test_a_signal_ends_the_host_and_its_worker(start_endless, command, sent):
     host, worker = start_endless(command)
@@ -128,6 +129,7 @@ def test_a_signal_ends_the_host_and_its_worker(start_endless, command, sent):
     wait_for(lambda: has_ended(worker))
 
 
+@NEEDS_PACKAGE
 def test_a_python_program_may_fork_while_another_thread_runs_a_model(work, start_endless):
     work.save(parse(FOLDABLE, opset=21), "foldable.onnx")
     script = """
