@@ -1,4 +1,4 @@
-"""The names in the arguments of onnxsim 0.8.1 and onnxslim 0.1.98, and what they mean here."""
+"""The names in the arguments of onnxsim 0.8.1 and onnxslim 0.1.99, and what they mean here."""
 
 from collections.abc import Sequence
 
