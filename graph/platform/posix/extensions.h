@@ -14,6 +14,9 @@ bool connect_sockets(std::array<int, 2>& ends);
 /// Sets `errno` if it fails: to `EINVAL` or `ENOSYS` if the file system has no such step.
 bool rename_if_absent(const std::filesystem::path& from, const std::filesystem::path& to);
 
+/// Whether the names in it stand for files that a process has open.
+bool lists_open_files(const std::filesystem::path& folder);
+
 void copy_access_control_list(const std::filesystem::path& from, int descriptor);
 
 /// The bytes that count against `RLIMIT_DATA`. A sanitizer reserves terabytes.

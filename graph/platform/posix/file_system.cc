@@ -31,6 +31,17 @@ bool is_readable(const fs::path& path) { return ::access(path.c_str(), R_OK) == 
 
 bool is_writable(const fs::path& path) { return ::access(path.c_str(), W_OK) == 0; }
 
+bool names_open_file(const fs::path& path) {
+  constexpr int kMostLinks = 40;
+  std::error_code no_link;
+  fs::path step = path;
+  for (int links = 0; links < kMostLinks && !no_link; ++links) {
+    if (posix::lists_open_files(folder_of(step))) return true;
+    step = folder_of(step) / fs::read_symlink(step, no_link);
+  }
+  return false;
+}
+
 bool create_private_folder(const fs::path& path) { return ::mkdir(path.c_str(), S_IRWXU) == 0; }
 
 bool rename_replacing(const fs::path& from, const fs::path& to) {

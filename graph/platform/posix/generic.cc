@@ -47,11 +47,6 @@ bool Handle::link(const fs::path& /*path*/) const { return unsupported(); }
 void Handle::start_sync(std::uint64_t /*offset*/, std::uint64_t /*size*/) const {}
 // NOLINTEND(readability-convert-member-functions-to-static)
 
-bool names_open_file(const fs::path& path) {
-  const fs::path folder = fs::absolute(path).lexically_normal().parent_path();
-  return folder == "/dev" || folder == "/dev/fd";
-}
-
 fs::path this_binary() {
   return kLoadedAs.is_absolute() ? kLoadedAs : real_path(find_program(kLoadedAs));
 }
@@ -72,6 +67,11 @@ bool posix::rename_if_absent(const fs::path& from, const fs::path& to) {
   if (::link(from.c_str(), to.c_str()) != 0) return errno != EEXIST && unsupported();
   ::unlink(from.c_str());
   return true;
+}
+
+bool posix::lists_open_files(const fs::path& folder) {
+  std::error_code absent;
+  return fs::equivalent(folder, "/dev/fd", absent);
 }
 
 void posix::copy_access_control_list(const fs::path& /*from*/, int /*descriptor*/) {}

@@ -50,19 +50,6 @@ void Handle::start_sync(std::uint64_t offset, std::uint64_t size) const {
                     SYNC_FILE_RANGE_WRITE);
 }
 
-bool names_open_file(const fs::path& path) {
-  constexpr int kMostLinks = 40;
-  std::error_code no_link;
-  fs::path step = path;
-  for (int links = 0; links < kMostLinks && !no_link; ++links) {
-    struct statfs system{};
-    if (::statfs(folder_of(step).c_str(), &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
-      return true;
-    step = folder_of(step) / fs::read_symlink(step, no_link);
-  }
-  return false;
-}
-
 // `dladdr` would give the path as it was typed, which may be relative, or a link.
 fs::path this_binary() {
   const auto address = reinterpret_cast<std::uintptr_t>(&this_binary);
@@ -94,6 +81,11 @@ bool posix::connect_sockets(std::array<int, 2>& ends) {
 
 bool posix::rename_if_absent(const fs::path& from, const fs::path& to) {
   return ::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0;
+}
+
+bool posix::lists_open_files(const fs::path& folder) {
+  struct statfs system{};
+  return ::statfs(folder.c_str(), &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
 }
 
 void posix::copy_access_control_list(const fs::path& from, int descriptor) {
