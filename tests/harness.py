@@ -5,6 +5,7 @@ import os
 import resource
 import subprocess
 import textwrap
+import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +35,15 @@ def regraft(*arguments, **options):
     return subprocess.run(
         command, capture_output=True, text=True, timeout=120 * SLOWNESS, **options
     )
+
+
+def wait_for(condition):
+    """Gives up well before the worker's own time limit of a minute."""
+    for _ in range(3000):
+        if found := condition():
+            return found
+        time.sleep(0.01)
+    pytest.fail("it never happened")
 
 
 def parse(text, opset=18, ir_version=10, imports=None):

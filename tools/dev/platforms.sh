@@ -43,7 +43,8 @@ test_emulated() {
 test_libcxx() {
   platform= use_package
   build regraft-cli regraft-tests
-  unit_tests
+  # Plain POSIX cannot tell the memory in use, and so sets no close limit on it.
+  GTEST_FILTER='-Worker.KeepsToItsMemory*' unit_tests
   REGRAFT_PROGRAM=$root/$built/bin/regraft python -m pytest --quiet --numprocesses=auto \
     tests/graph/{execute,io} tests/frontends/cli tests/verify/test_runtimes.py "$@"
 }

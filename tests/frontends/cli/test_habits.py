@@ -28,7 +28,7 @@ COMMANDS = {
 
 
 def test_those_are_all_the_commands(work):
-    listing = work.run("--help").stdout.split("SUBCOMMANDS:")[1]
+    listing = work.run("--help").stdout.lower().split("subcommands:")[1]
     assert set(re.findall(r"^  (\w+)  ", listing, re.MULTILINE)) == set(COMMANDS)
 
 

@@ -4,11 +4,10 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
-from harness import NEEDS_PACKAGE, PROGRAM, parse
+from harness import NEEDS_PACKAGE, PROGRAM, parse, wait_for
 
 ENDLESS = """
     (float[1] x) => (float[1] y) <bool go = {1}> {
@@ -28,15 +27,6 @@ def python(script):
 
 COMMAND = [PROGRAM, "verify", "in.onnx", "in.onnx"]
 PYTHON = python("regraft.verify('in.onnx', 'in.onnx')")
-
-
-def wait_for(condition):
-    """Gives up well before the worker's own time limit of a minute."""
-    for _ in range(3000):
-        if found := condition():
-            return found
-        time.sleep(0.01)
-    pytest.fail("it never happened")
 
 
 def status_of(pid):
@@ -120,7 +110,9 @@ except regraft.Error as error:
     assert run.returncode == 0 and message in run.stdout, run.stderr
 
 
-@pytest.mark.parametrize("command", [COMMAND, pytest.param(PYTHON, marks=NEEDS_PACKAGE)], ids=["command", "python"])
+@pytest.mark.parametrize(
+    "command", [COMMAND, pytest.param(PYTHON, marks=NEEDS_PACKAGE)], ids=["command", "python"]
+)
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
 def test_a_signal_ends_the_host_and_its_worker(start_endless, command, sent):
     host, worker = start_endless(command)

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from harness import PROGRAM, parse
+from harness import PROGRAM, parse, wait_for
 from onnx import numpy_helper
 
 TRACE_ME, DETACH, NEXT_SYSTEM_CALL = 0, 17, 24
@@ -93,6 +93,8 @@ def test_ctrl_c_at_any_moment_leaves_the_old_files_or_the_new_and_no_others(work
         os.kill(process.pid, signal.SIGINT)
         ptrace(DETACH, process.pid)
         assert process.wait() == -signal.SIGINT
+        # Where files cannot go without a name, a child sweeps them away just afterwards.
+        wait_for(lambda folder=folder: not any(folder.glob(".regraft-*.tmp")))
         weights.add(weight := weight_of(folder / "out.onnx"))
         added = set(os.listdir(folder)) - old
         assert added in (
