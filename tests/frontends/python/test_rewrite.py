@@ -89,7 +89,8 @@ def test_every_flag_has_a_documented_keyword(work):
 
 
 def test_a_note_names_a_keyword():
-    model = parse("""(float[9] x) => (float[?] y) <int64 a = {0}, int64 b = {999999}, int64 c = {1}> {
+    model = parse("""(float[9] x) => (float[?] y)
+        <int64 a = {0}, int64 b = {999999}, int64 c = {1}> {
         r = Range(a, b, c)  f = Cast<to=1>(r)  y = Concat<axis=0>(x, f) }""")
     (note,) = regraft.rewrite(model).notes
     assert "fold_all=True lifts the budget" in note
