@@ -10,6 +10,7 @@
 #include <span>
 #include <utility>
 
+#include "graph/platform/background.h"
 #include "regraft/error.h"
 
 namespace regraft {
@@ -84,11 +85,7 @@ void StagedFile::write_pending() {
     }
   };
   std::future<void> other;
-  if (bytes.size() > 2 * kChunk) {
-    // The thread inherits this, and so takes no signal that is meant for its caller.
-    const HeldSignals held;
-    other = std::async(std::launch::async | std::launch::deferred, write_chunks);
-  }
+  if (bytes.size() > 2 * kChunk) other = in_background(write_chunks);
   write_chunks();
   if (other.valid()) other.get();
 }

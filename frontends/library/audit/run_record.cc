@@ -3,6 +3,7 @@
 #include <absl/strings/escaping.h>
 
 #include <algorithm>
+#include <future>
 #include <map>
 #include <set>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "frontends/library/audit/recorded_options.h"
 #include "frontends/library/jobs/json.h"
 #include "frontends/library/state.h"
+#include "graph/platform/background.h"
 #include "verify/ranges/measure.h"
 
 namespace regraft {
@@ -97,12 +99,17 @@ RunRecord::RunRecord(const Audit& audit, const std::optional<ir::FileForm>& form
   run.detailed();
   const auto state = run.model.lock();
   if (!state) return;
-  if (run.rewrite_count == 1)
-    input_ = unless_overwritten([&] { return describe_files(ir::source_files(state->model)); });
-  if (run.rewrite_count != state->rewrite_count) return;
+  // The hashes take most of a big model's run, so they are made side by side.
+  std::future<Json> input = in_background([&] {
+    if (run.rewrite_count != 1) return Json();
+    return unless_overwritten([&] { return describe_files(ir::source_files(state->model)); });
+  });
   const ir::FileForm saved = form.value_or(state->form.get());
-  output_ =
-      unless_overwritten([&] { return describe_files(ir::files_to_save(state->model, saved)); });
+  if (run.rewrite_count == state->rewrite_count) {
+    output_ =
+        unless_overwritten([&] { return describe_files(ir::files_to_save(state->model, saved)); });
+  }
+  input_ = input.get();
   if (output_.is_null()) return;
   if (saved.is_text) output_["text"] = true;
   if (saved.external_data) output_["external_data"] = *saved.external_data;
