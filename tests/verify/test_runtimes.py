@@ -5,11 +5,10 @@ import os
 import shlex
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from harness import PROGRAM, ROOT, parse
+from harness import PROGRAM, ROOT, parse, wait_for
 
 MODEL = "(float[2,3] x) => (float[2,3] y) { a = Neg(x)  b = Neg(a)  c = Relu(b)  y = Abs(c) }"
 # The steps are 1, 2 and 3, in this order.
@@ -132,14 +131,6 @@ def test_the_command_gets_its_words_and_nothing_from_the_model(work):
     assert here == folder and not Path(folder).exists() and not Path(path).parent.exists()
 
 
-def wait_until(condition):
-    for _ in range(3000):
-        if condition():
-            return
-        time.sleep(0.01)
-    pytest.fail("it never happened")
-
-
 def has_ended(file):
     try:
         return ") Z " in Path(f"/proc/{int(file.read_text())}/stat").read_text()
@@ -156,13 +147,13 @@ def test_a_runner_ends_at_its_time_limit_and_with_regraft(work):
     command = ["verify", "min.onnx", "max.onnx", "--runner", runner]
     run = work.run(*command, "--time-limit", 1)
     assert run.returncode == 1 and "passed the time limit of 1 s" in run.stdout
-    wait_until(lambda: has_ended(file))
+    wait_for(lambda: has_ended(file))
 
     file.unlink()
     with subprocess.Popen([PROGRAM, *command], cwd=work.folder) as host:
-        wait_until(file.exists)
+        wait_for(file.exists)
         host.send_signal(signal.SIGKILL)
-    wait_until(lambda: has_ended(file))
+    wait_for(lambda: has_ended(file))
 
 
 @pytest.mark.parametrize(
